@@ -1,0 +1,1 @@
+//! Facts, causes and rules over the model.

@@ -1,0 +1,1 @@
+//! Provider facts, embedded as data.

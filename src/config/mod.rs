@@ -1,0 +1,1 @@
+//! Loads and evaluates a configuration into the model.

@@ -1,0 +1,18 @@
+//! The library behind the `whyplan` command. Its interface is the command line; see ARCHITECTURE.md for the layers.
+
+mod analysis;
+mod catalog;
+mod cli;
+mod config;
+mod diff;
+mod fix;
+mod model;
+mod plan;
+mod policy;
+mod render;
+mod report;
+mod source;
+mod syntax;
+mod value;
+
+pub use cli::run;
