@@ -1,5 +1,9 @@
 //! Source files and positions in them.
 
+mod encoding;
+mod files;
 mod store;
 
+pub use encoding::{Encoding, decode};
+pub use files::{Disk, Files, Memory, Overlay, normalize};
 pub use store::{FileId, SourceFile, Sources, Span};

@@ -1,8 +1,11 @@
 //! The files of one run, and spans that point into them.
 
+use std::io;
 use std::ops::Range;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock, PoisonError, RwLock};
+
+use super::{Encoding, Files, decode};
 
 /// Ids depend on which thread read a file first, so output is never ordered by them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -31,6 +34,7 @@ pub struct SourceFile {
     pub id: FileId,
     pub path: PathBuf,
     pub text: String,
+    pub encoding: Encoding,
     line_starts: OnceLock<Vec<u32>>,
 }
 
@@ -67,8 +71,20 @@ pub struct Sources {
 
 impl Sources {
     pub fn add(&self, path: PathBuf, text: String) -> Arc<SourceFile> {
+        self.add_encoded(path, text, Encoding::default())
+    }
+
+    /// Reads and decodes a file. The error does not name the path.
+    pub fn load(&self, files: &dyn Files, path: &Path) -> io::Result<Arc<SourceFile>> {
+        let (text, encoding) =
+            decode(files.read(path)?).map_err(|error| io::Error::new(io::ErrorKind::InvalidData, error))?;
+        Ok(self.add_encoded(path.to_owned(), text, encoding))
+    }
+
+    fn add_encoded(&self, path: PathBuf, text: String, encoding: Encoding) -> Arc<SourceFile> {
         let mut files = self.files.write().unwrap_or_else(PoisonError::into_inner);
-        let file = Arc::new(SourceFile { id: FileId(files.len() as u32), path, text, line_starts: OnceLock::new() });
+        let file =
+            Arc::new(SourceFile { id: FileId(files.len() as u32), path, text, encoding, line_starts: OnceLock::new() });
         files.push(Arc::clone(&file));
         file
     }
