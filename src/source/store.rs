@@ -24,6 +24,11 @@ impl Span {
         self.start as usize..self.end as usize
     }
 
+    /// From the start of this span to the end of a later one.
+    pub fn to(self, last: Span) -> Span {
+        Span { end: last.end, ..self }
+    }
+
     pub fn contains(self, other: Span) -> bool {
         self.file == other.file && self.start <= other.start && other.end <= self.end
     }

@@ -72,7 +72,7 @@ impl Block {
 
     /// The kind and the labels.
     pub fn header(&self) -> Span {
-        Span { end: self.labels.last().unwrap_or(&self.kind).span.end, ..self.kind.span }
+        self.kind.span.to(self.labels.last().unwrap_or(&self.kind).span)
     }
 }
 
