@@ -1,1 +1,114 @@
-//! The model.
+//! The one model that a config and a plan are both lowered into, so that each rule is written once.
+
+mod config_info;
+mod graph;
+mod instance;
+mod plan_info;
+mod planned;
+mod trace;
+
+use rustc_hash::FxHashMap;
+
+pub use config_info::{ConfigInfo, Moved, Removed};
+pub use graph::{Argument, Graph, Lifecycle, Node, NodeId, NodeKind, Reference, Supply};
+pub use instance::{Guard, Instance, InstanceId};
+pub use plan_info::{Diagnostic, OutputChange, PlanFormat, PlanInfo, Tool};
+pub use planned::{Action, Drift, Lazy, Planned, Reason};
+pub use trace::{Origin, Trail};
+
+use crate::value::{Address, Text};
+
+#[derive(Debug, Default)]
+pub struct Model {
+    instances: Vec<Instance>,
+    by_address: FxHashMap<Address, InstanceId>,
+    by_block: FxHashMap<Text, Vec<InstanceId>>,
+    by_type: FxHashMap<Text, Vec<InstanceId>>,
+    nodes: Vec<Option<NodeId>>,
+    /// From the config, or else from plan JSON's `configuration`. Empty for a text plan alone.
+    pub graph: Graph,
+    pub plan: Option<PlanInfo>,
+    pub config: Option<ConfigInfo>,
+    /// What could not be seen, as sentences for the user.
+    pub gaps: Vec<String>,
+}
+
+impl Model {
+    pub fn new(instances: Vec<Instance>, graph: Graph) -> Model {
+        let mut model = Model { graph, ..Model::default() };
+        for (index, instance) in instances.iter().enumerate() {
+            let (id, address) = (InstanceId(index as u32), &instance.address);
+            if !instance.is_deposed() {
+                model.by_address.insert(address.clone(), id);
+            }
+            model.by_block.entry(address.block().into()).or_default().push(id);
+            model.by_type.entry(address.resource_type().into()).or_default().push(id);
+            model.nodes.push(model.graph.find(address.block()));
+        }
+        Model { instances, ..model }
+    }
+
+    /// A plan with what its config declares. The plan's instances keep their order and come first.
+    pub fn with_config(self, config: Model) -> Model {
+        let mut instances = self.instances;
+        for declared in config.instances {
+            match self.by_address.get(&declared.address).and_then(|id| instances.get_mut(id.0 as usize)) {
+                Some(instance) => {
+                    (instance.declared, instance.provider) = (declared.declared, declared.provider);
+                }
+                None => instances.push(declared),
+            }
+        }
+        let gaps = [self.gaps, config.gaps].concat();
+        Model { plan: self.plan, config: config.config, gaps, ..Model::new(instances, config.graph) }
+    }
+
+    pub fn instances(&self) -> impl Iterator<Item = (InstanceId, &Instance)> {
+        self.instances.iter().enumerate().map(|(index, instance)| (InstanceId(index as u32), instance))
+    }
+
+    /// The instances that the plan does something with, in its order.
+    pub fn changes(&self) -> impl Iterator<Item = (InstanceId, &Instance, &Planned)> {
+        self.instances().filter_map(|(id, instance)| Some((id, instance, instance.change()?)))
+    }
+
+    /// The live instance at an address, never a deposed one.
+    pub fn find(&self, address: &str) -> Option<InstanceId> {
+        self.by_address.get(address).copied()
+    }
+
+    /// The instances of a block, in every instance of its module. `block` has no keys.
+    pub fn of_block(&self, block: &str) -> &[InstanceId] {
+        self.by_block.get(block).map_or(&[], Vec::as_slice)
+    }
+
+    /// Managed resources and data sources alike.
+    pub fn of_type(&self, resource_type: &str) -> &[InstanceId] {
+        self.by_type.get(resource_type).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn node_id(&self, id: InstanceId) -> Option<NodeId> {
+        self.nodes.get(id.0 as usize).copied().flatten()
+    }
+
+    /// The block that declares an instance.
+    pub fn node(&self, id: InstanceId) -> Option<&Node> {
+        self.node_id(id).map(|node| &self.graph[node])
+    }
+
+    /// Whether the config writes an argument with a value other than null. State values never tell.
+    pub fn is_written(&self, id: InstanceId, argument: &str) -> Option<bool> {
+        match &self[id].declared {
+            Some(declared) => Some(!declared.get(argument).is_null()),
+            None => self.node(id).map(|node| node.argument(argument).is_some()),
+        }
+    }
+}
+
+impl std::ops::Index<InstanceId> for Model {
+    type Output = Instance;
+
+    fn index(&self, id: InstanceId) -> &Instance {
+        &self.instances[id.0 as usize]
+    }
+}

@@ -1,1 +1,209 @@
-//! The report.
+//! The report: owned, redacted and serialisable. It is all that the renderers see, and its JSON is a promise to users.
+
+use serde::Serialize;
+
+pub use crate::analysis::{Cause, RuleId, Severity};
+pub use crate::diff::{DiffLine, Mark};
+use crate::value::Value;
+
+pub const FORMAT_VERSION: u32 = 1;
+
+#[derive(Debug, Default, Serialize)]
+pub struct Report {
+    pub format_version: u32,
+    /// Absent for `check`.
+    #[serde(flatten)]
+    pub plan: Option<PlanReport>,
+    /// Absent for `explain`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub checked: Option<Checked>,
+    pub findings: Vec<Finding>,
+    pub gaps: Vec<String>,
+}
+
+#[derive(Debug, Default, Serialize)]
+pub struct Checked {
+    pub files: usize,
+    pub root_modules: usize,
+    /// Findings left out by a comment, `whyplan.toml` or the baseline.
+    pub silenced: usize,
+}
+
+#[derive(Debug, Default, Serialize)]
+pub struct PlanReport {
+    pub complete: bool,
+    pub failed: bool,
+    /// The Terragrunt unit or the file, where there are several plans.
+    pub unit: Option<String>,
+    /// The folder whose config was used.
+    pub config: Option<String>,
+    /// Terraform's `Plan:` or `No changes.` line. Absent unless the plan is complete or had one.
+    pub summary: Option<String>,
+    /// Each root cause is directly followed by the changes that follow from it.
+    pub changes: Vec<Change>,
+    pub outputs: Vec<Attribute>,
+    /// Real changes made outside Terraform that no change above undoes, as in a refresh-only plan.
+    pub drift: Vec<Change>,
+    pub access: Vec<Access>,
+    /// The addresses that are destroyed together, step by step.
+    pub destroy_order: Vec<Vec<String>>,
+    pub diagnostics: Vec<Diagnostic>,
+    /// Lines of input that were not understood.
+    pub unread: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Action {
+    Create,
+    Update,
+    Delete,
+    Replace,
+    Read,
+    Forget,
+    Move,
+    Import,
+    /// An action of a later Terraform.
+    Unknown,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Change {
+    pub address: String,
+    pub action: Action,
+    pub create_before_destroy: bool,
+    pub moved_from: Option<String>,
+    pub imported: Option<String>,
+    pub deposed: Option<String>,
+    pub cause: Cause,
+    /// One or two plain sentences. Code stands in backticks, here and in every other sentence.
+    pub because: String,
+    /// Whether `because` says no more than the diff does, as for a new block. Renderers may leave it out.
+    #[serde(skip)]
+    pub obvious: bool,
+    /// A consequence that must not be missed, such as a credential that stops working.
+    pub warning: Option<String>,
+    pub next_step: Option<String>,
+    pub roots: Vec<Location>,
+    /// The change that this one directly follows from.
+    pub follows: Option<String>,
+    /// How it relates to the plan given with `--previous`.
+    pub history: Option<History>,
+    /// Those that force a replacement come first. For a delete, only those that name the object.
+    pub attributes: Vec<Attribute>,
+    /// Attributes that differ only as noise: computed again, or null turning into empty.
+    pub noise: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub prediction: Option<Prediction>,
+    pub unread: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum History {
+    /// The previous plan had the same change.
+    CameBack,
+    /// It undoes the previous plan's change.
+    Flipped,
+    /// The same attributes changed there too, to other values.
+    ChangedAgain,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Attribute {
+    pub path: String,
+    pub cause: Cause,
+    pub forces_replacement: bool,
+    pub before: Value,
+    pub after: Value,
+    /// Set where `diff` shows a predicted value in place of `(known after apply)`: how sure it is, in a few words.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub predicted: Option<String>,
+    #[serde(skip)]
+    pub diff: Vec<DiffLine>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Prediction {
+    pub document: Value,
+    pub certain: bool,
+    /// Why it is not certain.
+    pub doubts: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Effect {
+    Loses,
+    MayLose,
+    Gains,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Access {
+    pub effect: Effect,
+    pub principal: String,
+    pub grant: String,
+    pub on: Option<String>,
+    pub through: String,
+    pub outside_state: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum FixLevel {
+    Safe,
+    Unsafe,
+    Manual,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Finding {
+    pub rule: RuleId,
+    pub severity: Severity,
+    pub message: String,
+    pub help: String,
+    pub example: Option<String>,
+    pub fix: FixLevel,
+    /// The fix as text edits, for SARIF and editors.
+    #[serde(skip)]
+    pub edits: Vec<Edit>,
+    pub locations: Vec<Location>,
+}
+
+/// Lines and columns count from 1, columns in characters. The end is exclusive.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Region {
+    pub line: u32,
+    pub column: u32,
+    pub end_line: u32,
+    pub end_column: u32,
+}
+
+#[derive(Clone, Debug)]
+pub struct Edit {
+    pub file: String,
+    pub region: Region,
+    pub text: String,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+pub struct Location {
+    pub address: String,
+    /// Relative to the current folder, with forward slashes.
+    pub file: Option<String>,
+    pub line: Option<u32>,
+    pub label: String,
+    /// That line of source, trimmed and masked.
+    pub source: Option<String>,
+    #[serde(skip)]
+    pub region: Option<Region>,
+}
+
+/// One of Terraform's own warnings or errors.
+#[derive(Debug, Serialize)]
+pub struct Diagnostic {
+    pub severity: Severity,
+    pub summary: String,
+    pub body: Vec<String>,
+}

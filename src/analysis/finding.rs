@@ -1,0 +1,114 @@
+//! What a rule reports.
+
+use serde::Serialize;
+
+use crate::model::{InstanceId, Model, NodeId};
+use crate::source::Span;
+use crate::value::Text;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, clap::ValueEnum)]
+#[serde(rename_all = "kebab-case")]
+pub enum RuleId {
+    TwoOwners,
+    ExclusiveOwner,
+    DeferredRead,
+    VolatileValue,
+    NeverConverges,
+    UnknownKeys,
+    FragileIndex,
+    MissingDependency,
+    UnknownAction,
+    MissingMove,
+    LostWithParent,
+    SelfCancelling,
+    UnorderedDestroy,
+    SyntaxError,
+}
+
+impl std::fmt::Display for RuleId {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.serialize(f)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum Severity {
+    /// Fragile.
+    Note,
+    /// Will recur, fail or revoke under a condition that the message names.
+    Warning,
+    /// Will recur, fail or revoke.
+    Error,
+}
+
+impl std::fmt::Display for Severity {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.serialize(f)
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Finding {
+    pub rule: RuleId,
+    pub severity: Severity,
+    /// What will happen and when, in one or two sentences. Code stands in backticks.
+    pub message: String,
+    /// What to write instead, in a sentence.
+    pub help: String,
+    /// HCL that shows the rewrite.
+    pub example: Option<String>,
+    /// Every party, the one to edit first.
+    pub parties: Vec<Party>,
+}
+
+impl Finding {
+    pub fn new(rule: RuleId, severity: Severity, message: impl Into<String>, help: impl Into<String>) -> Finding {
+        Finding { rule, severity, message: message.into(), help: help.into(), example: None, parties: Vec::new() }
+    }
+
+    pub fn at(mut self, party: Party) -> Finding {
+        self.parties.push(party);
+        self
+    }
+}
+
+/// A place that plays a part in a finding or a cause.
+#[derive(Clone, Debug, Default)]
+pub struct Party {
+    /// An instance's address, or a symbol such as `module.x` or `local.x`.
+    pub address: Text,
+    pub instance: Option<InstanceId>,
+    pub node: Option<NodeId>,
+    pub argument: Option<Text>,
+    pub span: Option<Span>,
+    /// Its part, in a few words: "removes what it does not list".
+    pub label: String,
+}
+
+impl Party {
+    pub fn instance(model: &Model, id: InstanceId, argument: Option<&str>, label: impl Into<String>) -> Party {
+        let party = match model.node_id(id) {
+            Some(node) => Party::node(model, node, argument, label),
+            None => Party { argument: argument.map(Text::from), label: label.into(), ..Party::default() },
+        };
+        Party { address: model[id].address.as_str().into(), instance: Some(id), ..party }
+    }
+
+    pub fn node(model: &Model, id: NodeId, argument: Option<&str>, label: impl Into<String>) -> Party {
+        let node = &model.graph[id];
+        Party {
+            address: node.symbol.clone(),
+            instance: None,
+            node: Some(id),
+            argument: argument.map(Text::from),
+            span: argument.map_or(node.span, |argument| node.span_of(argument)),
+            label: label.into(),
+        }
+    }
+
+    /// Points at a narrower place, if there is one.
+    pub fn with_span(self, span: Option<Span>) -> Party {
+        Party { span: span.or(self.span), ..self }
+    }
+}

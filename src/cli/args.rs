@@ -1,0 +1,87 @@
+//! The commands, and the flags that several of them share. A command's own flags are in its file.
+
+use std::path::PathBuf;
+
+use clap::{ArgAction, Args, Parser, Subcommand, ValueEnum};
+
+use super::explain::ExplainArgs;
+use crate::analysis::Severity;
+use crate::render::Format;
+
+/// Says why a Terraform or OpenTofu plan changes what it does, and who loses access.
+#[derive(Debug, Parser)]
+#[command(name = "whyplan", version, disable_version_flag = true, args_conflicts_with_subcommands = true)]
+#[command(after_help = "Start with:\n  terraform plan 2>&1 | whyplan")]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Option<Command>,
+    #[command(flatten)]
+    pub explain: ExplainArgs,
+    #[command(flatten)]
+    pub global: GlobalArgs,
+    /// Print the version
+    #[arg(short = 'v', short_alias = 'V', long, action = ArgAction::Version)]
+    version: (),
+}
+
+#[derive(Debug, Subcommand)]
+pub enum Command {
+    /// Show what a plan really changes, why, and who loses access (the default)
+    Explain(ExplainArgs),
+}
+
+#[derive(Clone, Copy, Debug, ValueEnum)]
+enum When {
+    Auto,
+    Always,
+    Never,
+}
+
+#[derive(Debug, Args)]
+pub struct GlobalArgs {
+    /// When to use colour
+    #[arg(long, global = true, value_name = "WHEN", num_args = 0..=1, require_equals = true, default_missing_value = "always")]
+    color: Option<When>,
+    /// Never use colour
+    #[arg(long, global = true, overrides_with = "color")]
+    no_color: bool,
+    /// Accepted for terraform-landscape's sake. Errors always name their cause
+    #[arg(short = 't', long, global = true, hide = true)]
+    trace: bool,
+}
+
+impl GlobalArgs {
+    pub fn apply_color(&self) {
+        match self.color {
+            _ if self.no_color => anstream::ColorChoice::Never,
+            Some(When::Never) => anstream::ColorChoice::Never,
+            Some(When::Always) => anstream::ColorChoice::Always,
+            Some(When::Auto) | None => anstream::ColorChoice::Auto,
+        }
+        .write_global();
+    }
+}
+
+#[derive(Clone, Debug, Args)]
+pub struct OutputArgs {
+    /// The form of the report
+    #[arg(long, value_enum, default_value = "text")]
+    pub format: Format,
+    /// Leave out findings below this severity. JSON always holds every finding
+    #[arg(long, value_enum, value_name = "SEVERITY", default_value = "warning")]
+    pub min_severity: Severity,
+}
+
+/// What a config is evaluated with.
+#[derive(Clone, Debug, Default, Args)]
+pub struct VariableArgs {
+    /// Set a variable of the root module
+    #[arg(long = "var", value_name = "NAME=VALUE")]
+    pub vars: Vec<String>,
+    /// Read variables from a file
+    #[arg(long = "var-file", value_name = "FILE")]
+    pub var_files: Vec<PathBuf>,
+    /// The value of terraform.workspace
+    #[arg(long, value_name = "NAME")]
+    pub workspace: Option<String>,
+}

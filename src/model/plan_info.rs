@@ -1,0 +1,63 @@
+//! What a plan says as a whole.
+
+use crate::value::{Map, Text, Value};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum PlanFormat {
+    #[default]
+    Json,
+    Text,
+    /// Terraform 0.11 and earlier.
+    LegacyText,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Tool {
+    #[default]
+    Terraform,
+    OpenTofu,
+}
+
+#[derive(Debug, Default)]
+pub struct PlanInfo {
+    pub format: PlanFormat,
+    pub tool: Tool,
+    pub version: Option<Text>,
+    /// The Terragrunt unit or Atlantis project, where a stream holds several plans.
+    pub unit: Option<String>,
+    /// False for a fragment, a plan cut short and one that failed.
+    pub complete: bool,
+    pub failed: bool,
+    /// Whether the text shows that this is `terraform destroy`, by its prompt for one.
+    pub says_destroy: bool,
+    /// The `Plan:` or `No changes.` line of a text plan, word for word, since other tools parse it.
+    pub summary: Option<String>,
+    /// The root module's variables. Only JSON has them.
+    pub variables: Map,
+    pub outputs: Vec<OutputChange>,
+    pub diagnostics: Vec<Diagnostic>,
+    /// Lines outside any resource that were not understood.
+    pub unread: Vec<String>,
+}
+
+#[derive(Debug)]
+pub struct OutputChange {
+    pub name: Text,
+    pub before: Value,
+    pub after: Value,
+}
+
+/// One of Terraform's own warnings or errors, without its border.
+#[derive(Clone, Debug, Default)]
+pub struct Diagnostic {
+    pub is_error: bool,
+    /// What follows `Error:` or `Warning:`.
+    pub summary: String,
+    /// As Terraform wrote it, but with forward slashes.
+    pub file: Option<String>,
+    pub line: Option<u32>,
+    /// What follows `in` on the location line, such as `resource "aws_vpc" "main"` or `locals`.
+    pub context: Option<String>,
+    /// Every line after the first.
+    pub body: Vec<String>,
+}

@@ -1,0 +1,259 @@
+//! Addresses of resource instances.
+
+use std::fmt;
+use std::hash::{Hash, Hasher};
+use std::sync::Arc;
+
+use super::{Text, quoted};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Mode {
+    Managed,
+    Data,
+    Ephemeral,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Key {
+    #[default]
+    None,
+    Index(u64),
+    Name(Text),
+    /// The one instance that stands for all of an unknown `count` or `for_each`.
+    Any,
+}
+
+impl Key {
+    /// Reads a key with its brackets, or the empty string.
+    fn parse(text: &str) -> Option<Key> {
+        if text.is_empty() {
+            return Some(Key::None);
+        }
+        match text.strip_prefix('[')?.strip_suffix(']')? {
+            "*" => Some(Key::Any),
+            name if name.starts_with('"') => {
+                // Terraform has escapes that JSON lacks. Such a key is kept as it is spelled.
+                let decoded = serde_json::from_str::<String>(name).unwrap_or_else(|_| name.trim_matches('"').into());
+                Some(Key::Name(decoded.replace("$${", "${").replace("%%{", "%{").into()))
+            }
+            index => index.parse().ok().map(Key::Index),
+        }
+    }
+}
+
+/// With its brackets, as it stands in an address and in HCL.
+impl fmt::Display for Key {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Key::None => Ok(()),
+            Key::Index(index) => write!(f, "[{index}]"),
+            Key::Name(name) => write!(f, "[{}]", quoted(name).replace("${", "$${").replace("%{", "%%{")),
+            Key::Any => f.write_str("[*]"),
+        }
+    }
+}
+
+/// Such as `module.app["eu"].aws_iam_role.this[0]`. Cheap to clone.
+#[derive(Clone)]
+pub struct Address(Arc<Parts>);
+
+struct Parts {
+    text: Box<str>,
+    block: Text,
+    module_length: usize,
+    mode: Mode,
+    resource_type: Text,
+    name: Text,
+    key: Key,
+}
+
+impl Address {
+    /// `module` is the module instance's address, such as `module.app["eu"]`, and empty for the root.
+    pub fn new(module: &str, mode: Mode, resource_type: &str, name: &str, key: Key) -> Address {
+        let dot = if module.is_empty() { "" } else { "." };
+        let prefix = match mode {
+            Mode::Managed => "",
+            Mode::Data => "data.",
+            Mode::Ephemeral => "ephemeral.",
+        };
+        let text = format!("{module}{dot}{prefix}{resource_type}.{name}{key}");
+        Address::from_parts(&text, module.len(), mode, resource_type, name, key)
+    }
+
+    pub fn parse(text: &str) -> Option<Address> {
+        let segments = segments(text)?;
+        let mut rest = segments.as_slice();
+        let mut module_length = 0;
+        while let [("module", ""), (name, key), tail @ ..] = rest
+            && tail.len() >= 2
+        {
+            module_length += "module.".len() + name.len() + key.len() + 1;
+            rest = tail;
+        }
+        let (mode, resource_type, (name, key)) = match *rest {
+            [("data", ""), (resource_type, ""), name] => (Mode::Data, resource_type, name),
+            [("ephemeral", ""), (resource_type, ""), name] => (Mode::Ephemeral, resource_type, name),
+            [("module" | "data" | "var" | "local", _), _] => return None,
+            [(resource_type, ""), name] => (Mode::Managed, resource_type, name),
+            _ => return None,
+        };
+        Some(Address::from_parts(text, module_length.saturating_sub(1), mode, resource_type, name, Key::parse(key)?))
+    }
+
+    fn from_parts(text: &str, module_length: usize, mode: Mode, resource_type: &str, name: &str, key: Key) -> Address {
+        let (block, resource_type, name) = (strip_keys(text), resource_type.into(), name.into());
+        Address(Arc::new(Parts { text: text.into(), block, module_length, mode, resource_type, name, key }))
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.0.text
+    }
+
+    /// The address without any instance key, which names the block in the config.
+    pub fn block(&self) -> &str {
+        &self.0.block
+    }
+
+    /// The module instance, with its keys. Empty for the root module.
+    pub fn module(&self) -> &str {
+        self.0.text.get(..self.0.module_length).unwrap_or_default()
+    }
+
+    pub fn mode(&self) -> Mode {
+        self.0.mode
+    }
+
+    pub fn is_managed(&self) -> bool {
+        self.0.mode == Mode::Managed
+    }
+
+    pub fn is_data(&self) -> bool {
+        self.0.mode == Mode::Data
+    }
+
+    pub fn resource_type(&self) -> &str {
+        &self.0.resource_type
+    }
+
+    pub fn name(&self) -> &str {
+        &self.0.name
+    }
+
+    pub fn key(&self) -> &Key {
+        &self.0.key
+    }
+
+    pub fn with_key(&self, key: Key) -> Address {
+        Address::new(self.module(), self.mode(), self.resource_type(), self.name(), key)
+    }
+}
+
+/// Drops every `[key]` from an address or a reference.
+pub fn strip_keys(text: &str) -> Text {
+    match text.contains('[').then(|| segments(text)).flatten() {
+        Some(segments) => segments.iter().map(|(name, _)| *name).collect::<Vec<_>>().join(".").into(),
+        None => text.into(),
+    }
+}
+
+/// Splits at the dots outside keys, into names and their bracketed keys.
+fn segments(mut text: &str) -> Option<Vec<(&str, &str)>> {
+    let mut segments = Vec::with_capacity(4);
+    loop {
+        let is_name = |c: char| c.is_alphanumeric() || c == '_' || c == '-' || !c.is_ascii();
+        let (name, rest) = text.split_at(text.find(|c| !is_name(c)).unwrap_or(text.len()));
+        let (key, rest) = rest.split_at_checked(key_length(rest)?)?;
+        if name.is_empty() {
+            return None;
+        }
+        segments.push((name, key));
+        if rest.is_empty() {
+            return Some(segments);
+        }
+        text = rest.strip_prefix('.')?;
+    }
+}
+
+/// The length of the bracketed keys at the start of the text, which is 0 without any.
+fn key_length(text: &str) -> Option<usize> {
+    let (mut open, mut in_string, mut escaped) = (false, false, false);
+    for (at, byte) in text.bytes().enumerate() {
+        match byte {
+            _ if escaped => escaped = false,
+            b'[' if !open => open = true,
+            _ if !open => return Some(at),
+            b'\\' if in_string => escaped = true,
+            b'"' => in_string = !in_string,
+            b']' if !in_string => open = false,
+            _ => {}
+        }
+    }
+    (!open).then_some(text.len())
+}
+
+impl PartialEq for Address {
+    fn eq(&self, other: &Address) -> bool {
+        self.as_str() == other.as_str()
+    }
+}
+
+impl Eq for Address {}
+
+impl Hash for Address {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.as_str().hash(state);
+    }
+}
+
+impl std::borrow::Borrow<str> for Address {
+    fn borrow(&self) -> &str {
+        self.as_str()
+    }
+}
+
+impl Ord for Address {
+    fn cmp(&self, other: &Address) -> std::cmp::Ordering {
+        self.as_str().cmp(other.as_str())
+    }
+}
+
+impl PartialOrd for Address {
+    fn partial_cmp(&self, other: &Address) -> Option<std::cmp::Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl fmt::Display for Address {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.as_str())
+    }
+}
+
+impl fmt::Debug for Address {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.as_str())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn keys_may_hold_dots_brackets_and_quotes() {
+        let text = r#"module.a["x.]\""].module.b[0].data.aws_vpc.main["$${k}"]"#;
+        let address = Address::parse(text).unwrap();
+        assert_eq!(address.module(), r#"module.a["x.]\""].module.b[0]"#);
+        assert_eq!(address.block(), "module.a.module.b.data.aws_vpc.main");
+        assert_eq!((address.mode(), address.resource_type(), address.name()), (Mode::Data, "aws_vpc", "main"));
+        assert_eq!(*address.key(), Key::Name("${k}".into()));
+        assert_eq!(address.with_key(address.key().clone()).as_str(), text);
+    }
+
+    #[test]
+    fn other_text_is_no_address() {
+        for text in ["", "aws_vpc", "module.a", "a.b.c", "a.b[", "a b.c", "var.x", "a.b[x]"] {
+            assert_eq!(Address::parse(text), None, "{text}");
+        }
+    }
+}

@@ -1,0 +1,68 @@
+//! Values on one line, for messages and diffs.
+
+use std::fmt;
+
+use super::{Term, Value};
+
+/// A string in double quotes, with quotes, backslashes and control characters escaped.
+pub fn quoted(text: &str) -> String {
+    serde_json::to_string(text).unwrap_or_default()
+}
+
+impl Value {
+    /// Like `to_string`, but a string has no quotes.
+    pub fn bare(&self) -> String {
+        match self {
+            Value::String(text) => text.to_string(),
+            _ if self.pieces().len() > 1 => self.pieces().iter().map(interpolated).collect(),
+            _ => self.to_string(),
+        }
+    }
+}
+
+fn interpolated(piece: &Value) -> String {
+    piece.as_str().map_or_else(|| format!("${{{piece}}}"), str::to_owned)
+}
+
+fn write_joined(f: &mut fmt::Formatter<'_>, items: &[Value]) -> fmt::Result {
+    items.iter().enumerate().try_for_each(|(index, item)| write!(f, "{}{item}", if index > 0 { ", " } else { "" }))
+}
+
+impl fmt::Display for Value {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Value::Null => f.write_str("null"),
+            Value::Bool(value) => write!(f, "{value}"),
+            Value::Number(number) => write!(f, "{number}"),
+            Value::String(text) => f.write_str(&quoted(text)),
+            Value::List(items) | Value::Set(items) => {
+                f.write_str("[")?;
+                write_joined(f, items)?;
+                f.write_str("]")
+            }
+            Value::Map(map) if map.is_empty() => f.write_str(if map.is_partial() { "{ ... }" } else { "{}" }),
+            Value::Map(map) => {
+                for (index, (key, value)) in map.iter().enumerate() {
+                    write!(f, "{}{key} = {value}", if index > 0 { ", " } else { "{ " })?;
+                }
+                f.write_str(if map.is_partial() { ", ... }" } else { " }" })
+            }
+            Value::Json(inner) => write!(f, "jsonencode({inner})"),
+            Value::Secret(_) => f.write_str("(sensitive value)"),
+            Value::Unknown(unknown) => match unknown.term() {
+                Term::AfterApply => f.write_str("(known after apply)"),
+                Term::Hidden => f.write_str("(unchanged)"),
+                Term::Opaque => f.write_str("(unknown)"),
+                Term::Input(name) => f.write_str(name),
+                Term::Attribute { instance, path } if path.0.is_empty() => write!(f, "{instance}"),
+                Term::Attribute { instance, path } => write!(f, "{instance}.{path}"),
+                Term::Concat(_) => write!(f, "\"{}\"", self.bare()),
+                Term::Call { function, args } => {
+                    write!(f, "{function}(")?;
+                    write_joined(f, args)?;
+                    f.write_str(")")
+                }
+            },
+        }
+    }
+}

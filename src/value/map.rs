@@ -1,0 +1,81 @@
+//! A map or an object.
+
+use std::sync::Arc;
+
+use super::{Text, Value};
+
+/// Entries sorted by key, as Terraform iterates over them.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Map {
+    entries: Arc<[(Text, Value)]>,
+    partial: bool,
+}
+
+impl Map {
+    /// Marks the map as one of which a text plan may have hidden unchanged entries.
+    pub fn with_partial(self, partial: bool) -> Map {
+        Map { partial, ..self }
+    }
+
+    pub fn is_partial(&self) -> bool {
+        self.partial
+    }
+
+    pub fn get(&self, key: &str) -> Option<&Value> {
+        let index = self.entries.binary_search_by(|(name, _)| name.as_str().cmp(key)).ok()?;
+        self.entries.get(index).map(|(_, value)| value)
+    }
+
+    pub fn entries(&self) -> &[(Text, Value)] {
+        &self.entries
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (&Text, &Value)> {
+        self.entries.iter().map(|(key, value)| (key, value))
+    }
+
+    pub fn keys(&self) -> impl Iterator<Item = &Text> {
+        self.entries.iter().map(|(key, _)| key)
+    }
+
+    pub fn values(&self) -> impl Iterator<Item = &Value> {
+        self.entries.iter().map(|(_, value)| value)
+    }
+
+    pub fn len(&self) -> usize {
+        self.entries.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.entries.is_empty()
+    }
+
+    /// The keys of either map, sorted, each once.
+    pub fn keys_of_both<'a>(&'a self, other: &'a Map) -> impl Iterator<Item = &'a Text> {
+        let (mut left, mut right) = (self.keys().peekable(), other.keys().peekable());
+        std::iter::from_fn(move || match (left.peek(), right.peek()) {
+            (Some(a), Some(b)) if a == b => right.next().and(left.next()),
+            (Some(a), Some(b)) if a > b => right.next(),
+            (Some(_), _) => left.next(),
+            (None, _) => right.next(),
+        })
+    }
+}
+
+/// Of two entries with one key, the later wins.
+impl From<Vec<(Text, Value)>> for Map {
+    fn from(mut entries: Vec<(Text, Value)>) -> Map {
+        if !entries.is_sorted_by(|a, b| a.0 < b.0) {
+            entries.reverse();
+            entries.sort_by(|a, b| a.0.cmp(&b.0));
+            entries.dedup_by(|a, b| a.0 == b.0);
+        }
+        Map { entries: entries.into(), partial: false }
+    }
+}
+
+impl FromIterator<(Text, Value)> for Map {
+    fn from_iter<I: IntoIterator<Item = (Text, Value)>>(entries: I) -> Map {
+        Vec::from_iter(entries).into()
+    }
+}

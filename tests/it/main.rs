@@ -1,0 +1,4 @@
+//! End-to-end tests of the binary, linked as one test executable.
+#![allow(clippy::expect_used, clippy::panic, clippy::unwrap_used)]
+
+mod support;

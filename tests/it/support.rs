@@ -1,0 +1,67 @@
+//! Runs the binary on scenarios and on files that a test writes.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+pub struct Run {
+    pub status: i32,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Run {
+    pub fn json(&self) -> serde_json::Value {
+        serde_json::from_str(&self.stdout).unwrap_or_else(|_| panic!("no JSON in:\n{}{}", self.stdout, self.stderr))
+    }
+}
+
+pub fn command(folder: &Path, args: &[&str]) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_whyplan"));
+    command.args(args).current_dir(folder).env("NO_COLOR", "1").env("COLUMNS", "100").env_remove("CLICOLOR_FORCE");
+    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    command
+}
+
+pub fn whyplan(folder: &Path, args: &[&str]) -> Run {
+    piped(folder, args, b"")
+}
+
+pub fn piped(folder: &Path, args: &[&str], input: &[u8]) -> Run {
+    let mut child = command(folder, args).spawn().unwrap();
+    let mut stdin = child.stdin.take().unwrap();
+    let output = std::thread::scope(|scope| {
+        // The binary may exit before it has read everything.
+        scope.spawn(move || stdin.write_all(input).ok());
+        child.wait_with_output().unwrap()
+    });
+    let text = |bytes| String::from_utf8(bytes).unwrap();
+    Run { status: output.status.code().unwrap_or(-1), stdout: text(output.stdout), stderr: text(output.stderr) }
+}
+
+pub fn project_root() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR"))
+}
+
+pub fn scenario(name: &str) -> PathBuf {
+    project_root().join("scenarios").join(name)
+}
+
+/// Every scenario's folder with its `expect.json`.
+pub fn scenarios() -> Vec<(PathBuf, serde_json::Value)> {
+    let mut folders: Vec<_> = std::fs::read_dir(scenario("")).unwrap().map(|entry| entry.unwrap().path()).collect();
+    folders.sort();
+    let expectation = |folder: &Path| serde_json::from_slice(&std::fs::read(folder.join("expect.json")).ok()?).ok();
+    folders.into_iter().filter_map(|folder| expectation(&folder).map(|expect| (folder, expect))).collect()
+}
+
+/// A temporary folder that holds the given files.
+pub fn folder_with(files: &[(&str, &str)]) -> tempfile::TempDir {
+    let folder = tempfile::tempdir().unwrap();
+    for (name, text) in files {
+        let path = folder.path().join(name);
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(path, text).unwrap();
+    }
+    folder
+}
