@@ -1,1 +1,29 @@
-//! Provider facts, embedded as data.
+//! Provider facts, embedded as data. The tables are in data/ and docs/catalog.md describes their columns.
+//!
+//! Small tables are parsed on first use; the two large ones are sorted and searched in place. Every function takes
+//! a resource type as Terraform spells it, and a data source's type with `data.` in front.
+
+pub mod actions;
+mod attributes;
+mod key;
+mod ownership;
+mod parents;
+mod schema;
+mod shapes;
+mod spellings;
+mod table;
+#[cfg(test)]
+mod tests;
+mod types;
+
+pub use attributes::{
+    PolicyKind, is_sensitive, is_trigger, policy_attributes, sensitive_paths, stale_after, unreadable,
+};
+pub use key::{Key, Part, Piece};
+pub use ownership::{ClaimRow, Mode, When, claims_of, rivals_of};
+pub use parents::{Fate, Handles, Lookup, Parent, lookup, parents};
+pub use schema::{AttributeKind, attribute_kind, is_set};
+pub use shapes::{alias, shape};
+pub use spellings::{Instead, Spelling, spellings};
+pub use table::glob;
+pub use types::{Identity, Trait, has_trait, identity, noun};

@@ -1,0 +1,181 @@
+#!/usr/bin/env python3
+"""Holds data/*.tsv against the output of `terraform providers schema -json`.
+
+    scripts/provider-schemas.py check SCHEMAS.json    fail on a row that names no real type or attribute
+    scripts/provider-schemas.py write SCHEMAS.json    rewrite data/schema.tsv, then check
+
+`lab/tests/catalog` produces the schemas and runs this.
+"""
+
+import json
+import re
+import sys
+from collections.abc import Iterator
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import Any
+
+Json = dict[str, Any]
+Row = dict[str, str]
+DATA = Path(__file__).resolve().parent.parent / "data"
+# A few AWS types nest blocks a dozen deep, which would multiply the table's size.
+MAX_SET_DEPTH = 3
+PARENT_NAME = re.compile(r".*_(name|id|arn|identifier)$|bucket$|cluster$|instance$|router$|parent$")
+PLACE = ("project", "location", "zone", "region")
+
+
+def load(path: str) -> dict[str, Json]:
+    blocks: dict[str, Json] = {}
+    for provider in json.loads(Path(path).read_text())["provider_schemas"].values():
+        for prefix, kind in (("", "resource_schemas"), ("data.", "data_source_schemas")):
+            blocks |= {prefix + name: schema["block"] for name, schema in provider.get(kind, {}).items()}
+    return blocks
+
+
+def children(node: Json) -> dict[str, Json]:
+    """The attributes and blocks one level down, whichever of the schema's three ways of nesting is used."""
+    inner = node.get("block") or node.get("nested_type") or node
+    if "attributes" in inner or "block_types" in inner:
+        return {**inner.get("attributes", {}), **inner.get("block_types", {})}
+    kind = node.get("type")
+    while isinstance(kind, list) and kind[0] != "object":
+        kind = kind[1]
+    return {name: {"type": field} for name, field in kind[1].items()} if isinstance(kind, list) else {}
+
+
+def walk(node: Json, prefix: str = "", depth: int = 6) -> Iterator[tuple[str, Json]]:
+    for name, child in sorted(children(node).items()):
+        yield prefix + name, child
+        if depth > 1:
+            yield from walk(child, f"{prefix}{name}.", depth - 1)
+
+
+def is_set(node: Json) -> bool:
+    kind = node.get("type")
+    mode = kind[0] if isinstance(kind, list) else node.get("nested_type", node).get("nesting_mode")
+    return mode == "set" and node.get("max_items") != 1
+
+
+def guessed_identity(attributes: Json) -> list[str]:
+    """A name and the required arguments that look like its parents: a fallback for types without a row."""
+    settable = {name for name, field in attributes.items() if field.get("required") or field.get("optional")}
+    required = [name for name, field in attributes.items() if field.get("required") and field.get("type") == "string"]
+    parents = [name for name in required if PARENT_NAME.match(name) and name != "display_name"]
+    if "name" not in settable:
+        return parents
+    place = [name for name in PLACE if name in settable and "project" in settable]
+    return ["name", *parents, *place]
+
+
+def schema_line(name: str, block: Json) -> str:
+    attributes = block.get("attributes", {})
+    data_source = name.startswith("data.")
+    defaulted = [key for key, field in attributes.items() if field.get("computed") and field.get("optional")]
+    computed = [key for key, field in attributes.items() if field.get("computed") and not field.get("optional")]
+    sets = [path for path, node in walk(block, depth=MAX_SET_DEPTH) if is_set(node)]
+    columns = [
+        [key for key in computed if key != "id" and not data_source],
+        [key for key in defaulted if key != "id" and not data_source],
+        sets if not data_source or name.endswith(("_policy", "_policy_document")) else [],
+        [path for path, node in walk(block) if node.get("sensitive") or node.get("write_only")],
+        [] if data_source else guessed_identity(attributes),
+    ]
+    return "\t".join([name, *(" ".join(column) for column in columns)]).rstrip("\t")
+
+
+def schema_table(blocks: dict[str, Json]) -> str:
+    lines = [schema_line(name, block) for name, block in sorted(blocks.items())]
+    return "".join(
+        [
+            "# Written by scripts/provider-schemas.py. Sorted by type, because it is searched in place.\n",
+            "# type\tcomputed\toptional and computed\tsets\tsensitive\tguessed identity\n",
+            *(f"{line}\n" for line in lines if "\t" in line or not line.startswith("data.")),
+        ]
+    )
+
+
+def rows(table: str) -> Iterator[Row]:
+    lines = [line for line in (DATA / table).read_text().splitlines() if line and not line.startswith("#")]
+    for line in lines[1:]:
+        yield dict(zip(lines[0].split("\t"), line.split("\t"), strict=True))
+
+
+def paths(spec: str) -> Iterator[str]:
+    """Every attribute path in a cell, whatever joins them."""
+    spec = spec.removeprefix("self:")
+    block, _, parts = spec.partition(">") if ">" in spec else ("", "", spec)
+    for part in re.split(r"[+,]", parts):
+        quoted = part.startswith("'")
+        for name in re.findall(r"\{([\w.]+)", part) if quoted else re.findall(r"^[a-z_][\w.]*", part):
+            yield f"{block}.{name}" if block else name
+
+
+def handles(spec: str) -> Iterator[tuple[str, str]]:
+    for parent in spec.split(";") if spec != "-" else []:
+        kind, _, attributes = parent.partition(":")
+        yield kind, attributes
+
+
+def mentions() -> Iterator[tuple[str, str, str]]:
+    """The table, the type and a cell of attributes, for everything that a written row names."""
+    for row in rows("ownership.tsv"):
+        when = row["when"] if "=" in row["when"] else "-"
+        for cell in (row["attribute"], row["target"], row["member"], when):
+            yield "ownership", row["type"], cell
+        yield from (("ownership", *parent) for parent in handles(row["parent"]))
+    for row in rows("types.tsv"):
+        yield "types", row["type"], row["identity"]
+    for row in rows("shapes.tsv"):
+        yield "shapes", row["type"], f"{row['attribute']},'{row['template']}'"
+    for row in rows("lookups.tsv"):
+        yield "lookups", row["data"], row["by"]
+        yield "lookups", row["finds"], row["matches"]
+    for row in rows("parents.tsv"):
+        yield "parents", row["child"], row["attribute"]
+        yield from (("parents", *parent) for parent in handles(row["parent"]))
+    for row in rows("attributes.tsv"):
+        if row["basis"] != "legacy":
+            others = row["detail"] if row["fact"] in ("unreadable", "stale") else "-"
+            yield "attributes", row["type"], f"{row['attribute']},{others}"
+    for row in rows("spellings.tsv"):
+        yield "spellings", row["type"], row["attribute"]
+
+
+def has(node: Json, path: str) -> bool:
+    name, _, rest = path.partition(".")
+    child = children(node).get(name)
+    # A path may go on into the JSON that a string holds.
+    return child is not None and (not rest or child.get("type") == "string" or has(child, rest))
+
+
+def faults(blocks: dict[str, Json]) -> Iterator[str]:
+    providers = {name.removeprefix("data.").split("_")[0] for name in blocks}
+    for table, kind, cell in sorted(set(mentions())):
+        if kind.removeprefix("data.").split("_")[0] not in providers:
+            continue
+        matching = [block for name, block in blocks.items() if fnmatchcase(name, kind)] if "*" in kind else []
+        matching += [blocks[kind]] if kind in blocks else []
+        if not matching:
+            yield f"{table}.tsv: no type {kind}"
+        for path in paths(cell):
+            if matching and "*" not in path and not any(has(block, path) for block in matching):
+                yield f"{table}.tsv: {kind} has no {path}"
+
+
+def main() -> int:
+    if len(sys.argv) != 3 or sys.argv[1] not in ("check", "write"):
+        print(__doc__, file=sys.stderr)
+        return 2
+    blocks = load(sys.argv[2])
+    table = schema_table(blocks)
+    if sys.argv[1] == "write":
+        (DATA / "schema.tsv").write_text(table)
+    found = list(faults(blocks))
+    if (DATA / "schema.tsv").read_text() != table:
+        found.append("schema.tsv differs from the schemas: run `write`")
+    print("\n".join(found) or "every row matches the schemas")
+    return 1 if found else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,66 @@
+//! Single facts about attributes (data/attributes.tsv). Paths are dotted and have no indexes.
+
+use std::sync::LazyLock;
+
+use super::schema::{self, Column};
+use super::table::{ByType, items, rows};
+
+pub(super) const TABLE: &str = include_str!("../../data/attributes.tsv");
+
+struct Row {
+    path: &'static str,
+    fact: &'static str,
+    detail: &'static str,
+}
+
+static FACTS: LazyLock<ByType<Row>> =
+    LazyLock::new(|| rows(TABLE).map(|[kind, path, fact, detail]| (kind, Row { path, fact, detail })).collect());
+
+fn facts(kind: &str, fact: &'static str) -> impl Iterator<Item = &'static Row> {
+    FACTS.get(kind).filter(move |row| row.fact == fact)
+}
+
+/// The paths that hold secrets in this type. One may be listed twice.
+pub fn sensitive_paths(kind: &str) -> impl Iterator<Item = &'static str> {
+    schema::column(kind, Column::Sensitive).chain(facts(kind, "sensitive").map(|row| row.path))
+}
+
+/// Whether the path is a sensitive attribute or lies inside one.
+pub fn is_sensitive(kind: &str, path: &str) -> bool {
+    sensitive_paths(kind)
+        .any(|secret| path.strip_prefix(secret).is_some_and(|rest| rest.is_empty() || rest.starts_with('.')))
+}
+
+/// For an argument that import cannot read back: the attributes, if any, that are then all empty too.
+pub fn unreadable(kind: &str, attribute: &str) -> Option<Vec<&'static str>> {
+    facts(kind, "unreadable").find(|row| row.path == attribute).map(|row| items(row.detail).collect())
+}
+
+/// The arguments whose change in place leaves this attribute planned with its old, wrong value.
+pub fn stale_after(kind: &str, attribute: &str) -> impl Iterator<Item = &'static str> {
+    facts(kind, "stale").filter(move |row| row.path == attribute).flat_map(|row| items(row.detail))
+}
+
+/// Whether a top-level argument exists to make the resource run or be replaced when it changes.
+pub fn is_trigger(kind: &str, attribute: &str) -> bool {
+    facts(kind, "trigger").any(|row| row.path == attribute)
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum PolicyKind {
+    /// What its holder may do.
+    Identity,
+    /// Who may assume a role.
+    Trust,
+    /// Who may do what to the resource that carries it.
+    Resource,
+}
+
+/// The paths that hold an AWS IAM policy document.
+pub fn policy_attributes(kind: &str) -> impl Iterator<Item = (&'static str, PolicyKind)> {
+    facts(kind, "policy").map(|row| match row.detail {
+        "trust" => (row.path, PolicyKind::Trust),
+        "resource" => (row.path, PolicyKind::Resource),
+        _ => (row.path, PolicyKind::Identity),
+    })
+}

@@ -1,0 +1,84 @@
+//! How one object names another: a child its parent (data/parents.tsv), a data source what it finds (data/lookups.tsv).
+
+use std::sync::LazyLock;
+
+use super::key::Key;
+use super::table::{ByType, filled, glob, rows};
+
+pub(super) const PARENTS_TABLE: &str = include_str!("../../data/parents.tsv");
+pub(super) const LOOKUPS_TABLE: &str = include_str!("../../data/lookups.tsv");
+
+/// A type, and the attributes by which others name an object of it. `name,arn` gives two keys for one object.
+#[derive(Debug)]
+pub struct Handles {
+    /// A type or a pattern.
+    pub kind: &'static str,
+    pub key: Key,
+}
+
+impl Handles {
+    pub(super) fn parse(cell: &'static str) -> Vec<Handles> {
+        let types = filled(cell).into_iter().flat_map(|cell| cell.split(';')).filter_map(|one| one.split_once(':'));
+        types.map(|(kind, key)| Handles { kind, key: Key::parse(key) }).collect()
+    }
+
+    pub fn fits(&self, kind: &str) -> bool {
+        glob(self.kind, kind)
+    }
+}
+
+/// What deleting or replacing the parent does to the real child.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Fate {
+    /// It disappears, and does not come back with a new parent of the same name.
+    Gone,
+    /// The parent's delete is refused while the child exists.
+    Blocks,
+    /// It stays, and names something that is no longer there.
+    Stays,
+}
+
+#[derive(Debug)]
+pub struct Parent {
+    /// The child's arguments that hold the parent's handle, part for part.
+    pub by: Key,
+    pub parents: Vec<Handles>,
+    pub fate: Fate,
+}
+
+static PARENTS: LazyLock<ByType<Parent>> = LazyLock::new(|| {
+    let row = |[child, by, parent, fate]: [&'static str; 4]| {
+        let fate = match fate {
+            "gone" => Fate::Gone,
+            "blocks" => Fate::Blocks,
+            "stays" => Fate::Stays,
+            _ => return None,
+        };
+        Some((child, Parent { by: Key::parse(by), parents: Handles::parse(parent), fate }))
+    };
+    rows(PARENTS_TABLE).filter_map(row).collect()
+});
+
+/// The ways in which a type can name a parent. A pattern's row applies only if the instance has its arguments.
+pub fn parents(child: &str) -> impl Iterator<Item = &'static Parent> {
+    PARENTS.get(child)
+}
+
+#[derive(Debug)]
+pub struct Lookup {
+    /// The data source's arguments, part for part with the managed type's key.
+    pub by: Key,
+    pub finds: Handles,
+}
+
+static LOOKUPS: LazyLock<ByType<Lookup>> = LazyLock::new(|| {
+    let row = |[data, by, kind, key]: [&'static str; 4]| {
+        (data, Lookup { by: Key::parse(by), finds: Handles { kind, key: Key::parse(key) } })
+    };
+    rows(LOOKUPS_TABLE).map(row).collect()
+});
+
+/// The managed type that a data source (`data.aws_iam_role`) finds by name.
+pub fn lookup(data: &str) -> Option<&'static Lookup> {
+    LOOKUPS.get(data).next()
+}

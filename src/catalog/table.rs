@@ -1,0 +1,92 @@
+//! Reading the embedded tables: rows of tab-separated cells, found by a type's name or by a pattern.
+
+use rustc_hash::FxHashMap;
+
+/// The rows of a table after its comments and its header. The tests make sure that each has `N` cells.
+pub(super) fn rows<const N: usize>(text: &'static str) -> impl Iterator<Item = [&'static str; N]> {
+    text.lines().filter(|line| !line.is_empty() && !line.starts_with('#')).skip(1).map(|line| {
+        let mut cells = line.split('\t');
+        std::array::from_fn(|_| cells.next().unwrap_or("-"))
+    })
+}
+
+/// A cell, unless it is the `-` that stands for an empty one.
+pub(super) fn filled(cell: &'static str) -> Option<&'static str> {
+    (cell != "-").then_some(cell)
+}
+
+/// The comma-separated items of a cell.
+pub(super) fn items(cell: &'static str) -> impl Iterator<Item = &'static str> {
+    filled(cell).into_iter().flat_map(|cell| cell.split(','))
+}
+
+/// Whether `text` fits `pattern`, in which `*` is any run of bytes and `?` is one byte.
+pub fn glob(pattern: &str, text: &str) -> bool {
+    glob_by(pattern, text, |wanted, found| wanted == found)
+}
+
+pub(super) fn glob_by(pattern: &str, text: &str, equal: impl Fn(u8, u8) -> bool) -> bool {
+    let (pattern, text) = (pattern.as_bytes(), text.as_bytes());
+    let (mut p, mut t) = (0, 0);
+    let mut retry = None;
+    while let Some(&found) = text.get(t) {
+        match pattern.get(p) {
+            Some(b'*') => {
+                p += 1;
+                retry = Some((p, t + 1));
+            }
+            Some(&wanted) if wanted == b'?' || equal(wanted, found) => (p, t) = (p + 1, t + 1),
+            _ => {
+                let Some((after_star, next)) = retry else { return false };
+                (p, t) = (after_star, next);
+                retry = Some((after_star, next + 1));
+            }
+        }
+    }
+    pattern.iter().skip(p).all(|&byte| byte == b'*')
+}
+
+/// Rows filed under a type or a pattern of types.
+pub(super) struct ByType<T> {
+    exact: FxHashMap<&'static str, Vec<T>>,
+    patterns: Vec<(&'static str, T)>,
+}
+
+impl<T> ByType<T> {
+    /// The rows for a type: those that name it, then the patterns that it fits, each in the table's order.
+    pub(super) fn get<'t, 'k>(&'t self, kind: &'k str) -> impl Iterator<Item = &'t T> + use<'t, 'k, T> {
+        let patterns = self.patterns.iter().filter(move |(pattern, _)| glob(pattern, kind)).map(|(_, row)| row);
+        self.exact.get(kind).into_iter().flatten().chain(patterns)
+    }
+}
+
+impl<T> FromIterator<(&'static str, T)> for ByType<T> {
+    fn from_iter<I: IntoIterator<Item = (&'static str, T)>>(rows: I) -> Self {
+        let mut table = ByType { exact: FxHashMap::default(), patterns: Vec::new() };
+        for (kind, row) in rows {
+            if kind.contains('*') {
+                table.patterns.push((kind, row));
+            } else {
+                table.exact.entry(kind).or_default().push(row);
+            }
+        }
+        table
+    }
+}
+
+/// The first cell and the rest of the line for `key`, by binary search. Comments sort first because `#` is a low byte.
+pub(super) fn search_sorted(mut text: &'static str, key: &str) -> Option<(&'static str, &'static str)> {
+    while !text.is_empty() {
+        let (head, tail) = text.as_bytes().split_at(text.len() / 2);
+        let start = memchr::memrchr(b'\n', head).map_or(0, |at| at + 1);
+        let end = memchr::memchr(b'\n', tail).map_or(text.len(), |at| head.len() + at);
+        let line = text.get(start..end)?.trim_end_matches('\r');
+        let (first, rest) = line.split_once('\t').unwrap_or((line, ""));
+        text = match first.cmp(key) {
+            std::cmp::Ordering::Equal => return Some((first, rest)),
+            std::cmp::Ordering::Less => text.get(end + 1..)?,
+            std::cmp::Ordering::Greater => text.get(..start)?,
+        };
+    }
+    None
+}

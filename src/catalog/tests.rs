@@ -1,0 +1,158 @@
+use super::table::{items, rows, search_sorted};
+use super::*;
+
+const WRITTEN: [&str; 7] = [
+    attributes::TABLE,
+    ownership::TABLE,
+    parents::LOOKUPS_TABLE,
+    parents::PARENTS_TABLE,
+    shapes::TABLE,
+    spellings::TABLE,
+    types::TABLE,
+];
+
+fn lines(table: &'static str) -> impl Iterator<Item = &'static str> {
+    table.lines().filter(|line| !line.starts_with('#'))
+}
+
+#[test]
+fn every_row_fills_its_columns_once() {
+    for table in WRITTEN {
+        let width = lines(table).next().unwrap().split('\t').count();
+        let mut seen = std::collections::HashSet::new();
+        for line in lines(table) {
+            assert_eq!(line.split('\t').count(), width, "{line}");
+            assert!(line.split('\t').all(|cell| !cell.is_empty() && cell == cell.trim()), "{line}");
+            assert!(seen.insert(line), "twice: {line}");
+        }
+    }
+}
+
+#[test]
+fn no_row_is_dropped_for_a_word_that_the_code_does_not_know() {
+    assert_eq!(ownership::ROWS.len(), rows::<1>(ownership::TABLE).count());
+    for [.., scope, _, _, basis] in rows::<10>(ownership::TABLE) {
+        assert!(["global", "provider"].contains(&scope), "{scope}");
+        assert!(items(basis).all(|word| ["doc", "observed", "inferred"].contains(&word)), "{basis}");
+    }
+    for [kind, _, _, traits] in rows(types::TABLE) {
+        assert!(items(traits).all(|name| Trait::parse(name).is_some()), "{kind}");
+    }
+    for [child, by, _, _] in rows(parents::PARENTS_TABLE) {
+        let row = parents(child).find(|row| row.by == Key::parse(by)).expect(child);
+        assert!(row.parents.iter().all(|parent| parent.key.parts.len() == row.by.parts.len()), "{child}");
+    }
+    for [kind, attribute, _, _, _, effect, why] in rows(spellings::TABLE) {
+        assert!(spellings(kind).any(|row| row.attribute == attribute && row.why == why), "{kind}");
+        assert!(["update", "replace"].contains(&effect), "{kind}");
+    }
+    for [kind, _, fact, detail] in rows(attributes::TABLE) {
+        assert!(["sensitive", "unreadable", "stale", "trigger", "policy"].contains(&fact), "{kind}");
+        assert!(fact != "policy" || ["identity", "trust", "resource"].contains(&detail), "{kind}");
+    }
+}
+
+#[test]
+fn rows_of_one_set_can_be_compared() {
+    for row in ownership::ROWS.iter() {
+        for rival in rivals_of(row) {
+            let context = format!("{}: {} and {}", row.set, row.kind, rival.kind);
+            assert_eq!(row.global, rival.global, "{context}");
+            let is_slot = |row: &ClaimRow| matches!(row.mode, Mode::Slot | Mode::Adjusts);
+            assert_eq!(is_slot(row), is_slot(rival), "{context}");
+            assert_eq!(row.target.parts.len(), rival.target.parts.len(), "{context}");
+            let (one, other) = (row.member.parts.len(), rival.member.parts.len());
+            assert!(one == other || one == 0 || other == 0, "{context}");
+        }
+    }
+}
+
+#[test]
+fn shapes_have_no_cycles() {
+    fn depth(kind: &str, attribute: &str, so_far: usize) {
+        assert!(so_far < 5, "{kind}.{attribute}");
+        for piece in shape(kind, attribute).unwrap_or_default() {
+            if let Piece::Attribute { name, .. } = piece {
+                depth(kind, name, so_far + 1);
+            }
+        }
+    }
+    rows(shapes::TABLE).for_each(|[kind, attribute]| depth(kind, attribute, 0));
+}
+
+#[test]
+fn every_line_of_a_sorted_table_is_found() {
+    for table in [schema::TABLE, actions::TABLE] {
+        for line in lines(table) {
+            let cells = line.split_once('\t').unwrap_or((line, ""));
+            assert_eq!(search_sorted(table, cells.0), Some(cells));
+        }
+        assert_eq!(search_sorted(table, "zzz"), None);
+        assert_eq!(search_sorted(table, ""), None);
+    }
+}
+
+#[test]
+fn patterns() {
+    assert!(glob("google_*_iam_*", "google_storage_bucket_iam_member"));
+    assert!(glob("a*b?c*", "abbxc"));
+    assert!(!glob("google_*_iam_member", "google_project_iam_member_remove"));
+    assert!(!glob("", "a"));
+}
+
+#[test]
+fn types_and_their_identity() {
+    let paths = |kind| identity(kind).map(|found| (found.key.paths().collect::<Vec<_>>(), found.certain));
+    assert_eq!(paths("aws_iam_role_policy_attachment"), Some((vec!["role", "policy_arn"], true)));
+    assert_eq!(paths("azurerm_public_ip"), Some((vec!["name", "resource_group_name"], false)));
+    assert_eq!(paths("acme_widget"), Some((vec!["name"], false)));
+    assert_eq!(paths("aws_iam_access_key"), None);
+    assert_eq!(noun("google_folder_iam_binding"), "IAM binding");
+    assert!(has_trait("random_password", Trait::Credential) && !has_trait("random_pet", Trait::Credential));
+    assert!(has_trait("data.google_iam_policy", Trait::Pure));
+    assert_eq!(alias("aws_iam_role", "id"), Some("name"));
+    assert_eq!(alias("aws_iam_role", "arn"), None);
+    assert_eq!(lookup("data.aws_iam_user").map(|row| row.finds.kind), Some("aws_iam_user"));
+}
+
+#[test]
+fn attribute_facts() {
+    assert_eq!(attribute_kind("aws_iam_role", "arn"), Some(AttributeKind::Computed));
+    assert_eq!(attribute_kind("aws_iam_role", "name"), Some(AttributeKind::OptionalComputed));
+    assert_eq!(attribute_kind("aws_iam_role", "description"), Some(AttributeKind::Argument));
+    assert_eq!(attribute_kind("acme_widget", "name"), None);
+    assert_eq!(is_set("aws_security_group", "ingress"), Some(true));
+    assert_eq!(is_set("aws_security_group", "ingress.cidr_blocks"), Some(false));
+    assert!(is_sensitive("aws_iam_access_key", "secret") && is_sensitive("aws_iam_access_key", "ses_smtp_password"));
+    assert!(is_sensitive("kubernetes_secret_v1", "data.token") && !is_sensitive("aws_iam_access_key", "secretary"));
+    assert!(unreadable("aws_iam_access_key", "pgp_key").unwrap().contains(&"key_fingerprint"));
+    assert_eq!(stale_after("aws_iam_user", "arn").collect::<Vec<_>>(), ["name", "path"]);
+    assert!(is_trigger("null_resource", "triggers"));
+    assert_eq!(policy_attributes("aws_sqs_queue").collect::<Vec<_>>(), [("policy", PolicyKind::Resource)]);
+}
+
+#[test]
+fn spellings_tell_same_from_different() {
+    let same = |kind, path, one, other| spellings(kind).any(|row| row.covers(path) && row.same(one, other));
+    assert!(same("aws_kms_key_policy", "key_id", "1a", "arn:aws:kms:eu-west-1:1:key/1a"));
+    assert!(!same("aws_kms_key_policy", "key_id", "a", "arn:aws:kms:eu-west-1:1:key/1a"));
+    assert!(same("aws_iam_access_key", "pgp_key", "ab\ncd\n", "abcd"));
+    assert!(same("azurerm_subnet", "x_id", "/subscriptions/1/resourceGroups/A", "/subscriptions/1/resourcegroups/a"));
+    assert!(!same("azurerm_subnet", "x_id", "A", "a"));
+    let groups = spellings("aws_instance").find(|row| row.covers("security_groups")).unwrap();
+    assert!(groups.misreads_text("sg-0a") && !groups.misreads_text("web"));
+    assert!(groups.misreads_reference("data.aws_security_group", "id"));
+    assert!(!groups.misreads_reference("aws_security_group", "name"));
+}
+
+#[test]
+fn iam_actions() {
+    let found = actions::find("S3:getobject").unwrap();
+    assert_eq!((found.to_string().as_str(), found.level), ("s3:GetObject", actions::Level::Read));
+    assert_eq!(actions::find("ecr:GetLoginToken"), None);
+    assert_eq!(actions::find("iam:AttachRolePolicy").unwrap().level, actions::Level::Permissions);
+    assert!(actions::expand("sqs:*mess?ge").any(|action| action.name == "SendMessage"));
+    assert!(actions::expand("*").count() > 15_000 && actions::expand("s3").count() == 0);
+    assert!(actions::is_service("EC2") && !actions::is_service("ec3"));
+    assert_eq!(actions::date().len(), 10);
+}

@@ -1,0 +1,90 @@
+//! What a type is called, what names its real object, and its traits (data/types.tsv).
+
+use std::borrow::Cow;
+use std::sync::LazyLock;
+
+use super::key::{Key, Part};
+use super::schema::{self, Column};
+use super::table::{ByType, items, rows};
+
+pub(super) const TABLE: &str = include_str!("../../data/types.tsv");
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Trait {
+    /// It gives someone access, and deleting it takes that away whichever other resource declares the same grant.
+    Grant,
+    /// Creating it when it already exists succeeds, so two addresses can hold one real object.
+    Idempotent,
+    /// Deleting it only drops it from the state.
+    DeleteKeeps,
+    /// A role, user, group or service identity.
+    Principal,
+    /// Replacing it stops the credential in use from working.
+    Credential,
+    /// Destroying it destroys data.
+    HoldsData,
+    /// It exists only in the state.
+    Local,
+    /// A data source that calls no API: its result follows from its arguments.
+    Pure,
+    /// A data source whose result is fixed for one provider configuration.
+    Constant,
+}
+
+impl Trait {
+    pub(super) fn parse(name: &str) -> Option<Trait> {
+        Some(match name {
+            "grant" => Trait::Grant,
+            "idempotent" => Trait::Idempotent,
+            "delete-keeps" => Trait::DeleteKeeps,
+            "principal" => Trait::Principal,
+            "credential" => Trait::Credential,
+            "holds-data" => Trait::HoldsData,
+            "local" => Trait::Local,
+            "pure" => Trait::Pure,
+            "constant" => Trait::Constant,
+            _ => return None,
+        })
+    }
+}
+
+struct Row {
+    noun: &'static str,
+    identity: Key,
+    traits: &'static str,
+}
+
+static TYPES: LazyLock<ByType<Row>> = LazyLock::new(|| {
+    rows(TABLE).map(|[kind, noun, key, traits]| (kind, Row { noun, identity: Key::parse(key), traits })).collect()
+});
+
+/// The arguments that name a real object: two instances of a type that agree on them are the same object.
+#[derive(Debug, Clone)]
+pub struct Identity {
+    pub key: Cow<'static, Key>,
+    /// False for a guess from the schema, which is a hint and no proof.
+    pub certain: bool,
+}
+
+/// `None` when the API names the object, as for an instance or an access key.
+pub fn identity(kind: &str) -> Option<Identity> {
+    if let Some(row) = TYPES.get(kind).next() {
+        return (!row.identity.parts.is_empty())
+            .then_some(Identity { key: Cow::Borrowed(&row.identity), certain: true });
+    }
+    let part = |(index, path)| Part::Attributes { paths: vec![path], default: None, optional: index > 0 };
+    let mut parts: Vec<Part> = schema::column(kind, Column::Identity).enumerate().map(part).collect();
+    if schema::attribute_kind(kind, "name").is_none() {
+        parts.push(part((0, "name")));
+    }
+    (!parts.is_empty()).then_some(Identity { key: Cow::Owned(Key { block: None, parts }), certain: false })
+}
+
+/// A plain noun for messages: "role", "bucket policy", or "resource" for a type without a row.
+pub fn noun(kind: &str) -> &'static str {
+    TYPES.get(kind).next().map_or("resource", |row| row.noun)
+}
+
+pub fn has_trait(kind: &str, wanted: Trait) -> bool {
+    TYPES.get(kind).next().is_some_and(|row| items(row.traits).any(|name| Trait::parse(name) == Some(wanted)))
+}
