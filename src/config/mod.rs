@@ -1,1 +1,2 @@
 //! Loads and evaluates a configuration into the model.
+mod functions;
