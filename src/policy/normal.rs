@@ -1,0 +1,237 @@
+//! The normal form of a policy, in which order, action case and a string versus a list of one are gone.
+
+use std::cmp::Ordering;
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
+use std::hash::{Hash, Hasher};
+
+use crate::value::{Map, Text, Value};
+
+/// A value as it was written, which compares by what it means.
+#[derive(Clone, Debug)]
+pub struct Item {
+    pub written: Value,
+    pub meaning: Value,
+}
+
+impl Item {
+    fn new(written: &Value, canonical: impl Fn(Text) -> Text) -> Item {
+        let meaning = written.to_text().map_or_else(|| written.clone(), |text| Value::String(canonical(text)));
+        Item { written: written.clone(), meaning }
+    }
+
+    fn caseless(written: &Value) -> Item {
+        Item::new(written, |text| smol_str::StrExt::to_ascii_lowercase_smolstr(text.as_str()))
+    }
+}
+
+impl PartialEq for Item {
+    fn eq(&self, other: &Item) -> bool {
+        self.meaning == other.meaning
+    }
+}
+
+impl Eq for Item {}
+
+impl Hash for Item {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.meaning.hash(state);
+    }
+}
+
+impl Ord for Item {
+    fn cmp(&self, other: &Item) -> Ordering {
+        self.meaning.cmp(&other.meaning)
+    }
+}
+
+impl PartialOrd for Item {
+    fn partial_cmp(&self, other: &Item) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+/// A part of a statement that holds a set of values, in the order in which they are shown.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Element {
+    Sid,
+    Effect,
+    /// With its type, such as `AWS` or `Service`. The type is empty where the whole element is unknown.
+    Principal(Text),
+    NotPrincipal(Text),
+    Action,
+    NotAction,
+    Resource,
+    NotResource,
+    Condition {
+        test: Text,
+        key: Item,
+    },
+    /// `Version` and `Id`, a key that IAM does not define, or a part of `Condition` whose keys cannot be seen.
+    Other(Text),
+}
+
+impl fmt::Display for Element {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let gap = |kind: &str| if kind.is_empty() { "" } else { " " };
+        match self {
+            Element::Principal(kind) => write!(f, "Principal{}{kind}", gap(kind)),
+            Element::NotPrincipal(kind) => write!(f, "NotPrincipal{}{kind}", gap(kind)),
+            Element::Condition { test, key } => write!(f, "Condition {test} {}", key.written.bare()),
+            Element::Other(name) => f.write_str(name),
+            plain => write!(f, "{plain:?}"),
+        }
+    }
+}
+
+pub(super) type Elements = BTreeMap<Element, BTreeSet<Item>>;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Statement {
+    /// No set is empty. Elements that a text plan hides within a list are one hidden item.
+    pub elements: Elements,
+    /// Set where a text plan hides some of the statement: its rank among such statements. The plan shows the old and
+    /// the new one together, so the rank pairs them.
+    pub partial: Option<usize>,
+}
+
+impl Statement {
+    fn new(map: &Map) -> Statement {
+        let mut statement = Statement::default();
+        for (name, value) in map.iter() {
+            match name.as_str() {
+                "Sid" if value.is_blank() => {}
+                "Sid" => statement.add(Element::Sid, value, exact),
+                "Effect" => statement.add(Element::Effect, value, exact),
+                "Action" => statement.add(Element::Action, value, Item::caseless),
+                "NotAction" => statement.add(Element::NotAction, value, Item::caseless),
+                "Resource" => statement.add(Element::Resource, value, exact),
+                "NotResource" => statement.add(Element::NotResource, value, exact),
+                "Principal" => statement.add_principals(Element::Principal, value),
+                "NotPrincipal" => statement.add_principals(Element::NotPrincipal, value),
+                "Condition" => statement.add_conditions(value),
+                _ => statement.add(Element::Other(name.clone()), value, exact),
+            }
+        }
+        statement
+    }
+
+    fn add(&mut self, element: Element, value: &Value, item: impl Fn(&Value) -> Item) {
+        let mut items = one_or_many(value).iter().filter(|value| !value.is_null()).map(item).peekable();
+        if items.peek().is_some() {
+            self.elements.entry(element).or_default().extend(items);
+        }
+    }
+
+    fn add_principals(&mut self, element: fn(Text) -> Element, value: &Value) {
+        let Some(types) = value.as_map() else {
+            let kind = if value.as_str() == Some("*") { "AWS" } else { "" };
+            return self.add(element(kind.into()), value, exact);
+        };
+        for (kind, identifiers) in types.iter() {
+            match kind.as_str() {
+                "AWS" | "*" => self.add(element("AWS".into()), identifiers, |id| Item::new(id, account_of_root)),
+                _ => self.add(element(kind.clone()), identifiers, exact),
+            }
+        }
+    }
+
+    fn add_conditions(&mut self, value: &Value) {
+        let Some(tests) = value.as_map() else { return self.add(Element::Other("Condition".into()), value, exact) };
+        for (test, keys) in tests.iter() {
+            let Some(keys) = keys.as_map() else {
+                self.add(Element::Other(format!("Condition {test}").into()), keys, exact);
+                continue;
+            };
+            for (key, values) in keys.iter() {
+                let key = Item::caseless(&key.as_str().into());
+                self.add(Element::Condition { test: test.clone(), key }, values, exact);
+            }
+        }
+    }
+
+    pub fn items(&self, element: &Element) -> impl Iterator<Item = &Item> {
+        self.elements.get(element).into_iter().flatten()
+    }
+
+    pub fn sid(&self) -> Option<&str> {
+        self.items(&Element::Sid).next()?.written.as_str()
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Policy {
+    /// `Version`, `Id` and whatever else stands beside the statements.
+    pub(super) header: Elements,
+    /// In the order written.
+    pub statements: Vec<Statement>,
+    /// How many places in the list of statements a text plan hides because they do not change.
+    pub hidden: usize,
+    /// What stands in the place of statements that are unknown or sensitive.
+    pub unseen: Vec<Value>,
+}
+
+impl Policy {
+    /// Reads a document, or a string of JSON that holds one. Anything else is no policy.
+    pub fn parse(value: &Value) -> Option<Policy> {
+        if value.as_str().is_some_and(|text| !text.contains("Statement")) {
+            return None;
+        }
+        let decoded = value.embedded_json();
+        let document = decoded.as_ref().unwrap_or(value).as_map()?;
+        let (mut policy, mut partials) = (Policy::default(), 0..);
+        for entry in one_or_many(document.get("Statement")?) {
+            match entry {
+                Value::Map(map) => {
+                    let mut hides = |part: &Value| part.is_hidden() || part.as_map().is_some_and(Map::is_partial);
+                    let partial = entry.any(&mut hides).then(|| partials.next()).flatten();
+                    policy.statements.push(Statement { partial, ..Statement::new(map) });
+                }
+                Value::Null => {}
+                _ if entry.is_hidden() => policy.hidden += 1,
+                Value::Unknown(_) | Value::Secret(_) => policy.unseen.push(entry.clone()),
+                _ => return None,
+            }
+        }
+        let mut header = Statement::default();
+        for (name, value) in document.iter().filter(|(name, value)| *name != "Statement" && !value.is_blank()) {
+            header.add(Element::Other(name.clone()), value, exact);
+        }
+        Some(Policy { header: header.elements, ..policy })
+    }
+
+    /// Whether some value is not known until apply. Two such policies may differ although their forms are equal.
+    pub fn has_unknown(&self) -> bool {
+        let elements = self.statements.iter().map(|statement| &statement.elements).chain([&self.header]);
+        let items = elements.flat_map(BTreeMap::values).flatten().map(|item| &item.written);
+        items.chain(&self.unseen).any(Value::has_unknown)
+    }
+}
+
+/// Whether the normal forms are equal. Like `==` on values, it takes two unknowns for equal.
+impl PartialEq for Policy {
+    fn eq(&self, other: &Policy) -> bool {
+        fn set<T: Ord>(items: &[T]) -> BTreeSet<&T> {
+            items.iter().collect()
+        }
+        self.header == other.header
+            && set(&self.statements) == set(&other.statements)
+            && set(&self.unseen) == set(&other.unseen)
+    }
+}
+
+pub(super) fn one_or_many(value: &Value) -> &[Value] {
+    value.as_items().unwrap_or(std::slice::from_ref(value))
+}
+
+fn exact(value: &Value) -> Item {
+    Item::new(value, |text| text)
+}
+
+/// IAM reads an account id back as the ARN of its root.
+fn account_of_root(principal: Text) -> Text {
+    match principal.split(':').collect::<Vec<_>>()[..] {
+        ["arn", _, "iam", "", account, "root"] if account.bytes().all(|byte| byte.is_ascii_digit()) => account.into(),
+        _ => principal,
+    }
+}

@@ -1,0 +1,109 @@
+//! IAM's patterns, in which `*` stands for any text and `?` for one character. Case matters here.
+
+/// No real action or ARN is this long. Longer patterns are compared only for equality, which bounds the work.
+const MAX_LENGTH: usize = 2048;
+
+pub fn is_pattern(text: &str) -> bool {
+    text.contains(['*', '?'])
+}
+
+/// Whether `wide` matches everything that `narrow` does. `narrow` may be plain text.
+pub fn covers(wide: &str, narrow: &str) -> bool {
+    if wide == "*" || wide == narrow {
+        return true;
+    }
+    if !is_pattern(wide) || wide.len().max(narrow.len()) > MAX_LENGTH {
+        return false;
+    }
+    let (mut wide, mut narrow) = (wide.chars(), narrow.chars());
+    let mut last_star = None;
+    loop {
+        match (wide.next(), narrow.clone().next()) {
+            (Some('*'), _) => last_star = Some((wide.clone(), narrow.clone())),
+            (None, None) => return true,
+            (Some(want), Some(got)) if want == got || (want == '?' && got != '*') => _ = narrow.next(),
+            _ => {
+                // The last star takes one more character, and matching starts again behind it.
+                let Some((behind, taken)) = &mut last_star else { return false };
+                if taken.next().is_none() {
+                    return false;
+                }
+                (wide, narrow) = (behind.clone(), taken.clone());
+            }
+        }
+    }
+}
+
+/// Whether some text matches both patterns.
+pub fn overlap(a: &str, b: &str) -> bool {
+    match (is_pattern(a), is_pattern(b)) {
+        (_, false) => return covers(a, b),
+        (false, true) => return covers(b, a),
+        _ if a.len().max(b.len()) > MAX_LENGTH => return true,
+        _ => {}
+    }
+    let agree = |(x, y): (char, char)| x == y || x == '?' || y == '?';
+    let before_star = |(x, y): &(char, char)| *x != '*' && *y != '*';
+    match (a.contains('*'), b.contains('*')) {
+        // Each star can take whatever stands in the middle of the other pattern, so only the ends can disagree.
+        (true, true) => {
+            a.chars().zip(b.chars()).take_while(before_star).all(agree)
+                && a.chars().rev().zip(b.chars().rev()).take_while(before_star).all(agree)
+        }
+        (false, false) => a.chars().count() == b.chars().count() && a.chars().zip(b.chars()).all(agree),
+        (true, false) => fits(a, b),
+        (false, true) => fits(b, a),
+    }
+}
+
+/// Whether a pattern with stars matches some text that `fixed`, which has only question marks, matches.
+fn fits(starred: &str, fixed: &str) -> bool {
+    let fixed: Vec<char> = fixed.chars().collect();
+    let mut reached = vec![false; fixed.len() + 1];
+    reached.iter_mut().take(1).for_each(|start| *start = true);
+    for want in starred.chars() {
+        if want == '*' {
+            reached.iter_mut().skip_while(|here| !**here).for_each(|here| *here = true);
+        } else {
+            let step = |(here, got): (&bool, &char)| *here && (want == *got || want == '?' || *got == '?');
+            reached = [false].into_iter().chain(reached.iter().zip(&fixed).map(step)).collect();
+        }
+    }
+    reached.last() == Some(&true)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn words(alphabet: &str, length: usize) -> Vec<String> {
+        let longer = |words: &Vec<String>| {
+            Some(words.iter().flat_map(|word| alphabet.chars().map(move |c| format!("{word}{c}"))).collect())
+        };
+        std::iter::successors(Some(vec![String::new()]), longer).take(length + 1).flatten().collect()
+    }
+
+    #[test]
+    fn agrees_with_a_regex_on_every_short_pattern() {
+        let texts = words("aéc", 5);
+        let matched = |pattern: &String| {
+            let regex = regex::Regex::new(&format!("^{}$", pattern.replace('?', ".").replace('*', ".*"))).unwrap();
+            texts.iter().map(|text| regex.is_match(text)).collect::<Vec<_>>()
+        };
+        let patterns: Vec<_> = words("aé*?", 3).into_iter().map(|pattern| (matched(&pattern), pattern)).collect();
+        for (a_matches, a) in &patterns {
+            assert_eq!(&texts.iter().map(|text| covers(a, text)).collect::<Vec<_>>(), a_matches, "{a}");
+            for (b_matches, b) in &patterns {
+                let mut both = a_matches.iter().zip(b_matches);
+                assert_eq!(overlap(a, b), both.clone().any(|(a, b)| *a && *b), "{a} and {b}");
+                assert!(!covers(a, b) || both.all(|(a, b)| *a || !*b), "{a} over {b}");
+            }
+        }
+    }
+
+    #[test]
+    fn a_wider_pattern_covers_a_narrower_one() {
+        assert!(covers("s3:*", "s3:get*") && covers("arn:*:b/*", "arn:aws:b/logs/*"));
+        assert!(!covers("s3:get*", "s3:*") && !covers("a?", "a*"));
+    }
+}
