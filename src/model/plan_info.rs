@@ -28,6 +28,8 @@ pub struct PlanInfo {
     /// False for a fragment, a plan cut short and one that failed.
     pub complete: bool,
     pub failed: bool,
+    /// Whether the text starts as a whole plan does and stops before its end. A pasted fragment is not cut short.
+    pub cut_short: bool,
     /// Whether the text shows that this is `terraform destroy`, by its prompt for one.
     pub says_destroy: bool,
     /// The `Plan:` or `No changes.` line of a text plan, word for word, since other tools parse it.

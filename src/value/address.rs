@@ -25,7 +25,7 @@ pub enum Key {
 
 impl Key {
     /// Reads a key with its brackets, or the empty string.
-    fn parse(text: &str) -> Option<Key> {
+    pub fn parse(text: &str) -> Option<Key> {
         if text.is_empty() {
             return Some(Key::None);
         }
@@ -157,7 +157,7 @@ pub fn strip_keys(text: &str) -> Text {
 }
 
 /// Splits at the dots outside keys, into names and their bracketed keys.
-fn segments(mut text: &str) -> Option<Vec<(&str, &str)>> {
+pub fn segments(mut text: &str) -> Option<Vec<(&str, &str)>> {
     let mut segments = Vec::with_capacity(4);
     loop {
         let is_name = |c: char| c.is_alphanumeric() || c == '_' || c == '-' || !c.is_ascii();

@@ -12,13 +12,13 @@ mod unknown;
 
 use std::sync::Arc;
 
-pub use address::{Address, Key, Mode, strip_keys};
+pub use address::{Address, Key, Mode, segments, strip_keys};
 pub use compare::Sameness;
 pub use display::quoted;
 pub use map::Map;
 pub use number::Number;
 pub use path::{AttrPath, Step};
-pub use secrets::{Secret, Secrets};
+pub use secrets::{Copies, Secret, Secrets};
 pub use unknown::{Term, Timing, Unknown};
 
 /// A string that is cheap to clone.

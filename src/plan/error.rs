@@ -1,0 +1,40 @@
+//! Why an input is not a plan. No message quotes the input, which may hold secrets.
+
+const SAVE_AND_SHOW: &str = "`terraform plan -out=tfplan`, then `whyplan tfplan`";
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum ReadError {
+    #[error(
+        "the input is empty. If Terraform failed, its errors went to standard error: \
+         run `terraform plan 2>&1 | whyplan`"
+    )]
+    Empty,
+    #[error("the input holds no plan. Run `terraform plan 2>&1 | whyplan`, or {SAVE_AND_SHOW}")]
+    NoPlan,
+    #[error("the JSON is cut off at line {line}, column {column}. Write it again with `terraform show -json tfplan`")]
+    CutOffJson { line: usize, column: usize },
+    #[error("the JSON is not valid at line {line}, column {column}. Write it again with `terraform show -json tfplan`")]
+    InvalidJson { line: usize, column: usize },
+    #[error("this JSON is not a plan. Run {SAVE_AND_SHOW}")]
+    OtherJson,
+    #[error("this is a state, not a plan. Run {SAVE_AND_SHOW}")]
+    State,
+    #[error(
+        "this is the event stream of `terraform plan -json`, which holds no values. Leave out `-json`, \
+         or run {SAVE_AND_SHOW}"
+    )]
+    EventStream,
+    #[error("this OpenTofu plan is encrypted. In its config's folder, run `tofu show -json tfplan | whyplan`")]
+    Encrypted,
+    #[error(
+        "this is only a bookmark of a run in HCP Terraform. Run `terraform show -json tfplan | whyplan` \
+         as a workspace admin, or else `terraform show tfplan | whyplan`"
+    )]
+    Bookmark,
+    #[error(
+        "entry {0} of the plan's resources has no valid address or change. Write it again with `terraform show -json tfplan`"
+    )]
+    BadEntry(usize),
+    #[error("a value in the plan is nested too deeply or is not valid, so the plan is refused")]
+    BadValue,
+}

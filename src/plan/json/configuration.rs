@@ -1,0 +1,221 @@
+//! Lowers the plan's `configuration` into the graph. It has references, but no locals, functions or positions.
+
+use rustc_hash::FxHashMap;
+use smol_str::format_smolstr;
+
+use super::document::{Block, Document, Module, Name};
+use super::objects::decode;
+use crate::model::{Argument, Graph, Node, NodeId, NodeKind, Reference, Supply};
+use crate::plan::ReadError;
+use crate::value::{Key, Secrets, Text, Value, segments};
+
+/// A reference to a whole module stands for each of its outputs, unless there are too many to tell anything.
+const MAX_OUTPUTS: usize = 64;
+
+/// The graph, and the provider configuration of each block where the plan names it.
+pub fn lower(document: &Document<'_>, secrets: &mut Secrets) -> Result<(Graph, FxHashMap<Text, Text>), ReadError> {
+    let mut builder = Builder { graph: Graph::default(), providers: FxHashMap::default(), secrets };
+    if let Some(configuration) = &document.configuration {
+        let root = Scope { prefix: "", call: None, module: &configuration.root_module };
+        builder.declare(root);
+        builder.link(root)?;
+    }
+    for check in &document.checks {
+        if let Some(id) = builder.graph.find(&check.address.to_display.0) {
+            builder.graph[id].lifecycle.has_conditions = true;
+        }
+    }
+    Ok((builder.graph, builder.providers))
+}
+
+#[derive(Clone, Copy)]
+struct Scope<'a> {
+    /// Such as `module.app.`, and empty for the root.
+    prefix: &'a str,
+    call: Option<NodeId>,
+    module: &'a Module<'a>,
+}
+
+struct Builder<'a> {
+    graph: Graph,
+    providers: FxHashMap<Text, Text>,
+    secrets: &'a mut Secrets,
+}
+
+impl Builder<'_> {
+    /// Finds the node, or else adds it.
+    fn node(&mut self, scope: Scope<'_>, kind: NodeKind, name: &str) -> NodeId {
+        let word = match kind {
+            NodeKind::Resource | NodeKind::Data => "",
+            NodeKind::Local => "local.",
+            NodeKind::Variable(_) => "var.",
+            NodeKind::Output => "output.",
+            NodeKind::Module => "module.",
+        };
+        self.graph.add(Node::new(format_smolstr!("{}{word}{name}", scope.prefix), kind, scope.call, None))
+    }
+
+    fn resource(&mut self, scope: Scope<'_>, address: &str) -> NodeId {
+        self.node(scope, if address.starts_with("data.") { NodeKind::Data } else { NodeKind::Resource }, address)
+    }
+
+    fn variable(&mut self, scope: Scope<'_>, name: &str) -> NodeId {
+        self.node(scope, NodeKind::Variable(if scope.call.is_some() { Supply::Default } else { Supply::Unseen }), name)
+    }
+
+    fn declare(&mut self, scope: Scope<'_>) {
+        for block in &scope.module.resources {
+            self.resource(scope, &block.address.0);
+        }
+        for name in scope.module.outputs.keys() {
+            self.node(scope, NodeKind::Output, &name.0);
+        }
+        for (name, block) in &scope.module.module_calls {
+            let call = Some(self.node(scope, NodeKind::Module, &name.0));
+            if let Some(module) = &block.module {
+                self.declare(Scope { prefix: &format!("{}module.{}.", scope.prefix, name.0), call, module });
+            }
+        }
+    }
+
+    fn link(&mut self, scope: Scope<'_>) -> Result<(), ReadError> {
+        for block in &scope.module.resources {
+            let id = self.resource(scope, &block.address.0);
+            let arguments = self.link_block(scope, id, block, &decode(block.expressions)?)?;
+            self.graph[id].arguments.extend(arguments);
+            // A key with a colon is a module's own name for a provider, which may be any of the caller's.
+            if !block.provider_config_key.0.contains(':') {
+                self.providers.insert(self.graph[id].symbol.clone(), block.provider_config_key.0.clone());
+            }
+        }
+        for (name, variable) in &scope.module.variables {
+            self.variable(scope, &name.0);
+            if variable.sensitive {
+                self.secrets.conceal(&decode(variable.default)?);
+            }
+        }
+        for (name, output) in &scope.module.outputs {
+            let id = self.node(scope, NodeKind::Output, &name.0);
+            self.graph[id].arguments = vec![self.argument(scope, "value", &decode(output.expression)?, &[])];
+            self.graph[id].depends_on = self.dependencies(scope, &output.depends_on);
+        }
+        scope.module.module_calls.iter().try_for_each(|(name, block)| self.link_call(scope, name, block))
+    }
+
+    fn link_call(&mut self, scope: Scope<'_>, name: &Name, block: &Block<'_>) -> Result<(), ReadError> {
+        let (call, expressions) = (self.node(scope, NodeKind::Module, &name.0), decode(block.expressions)?);
+        let inputs = self.link_block(scope, call, block, &expressions)?;
+        let Some(module) = &block.module else { return Ok(()) };
+        let inner = Scope { prefix: &format!("{}module.{}.", scope.prefix, name.0), call: Some(call), module };
+        for input in inputs {
+            if module.variables.get(&Name(input.name.clone())).is_some_and(|variable| variable.sensitive) {
+                self.secrets.conceal(expressions.get(&input.name).get("constant_value"));
+            }
+            let id = self.node(inner, NodeKind::Variable(Supply::Caller), &input.name);
+            self.graph[id].arguments = vec![Argument { name: "value".into(), ..input }];
+        }
+        self.link(inner)
+    }
+
+    /// Gives the node its meta-arguments, and returns the other arguments.
+    fn link_block(
+        &mut self,
+        scope: Scope<'_>,
+        id: NodeId,
+        block: &Block<'_>,
+        expressions: &Value,
+    ) -> Result<Vec<Argument>, ReadError> {
+        self.graph[id].depends_on = self.dependencies(scope, &block.depends_on);
+        let mut each = Vec::new();
+        for (name, raw) in [("count", block.count_expression), ("for_each", block.for_each_expression)] {
+            if raw.is_some() {
+                let argument = self.argument(scope, name, &decode(raw)?, &[]);
+                each.clone_from(&argument.references);
+                self.graph[id].arguments.push(argument);
+            }
+        }
+        let entries = expressions.as_map().into_iter().flat_map(|map| map.iter());
+        // An argument set to null counts as not written.
+        let written =
+            entries.filter(|(_, value)| value.as_map().and_then(|map| map.get("constant_value")) != Some(&Value::Null));
+        Ok(written.map(|(name, expression)| self.argument(scope, name, expression, &each)).collect())
+    }
+
+    fn dependencies(&mut self, scope: Scope<'_>, names: &[Name]) -> Vec<Reference> {
+        names.iter().filter_map(|name| self.reference(scope, &name.0)).collect()
+    }
+
+    fn argument(&mut self, scope: Scope<'_>, name: &str, expression: &Value, each: &[Reference]) -> Argument {
+        let mut texts = Vec::new();
+        let is_literal = gather(expression, &mut texts);
+        texts.sort_unstable();
+        texts.dedup();
+        let mut references = Vec::new();
+        for text in &texts {
+            if let Some(reference) = self.reference(scope, text) {
+                references.extend(self.outputs_of(scope, &reference).unwrap_or_else(|| vec![reference]));
+            }
+        }
+        if texts.iter().any(|text| text.starts_with("each.")) {
+            references.extend_from_slice(each);
+        }
+        Argument { name: name.into(), references, is_literal, ..Argument::default() }
+    }
+
+    fn outputs_of(&self, scope: Scope<'_>, whole: &Reference) -> Option<Vec<Reference>> {
+        let call = Some(&self.graph[whole.target]).filter(|node| node.kind == NodeKind::Module)?;
+        let name = Name(call.symbol.rsplit('.').next()?.into());
+        let outputs = &scope.module.module_calls.get(&name)?.module.as_ref()?.outputs;
+        let find = |name: &Name| self.graph.find(&format!("{}.output.{}", call.symbol, name.0));
+        let references = outputs.keys().filter_map(find).map(|target| Reference { target, ..whole.clone() });
+        (1..=MAX_OUTPUTS).contains(&outputs.len()).then(|| references.collect())
+    }
+
+    fn reference(&mut self, scope: Scope<'_>, text: &str) -> Option<Reference> {
+        let segments = segments(text)?;
+        let find = |symbol: Text| self.graph.find(&symbol);
+        let prefix = scope.prefix;
+        let (target, key, rest) = match segments.as_slice() {
+            [("var", _), (name, _), rest @ ..] => (self.variable(scope, name), "", rest),
+            [("local", _), (name, _), rest @ ..] => (self.node(scope, NodeKind::Local, name), "", rest),
+            [("module", _), (name, key), rest @ ..] => {
+                match rest
+                    .first()
+                    .and_then(|(output, _)| find(format_smolstr!("{prefix}module.{name}.output.{output}")))
+                {
+                    Some(output) => (output, *key, rest.get(1..)?),
+                    None => (find(format_smolstr!("{prefix}module.{name}"))?, *key, rest),
+                }
+            }
+            [("data", _), (kind, _), (name, key), rest @ ..] => {
+                (find(format_smolstr!("{prefix}data.{kind}.{name}"))?, *key, rest)
+            }
+            [(kind, _), (name, key), rest @ ..] => (find(format_smolstr!("{prefix}{kind}.{name}"))?, *key, rest),
+            _ => return None,
+        };
+        let attribute = rest.first().map(|(name, _)| Text::from(*name));
+        Some(Reference { target, key: Key::parse(key).unwrap_or_default(), attribute, span: None })
+    }
+}
+
+/// Collects the references of an expression or of nested blocks, and says whether all of it is constant.
+fn gather<'a>(expression: &'a Value, texts: &mut Vec<&'a str>) -> bool {
+    let references = expression.get("references").items();
+    if references.first().is_some_and(|first| first.as_str().is_some()) {
+        // Each reference is followed by its own prefixes.
+        let mut previous = "";
+        for text in references.iter().filter_map(Value::as_str) {
+            if !previous.strip_prefix(text).is_some_and(|rest| rest.starts_with(['.', '['])) {
+                texts.push(text);
+            }
+            previous = text;
+        }
+        return false;
+    }
+    match expression.as_map() {
+        Some(map) if map.get("constant_value").is_some() => true,
+        // A function call on constants leaves no trace.
+        Some(map) if map.is_empty() => false,
+        _ => expression.children().filter(|part| !gather(part, texts)).count() == 0,
+    }
+}

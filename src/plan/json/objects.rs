@@ -1,0 +1,96 @@
+//! Decodes the objects in plan JSON, at once where they hold secrets and otherwise on first use.
+
+use std::ops::Range;
+use std::sync::{Arc, OnceLock};
+
+use super::document::{Change, Raw};
+use crate::model::Lazy;
+use crate::plan::{ReadError, masking};
+use crate::value::{Address, Copies, Map, Secrets, Value};
+
+pub fn decode(raw: Raw<'_>) -> Result<Value, ReadError> {
+    raw.map_or(Ok(Value::Null), |raw| Value::from_json(raw.get()).ok_or(ReadError::BadValue))
+}
+
+/// A mask that marks nothing is not worth decoding.
+fn decode_mask(raw: Raw<'_>) -> Result<Value, ReadError> {
+    decode(raw.filter(|raw| raw.get().contains("true")))
+}
+
+/// The new side of a change, with its unknown parts filled in.
+pub fn decode_after(change: &Change<'_>) -> Result<Value, ReadError> {
+    Ok(with_unknowns(&decode(change.after)?, &decode_mask(change.after_unknown)?))
+}
+
+/// An unknown member is left out of its object, and an unknown element is null.
+fn with_unknowns(value: &Value, mask: &Value) -> Value {
+    match mask {
+        Value::Bool(true) => Value::after_apply(),
+        _ if !mask.any(&mut |part| part.as_bool() == Some(true)) => value.clone(),
+        Value::Map(marks) => {
+            let none = Map::default();
+            let known = value.as_map().unwrap_or(&none);
+            Value::map(known.keys_of_both(marks).map(|key| (key.clone(), with_unknowns(value.get(key), mask.get(key)))))
+        }
+        _ => Value::list((0..value.items().len().max(mask.items().len())).map(|index| {
+            let [item, mark] = [value, mask].map(|list| list.items().get(index).unwrap_or(Value::null()));
+            with_unknowns(item, mark)
+        })),
+    }
+}
+
+/// Makes the values of one plan. None may be used before [`Objects::finish`], when every secret is known.
+pub struct Objects<'a> {
+    source: &'a Arc<String>,
+    copies: Arc<OnceLock<Arc<Copies>>>,
+    pub secrets: &'a mut Secrets,
+}
+
+impl<'a> Objects<'a> {
+    pub fn new(source: &'a Arc<String>, secrets: &'a mut Secrets) -> Self {
+        Objects { source, copies: Arc::default(), secrets }
+    }
+
+    pub fn finish(self) -> Arc<Copies> {
+        Arc::clone(self.copies.get_or_init(|| self.secrets.copies()))
+    }
+
+    /// Both sides of a change. Either side's mask holds for both, as in Terraform's own diff.
+    pub fn changed(&mut self, address: &Address, change: &Change<'_>) -> Result<(Lazy, Lazy), ReadError> {
+        let masks = [decode_mask(change.before_sensitive)?, decode_mask(change.after_sensitive)?];
+        let paths = masking::sensitive_paths(address);
+        let before = self.masked(&paths, decode(change.before)?, &masks);
+        let after = self.masked(&paths, decode_after(change)?, &masks);
+        Ok((self.later(move || before), self.later(move || after)))
+    }
+
+    /// An object that is seldom looked at, such as that of a no-op.
+    pub fn resting(&mut self, address: &Address, raw: Raw<'_>, masks: [Raw<'_>; 2]) -> Result<Lazy, ReadError> {
+        let Some(text) = raw.map(|raw| raw.get()) else { return Ok(Lazy::default()) };
+        let masks = [decode_mask(masks[0])?, decode_mask(masks[1])?];
+        let paths = masking::sensitive_paths(address);
+        if !masks.iter().all(Value::is_null) || !paths.is_empty() {
+            let object = self.masked(&paths, decode(raw)?, &masks);
+            return Ok(self.later(move || object));
+        }
+        let (source, range) = (Arc::clone(self.source), self.range_of(text));
+        Ok(self.later(move || source.get(range).and_then(Value::from_json).unwrap_or_else(Value::opaque)))
+    }
+
+    fn masked(&mut self, paths: &[&str], object: Value, masks: &[Value; 2]) -> Value {
+        let masks: Vec<&Value> = masks.iter().filter(|mask| !mask.is_null()).collect();
+        let object = if masks.is_empty() { object } else { masking::by_masks(&object, &masks, self.secrets) };
+        masking::by_paths(object, paths, self.secrets)
+    }
+
+    fn later(&self, object: impl FnOnce() -> Value + Send + 'static) -> Lazy {
+        let copies = Arc::clone(&self.copies);
+        Lazy::later(move || copies.get().map_or_else(Value::opaque, |copies| copies.hide(object())))
+    }
+
+    /// Where a slice of the source lies in it.
+    fn range_of(&self, slice: &str) -> Range<usize> {
+        let start = slice.as_ptr().addr().saturating_sub(self.source.as_ptr().addr());
+        start..start + slice.len()
+    }
+}

@@ -1,0 +1,222 @@
+//! Finds and hides unmarked copies of secrets.
+//!
+//! A plan can hold thousands of long secrets, and an automaton for them takes longer to build than the plan takes to
+//! read. So they are looked up by hash, behind a filter on their first and last bytes.
+
+use std::borrow::Cow;
+use std::ops::{Range, RangeInclusive};
+
+use rustc_hash::FxHashMap;
+
+use super::Secret;
+use super::spellings::{self, MIN_LENGTH};
+use crate::value::{Map, Text, Value};
+
+const FILTER_BITS: u32 = 21;
+
+/// A copy inside a longer string becomes its token, spelled in two of these private-use characters.
+const MARKER: RangeInclusive<char> = '\u{100000}'..='\u{107FFF}';
+const MARKER_FIRST_BYTE: u8 = 0xF4;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Form {
+    Plain,
+    /// It counts only where it is not part of a longer name.
+    Word,
+    Escaped,
+    Base64,
+}
+
+struct Hit {
+    range: Range<usize>,
+    token: u64,
+    form: Form,
+}
+
+#[derive(Clone, Default)]
+pub struct Copies {
+    needles: FxHashMap<Box<[u8]>, (u64, Form)>,
+    /// The lengths of the needles that start with these bytes, shortest first.
+    lengths: FxHashMap<[u8; MIN_LENGTH], Vec<usize>>,
+    filter: Vec<u64>,
+    collections: FxHashMap<Value, u64>,
+}
+
+impl Copies {
+    pub(super) fn insert(&mut self, text: &str, token: u64) {
+        self.insert_needle(text, token, if spellings::is_word(text) { Form::Word } else { Form::Plain });
+        spellings::escaped(text).iter().for_each(|form| self.insert_needle(form, token, Form::Escaped));
+        spellings::inside_base64(text).for_each(|form| self.insert_needle(&form, token, Form::Base64));
+    }
+
+    pub(super) fn insert_collection(&mut self, value: &Value, token: u64) {
+        if value.any(&mut |part| part.as_str().is_some_and(|text| !spellings::is_commonplace(text))) {
+            self.collections.insert(value.clone(), token);
+        }
+    }
+
+    fn insert_needle(&mut self, needle: &str, token: u64, form: Form) {
+        let bytes = needle.as_bytes();
+        let (Some(first), Some(last)) = (bytes.first_chunk(), bytes.last_chunk()) else { return };
+        if !matches!(form, Form::Plain | Form::Word) && self.needles.contains_key(bytes) {
+            return;
+        }
+        self.needles.insert(bytes.into(), (token, form));
+        let lengths = self.lengths.entry(*first).or_default();
+        if let Err(place) = lengths.binary_search(&bytes.len()) {
+            lengths.insert(place, bytes.len());
+        }
+        self.filter.resize(1 << (FILTER_BITS - 6), 0);
+        for (word, bit) in [filter_place(first, 0), filter_place(last, bytes.len())] {
+            self.filter[word] |= bit;
+        }
+    }
+
+    fn passes_filter(&self, bytes: &[u8; MIN_LENGTH], length: usize) -> bool {
+        let (word, bit) = filter_place(bytes, length);
+        self.filter.get(word).is_some_and(|word| word & bit != 0)
+    }
+
+    /// The copies in a text, in order. Overlapping ones are joined.
+    fn find(&self, text: &str) -> Vec<Hit> {
+        let (bytes, mut hits) = (text.as_bytes(), Vec::<Hit>::new());
+        if self.needles.is_empty() {
+            return hits;
+        }
+        let mut budget = 256 * bytes.len() + (1 << 16);
+        for (start, first) in bytes.array_windows().enumerate().filter(|(_, first)| self.passes_filter(first, 0)) {
+            let lengths = self.lengths.get(first).map_or(&[][..], Vec::as_slice);
+            let covered = hits.last().map_or(0, |hit| hit.range.end);
+            let fitting = lengths.iter().take(lengths.partition_point(|length| start + length <= bytes.len()));
+            for &length in fitting.rev().take_while(|&length| start + length > covered) {
+                let candidate = &bytes[start..start + length];
+                let is_likely = candidate.last_chunk().is_some_and(|last| self.passes_filter(last, length));
+                let Some(left) = budget.checked_sub(if is_likely { length } else { 1 }) else {
+                    // Only a text made to be slow gets here, and hiding all of it is safe.
+                    return vec![Hit { range: 0..bytes.len(), token: 0, form: Form::Escaped }];
+                };
+                budget = left;
+                let range = start..start + length;
+                if is_likely
+                    && let Some(&(token, form)) = self.needles.get(candidate)
+                    && (form != Form::Word || stands_alone(bytes, &range))
+                {
+                    match hits.last_mut() {
+                        Some(last) if start < covered => (last.range.end, last.form) = (range.end, Form::Escaped),
+                        _ => hits.push(Hit { range, token, form }),
+                    }
+                    break;
+                }
+            }
+        }
+        hits
+    }
+
+    pub(super) fn redact<'a>(&self, text: &'a str) -> Cow<'a, str> {
+        let hits = self.find(text);
+        if hits.is_empty() && memchr::memchr(MARKER_FIRST_BYTE, text.as_bytes()).is_none() {
+            return text.into();
+        }
+        let (mut redacted, mut in_marker) = (String::with_capacity(text.len()), false);
+        for character in with_markers(text, &hits).chars() {
+            match (std::mem::replace(&mut in_marker, MARKER.contains(&character)), in_marker) {
+                (_, false) => redacted.push(character),
+                (false, true) => redacted.push_str("(sensitive value)"),
+                (true, true) => {}
+            }
+        }
+        redacted.into()
+    }
+
+    /// An object with each copy of a secret hidden. Different secrets stay different.
+    pub fn hide(&self, object: Value) -> Value {
+        if self.needles.is_empty() && self.collections.is_empty() {
+            return object;
+        }
+        self.hidden(&object, 0).unwrap_or(object)
+    }
+
+    /// `None` where nothing needs hiding, so that such values are not rebuilt.
+    fn hidden(&self, value: &Value, depth: usize) -> Option<Value> {
+        let secret = |token| Value::Secret(Secret::Token(token));
+        match value {
+            Value::String(text) => self.hidden_text(text),
+            Value::Number(number) => self.needles.get(number.as_str().as_bytes()).map(|&(token, _)| secret(token)),
+            Value::List(_) | Value::Map(_) if depth == 1 && self.collections.contains_key(value) => {
+                self.collections.get(value).copied().map(secret)
+            }
+            Value::List(items) => replace_some(items, |item| self.hidden(item, depth + 1)).map(Value::list),
+            Value::Json(inner) => self.hidden(inner, depth + 1).map(|inner| Value::Json(inner.into())),
+            Value::Map(map) => {
+                let entries = replace_some(map.entries(), |(key, member)| {
+                    match ((depth > 0).then(|| self.hidden_key(key)).flatten(), self.hidden(member, depth + 1)) {
+                        (None, None) => None,
+                        (new_key, new) => Some((new_key.unwrap_or(key.clone()), new.unwrap_or(member.clone()))),
+                    }
+                })?;
+                Some(Value::Map(Map::from(entries).with_partial(map.is_partial())))
+            }
+            Value::Unknown(_) if value.pieces().len() > 1 => {
+                replace_some(value.pieces(), |piece| self.hidden(piece, depth + 1)).map(Value::concat)
+            }
+            _ => None,
+        }
+    }
+
+    /// A key that is a plain word is more likely the name of a nested attribute than a copy.
+    fn hidden_key(&self, key: &str) -> Option<Text> {
+        let hits = self.find(key);
+        hits.iter().any(|hit| hit.form != Form::Word).then(|| with_markers(key, &hits).into())
+    }
+
+    fn hidden_text(&self, text: &str) -> Option<Value> {
+        let hits = self.find(text);
+        match hits.as_slice() {
+            [] => return None,
+            [Hit { range, token, form: Form::Plain | Form::Word }] if range.len() == text.len() => {
+                return Some(Value::Secret(Secret::Token(*token)));
+            }
+            _ => {}
+        }
+        // Base64 stays valid, so that the diff can still look inside it.
+        if hits.iter().all(|hit| hit.form == Form::Base64)
+            && let Some(decoded) = spellings::from_base64(text)
+            && let inner = self.find(&decoded)
+            && !inner.is_empty()
+        {
+            return Some(spellings::to_base64(&with_markers(&decoded, &inner)).into());
+        }
+        Some(with_markers(text, &hits).into())
+    }
+}
+
+fn filter_place(bytes: &[u8; MIN_LENGTH], length: usize) -> (usize, u64) {
+    let hash = (u64::from(u32::from_le_bytes(*bytes)) | (length as u64) << 32).wrapping_mul(0x9E37_79B9_7F4A_7C15);
+    let bit = hash >> (64 - FILTER_BITS);
+    ((bit >> 6) as usize, 1 << (bit & 63))
+}
+
+fn stands_alone(text: &[u8], range: &Range<usize>) -> bool {
+    let in_name = |byte: Option<&u8>| byte.is_some_and(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(byte));
+    let continues = |next: Option<&u8>, beyond| in_name(next) || (next == Some(&b'.') && in_name(beyond));
+    let back = |steps| range.start.checked_sub(steps).and_then(|at| text.get(at));
+    !continues(back(1), back(2)) && !continues(text.get(range.end), text.get(range.end + 1))
+}
+
+fn with_markers(text: &str, hits: &[Hit]) -> String {
+    let (mut marked, mut done) = (String::with_capacity(text.len()), 0);
+    for hit in hits {
+        marked.push_str(text.get(done..hit.range.start).unwrap_or_default());
+        let digit = |bits: u64| char::from_u32(*MARKER.start() as u32 + (bits & 0x7FFF) as u32);
+        marked.extend([hit.token >> 15, hit.token].into_iter().filter_map(digit));
+        done = hit.range.end;
+    }
+    marked + text.get(done..).unwrap_or_default()
+}
+
+/// A copy of the items with some replaced, or `None` if none is.
+fn replace_some<T: Clone>(items: &[T], mut replacement: impl FnMut(&T) -> Option<T>) -> Option<Vec<T>> {
+    let (first, replaced) = items.iter().enumerate().find_map(|(index, item)| Some((index, replacement(item)?)))?;
+    let rest = items.iter().skip(first + 1).map(|item| replacement(item).unwrap_or_else(|| item.clone()));
+    Some(items.iter().take(first).cloned().chain([replaced]).chain(rest).collect())
+}
