@@ -1,25 +1,52 @@
 //! Facts about a model, and the causes and rules that rest on them.
 
 mod causes;
+mod changed;
+mod deferral;
 mod finding;
 mod rules;
+mod upstream;
+mod words;
 
-pub use causes::Cause;
+pub use causes::{Cause, Explanation, History, outside_changes};
+pub use changed::ChangedAttribute;
 pub use finding::{Finding, Party, RuleId, Severity};
+
+use std::sync::OnceLock;
 
 use crate::model::Model;
 
 /// One model with the facts that several rules and causes share. Each fact is worked out on first use.
 pub struct Analysis<'a> {
     pub model: &'a Model,
+    facts: Facts,
+}
+
+#[derive(Default)]
+struct Facts {
+    is_destroy_plan: OnceLock<bool>,
+    pending: OnceLock<upstream::Pending>,
+    suspects: OnceLock<deferral::Suspects>,
 }
 
 impl<'a> Analysis<'a> {
     pub fn new(model: &'a Model) -> Analysis<'a> {
-        Analysis { model }
+        Analysis { model, facts: Facts::default() }
     }
 
     pub fn findings(&self) -> Vec<Finding> {
         rules::RULES.iter().flat_map(|rule| rule(self)).collect()
+    }
+
+    pub fn is_destroy_plan(&self) -> bool {
+        *self.facts.is_destroy_plan.get_or_init(|| causes::is_destroy_plan(self.model))
+    }
+
+    fn pending(&self) -> &upstream::Pending {
+        self.facts.pending.get_or_init(|| upstream::Pending::new(self.model))
+    }
+
+    fn suspects(&self) -> &deferral::Suspects {
+        self.facts.suspects.get_or_init(|| deferral::Suspects::new(self.model))
     }
 }

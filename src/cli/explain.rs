@@ -33,6 +33,18 @@ pub struct ExplainOptions {
     pub output: OutputArgs,
 }
 
-pub fn run(_args: &ExplainArgs) -> Result<Status, Error> {
-    Err(Error::Message("no plan reader is built in".into()))
+pub fn run(args: &ExplainArgs) -> Result<Status, Error> {
+    let (sources, mut secrets) = (crate::source::Sources::default(), crate::value::Secrets::default());
+    let path = args.plans.first().cloned().unwrap_or("/dev/stdin".into());
+    let models = crate::plan::read(std::fs::read_to_string(path)?, &mut secrets)
+        .map_err(|error| Error::Message(error.to_string()))?;
+    let builder =
+        crate::report::Builder { sources: &sources, secrets: &secrets, current_dir: &std::env::current_dir()? };
+    let report = |model| {
+        let analysis = crate::analysis::Analysis::new(model);
+        let findings = analysis.findings().iter().map(|finding| builder.finding(model, finding)).collect();
+        crate::report::Report { plan: builder.plan(&analysis, None), ..builder.report(findings, &model.gaps) }
+    };
+    super::output::print(&models.iter().map(report).collect::<Vec<_>>(), &args.options.output)?;
+    Ok(Status::Fine)
 }

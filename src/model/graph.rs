@@ -123,14 +123,19 @@ impl Lifecycle {
 pub struct Graph {
     nodes: Vec<Node>,
     by_symbol: FxHashMap<Text, NodeId>,
+    members: FxHashMap<NodeId, Vec<NodeId>>,
 }
 
 impl Graph {
     /// A symbol that is already there keeps its node.
     pub fn add(&mut self, node: Node) -> NodeId {
         *self.by_symbol.entry(node.symbol.clone()).or_insert_with(|| {
+            let id = NodeId(self.nodes.len() as u32);
+            if let Some(module) = node.module {
+                self.members.entry(module).or_default().push(id);
+            }
             self.nodes.push(node);
-            NodeId(self.nodes.len() as u32 - 1)
+            id
         })
     }
 
@@ -144,6 +149,11 @@ impl Graph {
 
     pub fn is_empty(&self) -> bool {
         self.nodes.is_empty()
+    }
+
+    /// The nodes directly inside a module call.
+    pub fn members(&self, module: NodeId) -> &[NodeId] {
+        self.members.get(&module).map_or(&[], Vec::as_slice)
     }
 
     /// The module calls around a node, innermost first.

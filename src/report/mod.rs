@@ -1,10 +1,16 @@
 //! The report: owned, redacted and serialisable. It is all that the renderers see, and its JSON is a promise to users.
 
+mod builder;
+mod changes;
+mod grouping;
+mod plan;
+
 use serde::Serialize;
 
-pub use crate::analysis::{Cause, RuleId, Severity};
+pub use crate::analysis::{Cause, History, RuleId, Severity};
 pub use crate::diff::{DiffLine, Mark};
 use crate::value::Value;
+pub use builder::Builder;
 
 pub const FORMAT_VERSION: u32 = 1;
 
@@ -89,6 +95,8 @@ pub struct Change {
     pub follows: Option<String>,
     /// How it relates to the plan given with `--previous`.
     pub history: Option<History>,
+    /// The same as a sentence.
+    pub history_note: Option<String>,
     /// Those that force a replacement come first. For a delete, only those that name the object.
     pub attributes: Vec<Attribute>,
     /// Attributes that differ only as noise: computed again, or null turning into empty.
@@ -98,21 +106,13 @@ pub struct Change {
     pub unread: Vec<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum History {
-    /// The previous plan had the same change.
-    CameBack,
-    /// It undoes the previous plan's change.
-    Flipped,
-    /// The same attributes changed there too, to other values.
-    ChangedAgain,
-}
-
 #[derive(Debug, Serialize)]
 pub struct Attribute {
     pub path: String,
     pub cause: Cause,
+    /// Set where the attribute has another cause than the change as a whole.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub because: Option<String>,
     pub forces_replacement: bool,
     pub before: Value,
     pub after: Value,

@@ -135,6 +135,13 @@ impl Address {
         &self.0.resource_type
     }
 
+    /// The type as the catalog spells it, with `data.` in front for a data source.
+    pub fn kind(&self) -> &str {
+        let prefix = if self.is_data() { "data.".len() } else { 0 };
+        let end = self.0.block.len().saturating_sub(self.0.name.len() + 1);
+        self.0.block.get(end.saturating_sub(self.0.resource_type.len() + prefix)..end).unwrap_or(&self.0.resource_type)
+    }
+
     pub fn name(&self) -> &str {
         &self.0.name
     }
@@ -246,6 +253,7 @@ mod tests {
         assert_eq!(address.module(), r#"module.a["x.]\""].module.b[0]"#);
         assert_eq!(address.block(), "module.a.module.b.data.aws_vpc.main");
         assert_eq!((address.mode(), address.resource_type(), address.name()), (Mode::Data, "aws_vpc", "main"));
+        assert_eq!(address.kind(), "data.aws_vpc");
         assert_eq!(*address.key(), Key::Name("${k}".into()));
         assert_eq!(address.with_key(address.key().clone()).as_str(), text);
     }

@@ -1,6 +1,28 @@
-//! Why each change happens.
+//! Why each change happens: a cause for every changed attribute, and a headline for the resource.
+
+mod deferred;
+mod drift;
+mod edited;
+mod equivalent;
+mod follows;
+mod history;
+mod imported;
+mod lookup;
+mod requested;
+mod shared_facts;
+mod volatile;
+mod whole;
 
 use serde::Serialize;
+
+pub use drift::outside_changes;
+pub use history::History;
+pub use requested::is_destroy_plan;
+
+use super::changed::{ChangedAttribute, changed};
+use super::{Analysis, Party, words};
+use crate::catalog::{self, Trait};
+use crate::model::{Action, Instance, InstanceId, Model, Planned, Trail};
 
 /// In order of precedence: the first that applies wins.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, clap::ValueEnum)]
@@ -23,5 +45,169 @@ pub enum Cause {
 impl std::fmt::Display for Cause {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         self.serialize(f)
+    }
+}
+
+/// The causes that an attribute can have, tried in order. One of the last two always answers.
+const ATTRIBUTE_CAUSES: &[fn(&Question) -> Option<Why>] = &[
+    shared_facts::two_owners,
+    imported::explain,
+    equivalent::explain,
+    volatile::explain,
+    drift::explain,
+    follows::unknown_value,
+    volatile::by_elimination,
+    follows::known_value,
+    lookup::explain,
+    edited::explain,
+];
+
+#[derive(Clone, Debug)]
+pub struct Why {
+    pub cause: Cause,
+    pub because: String,
+    pub next_step: Option<String>,
+    pub roots: Vec<Party>,
+    /// The change that this one directly follows from.
+    pub follows: Option<InstanceId>,
+    /// Whether `because` says no more than the diff does.
+    pub obvious: bool,
+}
+
+impl Why {
+    fn new(cause: Cause, because: impl Into<String>) -> Why {
+        Why { cause, because: because.into(), next_step: None, roots: Vec::new(), follows: None, obvious: false }
+    }
+
+    fn then(self, next_step: impl Into<String>) -> Why {
+        Why { next_step: Some(next_step.into()), ..self }
+    }
+
+    fn at(mut self, roots: impl IntoIterator<Item = Party>) -> Why {
+        self.roots.extend(roots);
+        self
+    }
+
+    fn following(self, change: InstanceId) -> Why {
+        Why { follows: Some(change), ..self }
+    }
+
+    fn obvious(self) -> Why {
+        Why { obvious: true, ..self }
+    }
+}
+
+#[derive(Debug)]
+pub struct Explanation<'a> {
+    pub headline: Why,
+    /// An attribute has no cause of its own where the whole resource comes, goes or changes its address.
+    pub attributes: Vec<(ChangedAttribute<'a>, Option<Why>)>,
+    pub noise: Vec<ChangedAttribute<'a>>,
+    /// A consequence that must not be missed.
+    pub warning: Option<String>,
+}
+
+/// One changed attribute, with what every cause needs to judge it.
+struct Question<'q, 'a> {
+    analysis: &'q Analysis<'a>,
+    model: &'a Model,
+    id: InstanceId,
+    instance: &'a Instance,
+    planned: &'a Planned,
+    attribute: &'q ChangedAttribute<'a>,
+    trails: Vec<Trail<'a>>,
+}
+
+impl Question<'_, '_> {
+    /// The argument's own line, if the config is at hand.
+    fn here(&self, label: &str) -> Option<Party> {
+        Some(Party::instance(self.model, self.id, Some(self.attribute.name), label))
+            .filter(|party| party.span.is_some())
+    }
+
+    /// "replaces it" or "updates it".
+    fn effect(&self) -> &'static str {
+        if self.attribute.forces { "replaces it" } else { "updates it" }
+    }
+}
+
+impl<'a> Analysis<'a> {
+    pub fn explain(&self, id: InstanceId, planned: &'a Planned) -> Explanation<'a> {
+        let (model, instance) = (self.model, &self.model[id]);
+        let changed = changed(model, id);
+        let readdressed = shared_facts::readdressed(self, id);
+        let stays = matches!(planned.action, Action::Update | Action::Replace { .. }) && readdressed.is_none();
+        let cause_of = |attribute: &ChangedAttribute<'a>| {
+            let question = Question {
+                analysis: self,
+                model,
+                id,
+                instance,
+                planned,
+                attribute,
+                trails: self.trails(id, attribute.name),
+            };
+            ATTRIBUTE_CAUSES.iter().find_map(|cause| cause(&question)).unwrap_or_else(|| follows::untraced(&question))
+        };
+        let causes: Vec<Option<Why>> =
+            changed.real.iter().map(|attribute| stays.then(|| cause_of(attribute))).collect();
+        let attributes: Vec<_> = changed.real.into_iter().zip(causes).collect();
+
+        let headline = requested::explain(self, id, planned)
+            .or_else(|| shared_facts::undone_by_owner(self, id))
+            .or(readdressed)
+            .or_else(|| whole::explain(self, id, planned))
+            .or_else(|| headline(planned, &attributes))
+            .unwrap_or_else(|| whole::without_attributes(self, id, planned, &changed.noise));
+        let warning = consequence(instance, planned, headline.cause, &attributes);
+        Explanation { headline, attributes, noise: changed.noise, warning }
+    }
+}
+
+/// A replacement is explained by what forces it. Beside a real edit, the causes that change nothing real give way.
+fn headline(planned: &Planned, attributes: &[(ChangedAttribute, Option<Why>)]) -> Option<Why> {
+    let deciding = attributes.iter().filter(|(attribute, _)| attribute.forces || !planned.action.is_replace());
+    let causes: Vec<&Why> = deciding.filter_map(|(_, why)| why.as_ref()).collect();
+    let is_edited = causes.iter().any(|why| why.cause == Cause::Edited);
+    let rank = |why: &&&Why| {
+        let gives_way = match why.cause {
+            Cause::Equivalent | Cause::Unexplained => true,
+            Cause::Imported | Cause::Volatile | Cause::Deferred => is_edited,
+            _ => false,
+        };
+        // An attribute that cannot be explained may be a real change, so the rest must not call the whole harmless.
+        (gives_way, why.cause == Cause::Equivalent, why.cause, why.obvious)
+    };
+    causes.iter().min_by_key(rank).map(|&why| why.clone())
+}
+
+fn consequence(
+    instance: &Instance,
+    planned: &Planned,
+    cause: Cause,
+    attributes: &[(ChangedAttribute, Option<Why>)],
+) -> Option<String> {
+    let (kind, is_replaced) = (instance.resource_type(), planned.action.is_replace());
+    if !planned.action.destroys() || catalog::has_trait(kind, Trait::DeleteKeeps) {
+        return None;
+    }
+    let noun = catalog::noun(kind);
+    let forcing: Vec<_> =
+        attributes.iter().filter(|(attribute, _)| attribute.forces).map(|(attribute, _)| attribute.name).collect();
+    let replaced = match forcing.as_slice() {
+        [] => format!("This replaces the {noun}"),
+        [_] => format!("{} forces a new {noun}", words::list(forcing)),
+        _ => format!("{} force a new {noun}", words::list(forcing)),
+    };
+    if planned.imported.is_some() {
+        Some(format!("{replaced}, so the apply destroys the object that it imports."))
+    } else if catalog::has_trait(kind, Trait::Credential) && is_replaced {
+        Some(format!("{replaced}. The credential in use will stop working, so whatever uses it needs the new one."))
+    } else if catalog::has_trait(kind, Trait::Credential) && cause != Cause::Requested {
+        Some("The credential in use will stop working.".into())
+    } else if catalog::has_trait(kind, Trait::HoldsData) && is_replaced {
+        Some(format!("{replaced}, and the data in the old one is not carried over."))
+    } else {
+        None
     }
 }

@@ -1,0 +1,70 @@
+//! `deferred`: a data source whose read is put off to apply.
+
+use super::{Cause, Why};
+use crate::analysis::deferral::{Deferral, Through};
+use crate::analysis::{Analysis, Party, words};
+use crate::model::{InstanceId, Planned, Reason};
+
+pub(super) fn explain(analysis: &Analysis, id: InstanceId, planned: &Planned) -> Why {
+    let model = analysis.model;
+    let why = |because: String| Why::new(Cause::Deferred, because);
+    let culprit = |on: InstanceId| [Party::instance(model, on, None, words::fate(&model[on]))];
+    let here = |argument: &str, label| {
+        Some(Party::instance(model, id, Some(argument), label)).filter(|party| party.span.is_some())
+    };
+    match analysis.deferral(id) {
+        Deferral::Unknown { argument, source } => {
+            let because = format!("Its `{argument}` needs `{}`, which is not known until apply.", source.name(model));
+            why(because).following(source.instance).at(culprit(source.instance))
+        }
+        Deferral::Waits { on, through } => {
+            let pending = format!("`{}`, which {}", model[on].address, words::fate(&model[on]));
+            let why = match &through {
+                Through::Reference(argument) => {
+                    why(format!("It refers directly to {pending}, so Terraform waits until apply to read it."))
+                        .at(here(argument, "refers to it"))
+                }
+                Through::DependsOn => {
+                    why(format!("Its `depends_on` makes it wait for {pending}.")).at(here("depends_on", "waits for it"))
+                }
+                Through::Module(module) => {
+                    let because = format!(
+                        "`depends_on` on `{}` makes every data source in it wait for {pending}.",
+                        model.graph[*module].symbol
+                    );
+                    let entry = model.graph[*module].depends_on.first().and_then(|entry| entry.span);
+                    why(because).at([
+                        Party::node(model, *module, None, "holds back the module's data sources").with_span(entry)
+                    ])
+                }
+                Through::Condition => why(format!(
+                    "It has a precondition or postcondition, so it waits for everything upstream, and that includes {pending}."
+                )),
+            };
+            why.following(on).at(culprit(on))
+        }
+        Deferral::Inferred(on) => {
+            let because = format!(
+                "It seems to wait for `{}`, which {}. That is inferred: the input does not show what it refers to.",
+                model[on].address,
+                words::fate(&model[on])
+            );
+            why(because).following(on).at(culprit(on))
+        }
+        Deferral::Check => {
+            why("It is inside a `check` block, so Terraform reads it again after every apply.".into()).obvious()
+        }
+        Deferral::Unseen => {
+            let reason = match planned.reason {
+                Some(Reason::DependencyPending) => "It waits for a resource with a pending change",
+                _ => "It waits for a value that is not known until apply, or for a resource with a pending change",
+            };
+            let why = why(format!("{reason}, and the input does not show which."));
+            if model.config.is_some() {
+                why
+            } else {
+                why.then("Run whyplan in the config's folder, or pass `--config`.")
+            }
+        }
+    }
+}

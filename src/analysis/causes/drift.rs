@@ -1,0 +1,88 @@
+//! `drift`: changed or deleted outside Terraform.
+
+use super::{Cause, Question, Why};
+use crate::analysis::changed::{ChangedAttribute, same_but_for_blanks};
+use crate::catalog::{self, AttributeKind};
+use crate::diff::{self, Subject};
+use crate::model::{Drift, Instance, InstanceId, Model};
+use crate::value::Value;
+
+pub(super) fn explain(question: &Question) -> Option<Why> {
+    let Question { instance, attribute, .. } = question;
+    let name = attribute.name;
+    let saved = saved_value(instance, name).filter(|_| !attribute.after.is_unknown())?;
+    let because = if is_same(instance, name, saved, attribute.after) {
+        format!("`{name}` was changed outside Terraform, and this puts it back.")
+    } else if undoes_some(saved, attribute.before, attribute.after) {
+        format!(
+            "`{name}` was changed outside Terraform, and this overwrites that. The config also asks for another value than at the last apply."
+        )
+    } else {
+        return None;
+    };
+    let next_step = format!(
+        "To keep the outside change, copy it into the config. If something else manages `{name}`, add it to `ignore_changes`."
+    );
+    Some(Why::new(Cause::Drift, because).then(next_step).at(question.here("is what the apply restores")))
+}
+
+pub(super) fn recreated(model: &Model, id: InstanceId) -> Option<Why> {
+    let Some(Drift::Deleted { .. }) = &model[id].planned.as_ref()?.drift else { return None };
+    let why = Why::new(Cause::Drift, "It was deleted outside Terraform, and this creates it again.");
+    Some(why.then("If it was meant to go, remove it from the config."))
+}
+
+/// What the last apply left in an attribute, if the refresh found something else there.
+pub(super) fn saved_value<'a>(instance: &'a Instance, name: &str) -> Option<&'a Value> {
+    let Some(Drift::Changed { saved }) = &instance.planned.as_ref()?.drift else { return None };
+    let (saved, found) = (saved.get(name), instance.before().get(name));
+    (!saved.is_hidden() && !found.is_hidden() && !is_same(instance, name, saved, found)).then_some(saved)
+}
+
+fn is_same(instance: &Instance, attribute: &str, before: &Value, after: &Value) -> bool {
+    let subject = Subject { resource_type: instance.resource_type(), attribute, before, after, replace_paths: &[] };
+    same_but_for_blanks(before, after, false) || diff::only_spelling(&subject).is_some()
+}
+
+/// Whether the plan touches a part that drifted. One tag may drift, and be ignored, while another is edited.
+fn undoes_some(saved: &Value, found: &Value, wanted: &Value) -> bool {
+    match (found, wanted) {
+        _ if same_but_for_blanks(saved, found, true)
+            || same_but_for_blanks(found, wanted, false)
+            || saved.is_hidden() =>
+        {
+            false
+        }
+        (Value::Map(a), Value::Map(b)) => {
+            a.keys_of_both(b).any(|key| undoes_some(saved.get(key), found.get(key), wanted.get(key)))
+        }
+        (Value::List(a), Value::List(b)) => match (saved.items(), &a[..], &b[..]) {
+            ([saved @ Value::Map(_)], [found], [wanted]) => undoes_some(saved, found, wanted),
+            _ => true,
+        },
+        _ => !wanted.is_unknown(),
+    }
+}
+
+/// The attributes that someone really changed outside Terraform. Most of a plan's drift is null turning into empty,
+/// or a computed attribute catching up with a sibling resource.
+pub fn outside_changes(model: &Model, id: InstanceId) -> Vec<ChangedAttribute<'_>> {
+    let instance = &model[id];
+    let is_managed_here = |name: &str| match catalog::attribute_kind(instance.resource_type(), name) {
+        Some(AttributeKind::Computed) => false,
+        _ if catalog::claims_of(instance.resource_type()).any(|claim| claim.attribute == Some(name)) => {
+            model.is_written(id, name) == Some(true)
+        }
+        Some(AttributeKind::OptionalComputed) => model.is_written(id, name) != Some(false) && name != "tags_all",
+        _ => true,
+    };
+    let found = instance.before().as_map().into_iter().flat_map(|object| object.iter());
+    let drifted = found.filter_map(|(name, after)| {
+        Some(ChangedAttribute { name, before: saved_value(instance, name)?, after, forces: false })
+    });
+    drifted
+        .filter(|attribute| {
+            is_managed_here(attribute.name) && !same_but_for_blanks(attribute.after, attribute.before, true)
+        })
+        .collect()
+}

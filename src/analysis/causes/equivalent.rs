@@ -1,0 +1,96 @@
+//! `equivalent`: the same meaning in another spelling.
+
+use super::{Cause, Question, Why};
+use crate::analysis::changed::same_but_for_blanks;
+use crate::catalog::{self, Instead, Spelling};
+use crate::diff;
+use crate::value::{Text, Value};
+
+pub(super) fn explain(question: &Question) -> Option<Why> {
+    let Question { instance, planned, attribute, .. } = question;
+    let (name, effect) = (attribute.name, question.effect());
+    if attribute.after.has_unknown() {
+        return None;
+    }
+    let why = if let Some(spelling) =
+        moved(question).or_else(|| respelled(instance.resource_type(), name, attribute.before, attribute.after))
+    {
+        Why::new(
+            Cause::Equivalent,
+            format!("The two values of `{name}` mean the same, yet the plan {effect}: {}.", spelling.why),
+        )
+        .then(advice(spelling, name))
+    } else {
+        let is_blank =
+            attribute.before != attribute.after && same_but_for_blanks(attribute.before, attribute.after, false);
+        let how = is_blank
+            .then_some("null against empty")
+            .or_else(|| diff::only_spelling(&attribute.subject(instance.resource_type(), planned)))?;
+        Why::new(Cause::Equivalent, format!("`{name}` differs only in {how}, yet the plan {effect}."))
+            .then("If it comes back after an apply, write the value as it is shown on the old side.")
+    };
+    Some(why.at(question.here("is spelled otherwise than in the state")))
+}
+
+fn advice(spelling: &Spelling, name: &str) -> String {
+    match spelling.instead {
+        Some(Instead::Attribute(attribute)) => {
+            format!("Pass the object's `{attribute}` to `{name}`, and the plan settles.")
+        }
+        Some(Instead::Argument(argument)) => format!("Rename the argument to `{argument}`, and the plan settles."),
+        Some(Instead::Advice(advice)) => format!("To settle it, {}.", advice.trim_end_matches('.')),
+        Some(Instead::Normal) | None => {
+            format!("Spell `{name}` as it is shown on the old side, and the change goes away.")
+        }
+    }
+}
+
+/// The row by which the provider reads these very values back under another attribute.
+fn moved(question: &Question) -> Option<&'static Spelling> {
+    let Question { instance, attribute, .. } = question;
+    let added: Vec<&Value> =
+        attribute.after.items().iter().filter(|item| !attribute.before.items().contains(item)).collect();
+    catalog::spellings(instance.resource_type()).filter(|spelling| spelling.covers(attribute.name)).find(|spelling| {
+        let held = spelling.moved_to().map_or(&[][..], |other| instance.before().get(other).items());
+        !added.is_empty() && held.len() == added.len() && added.iter().all(|item| held.contains(item))
+    })
+}
+
+/// A row that explains a difference, provided that rows explain every difference.
+fn respelled(kind: &str, name: &str, before: &Value, after: &Value) -> Option<&'static Spelling> {
+    let rows: Vec<&Spelling> = catalog::spellings(kind).collect();
+    let mut used = None;
+    (!rows.is_empty() && same(&rows, name, before, after, &mut used)).then_some(used).flatten()
+}
+
+fn same(
+    rows: &[&'static Spelling],
+    path: &str,
+    before: &Value,
+    after: &Value,
+    used: &mut Option<&'static Spelling>,
+) -> bool {
+    match (before, after) {
+        _ if same_but_for_blanks(before, after, false) => true,
+        (Value::String(old), Value::String(new)) => {
+            let row = rows.iter().find(|row| row.covers(path) && row.same(old, new));
+            *used = used.or(row.copied());
+            row.is_some()
+        }
+        (Value::Map(old), Value::Map(new)) => old
+            .keys_of_both(new)
+            .all(|key: &Text| same(rows, &format!("{path}.{key}"), before.get(key), after.get(key), used)),
+        (Value::List(old), Value::List(new)) if old.len() == new.len() => {
+            // A set's elements sort differently in another spelling, so short lists are matched in any order.
+            const MAX_UNORDERED: usize = 64;
+            let mut left: Vec<&Value> = old.iter().collect();
+            new.iter().enumerate().all(|(index, item)| match old.get(index) {
+                Some(twin) if old.len() > MAX_UNORDERED => same(rows, path, twin, item, used),
+                _ => {
+                    left.iter().position(|twin| same(rows, path, twin, item, used)).map(|at| left.remove(at)).is_some()
+                }
+            })
+        }
+        _ => false,
+    }
+}

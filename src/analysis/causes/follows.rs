@@ -1,0 +1,158 @@
+//! `cascade`, and the `deferred` of a resource: a value that follows another change in the plan.
+
+use super::{Cause, Question, Why, drift};
+use crate::analysis::changed::leaves;
+use crate::analysis::upstream::Source;
+use crate::analysis::{Party, words};
+use crate::model::{Action, InstanceId, PlanFormat};
+use crate::value::{Text, Value};
+
+pub(super) fn unknown_value(question: &Question) -> Option<Why> {
+    let Question { analysis, model, id, attribute, trails, .. } = question;
+    let is_unseen = matches!(attribute.after, Value::Secret(secret) if !secret.is_comparable());
+    if !attribute.after.has_unknown() && !is_unseen {
+        return None;
+    }
+    let predicted = super::shared_facts::predicted_from(question);
+    let mut sources = analysis.unknown_sources(*id, attribute.name, trails);
+    if sources.iter().all(|source| source.inferred)
+        && let Some(read) = predicted
+    {
+        sources = vec![Source { instance: read, attribute: Some("json".into()), via: Vec::new(), inferred: true }];
+    }
+    // A change is `deferred` only if nothing but a read makes the value unknown.
+    let source = sources
+        .into_iter()
+        .min_by_key(|source| model[source.instance].address.is_data())
+        .or_else(|| only_read_nearby(question))?;
+    let (name, from) = (attribute.name, &model[source.instance]);
+    let lead = lead(question, &source);
+    let why = if from.address.is_data() {
+        let outcome = match super::shared_facts::is_predicted_same(question) {
+            true => " It will come out the same, so the apply changes nothing here.".into(),
+            false if attribute.forces => {
+                format!(" An unknown `{name}` forces a replacement even if it turns out the same.")
+            }
+            false => String::new(),
+        };
+        Why::new(Cause::Deferred, format!("{lead}, which is not read until apply.{outcome}"))
+    } else {
+        Why::new(Cause::Cascade, format!("{lead}, which is not known until that resource {}.", words::fate(from)))
+    };
+    Some(why.following(source.instance).at(places(question, &source)))
+}
+
+/// With no reference to go by, a deferred read is the source if nothing else in the plan could be.
+fn only_read_nearby(question: &Question) -> Option<Source> {
+    const MAX_SEARCHED: usize = 256;
+    let Question { analysis, model, id, instance, attribute, trails, .. } = question;
+    let makers = analysis.pending().makers_of_unknowns();
+    let is_traced = model.node(*id).is_some()
+        && !trails.iter().any(|trail| matches!(trail.origin, crate::model::Origin::Unseen(_)));
+    if is_traced || !attribute.after.has_unknown() || makers.len() > MAX_SEARCHED {
+        return None;
+    }
+    let others: Vec<InstanceId> = makers.iter().copied().filter(|other| other != id).collect();
+    let reads = others.iter().copied().filter(|&other| model[other].action() == Action::Read);
+    let nearest = reads.min_by_key(|&read| model[read].address.module() != instance.address.module())?;
+    let only_follows = |other: InstanceId| {
+        model[other].action() != Action::Create
+            && crate::analysis::changed::changed(model, other).real.iter().all(|real| real.after.has_unknown())
+    };
+    others.iter().all(|&other| model[other].address.is_data() || only_follows(other)).then(|| Source {
+        instance: nearest,
+        attribute: None,
+        via: Vec::new(),
+        inferred: true,
+    })
+}
+
+/// A known value follows another if it drops that one's old value and takes up its new one.
+pub(super) fn known_value(question: &Question) -> Option<Why> {
+    let Question { analysis, model, id, attribute, trails, .. } = question;
+    let (old, new) = (leaves(attribute.before), leaves(attribute.after));
+    let tracks = |was: &Value, is: &Value| match (was, is) {
+        (Value::Secret(_), Value::Secret(_)) => was != is && (was, is) == (attribute.before, attribute.after),
+        _ => !was.is_null() && takes_up(&old, &new, is) && takes_up(&new, &old, was),
+    };
+    analysis.sources(*id, trails).into_iter().find_map(|source| {
+        let (from, name) = (&model[source.instance], source.attribute.as_deref()?);
+        let (was, is) = (from.before().get(name), from.after().get(name));
+        let why = if from.address.is_managed() && from.action() != Action::NoOp && was != is && tracks(was, is) {
+            Why::new(Cause::Cascade, format!("{}, which changes in this plan.", lead(question, &source)))
+                .following(source.instance)
+        } else if drift::saved_value(from, name).is_some_and(|saved| tracks(saved, was)) {
+            Why::new(Cause::Drift, format!("{}, which was changed outside Terraform.", lead(question, &source)))
+        } else {
+            return None;
+        };
+        Some(why.at(places(question, &source)))
+    })
+}
+
+/// Whether some part of `value` stands in the new leaves where it did not in the old ones.
+pub(super) fn takes_up(old: &[Text], new: &[Text], value: &Value) -> bool {
+    const MAX_COMPARED: usize = 256;
+    let old: rustc_hash::FxHashSet<&Text> = old.iter().collect();
+    let added: Vec<&Text> = new.iter().filter(|leaf| !old.contains(leaf)).take(MAX_COMPARED).collect();
+    leaves(value)
+        .iter()
+        .filter(|part| !part.is_empty())
+        .take(MAX_COMPARED)
+        .any(|part| added.iter().any(|leaf| leaf.contains(part.as_str())))
+}
+
+/// The last resort, for an unknown value that nothing accounts for.
+pub(super) fn untraced(question: &Question) -> Why {
+    let Question { model, id, attribute, .. } = question;
+    let name = attribute.name;
+    let why = |because| Why::new(Cause::Unexplained, because);
+    if model.is_written(*id, name) == Some(false) {
+        why(format!("The config does not set `{name}`, so the provider plans this by itself."))
+            .then("Look for a provider upgrade, or for another argument that it is derived from.")
+    } else if model.config.is_some() {
+        let unknown = why(format!(
+            "`{name}` is not known until apply, and whyplan could not follow it to a change in this plan."
+        ));
+        unknown
+            .then("If it comes from a module that is not installed, run `terraform init` and try again.")
+            .at(question.here("is not known until apply"))
+    } else {
+        let is_json = model.plan.as_ref().is_some_and(|plan| plan.format == PlanFormat::Json);
+        let lacks = if is_json {
+            "plan JSON leaves out locals and dynamic blocks"
+        } else {
+            "plan text does not say where it comes from"
+        };
+        why(format!("`{name}` is not known until apply, and {lacks}."))
+            .then("Run whyplan in the config's folder, or pass `--config`.")
+    }
+}
+
+/// "`a` comes from `b.c` through `local.d`".
+pub(super) fn lead(question: &Question, source: &Source) -> String {
+    let graph = &question.model.graph;
+    let verb = if source.inferred { "seems to come" } else { "comes" };
+    let through = match source.via.as_slice() {
+        [] => String::new(),
+        via => format!(" (through {})", words::list(via.iter().map(|&node| &graph[node].symbol))),
+    };
+    format!("`{}` {verb}{through} from `{}`", question.attribute.name, source.name(question.model))
+}
+
+/// The source's block, and the line that refers to it.
+pub(super) fn places(question: &Question, source: &Source) -> impl Iterator<Item = Party> {
+    let model = question.model;
+    let label = if model[source.instance].action() == Action::NoOp {
+        "gives the value"
+    } else {
+        words::fate(&model[source.instance])
+    };
+    let referring = match source.via.last() {
+        Some(&node) => {
+            Some(Party::node(model, node, Some("value"), "refers to it")).filter(|party| party.span.is_some())
+        }
+        None => question.here("refers to it"),
+    };
+    std::iter::once(Party::instance(model, source.instance, None, label)).chain(referring)
+}

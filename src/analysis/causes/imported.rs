@@ -1,0 +1,34 @@
+//! `imported`: import could not read an argument back.
+
+use super::{Cause, Question, Why};
+use crate::catalog;
+use crate::model::PlanFormat;
+use crate::value::Value;
+
+pub(super) fn explain(question: &Question) -> Option<Why> {
+    let Question { instance, planned, attribute, .. } = question;
+    let name = attribute.name;
+    let siblings = catalog::unreadable(instance.resource_type(), name);
+    if !attribute.before.is_blank() || attribute.after.is_blank() {
+        return None;
+    }
+    // Text prints a sensitive attribute that was null without an old side, so it can show this too.
+    let is_legacy = question.model.plan.as_ref().is_some_and(|plan| plan.format == PlanFormat::LegacyText);
+    let is_empty = |sibling: &&str| {
+        instance.before().get(sibling).is_blank() && !(is_legacy && *instance.before().get(sibling) == Value::Null)
+    };
+    let evidence = match &siblings {
+        Some(_) if planned.imported.is_some() => "This plan imports it".into(),
+        Some(siblings) if !siblings.is_empty() && siblings.iter().all(is_empty) => {
+            format!(
+                "The state has no {}, as after an import",
+                crate::analysis::words::list(siblings).replace(" and ", " or ")
+            )
+        }
+        _ => return None,
+    };
+    let because =
+        format!("{evidence}, and import cannot read `{name}` back. Going from null to a value {}.", question.effect());
+    let next_step = format!("Add `lifecycle {{ ignore_changes = [{name}] }}` to keep the imported object as it is.");
+    Some(Why::new(Cause::Imported, because).then(next_step).at(question.here("is not in the imported state")))
+}

@@ -1,0 +1,118 @@
+//! `volatile`: a value that differs on every run.
+
+use super::{Cause, Question, Why};
+use crate::analysis::changed::leaves;
+use crate::analysis::{Party, words};
+use crate::catalog::{self, AttributeKind};
+use crate::model::{Origin, Trail};
+use crate::value::{Term, Value};
+
+/// Known while planning, unlike the others, but new in every plan.
+const PLAN_TIME: &str = "plantimestamp";
+
+pub(super) fn explain(question: &Question) -> Option<Why> {
+    let Question { model, instance, attribute, trails, .. } = question;
+    let declared = instance.declared.as_ref()?.get(attribute.name);
+    // Text does not say whether a secret is known.
+    let is_unknown =
+        attribute.after.has_unknown() || matches!(attribute.after, Value::Secret(secret) if !secret.is_comparable());
+    let is_volatile =
+        is_unknown && declared.any(&mut |part| part.as_unknown().is_some_and(|unknown| unknown.is_volatile()));
+    let is_plan_time = || {
+        let old = leaves(attribute.before);
+        leaves(attribute.after)
+            .iter()
+            .filter(|leaf| !old.contains(leaf))
+            .all(|leaf| leaf.contains(|c: char| c.is_ascii_digit()))
+    };
+    let (trail, function, call) = trails.iter().find_map(|trail| match trail.origin {
+        Origin::Call { function, argument } if is_volatile && Term::is_volatile_function(function) => {
+            Some((trail, function, argument))
+        }
+        Origin::Call { function: PLAN_TIME, argument } if !is_unknown && is_plan_time() => {
+            Some((trail, PLAN_TIME, argument))
+        }
+        _ => None,
+    })?;
+
+    let Trail { via, .. } = trail;
+    let through = via.last().map_or_else(String::new, |_| {
+        format!(" through {}", words::list(via.iter().map(|&node| &model.graph[node].symbol)))
+    });
+    let when = if function == PLAN_TIME { "moves on with the clock" } else { "is new on every run" };
+    let lead = format!("`{}` comes from `{function}()`{through}, which {when}", attribute.name);
+    let label = format!("calls {function}()");
+    let call = via.last().map(|&node| Party::node(model, node, None, &label).with_span(call.span));
+    let here = question.here(if via.is_empty() { &label } else { "uses it" });
+    Some(conclude(question, &lead, function != PLAN_TIME).at(call).at(here))
+}
+
+/// Without the source, an unknown value is volatile if nothing else in the plan could have made it unknown.
+pub(super) fn by_elimination(question: &Question) -> Option<Why> {
+    let Question { analysis, model, id, instance, planned, attribute, trails } = question;
+    let name = attribute.name;
+    if !attribute.after.has_unknown() || instance.declared.is_some() {
+        return None;
+    }
+    let argument = model.node(*id).and_then(|node| node.argument(name));
+    let is_argument =
+        argument.is_some() || catalog::attribute_kind(instance.resource_type(), name) == Some(AttributeKind::Argument);
+    let others = || analysis.pending().makers_of_unknowns().iter().filter(|&other| other != id);
+    let is_whole = model.plan.as_ref().is_some_and(|plan| plan.complete);
+    let is_traced = argument.is_some_and(|argument| !argument.is_literal)
+        && !trails.iter().any(|trail| matches!(trail.origin, Origin::Unseen(_)));
+    let depends_on_none = planned
+        .depends_on
+        .as_ref()
+        .is_some_and(|blocks| blocks.iter().all(|block| analysis.pending().of_block(block).is_empty()));
+
+    let lead = if is_traced
+        && !trails.iter().any(|trail| matches!(trail.origin, Origin::Block(_)))
+        && is_plain(attribute.after)
+    {
+        format!(
+            "`{name}` is unknown although it refers to no resource, so it calls `timestamp()`, `uuid()` or `bcrypt()`"
+        )
+    } else if is_argument
+        && is_whole
+        && (others().next().is_none()
+            || (argument.is_some() && depends_on_none && others().all(|&other| model[other].address.is_managed())))
+        && is_plain(attribute.after)
+    {
+        format!(
+            "`{name}` is unknown although nothing that it depends on changes, which points to `timestamp()` or `uuid()`"
+        )
+    } else if (is_argument || attribute.forces)
+        && !is_traced
+        && leaves(attribute.before).iter().any(|leaf| is_timestamp(leaf) && !leaves(attribute.after).contains(leaf))
+    {
+        format!("`{name}` holds a time and is unknown again, which points to `timestamp()`")
+    } else {
+        return None;
+    };
+    Some(conclude(question, &lead, true))
+}
+
+/// Whether it is not a list of blocks, whose unknown members the provider may have computed.
+fn is_plain(value: &Value) -> bool {
+    value.items().iter().all(|item| item.as_map().is_none())
+}
+
+fn is_timestamp(text: &str) -> bool {
+    catalog::glob("????-??-??T??:??:??Z", text)
+}
+
+fn conclude(question: &Question, lead: &str, on_every_apply: bool) -> Why {
+    let name = question.attribute.name;
+    if catalog::is_trigger(question.instance.resource_type(), name) {
+        return Why::new(Cause::Volatile, format!("{lead}. As a trigger, that is usually meant."));
+    }
+    let effect = if on_every_apply {
+        format!("Every apply {}.", question.effect())
+    } else {
+        format!("Each new value {}.", question.effect())
+    };
+    Why::new(Cause::Volatile, format!("{lead}. {effect}")).then(format!(
+        "Give it a value that stays, such as that of a `time_static` or `random_id` resource, or ignore changes to that part of `{name}`."
+    ))
+}

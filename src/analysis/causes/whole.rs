@@ -1,0 +1,144 @@
+//! The causes of changes that no attribute explains: a resource that comes, goes or is replaced as a whole.
+
+use super::{Cause, Why, deferred, drift};
+use crate::analysis::changed::ChangedAttribute;
+use crate::analysis::{Analysis, Party, words};
+use crate::model::{Action, InstanceId, Model, Planned, Reason};
+use crate::value::Key;
+
+pub(super) fn explain(analysis: &Analysis, id: InstanceId, planned: &Planned) -> Option<Why> {
+    let model = analysis.model;
+    Some(match planned.action {
+        Action::Read => deferred::explain(analysis, id, planned),
+        Action::Create => drift::recreated(model, id).unwrap_or_else(|| created(model, id)),
+        Action::Delete if planned.deposed.is_some() => Why::new(
+            Cause::Cascade,
+            "This is the old object of an earlier replacement that did not finish. The current one stays.",
+        ),
+        Action::Delete => deleted(model, id, planned),
+        Action::Forget => {
+            Why::new(Cause::Edited, "The config tells Terraform to stop managing it. The real object stays as it is.")
+        }
+        Action::Replace { .. } if planned.reason == Some(Reason::ReplaceTriggered) => triggered(analysis, id, planned),
+        Action::NoOp => match &planned.moved_from {
+            Some(old) => Why::new(Cause::Readdressed, format!("It was `{old}`. Only the address changes.")).obvious(),
+            None => Why::new(Cause::Imported, "An `import` block brings it into the state, and it matches the config.")
+                .obvious(),
+        },
+        Action::Unrecognised => Why::new(Cause::Unexplained, "This version of whyplan does not know the action.")
+            .then("Read this change in Terraform's own output."),
+        Action::Update | Action::Replace { .. } => return None,
+    })
+}
+
+fn repetition(model: &Model, id: InstanceId, label: &str) -> Option<Party> {
+    let argument = if matches!(model[id].address.key(), Key::Index(_)) { "count" } else { "for_each" };
+    Some(Party::instance(model, id, Some(argument), label)).filter(|party| party.span.is_some())
+}
+
+fn created(model: &Model, id: InstanceId) -> Why {
+    Why::new(Cause::Edited, "The config declares it, and it is not in the state yet.")
+        .at(repetition(model, id, ""))
+        .obvious()
+}
+
+fn deleted(model: &Model, id: InstanceId, planned: &Planned) -> Why {
+    let address = &model[id].address;
+    let why = |because: String| Why::new(Cause::Edited, because);
+    let gone = |what: &str| {
+        why(format!("{what} is no longer in the config."))
+            .then("If the object should stay, add a `removed` block with `destroy = false`.")
+    };
+    match &planned.reason {
+        Some(Reason::NoResourceConfig) => gone("Its block"),
+        Some(Reason::NoModule) => gone(&format!("`{}`", address.module())),
+        Some(Reason::CountIndex) => {
+            why(format!("`count` no longer reaches `{}`.", address.key())).at(repetition(model, id, "leaves it out"))
+        }
+        Some(Reason::EachKey) => why(format!("`for_each` no longer has the key `{}`.", address.key())).at(repetition(
+            model,
+            id,
+            "leaves it out",
+        )),
+        Some(Reason::Disabled) => why("Its `enabled` is now false.".into()),
+        Some(Reason::WrongRepetition) => {
+            why("The block changed between `count`, `for_each` and neither, so this address no longer exists.".into())
+                .then("To keep the object, add a `moved` block to its new address.")
+        }
+        Some(Reason::NoMoveTarget) => why("A `moved` block sends it to an address that is not in the config.".into())
+            .then("Correct the `to` of that block."),
+        _ if model.graph.is_empty()
+            && model.plan.as_ref().is_some_and(|plan| !plan.complete)
+            && model.changes().take(64).all(|(_, _, other)| other.action == Action::Delete) =>
+        {
+            Why::new(
+                Cause::Unexplained,
+                "It left the config or this is a destroy plan; this part of the plan does not tell which.",
+            )
+            .then("Pass the whole plan, or `--config`.")
+        }
+        _ => why("The config no longer declares it.".into()),
+    }
+}
+
+/// Terraform does not say which entry of `replace_triggered_by` fired.
+fn triggered(analysis: &Analysis, id: InstanceId, planned: &Planned) -> Why {
+    let model = analysis.model;
+    let entries = model.node(id).into_iter().flat_map(|node| &node.lifecycle.replace_triggered_by);
+    let is_pending = |other: &InstanceId| model[*other].action() != Action::NoOp;
+    let named = entries
+        .filter_map(|entry| Some((analysis.instances_meant(id, entry).into_iter().find(is_pending)?, entry.span)))
+        .next();
+    let dependencies = planned.depends_on.iter().flatten().flat_map(|block| analysis.pending().of_block(block));
+    let only_dependency =
+        <[&InstanceId; 1]>::try_from(dependencies.take(2).collect::<Vec<_>>()).ok().map(|[only]| (*only, None));
+    match named.or(only_dependency) {
+        Some((trigger, span)) => {
+            let fate = words::fate(&model[trigger]);
+            let entry = span.map(|_| Party::instance(model, id, None, "names it").with_span(span));
+            Why::new(
+                Cause::Cascade,
+                format!("Its `replace_triggered_by` fires because `{}` {fate}.", model[trigger].address),
+            )
+            .following(trigger)
+            .at([Party::instance(model, trigger, None, fate)])
+            .at(entry)
+        }
+        None => Why::new(Cause::Cascade, "Something in its `replace_triggered_by` changes. The config shows what."),
+    }
+}
+
+/// An update or a replacement in which no attribute really differs, or none is marked as forcing it.
+pub(super) fn without_attributes(
+    analysis: &Analysis,
+    id: InstanceId,
+    planned: &Planned,
+    noise: &[ChangedAttribute],
+) -> Why {
+    let names = words::list(noise.iter().map(|attribute| attribute.name));
+    let unexplained = |because: String| Why::new(Cause::Unexplained, because);
+    if planned.action.is_replace() {
+        unexplained("No attribute is marked as forcing the replacement. It may be tainted, or named in `-replace` or `replace_triggered_by`.".into())
+    } else if !planned.unread.is_empty() {
+        unexplained("Its lines could not be read as a diff.".into())
+            .then("Plan JSON would tell: `terraform show -json PLANFILE | whyplan`.")
+    } else if noise.iter().any(|attribute| attribute.after.has_unknown()) {
+        let is_unwritten = analysis.model.node(id).is_some();
+        let who = if is_unwritten {
+            "The config sets none of that, so the provider plans it by itself."
+        } else {
+            "The input does not show whether the config or the provider is behind that."
+        };
+        unexplained(format!("Only {names} will be worked out again. {who}"))
+    } else if !noise.is_empty() {
+        Why::new(Cause::Equivalent, format!("Only one kind of empty value turns into another, in {names}."))
+    } else if analysis.model[id].after().is_known() {
+        Why::new(
+            Cause::Equivalent,
+            "No value changes. Terraform plans this when a value becomes sensitive, or stops being so.",
+        )
+    } else {
+        unexplained("The plan shows no attribute that changes.".into())
+            .then("Plan JSON would tell: `terraform show -json PLANFILE | whyplan`.")
+    }
+}

@@ -1,0 +1,183 @@
+//! Why a data source is read during apply and not while planning.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::Analysis;
+use super::changed::{changed, leaves};
+use super::upstream::{Source, share_module_instances};
+use crate::model::{Action, Graph, InstanceId, Model, NodeId, NodeKind, Reason, Reference};
+use crate::value::Text;
+
+/// A walk upstream stops after this many blocks, so that thousands of data sources on one chain stay cheap.
+const MAX_UPSTREAM: usize = 2048;
+
+/// What makes a data source wait for a managed resource.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Through {
+    /// This argument refers to it directly. The same reference through a local does not wait.
+    Reference(Text),
+    DependsOn,
+    /// The `depends_on` of this enclosing module call.
+    Module(NodeId),
+    /// A precondition or postcondition makes it wait for everything upstream.
+    Condition,
+}
+
+#[derive(Debug)]
+pub enum Deferral {
+    /// An argument is not known until apply.
+    Unknown {
+        argument: Text,
+        source: Source,
+    },
+    Waits {
+        on: InstanceId,
+        through: Through,
+    },
+    /// The input shows no reference, but this change is the only one that fits.
+    Inferred(InstanceId),
+    Check,
+    Unseen,
+}
+
+/// The managed resources that put a data source off to apply whenever any of their instances has a pending change.
+pub fn wait_set(graph: &Graph, data: NodeId) -> Vec<(NodeId, Through)> {
+    let node = &graph[data];
+    let mut waits = Vec::new();
+    let mut add =
+        |blocks: Vec<NodeId>, through: Through| waits.extend(blocks.into_iter().map(|block| (block, through.clone())));
+    for module in graph.enclosing_modules(data) {
+        add(depended_on(graph, &graph[module].depends_on), Through::Module(module));
+    }
+    add(depended_on(graph, &node.depends_on), Through::DependsOn);
+    for argument in &node.arguments {
+        let resources = argument
+            .references
+            .iter()
+            .map(|reference| reference.target)
+            .filter(|&target| graph[target].kind == NodeKind::Resource);
+        add(resources.collect(), Through::Reference(argument.name.clone()));
+    }
+    if node.lifecycle.has_conditions {
+        add(managed_upstream(graph, vec![data]), Through::Condition);
+    }
+    waits
+}
+
+/// A resource stands for itself and a data source for nothing. Anything else brings in all that is upstream of it.
+pub fn depended_on(graph: &Graph, entries: &[Reference]) -> Vec<NodeId> {
+    let (blocks, others): (Vec<_>, Vec<_>) =
+        entries.iter().map(|entry| entry.target).partition(|&target| graph[target].is_resource_or_data());
+    let resources = blocks.into_iter().filter(|&block| graph[block].kind == NodeKind::Resource);
+    resources.chain(managed_upstream(graph, others)).collect()
+}
+
+fn managed_upstream(graph: &Graph, start: Vec<NodeId>) -> Vec<NodeId> {
+    let mut seen: FxHashSet<NodeId> = start.iter().copied().collect();
+    let (mut order, mut next) = (start, 0);
+    while let Some(&id) = order.get(next).filter(|_| next < MAX_UPSTREAM) {
+        next += 1;
+        let references =
+            graph[id].arguments.iter().flat_map(|argument| &argument.references).chain(&graph[id].depends_on);
+        let upstream = graph.members(id).iter().copied().chain(references.map(|reference| reference.target));
+        order.extend(upstream.filter(|&upstream| seen.insert(upstream)));
+    }
+    order.retain(|&id| graph[id].kind == NodeKind::Resource);
+    order
+}
+
+/// The changes that could be behind a deferral when no reference shows which one is.
+#[derive(Default)]
+pub struct Suspects {
+    /// Those that do not merely follow an unknown value.
+    all: Vec<InstanceId>,
+    creating: Vec<InstanceId>,
+    by_name: FxHashMap<Text, InstanceId>,
+}
+
+impl Suspects {
+    pub fn new(model: &Model) -> Suspects {
+        let mut suspects = Suspects::default();
+        for (id, instance, planned) in model.changes().filter(|(_, instance, _)| instance.address.is_managed()) {
+            let only_follows = || changed(model, id).real.iter().all(|attribute| attribute.after.has_unknown());
+            match planned.action {
+                Action::NoOp => continue,
+                Action::Update | Action::Replace { .. } if only_follows() => continue,
+                action if action.creates() => suspects.creating.push(id),
+                _ => {}
+            }
+            suspects.all.push(id);
+            for name in ["arn", "id", "name", "bucket"].iter().filter_map(|name| instance.after().get(name).as_str()) {
+                suspects.by_name.entry(name.into()).or_insert(id);
+            }
+        }
+        suspects
+    }
+}
+
+impl Analysis<'_> {
+    /// Terraform's own reason is only a hint: 0.12 blames unknown values even where every argument is known.
+    pub fn deferral(&self, id: InstanceId) -> Deferral {
+        let model = self.model;
+        if model[id].planned.as_ref().is_some_and(|planned| planned.reason == Some(Reason::CheckNested)) {
+            return Deferral::Check;
+        }
+        let unknown = self.unknown_argument(id);
+        let follows_a_read =
+            matches!(&unknown, Some(Deferral::Unknown { source, .. }) if model[source.instance].address.is_data());
+        match (unknown, self.pending_wait(id)) {
+            (Some(unknown), Some(waits)) => {
+                if follows_a_read && !matches!(waits, Deferral::Waits { through: Through::Module(_), .. }) {
+                    waits
+                } else {
+                    unknown
+                }
+            }
+            (unknown, waits) => unknown
+                .or(waits)
+                .or_else(|| self.likely_culprit(id).map(Deferral::Inferred))
+                .unwrap_or(Deferral::Unseen),
+        }
+    }
+
+    fn unknown_argument(&self, id: InstanceId) -> Option<Deferral> {
+        let mut unknown = changed(self.model, id).real.into_iter().filter(|argument| argument.after.has_unknown());
+        unknown.find_map(|argument| {
+            let sources = self.unknown_sources(id, argument.name, &self.trails(id, argument.name));
+            let source = sources.into_iter().min_by_key(|source| self.model[source.instance].address.is_data())?;
+            Some(Deferral::Unknown { argument: argument.name.clone(), source })
+        })
+    }
+
+    pub fn pending_wait(&self, id: InstanceId) -> Option<Deferral> {
+        let model = self.model;
+        wait_set(&model.graph, model.node_id(id)?).into_iter().find_map(|(block, through)| {
+            let mut pending = self.pending().of_block(&model.graph[block].symbol).iter().take(MAX_UPSTREAM);
+            let on =
+                *pending.find(|&&on| share_module_instances(model[id].address.module(), model[on].address.module()))?;
+            Some(Deferral::Waits { on, through })
+        })
+    }
+
+    fn likely_culprit(&self, id: InstanceId) -> Option<InstanceId> {
+        let (suspects, arguments) = (self.suspects(), changed(self.model, id).real);
+        let is_unknown = arguments.iter().any(|argument| argument.after.has_unknown());
+        let named = || {
+            arguments.iter().flat_map(|argument| leaves(argument.after)).find_map(|leaf| {
+                let is_arn = leaf.starts_with("arn:");
+                let last_part = leaf.trim_end_matches(['*', '/', ':']).rsplit(['/', ':']).next().filter(|_| is_arn);
+                [leaf.trim_end_matches(['*', '/', ':'])]
+                    .into_iter()
+                    .chain(last_part)
+                    .find_map(|name| suspects.by_name.get(name).copied())
+            })
+        };
+        let is_whole = self.model.plan.as_ref().is_some_and(|plan| plan.complete);
+        match (suspects.all.as_slice(), suspects.creating.as_slice()) {
+            ([only], _) if is_whole => Some(*only),
+            (_, [only]) if is_whole && is_unknown && self.model[id].address.module().is_empty() => Some(*only),
+            _ if is_unknown => None,
+            _ => named(),
+        }
+    }
+}

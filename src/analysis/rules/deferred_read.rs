@@ -1,0 +1,148 @@
+//! `deferred-read`: a data source is put off to apply, so all that uses it is unknown in the plan.
+
+use std::collections::BTreeMap;
+
+use crate::analysis::deferral::{Deferral, Through, wait_set};
+use crate::analysis::{Analysis, Finding, Party, RuleId, Severity, words};
+use crate::catalog::{self, Trait};
+use crate::model::{Action, InstanceId, Model, NodeId, NodeKind};
+
+/// A data source that waits for a managed resource.
+struct Wait {
+    data: InstanceId,
+    on: NodeId,
+    through: Through,
+}
+
+pub fn check(analysis: &Analysis) -> Vec<Finding> {
+    let model = analysis.model;
+    let (mut by_module, mut findings) = (BTreeMap::<NodeId, Vec<Wait>>::new(), Vec::new());
+    for (node, block) in model.graph.nodes().filter(|(_, block)| block.kind == NodeKind::Data) {
+        let instances = model.of_block(&block.symbol);
+        let waits = match (&model.plan, instances.first()) {
+            (Some(_), _) => planned_wait(analysis, instances).into_iter().collect(),
+            (None, Some(&data)) => possible_waits(model, node, data),
+            (None, None) => continue,
+        };
+        for wait in waits {
+            match wait.through {
+                Through::Module(module) => by_module.entry(module).or_default().push(wait),
+                _ => findings.push(single(model, &wait)),
+            }
+        }
+    }
+    if !by_module.is_empty() {
+        let used = used_by_resources(model);
+        let is_used = |wait: &Wait| model.node_id(wait.data).is_some_and(|node| used.contains(&node));
+        findings.extend(
+            by_module.iter().map(|(&module, waits)| whole_module(model, module, waits, waits.iter().any(is_used))),
+        );
+    }
+    findings
+}
+
+/// Nothing can be read from a resource before it exists, so waiting for a new one is no fault.
+fn planned_wait(analysis: &Analysis, instances: &[InstanceId]) -> Option<Wait> {
+    let model = analysis.model;
+    let data = *instances.iter().find(|&&data| model[data].action() == Action::Read)?;
+    let Deferral::Waits { on, through } = analysis.pending_wait(data)? else { return None };
+    let is_avoidable =
+        matches!(through, Through::Module(_)) || matches!(analysis.deferral(data), Deferral::Waits { .. });
+    (is_avoidable && model[on].action() != Action::Create).then_some(Wait { data, on: model.node_id(on)?, through })
+}
+
+/// One wait for each module around the data source, and one of its own.
+fn possible_waits(model: &Model, node: NodeId, data: InstanceId) -> Vec<Wait> {
+    let mut waits = wait_set(&model.graph, node);
+    waits.retain(|(on, _)| !model.of_block(&model.graph[*on].symbol).is_empty());
+    let module = |through: &Through| if let Through::Module(module) = through { Some(*module) } else { None };
+    waits.dedup_by_key(|(_, through)| module(through));
+    waits.into_iter().map(|(on, through)| Wait { data, on, through }).collect()
+}
+
+/// Everything that a resource's arguments draw on. An unknown value that reaches no resource does no harm.
+fn used_by_resources(model: &Model) -> rustc_hash::FxHashSet<NodeId> {
+    let graph = &model.graph;
+    let exists = |symbol| !model.of_block(symbol).is_empty();
+    let resources = graph.nodes().filter(|(_, node)| node.kind == NodeKind::Resource && exists(&node.symbol));
+    let mut stack: Vec<NodeId> = resources.map(|(id, _)| id).collect();
+    let mut used = rustc_hash::FxHashSet::default();
+    while let Some(id) = stack.pop() {
+        let targets =
+            graph[id].arguments.iter().flat_map(|argument| &argument.references).map(|reference| reference.target);
+        stack.extend(targets.filter(|&target| graph[target].kind != NodeKind::Resource && used.insert(target)));
+    }
+    used
+}
+
+fn whole_module(model: &Model, module: NodeId, waits: &[Wait], is_used: bool) -> Finding {
+    let call = &model.graph[module];
+    let inside = |wait: &Wait| {
+        model[wait.data].address.block().strip_prefix(call.symbol.as_str()).unwrap_or_default().trim_start_matches('.')
+    };
+    let awaited = match model.plan {
+        Some(_) => words::list(waits.first().map(|wait| &model.graph[wait.on].symbol)),
+        None => {
+            words::list(call.depends_on.iter().map(|entry| &model.graph[entry.target].symbol)).replace(" and ", " or ")
+        }
+    };
+    let message = format!(
+        "`depends_on` on `{}` puts off {} until apply whenever {awaited} has any pending change. What uses the result is then unknown, and is updated or even replaced for nothing.",
+        call.symbol,
+        words::list(waits.iter().map(inside)),
+    );
+    let help = "Remove `depends_on` and pass the module a value from what it must wait for, or read the data outside the module and pass that in.";
+    let severity = if is_used { Severity::Warning } else { Severity::Note };
+    let entry = call.depends_on.first().and_then(|entry| entry.span);
+    let finding = Finding::new(RuleId::DeferredRead, severity, message, help).at(Party::node(
+        model,
+        module,
+        Some("depends_on"),
+        "holds back every data source in the module",
+    )
+    .with_span(entry));
+    waits
+        .iter()
+        .take(3)
+        .fold(finding, |finding, wait| finding.at(Party::instance(model, wait.data, None, "is read during apply")))
+}
+
+fn single(model: &Model, wait: &Wait) -> Finding {
+    let (data, on) = (&model[wait.data].address, &model.graph[wait.on].symbol);
+    let is_pure = catalog::has_trait(data.kind(), Trait::Pure);
+    let (argument, how, help) = match &wait.through {
+        Through::Reference(argument) if is_pure => (
+            Some(argument.as_str()),
+            "refers directly to",
+            "Read the value through a local, which does not wait. Keep the direct reference for an attribute that the provider plans wrongly, such as a renamed user's `arn`.",
+        ),
+        Through::Reference(argument) => (
+            Some(argument.as_str()),
+            "refers directly to",
+            "Use the resource's own attributes in place of the lookup, if it has them.",
+        ),
+        Through::Condition => (
+            None,
+            "has a condition and draws on",
+            "Move the condition to a `check` block, or to the resource that uses the result.",
+        ),
+        Through::DependsOn | Through::Module(_) => (
+            Some("depends_on"),
+            "has `depends_on` for",
+            "Remove `depends_on`, unless the result really differs once that change is applied.",
+        ),
+    };
+    let message = format!(
+        "`{}` {how} `{on}`, so any pending change to that puts the read off until apply, and all that uses it shows as `(known after apply)`.",
+        data.block()
+    );
+    let severity = if model.plan.is_some() { Severity::Warning } else { Severity::Note };
+    let node = model.node(wait.data);
+    let references = node
+        .into_iter()
+        .flat_map(|node| node.arguments.iter().flat_map(|argument| &argument.references).chain(&node.depends_on));
+    let span = references.filter(|reference| reference.target == wait.on).find_map(|reference| reference.span);
+    Finding::new(RuleId::DeferredRead, severity, message, help)
+        .at(Party::instance(model, wait.data, argument, "waits").with_span(span))
+        .at(Party::node(model, wait.on, None, "is waited for"))
+}

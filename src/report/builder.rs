@@ -1,0 +1,164 @@
+//! Turns the analysis's results into the report's owned text. Everything passes through `text` or `value` here.
+
+use std::path::Path;
+
+use super::{FORMAT_VERSION, Finding, FixLevel, Location, Region, Report};
+use crate::analysis::{self, Party};
+use crate::model::Model;
+use crate::source::{SourceFile, Sources, Span};
+use crate::value::{Secrets, Value};
+
+/// A longer line of source is cut, since it is generated or holds data.
+const MAX_SOURCE_CHARS: usize = 240;
+const MASK: &str = "(sensitive value)";
+
+#[derive(Clone, Copy)]
+pub struct Builder<'a> {
+    pub sources: &'a Sources,
+    pub secrets: &'a Secrets,
+    /// File names are given relative to this folder.
+    pub current_dir: &'a Path,
+}
+
+impl Builder<'_> {
+    /// A report with nothing but these findings, the most severe first.
+    pub fn report(&self, mut findings: Vec<Finding>, gaps: &[String]) -> Report {
+        findings.sort_by_cached_key(|finding| {
+            let place = finding.locations.first().map(|first| (first.file.clone(), first.line, first.address.clone()));
+            (std::cmp::Reverse(finding.severity), place, finding.rule, finding.message.clone())
+        });
+        Report { format_version: FORMAT_VERSION, findings, gaps: self.texts(gaps), ..Report::default() }
+    }
+
+    pub fn finding(&self, model: &Model, finding: &analysis::Finding) -> Finding {
+        Finding {
+            rule: finding.rule,
+            severity: finding.severity,
+            message: self.text(&finding.message),
+            help: self.text(&finding.help),
+            example: finding.example.as_deref().map(|example| self.text(example)),
+            fix: FixLevel::Manual,
+            edits: Vec::new(),
+            locations: finding.parties.iter().map(|party| self.location(model, party)).collect(),
+        }
+    }
+
+    pub fn location(&self, model: &Model, party: &Party) -> Location {
+        let location =
+            Location { address: self.text(&party.address), label: self.text(&party.label), ..Location::default() };
+        let Some((span, file)) = party.span.and_then(|span| Some((span, self.sources.get(span.file)?))) else {
+            return location;
+        };
+        let line = file.line_of(span.start);
+        let sensitive = model.config.as_ref().map_or(&[][..], |config| &config.sensitive_spans);
+        let source = file.line_span(line).map(|line| shorten(self.text(masked(&file, line, sensitive).trim())));
+        Location {
+            file: Some(self.path(&file.path)),
+            line: Some(line),
+            source,
+            region: Some(Region::of(&file, span)),
+            ..location
+        }
+    }
+
+    pub fn path(&self, path: &Path) -> String {
+        let path = crate::source::normalize(path);
+        let mut ancestors =
+            self.current_dir.ancestors().enumerate().filter(|(_, ancestor)| ancestor.parent().is_some());
+        let relative = ancestors.find_map(|(levels, ancestor)| {
+            Some(Path::new(&"../".repeat(levels)).join(path.strip_prefix(ancestor).ok()?))
+        });
+        match relative.filter(|_| path.is_absolute()).unwrap_or(path).to_string_lossy().replace('\\', "/") {
+            text if text.is_empty() => ".".into(),
+            text => text,
+        }
+    }
+
+    pub fn text(&self, text: &str) -> String {
+        self.secrets.redact(text).into_owned()
+    }
+
+    pub(super) fn texts(&self, texts: &[String]) -> Vec<String> {
+        texts.iter().map(|text| self.text(text)).collect()
+    }
+
+    pub(super) fn value(&self, value: &Value) -> Value {
+        let holds_secret = |text: &str| self.secrets.redact(text) != text;
+        let needs_work = |part: &Value| match part {
+            Value::String(text) => holds_secret(text),
+            Value::Map(map) => map.keys().any(|key| holds_secret(key)),
+            Value::Unknown(unknown) => !unknown.term().operands().is_empty(),
+            _ => false,
+        };
+        match value {
+            _ if !value.any(&mut |part| needs_work(part)) => value.clone(),
+            Value::List(items) | Value::Set(items) => Value::list(items.iter().map(|item| self.value(item))),
+            Value::Map(map) => Value::map(map.iter().map(|(key, member)| (self.text(key), self.value(member)))),
+            Value::Json(inner) => Value::Json(self.value(inner).into()),
+            _ => self.text(&value.bare()).into(),
+        }
+    }
+}
+
+impl Region {
+    pub fn of(file: &SourceFile, span: Span) -> Region {
+        let position = |offset: u32| {
+            let line = file.line_of(offset);
+            let before = file.line_span(line).map_or("", |whole| file.slice(Span { end: offset, ..whole }));
+            (line, before.chars().count() as u32 + 1)
+        };
+        let ((line, column), (end_line, end_column)) = (position(span.start), position(span.end));
+        Region { line, column, end_line, end_column }
+    }
+}
+
+/// The text of a span, with each sensitive expression that reaches into it replaced.
+fn masked(file: &SourceFile, span: Span, sensitive: &[Span]) -> String {
+    let overlaps = |other: &&Span| other.file == span.file && other.start < span.end && span.start < other.end;
+    let mut hidden: Vec<&Span> = sensitive.iter().filter(overlaps).collect();
+    hidden.sort_by_key(|hidden| hidden.start);
+    let (mut text, mut start) = (String::new(), span.start);
+    for hidden in hidden {
+        if hidden.start >= start || text.is_empty() {
+            text.push_str(file.slice(Span { start, end: hidden.start.max(start), ..span }));
+            text.push_str(MASK);
+        }
+        start = start.max(hidden.end).min(span.end);
+    }
+    text + file.slice(Span { start, ..span })
+}
+
+fn shorten(mut line: String) -> String {
+    if let Some((cut, _)) = line.char_indices().nth(MAX_SOURCE_CHARS) {
+        line.replace_range(cut.., "...");
+    }
+    line
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn sensitive_expressions_are_masked_even_across_lines() {
+        let file = Sources::default().add("main.tf".into(), "a = \"one\" # b\nc = <<E\ntwo\nE\n".into());
+        let span = |start, end| Span { file: file.id, start, end };
+        let line = |number| masked(&file, file.line_span(number).unwrap(), &[span(4, 9), span(5, 8), span(18, 27)]);
+        assert_eq!([line(1), line(2), line(3)], ["a = (sensitive value) # b", "c = (sensitive value)", MASK]);
+    }
+
+    #[test]
+    fn paths_are_relative_to_the_current_folder() {
+        let builder =
+            Builder { sources: &Sources::default(), secrets: &Secrets::default(), current_dir: Path::new("/repo/env") };
+        for (path, want) in [
+            ("./a/main.tf", "a/main.tf"),
+            ("/repo/env/x.tf", "x.tf"),
+            ("/repo/m/x.tf", "../m/x.tf"),
+            ("/other/x.tf", "/other/x.tf"),
+            (".", "."),
+        ] {
+            assert_eq!(builder.path(Path::new(path)), want);
+        }
+    }
+}

@@ -1,0 +1,124 @@
+//! One planned change with its cause and its diff.
+
+use super::{Action, Attribute, Builder, Cause, Change};
+use crate::analysis::{Analysis, ChangedAttribute, Explanation, outside_changes};
+use crate::diff::{self, Subject};
+use crate::model::{self, Drift, InstanceId, Model, OutputChange, Planned};
+
+impl Builder<'_> {
+    pub(super) fn change(
+        &self,
+        analysis: &Analysis,
+        id: InstanceId,
+        planned: &Planned,
+        explanation: &Explanation,
+        previous: Option<&Model>,
+    ) -> Change {
+        let (model, why) = (analysis.model, &explanation.headline);
+        let instance = &model[id];
+        let text = |text: &Option<String>| text.as_deref().map(|text| self.text(text));
+        let attributes = explanation.attributes.iter().map(|(attribute, own)| {
+            let own = own.as_ref().unwrap_or(why);
+            let because = (own.cause != why.cause).then(|| self.text(&own.because));
+            Attribute {
+                because,
+                ..self.attribute(&attribute.subject(instance.resource_type(), planned), own.cause, attribute.forces)
+            }
+        });
+        let recurrence = previous.and_then(|previous| explanation.recurrence(model, id, previous));
+        Change {
+            create_before_destroy: matches!(planned.action, model::Action::Replace { create_first: true, .. }),
+            moved_from: planned.moved_from.as_ref().map(|old| self.text(old.as_str())),
+            imported: planned.imported.as_ref().map(|id| self.text(id)),
+            deposed: planned.deposed.as_ref().map(|key| self.text(key)),
+            obvious: why.obvious,
+            warning: text(&explanation.warning),
+            next_step: text(&why.next_step),
+            roots: why.roots.iter().map(|party| self.location(model, party)).collect(),
+            history: recurrence.as_ref().map(|recurrence| recurrence.history),
+            history_note: recurrence.map(|recurrence| self.text(&recurrence.sentence)),
+            attributes: attributes.collect(),
+            noise: explanation.noise.iter().map(|attribute| self.text(attribute.name)).collect(),
+            unread: self.texts(&planned.unread),
+            ..self.bare_change(instance.address.as_str(), action(planned), why.cause, &why.because)
+        }
+    }
+
+    /// What was changed outside Terraform on an instance that the plan leaves alone.
+    pub(super) fn drift(&self, model: &Model, id: InstanceId, planned: &Planned) -> Option<Change> {
+        let address = &model[id].address;
+        if let Drift::Deleted { .. } = planned.drift.as_ref()? {
+            return Some(self.bare_change(
+                address.as_str(),
+                Action::Delete,
+                Cause::Drift,
+                "It was deleted outside Terraform.",
+            ));
+        }
+        let shown = |attribute: &ChangedAttribute| {
+            self.attribute(&attribute.subject(address.resource_type(), planned), Cause::Drift, false)
+        };
+        let attributes: Vec<Attribute> = outside_changes(model, id).iter().map(shown).collect();
+        let because = "It was changed outside Terraform, and this plan does not undo that.";
+        (!attributes.is_empty())
+            .then(|| Change { attributes, ..self.bare_change(address.as_str(), Action::Update, Cause::Drift, because) })
+    }
+
+    /// A plan does not say what an output refers to, so none is given a cause.
+    pub(super) fn output(&self, output: &OutputChange) -> Attribute {
+        let OutputChange { name, before, after } = output;
+        let subject = Subject { resource_type: "", attribute: name, before, after, replace_paths: &[] };
+        self.attribute(&subject, Cause::Unexplained, false)
+    }
+
+    fn attribute(&self, subject: &Subject, cause: Cause, forces_replacement: bool) -> Attribute {
+        Attribute {
+            path: self.text(subject.attribute),
+            cause,
+            because: None,
+            forces_replacement,
+            before: self.value(subject.before),
+            after: self.value(subject.after),
+            predicted: None,
+            diff: diff::lines(subject),
+        }
+    }
+
+    fn bare_change(&self, address: &str, action: Action, cause: Cause, because: &str) -> Change {
+        Change {
+            address: self.text(address),
+            action,
+            create_before_destroy: false,
+            moved_from: None,
+            imported: None,
+            deposed: None,
+            cause,
+            because: self.text(because),
+            obvious: false,
+            warning: None,
+            next_step: None,
+            roots: Vec::new(),
+            follows: None,
+            history: None,
+            history_note: None,
+            attributes: Vec::new(),
+            noise: Vec::new(),
+            prediction: None,
+            unread: Vec::new(),
+        }
+    }
+}
+
+fn action(planned: &Planned) -> Action {
+    match planned.action {
+        model::Action::NoOp if planned.moved_from.is_some() => Action::Move,
+        model::Action::NoOp => Action::Import,
+        model::Action::Create => Action::Create,
+        model::Action::Update => Action::Update,
+        model::Action::Delete => Action::Delete,
+        model::Action::Replace { .. } => Action::Replace,
+        model::Action::Read => Action::Read,
+        model::Action::Forget => Action::Forget,
+        model::Action::Unrecognised => Action::Unknown,
+    }
+}
