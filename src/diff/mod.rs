@@ -1,28 +1,49 @@
 //! What differs between two values, as lines that every output format can show.
 
-use serde::Serialize;
+mod decode;
+mod pairing;
+mod shorten;
+mod spelling;
+mod statements;
+mod structure;
+#[cfg(test)]
+mod tests;
+mod text;
+mod tree;
+mod whole;
+mod yaml;
 
-use crate::value::{AttrPath, Value};
+pub use spelling::only_spelling;
+pub use tree::counted;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
-#[serde(rename_all = "lowercase")]
+use crate::value::{AttrPath, Secrets, Value};
+use structure::Place;
+use tree::Node;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Mark {
     Added,
     Removed,
     Changed,
     /// A heading for the deeper lines below it, or an unchanged line beside a changed one.
     Context,
-    /// whyplan's own words, such as "2 statements unchanged".
+    /// whyplan's own words, such as "2 statements unchanged". They are in the label.
     Note,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
+/// A removed value is in `before`. An added or unchanged one is in `after`. A heading has neither.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct DiffLine {
     pub depth: u8,
     pub mark: Mark,
+    /// Empty for an element of a list and for a line of text.
     pub label: String,
     pub before: Option<String>,
     pub after: Option<String>,
+    /// whyplan's own words about this line, such as "whitespace only".
+    pub note: Option<&'static str>,
+    /// Whether this is the part of the attribute that forces a replacement.
+    pub forces: bool,
 }
 
 /// One top-level attribute of a resource, or an output.
@@ -35,14 +56,28 @@ pub struct Subject<'a> {
     pub replace_paths: &'a [AttrPath],
 }
 
-/// The lines that show the change, starting with one at depth 0 that is labelled with the attribute.
+/// The lines that show the change, starting with one at depth 0 whose label starts with the attribute.
 pub fn lines(subject: &Subject) -> Vec<DiffLine> {
-    let shown = |value: &Value| (!value.is_null()).then(|| value.to_string());
-    let (before, after) = (shown(subject.before), shown(subject.after));
-    vec![DiffLine { depth: 0, mark: Mark::Changed, label: subject.attribute.into(), before, after }]
+    lines_hiding(subject, &Secrets::default())
 }
 
-/// How the two sides differ, if they provably mean the same: "whitespace", "the order of the statements".
-pub fn only_spelling(_subject: &Subject) -> Option<&'static str> {
-    None
+/// Like [`lines`]. Decoding can uncover a secret, so decoded text is redacted before it is split or shortened.
+pub fn lines_hiding(subject: &Subject, secrets: &Secrets) -> Vec<DiffLine> {
+    let Subject { attribute, before, after, .. } = *subject;
+    let place = Place::of(subject, secrets);
+    let node = structure::difference(attribute, before, after, &place).unwrap_or_else(|| {
+        let note = match only_spelling(subject) {
+            _ if before == after && before.any(&mut holds_secret) => "a sensitive part of it",
+            _ if before == after => "the value stays the same",
+            Some(spelling) => return Node::heading(attribute, vec![Node::note(format!("differs only in {spelling}"))]),
+            None => "only null and empty values differ",
+        };
+        Node::new(Mark::Changed, attribute, None, None).with_note(note)
+    });
+    node.into_lines()
+}
+
+/// Two strings that differ only in a secret look alike once they are redacted.
+fn holds_secret(value: &Value) -> bool {
+    matches!(value, Value::Secret(_)) || value.as_str().is_some_and(|text| text.contains("(sensitive value)"))
 }

@@ -1,0 +1,79 @@
+//! Finds the structure or the text that a string encodes.
+
+use std::borrow::Cow;
+use std::io::Read;
+
+use base64::Engine;
+
+use super::yaml::{self, Yaml};
+use crate::value::{Map, Secrets, Value};
+
+/// A gzip stream that grows beyond this is left encoded. Clouds take at most 256 kB of user data.
+const MAX_UNZIPPED_BYTES: usize = 1 << 20;
+/// Shorter strings are too often base64 by chance.
+const MIN_BASE64_LENGTH: usize = 24;
+
+pub enum Decoded {
+    Json(Value),
+    Yaml(Yaml),
+    /// A string, and words that name the encoding it was in.
+    Text(Value, &'static str),
+}
+
+pub fn decode(value: &Value, secrets: &Secrets) -> Option<Decoded> {
+    if let Some(document) = value.embedded_json() {
+        // Without an escape, every string in the document stood as it is in text that is redacted already.
+        let is_clean = value.as_str().is_some_and(|text| !text.contains('\\'));
+        return Some(Decoded::Json(if is_clean { document } else { redacted(&document, secrets) }));
+    }
+    let text = value.as_str()?;
+    if let Some((decoded, encoding)) = base64_text(text) {
+        return Some(Decoded::Text(secrets.redact(&decoded).as_ref().into(), encoding));
+    }
+    let yaml = yaml::parse(text)?;
+    Some(Decoded::Yaml(Yaml { value: redacted(&yaml.value, secrets), ..yaml }))
+}
+
+fn redacted(value: &Value, secrets: &Secrets) -> Value {
+    match value {
+        Value::String(text) => match secrets.redact(text) {
+            Cow::Borrowed(_) => value.clone(),
+            Cow::Owned(text) => text.into(),
+        },
+        Value::List(items) => Value::list(items.iter().map(|item| redacted(item, secrets))),
+        Value::Map(map) => {
+            let entries = map.iter().map(|(key, member)| (secrets.redact(key).into(), redacted(member, secrets)));
+            Value::Map(entries.collect::<Map>().with_partial(map.is_partial()))
+        }
+        _ => value.clone(),
+    }
+}
+
+fn base64_bytes(text: &str) -> Option<Vec<u8>> {
+    let is_base64 = |byte: u8| byte.is_ascii_alphanumeric() || b"+/=\r\n".contains(&byte);
+    if text.len() < MIN_BASE64_LENGTH || !text.bytes().all(is_base64) {
+        return None;
+    }
+    base64::engine::general_purpose::STANDARD.decode(text.replace(['\r', '\n'], "")).ok()
+}
+
+fn base64_text(text: &str) -> Option<(String, &'static str)> {
+    let (mut bytes, mut encoding) = (base64_bytes(text)?, "decoded from base64");
+    if bytes.starts_with(&[0x1f, 0x8b]) {
+        let mut unzipped = Vec::new();
+        let limit = MAX_UNZIPPED_BYTES as u64 + 1;
+        flate2::read::GzDecoder::new(bytes.as_slice()).take(limit).read_to_end(&mut unzipped).ok()?;
+        (unzipped.len() <= MAX_UNZIPPED_BYTES).then_some(())?;
+        (bytes, encoding) = (unzipped, "decoded from base64 and gzip");
+    }
+    let text = String::from_utf8(bytes).ok()?;
+    // One word in base64 is a credential more often than not, and has no structure to show.
+    let is_readable = text.contains([' ', '\n', '{']) && !text.contains(|c: char| c.is_control() && !c.is_whitespace());
+    is_readable.then_some((text, encoding))
+}
+
+/// Whether two strings are one piece of base64, broken into lines differently.
+pub fn is_rewrapped(old: &str, new: &str) -> bool {
+    let is_blob = super::shorten::is_blob;
+    old != new && is_blob(old) && is_blob(new) && base64_bytes(old).is_some_and(|bytes| Some(bytes) == base64_bytes(new))
+}

@@ -1,0 +1,58 @@
+//! A value that is added or removed whole, shown compactly.
+
+use super::decode::{self, Decoded};
+use super::structure::{Place, computed_note};
+use super::tree::Node;
+use super::{Mark, pairing, shorten, statements, text};
+use crate::value::{Map, Value};
+
+pub fn whole(mark: Mark, label: &str, value: &Value, place: &Place) -> Node {
+    if let Some(inner) = place.decoded()
+        && let Some(decoded) = decode::decode(value, place.secrets)
+    {
+        match decoded {
+            Decoded::Json(document) => {
+                return statements::whole(mark, label, &document).unwrap_or_else(|| whole(mark, label, &document, &inner));
+            }
+            Decoded::Text(text, encoding) => return whole(mark, label, &text, &inner).with_note(encoding),
+            // Its author's own layout is the most compact.
+            Decoded::Yaml(_) => {}
+        }
+    }
+    if let Some(line) = shorten::inline(value, place) {
+        return Node::leaf(mark, label, line);
+    }
+    let children = match value {
+        Value::Map(map) => members(mark, map, place),
+        Value::List(items) | Value::Set(items) => match &**items {
+            [Value::Map(only)] => members(mark, only, &place.element(0)),
+            _ => elements(mark, items, place),
+        },
+        _ => text::whole(mark, &value.bare()),
+    };
+    Node::branch(mark, label, children)
+}
+
+fn members(mark: Mark, map: &Map, place: &Place) -> Vec<Node> {
+    let is_computed = |value: &Value| place.in_block() && *value == Value::after_apply();
+    let shown = map.iter().filter(|(_, value)| shorten::is_worth_showing(value, place) && !is_computed(value));
+    let mut nodes: Vec<Node> = shown.map(|(key, value)| whole(mark, key, value, &place.member(key))).collect();
+    if map.values().any(is_computed) {
+        nodes.push(computed_note(map.iter().filter(|(_, value)| is_computed(value)).map(|(key, _)| key.as_str())));
+    }
+    nodes
+}
+
+fn elements(mark: Mark, items: &[Value], place: &Place) -> Vec<Node> {
+    let shown = items.iter().enumerate().filter(|(_, item)| !item.is_hidden());
+    shown.map(|(index, item)| element(mark, index, item, &place.element(index))).collect()
+}
+
+/// An element that takes several lines gets a heading.
+pub fn element(mark: Mark, index: usize, item: &Value, place: &Place) -> Node {
+    let mut node = whole(mark, "", item, place);
+    if !node.children.is_empty() {
+        node.line.label = format!("[{}]", pairing::name_of(item).unwrap_or_else(|| index.to_string().into()));
+    }
+    node
+}
