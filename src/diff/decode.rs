@@ -75,5 +75,8 @@ fn base64_text(text: &str) -> Option<(String, &'static str)> {
 /// Whether two strings are one piece of base64, broken into lines differently.
 pub fn is_rewrapped(old: &str, new: &str) -> bool {
     let is_blob = super::shorten::is_blob;
-    old != new && is_blob(old) && is_blob(new) && base64_bytes(old).is_some_and(|bytes| Some(bytes) == base64_bytes(new))
+    old != new
+        && is_blob(old)
+        && is_blob(new)
+        && base64_bytes(old).is_some_and(|bytes| Some(bytes) == base64_bytes(new))
 }

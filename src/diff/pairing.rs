@@ -46,7 +46,10 @@ pub fn pair<'a>(old: &'a [Value], new: &'a [Value]) -> Paired<'a> {
 
 impl<'a> Paired<'a> {
     /// Takes out the elements of both sides that have the same key, in the new list's order.
-    fn take_matches<K: Eq + std::hash::Hash>(&mut self, key: impl Fn(&'a Value) -> Option<K>) -> Vec<(Item<'a>, Item<'a>)> {
+    fn take_matches<K: Eq + std::hash::Hash>(
+        &mut self,
+        key: impl Fn(&'a Value) -> Option<K>,
+    ) -> Vec<(Item<'a>, Item<'a>)> {
         if self.removed.is_empty() || self.added.is_empty() {
             return Vec::new();
         }

@@ -89,7 +89,9 @@ fn single(value: &Value) -> String {
         Value::String(text) if has_lines(text) => format!("({})", counted(text.lines().count(), "line")),
         Value::String(text) => plain(&middle_cut(text, TEXT_WIDTH)),
         Value::Json(_) => "{...}".into(),
-        Value::List(items) | Value::Set(items) if items.len() > 4 || items.iter().any(|item| item.as_map().is_some()) => {
+        Value::List(items) | Value::Set(items)
+            if items.len() > 4 || items.iter().any(|item| item.as_map().is_some()) =>
+        {
             format!("({})", counted(items.len(), "element"))
         }
         Value::Map(map) if map.len() > 4 => "{...}".into(),

@@ -54,7 +54,9 @@ fn respelled(before: &Value, after: &Value) -> Option<&'static str> {
     if let (Some(old), Some(new)) = (before.embedded_json(), after.embedded_json()) {
         return match old == new {
             true => Some("the layout of its JSON"),
-            false => (Policy::parse(&old)? == Policy::parse(&new)?).then_some("the order and spelling of its statements"),
+            false => {
+                (Policy::parse(&old)? == Policy::parse(&new)?).then_some("the order and spelling of its statements")
+            }
         };
     }
     let (old, new) = (before.as_str()?, after.as_str()?);

@@ -24,9 +24,11 @@ pub fn difference(label: &str, old: &Value, new: &Value) -> Option<Node> {
 
 pub fn whole(mark: Mark, label: &str, document: &Value) -> Option<Node> {
     let (policy, nothing) = (Policy::parse(document)?, Policy::default());
-    let diff = if mark == Mark::Removed { PolicyDiff::new(&policy, &nothing) } else { PolicyDiff::new(&nothing, &policy) };
+    let diff =
+        if mark == Mark::Removed { PolicyDiff::new(&policy, &nothing) } else { PolicyDiff::new(&nothing, &policy) };
     // Nearly every policy has the one current version.
-    let header = diff.header.iter().filter(|change| !matches!(&change.element, Element::Other(name) if name == "Version"));
+    let header =
+        diff.header.iter().filter(|change| !matches!(&change.element, Element::Other(name) if name == "Version"));
     let children: Vec<Node> =
         header.map(|change| element(change).apart()).chain(diff.statements.iter().map(statement)).collect();
     (!children.is_empty()).then(|| Node::branch(mark, label, children))
@@ -50,7 +52,8 @@ fn statement(change: &StatementChange) -> Node {
         change.elements.iter().partition(|change| matches!(change.element, Element::Sid | Element::Effect));
     let words = title.iter().rev().flat_map(|change| change.removed.iter().chain(&change.added)).map(Value::bare);
     let title = words.collect::<Vec<_>>().join("  ");
-    Node::branch(mark, if title.is_empty() { "statement" } else { &title }, rest.into_iter().map(element).collect()).apart()
+    Node::branch(mark, if title.is_empty() { "statement" } else { &title }, rest.into_iter().map(element).collect())
+        .apart()
 }
 
 fn element(change: &ElementChange) -> Node {

@@ -181,9 +181,9 @@ fn identified(mut node: Node, pair: &pairing::Pair) -> Node {
 }
 
 fn strings(label: &str, before: &Value, after: &Value, place: &Place) -> Option<Node> {
-    let decoded = place.decoded().and_then(|inner| {
-        Some((decode::decode(before, place.secrets)?, decode::decode(after, place.secrets)?, inner))
-    });
+    let decoded = place
+        .decoded()
+        .and_then(|inner| Some((decode::decode(before, place.secrets)?, decode::decode(after, place.secrets)?, inner)));
     match decoded {
         Some((Decoded::Json(old), Decoded::Json(new), inner)) => {
             let node = statements::difference(label, &old, &new).or_else(|| difference(label, &old, &new, &inner));

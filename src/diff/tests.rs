@@ -36,7 +36,8 @@ fn shown(lines: &[DiffLine]) -> Vec<String> {
         let values = [&line.before, &line.after].into_iter().flatten().cloned().collect::<Vec<_>>().join(" -> ");
         let note = line.note.map(|note| format!("({note})")).unwrap_or_default();
         let parts = [mark, &line.label, &values, &note, if line.forces { "!" } else { "" }];
-        "  ".repeat(line.depth.into()) + &parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(" ")
+        "  ".repeat(line.depth.into())
+            + &parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(" ")
     };
     lines.iter().map(show).collect()
 }
@@ -119,7 +120,11 @@ fn json_and_yaml_are_compared_by_structure() {
 
 #[test]
 fn a_changed_yaml_comment_is_not_lost() {
-    check_text("#cloud-config\nb: 1\n", "b: 2\nc: 3\n", &["a", "  - #cloud-config", "  - b: 1", "  + b: 2", "  + c: 3"]);
+    check_text(
+        "#cloud-config\nb: 1\n",
+        "b: 2\nc: 3\n",
+        &["a", "  - #cloud-config", "  - b: 1", "  + b: 2", "  + c: 3"],
+    );
 }
 
 #[test]

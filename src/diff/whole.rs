@@ -12,7 +12,8 @@ pub fn whole(mark: Mark, label: &str, value: &Value, place: &Place) -> Node {
     {
         match decoded {
             Decoded::Json(document) => {
-                return statements::whole(mark, label, &document).unwrap_or_else(|| whole(mark, label, &document, &inner));
+                return statements::whole(mark, label, &document)
+                    .unwrap_or_else(|| whole(mark, label, &document, &inner));
             }
             Decoded::Text(text, encoding) => return whole(mark, label, &text, &inner).with_note(encoding),
             // Its author's own layout is the most compact.
