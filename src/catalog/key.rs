@@ -56,7 +56,7 @@ impl Key {
 
 impl Part {
     /// The attributes of a `google_*_iam_*` resource that say nothing about which object it is on.
-    pub const NOT_FAMILY: [&str; 10] = [
+    pub const NOT_FAMILY: [&str; 9] = [
         "id",
         "etag",
         "role",
@@ -64,7 +64,6 @@ impl Part {
         "members",
         "condition",
         "policy_data",
-        "service",
         "audit_log_config",
         "timeouts",
     ];

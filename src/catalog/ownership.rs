@@ -52,10 +52,12 @@ pub struct ClaimRow {
     /// Names each member, or a slot's value. No parts: the members cannot be told apart.
     pub member: Key,
     pub when: When,
+    /// A way out that whyplan cannot see, as a clause for the message.
+    pub unless: Option<&'static str>,
 }
 
 impl ClaimRow {
-    fn parse([set, kind, attribute, mode, target, parent, scope, member, when]: [&'static str; 9]) -> Option<ClaimRow> {
+    fn parse([set, kind, attribute, mode, target, parent, scope, member, when, unless]: [&'static str; 10]) -> Option<ClaimRow> {
         let mode = match mode {
             "exclusive" => Mode::Exclusive,
             "additive" => Mode::Additive,
@@ -81,6 +83,7 @@ impl ClaimRow {
             global: scope == "global",
             member: Key::parse(member),
             when,
+            unless: filled(unless),
         })
     }
 

@@ -31,7 +31,7 @@ fn every_row_fills_its_columns_once() {
 #[test]
 fn no_row_is_dropped_for_a_word_that_the_code_does_not_know() {
     assert_eq!(ownership::ROWS.len(), rows::<1>(ownership::TABLE).count());
-    for [.., scope, _, _, basis] in rows::<10>(ownership::TABLE) {
+    for [.., scope, _, _, _, basis] in rows::<11>(ownership::TABLE) {
         assert!(["global", "provider"].contains(&scope), "{scope}");
         assert!(items(basis).all(|word| ["doc", "observed", "inferred"].contains(&word)), "{basis}");
     }

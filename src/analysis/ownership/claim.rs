@@ -1,0 +1,231 @@
+//! Turns an instance and a catalog row into claims.
+
+use super::member::{Member, Members};
+use crate::analysis::keys::{self, Tuple};
+use crate::analysis::names::{self, Names};
+use crate::catalog::{self, AttributeKind, ClaimRow, Mode, Part, When};
+use crate::model::{Guard, InstanceId, Model};
+use crate::value::{Address, AttrPath, Step, Term, Text, Value};
+
+/// Arguments that put a resource in another region or project than its provider's.
+const PLACE_ARGUMENTS: [&str; 2] = ["region", "project"];
+
+/// One set of one real object.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Target {
+    set: (&'static str, &'static str),
+    /// The provider configuration, region and project, for a name that is unique only there.
+    place: Vec<Value>,
+    pub name: Tuple,
+}
+
+impl Target {
+    pub fn identifies(&self) -> bool {
+        self.name.iter().chain(&self.place).all(Value::identifies)
+    }
+
+    /// Whether the name means this object in any root module.
+    pub fn is_global(&self) -> bool {
+        self.place.is_empty() && !self.name.is_empty() && self.name.iter().all(Value::is_known)
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Claim {
+    pub id: InstanceId,
+    pub address: Address,
+    /// Tells root modules apart when their claims are compared; 0 otherwise.
+    pub root: usize,
+    pub guard: Guard,
+    pub row: &'static ClaimRow,
+    pub target: Target,
+    /// The resource in this model that is the target.
+    pub creator: Option<InstanceId>,
+    /// What it lists or adds. A slot has one: its value.
+    pub members: Members,
+    /// False if the claiming argument may turn out null, or its condition is not known.
+    pub is_certain: bool,
+}
+
+impl Claim {
+    /// One claim for each target that the row names.
+    pub fn all(model: &Model, names: &Names, id: InstanceId, row: &'static ClaimRow) -> Vec<Claim> {
+        let Some(is_certain) = holds(model, id, row) else { return Vec::new() };
+        let instance = &model[id];
+        let members = Members::new(members(model, id, row));
+        if members.all().is_empty() && row.mode == Mode::Additive {
+            return Vec::new();
+        }
+        let claim = |name: Tuple| {
+            let (name, creator) = if row.on_itself { (name, Some(id)) } else { canonical(model, names, row, name) };
+            let target = Target { set: (row.provider(), row.set), place: place(model, id, row, &name), name };
+            let (address, guard) = (instance.address.clone(), instance.guard.clone());
+            Claim { id, address, root: 0, guard, row, target, creator, members: members.clone(), is_certain }
+        };
+        target_names(model, names, id, row).into_iter().map(claim).collect()
+    }
+
+    /// The argument that makes the claim, or else the one that lists the members.
+    pub fn argument(&self) -> Option<&'static str> {
+        claiming_attributes(self.row).first().copied()
+    }
+}
+
+/// The top-level attributes whose diff would show a fight. None for a slot that the whole resource fills.
+pub fn claiming_attributes(row: &ClaimRow) -> Vec<&'static str> {
+    match row.attribute {
+        Some(path) => path.split('.').take(1).collect(),
+        None => names::attributes_of(&row.member),
+    }
+}
+
+/// What can be told without reading a planned value.
+pub fn may_claim(model: &Model, id: InstanceId, row: &ClaimRow) -> bool {
+    let (Some(attribute), When::Set) = (claiming_attributes(row).first().copied(), row.when) else { return true };
+    match model.is_written(id, attribute) {
+        Some(true) => true,
+        // Plan JSON leaves dynamic blocks out and text has no config, but a change to the attribute gives it away.
+        _ => model[id].declared.is_none() && model[id].change().is_some(),
+    }
+}
+
+/// `None` if the row makes no claim for this instance, else whether it is certain to.
+fn holds(model: &Model, id: InstanceId, row: &ClaimRow) -> Option<bool> {
+    let instance = &model[id];
+    if row.mode != Mode::Additive && is_ignored(model, id, row) {
+        return None;
+    }
+    let at = |path: &str| {
+        let first = path.split('.').next().unwrap_or(path);
+        let value = names::argument(model, id, first);
+        (keys::values_at(&Value::map([(first, value.clone())]), path).first().map(keys::plain), value)
+    };
+    let is = |path, wanted: &str| match at(path).0 {
+        Some(value) if value.is_unknown() => None,
+        value => Some(value.is_some_and(|value| value.as_str() == Some(wanted))),
+    };
+    let verdict = match row.when {
+        When::Always => Some(true),
+        When::Is(path, wanted) => is(path, wanted),
+        When::IsNot(path, wanted) => is(path, wanted).map(|is| !is),
+        When::Has(path) => at(path).0.map_or(Some(false), |value| (!may_be_null(&value)).then_some(true)),
+        When::Set => {
+            let attribute = claiming_attributes(row).first().copied()?;
+            let (before, after) = (instance.before().get(attribute), instance.after().get(attribute));
+            let is_changed = before != after && !after.is_unknown() && !after.is_null();
+            match (&instance.declared, model.is_written(id, attribute)) {
+                (Some(_), _) => (!may_be_null(&at(attribute).1)).then_some(true),
+                (None, _) if is_changed && !(before.is_null() && after.is_blank()) => Some(true),
+                (None, Some(true)) => model.node(id)?.argument(attribute)?.is_literal.then_some(true),
+                (None, _) => Some(false),
+            }
+        }
+    };
+    (verdict != Some(false)).then_some(verdict.is_some())
+}
+
+/// A term from a variable or a condition may be null; one that is built or read from a resource is not.
+fn may_be_null(value: &Value) -> bool {
+    value.as_unknown().is_some_and(|unknown| match unknown.term() {
+        Term::Concat(_) | Term::Attribute { .. } | Term::AfterApply => false,
+        Term::Call { function, .. } => !["jsonencode", "templatefile", "format", "concat"].contains(&function.as_str()),
+        Term::Hidden | Term::Opaque | Term::Input(_) => true,
+    })
+}
+
+fn is_ignored(model: &Model, id: InstanceId, row: &ClaimRow) -> bool {
+    let Some(node) = model.node(id) else { return false };
+    let names = |path: &'_ AttrPath| -> Vec<Text> {
+        path.0.iter().filter_map(|step| if let Step::Name(name) = step { Some(name.clone()) } else { None }).collect()
+    };
+    // Ignoring one key of a map, such as a tag, is taken to be about the contested one.
+    let overlaps = |ignored: &AttrPath, path: &str| names(ignored).iter().zip(path.split('.')).all(|(a, b)| a == b);
+    let paths = row.attribute.map_or_else(|| claiming_attributes(row), |path| vec![path]);
+    let ignored = &node.lifecycle.ignore_changes;
+    ignored.iter().any(|path| path.0.is_empty())
+        || (!paths.is_empty() && paths.iter().all(|path| ignored.iter().any(|ignored| overlaps(ignored, path))))
+}
+
+fn target_names(model: &Model, names: &Names, id: InstanceId, row: &ClaimRow) -> Vec<Tuple> {
+    match row.target.parts.as_slice() {
+        // A template holds its parent's plain name, however the argument spells it.
+        [Part::Template(pieces)] => {
+            let part = |name: &str| {
+                let (tuple, _) = canonical(model, names, row, vec![names::attribute(model, id, name)]);
+                tuple.into_iter().next().unwrap_or_default()
+            };
+            keys::fill(pieces, part, |_| None).map(|name| vec![name]).into_iter().collect()
+        }
+        _ if row.on_itself => names::handle_tuples(model, id, &row.target),
+        _ => names::argument_tuples(model, id, &row.target),
+    }
+}
+
+/// A parent has several handles, such as an id and an ARN. Its first stands for all of them.
+fn canonical(model: &Model, names: &Names, row: &ClaimRow, name: Tuple) -> (Tuple, Option<InstanceId>) {
+    let found = row.parents.iter().find_map(|handles| {
+        let parent = *names.find(handles, &name).first()?;
+        Some((vec![names::attribute(model, parent, handles.key.paths().next()?)], Some(parent)))
+    });
+    found.unwrap_or((name, None))
+}
+
+fn place(model: &Model, id: InstanceId, row: &ClaimRow, name: &[Value]) -> Vec<Value> {
+    let instance = &model[id];
+    let is_generated = |value: &Value| names::reference(value).is_some_and(|(address, _)| address.is_managed());
+    let has_account = |value: &Value| {
+        let account = value.as_str().filter(|text| text.starts_with("arn:")).and_then(|arn| arn.split(':').nth(4));
+        account.is_some_and(|account| account.len() == 12)
+    };
+    let is_whole_family = |value: &Value| {
+        let takes_project = catalog::attribute_kind(instance.resource_type(), "project");
+        row.target.parts.first() == Some(&Part::Family)
+            && value.as_map().is_some_and(|map| takes_project != Some(AttributeKind::OptionalComputed) || map.get("project").is_some())
+    };
+    let is_unique = |value: &Value| is_generated(value) || has_account(value) || is_whole_family(value);
+    if row.global || name.first().is_some_and(is_unique) {
+        return Vec::new();
+    }
+    let written = |name| Some(names::argument(model, id, name)).filter(|value| !value.is_hidden()).unwrap_or_default();
+    [Value::String(instance.provider.clone())].into_iter().chain(PLACE_ARGUMENTS.map(written)).collect()
+}
+
+fn members(model: &Model, id: InstanceId, row: &ClaimRow) -> Vec<Member> {
+    let member = |tuple| Member::new(model, model[id].resource_type(), row, tuple);
+    let argument = |name| names::argument(model, id, name);
+    match row.mode {
+        Mode::Adjusts => vec![Member::opaque()],
+        Mode::Slot => vec![member(vec![slot_value(model, id, row)])],
+        Mode::Exclusive | Mode::Additive if row.member.parts.is_empty() => {
+            let lists_nothing = |path: &str| {
+                let object = Value::map(claiming_attributes(row).into_iter().map(|name| (name, argument(name))));
+                keys::values_at(&object, path).is_empty()
+            };
+            if row.attribute.is_some_and(lists_nothing) { Vec::new() } else { vec![Member::opaque()] }
+        }
+        Mode::Exclusive | Mode::Additive => {
+            let mut tuples = names::argument_tuples(model, id, &row.member);
+            // The provider generates a name or id that the config leaves out.
+            if tuples.is_empty() && row.mode == Mode::Additive {
+                tuples = names::handle_tuples(model, id, &row.member);
+            }
+            tuples.into_iter().map(member).collect()
+        }
+    }
+}
+
+/// What a slot's writer puts there: its value argument, or all its arguments but those that name the target.
+fn slot_value(model: &Model, id: InstanceId, row: &ClaimRow) -> Value {
+    if let [name] = claiming_attributes(row).as_slice() {
+        let value = names::argument(model, id, name);
+        return keys::plain(&value.embedded_json().unwrap_or(value));
+    }
+    let instance = &model[id];
+    let Some(object) = instance.declared.as_ref().unwrap_or(instance.after()).as_map() else { return Value::opaque() };
+    let is_value = |name: &&Text| {
+        row.target.paths().all(|path| path != name.as_str())
+            && catalog::attribute_kind(instance.resource_type(), name) != Some(AttributeKind::Computed)
+    };
+    let entries = object.keys().filter(is_value).map(|name| (name.clone(), names::argument(model, id, name)));
+    keys::plain(&Value::Map(entries.collect::<crate::value::Map>().with_partial(object.is_partial())))
+}

@@ -1,0 +1,193 @@
+//! The members of a set, and when two of them are provably the same or different.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashSet;
+
+use super::fight::Verdict;
+use crate::analysis::keys::Tuple;
+use crate::analysis::names;
+use crate::catalog::{self, AttributeKind, ClaimRow};
+use crate::model::Model;
+use crate::value::{Sameness, Value};
+
+/// A member is compared with this many symbolic entries of a list. Past that, the answer is "unknown".
+const MAX_COMPARISONS: usize = 256;
+
+/// A claim's members, indexed so that thousands of rivals can be held against them. Cheap to clone.
+#[derive(Clone, Debug)]
+pub struct Members(Arc<Listing>);
+
+#[derive(Debug)]
+struct Listing {
+    all: Vec<Member>,
+    exact: FxHashSet<Member>,
+    symbolic: Vec<Member>,
+}
+
+impl Members {
+    pub fn new(all: Vec<Member>) -> Members {
+        let symbolic = all.iter().filter(|member| !member.is_known()).cloned().collect();
+        let exact = all.iter().filter(|member| member.identifies()).cloned().collect();
+        Members(Arc::new(Listing { all, exact, symbolic }))
+    }
+
+    pub fn all(&self) -> &[Member] {
+        &self.0.all
+    }
+
+    /// `Agree` if it is listed, `Disagree` if it is provably left out.
+    pub fn judge(&self, member: &Member) -> Verdict {
+        if self.0.exact.contains(member) {
+            return Verdict::Agree;
+        }
+        let candidates = if member.is_known() { &self.0.symbolic } else { &self.0.all };
+        let verdict = |listed: &Member| match listed.compare(member) {
+            Sameness::Same => Verdict::Agree,
+            Sameness::Unknown => Verdict::Unproven,
+            Sameness::Different => Verdict::Disagree,
+        };
+        let unseen = if candidates.len() > MAX_COMPARISONS { Verdict::Unproven } else { Verdict::Disagree };
+        candidates.iter().take(MAX_COMPARISONS).map(verdict).fold(unseen, Verdict::min)
+    }
+}
+
+/// One member of a set, or the value in a slot.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Member(Vec<Field>);
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+struct Field {
+    value: Value,
+    /// The id or ARN of a resource that this config creates, which no other object has.
+    is_own_id: bool,
+    /// The text that such an id will have, where the catalog knows its shape.
+    spelled: Option<Value>,
+}
+
+impl Member {
+    /// `kind` and `row` say which spellings mean the same, such as the protocols `6` and `tcp`.
+    pub fn new(model: &Model, kind: &str, row: &ClaimRow, tuple: Tuple) -> Member {
+        let field = |(index, value): (usize, Value)| {
+            let path = row.member.parts.get(index).and_then(|part| part.paths().first().copied()).unwrap_or_default();
+            let path = row.member.block.map_or_else(|| path.to_owned(), |block| format!("{block}.{path}"));
+            let mut spellings = catalog::spellings(kind).filter(|spelling| spelling.covers(&path));
+            let normal = value.as_str().and_then(|text| spellings.find_map(|spelling| spelling.normal(text)));
+            let is_own_id = names::reference(&value).is_some_and(|(address, name)| {
+                let is_computed = catalog::attribute_kind(address.resource_type(), name) != Some(AttributeKind::Argument);
+                address.is_managed() && is_computed && !name.contains("cidr") && !name.ends_with("_ip")
+            });
+            Field { spelled: names::spelled_out(model, &value), value: normal.map_or(value, Value::from), is_own_id }
+        };
+        Member(tuple.into_iter().enumerate().map(field).collect())
+    }
+
+    /// A member that the catalog cannot tell from any other.
+    pub fn opaque() -> Member {
+        Member(Vec::new())
+    }
+
+    pub fn values(&self) -> impl Iterator<Item = &Value> {
+        self.0.iter().map(|field| &field.value)
+    }
+
+    /// Whether `==` proves that two members are the same.
+    pub fn identifies(&self) -> bool {
+        !self.0.is_empty() && self.values().all(Value::identifies)
+    }
+
+    /// Whether `!=` proves that it differs from another such member.
+    pub fn is_known(&self) -> bool {
+        !self.0.is_empty() && self.values().all(|value| value.is_known() && !matches!(value, Value::Secret(_)))
+    }
+
+    pub fn compare(&self, other: &Member) -> Sameness {
+        if self.0.is_empty() || self.0.len() != other.0.len() {
+            return Sameness::Unknown;
+        }
+        Sameness::all(self.0.iter().zip(&other.0).map(|(one, other)| one.compare(other)))
+    }
+
+    /// Whether a slot's value is a JSON document or plain text, which two types spell alike.
+    pub fn is_document(&self) -> bool {
+        self.values().all(|value| !value.is_unknown() && value.items().iter().all(|item| item.as_map().is_none()))
+            && !self.0.is_empty()
+    }
+
+    /// Compares the values of a slot. The order of a list means nothing there, nor does a list of one.
+    pub fn compare_value(&self, other: &Member) -> Sameness {
+        let (Some(one), Some(other)) = (self.values().next(), other.values().next()) else { return Sameness::Unknown };
+        let (one, other) = (unordered(one), unordered(other));
+        one.compare(&other)
+    }
+
+    /// The same member as another root module sees it, where this one's terms mean nothing.
+    pub fn without_terms(&self) -> Member {
+        let known = |value: &Value| if value.is_known() { value.clone() } else { Value::opaque() };
+        Member(self.values().map(|value| Field { value: known(value), is_own_id: false, spelled: None }).collect())
+    }
+}
+
+impl Field {
+    fn compare(&self, other: &Field) -> Sameness {
+        let plain = self.value.compare(&other.value);
+        match (self.is_own_id, other.is_own_id) {
+            _ if plain != Sameness::Unknown => plain,
+            (true, true) => {
+                let owner = |field: &'_ Field| names::reference(&field.value).map(|(address, _)| address.clone());
+                if owner(self) == owner(other) { Sameness::Unknown } else { Sameness::Different }
+            }
+            (false, true) => other.compare(self),
+            // Text in the config cannot foresee a generated id, unless it follows from a name that is written too.
+            (true, false) if other.value.is_known() => match &self.spelled {
+                Some(spelled) if !spelled.any_operand(&mut |part| names::reference(part).is_some()) => {
+                    spelled.compare(&other.value)
+                }
+                _ => Sameness::Different,
+            },
+            (true, false) => self.spelled.as_ref().map_or(plain, |spelled| spelled.compare(&other.value)),
+            (false, false) => plain,
+        }
+    }
+}
+
+fn unordered(value: &Value) -> Value {
+    match value {
+        Value::List(items) | Value::Set(items) => match &**items {
+            [only] => unordered(only),
+            _ => {
+                let mut items: Vec<Value> = items.iter().map(unordered).collect();
+                items.sort();
+                Value::list(items)
+            }
+        },
+        Value::Map(map) if !map.is_partial() => Value::map(map.iter().map(|(key, item)| (key.clone(), unordered(item)))),
+        _ => value.clone(),
+    }
+}
+
+/// Up to three members for a sentence, or `None` if they have no names.
+pub fn describe<'a>(members: impl IntoIterator<Item = &'a Member>) -> Option<String> {
+    let mut names: Vec<String> = members.into_iter().filter_map(name).take(1000).collect();
+    names.dedup();
+    let more = names.len().saturating_sub(3);
+    names.truncate(3);
+    let last = if more > 0 { format!("{more} more") } else { names.pop()? };
+    Some(if names.is_empty() { last } else { format!("{} and {last}", names.join(", ")) })
+}
+
+fn name(member: &Member) -> Option<String> {
+    let word = |field: &Field| {
+        let text = field.spelled.as_ref().filter(|_| field.is_own_id).unwrap_or(&field.value).bare();
+        let short = text.rsplit_once('/').filter(|(_, last)| text.starts_with("arn:") && !last.contains('}'));
+        match short {
+            Some((_, last)) => last.to_owned(),
+            None if field.value.as_bool().is_some() || text == "true" => "self".to_owned(),
+            None => field.value.bare(),
+        }
+    };
+    let is_shown = |field: &&Field| !field.value.is_null() && !field.value.is_hidden();
+    let mut words: Vec<String> = member.0.iter().filter(is_shown).map(word).collect();
+    words.dedup();
+    Some(words.join(" ")).filter(|text| !text.is_empty() && text.len() < 200).map(|text| format!("`{text}`"))
+}

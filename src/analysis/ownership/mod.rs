@@ -1,0 +1,118 @@
+//! Who claims which set or slot, and where two claims disagree.
+//!
+//! A claim fixes one side of a relation, such as a role, and either adds members to the other side or owns all of it.
+//! Claims are grouped by set and target through a hash, so only claims on one object are ever compared.
+
+mod claim;
+mod contest;
+mod fight;
+mod member;
+mod shared;
+pub mod wording;
+
+use std::sync::OnceLock;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+pub use claim::{Claim, Target};
+pub use contest::Contest;
+pub use fight::{Fight, Verdict, fights};
+pub use member::{Member, Members, describe};
+pub use shared::{SharedClaim, shared_groups};
+
+use super::names::{self, Names};
+use crate::catalog::{self, ClaimRow, Mode};
+use crate::model::{Action, InstanceId, Model};
+use crate::value::Text;
+
+#[derive(Default)]
+pub struct Ownership {
+    /// The claims on each target, in the model's order.
+    groups: Vec<Vec<Claim>>,
+    /// Each instance's claims, as a group and a position in it.
+    claims_of: FxHashMap<InstanceId, Vec<(usize, usize)>>,
+    by_id: OnceLock<FxHashMap<Text, Vec<InstanceId>>>,
+    leaving: OnceLock<FxHashSet<(&'static str, Member)>>,
+}
+
+impl Ownership {
+    pub fn new(model: &Model, names: &Names) -> Ownership {
+        let mut ownership = Ownership::default();
+        let mut by_target: FxHashMap<Target, usize> = FxHashMap::default();
+        for (id, row) in candidates(model) {
+            for claim in Claim::all(model, names, id, row) {
+                let next = ownership.groups.len();
+                let index = if claim.target.identifies() { *by_target.entry(claim.target.clone()).or_insert(next) } else { next };
+                let position = ownership.groups.get(index).map_or(0, Vec::len);
+                match ownership.groups.get_mut(index) {
+                    Some(group) => group.push(claim),
+                    None => ownership.groups.push(vec![claim]),
+                }
+                ownership.claims_of.entry(id).or_default().push((index, position));
+            }
+        }
+        ownership
+    }
+
+    pub fn groups(&self) -> impl Iterator<Item = &[Claim]> {
+        self.groups.iter().map(Vec::as_slice)
+    }
+
+    /// An instance's claims, each with all the claims on its target.
+    pub fn claims_of(&self, id: InstanceId) -> impl Iterator<Item = (&Claim, &[Claim])> {
+        self.claims_of.get(&id).into_iter().flatten().filter_map(|&(index, position)| {
+            let group = self.groups.get(index)?;
+            Some((group.get(position)?, group.as_slice()))
+        })
+    }
+
+    /// The managed instances whose refreshed `id` is this text.
+    fn with_id(&self, model: &Model, text: &str) -> &[InstanceId] {
+        let index = self.by_id.get_or_init(|| {
+            let mut index: FxHashMap<Text, Vec<InstanceId>> = FxHashMap::default();
+            for (id, instance) in model.instances().filter(|(_, instance)| instance.address.is_managed()) {
+                if let Some(text) = instance.before().get("id").as_str() {
+                    index.entry(text.into()).or_default().push(id);
+                }
+            }
+            index
+        });
+        index.get(text).map_or(&[], Vec::as_slice)
+    }
+
+    /// Whether a resource that this plan deletes or forgets had put the member into such a set.
+    fn is_leaving(&self, model: &Model, row: &ClaimRow, member: &Member) -> bool {
+        let leaving = self.leaving.get_or_init(|| {
+            let gone = model.changes().filter(|(_, _, plan)| plan.action.destroys() || plan.action == Action::Forget);
+            let rows = gone.flat_map(|(id, instance, _)| catalog::claims_of(instance.resource_type()).map(move |row| (id, row)));
+            let held = |(id, row): (InstanceId, &'static ClaimRow)| {
+                contest::members_in(model, id, row, model[id].before()).into_iter().map(|member| (row.set, member))
+            };
+            rows.filter(|(_, row)| row.mode == Mode::Additive).flat_map(held).collect()
+        });
+        leaving.contains(&(row.set, member.clone()))
+    }
+}
+
+/// The rows worth evaluating. Reading a planned value decodes it, so this looks at types alone where it can.
+fn candidates(model: &Model) -> Vec<(InstanceId, &'static ClaimRow)> {
+    let mut rows_of: FxHashMap<&str, Vec<&'static ClaimRow>> = FxHashMap::default();
+    let mut all = Vec::new();
+    for (id, instance) in model.instances().filter(|(_, instance)| names::is_live(instance)) {
+        let kind = instance.resource_type();
+        let rows = rows_of.entry(kind).or_insert_with(|| catalog::claims_of(kind).collect());
+        all.extend(rows.iter().filter(|row| claim::may_claim(model, id, row)).map(|&row| (id, row)));
+    }
+    let sets = |wanted: fn(&ClaimRow) -> bool| -> FxHashSet<&str> {
+        all.iter().filter(|(_, row)| wanted(row)).map(|(_, row)| row.set).collect()
+    };
+    let (owned, named) = (sets(|row| row.mode != Mode::Additive), sets(|row| !row.on_itself));
+    // Without a plan every claim is cheap and may meet one from another root module. A pattern's row fits nearly
+    // every resource, so it waits for a rival in any case.
+    let is_config = model.plan.is_none();
+    all.retain(|(_, row)| {
+        let has_rival = owned.contains(row.set) && named.contains(row.set);
+        has_rival || (is_config && !(row.on_itself && row.kind.contains('*')))
+    });
+    all
+}
