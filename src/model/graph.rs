@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use crate::source::Span;
-use crate::value::{AttrPath, Key, Text};
+use crate::value::{AttrPath, Key, Step, Text};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct NodeId(u32);
@@ -116,6 +116,14 @@ pub struct Lifecycle {
 impl Lifecycle {
     pub fn ignores(&self, path: &AttrPath) -> bool {
         self.ignore_changes.iter().any(|ignored| path.0.starts_with(&ignored.0))
+    }
+
+    /// Whether it ignores a dotted path without indexes, or any part of it.
+    pub fn ignores_some_of(&self, path: &str) -> bool {
+        self.ignore_changes.iter().any(|ignored| {
+            let names = ignored.0.iter().filter_map(|step| if let Step::Name(name) = step { Some(name) } else { None });
+            names.zip(path.split('.')).all(|(ignored, name)| ignored == name)
+        })
     }
 }
 

@@ -67,6 +67,11 @@ impl Guard {
         self.0.is_empty()
     }
 
+    /// Whether the other holds whenever this one does.
+    pub fn implies(&self, other: &Guard) -> bool {
+        other.0.iter().all(|condition| condition.0.identifies() && self.0.contains(condition))
+    }
+
     /// Whether the two can never hold together.
     pub fn excludes(&self, other: &Guard) -> bool {
         self.0.iter().any(|(test, holds)| test.identifies() && other.0.iter().any(|(t, h)| t == test && h != holds))

@@ -5,7 +5,7 @@ use crate::analysis::keys::{self, Tuple};
 use crate::analysis::names::{self, Names};
 use crate::catalog::{self, AttributeKind, ClaimRow, Mode, Part, When};
 use crate::model::{Guard, InstanceId, Model};
-use crate::value::{Address, AttrPath, Step, Term, Text, Value};
+use crate::value::{Address, AttrPath, Term, Text, Value};
 
 /// Arguments that put a resource in another region or project than its provider's.
 const PLACE_ARGUMENTS: [&str; 2] = ["region", "project"];
@@ -15,7 +15,7 @@ const PLACE_ARGUMENTS: [&str; 2] = ["region", "project"];
 pub struct Target {
     set: (&'static str, &'static str),
     /// The provider configuration, region and project, for a name that is unique only there.
-    place: Vec<Value>,
+    pub place: Vec<Value>,
     pub name: Tuple,
 }
 
@@ -45,6 +45,8 @@ pub struct Claim {
     pub members: Members,
     /// False if the claiming argument may turn out null, or its condition is not known.
     pub is_certain: bool,
+    /// False if the list as a whole is unknown, and not just some of its entries.
+    pub is_enumerated: bool,
 }
 
 impl Claim {
@@ -56,13 +58,19 @@ impl Claim {
         if members.all().is_empty() && row.mode == Mode::Additive {
             return Vec::new();
         }
+        let is_enumerated = claiming_attributes(row).iter().all(|name| !names::argument(model, id, name).is_unknown());
         let claim = |name: Tuple| {
             let (name, creator) = if row.on_itself { (name, Some(id)) } else { canonical(model, names, row, name) };
             let target = Target { set: (row.provider(), row.set), place: place(model, id, row, &name), name };
             let (address, guard) = (instance.address.clone(), instance.guard.clone());
-            Claim { id, address, root: 0, guard, row, target, creator, members: members.clone(), is_certain }
+            Claim { id, address, root: 0, guard, row, target, creator, members: members.clone(), is_certain, is_enumerated }
         };
         target_names(model, names, id, row).into_iter().map(claim).collect()
+    }
+
+    /// Whether one of the two exists whenever the other does.
+    pub fn meets(&self, other: &Claim) -> bool {
+        self.guard.implies(&other.guard) || other.guard.implies(&self.guard)
     }
 
     /// The argument that makes the claim, or else the one that lists the members.
@@ -134,16 +142,10 @@ fn may_be_null(value: &Value) -> bool {
 }
 
 fn is_ignored(model: &Model, id: InstanceId, row: &ClaimRow) -> bool {
-    let Some(node) = model.node(id) else { return false };
-    let names = |path: &'_ AttrPath| -> Vec<Text> {
-        path.0.iter().filter_map(|step| if let Step::Name(name) = step { Some(name.clone()) } else { None }).collect()
-    };
-    // Ignoring one key of a map, such as a tag, is taken to be about the contested one.
-    let overlaps = |ignored: &AttrPath, path: &str| names(ignored).iter().zip(path.split('.')).all(|(a, b)| a == b);
     let paths = row.attribute.map_or_else(|| claiming_attributes(row), |path| vec![path]);
-    let ignored = &node.lifecycle.ignore_changes;
-    ignored.iter().any(|path| path.0.is_empty())
-        || (!paths.is_empty() && paths.iter().all(|path| ignored.iter().any(|ignored| overlaps(ignored, path))))
+    let ignores = |path: &str| model.node(id).is_some_and(|node| node.lifecycle.ignores_some_of(path));
+    let ignores_all = model.node(id).is_some_and(|node| node.lifecycle.ignores(&AttrPath::default()));
+    ignores_all || (!paths.is_empty() && paths.into_iter().all(ignores))
 }
 
 fn target_names(model: &Model, names: &Names, id: InstanceId, row: &ClaimRow) -> Vec<Tuple> {

@@ -5,10 +5,12 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 
 use super::fight::Verdict;
+use super::wording::short_name;
 use crate::analysis::keys::Tuple;
 use crate::analysis::names;
 use crate::catalog::{self, AttributeKind, ClaimRow};
 use crate::model::Model;
+use crate::policy::Policy;
 use crate::value::{Sameness, Value};
 
 /// A member is compared with this many symbolic entries of a list. Past that, the answer is "unknown".
@@ -117,8 +119,10 @@ impl Member {
     /// Compares the values of a slot. The order of a list means nothing there, nor does a list of one.
     pub fn compare_value(&self, other: &Member) -> Sameness {
         let (Some(one), Some(other)) = (self.values().next(), other.values().next()) else { return Sameness::Unknown };
-        let (one, other) = (unordered(one), unordered(other));
-        one.compare(&other)
+        if Policy::parse(one).is_some_and(|policy| !policy.has_unknown() && Policy::parse(other) == Some(policy)) {
+            return Sameness::Same;
+        }
+        unordered(one).compare(&unordered(other))
     }
 
     /// The same member as another root module sees it, where this one's terms mean nothing.
@@ -179,11 +183,10 @@ pub fn describe<'a>(members: impl IntoIterator<Item = &'a Member>) -> Option<Str
 fn name(member: &Member) -> Option<String> {
     let word = |field: &Field| {
         let text = field.spelled.as_ref().filter(|_| field.is_own_id).unwrap_or(&field.value).bare();
-        let short = text.rsplit_once('/').filter(|(_, last)| text.starts_with("arn:") && !last.contains('}'));
-        match short {
-            Some((_, last)) => last.to_owned(),
-            None if field.value.as_bool().is_some() || text == "true" => "self".to_owned(),
-            None => field.value.bare(),
+        match short_name(&text) {
+            "true" => "self".to_owned(),
+            short if short.len() < text.len() => short.to_owned(),
+            _ => field.value.bare(),
         }
     };
     let is_shown = |field: &&Field| !field.value.is_null() && !field.value.is_hidden();

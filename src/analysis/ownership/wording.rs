@@ -19,6 +19,11 @@ pub fn set_name(row: &ClaimRow) -> String {
     set.replace(" an ", " the ").replace(" a ", " the ").replace(" one ", " this ")
 }
 
+/// An ARN by the name that ends it; anything else as it is.
+pub fn short_name(text: &str) -> &str {
+    text.rsplit_once('/').filter(|(_, last)| text.starts_with("arn:") && !last.contains('}')).map_or(text, |(_, last)| last)
+}
+
 pub fn owner_label(row: &ClaimRow) -> &'static str {
     match row.mode {
         Mode::Exclusive => "removes what it does not list",

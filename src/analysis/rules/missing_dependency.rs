@@ -1,0 +1,167 @@
+//! A child names its parent by a string or a lookup, so nothing orders them.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::merge_instances;
+use crate::analysis::{Analysis, Finding, Party, RuleId, Severity, names};
+use crate::catalog::{self, Handles, Key, Trait};
+use crate::model::{Graph, InstanceId, Model, NodeId, NodeKind};
+use crate::value::Value;
+
+/// A search for a path gives up here and assumes that there is one.
+const MAX_VISITS: usize = 20_000;
+
+/// A child whose `argument` equals the parent's `handle`, with no reference between them.
+pub struct Unlinked {
+    pub child: InstanceId,
+    pub argument: &'static str,
+    pub parent: InstanceId,
+    pub handle: &'static str,
+    /// False if the string may be about another subscription, or the two may never exist together.
+    pub is_certain: bool,
+}
+
+pub fn check(analysis: &Analysis) -> Vec<Finding> {
+    merge_instances(unlinked(analysis).iter().map(|found| finding(analysis.model, found)).collect())
+}
+
+pub fn unlinked(analysis: &Analysis) -> Vec<Unlinked> {
+    let model = analysis.model;
+    let mut search = Search { analysis, by_shape: FxHashMap::default(), is_ordered: FxHashMap::default() };
+    let mut found = Vec::new();
+    for (id, instance) in model.instances().filter(|(_, instance)| instance.declared.is_some()) {
+        let kind = names::catalog_type(&instance.address);
+        if let Some(lookup) = catalog::lookup(&kind) {
+            found.extend(search.unlinked(id, &lookup.by, &lookup.finds));
+        } else if names::is_live(instance) {
+            for row in catalog::parents(&kind) {
+                found.extend(row.parents.iter().find_map(|parent| search.unlinked(id, &row.by, parent)));
+            }
+        }
+    }
+    found
+}
+
+struct Search<'a> {
+    analysis: &'a Analysis<'a>,
+    /// For each kind of parent, its ARNs and ids without the account, with the attribute that holds them.
+    by_shape: FxHashMap<&'static str, FxHashMap<String, (InstanceId, &'static str)>>,
+    is_ordered: FxHashMap<(NodeId, NodeId), bool>,
+}
+
+impl Search<'_> {
+    fn unlinked(&mut self, child: InstanceId, by: &Key, handles: &'static Handles) -> Option<Unlinked> {
+        let model = self.analysis.model;
+        let (argument, instance) = (by.paths().next()?, &model[child]);
+        if model.is_written(child, argument) != Some(true) {
+            return None;
+        }
+        for name in names::argument_tuples(model, child, by) {
+            let first = name.first()?;
+            if names::reference(first).is_some_and(|(address, _)| address.is_managed()) {
+                continue;
+            }
+            let handle = |parent| handles.key.paths().find(|path| names::attribute(model, parent, path) == *first);
+            let named = self.analysis.names().find(handles, &name);
+            let mut candidates: Vec<_> = named.into_iter().filter_map(|parent| Some((parent, handle(parent)?, true))).collect();
+            candidates.extend(self.by_shape(handles, first));
+            let region = |id| names::argument(model, id, "region");
+            candidates.retain(|&(parent, ..)| {
+                let other = &model[parent];
+                parent != child && other.provider == instance.provider && !other.guard.excludes(&instance.guard) && region(parent) == region(child)
+            });
+            if candidates.iter().any(|&(parent, ..)| self.is_ordered(child, parent)) {
+                continue;
+            }
+            if let Some(&(parent, handle, is_own_account)) = candidates.first() {
+                let (one, other) = (&model[parent].guard, &instance.guard);
+                let is_certain = is_own_account && (one.implies(other) || other.implies(one));
+                return Some(Unlinked { child, argument, parent, handle, is_certain });
+            }
+        }
+        None
+    }
+
+    /// The parent whose ARN or id a built string spells out, and whether it is surely about this account.
+    fn by_shape(&mut self, handles: &'static Handles, value: &Value) -> Option<(InstanceId, &'static str, bool)> {
+        let (analysis, model) = (self.analysis, self.analysis.model);
+        let (local, is_own_account) = without_account(value)?;
+        let index = self.by_shape.entry(handles.kind).or_insert_with(|| {
+            let spelled = |id, path| without_account(&names::spelled_out(model, &names::attribute(model, id, path))?);
+            let parents = analysis.names().instances(handles.kind).into_iter();
+            let all = parents.flat_map(|id| ["id", "arn"].map(|path| Some((spelled(id, path)?.0, (id, path)))));
+            all.flatten().collect()
+        });
+        index.get(&local).map(|&(parent, handle)| (parent, handle, is_own_account))
+    }
+
+    /// Either way round counts: where the parent needs the child, a reference would make a cycle.
+    fn is_ordered(&mut self, child: InstanceId, parent: InstanceId) -> bool {
+        let model = self.analysis.model;
+        let Some((child, parent)) = model.node_id(child).zip(model.node_id(parent)) else { return true };
+        let search = || child == parent || depends_on(&model.graph, child, parent) || depends_on(&model.graph, parent, child);
+        *self.is_ordered.entry((child, parent)).or_insert_with(search)
+    }
+}
+
+/// An ARN or an Azure id without the parts that come from the provider. Also whether the account is provably the
+/// provider's own: the catalog's ARN rows all need their parent in the same account, while a scope can be anywhere.
+fn without_account(value: &Value) -> Option<(String, bool)> {
+    if !value.identifies() || !value.pieces().first()?.as_str()?.starts_with(['a', '/']) {
+        return None;
+    }
+    let text = value.bare();
+    if let Some(arn) = text.strip_prefix("arn:") {
+        let [_, service, _, account, resource] = arn.splitn(5, ':').collect::<Vec<_>>()[..] else { return None };
+        return (account != "aws").then(|| (format!("{service}:{resource}"), true));
+    }
+    let (_, rest) = text.strip_prefix("/subscriptions/")?.split_once('/')?;
+    let source = value.pieces().get(1).and_then(names::reference);
+    let is_own = source.is_some_and(|(address, _)| catalog::has_trait(&names::catalog_type(address), Trait::Constant));
+    Some((rest.to_lowercase(), is_own))
+}
+
+/// Whether Terraform finishes `to` before it starts `from`.
+fn depends_on(graph: &Graph, from: NodeId, to: NodeId) -> bool {
+    let around: Vec<NodeId> = graph.enclosing_modules(to).collect();
+    let (mut seen, mut queue) = (FxHashSet::default(), std::collections::VecDeque::from([from]));
+    while let Some(id) = queue.pop_front() {
+        let node = &graph[id];
+        let own = node.arguments.iter().flat_map(|argument| &argument.references);
+        let from_calls = graph.enclosing_modules(id).flat_map(|call| {
+            let repetition = ["count", "for_each"].into_iter().filter_map(move |name| graph[call].argument(name));
+            repetition.flat_map(|argument| &argument.references).chain(&graph[call].depends_on)
+        });
+        for target in own.chain(&node.depends_on).chain(&node.lifecycle.replace_triggered_by).chain(from_calls).map(|r| r.target) {
+            if target == to || (graph[target].kind == NodeKind::Module && around.contains(&target)) || seen.len() > MAX_VISITS {
+                return true;
+            }
+            queue.extend(seen.insert(target).then_some(target));
+        }
+    }
+    false
+}
+
+fn finding(model: &Model, found: &Unlinked) -> Finding {
+    let (child, parent, argument) = (&model[found.child].address, &model[found.parent].address, found.argument);
+    let noun = catalog::noun(parent.resource_type());
+    let local = parent.as_str().trim_start_matches(parent.module()).trim_start_matches('.');
+    let through = if child.module() == parent.module() { "" } else { ", passed through the modules' inputs and outputs" };
+    let (message, help) = if child.is_data() {
+        let message = format!(
+            "`{child}` looks up the {noun} that `{parent}` creates. The plan fails while that does not exist, and on \
+             destroy nothing orders what uses the lookup before the {noun}."
+        );
+        (message, format!("Delete the data source and refer to `{local}`{through}."))
+    } else {
+        let message = format!(
+            "`{argument}` in `{child}` names `{parent}` without referring to it, so nothing orders them. The first \
+             apply may run before the {noun} exists, and a destroy may delete the {noun} first."
+        );
+        (message, format!("Take `{argument}` from `{local}.{}`{through}.", found.handle))
+    };
+    let severity = if found.is_certain { Severity::Warning } else { Severity::Note };
+    Finding::new(RuleId::MissingDependency, severity, message, help)
+        .at(Party::instance(model, found.child, Some(argument), format!("names the {noun}")))
+        .at(Party::instance(model, found.parent, Some(found.handle), "creates it"))
+}
