@@ -45,7 +45,9 @@ pub fn values_at(object: &Value, path: &str) -> Vec<Value> {
 fn choices(part: &Part, key: &Key, kind: &str, element: &Value) -> Vec<Value> {
     let (paths, default, optional) = match part {
         Part::Attributes { paths, default, optional } => (paths, default, *optional),
-        Part::Template(pieces) => return fill(pieces, |name| element.get(name).clone(), |_| None).into_iter().collect(),
+        Part::Template(pieces) => {
+            return fill(pieces, |name| element.get(name).clone(), |_| None).into_iter().collect();
+        }
         Part::Family => return vec![family(key, kind, element)],
     };
     let mut found = Vec::new();

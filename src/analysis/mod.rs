@@ -4,6 +4,9 @@ mod causes;
 mod changed;
 mod deferral;
 mod finding;
+mod keys;
+mod names;
+pub mod ownership;
 mod rules;
 mod upstream;
 mod words;
@@ -11,6 +14,7 @@ mod words;
 pub use causes::{Cause, Explanation, History, outside_changes};
 pub use changed::ChangedAttribute;
 pub use finding::{Finding, Party, RuleId, Severity};
+pub use rules::{missing_dependency, never_converges, two_owners};
 
 use std::sync::OnceLock;
 
@@ -19,19 +23,21 @@ use crate::model::Model;
 /// One model with the facts that several rules and causes share. Each fact is worked out on first use.
 pub struct Analysis<'a> {
     pub model: &'a Model,
+    names: names::Names<'a>,
     facts: Facts,
 }
 
 #[derive(Default)]
 struct Facts {
     is_destroy_plan: OnceLock<bool>,
+    ownership: OnceLock<ownership::Ownership>,
     pending: OnceLock<upstream::Pending>,
     suspects: OnceLock<deferral::Suspects>,
 }
 
 impl<'a> Analysis<'a> {
     pub fn new(model: &'a Model) -> Analysis<'a> {
-        Analysis { model, facts: Facts::default() }
+        Analysis { model, names: names::Names::new(model), facts: Facts::default() }
     }
 
     pub fn findings(&self) -> Vec<Finding> {
@@ -40,6 +46,10 @@ impl<'a> Analysis<'a> {
 
     pub fn is_destroy_plan(&self) -> bool {
         *self.facts.is_destroy_plan.get_or_init(|| causes::is_destroy_plan(self.model))
+    }
+
+    pub fn ownership(&self) -> &ownership::Ownership {
+        self.facts.ownership.get_or_init(|| ownership::Ownership::new(self.model, &self.names))
     }
 
     fn pending(&self) -> &upstream::Pending {

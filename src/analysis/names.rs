@@ -12,12 +12,6 @@ use crate::value::{Address, AttrPath, Step, Term, Text, Timing, Value};
 /// References that lead on to further references are followed this far.
 const MAX_DEPTH: usize = 6;
 
-/// The type as the catalog spells it.
-pub fn catalog_type(address: &Address) -> Text {
-    let kind = address.resource_type();
-    if address.is_data() { smol_str::format_smolstr!("data.{kind}") } else { kind.into() }
-}
-
 /// The instance and attribute that a value is a plain reference to.
 pub fn reference(value: &Value) -> Option<(&Address, &str)> {
     match value.as_unknown()?.term() {
@@ -37,23 +31,23 @@ pub fn attribute(model: &Model, id: InstanceId, name: &str) -> Value {
 
 fn attribute_within(model: &Model, id: InstanceId, name: &str, depth: usize) -> Value {
     let instance = &model[id];
-    let kind = catalog_type(&instance.address);
+    let kind = instance.address.kind();
     let is_planned = instance.after().get(name).as_str().is_some();
-    let name = catalog::alias(&kind, name).filter(|_| !is_planned).unwrap_or(name);
+    let name = catalog::alias(kind, name).filter(|_| !is_planned).unwrap_or(name);
     let value = instance.desired(name);
     if !value.is_null() && value.is_known() {
         return value.clone();
     }
     // A text plan shows an untouched resource's id and nothing else.
     let id_value = instance.after().get("id");
-    if id_value.as_str().is_some() && catalog::alias(&kind, "id") == Some(name) {
+    if id_value.as_str().is_some() && catalog::alias(kind, "id") == Some(name) {
         return id_value.clone();
     }
     let declared = instance.declared.as_ref().map_or(Value::null(), |declared| declared.get(name));
     if !declared.is_null() {
         return resolve_within(model, declared, depth);
     }
-    if catalog::attribute_kind(&kind, name) == Some(AttributeKind::Argument) || value.as_items().is_some() {
+    if catalog::attribute_kind(kind, name) == Some(AttributeKind::Argument) || value.as_items().is_some() {
         return if instance.declared.is_some() { Value::Null } else { value.clone() };
     }
     Value::unknown(Term::Attribute { instance: instance.address.clone(), path: AttrPath::of(name) }, Timing::Apply)
@@ -101,7 +95,9 @@ pub fn argument(model: &Model, id: InstanceId, name: &str) -> Value {
     match &instance.declared {
         Some(declared) if declared.get(name).is_null() => Value::Null,
         None if !planned.is_hidden() => planned.clone(),
-        _ => Some(attribute(model, id, name)).filter(|v| instance.declared.is_some() || v.is_known()).unwrap_or(planned.clone()),
+        _ => Some(attribute(model, id, name))
+            .filter(|v| instance.declared.is_some() || v.is_known())
+            .unwrap_or(planned.clone()),
     }
 }
 
@@ -122,7 +118,7 @@ pub fn handle_tuples(model: &Model, id: InstanceId, key: &Key) -> Vec<Tuple> {
 pub fn spelled_out(model: &Model, value: &Value) -> Option<Value> {
     let (address, name) = reference(value)?;
     let id = model.find(address.as_str())?;
-    let pieces = catalog::shape(&catalog_type(address), name)?;
+    let pieces = catalog::shape(address.kind(), name)?;
     let part = |name: &str| {
         let found = attribute(model, id, name);
         let unset = reference(&found).is_some_and(|(owner, _)| owner == address);
@@ -138,7 +134,9 @@ pub fn spelled_out(model: &Model, value: &Value) -> Option<Value> {
 
 /// Whether the instance is a managed resource that exists after the apply.
 pub fn is_live(instance: &Instance) -> bool {
-    instance.address.is_managed() && !instance.is_deposed() && !matches!(instance.action(), Action::Delete | Action::Forget)
+    instance.address.is_managed()
+        && !instance.is_deposed()
+        && !matches!(instance.action(), Action::Delete | Action::Forget)
 }
 
 type Index = FxHashMap<Tuple, Vec<InstanceId>>;
@@ -164,7 +162,12 @@ impl<'a> Names<'a> {
     /// The live instances of a type or a pattern.
     pub fn instances(&self, kind: &str) -> Vec<InstanceId> {
         let candidates = match kind.contains('*') {
-            true => self.model.instances().filter(|(_, i)| catalog::glob(kind, i.resource_type())).map(|(id, _)| id).collect(),
+            true => self
+                .model
+                .instances()
+                .filter(|(_, i)| catalog::glob(kind, i.resource_type()))
+                .map(|(id, _)| id)
+                .collect(),
             false => self.model.of_type(kind).to_vec(),
         };
         candidates.into_iter().filter(|&id| is_live(&self.model[id])).collect()

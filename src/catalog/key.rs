@@ -56,17 +56,8 @@ impl Key {
 
 impl Part {
     /// The attributes of a `google_*_iam_*` resource that say nothing about which object it is on.
-    pub const NOT_FAMILY: [&str; 9] = [
-        "id",
-        "etag",
-        "role",
-        "member",
-        "members",
-        "condition",
-        "policy_data",
-        "audit_log_config",
-        "timeouts",
-    ];
+    pub const NOT_FAMILY: [&str; 9] =
+        ["id", "etag", "role", "member", "members", "condition", "policy_data", "audit_log_config", "timeouts"];
 
     fn parse(text: &'static str) -> Part {
         if text == "*" {

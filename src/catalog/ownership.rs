@@ -57,7 +57,9 @@ pub struct ClaimRow {
 }
 
 impl ClaimRow {
-    fn parse([set, kind, attribute, mode, target, parent, scope, member, when, unless]: [&'static str; 10]) -> Option<ClaimRow> {
+    fn parse(
+        [set, kind, attribute, mode, target, parent, scope, member, when, unless]: [&'static str; 10],
+    ) -> Option<ClaimRow> {
         let mode = match mode {
             "exclusive" => Mode::Exclusive,
             "additive" => Mode::Additive,

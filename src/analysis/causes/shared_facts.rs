@@ -1,15 +1,20 @@
 //! The causes that rest on facts which rules use too: ownership, readdressing and prediction.
 
-use super::{Question, Why};
+use super::{Cause, Question, Why};
 use crate::analysis::Analysis;
-use crate::model::InstanceId;
+use crate::analysis::ownership::Contest;
+use crate::model::{Action, InstanceId};
 
-pub(super) fn two_owners(_question: &Question) -> Option<Why> {
-    None
+pub(super) fn two_owners(question: &Question) -> Option<Why> {
+    question.analysis.contest(question.id, Some(question.attribute.name)).map(contested)
 }
 
-pub(super) fn undone_by_owner(_analysis: &Analysis, _id: InstanceId) -> Option<Why> {
-    None
+pub(super) fn undone_by_owner(analysis: &Analysis, id: InstanceId) -> Option<Why> {
+    (analysis.model[id].action() == Action::Create).then(|| analysis.contest(id, None))?.map(contested)
+}
+
+fn contested(contest: Contest) -> Why {
+    Why::new(Cause::TwoOwners, contest.because).then(contest.next_step).at(contest.parties)
 }
 
 pub(super) fn readdressed(_analysis: &Analysis, _id: InstanceId) -> Option<Why> {

@@ -63,7 +63,18 @@ impl Claim {
             let (name, creator) = if row.on_itself { (name, Some(id)) } else { canonical(model, names, row, name) };
             let target = Target { set: (row.provider(), row.set), place: place(model, id, row, &name), name };
             let (address, guard) = (instance.address.clone(), instance.guard.clone());
-            Claim { id, address, root: 0, guard, row, target, creator, members: members.clone(), is_certain, is_enumerated }
+            Claim {
+                id,
+                address,
+                root: 0,
+                guard,
+                row,
+                target,
+                creator,
+                members: members.clone(),
+                is_certain,
+                is_enumerated,
+            }
         };
         target_names(model, names, id, row).into_iter().map(claim).collect()
     }
@@ -182,7 +193,9 @@ fn place(model: &Model, id: InstanceId, row: &ClaimRow, name: &[Value]) -> Vec<V
     let is_whole_family = |value: &Value| {
         let takes_project = catalog::attribute_kind(instance.resource_type(), "project");
         row.target.parts.first() == Some(&Part::Family)
-            && value.as_map().is_some_and(|map| takes_project != Some(AttributeKind::OptionalComputed) || map.get("project").is_some())
+            && value.as_map().is_some_and(|map| {
+                takes_project != Some(AttributeKind::OptionalComputed) || map.get("project").is_some()
+            })
     };
     let is_unique = |value: &Value| is_generated(value) || has_account(value) || is_whole_family(value);
     if row.global || name.first().is_some_and(is_unique) {

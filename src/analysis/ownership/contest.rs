@@ -43,7 +43,8 @@ impl Analysis<'_> {
             let changes = |path: &str| instance.before().get(path) != instance.after().get(path);
             row.mode == Mode::Additive || attribute.is_none() || row.on_itself || !row.target.paths().any(changes)
         };
-        let rows: Vec<_> = catalog::claims_of(instance.resource_type()).filter(|r| is_about(r) && is_same_object(r)).collect();
+        let rows: Vec<_> =
+            catalog::claims_of(instance.resource_type()).filter(|r| is_about(r) && is_same_object(r)).collect();
         let by_mode = |row: &&'static ClaimRow| match (row.mode, attribute) {
             (Mode::Exclusive, Some(_)) => self.eviction(id, row).or_else(|| self.comeback(id, row)),
             (Mode::Slot, Some(_)) => self.overwrite(id, row),
@@ -65,7 +66,9 @@ impl Analysis<'_> {
         let is_opaque = row.member.parts.is_empty();
         if is_opaque {
             let count = |object| row.attribute.map_or(0, |path| keys::values_at(object, path).len());
-            removed.extend((row.attribute.is_none() || count(instance.before()) > count(instance.after())).then(Member::opaque));
+            removed.extend(
+                (row.attribute.is_none() || count(instance.before()) > count(instance.after())).then(Member::opaque),
+            );
         }
         if removed.is_empty() {
             return None;
@@ -84,23 +87,44 @@ impl Analysis<'_> {
             let label = adds_label(contested.iter().filter(|_| rivals.len() == 1));
             parties.extend(rivals.iter().map(|&rival| Party::instance(model, rival, None, label.clone())));
             let next_step = wording::one_owner(row, instance.resource_type());
-            return Some(Contest { because, next_step, parties, members: contested, is_outside: false, is_certain: true });
+            return Some(Contest {
+                because,
+                next_step,
+                parties,
+                members: contested,
+                is_outside: false,
+                is_certain: true,
+            });
         }
         let (members, is_certain) = self.added_outside(id, row, removed).filter(|_| !is_opaque)?;
         let what = describe(&members)?;
         let (subject, set) = (wording::subject(row, owner), wording::set_name(row));
         let because = match is_certain {
-            true => format!("{subject} owns all {set}, so it removes {what}, added outside this state since the last apply."),
+            true => format!(
+                "{subject} owns all {set}, so it removes {what}, added outside this state since the last apply."
+            ),
             false => format!(
                 "{subject} owns all {set}, so it removes {what}, which nothing in this plan manages. Someone outside \
                  added that, unless you took it off the list: plan JSON would tell."
             ),
         };
-        Some(Contest { because, next_step: wording::share_with_outsiders(row, instance.resource_type()), parties, members, is_outside: true, is_certain })
+        Some(Contest {
+            because,
+            next_step: wording::share_with_outsiders(row, instance.resource_type()),
+            parties,
+            members,
+            is_outside: true,
+            is_certain,
+        })
     }
 
     /// The instances in this state that assert some of the removed members, and those members.
-    fn rivals_adding(&self, id: InstanceId, row: &'static ClaimRow, removed: &[Member]) -> (Vec<InstanceId>, Vec<Member>) {
+    fn rivals_adding(
+        &self,
+        id: InstanceId,
+        row: &'static ClaimRow,
+        removed: &[Member],
+    ) -> (Vec<InstanceId>, Vec<Member>) {
         let (mut rivals, mut contested) = (Vec::new(), Vec::new());
         let gone = Members::new(removed.to_vec());
         for (own, group) in self.claims(id, row) {
@@ -108,7 +132,9 @@ impl Analysis<'_> {
             for rival in group.iter().filter(|rival| rival.id != id && rival.is_certain) {
                 let is_at_stake = |member: &&Member| match gone.judge(member) {
                     Verdict::Agree => true,
-                    Verdict::Unproven => listing.judge(member) != Verdict::Agree && !self.model[rival.id].action().creates(),
+                    Verdict::Unproven => {
+                        listing.judge(member) != Verdict::Agree && !self.model[rival.id].action().creates()
+                    }
                     Verdict::Disagree => false,
                 };
                 let before = contested.len();
@@ -123,13 +149,21 @@ impl Analysis<'_> {
     }
 
     /// Text shows only the id of an untouched resource. Many ids are the target's name and the member's, joined.
-    fn rivals_by_id(&self, id: InstanceId, row: &'static ClaimRow, removed: &[Member]) -> (Vec<InstanceId>, Vec<Member>) {
+    fn rivals_by_id(
+        &self,
+        id: InstanceId,
+        row: &'static ClaimRow,
+        removed: &[Member],
+    ) -> (Vec<InstanceId>, Vec<Member>) {
         let targets: Vec<Value> = names::handle_tuples(self.model, id, &row.target).into_iter().flatten().collect();
         let ([target], true) = (targets.as_slice(), is_text(self.model)) else { return Default::default() };
         let mut found = Vec::new();
         for member in removed.iter().filter(|member| member.values().count() == 1) {
-            let Some((target, name)) = target.as_str().zip(member.values().next().and_then(Value::as_str)) else { continue };
-            let spellings = ["/", ":", "_"].map(|joint| [format!("{target}{joint}{name}"), format!("{name}{joint}{target}")]);
+            let Some((target, name)) = target.as_str().zip(member.values().next().and_then(Value::as_str)) else {
+                continue;
+            };
+            let spellings =
+                ["/", ":", "_"].map(|joint| [format!("{target}{joint}{name}"), format!("{name}{joint}{target}")]);
             let holders = spellings.iter().flatten().flat_map(|text| self.ownership().with_id(self.model, text));
             let is_rival = |rival: &InstanceId| {
                 catalog::claims_of(self.model[*rival].resource_type()).any(|other| other.set == row.set)
@@ -140,7 +174,12 @@ impl Analysis<'_> {
     }
 
     /// Of the removed members, those that came from outside the state, and whether that is certain.
-    fn added_outside(&self, id: InstanceId, row: &'static ClaimRow, mut removed: Vec<Member>) -> Option<(Vec<Member>, bool)> {
+    fn added_outside(
+        &self,
+        id: InstanceId,
+        row: &'static ClaimRow,
+        mut removed: Vec<Member>,
+    ) -> Option<(Vec<Member>, bool)> {
         let (model, instance) = (self.model, &self.model[id]);
         // Tags and other plain arguments that were changed by hand are ordinary drift.
         if row.on_itself && row.when != When::Set {
@@ -196,8 +235,12 @@ impl Analysis<'_> {
         let (subject, set) = (wording::subject(first.row, &first.address), wording::set_name(row));
         let because = match first.row.mode {
             Mode::Adjusts if model[id].planned.as_ref()?.drift.is_none() && !is_text(model) => return None,
-            Mode::Adjusts => format!("{subject} scales the {set}, and this apply sets it back to what the config says."),
-            _ => format!("{subject} also writes the {set}. There is only one, so each apply erases what the other wrote."),
+            Mode::Adjusts => {
+                format!("{subject} scales the {set}, and this apply sets it back to what the config says.")
+            }
+            _ => format!(
+                "{subject} also writes the {set}. There is only one, so each apply erases what the other wrote."
+            ),
         };
         let party = |claim: &Claim| Party::instance(model, claim.id, claim.argument(), owner_label(claim.row));
         let parties = [own].into_iter().chain(rivals.iter().copied()).map(party).collect();
@@ -217,7 +260,14 @@ fn comeback_contest(model: &Model, own: &Claim, owner: &Claim, members: Vec<Memb
         Party::instance(model, owner.id, owner.argument(), owner_label(owner.row)),
         Party::instance(model, own.id, None, adds_label(&members)),
     ];
-    Contest { because, next_step: wording::one_owner(owner.row, owner.address.resource_type()), parties, members, is_outside: false, is_certain: true }
+    Contest {
+        because,
+        next_step: wording::one_owner(owner.row, owner.address.resource_type()),
+        parties,
+        members,
+        is_outside: false,
+        is_certain: true,
+    }
 }
 
 fn is_text(model: &Model) -> bool {

@@ -30,7 +30,8 @@ pub struct Fight<'a> {
 
 /// Whether two writers of a slot put the same there.
 pub fn judge_slot(one: &Claim, other: &Claim) -> Verdict {
-    let is_comparable = one.row.kind == other.row.kind || one.members.all().iter().chain(other.members.all()).all(Member::is_document);
+    let is_comparable =
+        one.row.kind == other.row.kind || one.members.all().iter().chain(other.members.all()).all(Member::is_document);
     match one.members.all().first().zip(other.members.all().first()).map(|(one, other)| one.compare_value(other)) {
         Some(Sameness::Same) => Verdict::Agree,
         Some(Sameness::Different) if is_comparable => Verdict::Disagree,

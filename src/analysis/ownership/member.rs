@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 use super::fight::Verdict;
 use super::wording::short_name;
 use crate::analysis::keys::Tuple;
-use crate::analysis::names;
+use crate::analysis::{names, words};
 use crate::catalog::{self, AttributeKind, ClaimRow};
 use crate::model::Model;
 use crate::policy::Policy;
@@ -76,7 +76,8 @@ impl Member {
             let mut spellings = catalog::spellings(kind).filter(|spelling| spelling.covers(&path));
             let normal = value.as_str().and_then(|text| spellings.find_map(|spelling| spelling.normal(text)));
             let is_own_id = names::reference(&value).is_some_and(|(address, name)| {
-                let is_computed = catalog::attribute_kind(address.resource_type(), name) != Some(AttributeKind::Argument);
+                let is_computed =
+                    catalog::attribute_kind(address.resource_type(), name) != Some(AttributeKind::Argument);
                 address.is_managed() && is_computed && !name.contains("cidr") && !name.ends_with("_ip")
             });
             Field { spelled: names::spelled_out(model, &value), value: normal.map_or(value, Value::from), is_own_id }
@@ -165,19 +166,18 @@ fn unordered(value: &Value) -> Value {
                 Value::list(items)
             }
         },
-        Value::Map(map) if !map.is_partial() => Value::map(map.iter().map(|(key, item)| (key.clone(), unordered(item)))),
+        Value::Map(map) if !map.is_partial() => {
+            Value::map(map.iter().map(|(key, item)| (key.clone(), unordered(item))))
+        }
         _ => value.clone(),
     }
 }
 
 /// Up to three members for a sentence, or `None` if they have no names.
 pub fn describe<'a>(members: impl IntoIterator<Item = &'a Member>) -> Option<String> {
-    let mut names: Vec<String> = members.into_iter().filter_map(name).take(1000).collect();
-    names.dedup();
-    let more = names.len().saturating_sub(3);
-    names.truncate(3);
-    let last = if more > 0 { format!("{more} more") } else { names.pop()? };
-    Some(if names.is_empty() { last } else { format!("{} and {last}", names.join(", ")) })
+    let mut seen = FxHashSet::default();
+    let names: Vec<String> = members.into_iter().filter_map(name).filter(|name| seen.insert(name.clone())).collect();
+    (!names.is_empty()).then(|| words::list(names))
 }
 
 fn name(member: &Member) -> Option<String> {
@@ -192,5 +192,5 @@ fn name(member: &Member) -> Option<String> {
     let is_shown = |field: &&Field| !field.value.is_null() && !field.value.is_hidden();
     let mut words: Vec<String> = member.0.iter().filter(is_shown).map(word).collect();
     words.dedup();
-    Some(words.join(" ")).filter(|text| !text.is_empty() && text.len() < 200).map(|text| format!("`{text}`"))
+    Some(words.join(" ")).filter(|text| !text.is_empty() && text.len() < 200)
 }

@@ -42,7 +42,11 @@ impl Ownership {
         for (id, row) in candidates(model) {
             for claim in Claim::all(model, names, id, row) {
                 let next = ownership.groups.len();
-                let index = if claim.target.identifies() { *by_target.entry(claim.target.clone()).or_insert(next) } else { next };
+                let index = if claim.target.identifies() {
+                    *by_target.entry(claim.target.clone()).or_insert(next)
+                } else {
+                    next
+                };
                 let position = ownership.groups.get(index).map_or(0, Vec::len);
                 match ownership.groups.get_mut(index) {
                     Some(group) => group.push(claim),
@@ -84,7 +88,8 @@ impl Ownership {
     fn is_leaving(&self, model: &Model, row: &ClaimRow, member: &Member) -> bool {
         let leaving = self.leaving.get_or_init(|| {
             let gone = model.changes().filter(|(_, _, plan)| plan.action.destroys() || plan.action == Action::Forget);
-            let rows = gone.flat_map(|(id, instance, _)| catalog::claims_of(instance.resource_type()).map(move |row| (id, row)));
+            let rows = gone
+                .flat_map(|(id, instance, _)| catalog::claims_of(instance.resource_type()).map(move |row| (id, row)));
             let held = |(id, row): (InstanceId, &'static ClaimRow)| {
                 contest::members_in(model, id, row, model[id].before()).into_iter().map(|member| (row.set, member))
             };

@@ -22,7 +22,10 @@ impl Ownership {
         // One root module's condition says nothing about another's, so only claims that always hold can be compared.
         let claims = self.groups().flatten().filter(|c| c.target.is_global() && c.guard.is_always() && c.is_certain);
         let share = |claim: &Claim| SharedClaim {
-            claim: Claim { members: Members::new(claim.members.all().iter().map(Member::without_terms).collect()), ..claim.clone() },
+            claim: Claim {
+                members: Members::new(claim.members.all().iter().map(Member::without_terms).collect()),
+                ..claim.clone()
+            },
             party: Party { instance: None, node: None, ..Party::instance(model, claim.id, claim.argument(), "") },
             folder: config.root.clone(),
         };

@@ -21,7 +21,9 @@ pub fn set_name(row: &ClaimRow) -> String {
 
 /// An ARN by the name that ends it; anything else as it is.
 pub fn short_name(text: &str) -> &str {
-    text.rsplit_once('/').filter(|(_, last)| text.starts_with("arn:") && !last.contains('}')).map_or(text, |(_, last)| last)
+    text.rsplit_once('/')
+        .filter(|(_, last)| text.starts_with("arn:") && !last.contains('}'))
+        .map_or(text, |(_, last)| last)
 }
 
 pub fn owner_label(row: &ClaimRow) -> &'static str {
@@ -42,9 +44,12 @@ pub fn additive_types(row: &'static ClaimRow, kind: &str) -> Option<String> {
     let is_standalone = |other: &&ClaimRow| {
         other.mode == Mode::Additive && other.attribute.is_none() && !catalog::has_trait(other.kind, Trait::DeleteKeeps)
     };
-    let family = kind.rsplit_once("_iam_").map_or("*", |(family, _)| family.split_once('_').map_or("*", |(_, rest)| rest));
-    let mut types: Vec<String> =
-        catalog::rivals_of(row).filter(is_standalone).map(|other| format!("`{}`", other.kind.replace('*', family))).collect();
+    let family =
+        kind.rsplit_once("_iam_").map_or("*", |(family, _)| family.split_once('_').map_or("*", |(_, rest)| rest));
+    let mut types: Vec<String> = catalog::rivals_of(row)
+        .filter(is_standalone)
+        .map(|other| format!("`{}`", other.kind.replace('*', family)))
+        .collect();
     types.retain(|name| !name.ends_with("_binding`"));
     types.dedup();
     types.truncate(3);
@@ -87,8 +92,10 @@ pub fn one_writer(row: &ClaimRow, rival: &ClaimRow) -> String {
     match (row.attribute.or(rival.attribute), rival.mode) {
         (Some(attribute), Mode::Adjusts) => format!("Put `{attribute}` in `ignore_changes`."),
         (Some(attribute), _) => format!("Delete `{attribute}` and keep all of its content in the separate resource."),
-        (None, _) => "Merge them into one resource, and forget the other with `removed { lifecycle { destroy = false } }`: \
+        (None, _) => {
+            "Merge them into one resource, and forget the other with `removed { lifecycle { destroy = false } }`: \
                       destroying it would clear the value."
-            .into(),
+                .into()
+        }
     }
 }

@@ -1,6 +1,6 @@
 //! A resource claims a whole set on an object that this config does not create.
 
-use super::merge_instances;
+use super::merging::merge_instances;
 use crate::analysis::ownership::wording::{self, owner_label, set_name};
 use crate::analysis::ownership::{Claim, describe};
 use crate::analysis::{Analysis, Finding, Party, RuleId, Severity, names};
@@ -18,7 +18,8 @@ enum Maker {
 
 pub fn check(analysis: &Analysis) -> Vec<Finding> {
     let claims = analysis.ownership().groups().flatten();
-    let whole_sets = claims.filter(|claim| claim.row.mode == Mode::Exclusive && !claim.row.on_itself && claim.is_certain);
+    let whole_sets =
+        claims.filter(|claim| claim.row.mode == Mode::Exclusive && !claim.row.on_itself && claim.is_certain);
     let mut findings: Vec<Finding> = whole_sets.filter_map(|claim| finding(analysis, claim)).collect();
     findings.retain(|finding| finding.severity > Severity::Note || analysis.model.config.is_some());
     merge_instances(findings)
@@ -31,14 +32,20 @@ fn finding(analysis: &Analysis, claim: &Claim) -> Option<Finding> {
     let evicted = evicted(analysis, claim);
     let when = if is_deliberate { "Every apply" } else { "The second apply, or a destroy," };
     let (severity, message) = match (evicted, maker(analysis, claim)) {
-        (Some(evicted), _) => (Severity::Error, format!("{owns}, and this plan removes {evicted}, added outside this state.")),
+        (Some(evicted), _) => {
+            (Severity::Error, format!("{owns}, and this plan removes {evicted}, added outside this state."))
+        }
         // Saying "exclusive" about one's own object is just what these types are for.
         (None, Maker::ThisConfig | Maker::Unseen) if is_deliberate => return None,
         (None, Maker::ThisConfig) => (Severity::Note, format!("{owns}. {when} removes any that are added elsewhere.")),
-        (None, Maker::Unseen) => (Severity::Note, format!("{owns}, which others may use too. {when} removes any that they add.")),
+        (None, Maker::Unseen) => {
+            (Severity::Note, format!("{owns}, which others may use too. {when} removes any that they add."))
+        }
         (None, Maker::SomeoneElse) => (
             Severity::Warning,
-            format!("{owns}, which this config does not create. {when} removes any that another state or a person has added."),
+            format!(
+                "{owns}, which this config does not create. {when} removes any that another state or a person has added."
+            ),
         ),
     };
     let help = wording::share_with_outsiders(claim.row, address.resource_type());
@@ -58,7 +65,9 @@ fn evicted(analysis: &Analysis, claim: &Claim) -> Option<String> {
 /// The target in brackets, where it has a short name.
 fn target_name(claim: &Claim) -> String {
     let words = |value: &Value| -> Vec<String> {
-        let parts = value.as_map().map_or_else(|| vec![value], |map| map.iter().filter(|(key, _)| !key.is_empty()).map(|(_, v)| v).collect());
+        let parts = value
+            .as_map()
+            .map_or_else(|| vec![value], |map| map.iter().filter(|(key, _)| !key.is_empty()).map(|(_, v)| v).collect());
         parts.into_iter().filter_map(Value::as_str).map(|text| format!("`{}`", wording::short_name(text))).collect()
     };
     let names: Vec<String> = claim.target.name.iter().take(2).flat_map(words).collect();
@@ -76,7 +85,9 @@ fn maker(analysis: &Analysis, claim: &Claim) -> Maker {
     let names_parent = |row: &catalog::Parent| {
         let tuples = || names::argument_tuples(model, claim.id, &row.by);
         row.by.paths().any(|path| arguments.contains(&path))
-            && tuples().iter().any(|name| row.parents.iter().any(|parent| !analysis.names().find(parent, name).is_empty()))
+            && tuples()
+                .iter()
+                .any(|name| row.parents.iter().any(|parent| !analysis.names.find(parent, name).is_empty()))
     };
     if claim.creator.is_some() || catalog::parents(instance.resource_type()).any(names_parent) {
         return Maker::ThisConfig;
@@ -84,7 +95,10 @@ fn maker(analysis: &Analysis, claim: &Claim) -> Maker {
     let mut found = Maker::SomeoneElse;
     // Of a family's several arguments, the project is the least specific.
     let specific = arguments.iter().filter(|name| **name != "project" || arguments.len() <= 2);
-    let trails = model.node_id(claim.id).into_iter().flat_map(|node| specific.clone().flat_map(move |name| model.graph.trace(node, name)));
+    let trails = model
+        .node_id(claim.id)
+        .into_iter()
+        .flat_map(|node| specific.clone().flat_map(move |name| model.graph.trace(node, name)));
     for trail in trails {
         match trail.origin {
             Origin::Block(reference) if model.graph[reference.target].kind == NodeKind::Resource => {

@@ -10,7 +10,8 @@ pub fn merge_instances(findings: Vec<Finding>) -> Vec<Finding> {
     let mut merged: Vec<(Finding, usize)> = Vec::new();
     let mut positions = FxHashMap::default();
     for finding in findings {
-        let blocks: Vec<_> = finding.parties.iter().take(2).map(|p| (strip_keys(&p.address), p.argument.clone(), p.span)).collect();
+        let blocks: Vec<_> =
+            finding.parties.iter().take(2).map(|p| (strip_keys(&p.address), p.argument.clone(), p.span)).collect();
         let position = *positions.entry((finding.severity, blocks)).or_insert(merged.len());
         match merged.get_mut(position) {
             Some((first, more)) => {

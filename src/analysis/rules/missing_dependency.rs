@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::merge_instances;
+use super::merging::merge_instances;
 use crate::analysis::{Analysis, Finding, Party, RuleId, Severity, names};
 use crate::catalog::{self, Handles, Key, Trait};
 use crate::model::{Graph, InstanceId, Model, NodeId, NodeKind};
@@ -30,11 +30,11 @@ pub fn unlinked(analysis: &Analysis) -> Vec<Unlinked> {
     let mut search = Search { analysis, by_shape: FxHashMap::default(), is_ordered: FxHashMap::default() };
     let mut found = Vec::new();
     for (id, instance) in model.instances().filter(|(_, instance)| instance.declared.is_some()) {
-        let kind = names::catalog_type(&instance.address);
-        if let Some(lookup) = catalog::lookup(&kind) {
+        let kind = instance.address.kind();
+        if let Some(lookup) = catalog::lookup(kind) {
             found.extend(search.unlinked(id, &lookup.by, &lookup.finds));
         } else if names::is_live(instance) {
-            for row in catalog::parents(&kind) {
+            for row in catalog::parents(kind) {
                 found.extend(row.parents.iter().find_map(|parent| search.unlinked(id, &row.by, parent)));
             }
         }
@@ -62,13 +62,17 @@ impl Search<'_> {
                 continue;
             }
             let handle = |parent| handles.key.paths().find(|path| names::attribute(model, parent, path) == *first);
-            let named = self.analysis.names().find(handles, &name);
-            let mut candidates: Vec<_> = named.into_iter().filter_map(|parent| Some((parent, handle(parent)?, true))).collect();
+            let named = self.analysis.names.find(handles, &name);
+            let mut candidates: Vec<_> =
+                named.into_iter().filter_map(|parent| Some((parent, handle(parent)?, true))).collect();
             candidates.extend(self.by_shape(handles, first));
             let region = |id| names::argument(model, id, "region");
             candidates.retain(|&(parent, ..)| {
                 let other = &model[parent];
-                parent != child && other.provider == instance.provider && !other.guard.excludes(&instance.guard) && region(parent) == region(child)
+                parent != child
+                    && other.provider == instance.provider
+                    && !other.guard.excludes(&instance.guard)
+                    && region(parent) == region(child)
             });
             if candidates.iter().any(|&(parent, ..)| self.is_ordered(child, parent)) {
                 continue;
@@ -88,7 +92,7 @@ impl Search<'_> {
         let (local, is_own_account) = without_account(value)?;
         let index = self.by_shape.entry(handles.kind).or_insert_with(|| {
             let spelled = |id, path| without_account(&names::spelled_out(model, &names::attribute(model, id, path))?);
-            let parents = analysis.names().instances(handles.kind).into_iter();
+            let parents = analysis.names.instances(handles.kind).into_iter();
             let all = parents.flat_map(|id| ["id", "arn"].map(|path| Some((spelled(id, path)?.0, (id, path)))));
             all.flatten().collect()
         });
@@ -99,7 +103,8 @@ impl Search<'_> {
     fn is_ordered(&mut self, child: InstanceId, parent: InstanceId) -> bool {
         let model = self.analysis.model;
         let Some((child, parent)) = model.node_id(child).zip(model.node_id(parent)) else { return true };
-        let search = || child == parent || depends_on(&model.graph, child, parent) || depends_on(&model.graph, parent, child);
+        let search =
+            || child == parent || depends_on(&model.graph, child, parent) || depends_on(&model.graph, parent, child);
         *self.is_ordered.entry((child, parent)).or_insert_with(search)
     }
 }
@@ -117,7 +122,7 @@ fn without_account(value: &Value) -> Option<(String, bool)> {
     }
     let (_, rest) = text.strip_prefix("/subscriptions/")?.split_once('/')?;
     let source = value.pieces().get(1).and_then(names::reference);
-    let is_own = source.is_some_and(|(address, _)| catalog::has_trait(&names::catalog_type(address), Trait::Constant));
+    let is_own = source.is_some_and(|(address, _)| catalog::has_trait(address.kind(), Trait::Constant));
     Some((rest.to_lowercase(), is_own))
 }
 
@@ -132,8 +137,13 @@ fn depends_on(graph: &Graph, from: NodeId, to: NodeId) -> bool {
             let repetition = ["count", "for_each"].into_iter().filter_map(move |name| graph[call].argument(name));
             repetition.flat_map(|argument| &argument.references).chain(&graph[call].depends_on)
         });
-        for target in own.chain(&node.depends_on).chain(&node.lifecycle.replace_triggered_by).chain(from_calls).map(|r| r.target) {
-            if target == to || (graph[target].kind == NodeKind::Module && around.contains(&target)) || seen.len() > MAX_VISITS {
+        for target in
+            own.chain(&node.depends_on).chain(&node.lifecycle.replace_triggered_by).chain(from_calls).map(|r| r.target)
+        {
+            if target == to
+                || (graph[target].kind == NodeKind::Module && around.contains(&target))
+                || seen.len() > MAX_VISITS
+            {
                 return true;
             }
             queue.extend(seen.insert(target).then_some(target));
@@ -146,7 +156,8 @@ fn finding(model: &Model, found: &Unlinked) -> Finding {
     let (child, parent, argument) = (&model[found.child].address, &model[found.parent].address, found.argument);
     let noun = catalog::noun(parent.resource_type());
     let local = parent.as_str().trim_start_matches(parent.module()).trim_start_matches('.');
-    let through = if child.module() == parent.module() { "" } else { ", passed through the modules' inputs and outputs" };
+    let through =
+        if child.module() == parent.module() { "" } else { ", passed through the modules' inputs and outputs" };
     let (message, help) = if child.is_data() {
         let message = format!(
             "`{child}` looks up the {noun} that `{parent}` creates. The plan fails while that does not exist, and on \

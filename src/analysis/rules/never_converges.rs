@@ -1,6 +1,6 @@
 //! An argument that the provider reads back in another form, so that every plan shows it again.
 
-use super::merge_instances;
+use super::merging::merge_instances;
 use crate::analysis::{Analysis, Finding, Party, RuleId, Severity, keys, names};
 use crate::catalog::{self, Instead, Spelling};
 use crate::model::{InstanceId, Model};
@@ -47,9 +47,8 @@ fn is_misread(spelling: &Spelling, value: &Value) -> bool {
         (Some(text), _) => spelling.misreads_text(&text),
         (_, Some((address, attribute))) => spelling.misreads_reference(address.resource_type(), attribute),
         // Only the known parts of a built string can be judged, so each unknown part is left out.
-        _ if value.pieces().len() > 1 && spelling.normal("").is_none() => {
-            spelling.misreads_text(&value.pieces().iter().map(|piece| piece.as_str().unwrap_or("\0")).collect::<String>())
-        }
+        _ if value.pieces().len() > 1 && spelling.normal("").is_none() => spelling
+            .misreads_text(&value.pieces().iter().map(|piece| piece.as_str().unwrap_or("\0")).collect::<String>()),
         _ => false,
     }
 }
@@ -62,7 +61,9 @@ fn finding(model: &Model, Misread { id, spelling, value }: &Misread) -> Option<F
         (Instead::Attribute(name), Some((owner, _))) if !owner.resource_type().ends_with("_alias") => {
             format!("Write `{}.{name}`.", owner.as_str().trim_start_matches(owner.module()).trim_start_matches('.'))
         }
-        (Instead::Attribute(name), _) => format!("Write the `{name}` of the object itself, from its resource or a data source."),
+        (Instead::Attribute(name), _) => {
+            format!("Write the `{name}` of the object itself, from its resource or a data source.")
+        }
         (Instead::Argument(name), _) => format!("Rename the argument to `{name}`."),
         (Instead::Normal, _) => format!("Write `{}`.", spelling.normal(&value.to_text()?)?),
         (Instead::Advice(advice), _) => format!("Write {advice}."),

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use super::merge_instances;
+use super::merging::merge_instances;
 use crate::analysis::ownership::wording::{self, adds_label, owner_label, set_name, subject};
 use crate::analysis::ownership::{Claim, Fight, Member, SharedClaim, Verdict, describe, fights, shared_groups};
 use crate::analysis::{Analysis, Finding, Party, RuleId, Severity};
@@ -26,7 +26,10 @@ pub fn check(analysis: &Analysis) -> Vec<Finding> {
             // Without the config, `ignore_changes` may be what keeps an owner quiet.
             let may_be_ignored = model.config.is_none()
                 && group.get(fight.owner).is_some_and(|owner| model[owner.id].change().is_none())
-                && group.iter().take(64).all(|claim| model[claim.id].planned.as_ref().is_none_or(|p| p.drift.is_none()));
+                && group
+                    .iter()
+                    .take(64)
+                    .all(|claim| model[claim.id].planned.as_ref().is_none_or(|p| p.drift.is_none()));
             findings.extend(finding(&claims, &fight, may_be_ignored, party));
         }
         findings.extend(declared_twice(model, group));
@@ -35,7 +38,7 @@ pub fn check(analysis: &Analysis) -> Vec<Finding> {
     merge_instances(findings)
 }
 
-/// The fights between root modules. Each entry is one root's [`Analysis::shared_claims`].
+/// The fights between root modules. Each entry is one root's `Ownership::shared`.
 pub fn across_roots(roots: Vec<Vec<SharedClaim>>) -> Vec<Finding> {
     let mut findings = Vec::new();
     for group in shared_groups(roots) {
@@ -60,12 +63,17 @@ fn finding(group: &[&Claim], fight: &Fight, may_be_ignored: bool, party: impl Fn
     let rival = *rivals.iter().find(|rival| rival.is_certain && owner.meets(rival)).or(rivals.first())?;
     let kind = owner.address.resource_type();
     // The `_exclusive` types are made to stand beside the additive ones.
-    if fight.verdict != Verdict::Disagree && catalog::has_trait(kind, Trait::DeleteKeeps) && owner.row.mode == Mode::Exclusive {
+    if fight.verdict != Verdict::Disagree
+        && catalog::has_trait(kind, Trait::DeleteKeeps)
+        && owner.row.mode == Mode::Exclusive
+    {
         return None;
     }
     let members = || fight.rivals.iter().flat_map(|(_, members)| members.iter().copied());
     let (mut message, help) = match owner.row.mode {
-        Mode::Exclusive => (about_set(owner, &rivals, fight.verdict, describe(members())), wording::one_owner(owner.row, kind)),
+        Mode::Exclusive => {
+            (about_set(owner, &rivals, fight.verdict, describe(members())), wording::one_owner(owner.row, kind))
+        }
         _ => (about_slot(owner, rival, fight.verdict), wording::one_writer(owner.row, rival.row)),
     };
     let unless = owner.row.unless.or(may_be_ignored.then_some("`ignore_changes` covers it"));
@@ -106,9 +114,13 @@ fn about_set(owner: &Claim, rivals: &[&Claim], verdict: Verdict, members: Option
     };
     match verdict {
         Verdict::Disagree => {
-            format!("{owns} and leaves out {what}, which {who} {adds}. From the second apply on, each one undoes the one before.")
+            format!(
+                "{owns} and leaves out {what}, which {who} {adds}. From the second apply on, each one undoes the one before."
+            )
         }
-        Verdict::Unproven => format!("{owns}. Unless it also lists {what}, which {who} {adds}, each apply undoes the one before."),
+        Verdict::Unproven => {
+            format!("{owns}. Unless it also lists {what}, which {who} {adds}, each apply undoes the one before.")
+        }
         Verdict::Agree => format!(
             "{owns} and lists {what}, which {who} also {adds}. They agree today, but deleting one of them removes it for both."
         ),
@@ -116,16 +128,23 @@ fn about_set(owner: &Claim, rivals: &[&Claim], verdict: Verdict, members: Option
 }
 
 fn about_slot(owner: &Claim, rival: &Claim, verdict: Verdict) -> String {
-    let (one, other, set) = (subject(owner.row, &owner.address), subject(rival.row, &rival.address), set_name(owner.row));
+    let (one, other, set) =
+        (subject(owner.row, &owner.address), subject(rival.row, &rival.address), set_name(owner.row));
     match verdict {
         _ if rival.row.mode == Mode::Adjusts => {
             format!("{one} fixes the {set}, which {other} scales. Once scaling has moved it, every apply sets it back.")
         }
-        Verdict::Disagree => format!("{one} and {other} both write the {set}. There is only one, so each apply erases what the other wrote."),
+        Verdict::Disagree => format!(
+            "{one} and {other} both write the {set}. There is only one, so each apply erases what the other wrote."
+        ),
         Verdict::Unproven => {
-            format!("{one} and {other} both write the {set}. Unless they say the same, each apply erases what the other wrote.")
+            format!(
+                "{one} and {other} both write the {set}. Unless they say the same, each apply erases what the other wrote."
+            )
         }
-        Verdict::Agree => format!("{one} and {other} both write the {set}. They agree today, but deleting one of them clears it for both."),
+        Verdict::Agree => format!(
+            "{one} and {other} both write the {set}. They agree today, but deleting one of them clears it for both."
+        ),
     }
 }
 
@@ -137,7 +156,9 @@ fn instances_collide(model: &Model, claim: &Claim) -> Option<Finding> {
             _ => false,
         })
     };
-    let is_one_object = |value: &Value| value.is_known() || (value.identifies() && !varies(value) && !value.to_string().contains("[*]"));
+    let is_one_object = |value: &Value| {
+        value.is_known() || (value.identifies() && !varies(value) && !value.to_string().contains("[*]"))
+    };
     let collides = claim.address.as_str().ends_with("[*]")
         && matches!(claim.row.mode, Mode::Exclusive | Mode::Slot)
         && !claim.row.on_itself
@@ -151,8 +172,12 @@ fn instances_collide(model: &Model, claim: &Claim) -> Option<Finding> {
             "Every instance of `{block}` owns the same {set}. With two or more, each apply undoes the one before."
         );
         let help = "Declare it once, with the content of all the instances.";
-        Finding::new(RuleId::TwoOwners, Severity::Warning, message, help)
-            .at(Party::instance(model, claim.id, claim.argument(), owner_label(claim.row)))
+        Finding::new(RuleId::TwoOwners, Severity::Warning, message, help).at(Party::instance(
+            model,
+            claim.id,
+            claim.argument(),
+            owner_label(claim.row),
+        ))
     })
 }
 
@@ -167,10 +192,14 @@ fn declared_twice(model: &Model, group: &[Claim]) -> Option<Finding> {
             && catalog::has_trait(kind, Trait::Idempotent)
             && catalog::has_trait(kind, Trait::Grant)
     };
-    let members = || group.iter().filter(is_grant).flat_map(|claim| claim.members.all().iter().map(move |member| (claim, member)));
+    let members = || {
+        group.iter().filter(is_grant).flat_map(|claim| claim.members.all().iter().map(move |member| (claim, member)))
+    };
     let mut seen = FxHashSet::default();
-    let (second, member) = members().find(|(claim, member)| member.identifies() && !seen.insert((*member, &claim.guard)))?;
-    let (first, _) = members().find(|(claim, other)| *other == member && claim.guard == second.guard && claim.id != second.id)?;
+    let (second, member) =
+        members().find(|(claim, member)| member.identifies() && !seen.insert((*member, &claim.guard)))?;
+    let (first, _) =
+        members().find(|(claim, other)| *other == member && claim.guard == second.guard && claim.id != second.id)?;
     let message = format!(
         "`{}` and `{}` both add {} to the {}. Deleting either removes it for both, until the next apply.",
         first.address,
