@@ -1,15 +1,43 @@
 //! Writes reports to standard output.
 
-use std::io::{BufWriter, Write};
+use std::io::{self, BufWriter, Write};
+
+use anstream::{AutoStream, ColorChoice};
 
 use super::Error;
 use super::args::OutputArgs;
-use crate::render;
+use crate::render::{self, Format, Options};
 use crate::report::Report;
+
+/// For a pipe or a log, where there is no terminal to ask.
+const DEFAULT_WIDTH: usize = 100;
 
 /// There are several reports where the input held several plans.
 pub fn print(reports: &[Report], args: &OutputArgs) -> Result<(), Error> {
-    let mut out = BufWriter::new(std::io::stdout().lock());
-    render::write(&mut out, reports, args.format)?;
-    Ok(out.flush()?)
+    let color = args.format == Format::Text && has_color();
+    let options = Options { format: args.format, min_severity: args.min_severity, width: width(), color };
+    match with_stdout(color, |out| render::write(out, reports, &options)) {
+        // A reader that has seen enough, such as `head`, must not turn a tripped gate into success.
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        result => Ok(result?),
+    }
+}
+
+pub fn with_stdout(color: bool, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
+    let stdout = io::stdout().lock();
+    // Old Windows consoles need their colours translated. Plain text goes out untouched, which is faster.
+    let mut out = BufWriter::new(if color { AutoStream::always(stdout) } else { AutoStream::always_ansi(stdout) });
+    write(&mut out)?;
+    out.flush()
+}
+
+/// Honours `--color`, `NO_COLOR` and `CLICOLOR_FORCE`.
+pub fn has_color() -> bool {
+    AutoStream::choice(&io::stdout()) != ColorChoice::Never
+}
+
+pub fn width() -> usize {
+    let asked = std::env::var("COLUMNS").ok().and_then(|columns| columns.parse().ok()).filter(|columns| *columns > 0);
+    let measured = || terminal_size::terminal_size_of(io::stdout()).map(|(width, _)| usize::from(width.0));
+    asked.or_else(measured).unwrap_or(DEFAULT_WIDTH)
 }

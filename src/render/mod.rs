@@ -1,9 +1,15 @@
 //! Prints reports. Nothing here sees more than the report.
 
-use std::borrow::Cow;
+mod json;
+mod outline;
+mod terminal;
+mod words;
+
 use std::io::{self, Write};
 
-use crate::report::Report;
+pub use words::printable;
+
+use crate::report::{Report, Severity};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {
@@ -11,12 +17,19 @@ pub enum Format {
     Json,
 }
 
-pub fn write(out: &mut impl Write, reports: &[Report], _format: Format) -> io::Result<()> {
-    reports.iter().try_for_each(|report| writeln!(out, "{}", serde_json::to_string_pretty(report)?))
+pub struct Options {
+    pub format: Format,
+    /// JSON holds every finding all the same.
+    pub min_severity: Severity,
+    /// The terminal's, in columns.
+    pub width: usize,
+    pub color: bool,
 }
 
-/// The text with every control character but a line feed spelled out, so that it cannot drive a terminal.
-pub fn printable(text: &str) -> Cow<'_, str> {
-    let spell = |c: char| if c.is_control() && c != '\n' { c.escape_default().to_string() } else { c.to_string() };
-    text.chars().map(spell).collect::<String>().into()
+/// There are several reports where the input held several plans.
+pub fn write(out: &mut dyn Write, reports: &[Report], options: &Options) -> io::Result<()> {
+    match options.format {
+        Format::Text => terminal::write(out, reports, options),
+        Format::Json => json::write(out, reports),
+    }
 }

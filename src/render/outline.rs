@@ -118,7 +118,7 @@ fn blocks<'a>(changes: &'a [Change], shared_tags: &[SharedTags<'a>]) -> Vec<Bloc
                 continue;
             }
             let diffs: Vec<_> = attributes.iter().map(|attribute| (&attribute.diff, &attribute.predicted)).collect();
-            let told = (change.cause, without_keys(&change.because), &change.warning, change.history.map(|h| h as u8));
+            let told = (change.cause, without_keys(&change.because), &change.warning, &change.history_note);
             match positions.entry((root.filter(|_| follows), change.action, change.create_before_destroy, told, diffs)) {
                 Entry::Vacant(entry) => drop(entry.insert(blocks.len())),
                 Entry::Occupied(entry) => {
@@ -167,7 +167,7 @@ fn shorten_siblings(blocks: &mut [Block]) {
             let pairs = block.attributes.iter().zip(&first.attributes);
             let differing: Vec<_> = pairs.filter(|(own, first)| own.diff != first.diff).map(|(own, _)| *own).collect();
             if differing.len() + 1 < block.attributes.len() {
-                (block.attributes, block.like) = (differing, Some(&first.change.address));
+                (block.attributes, block.like) = (differing, Some(first.change.address.as_str()));
             }
         }
     }
@@ -196,7 +196,7 @@ fn merge_findings<'a>(blocks: &mut [Block<'a>], findings: &'a [Finding]) -> Vec<
     }
     for block in blocks.iter_mut().filter(|_| !findings.is_empty()) {
         let change = block.change;
-        for address in [change.address.as_str()].into_iter().chain(block.alike.iter().copied()) {
+        for address in [change.address.as_str()].into_iter().chain(block.alike.clone()) {
             let found = [address.into(), strip_keys(address)].map(|address| about.remove(&(change.cause, address)));
             // A second finding on one resource is about something else, and is shown on its own.
             let is_free = |(index, _): &(usize, &Finding)| merged.get(*index) == Some(&false);
@@ -216,6 +216,13 @@ fn merge_findings<'a>(blocks: &mut [Block<'a>], findings: &'a [Finding]) -> Vec<
 }
 
 impl<'a> Block<'a> {
+    /// The attributes that change for a reason of their own, each with that reason.
+    pub fn asides(&self) -> impl Iterator<Item = (&'a str, &'a str)> {
+        let telling = self.attributes.iter().filter(|own| !matches!(own.cause, Cause::Edited | Cause::Unexplained));
+        let mut said = FxHashSet::default();
+        telling.filter_map(|own| Some((own.path.as_str(), own.because.as_deref()?))).filter(move |(_, because)| said.insert(*because))
+    }
+
     fn adopt(&mut self, finding: &'a Finding) {
         self.finding = Some(finding);
         self.next_step = self.next_step.or(Some(&finding.help));

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use crate::diff::counted;
-use crate::report::{Action, Change, Checked, Effect, Finding, FixLevel, History, Location, PlanReport, RuleId, Severity};
+use crate::report::{Action, Change, Checked, Effect, Finding, FixLevel, Location, PlanReport, RuleId, Severity};
 
 /// The text with control characters, but for line feeds, and invisible ones spelled out. It cannot then drive a
 /// terminal or reorder what is shown.
@@ -92,14 +92,6 @@ pub fn fate(change: &Change) -> String {
         word.map(String::from),
     ];
     parts.into_iter().flatten().collect::<Vec<_>>().join(", ")
-}
-
-pub fn history(history: History) -> &'static str {
-    match history {
-        History::CameBack => "The previous plan had the same change.",
-        History::Flipped => "This undoes the previous plan's change.",
-        History::ChangedAgain => "The previous plan changed the same attributes, to other values.",
-    }
 }
 
 pub fn effect(effect: Effect) -> &'static str {

@@ -72,15 +72,21 @@ impl Builder<'_> {
     }
 
     fn attribute(&self, subject: &Subject, cause: Cause, forces_replacement: bool) -> Attribute {
+        // A secret that the diff has cut or split can no longer be found, so it must be gone before.
+        let (path, before, after) =
+            (self.text(subject.attribute), self.value(subject.before), self.value(subject.after));
         Attribute {
-            path: self.text(subject.attribute),
+            diff: diff::lines_hiding(
+                &Subject { attribute: &path, before: &before, after: &after, ..*subject },
+                self.secrets,
+            ),
+            path,
             cause,
             because: None,
             forces_replacement,
-            before: self.value(subject.before),
-            after: self.value(subject.after),
+            before,
+            after,
             predicted: None,
-            diff: diff::lines(subject),
         }
     }
 

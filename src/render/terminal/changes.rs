@@ -62,8 +62,11 @@ fn explanation(page: &mut Page, block: &Block, indent: usize, plan: &PlanReport)
         page.paragraph(indent, PLAIN, because);
     }
     findings::locations(page, indent + 2, &block.locations);
-    if let Some(history) = change.history {
-        page.paragraph(indent, YELLOW, words::history(history));
+    for (path, because) in block.asides() {
+        page.space(indent).put(DIM, &format!("{path}:")).space(1).flow_from(indent, PLAIN, because).end();
+    }
+    if let Some(history) = &change.history_note {
+        page.paragraph(indent, YELLOW, history);
     }
     for doubt in change.prediction.iter().flat_map(|prediction| &prediction.doubts) {
         page.space(indent).put(YELLOW, "Not certain:").space(1).flow_from(indent, PLAIN, doubt).end();
