@@ -24,7 +24,11 @@ pub fn pretty(out: &mut dyn Write, value: &impl Serialize) -> io::Result<()> {
         let Some(c) = tail.chars().next() else { break };
         out.write_all(plain.as_bytes())?;
         let is_unwanted = is_hostile(c) || tail.starts_with("##[") || tail.starts_with("##vso[");
-        if is_unwanted { write!(out, "\\u{:04x}", u32::from(c))? } else { write!(out, "{c}")? }
+        if is_unwanted {
+            write!(out, "\\u{:04x}", u32::from(c))?
+        } else {
+            write!(out, "{c}")?
+        }
         rest = tail.get(c.len_utf8()..).unwrap_or_default();
     }
     writeln!(out, "{rest}")
@@ -82,7 +86,8 @@ impl<'a> Combined<'a> {
             destroy_order: &plan.destroy_order,
             unread: &plan.unread,
         };
-        let gaps = plans.iter().flat_map(|(unit, report, _)| report.gaps.iter().map(move |gap| format!("{unit}: {gap}")));
+        let gaps =
+            plans.iter().flat_map(|(unit, report, _)| report.gaps.iter().map(move |gap| format!("{unit}: {gap}")));
         Combined {
             format_version: FORMAT_VERSION,
             complete: !plans.is_empty() && plans.iter().all(|(_, _, plan)| plan.complete),

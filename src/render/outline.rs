@@ -65,7 +65,8 @@ pub fn own_attributes(change: &Change) -> impl Iterator<Item = &Attribute> {
     }
     let written = change.attributes.iter().find(|attribute| matches!(attribute.path.as_str(), "tags" | "labels"));
     change.attributes.iter().filter(move |attribute| {
-        let repeats = |written: &Attribute| written.path != attribute.path && unlabelled(written).eq(unlabelled(attribute));
+        let repeats =
+            |written: &Attribute| written.path != attribute.path && unlabelled(written).eq(unlabelled(attribute));
         !(is_tags(attribute) && written.is_some_and(repeats))
     })
 }
@@ -75,7 +76,9 @@ fn is_tags(attribute: &Attribute) -> bool {
 }
 
 fn is_tag_edit(change: &Change, attribute: &Attribute) -> bool {
-    change.action == Action::Update && is_tags(attribute) && matches!(attribute.cause, Cause::Edited | Cause::Unexplained)
+    change.action == Action::Update
+        && is_tags(attribute)
+        && matches!(attribute.cause, Cause::Edited | Cause::Unexplained)
 }
 
 fn shared_tags(changes: &[Change]) -> Vec<SharedTags<'_>> {
@@ -114,12 +117,17 @@ fn blocks<'a>(changes: &'a [Change], shared_tags: &[SharedTags<'a>]) -> Vec<Bloc
             || !change.unread.is_empty()
             || !follows && parents.contains(change.address.as_str());
         if !is_special {
-            if attributes.is_empty() && change.warning.is_none() && change.attributes.iter().any(|tags| is_shared(&tags)) {
+            if attributes.is_empty()
+                && change.warning.is_none()
+                && change.attributes.iter().any(|tags| is_shared(&tags))
+            {
                 continue;
             }
             let diffs: Vec<_> = attributes.iter().map(|attribute| (&attribute.diff, &attribute.predicted)).collect();
-            let told = (change.cause, without_keys(&change.because), &change.warning, &change.history_note);
-            match positions.entry((root.filter(|_| follows), change.action, change.create_before_destroy, told, diffs)) {
+            let told =
+                (change.cause, change.obvious, without_keys(&change.because), &change.warning, &change.history_note);
+            match positions.entry((root.filter(|_| follows), change.action, change.create_before_destroy, told, diffs))
+            {
                 Entry::Vacant(entry) => drop(entry.insert(blocks.len())),
                 Entry::Occupied(entry) => {
                     if let Some(block) = blocks.get_mut(*entry.get()) {
@@ -201,7 +209,8 @@ fn merge_findings<'a>(blocks: &mut [Block<'a>], findings: &'a [Finding]) -> Vec<
             // A second finding on one resource is about something else, and is shown on its own.
             let is_free = |(index, _): &(usize, &Finding)| merged.get(*index) == Some(&false);
             let candidates = found.into_iter().flatten().flatten().filter(is_free);
-            let Some((index, finding)) = candidates.min_by_key(|(_, finding)| std::cmp::Reverse(finding.severity)) else {
+            let Some((index, finding)) = candidates.min_by_key(|(_, finding)| std::cmp::Reverse(finding.severity))
+            else {
                 continue;
             };
             if let Some(merged) = merged.get_mut(index) {
@@ -220,13 +229,17 @@ impl<'a> Block<'a> {
     pub fn asides(&self) -> impl Iterator<Item = (&'a str, &'a str)> {
         let telling = self.attributes.iter().filter(|own| !matches!(own.cause, Cause::Edited | Cause::Unexplained));
         let mut said = FxHashSet::default();
-        telling.filter_map(|own| Some((own.path.as_str(), own.because.as_deref()?))).filter(move |(_, because)| said.insert(*because))
+        telling
+            .filter_map(|own| Some((own.path.as_str(), own.because.as_deref()?)))
+            .filter(move |(_, because)| said.insert(*because))
     }
 
     fn adopt(&mut self, finding: &'a Finding) {
         self.finding = Some(finding);
         self.next_step = self.next_step.or(Some(&finding.help));
-        let key = |location: &'a Location| (&location.file, location.line, location.line.is_none().then_some(&location.address));
+        let key = |location: &'a Location| {
+            (&location.file, location.line, location.line.is_none().then_some(&location.address))
+        };
         let mut seen = FxHashSet::default();
         let parties = finding.locations.iter().chain(self.locations.iter().copied());
         self.locations = parties.filter(|location| seen.insert(key(location))).collect();
@@ -245,7 +258,8 @@ fn say_once(blocks: &mut [Block]) {
             let times: &mut usize = retold.entry(without_keys(because)).or_default();
             *times += 1;
             // Far from where it was said, a sentence is still needed if it points at other lines.
-            let is_new = said.insert((because, block.locations.first().and_then(|root| Some((root.file.as_ref()?, root.line)))));
+            let is_new =
+                said.insert((because, block.locations.first().and_then(|root| Some((root.file.as_ref()?, root.line)))));
             if !is_new || *times > MAX_RETELLINGS && last == Some(strip_keys(&block.change.address)) {
                 block.because = None;
                 block.locations.clear();

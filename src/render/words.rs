@@ -94,6 +94,16 @@ pub fn fate(change: &Change) -> String {
     parts.into_iter().flatten().collect::<Vec<_>>().join(", ")
 }
 
+/// One short line for the attributes that differ without meaning anything.
+pub fn noise(change: &Change) -> Option<String> {
+    match change.noise.as_slice() {
+        _ if !matches!(change.action, Action::Update | Action::Replace) => None,
+        [] => None,
+        names @ ([_] | [_, _]) => Some(format!("(computed or empty: {})", names.join(", "))),
+        names => Some(format!("({} computed or empty attributes)", names.len())),
+    }
+}
+
 pub fn effect(effect: Effect) -> &'static str {
     match effect {
         Effect::Loses => "loses",
@@ -117,7 +127,8 @@ pub fn place(location: &Location) -> Option<String> {
 
 /// The line of source, or the address where that says as much in fewer words.
 pub fn excerpt(location: &Location) -> &str {
-    let opens_block = |source: &str| ["resource \"", "data \"", "module \""].iter().any(|start| source.starts_with(start));
+    let opens_block =
+        |source: &str| ["resource \"", "data \"", "module \""].iter().any(|start| source.starts_with(start));
     location.source.as_deref().filter(|source| !opens_block(source)).unwrap_or(&location.address)
 }
 
@@ -162,7 +173,8 @@ pub fn tally<'a>(findings: impl Iterator<Item = &'a Finding> + Clone) -> Option<
         let count = findings.clone().filter(|finding| finding.severity == severity).count();
         (count > 0).then(|| counted(count, &severity.to_string()))
     };
-    let mut counts: Vec<_> = [Severity::Error, Severity::Warning, Severity::Note].into_iter().filter_map(count).collect();
+    let mut counts: Vec<_> =
+        [Severity::Error, Severity::Warning, Severity::Note].into_iter().filter_map(count).collect();
     let last = counts.pop()?;
     Some(if counts.is_empty() { last } else { format!("{} and {last}", counts.join(", ")) })
 }
@@ -170,6 +182,7 @@ pub fn tally<'a>(findings: impl Iterator<Item = &'a Finding> + Clone) -> Option<
 /// The last word of `check`.
 pub fn verdict(checked: &Checked, findings: &[Finding], min_severity: Severity) -> String {
     let found = tally(findings.iter().filter(|finding| finding.severity >= min_severity));
-    let roots = if checked.root_modules > 1 { format!(", {} root modules", checked.root_modules) } else { String::new() };
+    let roots =
+        if checked.root_modules > 1 { format!(", {} root modules", checked.root_modules) } else { String::new() };
     format!("{} in {}{roots}.", found.as_deref().unwrap_or("Nothing to report"), counted(checked.files, "file"))
 }

@@ -13,7 +13,9 @@ pub fn section(page: &mut Page, plan: &PlanReport) {
         return;
     }
     page.gap().put(BOLD, "Access").end();
-    let same_line = |a: &Access, b: &Access| (a.effect, &a.principal, &a.on, &a.through) == (b.effect, &b.principal, &b.on, &b.through);
+    let same_line = |a: &Access, b: &Access| {
+        (a.effect, &a.principal, &a.on, &a.through) == (b.effect, &b.principal, &b.on, &b.through)
+    };
     let (gains, losses): (Vec<&[Access]>, Vec<_>) =
         plan.access.chunk_by(same_line).partition(|rows| rows.iter().all(|row| row.effect == Effect::Gains));
     let shown = || losses.iter().chain(gains.iter().take(MAX_GAINS)).filter_map(|rows| Some((rows.first()?, *rows)));

@@ -21,7 +21,8 @@ pub fn block(page: &mut Page, block: &Block, plan: &PlanReport) {
     let cause = if is_quiet { String::new() } else { change.cause.to_string() };
     let mut fate = words::fate(change);
     if let Some(first) = block.like {
-        fate = format!("{fate}{}like {}, but", if fate.is_empty() { "" } else { ", " }, abridged(first, &change.address));
+        fate =
+            format!("{fate}{}like {}, but", if fate.is_empty() { "" } else { ", " }, abridged(first, &change.address));
     }
     heading(page, change, &change.address, block.follows, &fate, &cause);
     if block.alike.len() <= MAX_STACKED {
@@ -34,8 +35,8 @@ pub fn block(page: &mut Page, block: &Block, plan: &PlanReport) {
     }
 
     diff::attributes(page, &block.attributes, layout(change, indent));
-    if !change.noise.is_empty() && !matches!(change.action, Action::Create | Action::Delete | Action::Read) {
-        page.paragraph(indent + 4, DIM, &format!("incidental: {}", words::some_of(&change.noise, 4)));
+    if let Some(noise) = words::noise(change) {
+        page.paragraph(indent + 4, DIM, &noise);
     }
     for line in &change.unread {
         page.space(indent + 4).put(PLAIN, line.trim()).end();

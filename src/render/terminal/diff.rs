@@ -74,7 +74,9 @@ fn line(page: &mut Page, line: &DiffLine, layout: Layout, label_width: usize, fo
         (Some(value), None) | (None, Some(value)) if line.label.is_empty() || !value.contains(", ") => {
             page.tab(value_column).put(unless_unknown(style, value), value);
         }
-        (Some(value), None) | (None, Some(value)) => drop(page.tab(value_column).flow(style, value)),
+        (Some(value), None) | (None, Some(value)) => {
+            page.tab(value_column).flow(style, value);
+        }
         (None, None) => {}
     }
     remarks(page, line, indent, forces, remark);

@@ -84,7 +84,11 @@ fn terraform_says(page: &mut Page, diagnostic: &Diagnostic) {
     page.put(findings::color(diagnostic.severity).bold(), word).space(1).put(BOLD, &diagnostic.summary).end();
     let is_blank = |line: &&String| line.trim().is_empty();
     for line in diagnostic.body.iter().skip_while(is_blank) {
-        if is_blank(&line) { drop(page.gap()) } else { verbatim(page, line) }
+        if is_blank(&line) {
+            page.gap();
+        } else {
+            verbatim(page, line);
+        }
     }
 }
 
