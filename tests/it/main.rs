@@ -1,4 +1,5 @@
 //! End-to-end tests of the binary, linked as one test executable.
 #![allow(clippy::expect_used, clippy::panic, clippy::unwrap_used)]
 
+mod layers;
 mod support;
