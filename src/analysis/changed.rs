@@ -173,18 +173,17 @@ pub fn same_but_for_blanks(a: &Value, b: &Value, zeros: bool) -> bool {
     }
 }
 
-/// The strings and numbers in a value, those inside a string of JSON included.
+/// The strings and numbers in a value, those inside a string of JSON included. A secret is its marker.
 pub fn leaves(value: &Value) -> Vec<Text> {
-    let mut leaves = Vec::new();
-    value.any(&mut |part| {
-        match part.as_str().and_then(|_| part.embedded_json()) {
-            Some(inner) => drop(inner.any(&mut |part| {
-                leaves.extend(part.to_text());
-                false
-            })),
-            None => leaves.extend(part.to_text()),
+    fn collect(value: &Value, decodes: bool, leaves: &mut Vec<Text>) {
+        match (value, value.as_str().filter(|_| decodes).and_then(|_| value.embedded_json())) {
+            (_, Some(inner)) => collect(&inner, false, leaves),
+            (Value::Secret(secret), _) => leaves.extend(secret.marker()),
+            _ => leaves.extend(value.to_text()),
         }
-        false
-    });
+        value.children().for_each(|child| collect(child, decodes, leaves));
+    }
+    let mut leaves = Vec::new();
+    collect(value, true, &mut leaves);
     leaves
 }

@@ -137,7 +137,7 @@ pub(super) fn lead(question: &Question, source: &Source) -> String {
         [] => String::new(),
         via => format!(" (through {})", words::list(via.iter().map(|&node| &graph[node].symbol))),
     };
-    format!("`{}` {verb}{through} from `{}`", question.attribute.name, source.name(question.model))
+    format!("`{}` {verb} from `{}`{through}", question.attribute.name, source.name(question.model))
 }
 
 /// The source's block, and the line that refers to it.

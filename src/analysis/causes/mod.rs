@@ -149,8 +149,15 @@ impl<'a> Analysis<'a> {
             };
             ATTRIBUTE_CAUSES.iter().find_map(|cause| cause(&question)).unwrap_or_else(|| follows::untraced(&question))
         };
+        // A new object lacks the blocks that the provider had filled in by default, which looks just like an edit.
+        let is_reset = |attribute: &ChangedAttribute| {
+            planned.action.is_replace()
+                && !attribute.forces
+                && attribute.after.is_blank()
+                && !attribute.before.items().is_empty()
+        };
         let causes: Vec<Option<Why>> =
-            changed.real.iter().map(|attribute| stays.then(|| cause_of(attribute))).collect();
+            changed.real.iter().map(|attribute| (stays && !is_reset(attribute)).then(|| cause_of(attribute))).collect();
         let attributes: Vec<_> = changed.real.into_iter().zip(causes).collect();
 
         let headline = requested::explain(self, id, planned)

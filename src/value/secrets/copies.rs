@@ -203,12 +203,16 @@ fn stands_alone(text: &[u8], range: &Range<usize>) -> bool {
     !continues(back(1), back(2)) && !continues(text.get(range.end), text.get(range.end + 1))
 }
 
+pub(super) fn marker(token: u64) -> impl Iterator<Item = char> {
+    let digit = |bits: u64| char::from_u32(*MARKER.start() as u32 + (bits & 0x7FFF) as u32);
+    [token >> 15, token].into_iter().filter_map(digit)
+}
+
 fn with_markers(text: &str, hits: &[Hit]) -> String {
     let (mut marked, mut done) = (String::with_capacity(text.len()), 0);
     for hit in hits {
         marked.push_str(text.get(done..hit.range.start).unwrap_or_default());
-        let digit = |bits: u64| char::from_u32(*MARKER.start() as u32 + (bits & 0x7FFF) as u32);
-        marked.extend([hit.token >> 15, hit.token].into_iter().filter_map(digit));
+        marked.extend(marker(hit.token));
         done = hit.range.end;
     }
     marked + text.get(done..).unwrap_or_default()

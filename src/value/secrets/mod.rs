@@ -32,6 +32,11 @@ impl Secret {
     pub fn is_comparable(self) -> bool {
         matches!(self, Secret::Token(_))
     }
+
+    /// What stands for this secret inside a longer string.
+    pub fn marker(self) -> Option<Text> {
+        if let Secret::Token(token) = self { Some(copies::marker(token).collect()) } else { None }
+    }
 }
 
 /// Every secret of one run. Tokens are serial numbers, so not even a hash of a secret leaves this table.
