@@ -4,17 +4,21 @@ mod causes;
 mod changed;
 mod deferral;
 mod finding;
+pub mod hazards;
 mod keys;
 mod names;
+mod objects;
+pub mod order;
 pub mod ownership;
+pub mod readdress;
 mod rules;
 mod upstream;
-mod words;
+pub mod words;
 
 pub use causes::{Cause, Explanation, History, outside_changes};
 pub use changed::ChangedAttribute;
 pub use finding::{Finding, Party, RuleId, Severity};
-pub use rules::{missing_dependency, never_converges, two_owners};
+pub use rules::{missing_dependency, never_converges, two_owners, unordered_destroy};
 
 use std::sync::OnceLock;
 
@@ -29,9 +33,13 @@ pub struct Analysis<'a> {
 
 #[derive(Default)]
 struct Facts {
+    hazards: hazards::Hazards,
     is_destroy_plan: OnceLock<bool>,
+    moves: OnceLock<Vec<readdress::Move>>,
     ownership: OnceLock<ownership::Ownership>,
     pending: OnceLock<upstream::Pending>,
+    readdressing: OnceLock<readdress::Readdressing>,
+    schedule: OnceLock<order::Schedule>,
     suspects: OnceLock<deferral::Suspects>,
 }
 
@@ -50,6 +58,19 @@ impl<'a> Analysis<'a> {
 
     pub fn ownership(&self) -> &ownership::Ownership {
         self.facts.ownership.get_or_init(|| ownership::Ownership::new(self.model, &self.names))
+    }
+
+    pub fn order(&self) -> order::Order<'_> {
+        let schedule = self.facts.schedule.get_or_init(|| order::Schedule::new(self.model));
+        order::Order { model: self.model, schedule }
+    }
+
+    pub fn readdressing(&self) -> &readdress::Readdressing {
+        self.facts.readdressing.get_or_init(|| readdress::Readdressing::new(self.model))
+    }
+
+    pub fn moves(&self) -> &[readdress::Move] {
+        self.facts.moves.get_or_init(|| readdress::moves(self.model, self.readdressing().pairs()))
     }
 
     fn pending(&self) -> &upstream::Pending {

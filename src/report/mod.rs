@@ -3,6 +3,7 @@
 mod builder;
 mod changes;
 mod grouping;
+pub mod order;
 mod plan;
 
 use serde::Serialize;

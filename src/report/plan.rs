@@ -30,7 +30,7 @@ impl Builder<'_> {
             outputs: plan.outputs.iter().map(|output| self.output(output)).collect(),
             drift: untouched.filter_map(|(id, instance)| self.drift(model, id, instance.planned.as_ref()?)).collect(),
             access: Vec::new(),
-            destroy_order: Vec::new(),
+            destroy_order: self.destroy_order(analysis),
             diagnostics: diagnostics.collect(),
             unread: self.texts(&plan.unread),
         })

@@ -1,8 +1,9 @@
 //! The causes that rest on facts which rules use too: ownership, readdressing and prediction.
 
 use super::{Cause, Question, Why};
-use crate::analysis::Analysis;
 use crate::analysis::ownership::Contest;
+use crate::analysis::readdress::Kind;
+use crate::analysis::{Analysis, Party};
 use crate::model::{Action, InstanceId};
 
 pub(super) fn two_owners(question: &Question) -> Option<Why> {
@@ -17,8 +18,19 @@ fn contested(contest: Contest) -> Why {
     Why::new(Cause::TwoOwners, contest.because).then(contest.next_step).at(contest.parties)
 }
 
-pub(super) fn readdressed(_analysis: &Analysis, _id: InstanceId) -> Option<Why> {
-    None
+pub(super) fn readdressed(analysis: &Analysis, id: InstanceId) -> Option<Why> {
+    let (model, readdressing) = (analysis.model, analysis.readdressing());
+    let why = Why::new(Cause::Readdressed, readdressing.because(model, id)?).then(readdressing.next_step(id)?);
+    let pair = readdressing.came_from(id).or(readdressing.went_to(id))?;
+    let root = match pair.kind {
+        Kind::Shifted => Party::instance(model, pair.new, Some("count"), "numbers the instances"),
+        _ => Party::instance(model, pair.new, None, "the new address"),
+    };
+    let why = why.at([root]);
+    // The two ends of a move, and the instances of a shift, stand together under one change.
+    let leader = readdressing.dropped(id).or(readdressing.added(id)).unwrap_or(pair.new);
+    let is_ring = pair.kind == Kind::Shifted && readdressing.dropped(id).or(readdressing.added(id)).is_none();
+    Some(if leader == id || is_ring { why } else { why.following(leader) })
 }
 
 pub(super) fn predicted_from(_question: &Question) -> Option<InstanceId> {

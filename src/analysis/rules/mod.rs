@@ -2,10 +2,14 @@
 
 mod deferred_read;
 mod exclusive_owner;
+mod lost_with_parent;
 mod merging;
 pub mod missing_dependency;
+mod missing_move;
 pub mod never_converges;
+mod self_cancelling;
 pub mod two_owners;
+pub mod unordered_destroy;
 
 use super::{Analysis, Finding};
 
@@ -16,4 +20,8 @@ pub const RULES: &[fn(&Analysis) -> Vec<Finding>] = &[
     deferred_read::check,
     never_converges::check,
     missing_dependency::check,
+    missing_move::check,
+    lost_with_parent::check,
+    self_cancelling::check,
+    unordered_destroy::check,
 ];

@@ -1,0 +1,89 @@
+//! Children that the plan leaves alone, but that disappear with their parent.
+
+use rustc_hash::FxHashSet;
+
+use super::kinship::Kin;
+use crate::analysis::changed::changed;
+use crate::analysis::order::Operation;
+use crate::analysis::{Analysis, keys, objects};
+use crate::catalog::{self, Fate, Trait};
+use crate::model::{Action, InstanceId, Model};
+use crate::value::Value;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Orphan {
+    pub child: InstanceId,
+    pub parent: InstanceId,
+    /// The child's argument that names the parent. Of a list, only the parent's entry goes.
+    pub attribute: &'static str,
+    /// False if it hangs on an unknown value coming back the same, or is inferred from an id.
+    pub certain: bool,
+}
+
+impl Orphan {
+    /// An attribute of the parent that is new after each replacement and stays through an update.
+    pub fn trigger(&self, model: &Model) -> &'static str {
+        // Terraform plans the id of a replaced object as unknown, which is change enough, but this one says why.
+        let has_serial = model[self.parent].before().get("unique_id").as_str().is_some();
+        if has_serial { "unique_id" } else { "id" }
+    }
+}
+
+pub fn orphans(analysis: &Analysis) -> Vec<Orphan> {
+    let (model, kinship) = (analysis.model, analysis.kinship().all());
+    let has = |kin: &Kin, wanted| catalog::has_trait(model[kin.child].resource_type(), wanted);
+    // An exclusive list beside real attachments only watches over them.
+    let with_grants: FxHashSet<InstanceId> =
+        kinship.iter().filter(|kin| has(kin, Trait::Grant)).map(|kin| kin.parent).collect();
+    let only_watches = |kin: &Kin| has(kin, Trait::DeleteKeeps) && with_grants.contains(&kin.parent);
+    let candidates = kinship.iter().filter(|kin| kin.fate == Fate::Gone && !only_watches(kin));
+    let orphan = |kin: &Kin| {
+        let certain = stays_behind(analysis, kin)? && kin.certain;
+        Some(Orphan { child: kin.child, parent: kin.parent, attribute: kin.attribute, certain })
+    };
+    candidates.filter_map(orphan).collect()
+}
+
+/// `None` if the apply writes the child again or lets it go, else whether it is certain not to.
+fn stays_behind(analysis: &Analysis, kin: &Kin) -> Option<bool> {
+    let (model, child) = (analysis.model, &analysis.model[kin.child]);
+    let after = objects::staying(model, kin.child)?;
+    if child.action() == Action::NoOp {
+        return Some(true);
+    }
+    let (had, has) = (child.before().get(kin.attribute), child.after().get(kin.attribute));
+    if has.has_unknown() {
+        return comes_back(analysis, kin).then_some(false);
+    }
+    if had != has && !keys::values_at(&after, kin.attribute).contains(&kin.handle) {
+        return None;
+    }
+    // An update sends only the difference of a list, but writes a single value whole.
+    let (destroy, write) = (Operation::Destroy(kin.parent), Operation::Write(kin.child));
+    let is_rewritten = after.get(kin.attribute).as_items().is_none()
+        && catalog::has_trait(child.resource_type(), Trait::Idempotent)
+        && (!analysis.order().knows(kin.child) || analysis.order().precedes(destroy, write));
+    let is_settled = |value: &Value| !value.has_unknown();
+    match is_rewritten {
+        // Terraform skips an update whose unknown values turn out as they were.
+        true if !changed(model, kin.child).real.iter().any(|attribute| is_settled(attribute.after)) => {
+            comes_back(analysis, kin).then_some(false)
+        }
+        true => None,
+        false => Some(true),
+    }
+}
+
+/// Whether the parent is replaced under the same name.
+fn comes_back(analysis: &Analysis, kin: &Kin) -> bool {
+    let parent = &analysis.model[kin.parent];
+    let naming = objects::naming_attributes(parent.resource_type());
+    let is_kept = |name: &&str| {
+        let (before, after) = (parent.before().get(name), parent.after().get(name));
+        before == after
+            || (after.has_unknown()
+                && analysis.model.is_written(kin.parent, name) == Some(false)
+                && Some(name) != naming.first())
+    };
+    parent.action().is_replace() && !naming.is_empty() && naming.iter().all(is_kept)
+}

@@ -1,0 +1,62 @@
+//! Destroys that should wait for each other and do not.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::analysis::Analysis;
+use crate::analysis::order::Operation;
+use crate::catalog::Fate;
+use crate::model::InstanceId;
+
+/// Why `first` should be destroyed before `then`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Want {
+    /// It is the child of `then`, which it names in this argument.
+    Parent { attribute: &'static str, fate: Fate },
+    /// The config has the dependency, and the state does not.
+    Unrecorded,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Unordered {
+    pub first: InstanceId,
+    pub then: InstanceId,
+    pub want: Want,
+}
+
+pub fn unordered(analysis: &Analysis) -> Vec<Unordered> {
+    let model = analysis.model;
+    if model.instances().filter(|(_, instance)| instance.action().destroys()).nth(1).is_none() {
+        return Vec::new();
+    }
+    let order = analysis.order();
+    let is_unordered = |one, other| {
+        let (one, other) = (Operation::Destroy(one), Operation::Destroy(other));
+        !order.precedes(one, other) && !order.precedes(other, one)
+    };
+
+    // One destroyed instance stands for its block, within each instance of its module and overall.
+    let mut samples: FxHashMap<(&str, Option<&str>), InstanceId> = FxHashMap::default();
+    for id in order.destroyed() {
+        let address = &model[id].address;
+        samples.entry((address.block(), Some(address.module()))).or_insert(id);
+        samples.entry((address.block(), None)).or_insert(id);
+    }
+    let mut found = Vec::new();
+    for first in order.destroyed() {
+        for block in order.unrecorded_dependencies(first) {
+            let sample = samples.get(&(block, Some(model[first].address.module()))).or(samples.get(&(block, None)));
+            let then = sample.copied().filter(|&then| order.can_join(first, then) && is_unordered(first, then));
+            found.extend(then.map(|then| Unordered { first, then, want: Want::Unrecorded }));
+        }
+    }
+
+    let explained: FxHashSet<_> = found.iter().map(|pair| (pair.first, model[pair.then].address.block())).collect();
+    for kin in analysis.kinship().all().iter().filter(|kin| kin.certain && model[kin.child].action().destroys()) {
+        let is_explained = explained.contains(&(kin.child, model[kin.parent].address.block()));
+        if order.knows(kin.child) && !is_explained && is_unordered(kin.child, kin.parent) {
+            let want = Want::Parent { attribute: kin.attribute, fate: kin.fate };
+            found.push(Unordered { first: kin.child, then: kin.parent, want });
+        }
+    }
+    found
+}

@@ -1,0 +1,174 @@
+//! The real object at an address before and after the apply, with what a text plan hides filled in from the config.
+
+use std::hash::{Hash, Hasher};
+
+use rustc_hash::FxHasher;
+
+use super::keys::{self, Tuple};
+use super::names;
+use crate::catalog::{self, Key};
+use crate::model::{Action, InstanceId, Model, PlanFormat};
+use crate::value::{Map, Text, Value};
+
+/// Arguments that a provider fills in from its own configuration.
+const PLACES: [&str; 4] = ["project", "region", "location", "zone"];
+const MAX_NAME_BYTES: usize = 80;
+
+/// The object that exists now.
+pub fn before(model: &Model, id: InstanceId) -> Value {
+    let instance = &model[id];
+    match instance.before().as_map() {
+        // Text leaves out only the blank attributes of what it deletes, but 0.11 lists none at all.
+        Some(map) if instance.action() == Action::Delete => Value::Map(map.clone().with_partial(map.len() <= 1)),
+        Some(map) if map.is_partial() => filled(model, id, map, |name| instance.after().get(name).is_hidden()),
+        _ => instance.before().clone(),
+    }
+}
+
+/// The object that the apply leaves. An argument that is known only after apply is the config's term for it.
+pub fn after(model: &Model, id: InstanceId) -> Value {
+    let instance = &model[id];
+    let Some(planned) = instance.after().as_map() else {
+        return match instance.planned {
+            None if instance.declared.is_some() => filled(model, id, &Map::default(), |_| true),
+            _ => Value::Null,
+        };
+    };
+    let planned = planned.clone().with_partial(planned.is_partial() && instance.action() != Action::Create);
+    filled(model, id, &planned, |name| instance.after().get(name).is_unknown())
+}
+
+fn filled(model: &Model, id: InstanceId, shown: &Map, is_open: impl Fn(&str) -> bool) -> Value {
+    let instance = &model[id];
+    let declared = instance.declared.as_ref().and_then(Value::as_map);
+    let mut open: Vec<&str> = declared.into_iter().flat_map(Map::keys).map(Text::as_str).collect();
+    // The id of a refresh line is often the name.
+    open.extend(catalog::alias(instance.resource_type(), "id").filter(|_| shown.is_partial()));
+    let found =
+        open.into_iter().filter(|name| is_open(name)).map(|name| (name.into(), names::attribute(model, id, name)));
+    let entries: Map = shown.entries().iter().cloned().chain(found).collect();
+    // The config lists every argument, so with it the rest are unset or computed.
+    Value::Map(entries.with_partial(shown.is_partial() && declared.is_none()))
+}
+
+/// The object that the apply leaves alone or updates, if the plan shows that it exists.
+pub fn staying(model: &Model, id: InstanceId) -> Option<Value> {
+    let (instance, plan) = (&model[id], model.plan.as_ref()?);
+    let is_there = match instance.planned {
+        // A text plan that is cut short may have had a change for it.
+        Some(_) => instance.change().is_some() || plan.complete || plan.format == PlanFormat::Json,
+        // Text without its refresh lines does not mention what stays.
+        None => {
+            let is_unmentioned = |&other: &InstanceId| model[other].planned.is_none();
+            plan.format != PlanFormat::Json
+                && plan.complete
+                && instance.guard.is_always()
+                && !instance.address.as_str().contains("[*]")
+                && model.of_block(instance.address.block()).first().is_some_and(is_unmentioned)
+        }
+    };
+    let stays = names::is_live(instance) && matches!(instance.action(), Action::NoOp | Action::Update);
+    (is_there && stays).then(|| after(model, id))
+}
+
+/// What a catalog key gives for an object, in a spelling that does not depend on who wrote it.
+#[derive(Clone, Debug)]
+pub struct Name(pub Tuple);
+
+impl Name {
+    pub fn all(key: &Key, kind: &str, object: &Value) -> Vec<Name> {
+        let normal = |name: &str| {
+            let text = object.get(name).as_str()?;
+            let normal = catalog::spellings(kind).filter(|row| row.covers(name)).find_map(|row| row.normal(text))?;
+            Some((Text::from(name), Value::from(normal)))
+        };
+        let respelled: Vec<_> = key.paths().filter_map(normal).collect();
+        let object = match object.as_map().filter(|_| !respelled.is_empty()) {
+            Some(map) => &Value::Map(Map::from([map.entries(), &respelled].concat()).with_partial(map.is_partial())),
+            None => object,
+        };
+        keys::tuples(key, kind, object).into_iter().map(Name).collect()
+    }
+
+    /// By the catalog's identity: one, or one for each element of a list in it. None where the API names the object.
+    pub fn identities(kind: &str, object: &Value) -> Vec<Name> {
+        let identity = catalog::identity(kind).filter(|identity| identity.certain);
+        identity.map(|identity| Name::all(&identity.key, kind, object)).unwrap_or_default()
+    }
+
+    pub fn is_known(&self) -> bool {
+        self.0.iter().all(|part| part.identifies() && part.is_known())
+    }
+
+    /// Equal for any two names that are the same. Google reads a short name back as a path, and fills in the place.
+    pub fn rough(&self) -> u64 {
+        let mut hasher = FxHasher::default();
+        for part in &self.0 {
+            match family(part) {
+                Some((kind, arguments)) => {
+                    let mut naming =
+                        arguments.iter().filter(|(name, _)| !name.is_empty() && !PLACES.contains(&name.as_str()));
+                    (kind, naming.next().and_then(|(_, value)| value.as_str()?.rsplit('/').next())).hash(&mut hasher);
+                }
+                None => part.hash(&mut hasher),
+            }
+        }
+        hasher.finish()
+    }
+
+    pub fn is_same(&self, other: &Name) -> bool {
+        let ends_in = |long: &str, short: &str| long.strip_suffix(short).is_some_and(|head| head.ends_with('/'));
+        let same_part = |(one, other): (&Value, &Value)| match (family(one), family(other)) {
+            (Some((_, one)), Some((_, other))) => {
+                one.keys_of_both(other).all(|name| match (one.get(name), other.get(name)) {
+                    (Some(Value::String(a)), Some(Value::String(b))) => a == b || ends_in(a, b) || ends_in(b, a),
+                    (Some(a), Some(b)) => a == b,
+                    _ => PLACES.contains(&name.as_str()),
+                })
+            }
+            _ => one == other,
+        };
+        self.0.len() == other.0.len() && self.0.iter().zip(&other.0).all(same_part)
+    }
+}
+
+/// The family and arguments of a key's `*` part.
+fn family(part: &Value) -> Option<(&Value, &Map)> {
+    part.as_map().and_then(|map| Some((map.get("")?, map)))
+}
+
+/// The attributes that the catalog's identity reads. None where the API names the object.
+pub fn naming_attributes(kind: &str) -> Vec<&'static str> {
+    let identity = catalog::identity(kind).filter(|identity| identity.certain);
+    identity.map(|identity| names::attributes_of(&identity.key)).unwrap_or_default()
+}
+
+/// Whether two objects can be in one account, region and project, as far as their providers and attributes tell.
+pub fn share_a_place(model: &Model, one: (InstanceId, &Value), other: (InstanceId, &Value)) -> bool {
+    let providers = [&model[one.0].provider, &model[other.0].provider];
+    let last_segment = |object: &'_ Value, name| {
+        object
+            .get(name)
+            .as_str()
+            .and_then(|text| text.rsplit('/').next())
+            .filter(|text| !text.is_empty())
+            .map(Text::from)
+    };
+    let differs = |name| last_segment(one.1, name).zip(last_segment(other.1, name)).is_some_and(|(a, b)| a != b);
+    (providers.iter().any(|provider| provider.is_empty()) || providers[0] == providers[1])
+        && !["region", "project"].into_iter().any(differs)
+}
+
+/// What people call an object, or else its address.
+pub fn name(model: &Model, id: InstanceId, object: &Value) -> String {
+    let identity = catalog::identity(model[id].resource_type());
+    let named_by = identity.as_ref().and_then(|identity| identity.key.single()).map(|path| object.get(path));
+    let candidates = named_by.into_iter().chain([object.get("name"), object.get("tags").get("Name"), object.get("id")]);
+    let name = candidates.filter_map(Value::as_str).find(|name| !name.is_empty() && name.len() <= MAX_NAME_BYTES);
+    name.unwrap_or(model[id].address.as_str()).to_owned()
+}
+
+/// Such as "repository `web`".
+pub fn describe(model: &Model, id: InstanceId, object: &Value) -> String {
+    format!("{} `{}`", catalog::noun(model[id].resource_type()), name(model, id, object))
+}

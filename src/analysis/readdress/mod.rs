@@ -1,0 +1,162 @@
+//! The same real object under a new address.
+
+mod content;
+mod matching;
+mod moves;
+#[cfg(test)]
+mod tests;
+
+use rustc_hash::FxHashMap;
+
+pub use moves::{Move, moves};
+
+use super::objects;
+use crate::model::{Action, InstanceId, Model};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Kind {
+    Renamed,
+    OtherModule,
+    /// Another key of the same block or of its module, as from `count` to `for_each`.
+    NewKey,
+    /// One of the two addresses is replaced or updated, because it takes over its neighbour's object.
+    Shifted,
+}
+
+/// The object that `old` has now is the one that `new` asks for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Pair {
+    pub old: InstanceId,
+    pub new: InstanceId,
+    pub kind: Kind,
+}
+
+#[derive(Debug, Default)]
+pub struct Readdressing {
+    pairs: Vec<Pair>,
+    by_old: FxHashMap<InstanceId, Pair>,
+    by_new: FxHashMap<InstanceId, Pair>,
+    /// For each instance in a shift, the two ends of its run.
+    runs: FxHashMap<InstanceId, Run>,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Run {
+    dropped: Option<InstanceId>,
+    added: Option<InstanceId>,
+}
+
+impl Readdressing {
+    pub fn new(model: &Model) -> Readdressing {
+        let pairs: Vec<Pair> = matching::pairs(model)
+            .into_iter()
+            .map(|(old, new)| Pair { old, new, kind: kind(model, old, new) })
+            .collect();
+        let mut found = Readdressing {
+            by_old: pairs.iter().map(|pair| (pair.old, *pair)).collect(),
+            by_new: pairs.iter().map(|pair| (pair.new, *pair)).collect(),
+            pairs,
+            runs: FxHashMap::default(),
+        };
+        found.runs = found.find_runs(model);
+        found
+    }
+
+    /// In the plan's order of the old instances.
+    pub fn pairs(&self) -> &[Pair] {
+        &self.pairs
+    }
+
+    /// Where the object that an instance has now is asked for.
+    pub fn went_to(&self, id: InstanceId) -> Option<&Pair> {
+        self.by_old.get(&id)
+    }
+
+    /// Where the object that an instance asks for is now.
+    pub fn came_from(&self, id: InstanceId) -> Option<&Pair> {
+        self.by_new.get(&id)
+    }
+
+    /// For an instance in a shift, the one whose old object really goes away.
+    pub fn dropped(&self, id: InstanceId) -> Option<InstanceId> {
+        self.runs.get(&id)?.dropped
+    }
+
+    /// For an instance in a shift, the one whose new object is really new.
+    pub fn added(&self, id: InstanceId) -> Option<InstanceId> {
+        self.runs.get(&id)?.added
+    }
+
+    /// Why a readdressed instance changes, in one or two sentences. `None` for any other.
+    pub fn because(&self, model: &Model, id: InstanceId) -> Option<String> {
+        let pair = self.came_from(id).or(self.went_to(id))?;
+        let (old, new) = (&model[pair.old].address, &model[pair.new].address);
+        let how = match pair.kind {
+            Kind::Shifted => return Some(self.shift_sentences(model, id, pair)),
+            Kind::Renamed => "under a new name",
+            Kind::OtherModule => "in another module",
+            Kind::NewKey => "under a new key",
+        };
+        let noun = crate::catalog::noun(old.resource_type());
+        Some(if id == pair.new {
+            format!("This is the {noun} of `{old}` {how}. Without a `moved` block it is destroyed and created again.")
+        } else {
+            format!("The same {noun} is created {how}, as `{new}`, and no `moved` block says so.")
+        })
+    }
+
+    pub fn next_step(&self, id: InstanceId) -> Option<&'static str> {
+        Some(match self.came_from(id).or(self.went_to(id))?.kind {
+            Kind::Shifted => "Key the instances by name with `for_each`, and add a `moved` block for each that stays.",
+            _ => "Add a `moved` block, and nothing is destroyed.",
+        })
+    }
+
+    /// What a shift is really about, as a sentence. `None` where the instances only change places.
+    pub fn real_change(&self, model: &Model, id: InstanceId) -> Option<String> {
+        let dropped = self.dropped(id).map(|id| objects::describe(model, id, &objects::before(model, id)));
+        let added = self.added(id).map(|id| objects::describe(model, id, &objects::after(model, id)));
+        match (dropped, added) {
+            (Some(dropped), Some(added)) => Some(format!("Only {dropped} really goes, and only {added} is new.")),
+            (Some(dropped), None) => Some(format!("Only {dropped} really goes away.")),
+            (None, Some(added)) => Some(format!("Only {added} is really new.")),
+            (None, None) => None,
+        }
+    }
+
+    fn shift_sentences(&self, model: &Model, id: InstanceId, pair: &Pair) -> String {
+        let object = objects::describe(model, pair.old, &objects::before(model, pair.old));
+        let (old, new) = (&model[pair.old].address, &model[pair.new].address);
+        let slide = if id == pair.new { format!("slides here from `{old}`") } else { format!("slides to `{new}`") };
+        let real = self.real_change(model, id).map(|sentence| format!(" {sentence}")).unwrap_or_default();
+        format!("The instances are numbered by position, and the positions changed: {object} {slide}.{real}")
+    }
+
+    fn find_runs(&self, model: &Model) -> FxHashMap<InstanceId, Run> {
+        let mut runs = FxHashMap::default();
+        // A run starts at an address that takes over nothing. A ring has no start, and nothing goes or comes in it.
+        for start in self.pairs.iter().filter(|pair| pair.kind == Kind::Shifted && self.came_from(pair.old).is_none()) {
+            let members = std::iter::successors(Some(start.old), |&id| Some(self.went_to(id)?.new));
+            let members: Vec<InstanceId> = members.collect();
+            let run = Run {
+                dropped: members.last().copied().filter(|&id| model[id].action() != Action::Create),
+                added: Some(start.old).filter(|&id| model[id].action() != Action::Delete),
+            };
+            runs.extend(members.into_iter().map(|id| (id, run)));
+        }
+        runs
+    }
+}
+
+fn kind(model: &Model, old: InstanceId, new: InstanceId) -> Kind {
+    let (from, to) = (&model[old], &model[new]);
+    if from.action() != Action::Delete || to.action() != Action::Create {
+        Kind::Shifted
+    } else if from.address.block() == to.address.block() {
+        Kind::NewKey
+    } else if from.address.module() == to.address.module() {
+        Kind::Renamed
+    } else {
+        Kind::OtherModule
+    }
+}

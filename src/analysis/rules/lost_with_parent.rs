@@ -1,0 +1,47 @@
+//! A grant that is planned as a no-op disappears with its replaced or deleted parent.
+
+use super::merging::merge_instances;
+use crate::analysis::hazards::Orphan;
+use crate::analysis::{Analysis, Finding, Party, RuleId, Severity, objects, words};
+use crate::catalog::{self, Trait};
+use crate::model::Action;
+
+pub fn check(analysis: &Analysis) -> Vec<Finding> {
+    merge_instances(analysis.orphans().iter().map(|orphan| finding(analysis, orphan)).collect())
+}
+
+fn finding(analysis: &Analysis, orphan: &Orphan) -> Finding {
+    let model = analysis.model;
+    let (child, parent) = (&model[orphan.child], &model[orphan.parent]);
+    let (kind, parent_noun) = (child.resource_type(), catalog::noun(parent.resource_type()));
+    let object = objects::describe(model, orphan.parent, &objects::before(model, orphan.parent));
+    let (lost, fate) = (catalog::noun(kind), words::fate(parent));
+    let is_readdressed = analysis.readdressing().went_to(orphan.parent).is_some();
+    let comes_back = parent.action().is_replace() || is_readdressed;
+
+    let planned = match child.action() {
+        Action::NoOp if orphan.certain => format!("The plan leaves `{}` alone, but", child.address),
+        Action::NoOp => format!("The plan leaves `{}` alone. If it belongs where its id suggests,", child.address),
+        _ if orphan.certain => format!("The plan only updates `{}`, but", child.address),
+        _ => format!("If its unknown values come back as they were, `{}` is left alone. Then", child.address),
+    };
+    let after = if comes_back { "Only the next apply brings it back." } else { "The config still asks for it." };
+    let message = format!("{planned} the {lost} disappears when {object} {fate}. {after}");
+    let (help, example) = match parent.action() {
+        _ if is_readdressed => {
+            (format!("Add the `moved` block for the {parent_noun}, so that it is not destroyed."), None)
+        }
+        Action::Replace { .. } if child.address.module() == parent.address.module() => {
+            let local = parent.address.as_str().trim_start_matches(parent.address.module()).trim_start_matches('.');
+            let example = format!("lifecycle {{\n  replace_triggered_by = [{local}.{}]\n}}\n", orphan.trigger(model));
+            (format!("Have the {lost} replaced together with the {parent_noun}."), Some(example))
+        }
+        Action::Replace { .. } => (format!("Plan again with `-replace='{}'`.", child.address), None),
+        _ => (format!("Keep the {parent_noun}, or remove it from `{}` too.", child.address), None),
+    };
+    let is_access = catalog::has_trait(kind, Trait::Grant) || catalog::has_trait(kind, Trait::Credential);
+    let severity = if orphan.certain && is_access { Severity::Error } else { Severity::Warning };
+    Finding { example, ..Finding::new(RuleId::LostWithParent, severity, message, help) }
+        .at(Party::instance(model, orphan.child, Some(orphan.attribute), format!("goes with the {parent_noun}")))
+        .at(Party::instance(model, orphan.parent, None, fate))
+}

@@ -1,0 +1,93 @@
+//! A readdressed object will be destroyed and created again.
+
+use std::collections::BTreeMap;
+
+use crate::analysis::readdress::{Kind, Move, Pair};
+use crate::analysis::{Analysis, Finding, Party, RuleId, Severity, objects, words};
+use crate::catalog::{self, Trait};
+use crate::model::Model;
+use crate::value::strip_keys;
+
+const EXAMPLE_BLOCKS: usize = 4;
+
+const HARMS: [(Trait, &str); 4] = [
+    (Trait::HoldsData, "Its data is lost."),
+    (Trait::Credential, "The credential in use stops working."),
+    (Trait::Principal, "What was granted to it outside this config is lost."),
+    (Trait::Grant, "The access that it gives is interrupted."),
+];
+
+pub fn check(analysis: &Analysis) -> Vec<Finding> {
+    let (model, readdressing) = (analysis.model, analysis.readdressing());
+    let mut moves: BTreeMap<_, Vec<&Move>> = BTreeMap::new();
+    for one in analysis.moves() {
+        moves.entry((strip_keys(&one.from), strip_keys(&one.to))).or_default().push(one);
+    }
+    let mut shifts: BTreeMap<&str, Vec<Pair>> = BTreeMap::new();
+    for pair in readdressing.pairs().iter().filter(|pair| pair.kind == Kind::Shifted) {
+        shifts.entry(model[pair.new].address.block()).or_default().push(*pair);
+    }
+    let moved = moves.values().filter_map(|moves| unmoved(model, moves));
+    moved.chain(shifts.values().filter_map(|pairs| shifted(analysis, pairs))).collect()
+}
+
+fn unmoved(model: &Model, moves: &[&Move]) -> Option<Finding> {
+    let pairs: Vec<Pair> = moves.iter().flat_map(|one| one.pairs.iter().copied()).collect();
+    let (Move { from, to, .. }, first) = (moves.first()?, pairs.first()?);
+    let message = match (pairs.len(), moves.len()) {
+        (1, _) => {
+            let noun = catalog::noun(model[first.old].resource_type());
+            format!("`{from}` is the same {noun} as `{to}`. With no `moved` block it is destroyed and created again.")
+        }
+        (objects, 1) => format!(
+            "`{from}` became `{to}`. With no `moved` block its {objects} objects are destroyed and created again."
+        ),
+        (objects, _) => format!(
+            "{objects} objects only changed their address, such as `{from}` to `{to}`. With no `moved` blocks they are \
+             destroyed and created again."
+        ),
+    };
+    let help = match moves.len() {
+        1 => "Add this block, and nothing is destroyed.".to_owned(),
+        blocks if blocks <= EXAMPLE_BLOCKS => "Add these blocks, and nothing is destroyed.".to_owned(),
+        blocks => format!("Add {blocks} blocks like these, and nothing is destroyed."),
+    };
+    let example: Vec<String> = moves.iter().take(EXAMPLE_BLOCKS).map(|one| one.hcl()).collect();
+    Some(Finding { example: Some(example.join("\n")), ..finding(model, &pairs, message, &help, None) })
+}
+
+fn shifted(analysis: &Analysis, pairs: &[Pair]) -> Option<Finding> {
+    let (model, first) = (analysis.model, pairs.first()?);
+    let name = |pair: &Pair| objects::name(model, pair.old, &objects::before(model, pair.old));
+    let names = words::list(pairs.iter().map(name));
+    let effect = match (
+        pairs.iter().any(|pair| model[pair.old].action().is_replace() || model[pair.new].action().is_replace()),
+        pairs.len(),
+    ) {
+        (true, 1) => "is destroyed and created again at another index",
+        (true, _) => "are destroyed and created again at other indexes",
+        (false, 1) => "is written over the object at another index",
+        (false, _) => "are each written over the object at another index",
+    };
+    let block = model[first.new].address.block();
+    let real = analysis.readdressing().real_change(model, first.new).map(|text| format!(" {text}")).unwrap_or_default();
+    let message = format!("The positions in `{block}` shifted, so {names} {effect}.{real}");
+    Some(finding(model, pairs, message, analysis.readdressing().next_step(first.new)?, Some("count")))
+}
+
+/// The parties are each new instance followed by its old one.
+fn finding(model: &Model, pairs: &[Pair], message: String, help: &str, argument: Option<&str>) -> Finding {
+    let is_harmed = |wanted| pairs.iter().any(|pair| catalog::has_trait(model[pair.old].resource_type(), wanted));
+    let mut finding = match HARMS.iter().find(|(wanted, _)| is_harmed(*wanted)) {
+        Some((_, harm)) if pairs.len() == 1 && argument.is_none() => {
+            Finding::new(RuleId::MissingMove, Severity::Error, format!("{message} {harm}"), help)
+        }
+        Some(_) => Finding::new(RuleId::MissingMove, Severity::Error, message, help),
+        None => Finding::new(RuleId::MissingMove, Severity::Warning, message, help),
+    };
+    for pair in pairs {
+        finding.parties.push(Party::instance(model, pair.new, argument, "the new address"));
+        finding.parties.push(Party { span: None, ..Party::instance(model, pair.old, None, "the old address") });
+    }
+    finding
+}
