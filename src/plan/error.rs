@@ -37,4 +37,6 @@ pub enum ReadError {
     BadEntry(usize),
     #[error("a value in the plan is nested too deeply or is not valid, so the plan is refused")]
     BadValue,
+    #[error("the input has more than {0} lines, so it is refused")]
+    TooManyLines(usize),
 }

@@ -1,5 +1,7 @@
 //! Turns the sensitive parts of an object into tokens.
 
+use rustc_hash::FxHashMap;
+
 use crate::catalog;
 use crate::value::{Address, Map, Secret, Secrets, Text, Value};
 
@@ -10,7 +12,7 @@ pub fn by_masks(object: &Value, masks: &[&Value], secrets: &mut Secrets) -> Valu
     // A secret too short to be looked for everywhere still has copies beside it, like `terraform_data`'s output.
     let pairs = plain.values().zip(hidden.values());
     let marked = pairs.filter(|(plain, hidden)| plain.as_bool().is_none() && plain != hidden);
-    let marked: rustc_hash::FxHashMap<&Value, &Value> = marked.collect();
+    let marked: FxHashMap<&Value, &Value> = marked.collect();
     if marked.is_empty() {
         return masked;
     }
@@ -34,11 +36,15 @@ fn mask(value: &Value, masks: &[&Value], secrets: &mut Secrets, is_resource: boo
     }
 }
 
-/// The attributes that the provider calls sensitive, which text and older JSON do not mark.
-pub fn sensitive_paths(address: &Address) -> Vec<&'static str> {
-    match address.resource_type() {
-        kind if address.is_data() => catalog::sensitive_paths(&format!("data.{kind}")).collect(),
-        kind => catalog::sensitive_paths(kind).collect(),
+/// The attributes that providers call sensitive, which text and older JSON do not mark. Looked up once for each type.
+#[derive(Default)]
+pub struct SensitivePaths(FxHashMap<(bool, Text), Vec<&'static str>>);
+
+impl SensitivePaths {
+    pub fn of(&mut self, address: &Address) -> &[&'static str] {
+        self.0.entry((address.is_data(), address.resource_type().into())).or_insert_with_key(|(is_data, kind)| {
+            catalog::sensitive_paths(&format!("{}{kind}", if *is_data { "data." } else { "" })).collect()
+        })
     }
 }
 

@@ -3,8 +3,12 @@
 mod error;
 mod json;
 mod masking;
+#[cfg(test)]
+mod tests;
+mod text;
 
 pub use error::ReadError;
+pub use text::{Landmark, clean, landmark, mask_line, unwrap};
 
 use crate::model::Model;
 use crate::value::Secrets;
@@ -14,8 +18,12 @@ pub fn read(text: String, secrets: &mut Secrets) -> Result<Vec<Model>, ReadError
     match text.trim_start().bytes().next() {
         None => Err(ReadError::Empty),
         Some(b'{') => json::read(text, secrets),
-        Some(_) => Err(ReadError::NoPlan),
+        Some(_) => text::read(&text, secrets),
     }
+}
+
+fn deferral_gap(address: &str) -> String {
+    format!("{address} was deferred to a later plan, so its change is not explained")
 }
 
 fn invocation_gap(action: &str) -> String {

@@ -133,7 +133,6 @@ pub struct Importing {
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct DeferredChange<'a> {
-    pub reason: Name,
     #[serde(borrow)]
     pub resource_change: ResourceChange<'a>,
 }

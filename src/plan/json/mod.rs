@@ -18,8 +18,14 @@ use objects::{Objects, decode, decode_after};
 /// The text holds one document or several in a row.
 pub fn read(text: String, secrets: &mut Secrets) -> Result<Vec<Model>, ReadError> {
     let source = Arc::new(text);
-    let documents = serde_json::Deserializer::from_str(&source).into_iter();
-    documents.map(|document| lower(&document.map_err(without_quotes)?, &source, secrets)).collect()
+    let (mut documents, mut models) = (serde_json::Deserializer::from_str(&source).into_iter(), Vec::new());
+    // A wrapper or a code fence may go on after the last document.
+    while source.get(documents.byte_offset()..).is_some_and(|rest| rest.trim_start().starts_with('{'))
+        && let Some(document) = documents.next()
+    {
+        models.push(lower(&document.map_err(without_quotes)?, &source, secrets)?);
+    }
+    if models.is_empty() { Err(ReadError::OtherJson) } else { Ok(models) }
 }
 
 /// serde's own messages quote the input.
@@ -107,11 +113,8 @@ fn outputs(document: &Document<'_>, secrets: &mut Secrets) -> Result<Vec<OutputC
 }
 
 fn gaps(document: &Document<'_>) -> Vec<String> {
-    let mut gaps = Vec::new();
-    for deferred in &document.deferred_changes {
-        let (address, reason) = (&deferred.resource_change.address.0, deferred.reason.0.replace('_', " "));
-        gaps.push(format!("{address} was deferred to a later plan ({reason}), so its change is not explained"));
-    }
+    let deferred = document.deferred_changes.iter().map(|deferred| &deferred.resource_change.address.0);
+    let mut gaps: Vec<_> = deferred.map(|address| super::deferral_gap(address)).collect();
     gaps.extend(document.action_invocations.iter().map(|action| super::invocation_gap(&action.address.0)));
     if document.complete == Some(false) && document.errored != Some(true) && document.deferred_changes.is_empty() {
         gaps.push("the plan was made with -target, so other changes may be pending".into());

@@ -43,12 +43,13 @@ fn with_unknowns(value: &Value, mask: &Value) -> Value {
 pub struct Objects<'a> {
     source: &'a Arc<String>,
     copies: Arc<OnceLock<Arc<Copies>>>,
-    pub secrets: &'a mut Secrets,
+    paths: masking::SensitivePaths,
+    secrets: &'a mut Secrets,
 }
 
 impl<'a> Objects<'a> {
     pub fn new(source: &'a Arc<String>, secrets: &'a mut Secrets) -> Self {
-        Objects { source, copies: Arc::default(), secrets }
+        Objects { source, copies: Arc::default(), paths: masking::SensitivePaths::default(), secrets }
     }
 
     pub fn finish(self) -> Arc<Copies> {
@@ -58,9 +59,8 @@ impl<'a> Objects<'a> {
     /// Both sides of a change. Either side's mask holds for both, as in Terraform's own diff.
     pub fn changed(&mut self, address: &Address, change: &Change<'_>) -> Result<(Lazy, Lazy), ReadError> {
         let masks = [decode_mask(change.before_sensitive)?, decode_mask(change.after_sensitive)?];
-        let paths = masking::sensitive_paths(address);
-        let before = self.masked(&paths, decode(change.before)?, &masks);
-        let after = self.masked(&paths, decode_after(change)?, &masks);
+        let before = self.masked(address, decode(change.before)?, &masks);
+        let after = self.masked(address, decode_after(change)?, &masks);
         Ok((self.later(move || before), self.later(move || after)))
     }
 
@@ -68,19 +68,18 @@ impl<'a> Objects<'a> {
     pub fn resting(&mut self, address: &Address, raw: Raw<'_>, masks: [Raw<'_>; 2]) -> Result<Lazy, ReadError> {
         let Some(text) = raw.map(|raw| raw.get()) else { return Ok(Lazy::default()) };
         let masks = [decode_mask(masks[0])?, decode_mask(masks[1])?];
-        let paths = masking::sensitive_paths(address);
-        if !masks.iter().all(Value::is_null) || !paths.is_empty() {
-            let object = self.masked(&paths, decode(raw)?, &masks);
+        if !masks.iter().all(Value::is_null) || !self.paths.of(address).is_empty() {
+            let object = self.masked(address, decode(raw)?, &masks);
             return Ok(self.later(move || object));
         }
         let (source, range) = (Arc::clone(self.source), self.range_of(text));
         Ok(self.later(move || source.get(range).and_then(Value::from_json).unwrap_or_else(Value::opaque)))
     }
 
-    fn masked(&mut self, paths: &[&str], object: Value, masks: &[Value; 2]) -> Value {
+    fn masked(&mut self, address: &Address, object: Value, masks: &[Value; 2]) -> Value {
         let masks: Vec<&Value> = masks.iter().filter(|mask| !mask.is_null()).collect();
         let object = if masks.is_empty() { object } else { masking::by_masks(&object, &masks, self.secrets) };
-        masking::by_paths(object, paths, self.secrets)
+        masking::by_paths(object, self.paths.of(address), self.secrets)
     }
 
     fn later(&self, object: impl FnOnce() -> Value + Send + 'static) -> Lazy {

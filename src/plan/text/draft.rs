@@ -1,0 +1,162 @@
+//! One plan while its text is read, and how it becomes a model.
+
+use rustc_hash::FxHashMap;
+
+use super::header::{Header, Kind};
+use super::sensitive;
+use crate::model::{Action, Drift, Graph, Instance, Model, PlanFormat, PlanInfo, Planned};
+use crate::value::{Address, Map, Secrets, Value};
+
+#[derive(Default)]
+pub struct Draft<'a> {
+    pub info: PlanInfo,
+    pub gaps: Vec<String>,
+    /// The address and id of each refresh line.
+    pub refreshed: Vec<(&'a str, &'a str)>,
+    changes: Vec<Instance>,
+    drift: Vec<Header>,
+    /// Whether the text has the lines that come before a plan's first change.
+    pub has_start: bool,
+    pub has_end: bool,
+    /// Whether a resource breaks off.
+    pub is_cut: bool,
+    pub defers: bool,
+}
+
+impl Draft<'_> {
+    pub fn has_changes(&self) -> bool {
+        !self.changes.is_empty() || !self.info.outputs.is_empty()
+    }
+
+    /// Whether anything in it can only have come from a plan. Data sources are also read during an apply.
+    pub fn is_plan(&self) -> bool {
+        let is_managed = |address| Address::parse(address).is_some_and(|address| address.is_managed());
+        self.has_start
+            || self.has_end
+            || self.has_changes()
+            || self.defers
+            || self.info.failed
+            || !self.drift.is_empty()
+            || self.refreshed.iter().any(|(address, _)| is_managed(address))
+    }
+
+    pub fn add(&mut self, header: Header) {
+        match header.kind {
+            Kind::Change => self.changes.push(Instance::from_plan(header.address, header.planned)),
+            Kind::DriftChanged | Kind::DriftDeleted => self.drift.push(header),
+            Kind::Deferred => {
+                self.defers = true;
+                self.gaps.push(crate::plan::deferral_gap(header.address.as_str()));
+            }
+        }
+    }
+
+    pub fn finish(mut self, secrets: &mut Secrets) -> Model {
+        let missing = self.missing_changes();
+        if missing > 0 {
+            let noun = if missing == 1 { "action that is" } else { "actions that are" };
+            self.gaps.push(format!("the Plan: line counts {missing} {noun} not in the text"));
+        }
+        let is_whole = self.has_start && self.has_end && missing == 0 && !self.is_cut;
+        self.info.complete = is_whole && !self.info.failed && !self.defers;
+        // A paste that stops between two resources looks just like a fragment, and so is taken for one.
+        let stops_early = !self.has_changes() && self.drift.is_empty() && !self.defers || self.has_start && self.is_cut;
+        self.info.cut_short = !self.has_end && !self.info.failed && stops_early;
+        let mut instances = Instances::new(self.changes);
+        self.drift.into_iter().for_each(|drift| instances.add_drift(drift));
+        instances.add_refreshed(&self.refreshed, self.info.format);
+        sensitive::hide(&mut instances.all, &mut self.info, secrets);
+        let mut model = Model::new(instances.all, Graph::default());
+        (model.plan, model.gaps) = (Some(self.info), self.gaps);
+        model
+    }
+
+    /// How many of the actions that the `Plan:` line counts are not shown.
+    fn missing_changes(&self) -> usize {
+        let counts = self.info.summary.as_deref().and_then(|line| line.strip_prefix("Plan: ")).unwrap_or_default();
+        let shown = |test: fn(Action) -> bool| {
+            self.changes.iter().filter(|change| change.address.is_managed() && test(change.action())).count()
+        };
+        let missing = counts.split([',', '.']).filter_map(|part| {
+            let (count, verb) = part.trim_ascii().split_once(" to ")?;
+            let shown = match verb {
+                "add" => shown(Action::creates),
+                "change" => shown(|action| action == Action::Update),
+                "destroy" => shown(|action| action.is_replace() || action == Action::Delete),
+                "forget" => shown(|action| action.is_replace() || action == Action::Forget),
+                _ => return None,
+            };
+            Some(count.parse::<usize>().ok()?.saturating_sub(shown))
+        });
+        missing.take(4).fold(0, usize::saturating_add)
+    }
+}
+
+struct Instances {
+    all: Vec<Instance>,
+    live: FxHashMap<Address, usize>,
+}
+
+impl Instances {
+    fn new(all: Vec<Instance>) -> Instances {
+        let live = all.iter().enumerate().filter(|(_, instance)| !instance.is_deposed());
+        Instances { live: live.map(|(index, instance)| (instance.address.clone(), index)).collect(), all }
+    }
+
+    fn find(&mut self, address: &str) -> Option<&mut Planned> {
+        self.all.get_mut(*self.live.get(address)?)?.planned.as_mut()
+    }
+
+    fn add_unchanged(&mut self, address: Address, object: Value) {
+        self.live.insert(address.clone(), self.all.len());
+        let planned = Planned { before: object.clone().into(), after: object.into(), ..Planned::default() };
+        self.all.push(Instance::from_plan(address, planned));
+    }
+
+    fn add_drift(&mut self, Header { address, kind, planned: mut drift }: Header) {
+        let is_deleted = kind == Kind::DriftDeleted;
+        if !self.live.contains_key(&address) {
+            self.add_unchanged(address.clone(), if is_deleted { Value::Null } else { drift.after.clone() });
+        }
+        if let Some(planned) = self.find(address.as_str()) {
+            let saved = drift.before;
+            planned.drift = Some(if is_deleted { Drift::Deleted { saved } } else { Drift::Changed { saved } });
+            planned.moved_from = planned.moved_from.take().or(drift.moved_from);
+            planned.unread.append(&mut drift.unread);
+        }
+    }
+
+    fn add_refreshed(&mut self, refreshed: &[(&str, &str)], format: PlanFormat) {
+        // Terraform 0.11 leaves the module out of a refresh line, so with modules about it may mean any of them.
+        if format == PlanFormat::LegacyText && self.all.iter().any(|instance| !instance.address.module().is_empty()) {
+            return;
+        }
+        // Refreshes end in any order. Of a data source's two lines, the one with the id is kept.
+        let mut refreshed = refreshed.to_vec();
+        refreshed.sort_unstable_by(|a, b| a.0.cmp(b.0).then(b.1.cmp(a.1)));
+        refreshed.dedup_by_key(|(address, _)| *address);
+        for (address, id) in refreshed {
+            match self.find(address) {
+                Some(planned) if planned.action == Action::Create => {
+                    planned.drift.get_or_insert_with(|| Drift::Deleted { saved: with_id(Value::hidden(), id).into() });
+                }
+                Some(planned) if planned.before.get("id").is_hidden() => {
+                    planned.before = with_id(&planned.before, id).into();
+                    if planned.after.get("id").is_hidden() && !planned.action.is_replace() {
+                        planned.after = with_id(&planned.after, id).into();
+                    }
+                }
+                Some(_) => {}
+                None => Address::parse(address)
+                    .into_iter()
+                    .for_each(|address| self.add_unchanged(address, with_id(Value::hidden(), id))),
+            }
+        }
+    }
+}
+
+fn with_id(partial: &Value, id: &str) -> Value {
+    let members = partial.as_map().map_or(&[][..], Map::entries).iter().cloned();
+    let id = (!id.is_empty()).then(|| ("id".into(), id.into()));
+    Value::Map(members.chain(id).collect::<Map>().with_partial(true))
+}
