@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use clap::{ArgAction, Args, Parser, Subcommand, ValueEnum};
 
 use super::explain::ExplainArgs;
+use super::manual::{CompletionsArgs, RuleArgs};
 use crate::analysis::Severity;
 use crate::render::Format;
 
@@ -28,6 +29,12 @@ pub struct Cli {
 pub enum Command {
     /// Show what a plan really changes, why, and who loses access (the default)
     Explain(ExplainArgs),
+    /// Print the manual page of a rule or a cause
+    Rule(RuleArgs),
+    /// Print a script that completes whyplan's commands in a shell
+    Completions(CompletionsArgs),
+    /// Print the man page
+    Man,
 }
 
 #[derive(Clone, Copy, Debug, ValueEnum)]
@@ -70,6 +77,9 @@ pub struct OutputArgs {
     /// Leave out findings below this severity. JSON always holds every finding
     #[arg(long, value_enum, value_name = "SEVERITY", default_value = "warning")]
     pub min_severity: Severity,
+    /// The most characters that a Markdown report may have. The default is GitHub's limit for a comment
+    #[arg(long, value_name = "CHARACTERS", default_value = "65536", value_parser = clap::value_parser!(u32).range(1000..))]
+    pub max_size: u32,
 }
 
 /// What a config is evaluated with.

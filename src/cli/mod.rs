@@ -2,6 +2,7 @@
 
 mod args;
 mod explain;
+mod manual;
 mod output;
 
 use std::io::{self, Write};
@@ -66,5 +67,8 @@ fn dispatch(cli: Cli) -> Result<Status, Error> {
     cli.global.apply_color();
     match cli.command.unwrap_or(Command::Explain(cli.explain)) {
         Command::Explain(args) => explain::run(&args),
+        Command::Rule(args) => manual::rule(&args),
+        Command::Completions(args) => manual::completions(&args),
+        Command::Man => manual::man_page(),
     }
 }

@@ -15,7 +15,13 @@ const DEFAULT_WIDTH: usize = 100;
 /// There are several reports where the input held several plans.
 pub fn print(reports: &[Report], args: &OutputArgs) -> Result<(), Error> {
     let color = args.format == Format::Text && has_color();
-    let options = Options { format: args.format, min_severity: args.min_severity, width: width(), color };
+    let options = Options {
+        format: args.format,
+        min_severity: args.min_severity,
+        width: width(),
+        color,
+        max_size: args.max_size as usize,
+    };
     match with_stdout(color, |out| render::write(out, reports, &options)) {
         // A reader that has seen enough, such as `head`, must not turn a tripped gate into success.
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),

@@ -1,12 +1,20 @@
 //! Prints reports. Nothing here sees more than the report.
 
+mod alerts;
+mod github;
+mod graph;
+mod html;
 mod json;
+pub mod manual;
+mod markdown;
 mod outline;
+mod sarif;
 mod terminal;
 mod words;
 
 use std::io::{self, Write};
 
+pub use terminal::manual::{index as manual_index, manual_page};
 pub use words::printable;
 
 use crate::report::{Report, Severity};
@@ -15,6 +23,10 @@ use crate::report::{Report, Severity};
 pub enum Format {
     Text,
     Json,
+    Markdown,
+    Sarif,
+    Github,
+    Html,
 }
 
 pub struct Options {
@@ -24,6 +36,8 @@ pub struct Options {
     /// The terminal's, in columns.
     pub width: usize,
     pub color: bool,
+    /// The most characters that Markdown may have.
+    pub max_size: usize,
 }
 
 /// There are several reports where the input held several plans.
@@ -31,5 +45,9 @@ pub fn write(out: &mut dyn Write, reports: &[Report], options: &Options) -> io::
     match options.format {
         Format::Text => terminal::write(out, reports, options),
         Format::Json => json::write(out, reports),
+        Format::Markdown => markdown::write(out, reports, options),
+        Format::Sarif => sarif::write(out, reports, options),
+        Format::Github => github::write(out, reports, options),
+        Format::Html => html::write(out, reports, options),
     }
 }

@@ -4,6 +4,7 @@ use std::collections::hash_map::Entry;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::words::distinct;
 use crate::report::{Action, Attribute, Cause, Change, DiffLine, Finding, Location, Report, RuleId, Severity};
 use crate::value::{Text, strip_keys};
 
@@ -37,7 +38,7 @@ pub struct Block<'a> {
 }
 
 pub struct SharedTags<'a> {
-    pub diff: &'a [DiffLine],
+    pub attribute: &'a Attribute,
     pub addresses: Vec<&'a str>,
 }
 
@@ -87,7 +88,7 @@ fn shared_tags(changes: &[Change]) -> Vec<SharedTags<'_>> {
         for attribute in own_attributes(change).filter(|attribute| is_tag_edit(change, attribute)) {
             let diff = attribute.diff.as_slice();
             let position = *positions.entry(diff).or_insert_with(|| {
-                groups.push(SharedTags { diff, addresses: Vec::new() });
+                groups.push(SharedTags { attribute, addresses: Vec::new() });
                 groups.len() - 1
             });
             if let Some(group) = groups.get_mut(position) {
@@ -100,7 +101,7 @@ fn shared_tags(changes: &[Change]) -> Vec<SharedTags<'_>> {
 }
 
 fn blocks<'a>(changes: &'a [Change], shared_tags: &[SharedTags<'a>]) -> Vec<Block<'a>> {
-    let shared: FxHashSet<&[DiffLine]> = shared_tags.iter().map(|tags| tags.diff).collect();
+    let shared: FxHashSet<&[DiffLine]> = shared_tags.iter().map(|tags| &*tags.attribute.diff).collect();
     let parents: FxHashSet<&str> = changes.iter().filter_map(|change| change.follows.as_deref()).collect();
     let (mut blocks, mut positions) = (Vec::<Block>::new(), FxHashMap::default());
     let mut root = None;
@@ -237,12 +238,7 @@ impl<'a> Block<'a> {
     fn adopt(&mut self, finding: &'a Finding) {
         self.finding = Some(finding);
         self.next_step = self.next_step.or(Some(&finding.help));
-        let key = |location: &'a Location| {
-            (&location.file, location.line, location.line.is_none().then_some(&location.address))
-        };
-        let mut seen = FxHashSet::default();
-        let parties = finding.locations.iter().chain(self.locations.iter().copied());
-        self.locations = parties.filter(|location| seen.insert(key(location))).collect();
+        self.locations = distinct(finding.locations.iter().chain(self.locations.iter().copied()));
     }
 }
 

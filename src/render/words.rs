@@ -2,8 +2,13 @@
 
 use std::borrow::Cow;
 
+use rustc_hash::FxHashSet;
+
 use crate::diff::counted;
-use crate::report::{Action, Change, Checked, Effect, Finding, FixLevel, Location, PlanReport, RuleId, Severity};
+use crate::report::{
+    Access, Action, Attribute, Change, Checked, DiffLine, Effect, Finding, FixLevel, Location, PlanReport, Report,
+    RuleId, Severity,
+};
 
 /// The text with control characters, but for line feeds, and invisible ones spelled out. It cannot then drive a
 /// terminal or reorder what is shown.
@@ -185,4 +190,101 @@ pub fn verdict(checked: &Checked, findings: &[Finding], min_severity: Severity) 
     let roots =
         if checked.root_modules > 1 { format!(", {} root modules", checked.root_modules) } else { String::new() };
     format!("{} in {}{roots}.", found.as_deref().unwrap_or("Nothing to report"), counted(checked.files, "file"))
+}
+
+pub const FORCES: &str = "forces replacement";
+
+/// The lines of an attribute's diff, each with what whyplan has to say about it.
+pub fn remarked(attribute: &Attribute) -> impl Iterator<Item = (&DiffLine, Vec<&str>)> {
+    let forces_as_a_whole = attribute.forces_replacement && !attribute.diff.iter().any(|line| line.forces);
+    attribute.diff.iter().enumerate().map(move |(index, line)| {
+        let forces = (line.forces || index == 0 && forces_as_a_whole).then_some(FORCES);
+        let predicted = attribute.predicted.as_deref().filter(|_| index == 0);
+        (line, [forces, line.note, predicted].into_iter().flatten().collect())
+    })
+}
+
+/// What a finding is about.
+pub fn subject(finding: &Finding) -> &str {
+    let first = finding.locations.first();
+    first
+        .map_or("", |first| if first.address.is_empty() { first.file.as_deref().unwrap_or("") } else { &first.address })
+}
+
+pub fn is_loud(finding: &Finding) -> bool {
+    finding.severity >= Severity::Warning
+}
+
+/// Each line once. The instances of one block share theirs.
+pub fn distinct<'a>(locations: impl IntoIterator<Item = &'a Location>) -> Vec<&'a Location> {
+    let mut seen = FxHashSet::default();
+    let key = |at: &'a Location| (at.file.as_ref().unwrap_or(&at.address), at.line);
+    locations.into_iter().filter(|location| seen.insert(key(location))).collect()
+}
+
+pub fn principal(row: &Access) -> String {
+    row.principal.clone()
+}
+
+pub fn grant(row: &Access) -> String {
+    row.grant.clone()
+}
+
+/// What must not be missed about a row.
+pub fn access_remarks(row: &Access) -> impl Iterator<Item = &str> {
+    row.outside_state.then_some("not managed here").into_iter()
+}
+
+pub fn is_notable(row: &Access) -> bool {
+    access_remarks(row).next().is_some()
+}
+
+pub fn not_analysed(_plan: &PlanReport) -> impl Iterator<Item = String> {
+    std::iter::empty()
+}
+
+/// The report in one line, the worst first. It holds none of the user's text.
+pub fn headline(report: &Report, min_severity: Severity) -> String {
+    let Some(plan) = &report.plan else {
+        let checked = report.checked.as_ref().map(|checked| verdict(checked, &report.findings, min_severity));
+        return checked.unwrap_or_default().trim_end_matches('.').into();
+    };
+    let principals = |effect: Effect, one: &str, many: &str| {
+        let rows = plan.access.iter().filter(|row| row.effect == effect);
+        match rows.map(|row| &row.principal).collect::<FxHashSet<_>>().len() {
+            0 => None,
+            1 => Some(format!("1 principal {one} access")),
+            count => Some(format!("{count} principals {many} access")),
+        }
+    };
+    let changes = |(action, word): (Action, &str)| {
+        let count = plan.changes.iter().filter(|change| change.action == action).count();
+        (count > 0).then(|| format!("{count} {word}"))
+    };
+    let actions = [
+        (Action::Delete, "destroyed"),
+        (Action::Replace, "replaced"),
+        (Action::Update, "updated"),
+        (Action::Create, "created"),
+        (Action::Move, "moved"),
+        (Action::Import, "imported"),
+        (Action::Forget, "forgotten"),
+        (Action::Read, "read during apply"),
+        (Action::Unknown, "of an unknown kind"),
+    ];
+    let actions = actions.into_iter().filter_map(changes).collect::<Vec<_>>().join(", ");
+    let parts = [
+        if plan.failed { Some("The plan failed".into()) } else { (!plan.complete).then(|| "Not a whole plan".into()) },
+        principals(Effect::Loses, "loses", "lose"),
+        principals(Effect::MayLose, "may lose", "may lose"),
+        not_analysed(plan).next().map(|_| "Some access was not analysed".into()),
+        tally(report.findings.iter().filter(|finding| finding.severity >= min_severity)),
+        (!actions.is_empty()).then_some(actions),
+        (!plan.drift.is_empty()).then(|| format!("{} changed outside Terraform", plan.drift.len())),
+    ];
+    match parts.into_iter().flatten().collect::<Vec<_>>().join(" · ") {
+        headline if !headline.is_empty() => headline,
+        _ if plan.outputs.is_empty() => "No changes".into(),
+        _ => "Only outputs change".into(),
+    }
 }

@@ -6,11 +6,13 @@ mod grouping;
 pub mod order;
 mod plan;
 
+use std::collections::BTreeSet;
+
 use serde::Serialize;
 
 pub use crate::analysis::{Cause, History, RuleId, Severity};
 pub use crate::diff::{DiffLine, Mark};
-use crate::value::Value;
+use crate::value::{Value, strip_keys};
 pub use builder::Builder;
 
 pub const FORMAT_VERSION: u32 = 1;
@@ -170,6 +172,14 @@ pub struct Finding {
     #[serde(skip)]
     pub edits: Vec<Edit>,
     pub locations: Vec<Location>,
+}
+
+impl Finding {
+    /// The blocks that take part, sorted. Unlike lines and wording, they stay the same from one run to the next.
+    pub fn blocks(&self) -> Vec<String> {
+        let blocks = self.locations.iter().map(|location| strip_keys(&location.address).into());
+        blocks.filter(|block: &String| !block.is_empty()).collect::<BTreeSet<_>>().into_iter().collect()
+    }
 }
 
 /// Lines and columns count from 1, columns in characters. The end is exclusive.

@@ -34,7 +34,7 @@ pub fn block(page: &mut Page, block: &Block, plan: &PlanReport) {
         page.flow_from(indent + 2, PLAIN, &words::some_of(&others, most)).end();
     }
 
-    diff::attributes(page, &block.attributes, layout(change, indent));
+    diff::attributes(page, block.attributes.iter().copied(), layout(change, indent));
     if let Some(noise) = words::noise(change) {
         page.paragraph(indent + 4, DIM, &noise);
     }
@@ -120,12 +120,12 @@ fn abridged<'a>(address: &'a str, beside: &str) -> &'a str {
 pub fn shared_tags(page: &mut Page, tags: &SharedTags) {
     let title = format!("{} resources get the same tag change", tags.addresses.len());
     page.put(YELLOW.bold(), "~").space(1).put(BOLD, &title).end();
-    diff::nested(page, tags.diff, Layout { indent: 4, is_whole: false });
+    diff::attributes(page, [tags.attribute], Layout { indent: 4, is_whole: false });
     page.paragraph(4, DIM, &format!("on {}", words::some_of(&tags.addresses, MAX_LISTED)));
 }
 
 /// What was changed outside Terraform.
 pub fn drift(page: &mut Page, change: &Change) {
     heading(page, change, &change.address, false, if change.action == Action::Delete { "deleted" } else { "" }, "");
-    diff::attributes(page, &own_attributes(change).collect::<Vec<_>>(), layout(change, 0));
+    diff::attributes(page, own_attributes(change), layout(change, 0));
 }

@@ -3,6 +3,7 @@
 use anstyle::Style;
 
 use super::page::{DIM, GREEN, PLAIN, Page, RED, YELLOW, width_of};
+use crate::render::words;
 use crate::report::{Attribute, DiffLine, Mark};
 
 /// A longer label does not push the values of its neighbours to the right.
@@ -18,34 +19,25 @@ pub struct Layout {
     pub is_whole: bool,
 }
 
-pub fn attributes(page: &mut Page, attributes: &[&Attribute], layout: Layout) {
-    let top = label_width(attributes.iter().filter_map(|attribute| attribute.diff.first()));
-    for attribute in attributes {
-        let Some((first, rest)) = attribute.diff.split_first() else { continue };
-        let forces = attribute.forces_replacement && !rest.iter().any(|line| line.forces);
-        line(page, first, layout, top, forces || first.forces, attribute.predicted.as_deref());
-        nested(page, rest, layout);
-    }
+pub fn attributes<'a>(page: &mut Page, attributes: impl IntoIterator<Item = &'a Attribute>, layout: Layout) {
+    siblings(page, &attributes.into_iter().flat_map(words::remarked).collect::<Vec<_>>(), layout);
 }
 
-/// Lines whose first is at the shallowest depth among them.
-pub fn nested(page: &mut Page, lines: &[DiffLine], layout: Layout) {
-    let Some(depth) = lines.first().map(|line| line.depth) else { return };
-    let width = label_width(lines.iter().filter(|line| line.depth == depth));
-    for family in lines.chunk_by(|_, next| next.depth > depth) {
-        if let Some((first, rest)) = family.split_first() {
-            line(page, first, layout, width, first.forces, None);
-            nested(page, rest, layout);
+/// Lines at one depth, each followed by those below it. The values of siblings line up.
+fn siblings(page: &mut Page, lines: &[(&DiffLine, Vec<&str>)], layout: Layout) {
+    let Some(depth) = lines.first().map(|(line, _)| line.depth) else { return };
+    let valued =
+        lines.iter().filter(|(line, _)| line.depth == depth && (line.before.is_some() || line.after.is_some()));
+    let width = valued.map(|(line, _)| width_of(&line.label)).filter(|width| *width <= MAX_LABEL_WIDTH).max();
+    for family in lines.chunk_by(|_, (next, _)| next.depth > depth) {
+        if let Some(((first, remarks), rest)) = family.split_first() {
+            line(page, first, remarks, layout, width.unwrap_or(0));
+            siblings(page, rest, layout);
         }
     }
 }
 
-fn label_width<'a>(lines: impl Iterator<Item = &'a DiffLine>) -> usize {
-    let widths = lines.filter(|line| line.before.is_some() || line.after.is_some()).map(|line| width_of(&line.label));
-    widths.filter(|width| *width <= MAX_LABEL_WIDTH).max().unwrap_or(0)
-}
-
-fn line(page: &mut Page, line: &DiffLine, layout: Layout, label_width: usize, forces: bool, remark: Option<&str>) {
+fn line(page: &mut Page, line: &DiffLine, remarks: &[&str], layout: Layout, label_width: usize) {
     let indent = layout.indent + usize::from(line.depth) * if layout.is_whole { STEP / 2 } else { STEP };
     let (sign, style) = match line.mark {
         Mark::Note => return page.paragraph(indent, DIM, &line.label),
@@ -55,14 +47,17 @@ fn line(page: &mut Page, line: &DiffLine, layout: Layout, label_width: usize, fo
         Mark::Context if line.after.is_some() => ("", DIM),
         Mark::Changed | Mark::Context => ("", PLAIN),
     };
-    page.tab(indent.saturating_sub(2)).put(style, sign).tab(indent).put(style, &line.label);
-    let label_end = page.column();
-    let value_column = if line.label.is_empty() { indent } else { label_end.max(indent + label_width) + 2 };
+    let value_column = if line.label.is_empty() { indent } else { indent + label_width.max(width_of(&line.label)) + 2 };
+    if !line.label.is_empty() || line.mark != Mark::Changed {
+        page.tab(indent.saturating_sub(2)).put(style, sign).tab(indent).put(style, &line.label);
+    }
 
     match (&line.before, &line.after) {
         (Some(before), Some(after)) if value_column + width_of(before) + width_of(after) + 4 > page.width => {
-            remarks(page, line, indent, forces, remark);
             let indent = if line.label.is_empty() { indent } else { indent + STEP };
+            if !line.label.is_empty() || !remarks.is_empty() {
+                end_with(page, remarks, indent);
+            }
             for (sign, style, value) in [("- ", RED, before), ("+ ", GREEN, after)] {
                 page.tab(indent.saturating_sub(2)).put(style, sign).put(style, value).end();
             }
@@ -79,24 +74,16 @@ fn line(page: &mut Page, line: &DiffLine, layout: Layout, label_width: usize, fo
         }
         (None, None) => {}
     }
-    remarks(page, line, indent, forces, remark);
+    end_with(page, remarks, indent + STEP);
 }
 
 fn unless_unknown(style: Style, value: &str) -> Style {
     if value == "(known after apply)" { DIM } else { style }
 }
 
-/// Ends the line, with what whyplan has to say about it.
-fn remarks(page: &mut Page, line: &DiffLine, indent: usize, forces: bool, remark: Option<&str>) {
-    let all = [(RED.bold(), forces.then_some("forces replacement")), (DIM, line.note), (YELLOW, remark)];
-    for (style, words) in all {
-        if let Some(words) = words {
-            if page.column() + 3 + width_of(words) > page.width {
-                page.end();
-                page.tab(indent + STEP - 3);
-            }
-            page.space(3).flow_from(indent + STEP, style, words);
-        }
+fn end_with(page: &mut Page, remarks: &[&str], indent: usize) {
+    for &remark in remarks {
+        page.aside(indent, if remark == words::FORCES { RED.bold() } else { YELLOW }, remark);
     }
     page.end();
 }

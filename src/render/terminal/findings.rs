@@ -20,16 +20,12 @@ pub fn color(severity: Severity) -> Style {
 
 /// `advises` is off where the finding before it gave the same advice.
 pub fn finding(page: &mut Page, finding: &Finding, plan: Option<&PlanReport>, advises: bool) {
-    let subject = finding.locations.first().map(|first| match first.address.as_str() {
-        "" => first.file.as_deref().unwrap_or_default(),
-        address => address,
-    });
     page.put(color(finding.severity).bold(), &format!("{}:", finding.severity)).space(1);
-    page.put(BOLD, subject.unwrap_or_default());
+    page.put(BOLD, words::subject(finding));
     tag(page, &finding.rule.to_string());
     page.paragraph(2, PLAIN, &finding.message);
     let is_told = |location: &&Location| location.file.is_none() && finding.locations.len() == 1;
-    locations(page, 4, &finding.locations.iter().filter(|location| !is_told(location)).collect::<Vec<_>>());
+    locations(page, 4, &words::distinct(finding.locations.iter().filter(|location| !is_told(location))));
     if advises {
         advice(page, 2, &finding.help);
         remedy(page, 2, finding, plan, true);
@@ -76,11 +72,8 @@ pub fn locations(page: &mut Page, indent: usize, locations: &[&Location]) {
         page.tab(source_column).put(PLAIN, source);
         if is_aligned {
             page.tab(source_column + source_width + 3).put(DIM, label);
-        } else if label.is_empty() || page.column() + 3 + width_of(label) <= page.width {
-            page.space(3).put(DIM, label);
         } else {
-            page.end();
-            page.tab(source_column + 2).flow(DIM, label);
+            page.aside(source_column + 2, DIM, label);
         }
         page.end();
     }

@@ -4,6 +4,7 @@ mod access;
 mod changes;
 mod diff;
 mod findings;
+pub mod manual;
 mod page;
 
 use std::io::{self, Write};
@@ -65,7 +66,7 @@ fn plan_body(page: &mut Page, plan: &PlanReport, outline: &Outline) -> io::Resul
     outline.shared_tags.iter().for_each(|tags| changes::shared_tags(page.gap(), tags));
     if !plan.outputs.is_empty() {
         page.gap().put(BOLD, "Outputs").end();
-        diff::attributes(page, &plan.outputs.iter().collect::<Vec<_>>(), diff::Layout { indent: 4, is_whole: false });
+        diff::attributes(page, &plan.outputs, diff::Layout { indent: 4, is_whole: false });
     }
     if !plan.unread.is_empty() {
         page.gap().put(BOLD, "Other lines in the input").end();

@@ -126,6 +126,18 @@ impl<'a> Page<'a> {
         self
     }
 
+    /// Words a little to the right, or on the next line if they do not fit.
+    pub fn aside(&mut self, indent: usize, style: Style, words: &str) -> &mut Self {
+        if words.is_empty() {
+            return self;
+        }
+        if self.column + 3 + width_of(words) <= self.width {
+            return self.space(3).put(style, words);
+        }
+        self.end();
+        self.space(indent).flow(style, words)
+    }
+
     pub fn paragraph(&mut self, indent: usize, style: Style, text: &str) {
         self.space(indent).flow(style, text).end();
     }

@@ -1,0 +1,189 @@
+//! A comment for a pull request: the verdict and the access lost first, the details folded.
+
+mod budget;
+mod changes;
+mod escape;
+
+use std::io::{self, Write};
+
+use super::graph::{Graph, Kind};
+use super::outline::Outline;
+use super::{Options, words};
+use crate::diff::counted;
+use crate::report::{Access, Action, Effect, Finding, Location, PlanReport, Report, Severity};
+use budget::{Part, Rank, Section};
+use escape::{code, fenced, sentence, tagged_code, text};
+
+/// Lets a bot find its earlier comment and update it.
+const MARKER: &str = "<!-- whyplan -->\n";
+const MAX_GRAPH_NODES: usize = 30;
+/// A smaller graph says nothing that one sentence does not.
+const MIN_GRAPH_NODES: usize = 4;
+const MAX_LOCATIONS: usize = 10;
+
+pub fn write(out: &mut dyn Write, reports: &[Report], options: &Options) -> io::Result<()> {
+    let mut sections = vec![plain(vec![Part::new(Rank::Verdict, MARKER.into())])];
+    for report in reports {
+        let outline = Outline::of(report, options.min_severity);
+        let plan = report.plan.as_ref();
+        sections.push(plain(vec![Part::new(Rank::Verdict, verdict(report, options.min_severity))]));
+        sections.extend(plan.into_iter().flat_map(access));
+        let findings = outline.findings.iter().map(|found| finding(found, plan, outline.findings.len() <= 3));
+        sections.push(titled(if plan.is_some() { "#### Findings\n\n" } else { "" }, findings.collect()));
+        if let Some(plan) = plan {
+            sections.push(titled("#### From Terraform\n\n", diagnostics(plan)));
+            sections.push(titled("#### Changes\n\n", changes::parts(plan, &outline)));
+            sections.push(plain(graph(plan).into_iter().collect()));
+        }
+        let gaps = report.gaps.iter().map(|gap| Part::new(Rank::Extra, format!("- {}\n", sentence(gap))));
+        sections.push(folded(&format!("Not seen ({})", report.gaps.len()), "", gaps.collect()));
+    }
+    out.write_all(budget::fit(&sections, options.max_size).as_bytes())
+}
+
+fn plain(parts: Vec<Part>) -> Section {
+    titled("", parts)
+}
+
+fn titled(opening: &str, parts: Vec<Part>) -> Section {
+    Section { opening: opening.into(), parts, closing: "" }
+}
+
+fn folded(summary: &str, opening: &str, parts: Vec<Part>) -> Section {
+    Section {
+        opening: format!("<details><summary>{summary}</summary>\n\n{opening}"),
+        parts,
+        closing: "\n</details>\n\n",
+    }
+}
+
+/// A part that shows its summary alone until it is opened, or when there is no room for more.
+fn details(rank: Rank, is_open: bool, summary: &str, body: &str) -> Part {
+    let brief = format!("<div>{summary}</div>\n\n");
+    if body.is_empty() {
+        return Part::new(rank, brief);
+    }
+    let full =
+        format!("<details{}><summary>{summary}</summary>\n\n{body}</details>\n\n", if is_open { " open" } else { "" });
+    Part { rank, full, brief: Some(brief) }
+}
+
+fn verdict(report: &Report, min_severity: Severity) -> String {
+    let plan = report.plan.as_ref();
+    let unit = plan.and_then(|plan| plan.unit.as_deref()).map(|unit| format!(" {}", code(unit))).unwrap_or_default();
+    let mut verdict = format!("### whyplan{unit}: {}\n\n", words::headline(report, min_severity));
+    if let Some(summary) = plan.and_then(words::summary) {
+        verdict += &format!("{}\n\n", text(summary));
+    }
+    if let Some(caveat) = plan.and_then(words::caveat) {
+        verdict += &format!("> **{caveat}**\n\n");
+    }
+    verdict
+}
+
+fn access(plan: &PlanReport) -> [Section; 3] {
+    const HEADER: &str = "| | Principal | Grant | On | Through |\n|---|---|---|---|---|\n";
+    let row = |row: &Access| {
+        let (rank, effect) = match row.effect {
+            Effect::Gains => (Rank::Gain, "gains".into()),
+            effect => (Rank::Loss, format!("**{}**", words::effect(effect))),
+        };
+        let remarks: String =
+            words::access_remarks(row).map(|remark| format!("<br>**{}**", sentence(remark))).collect();
+        let cells = [&words::principal(row), &words::grant(row), row.on.as_deref().unwrap_or_default(), &row.through];
+        let [principal, grant, on, through] = cells.map(code);
+        Part::new(rank, format!("| {effect} | {principal}{remarks} | {grant} | {on} | {through} |\n"))
+    };
+    let (first, gains): (Vec<_>, Vec<_>) =
+        plan.access.iter().partition(|row| row.effect != Effect::Gains || words::is_notable(row));
+    let unknown = words::not_analysed(plan).map(|words| Part::new(Rank::Loss, format!("- {}\n", sentence(&words))));
+    [
+        Section {
+            opening: format!("#### Access\n\n{HEADER}"),
+            parts: first.into_iter().map(row).collect(),
+            closing: "\n",
+        },
+        Section { opening: "**Access not analysed**\n\n".into(), parts: unknown.collect(), closing: "\n" },
+        folded(
+            &format!("Access gained ({})", counted(gains.len(), "grant")),
+            HEADER,
+            gains.into_iter().map(row).collect(),
+        ),
+    ]
+}
+
+fn finding(finding: &Finding, plan: Option<&PlanReport>, is_open: bool) -> Part {
+    let rank = match finding.severity {
+        Severity::Error => Rank::Error,
+        Severity::Warning => Rank::Warning,
+        Severity::Note => Rank::Extra,
+    };
+    let summary =
+        format!("<b>{}</b> {} &middot; {}", finding.severity, tagged_code(words::subject(finding)), finding.rule);
+    let mut body = paragraph("", &finding.message) + &locations(&words::distinct(&finding.locations));
+    body += &(paragraph("**Next:** ", &finding.help) + &remedy(finding, plan));
+    details(rank, is_open, &summary, &body)
+}
+
+fn paragraph(lead: &str, words: &str) -> String {
+    if words.is_empty() { String::new() } else { format!("{lead}{}\n\n", sentence(words)) }
+}
+
+fn remedy(finding: &Finding, plan: Option<&PlanReport>) -> String {
+    let example = fenced("hcl", finding.example.iter().flat_map(|example| example.lines()));
+    let command = words::fix_command(finding, plan).map(|command| format!("**Fix:** {}\n\n", code(&command)));
+    example + &command.unwrap_or_default()
+}
+
+fn locations(locations: &[&Location]) -> String {
+    let item = |location: &&Location| {
+        let place = words::place(location).map(|place| text(&place) + " ").unwrap_or_default();
+        format!("- {place}{} {}", code(words::excerpt(location)), sentence(&location.label)).trim_end().to_owned()
+            + "\n"
+    };
+    let mut list: String = locations.iter().take(MAX_LOCATIONS).map(item).collect();
+    if locations.len() > MAX_LOCATIONS {
+        list += &format!("- and {} more\n", locations.len() - MAX_LOCATIONS);
+    }
+    if list.is_empty() { list } else { list + "\n" }
+}
+
+fn diagnostics(plan: &PlanReport) -> Vec<Part> {
+    let told = plan.diagnostics.iter().map(|diagnostic| {
+        let is_error = diagnostic.severity == Severity::Error;
+        let summary = format!("<b>{}</b> {}", diagnostic.severity, text(&diagnostic.summary));
+        details(
+            if is_error { Rank::Error } else { Rank::Warning },
+            is_error,
+            &summary,
+            &fenced("text", &diagnostic.body),
+        )
+    });
+    let unread = (!plan.unread.is_empty())
+        .then(|| details(Rank::Extra, false, "Other lines in the input", &fenced("text", &plan.unread)));
+    told.chain(unread).collect()
+}
+
+fn graph(plan: &PlanReport) -> Option<Part> {
+    let graph = Graph::of(plan, MAX_GRAPH_NODES);
+    (graph.nodes.len() >= MIN_GRAPH_NODES).then_some(())?;
+    let mut lines = vec!["flowchart LR".to_owned()];
+    for (index, node) in graph.nodes.iter().enumerate() {
+        let (open, close) = match node.kind {
+            Kind::Cause => ("([", "])"),
+            Kind::Change(..) | Kind::More => ("[", "]"),
+            Kind::Loss => ("{{", "}}"),
+        };
+        let gap = if node.detail.is_empty() { "" } else { "<br>" };
+        let label = format!("{}{gap}{}", escape::mermaid(&node.title), escape::mermaid(&node.detail));
+        let edge = node.parent.map(|parent| format!("n{parent} --> ")).unwrap_or_default();
+        let is_harm = matches!(node.kind, Kind::Loss | Kind::Change(Action::Delete | Action::Replace, _));
+        lines.push(format!("  {edge}n{index}{open}\"{label}\"{close}{}", if is_harm { ":::harm" } else { "" }));
+    }
+    lines.push("  classDef harm stroke:#cf222e,stroke-width:2px".into());
+    let more = match graph.left_out {
+        0 => String::new(),
+        count => format!("Not drawn: {}.\n\n", counted(count, "more root cause")),
+    };
+    Some(Part::new(Rank::Extra, format!("#### From cause to effect\n\n{}{more}", fenced("mermaid", lines))))
+}

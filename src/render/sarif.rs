@@ -1,0 +1,127 @@
+//! SARIF 2.1.0, for code scanning.
+
+use std::collections::BTreeMap;
+use std::fmt::Write as _;
+use std::io::{self, Write};
+
+use clap::ValueEnum;
+use rustc_hash::FxHashMap;
+use serde_json::{Value, json};
+use sha2::{Digest, Sha256};
+
+use super::alerts::{self, ACCESS_LOSS, Alert};
+use super::{Options, json, manual, words};
+use crate::report::{Finding, FixLevel, Location, Region, Report, RuleId, Severity};
+
+const SCHEMA: &str = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
+
+pub fn write(out: &mut dyn Write, reports: &[Report], options: &Options) -> io::Result<()> {
+    let mut occurrences = FxHashMap::default();
+    let alerts = reports.iter().flat_map(|report| alerts::of(report, options.min_severity));
+    let results = alerts.map(|alert| {
+        let occurrence: &mut usize = occurrences.entry((alert.rule.clone(), alert.identity.clone())).or_default();
+        *occurrence += 1;
+        result(&alert, *occurrence)
+    });
+    let failed = reports.iter().any(|report| report.plan.as_ref().is_some_and(|plan| plan.failed));
+    let log = json!({
+        "$schema": SCHEMA,
+        "version": "2.1.0",
+        "runs": [{
+            "tool": {"driver": {"name": "whyplan", "semanticVersion": env!("CARGO_PKG_VERSION"), "rules": rules()}},
+            "columnKind": "unicodeCodePoints",
+            "invocations": [{
+                "executionSuccessful": !failed,
+                "toolExecutionNotifications": reports.iter().flat_map(notifications).collect::<Vec<_>>(),
+            }],
+            "results": results.collect::<Vec<_>>(),
+        }],
+    });
+    json::pretty(out, &log)
+}
+
+fn rules() -> Vec<Value> {
+    let rule = |id: String| {
+        let page = manual::page(&id).unwrap_or_default();
+        let summary = manual::summary(page);
+        json!({"id": id, "shortDescription": {"text": summary}, "help": {"text": page, "markdown": page}})
+    };
+    let loss =
+        json!({"id": ACCESS_LOSS, "shortDescription": {"text": "A principal loses a grant when the plan is applied."}});
+    RuleId::value_variants().iter().map(ToString::to_string).map(rule).chain([loss]).collect()
+}
+
+/// Square brackets would make a link.
+fn message(text: &str) -> Value {
+    json!({"text": words::printable(text).replace('\\', "\\\\").replace('[', "\\[").replace(']', "\\]")})
+}
+
+fn notifications(report: &Report) -> Vec<Value> {
+    let notification = |level: Severity, text: &str| json!({"level": level, "message": message(text)});
+    let mut all: Vec<_> = report.gaps.iter().map(|gap| notification(Severity::Note, gap)).collect();
+    if let Some(plan) = &report.plan {
+        all.extend(words::caveat(plan).map(|caveat| notification(Severity::Warning, caveat)));
+        all.extend(words::not_analysed(plan).map(|unknown| notification(Severity::Warning, &unknown)));
+        all.extend(plan.diagnostics.iter().map(|diagnostic| notification(diagnostic.severity, &diagnostic.summary)));
+    }
+    all
+}
+
+fn result(alert: &Alert, occurrence: usize) -> Value {
+    let digest = Sha256::digest(format!("{} {}", alert.rule, alert.identity));
+    let hash: String = digest.iter().take(8).map(|byte| format!("{byte:02x}")).collect();
+    let mut locations = alert.locations.iter().enumerate().map(|(id, at)| location(id, at));
+    json!({
+        "ruleId": alert.rule,
+        "level": alert.severity,
+        "message": message(&alert.message),
+        "locations": locations.next().into_iter().collect::<Vec<_>>(),
+        "relatedLocations": locations.collect::<Vec<_>>(),
+        "partialFingerprints": {"whyplan/v1": format!("{hash}:{occurrence}")},
+        "fixes": alert.finding.and_then(fix).into_iter().collect::<Vec<_>>(),
+    })
+}
+
+fn location(id: usize, location: &Location) -> Value {
+    let physical = location.file.as_ref().map(|file| {
+        let lines = location.region.map_or_else(|| json!({"startLine": location.line.unwrap_or(1)}), region);
+        json!({"artifactLocation": {"uri": uri(file)}, "region": lines})
+    });
+    let members = [
+        ("id", Some(id.into())),
+        ("physicalLocation", physical),
+        ("logicalLocations", (!location.address.is_empty()).then(|| json!([{"fullyQualifiedName": location.address}]))),
+        ("message", (!location.label.is_empty()).then(|| message(&location.label))),
+    ];
+    members.into_iter().filter_map(|(name, value)| Some((name, value?))).collect()
+}
+
+fn region(region: Region) -> Value {
+    json!({"startLine": region.line, "startColumn": region.column, "endLine": region.end_line, "endColumn": region.end_column})
+}
+
+fn fix(finding: &Finding) -> Option<Value> {
+    let mut files: BTreeMap<&str, Vec<Value>> = BTreeMap::new();
+    for edit in &finding.edits {
+        let replacement = json!({"deletedRegion": region(edit.region), "insertedContent": {"text": edit.text}});
+        files.entry(&edit.file).or_default().push(replacement);
+    }
+    let change = |(file, replacements)| json!({"artifactLocation": {"uri": uri(file)}, "replacements": replacements});
+    let changes: Vec<Value> = files.into_iter().map(change).collect();
+    let risk = if finding.fix == FixLevel::Safe { "Safe fix" } else { "Unsafe fix" };
+    (!changes.is_empty())
+        .then(|| json!({"description": message(&format!("{risk}: {}", finding.help)), "artifactChanges": changes}))
+}
+
+/// A path with forward slashes as the path of a URI.
+pub fn uri(path: &str) -> String {
+    let mut uri = String::with_capacity(path.len());
+    for byte in path.bytes() {
+        if byte.is_ascii_alphanumeric() || b"/-._~".contains(&byte) {
+            uri.push(byte.into());
+        } else {
+            write!(uri, "%{byte:02X}").ok();
+        }
+    }
+    uri
+}
