@@ -123,6 +123,9 @@ def mentions() -> Iterator[tuple[str, str, str]]:
         for cell in (row["attribute"], row["target"], row["member"], when):
             yield "ownership", row["type"], cell
         yield from (("ownership", *parent) for parent in handles(row["parent"]))
+    for row in rows("inlining.tsv"):
+        for cell in (row["renames"], row["defaults"], row["drops"]):
+            yield "inlining", row["type"], cell
     for row in rows("types.tsv"):
         yield "types", row["type"], row["identity"]
     for row in rows("shapes.tsv"):

@@ -5,6 +5,7 @@
 
 pub mod actions;
 mod attributes;
+mod inlining;
 mod key;
 mod ownership;
 mod parents;
@@ -19,6 +20,7 @@ mod types;
 pub use attributes::{
     PolicyKind, is_sensitive, is_trigger, policy_attributes, sensitive_paths, stale_after, unreadable,
 };
+pub use inlining::{Inlining, inlining};
 pub use key::{Key, Part, Piece};
 pub use ownership::{ClaimRow, Mode, When, claims_of, rivals_of};
 pub use parents::{Fate, Handles, Lookup, Parent, lookup, parents};

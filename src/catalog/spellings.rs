@@ -36,17 +36,18 @@ pub enum Instead {
 enum Same {
     /// No two texts can be shown to mean the same, as with an alias and its key.
     Unknowable,
-    /// An ARN or a path, and the name or id that ends it.
+    /// An ARN, and the name or id that ends it.
     LastSegment,
     /// The values are read back under another attribute.
     Moved(&'static str),
     LowerCase,
-    UpperCase,
+    /// Letter case and a final dot.
+    Dns,
+    /// Two paths that end in the same name.
+    FinalName,
     /// Letter case, but only in an Azure resource id.
     AzureCase,
     Whitespace,
-    /// A text that may be left off the end.
-    Suffix(&'static str),
     /// `given=read,...`, whatever the letter case of what is given.
     Words(&'static str),
 }
@@ -60,10 +61,10 @@ impl Spelling {
             ("last-segment", _) => Same::LastSegment,
             ("moved", attribute) => Same::Moved(attribute),
             ("lower-case", _) => Same::LowerCase,
-            ("upper-case", _) => Same::UpperCase,
+            ("dns", _) => Same::Dns,
+            ("final-name", _) => Same::FinalName,
             ("azure-case", _) => Same::AzureCase,
             ("whitespace", _) => Same::Whitespace,
-            ("suffix", text) => Same::Suffix(text),
             ("words", pairs) => Same::Words(pairs),
             _ => return None,
         };
@@ -94,11 +95,11 @@ impl Spelling {
         match self.same {
             Same::Unknowable | Same::Moved(_) | Same::LastSegment => None,
             Same::LowerCase => Some(text.to_lowercase()),
-            Same::UpperCase => Some(text.to_uppercase()),
+            Same::Dns => Some(text.trim_end_matches('.').to_lowercase()),
+            Same::FinalName => text.rsplit('/').next().map(str::to_lowercase),
             Same::AzureCase => Some(text.to_lowercase())
                 .filter(|id| id.starts_with("/subscriptions/") || id.starts_with("/providers/microsoft.")),
             Same::Whitespace => Some(text.split_whitespace().collect()),
-            Same::Suffix(suffix) => Some(text.strip_suffix(suffix).unwrap_or(text).to_owned()),
             Same::Words(pairs) => {
                 let mut pairs = items(pairs).filter_map(|pair| pair.split_once('='));
                 let known =
@@ -130,7 +131,9 @@ impl Spelling {
 }
 
 fn ends_in(long: &str, short: &str) -> bool {
-    !short.is_empty() && long.strip_suffix(short).is_some_and(|head| head.ends_with(['/', ':']))
+    long.starts_with("arn:")
+        && !short.is_empty()
+        && long.strip_suffix(short).is_some_and(|head| head.ends_with(['/', ':']))
 }
 
 static SPELLINGS: LazyLock<ByType<Spelling>> = LazyLock::new(|| rows(TABLE).filter_map(Spelling::parse).collect());

@@ -1,8 +1,9 @@
 use super::table::{items, rows, search_sorted};
 use super::*;
 
-const WRITTEN: [&str; 7] = [
+const WRITTEN: [&str; 8] = [
     attributes::TABLE,
+    inlining::TABLE,
     ownership::TABLE,
     parents::LOOKUPS_TABLE,
     parents::PARENTS_TABLE,

@@ -2,6 +2,7 @@
 
 use super::{Cause, Question, Why};
 use crate::analysis::changed::same_but_for_blanks;
+use crate::analysis::keys::values_at;
 use crate::catalog::{self, Instead, Spelling};
 use crate::diff;
 use crate::value::{Text, Value};
@@ -38,7 +39,7 @@ fn advice(spelling: &Spelling, name: &str) -> String {
             format!("Pass the object's `{attribute}` to `{name}`, and the plan settles.")
         }
         Some(Instead::Argument(argument)) => format!("Rename the argument to `{argument}`, and the plan settles."),
-        Some(Instead::Advice(advice)) => format!("To settle it, {}.", advice.trim_end_matches('.')),
+        Some(Instead::Advice(advice)) => format!("To settle it, write {}.", advice.trim_end_matches('.')),
         Some(Instead::Normal) | None => {
             format!("Spell `{name}` as it is shown on the old side, and the change goes away.")
         }
@@ -48,11 +49,18 @@ fn advice(spelling: &Spelling, name: &str) -> String {
 /// The row by which the provider reads these very values back under another attribute.
 fn moved(question: &Question) -> Option<&'static Spelling> {
     let Question { instance, attribute, .. } = question;
-    let added: Vec<&Value> =
-        attribute.after.items().iter().filter(|item| !attribute.before.items().contains(item)).collect();
-    catalog::spellings(instance.resource_type()).filter(|spelling| spelling.covers(attribute.name)).find(|spelling| {
-        let held = spelling.moved_to().map_or(&[][..], |other| instance.before().get(other).items());
-        !added.is_empty() && held.len() == added.len() && added.iter().all(|item| held.contains(item))
+    catalog::spellings(instance.resource_type()).find(|spelling| {
+        let Some(other) = spelling.moved_to() else { return false };
+        let other =
+            spelling.attribute.rsplit_once('.').map_or(other.to_owned(), |(block, _)| format!("{block}.{other}"));
+        let is_about = |path: &str| path.split('.').next() == Some(attribute.name);
+        let (old, held) = (values_at(instance.before(), spelling.attribute), values_at(instance.before(), &other));
+        let mut added = values_at(instance.after(), spelling.attribute);
+        added.retain(|item| !old.contains(item));
+        (is_about(spelling.attribute) || is_about(&other))
+            && !added.is_empty()
+            && held.len() == added.len()
+            && added.iter().all(|item| held.contains(item))
     })
 }
 

@@ -58,7 +58,7 @@ fn finding(model: &Model, Misread { id, spelling, value }: &Misread) -> Option<F
     let effect = if spelling.replaces { "replaces" } else { "updates" };
     let message = format!("Every apply {effect} `{address}` because of `{path}`: {}.", spelling.why);
     let help = match (spelling.instead?, names::reference(value)) {
-        (Instead::Attribute(name), Some((owner, _))) if !owner.resource_type().ends_with("_alias") => {
+        (Instead::Attribute(name), Some((owner, _))) => {
             format!("Write `{}.{name}`.", owner.as_str().trim_start_matches(owner.module()).trim_start_matches('.'))
         }
         (Instead::Attribute(name), _) => {
