@@ -57,11 +57,7 @@ pub struct Subject<'a> {
 }
 
 /// The lines that show the change, starting with one at depth 0 whose label starts with the attribute.
-pub fn lines(subject: &Subject) -> Vec<DiffLine> {
-    lines_hiding(subject, &Secrets::default())
-}
-
-/// Like [`lines`]. Decoding can uncover a secret, so decoded text is redacted before it is split or shortened.
+/// Decoding can uncover a secret, so decoded text is redacted before it is split or shortened.
 pub fn lines_hiding(subject: &Subject, secrets: &Secrets) -> Vec<DiffLine> {
     let Subject { attribute, before, after, .. } = *subject;
     let place = Place::of(subject, secrets);

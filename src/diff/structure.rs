@@ -104,7 +104,8 @@ fn unlike(label: &str, before: &Value, after: &Value, place: &Place) -> Node {
 fn members(old: &Map, new: &Map, place: &Place) -> Vec<Node> {
     let (mut nodes, mut computed) = (Vec::new(), Vec::new());
     for key in old.keys_of_both(new) {
-        let (before, after) = (old.get(key), new.get(key));
+        // A text plan writes null for a key that one side of a partial map lacks.
+        let [before, after] = [old, new].map(|map| map.get(key).filter(|value| !(map.is_partial() && value.is_null())));
         if before == after {
             continue;
         }
@@ -137,7 +138,7 @@ pub fn computed_note<'k>(keys: impl Iterator<Item = &'k str>) -> Node {
 
 fn elements(old: &[Value], new: &[Value], place: &Place) -> Vec<Node> {
     // One block on each side needs no index.
-    if let ([Value::Map(before)], [Value::Map(after)]) = (old, new)
+    if let Some((before, after)) = only_block(old).zip(only_block(new))
         && !pairing::named_differently(before, after)
     {
         let inner = place.element(0);
@@ -165,6 +166,15 @@ fn elements(old: &[Value], new: &[Value], place: &Place) -> Vec<Node> {
         }
     }
     nodes
+}
+
+/// A text plan ends a list with a hidden element wherever some block of the resource is hidden, of whatever type.
+fn only_block(items: &[Value]) -> Option<&Map> {
+    match items {
+        [Value::Map(block)] => Some(block),
+        [only @ Value::Map(block), last] if last.is_hidden() && pairing::name_of(only).is_none() => Some(block),
+        _ => None,
+    }
 }
 
 /// An index says little about an element of a set, so a few of its unchanged members are shown too.

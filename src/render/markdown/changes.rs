@@ -1,7 +1,7 @@
 //! Each change as a folded entry with its diff.
 
 use super::budget::{Part, Rank};
-use super::escape::{code, fenced, sentence, tagged_code, text};
+use super::escape::{code, fenced, tagged_code, text};
 use super::{details, locations, paragraph, remedy};
 use crate::render::outline::{Block, Outline, own_attributes};
 use crate::render::words;
@@ -63,7 +63,7 @@ fn change(block: &Block, plan: &PlanReport) -> Part {
     body.extend(change.history_note.iter().map(|history| paragraph("", history)));
     let doubts = change.prediction.iter().flat_map(|prediction| &prediction.doubts);
     body.extend(doubts.map(|doubt| paragraph("**Not certain:** ", doubt)));
-    body.extend(change.warning.iter().map(|warning| format!("> {}\n\n", sentence(warning))));
+    body.extend(change.warning.iter().map(|warning| paragraph("> ", warning)));
     body.extend(block.next_step.map(|step| paragraph("**Next:** ", step)));
     body.extend(block.finding.map(|finding| remedy(finding, Some(plan))));
     body += &listed("The same for", &block.alike);

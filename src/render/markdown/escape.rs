@@ -13,12 +13,7 @@ pub fn text(text: &str) -> String {
     for (at, c) in text.char_indices() {
         let (before, after) = (text.get(..at).unwrap_or_default(), text.get(at + c.len_utf8()..).unwrap_or_default());
         let is_inside_word = before.ends_with(char::is_alphanumeric) && after.starts_with(char::is_alphanumeric);
-        let starts_block = match c {
-            '-' | '+' | '=' | '/' | ' ' | '#' => before.is_empty(),
-            '.' | ')' => before.len() < 10 && before.bytes().all(|byte| byte.is_ascii_digit()),
-            _ => false,
-        };
-        if starts_block || "\\`*[]<>&|~$\"".contains(c) || c == '_' && !is_inside_word {
+        if "\\`*[]<>&|~$\"".contains(c) || c == '_' && !is_inside_word {
             write!(escaped, "&#{};", u32::from(c)).ok();
         } else {
             escaped.push(c);
@@ -62,12 +57,17 @@ pub fn sentence(sentence: &str) -> String {
             _ => parts.push((is_code, part.into())),
         }
     }
-    let escaped = |(index, (is_code, part)): (usize, &(bool, String))| match part.strip_prefix(' ') {
-        _ if *is_code => code(part),
-        Some(rest) if index > 0 => format!(" {}", text(rest)),
-        _ => text(part),
-    };
-    parts.iter().enumerate().map(escaped).collect()
+    parts.iter().map(|(is_code, part)| if *is_code { code(part) } else { text(part) }).collect()
+}
+
+/// Escaped text for the start of a line, where more characters open a block: a list, a heading, a quick action.
+pub fn leading(escaped: String) -> String {
+    match escaped.chars().next() {
+        Some(first) if first.is_ascii() && !first.is_alphabetic() && !"`&<".contains(first) => {
+            format!("&#{};{}", u32::from(first), escaped.get(1..).unwrap_or_default())
+        }
+        _ => escaped,
+    }
 }
 
 /// A fenced block. Its fence is longer than any run of backticks inside.

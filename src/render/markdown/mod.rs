@@ -12,7 +12,7 @@ use super::{Options, words};
 use crate::diff::counted;
 use crate::report::{Access, Action, Effect, Finding, Location, PlanReport, Report, Severity};
 use budget::{Part, Rank, Section};
-use escape::{code, fenced, sentence, tagged_code, text};
+use escape::{code, fenced, leading, sentence, tagged_code, text};
 
 /// Lets a bot find its earlier comment and update it.
 const MARKER: &str = "<!-- whyplan -->\n";
@@ -35,7 +35,7 @@ pub fn write(out: &mut dyn Write, reports: &[Report], options: &Options) -> io::
             sections.push(titled("#### Changes\n\n", changes::parts(plan, &outline)));
             sections.push(plain(graph(plan).into_iter().collect()));
         }
-        let gaps = report.gaps.iter().map(|gap| Part::new(Rank::Extra, format!("- {}\n", sentence(gap))));
+        let gaps = report.gaps.iter().map(|gap| Part::new(Rank::Extra, item(sentence(gap))));
         sections.push(folded(&format!("Not seen ({})", report.gaps.len()), "", gaps.collect()));
     }
     out.write_all(budget::fit(&sections, options.max_size).as_bytes())
@@ -73,7 +73,7 @@ fn verdict(report: &Report, min_severity: Severity) -> String {
     let unit = plan.and_then(|plan| plan.unit.as_deref()).map(|unit| format!(" {}", code(unit))).unwrap_or_default();
     let mut verdict = format!("### whyplan{unit}: {}\n\n", words::headline(report, min_severity));
     if let Some(summary) = plan.and_then(words::summary) {
-        verdict += &format!("{}\n\n", text(summary));
+        verdict += &format!("{}\n\n", leading(text(summary)));
     }
     if let Some(caveat) = plan.and_then(words::caveat) {
         verdict += &format!("> **{caveat}**\n\n");
@@ -96,7 +96,7 @@ fn access(plan: &PlanReport) -> [Section; 3] {
     };
     let (first, gains): (Vec<_>, Vec<_>) =
         plan.access.iter().partition(|row| row.effect != Effect::Gains || words::is_notable(row));
-    let unknown = words::not_analysed(plan).map(|words| Part::new(Rank::Loss, format!("- {}\n", sentence(&words))));
+    let unknown = words::not_analysed(plan).map(|words| Part::new(Rank::Loss, item(sentence(&words))));
     [
         Section {
             opening: format!("#### Access\n\n{HEADER}"),
@@ -126,7 +126,11 @@ fn finding(finding: &Finding, plan: Option<&PlanReport>, is_open: bool) -> Part 
 }
 
 fn paragraph(lead: &str, words: &str) -> String {
-    if words.is_empty() { String::new() } else { format!("{lead}{}\n\n", sentence(words)) }
+    if words.is_empty() { String::new() } else { format!("{lead}{}\n\n", leading(sentence(words))) }
+}
+
+fn item(escaped: String) -> String {
+    format!("- {}\n", leading(escaped).trim_end())
 }
 
 fn remedy(finding: &Finding, plan: Option<&PlanReport>) -> String {
@@ -136,12 +140,11 @@ fn remedy(finding: &Finding, plan: Option<&PlanReport>) -> String {
 }
 
 fn locations(locations: &[&Location]) -> String {
-    let item = |location: &&Location| {
+    let line = |location: &&Location| {
         let place = words::place(location).map(|place| text(&place) + " ").unwrap_or_default();
-        format!("- {place}{} {}", code(words::excerpt(location)), sentence(&location.label)).trim_end().to_owned()
-            + "\n"
+        item(format!("{place}{} {}", code(words::excerpt(location)), sentence(&location.label)))
     };
-    let mut list: String = locations.iter().take(MAX_LOCATIONS).map(item).collect();
+    let mut list: String = locations.iter().take(MAX_LOCATIONS).map(line).collect();
     if locations.len() > MAX_LOCATIONS {
         list += &format!("- and {} more\n", locations.len() - MAX_LOCATIONS);
     }

@@ -1,0 +1,17 @@
+- id: whyplan-check
+  name: whyplan check
+  description: Finds the traps in Terraform and OpenTofu configs. pre-commit builds whyplan on first use.
+  language: rust
+  entry: whyplan check
+  files: \.(tf|tofu|tfvars)(\.json)?$
+  exclude: (^|/)\.terraform/
+  require_serial: true
+
+- id: whyplan-check-system
+  name: whyplan check
+  description: Finds the traps in Terraform and OpenTofu configs, with the whyplan on the PATH.
+  language: system
+  entry: whyplan check
+  files: \.(tf|tofu|tfvars)(\.json)?$
+  exclude: (^|/)\.terraform/
+  require_serial: true

@@ -1,0 +1,60 @@
+name: whyplan
+description: Says why a Terraform or OpenTofu plan changes what it does and who loses access, or checks a config for traps.
+branding:
+  icon: help-circle
+  color: purple
+
+inputs:
+  plan:
+    description: A plan to explain, as text, JSON or saved with -out. Without one, the config is checked.
+    default: ""
+  working-directory:
+    description: The root module, or for a check the folder to search. Other paths are relative to it.
+    default: .
+  fail-on:
+    description: With a plan, what fails the step, such as outside-access-loss,two-owners.
+    default: ""
+  baseline:
+    description: Without a plan, a file of known findings that do not fail the step.
+    default: ""
+  comment:
+    description: Whether to post the report on the pull request. Needs the permission pull-requests write.
+    default: "false"
+  token:
+    description: The token that posts the comment.
+    default: ${{ github.token }}
+
+outputs:
+  report:
+    description: The path of the report in Markdown.
+    value: ${{ steps.run.outputs.report }}
+
+runs:
+  using: composite
+  steps:
+    - id: source
+      shell: bash
+      run: |
+        cd "$GITHUB_ACTION_PATH"
+        echo "hash=$(find Cargo.lock src data docs -type f | sort | xargs cat | git hash-object --stdin)" >> "$GITHUB_OUTPUT"
+    - id: cache
+      uses: actions/cache@v4
+      with:
+        path: ${{ runner.temp }}/whyplan
+        key: whyplan-${{ runner.os }}-${{ runner.arch }}-${{ steps.source.outputs.hash }}
+    - if: steps.cache.outputs.cache-hit != 'true'
+      shell: bash
+      run: cargo install --locked --path "$GITHUB_ACTION_PATH" --root "$RUNNER_TEMP/whyplan"
+    - id: run
+      shell: bash
+      working-directory: ${{ inputs.working-directory }}
+      env:
+        PLAN: ${{ inputs.plan }}
+        FAIL_ON: ${{ inputs.fail-on }}
+        BASELINE: ${{ inputs.baseline }}
+        COMMENT: ${{ inputs.comment }}
+        PULL_REQUEST: ${{ github.event.pull_request.number }}
+        GH_TOKEN: ${{ inputs.token }}
+      run: |
+        echo "$RUNNER_TEMP/whyplan/bin" >> "$GITHUB_PATH"
+        PATH="$RUNNER_TEMP/whyplan/bin:$PATH" bash "$GITHUB_ACTION_PATH/.github/action/run"
