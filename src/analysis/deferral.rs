@@ -102,7 +102,11 @@ impl Suspects {
             let only_follows = || changed(model, id).real.iter().all(|attribute| attribute.after.has_unknown());
             match planned.action {
                 Action::NoOp => continue,
-                Action::Update | Action::Replace { .. } if only_follows() => continue,
+                Action::Update | Action::Replace { .. }
+                    if matches!(planned.reason, None | Some(Reason::CannotUpdate)) && only_follows() =>
+                {
+                    continue;
+                }
                 action if action.creates() => suspects.creating.push(id),
                 _ => {}
             }
@@ -112,6 +116,15 @@ impl Suspects {
             }
         }
         suspects
+    }
+
+    /// Whether a change has a known reason of its own, and does not merely follow an unknown value.
+    pub fn is_root(&self, id: InstanceId) -> bool {
+        self.all.binary_search(&id).is_ok()
+    }
+
+    pub fn has_root(&self) -> bool {
+        !self.all.is_empty()
     }
 }
 

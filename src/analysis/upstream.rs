@@ -44,6 +44,7 @@ pub struct Pending {
     by_old_value: FxHashMap<Text, Vec<(InstanceId, Text)>>,
     /// Changes that bring a new unknown value into the plan.
     makers_of_unknowns: Vec<InstanceId>,
+    has_reads: bool,
 }
 
 impl Pending {
@@ -51,6 +52,7 @@ impl Pending {
         let mut pending = Pending::default();
         for (id, instance, planned) in model.changes().filter(|(_, _, planned)| planned.action != Action::NoOp) {
             pending.by_block.entry(instance.address.block().into()).or_default().push(id);
+            pending.has_reads |= planned.action == Action::Read;
             if !instance.after().has_unknown() {
                 continue;
             }
@@ -77,6 +79,10 @@ impl Pending {
 
     pub fn of_block(&self, block: &str) -> &[InstanceId] {
         self.by_block.get(block).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn has_reads(&self) -> bool {
+        self.has_reads
     }
 
     pub fn makers_of_unknowns(&self) -> &[InstanceId] {
@@ -242,18 +248,23 @@ impl<'a> Analysis<'a> {
     }
 
     /// The changing instances whose id or ARN the argument holds now and does not keep.
-    fn sources_by_old_value(&self, id: InstanceId, argument: &str) -> Vec<Source> {
+    pub(super) fn sources_by_old_value(&self, id: InstanceId, argument: &str) -> Vec<Source> {
         let instance = &self.model[id];
         let kept: FxHashSet<Text> = leaves(instance.after().get(argument)).into_iter().collect();
         let mut sources = Vec::new();
         for leaf in leaves(instance.before().get(argument)).iter().filter(|leaf| !kept.contains(*leaf)) {
             // An ARN is often followed by `/*` or `:*`.
             let heads = leaf.rmatch_indices(['/', ':']).take(2).filter_map(|(at, _)| leaf.get(..at));
-            let owner = std::iter::once(leaf.as_str()).chain(heads).find_map(|text| {
+            // A name often ends in a random suffix.
+            let suffix = leaf
+                .rsplit(|c: char| !c.is_alphanumeric())
+                .next()
+                .filter(|last| last.contains(|c: char| c.is_ascii_digit()));
+            let owner = std::iter::once(leaf.as_str()).chain(heads).chain(suffix).find_map(|text| {
                 let owners = self.pending().by_old_value.get(text)?.iter().take(MAX_CANDIDATES);
                 owners
                     .filter(|(owner, _)| *owner != id)
-                    .min_by_key(|(_, attribute)| !argument.ends_with(attribute.as_str()))
+                    .min_by_key(|(_, attribute)| (!argument.ends_with(attribute.as_str()), attribute == "id"))
             });
             sources.extend(owner.map(|(instance, attribute)| Source {
                 instance: *instance,

@@ -19,7 +19,7 @@ impl Builder<'_> {
         let text = |text: &Option<String>| text.as_deref().map(|text| self.text(text));
         let attributes = explanation.attributes.iter().map(|(attribute, own)| {
             let own = own.as_ref().unwrap_or(why);
-            let because = (own.cause != why.cause).then(|| self.text(&own.because));
+            let because = (own.cause != why.cause && !own.obvious).then(|| self.text(&own.because));
             Attribute {
                 because,
                 ..self.attribute(&attribute.subject(instance.resource_type(), planned), own.cause, attribute.forces)

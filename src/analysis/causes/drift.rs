@@ -28,6 +28,13 @@ pub(super) fn explain(question: &Question) -> Option<Why> {
 
 pub(super) fn recreated(model: &Model, id: InstanceId) -> Option<Why> {
     let Some(Drift::Deleted { .. }) = &model[id].planned.as_ref()?.drift else { return None };
+    // Only the config shows a second resource that claims the same set, and text lacks even its name.
+    if model.graph.is_empty()
+        && catalog::claims_of(model[id].resource_type()).any(|claim| claim.mode == catalog::Mode::Additive)
+    {
+        let because = "It is gone, and this creates it again. Someone deleted it, or another resource that claims the whole set did.";
+        return Some(Why::new(Cause::Drift, because).then("Run whyplan in the config's folder to tell which."));
+    }
     let why = Why::new(Cause::Drift, "It was deleted outside Terraform, and this creates it again.");
     Some(why.then("If it was meant to go, remove it from the config."))
 }

@@ -4,7 +4,7 @@ use super::{Cause, Question, Why};
 use crate::analysis::{Party, words};
 use crate::catalog::{self, AttributeKind};
 use crate::model::{NodeId, NodeKind, Origin, Supply};
-use crate::value::Value;
+use crate::value::{Secret, Value};
 
 /// More places than this no longer point anywhere.
 const MAX_PLACES: usize = 3;
@@ -21,6 +21,14 @@ pub(super) fn explain(question: &Question) -> Option<Why> {
     if model.is_written(*id, name) == Some(false) && (instance.declared.is_some() || attribute.after.items().is_empty())
     {
         return unwritten(question);
+    }
+    if attribute.before.is_null()
+        && *attribute.after == Value::Secret(Secret::UnseenChanged)
+        && model.node(*id).is_none()
+        && catalog::attribute_kind(instance.resource_type(), name) == Some(AttributeKind::OptionalComputed)
+    {
+        let because = format!("The plan does not show whether the config sets `{name}` or the provider works it out.");
+        return Some(Why::new(Cause::Unexplained, because).obvious());
     }
     let starts: Vec<NodeId> = trails
         .iter()

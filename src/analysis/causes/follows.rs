@@ -4,7 +4,7 @@ use super::{Cause, Question, Why, drift};
 use crate::analysis::changed::leaves;
 use crate::analysis::upstream::Source;
 use crate::analysis::{Party, words};
-use crate::model::{Action, InstanceId, PlanFormat};
+use crate::model::{Action, InstanceId, Origin, PlanFormat};
 use crate::value::{Text, Value};
 
 pub(super) fn unknown_value(question: &Question) -> Option<Why> {
@@ -21,21 +21,13 @@ pub(super) fn unknown_value(question: &Question) -> Option<Why> {
         sources = vec![Source { instance: read, attribute: Some("json".into()), via: Vec::new(), inferred: true }];
     }
     // A change is `deferred` only if nothing but a read makes the value unknown.
-    let source = sources
-        .into_iter()
-        .min_by_key(|source| model[source.instance].address.is_data())
-        .or_else(|| only_read_nearby(question))?;
-    let (name, from) = (attribute.name, &model[source.instance]);
+    let Some(source) = sources.into_iter().min_by_key(|source| model[source.instance].address.is_data()) else {
+        return from_some_read(question);
+    };
+    let from = &model[source.instance];
     let lead = lead(question, &source);
     let why = if from.address.is_data() {
-        let outcome = match super::shared_facts::is_predicted_same(question) {
-            true => " It will come out the same, so the apply changes nothing here.".into(),
-            false if attribute.forces => {
-                format!(" An unknown `{name}` forces a replacement even if it turns out the same.")
-            }
-            false => String::new(),
-        };
-        Why::new(Cause::Deferred, format!("{lead}, which is not read until apply.{outcome}"))
+        Why::new(Cause::Deferred, format!("{lead}, which is not read until apply.{}", outcome(question)))
     } else {
         Why::new(Cause::Cascade, format!("{lead}, which is not known until that resource {}.", words::fate(from)))
     };
@@ -43,28 +35,36 @@ pub(super) fn unknown_value(question: &Question) -> Option<Why> {
 }
 
 /// With no reference to go by, a deferred read is the source if nothing else in the plan could be.
-fn only_read_nearby(question: &Question) -> Option<Source> {
+fn from_some_read(question: &Question) -> Option<Why> {
     const MAX_SEARCHED: usize = 256;
     let Question { analysis, model, id, instance, attribute, trails, .. } = question;
     let makers = analysis.pending().makers_of_unknowns();
-    let is_traced = model.node(*id).is_some()
-        && !trails.iter().any(|trail| matches!(trail.origin, crate::model::Origin::Unseen(_)));
+    let is_traced = model.node(*id).is_some() && !trails.iter().any(|trail| matches!(trail.origin, Origin::Unseen(_)));
     if is_traced || !attribute.after.has_unknown() || makers.len() > MAX_SEARCHED {
         return None;
     }
-    let others: Vec<InstanceId> = makers.iter().copied().filter(|other| other != id).collect();
-    let reads = others.iter().copied().filter(|&other| model[other].action() == Action::Read);
-    let nearest = reads.min_by_key(|&read| model[read].address.module() != instance.address.module())?;
-    let only_follows = |other: InstanceId| {
-        model[other].action() != Action::Create
-            && crate::analysis::changed::changed(model, other).real.iter().all(|real| real.after.has_unknown())
-    };
-    others.iter().all(|&other| model[other].address.is_data() || only_follows(other)).then(|| Source {
-        instance: nearest,
-        attribute: None,
-        via: Vec::new(),
-        inferred: true,
-    })
+    let (mut reads, resources): (Vec<InstanceId>, Vec<_>) =
+        makers.iter().partition(|&&other| model[other].action() == Action::Read);
+    if resources.iter().any(|other| other != id && analysis.suspects().is_root(*other)) {
+        return None;
+    }
+    let is_near = |read: &InstanceId| model[*read].address.module() == instance.address.module();
+    if reads.iter().any(is_near) {
+        reads.retain(is_near);
+    }
+    let (first, names) =
+        (*reads.first()?, words::list(reads.iter().map(|&read| &model[read].address)).replace(" and ", " or "));
+    let because =
+        format!("`{}` seems to come from {names}, which is not read until apply.{}", attribute.name, outcome(question));
+    Some(Why::new(Cause::Deferred, because).following(first))
+}
+
+fn outcome(question: &Question) -> &'static str {
+    match super::shared_facts::is_predicted_same(question) {
+        _ if question.attribute.forces => " An unknown value there forces a replacement even if it turns out the same.",
+        true => " It will come out the same, so nothing really changes here.",
+        false => "",
+    }
 }
 
 /// A known value follows another if it drops that one's old value and takes up its new one.

@@ -22,7 +22,7 @@ pub use requested::is_destroy_plan;
 use super::changed::{ChangedAttribute, changed};
 use super::{Analysis, Party, words};
 use crate::catalog::{self, Trait};
-use crate::model::{Action, Instance, InstanceId, Model, Planned, Trail};
+use crate::model::{Action, Instance, InstanceId, Model, Planned, Reason, Trail};
 
 /// In order of precedence: the first that applies wins.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, clap::ValueEnum)]
@@ -173,7 +173,10 @@ impl<'a> Analysis<'a> {
 
 /// A replacement is explained by what forces it. Beside a real edit, the causes that change nothing real give way.
 fn headline(planned: &Planned, attributes: &[(ChangedAttribute, Option<Why>)]) -> Option<Why> {
-    let deciding = attributes.iter().filter(|(attribute, _)| attribute.forces || !planned.action.is_replace());
+    // Text loses the mark on some lists, and then any attribute may be the one.
+    let is_marked = !planned.replace_paths.is_empty() || planned.reason != Some(Reason::CannotUpdate);
+    let deciding =
+        attributes.iter().filter(|(attribute, _)| attribute.forces || !(planned.action.is_replace() && is_marked));
     let causes: Vec<&Why> = deciding.filter_map(|(_, why)| why.as_ref()).collect();
     let is_edited = causes.iter().any(|why| why.cause == Cause::Edited);
     let rank = |why: &&&Why| {

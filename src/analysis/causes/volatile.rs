@@ -4,7 +4,7 @@ use super::{Cause, Question, Why};
 use crate::analysis::changed::leaves;
 use crate::analysis::{Party, words};
 use crate::catalog::{self, AttributeKind};
-use crate::model::{Origin, Trail};
+use crate::model::{Action, Origin, Trail};
 use crate::value::{Term, Value};
 
 /// Known while planning, unlike the others, but new in every plan.
@@ -49,7 +49,7 @@ pub(super) fn explain(question: &Question) -> Option<Why> {
 
 /// Without the source, an unknown value is volatile if nothing else in the plan could have made it unknown.
 pub(super) fn by_elimination(question: &Question) -> Option<Why> {
-    let Question { analysis, model, id, instance, planned, attribute, trails } = question;
+    let Question { model, id, instance, attribute, trails, .. } = question;
     let name = attribute.name;
     if !attribute.after.has_unknown() || instance.declared.is_some() {
         return None;
@@ -57,40 +57,48 @@ pub(super) fn by_elimination(question: &Question) -> Option<Why> {
     let argument = model.node(*id).and_then(|node| node.argument(name));
     let is_argument =
         argument.is_some() || catalog::attribute_kind(instance.resource_type(), name) == Some(AttributeKind::Argument);
-    let others = || analysis.pending().makers_of_unknowns().iter().filter(|&other| other != id);
-    let is_whole = model.plan.as_ref().is_some_and(|plan| plan.complete);
     let is_traced = argument.is_some_and(|argument| !argument.is_literal)
         && !trails.iter().any(|trail| matches!(trail.origin, Origin::Unseen(_)));
-    let depends_on_none = planned
-        .depends_on
-        .as_ref()
-        .is_some_and(|blocks| blocks.iter().all(|block| analysis.pending().of_block(block).is_empty()));
+    let refers_to_none = is_traced && !trails.iter().any(|trail| matches!(trail.origin, Origin::Block(_)));
+    let held_a_time = || {
+        let kept = leaves(attribute.after);
+        leaves(attribute.before).iter().any(|leaf| is_timestamp(leaf) && !kept.contains(leaf))
+    };
 
-    let lead = if is_traced
-        && !trails.iter().any(|trail| matches!(trail.origin, Origin::Block(_)))
-        && is_plain(attribute.after)
-    {
+    let lead = if refers_to_none && is_plain(attribute.after) {
         format!(
             "`{name}` is unknown although it refers to no resource, so it calls `timestamp()`, `uuid()` or `bcrypt()`"
         )
-    } else if is_argument
-        && is_whole
-        && (others().next().is_none()
-            || (argument.is_some() && depends_on_none && others().all(|&other| model[other].address.is_managed())))
-        && is_plain(attribute.after)
-    {
-        format!(
-            "`{name}` is unknown although nothing that it depends on changes, which points to `timestamp()` or `uuid()`"
-        )
+    } else if (is_argument || attribute.forces) && !is_traced && held_a_time() {
+        format!("`{name}` holds a time and is unknown again, which points to `timestamp()`")
     } else if (is_argument || attribute.forces)
         && !is_traced
-        && leaves(attribute.before).iter().any(|leaf| is_timestamp(leaf) && !leaves(attribute.after).contains(leaf))
+        && is_plain(attribute.after)
+        && has_nothing_to_follow(question)
     {
-        format!("`{name}` holds a time and is unknown again, which points to `timestamp()`")
+        format!(
+            "`{name}` is unknown although nothing that it could follow changes, which points to `timestamp()` or `uuid()`"
+        )
     } else {
         return None;
     };
     Some(conclude(question, &lead, true))
+}
+
+fn has_nothing_to_follow(question: &Question) -> bool {
+    let Question { analysis, model, id, planned, .. } = question;
+    let pending = analysis.pending();
+    if pending.has_reads() || !model.plan.as_ref().is_some_and(|plan| plan.complete) {
+        return false;
+    }
+    match planned.depends_on.as_ref().filter(|_| model.node(*id).is_some()) {
+        Some(blocks) => blocks.iter().all(|block| pending.of_block(block).is_empty()),
+        // Of several changes that are all unknown, any may be the one that the others follow.
+        None => pending
+            .makers_of_unknowns()
+            .iter()
+            .all(|&other| other == *id || model[other].action() == Action::Update && !analysis.suspects().has_root()),
+    }
 }
 
 /// Whether it is not a list of blocks, whose unknown members the provider may have computed.
