@@ -64,3 +64,8 @@ pub fn policy_attributes(kind: &str) -> impl Iterator<Item = (&'static str, Poli
         _ => (row.path, PolicyKind::Identity),
     })
 }
+
+/// The argument that a computed attribute repeats, without its marks of sensitivity.
+pub fn copied_from(kind: &str, attribute: &str) -> Option<&'static str> {
+    facts(kind, "copy").find(|row| row.path == attribute).map(|row| row.detail)
+}

@@ -29,6 +29,8 @@ pub struct Cli {
 pub enum Command {
     /// Show what a plan really changes, why, and who loses access (the default)
     Explain(ExplainArgs),
+    /// Run `terraform plan` and explain the result with its config: the fullest answer
+    Plan(super::plan::PlanArgs),
     /// Print the manual page of a rule or a cause
     Rule(RuleArgs),
     /// Print a script that completes whyplan's commands in a shell

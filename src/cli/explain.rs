@@ -5,7 +5,10 @@ use std::path::PathBuf;
 use clap::Args;
 
 use super::args::{OutputArgs, VariableArgs};
+use super::input::{self, Explain, LoadedPlan};
 use super::{Error, Status};
+use crate::model::Model;
+use crate::value::Secrets;
 
 #[derive(Clone, Debug, Args)]
 pub struct ExplainArgs {
@@ -34,17 +37,36 @@ pub struct ExplainOptions {
 }
 
 pub fn run(args: &ExplainArgs) -> Result<Status, Error> {
-    let (sources, mut secrets) = (crate::source::Sources::default(), crate::value::Secrets::default());
-    let path = args.plans.first().cloned().unwrap_or("/dev/stdin".into());
-    let models = crate::plan::read(std::fs::read_to_string(path)?, &mut secrets)
-        .map_err(|error| Error::Message(error.to_string()))?;
-    let builder =
-        crate::report::Builder { sources: &sources, secrets: &secrets, current_dir: &std::env::current_dir()? };
+    with_explainer(&args.options, |secrets, explain| {
+        input::read(&args.plans, args.options.output.format, secrets, explain)
+    })
+}
+
+/// Prepares what the options ask for, and leaves getting the plans to the caller.
+pub fn with_explainer(
+    options: &ExplainOptions,
+    get_plans: impl FnOnce(&mut Secrets, &mut Explain<'_>) -> Result<Status, Error>,
+) -> Result<Status, Error> {
+    let mut secrets = Secrets::default();
+    let previous = options.previous.as_ref().map(|path| input::load(path, &mut secrets)).transpose()?;
+    let previous = previous.as_ref().and_then(|plans| plans.last()).map(|plan| &plan.model);
+    get_plans(&mut secrets, &mut |plans, secrets| report(plans, previous, options, secrets))
+}
+
+fn report(
+    plans: Vec<LoadedPlan>,
+    previous: Option<&Model>,
+    options: &ExplainOptions,
+    secrets: &mut Secrets,
+) -> Result<Status, Error> {
+    let sources = crate::source::Sources::default();
+    let builder = crate::report::Builder { sources: &sources, secrets, current_dir: &std::env::current_dir()? };
     let report = |model| {
         let analysis = crate::analysis::Analysis::new(model);
         let findings = analysis.findings().iter().map(|finding| builder.finding(model, finding)).collect();
-        crate::report::Report { plan: builder.plan(&analysis, None), ..builder.report(findings, &model.gaps) }
+        crate::report::Report { plan: builder.plan(&analysis, previous), ..builder.report(findings, &model.gaps) }
     };
-    super::output::print(&models.iter().map(report).collect::<Vec<_>>(), &args.options.output)?;
-    Ok(Status::Fine)
+    super::output::print(&plans.iter().map(|plan| report(&plan.model)).collect::<Vec<_>>(), &options.output)?;
+    let failed = plans.iter().flat_map(|plan| &plan.model.plan).any(|info| info.failed || info.cut_short);
+    Ok(if failed { Status::Failed } else { Status::Fine })
 }

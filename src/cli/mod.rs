@@ -2,8 +2,12 @@
 
 mod args;
 mod explain;
+mod input;
 mod manual;
 mod output;
+mod pipe;
+mod plan;
+mod saved;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -67,6 +71,7 @@ fn dispatch(cli: Cli) -> Result<Status, Error> {
     cli.global.apply_color();
     match cli.command.unwrap_or(Command::Explain(cli.explain)) {
         Command::Explain(args) => explain::run(&args),
+        Command::Plan(args) => plan::run(&args),
         Command::Rule(args) => manual::rule(&args),
         Command::Completions(args) => manual::completions(&args),
         Command::Man => manual::man_page(),

@@ -8,7 +8,7 @@ mod tests;
 mod text;
 
 pub use error::ReadError;
-pub use text::{Landmark, clean, landmark, mask_line, unwrap};
+pub use text::{Landmark, clean, landmark, unwrap};
 
 use crate::model::Model;
 use crate::value::Secrets;

@@ -37,6 +37,32 @@ pub fn decode(mut bytes: Vec<u8>) -> Result<(String, Encoding), DecodeError> {
     Ok((text, encoding))
 }
 
+/// Like [`decode`], but what is not valid is replaced, and the error only says so. Logs hold stray bytes.
+pub fn decode_lossy(bytes: Vec<u8>) -> (String, Option<DecodeError>) {
+    let encoding = Encoding::detect(&bytes);
+    let bytes = match encoding == Encoding::default() {
+        true => match String::from_utf8(bytes) {
+            Ok(text) => return (text, None),
+            Err(error) => error.into_bytes(),
+        },
+        false => bytes,
+    };
+    let error = match decode(bytes.clone()) {
+        Ok((text, _)) => return (text, None),
+        Err(error) => error,
+    };
+    let bytes = bytes.get(encoding.mark().len()..).unwrap_or_default();
+    let utf16 = |unit: fn([u8; 2]) -> u16| {
+        String::from_utf16_lossy(&bytes.as_chunks().0.iter().map(|&pair| unit(pair)).collect::<Vec<_>>())
+    };
+    let text = match encoding.units {
+        Units::Utf8 => String::from_utf8_lossy(bytes).into_owned(),
+        Units::Utf16Little => utf16(u16::from_le_bytes),
+        Units::Utf16Big => utf16(u16::from_be_bytes),
+    };
+    (text, Some(error))
+}
+
 fn decode_utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Result<String, DecodeError> {
     let (pairs, odd_byte) = bytes.as_chunks::<2>();
     let error = |valid: &str| DecodeError { expected: "UTF-16", line: 1 + valid.matches('\n').count() };

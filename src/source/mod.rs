@@ -4,6 +4,6 @@ mod encoding;
 mod files;
 mod store;
 
-pub use encoding::{Encoding, decode};
+pub use encoding::{Encoding, decode, decode_lossy};
 pub use files::{Disk, Files, Memory, Overlay, normalize};
 pub use store::{FileId, SourceFile, Sources, Span};

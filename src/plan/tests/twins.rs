@@ -27,6 +27,8 @@ fn agrees(text: &Value, json: &Value) -> bool {
         }
         // Older versions show an unknown block as a block of unknowns.
         (Value::List(_), Value::Unknown(_)) => text.has_unknown() || text.is_blank(),
+        // Terraform 1.5 rounds long numbers in its text.
+        (Value::Number(a), Value::Number(b)) => a.as_str().parse::<f64>() == b.as_str().parse(),
         (Value::Null, _) => is_empty(json),
         _ => text == json,
     }

@@ -14,7 +14,6 @@ mod values;
 mod wrapping;
 
 pub use landmark::{Landmark, landmark};
-pub use sensitive::mask_line;
 pub use wrapping::{clean, unwrap};
 
 use super::ReadError;

@@ -54,7 +54,7 @@ fn conceal_mirrors(object: &Value, resource_type: &str, secrets: &mut Secrets) {
     let has_unseen = |value: &Value| value.any(&mut |part| matches!(part, Value::Secret(_)));
     let Some(members) = object.as_map().filter(|_| has_unseen(object)) else { return };
     for (name, mirror) in members.iter() {
-        let original = name.strip_suffix("_all").or_else(|| catalog::alias(resource_type, name));
+        let original = catalog::copied_from(resource_type, name);
         conceal_where_unseen(original.map_or(Value::null(), |name| object.get(name)), mirror, secrets);
     }
 }
@@ -68,7 +68,7 @@ fn conceal_where_unseen(original: &Value, mirror: &Value, secrets: &mut Secrets)
 }
 
 /// Hides the quoted value in `password = "..."` or `password: "..."`. A reference is no secret and stays.
-pub fn mask_line(line: &mut String, paths: &[&str], secrets: &mut Secrets) {
+fn mask_line(line: &mut String, paths: &[&str], secrets: &mut Secrets) {
     let is_secret = |name: &str| {
         let name = name.rsplit(|c: char| !c.is_alphanumeric() && c != '_').next().unwrap_or_default().to_lowercase();
         SECRET_NAMES.iter().any(|ending| name.ends_with(ending))

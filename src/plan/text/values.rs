@@ -350,6 +350,14 @@ impl<'a, 'c> Body<'a, 'c> {
             self.entry(parent, line, body);
         } else {
             self.element(parent, line, body, blocks);
+            // OpenTofu shows an unknown block with its resource's attributes in it, all new and unknown.
+            if marked(line).0 == Mark::Change
+                && let (Some(before), Some(after)) = (blocks.before.last_mut(), blocks.after.last())
+                && before.is_blank()
+                && after.get("id").has_unknown()
+            {
+                (*before, blocks.becomes_unknown) = (Value::hidden().clone(), true);
+            }
         }
         self.path.pop();
     }

@@ -1,0 +1,95 @@
+//! Follows Terraform through a pipe: holds the plan back, shows every prompt at once, and streams the apply.
+
+mod feed;
+mod held;
+mod relay;
+
+use std::io;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use signal_hook::consts::SIGINT;
+
+pub use feed::{Event, Feed};
+pub use held::{Held, Turn};
+pub use relay::Relay;
+
+use super::input::{self, Explain};
+use super::{Error, Status};
+use crate::plan::ReadError;
+use crate::render::Format;
+use crate::value::Secrets;
+
+pub fn follow(format: Format, secrets: &mut Secrets, explain: &mut Explain<'_>) -> Result<Status, Error> {
+    let (feed, mut held, mut relay) = (Feed::new(io::stdin()), Held::default(), Relay::new(format));
+    let interrupt_ends = outlive_one_interrupt();
+    let unreadable = |error| input::cannot_read("standard input", &error);
+    loop {
+        match held.take_in(feed.next().map_err(unreadable)?).map_err(unreadable)? {
+            None => {}
+            Some(Turn::Question(text)) => relay.write(&text, secrets),
+            Some(Turn::End(bytes)) => {
+                interrupt_ends.store(true, Ordering::Relaxed);
+                return at_end(bytes, &mut relay, secrets, explain);
+            }
+            Some(Turn::Apply { plan, rest }) => {
+                // Whatever goes wrong here, the pipe stays open: closing it would kill Terraform during the apply.
+                let explained = before_apply(plan, &mut relay, secrets, explain);
+                relay.stream(rest, &feed, secrets).map_err(unreadable)?;
+                return explained.map(|status| if relay.saw_error { Status::Failed } else { status });
+            }
+        }
+    }
+}
+
+/// Ctrl-C reaches Terraform too, which still has to write its state and release the lock. Were the pipe closed, its
+/// next line of output would kill it. Once the returned flag is set, an interrupt ends this process as usual.
+fn outlive_one_interrupt() -> Arc<AtomicBool> {
+    let ends = Arc::new(AtomicBool::new(false));
+    if signal_hook::flag::register_conditional_default(SIGINT, Arc::clone(&ends)).is_ok() {
+        signal_hook::flag::register(SIGINT, Arc::clone(&ends)).ok();
+    }
+    ends
+}
+
+fn at_end(
+    bytes: Vec<u8>,
+    relay: &mut Relay,
+    secrets: &mut Secrets,
+    explain: &mut Explain<'_>,
+) -> Result<Status, Error> {
+    let Some(copy) = plain_text(&bytes) else { return explain(input::from_bytes(bytes, None, secrets)?, secrets) };
+    let plans = input::from_output(bytes, secrets);
+    if matches!(plans, Err(ReadError::NoPlan)) {
+        relay.write(&copy, secrets);
+    }
+    explain(plans?, secrets)
+}
+
+/// A copy of output that can be passed on if it turns out to hold no plan. A piece of JSON could hold secrets.
+fn plain_text(bytes: &[u8]) -> Option<Vec<u8>> {
+    const MAX_BYTES: usize = 4 << 20;
+    let text = std::str::from_utf8(bytes).ok().filter(|text| text.len() <= MAX_BYTES)?;
+    let is_json = ["\":{", "\":\"", "\":[", "\": "].iter().any(|piece| text.contains(piece));
+    (!is_json && !text.contains('\0')).then(|| bytes.to_vec())
+}
+
+fn before_apply(
+    plan: Vec<u8>,
+    relay: &mut Relay,
+    secrets: &mut Secrets,
+    explain: &mut Explain<'_>,
+) -> Result<Status, Error> {
+    let explained = match input::from_output(plan.clone(), secrets) {
+        Ok(plans) => explain(plans, secrets),
+        // The apply of a saved plan prints none.
+        Err(ReadError::Empty | ReadError::NoPlan) => {
+            relay.write(&plan, secrets);
+            return Ok(Status::Fine);
+        }
+        Err(error) => Err(error.into()),
+    };
+    // Nobody should be asked to approve a plan that they have not seen.
+    relay.write(if explained.is_ok() { b"\n" } else { &plan }, secrets);
+    explained
+}
