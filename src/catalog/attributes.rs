@@ -41,6 +41,11 @@ pub fn stale_after(kind: &str, attribute: &str) -> impl Iterator<Item = &'static
     facts(kind, "stale").filter(move |row| row.path == attribute).flat_map(|row| items(row.detail))
 }
 
+/// Whether the provider works out a computed attribute while planning, even for a new object.
+pub fn is_known_early(kind: &str, attribute: &str) -> bool {
+    facts(kind, "early").any(|row| row.path == attribute)
+}
+
 /// Whether a top-level argument exists to make the resource run or be replaced when it changes.
 pub fn is_trigger(kind: &str, attribute: &str) -> bool {
     facts(kind, "trigger").any(|row| row.path == attribute)

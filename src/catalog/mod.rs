@@ -18,7 +18,8 @@ mod tests;
 mod types;
 
 pub use attributes::{
-    PolicyKind, copied_from, is_sensitive, is_trigger, policy_attributes, sensitive_paths, stale_after, unreadable,
+    PolicyKind, copied_from, is_known_early, is_sensitive, is_trigger, policy_attributes, sensitive_paths, stale_after,
+    unreadable,
 };
 pub use inlining::{Inlining, inlining};
 pub use key::{Key, Part, Piece};

@@ -29,6 +29,8 @@ pub struct Cli {
 pub enum Command {
     /// Show what a plan really changes, why, and who loses access (the default)
     Explain(ExplainArgs),
+    /// Find the traps in a config, without init, credentials or a network
+    Check(super::check::CheckArgs),
     /// Run `terraform plan` and explain the result with its config: the fullest answer
     Plan(super::plan::PlanArgs),
     /// Print the manual page of a rule or a cause

@@ -1,6 +1,7 @@
 //! The command line. Standard streams, child processes and writing files live here and nowhere else.
 
 mod args;
+mod check;
 mod explain;
 mod input;
 mod manual;
@@ -8,6 +9,7 @@ mod output;
 mod pipe;
 mod plan;
 mod saved;
+mod silence;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -33,6 +35,8 @@ enum Error {
     /// A sentence for the user that names the cause, and what to do where that is not plain.
     #[error("{0}")]
     Message(String),
+    #[error("{0}")]
+    Config(#[from] crate::config::Error),
     #[error("cannot write the output: {0}")]
     Output(#[from] io::Error),
 }
@@ -70,6 +74,7 @@ fn status() -> Status {
 fn dispatch(cli: Cli) -> Result<Status, Error> {
     cli.global.apply_color();
     match cli.command.unwrap_or(Command::Explain(cli.explain)) {
+        Command::Check(args) => check::run(&args),
         Command::Explain(args) => explain::run(&args),
         Command::Plan(args) => plan::run(&args),
         Command::Rule(args) => manual::rule(&args),

@@ -1,2 +1,113 @@
-//! Loads and evaluates a configuration into the model.
+//! Loads a configuration, evaluates it symbolically and lowers it into the model.
+
+mod discover;
+mod eval;
 mod functions;
+mod graph;
+mod inputs;
+mod limits;
+mod load;
+mod module;
+mod operators;
+mod references;
+mod sensitive;
+mod symbolic;
+#[cfg(test)]
+pub mod testing;
+mod timing;
+mod tree;
+
+use std::io;
+use std::path::Path;
+
+pub use discover::Target;
+pub use inputs::Inputs;
+pub use load::{Loader, is_config_name};
+pub use module::{Module, ParsedFile, block_type};
+pub use tree::{Declaration, Tree};
+
+use crate::model::{ConfigInfo, Graph, Model};
+use crate::value::Text;
+use inputs::Given;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    /// Its variables take their given values, and then their defaults.
+    Root,
+    /// A module that nobody calls. Every variable is unknown.
+    Library,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("there are no .tf files in {0}")]
+    NoConfig(String),
+    #[error("cannot read {0}: {1}")]
+    Path(String, io::Error),
+    #[error("cannot read the variable file {0}: {1}")]
+    VariableFile(String, io::Error),
+    #[error("--var takes NAME=VALUE")]
+    NotAnAssignment,
+    #[error("the value given for the variable `{0}` is not valid HCL: {1}")]
+    VariableValue(String, String),
+}
+
+/// One root module with everything that it calls.
+#[derive(Debug)]
+pub struct Evaluated {
+    pub model: Model,
+    /// The sensitive strings that were met. The model holds tokens in their place.
+    pub secrets: Vec<Text>,
+    pub tree: Tree,
+    pub variable_files: Vec<ParsedFile>,
+}
+
+impl Evaluated {
+    /// Every file that was parsed for this root module, once.
+    pub fn files(&self) -> impl Iterator<Item = &ParsedFile> {
+        let mut seen = rustc_hash::FxHashSet::default();
+        let modules = self.tree.modules().filter(move |module| seen.insert(std::sync::Arc::as_ptr(module)));
+        modules.flat_map(|module| &module.files).chain(&self.variable_files)
+    }
+}
+
+impl Loader<'_> {
+    /// A plan of this config settles what the config leaves open: variables, attributes and instance keys.
+    pub fn evaluate(&self, dir: &Path, inputs: &Inputs, role: Role, plan: Option<&Model>) -> Result<Evaluated, Error> {
+        let root = self.module(dir);
+        if root.files.is_empty() && root.gaps.is_empty() {
+            return Err(Error::NoConfig(shown(dir)));
+        }
+        let given = if role == Role::Root { Given::read(self, &root, inputs)? } else { Given::default() };
+        let mut info =
+            ConfigInfo { root: root.dir.clone(), is_library: role == Role::Library, ..ConfigInfo::default() };
+        let mut graph = Graph::default();
+        let tree = Tree::build(self, root, &mut graph);
+        graph::describe(&tree, &given, &mut graph, &mut info);
+        sensitive::mark_spans(&tree, &given, &graph, &mut info);
+
+        let workspace = inputs.workspace.as_deref();
+        let outcome = eval::run(
+            eval::Setting { loader: self, tree: &tree, graph: &graph, given: &given, workspace, plan },
+            &mut info,
+        );
+
+        let mut model = Model::new(outcome.instances, graph);
+        model.config = Some(info);
+        model.gaps = tree.uninstalled.iter().map(|(symbol, _)| not_installed(symbol)).collect();
+        let unread = tree.modules().flat_map(|module| &module.gaps);
+        let mut seen = rustc_hash::FxHashSet::default();
+        let others = unread.chain(&given.gaps).chain(&tree.gaps).chain(&outcome.gaps);
+        model.gaps.extend(others.filter(|gap| seen.insert(*gap)).cloned());
+        Ok(Evaluated { model, secrets: outcome.secrets, tree, variable_files: given.files })
+    }
+}
+
+fn not_installed(module: &str) -> String {
+    format!("`{module}` is not installed, so its resources were not checked")
+}
+
+/// A path for a sentence.
+pub fn shown(path: &Path) -> String {
+    if path.as_os_str().is_empty() { "the current folder".into() } else { path.to_string_lossy().replace('\\', "/") }
+}

@@ -2,8 +2,11 @@
 
 use std::path::PathBuf;
 
+use rustc_hash::FxHashSet;
+
+use super::NodeId;
 use crate::source::Span;
-use crate::value::Text;
+use crate::value::{Text, Value};
 
 #[derive(Debug, Default)]
 pub struct ConfigInfo {
@@ -15,6 +18,53 @@ pub struct ConfigInfo {
     pub removed: Vec<Removed>,
     /// Expressions whose source is never shown, because their value is sensitive.
     pub sensitive_spans: Vec<Span>,
+    pub imports: Vec<Import>,
+    /// The root module's provider blocks.
+    pub providers: Vec<Provider>,
+    pub late_keys: Vec<LateKeys>,
+    pub missing_keys: Vec<MissingKey>,
+    /// References with a literal instance key that stand in `try`, in `can` or behind a condition.
+    pub protected_indexes: FxHashSet<Span>,
+}
+
+#[derive(Debug)]
+pub struct Import {
+    /// Without a key that is not a literal.
+    pub to: Text,
+    pub span: Span,
+}
+
+#[derive(Debug)]
+pub struct Provider {
+    /// Such as `aws` or `aws.eu`.
+    pub name: Text,
+    pub arguments: Value,
+    /// Of each argument and nested block.
+    pub spans: Vec<(Text, Span)>,
+}
+
+/// A `count` or `for_each` that Terraform cannot work out while a resource that it draws on is new.
+#[derive(Debug)]
+pub struct LateKeys {
+    pub node: NodeId,
+    /// With the keys of the modules around it.
+    pub block: Text,
+    pub argument: Text,
+    pub value: Value,
+    /// The attribute or the call in it that is known only after apply.
+    pub cause: Value,
+}
+
+/// An index that fails with the values at hand.
+#[derive(Debug)]
+pub struct MissingKey {
+    pub node: NodeId,
+    /// From the start of the reference to the end of the index.
+    pub span: Span,
+    pub collection: Value,
+    pub key: Value,
+    /// False in a library module, and in one that exists only under a condition.
+    pub is_certain: bool,
 }
 
 /// Addresses are absolute, with the enclosing modules' names.

@@ -79,7 +79,7 @@ impl Node {
     }
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Argument {
     pub name: Text,
     /// From its name to the end of its value.

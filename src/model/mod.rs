@@ -9,7 +9,7 @@ mod trace;
 
 use rustc_hash::FxHashMap;
 
-pub use config_info::{ConfigInfo, Moved, Removed};
+pub use config_info::{ConfigInfo, Import, LateKeys, MissingKey, Moved, Provider, Removed};
 pub use graph::{Argument, Graph, Lifecycle, Node, NodeId, NodeKind, Reference, Supply};
 pub use instance::{Guard, Instance, InstanceId};
 pub use plan_info::{Diagnostic, OutputChange, PlanFormat, PlanInfo, Tool};

@@ -5,5 +5,5 @@ mod files;
 mod store;
 
 pub use encoding::{Encoding, decode, decode_lossy};
-pub use files::{Disk, Files, Memory, Overlay, normalize};
+pub use files::{Disk, Entry, Files, Memory, Overlay, normalize};
 pub use store::{FileId, SourceFile, Sources, Span};

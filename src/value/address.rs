@@ -150,6 +150,17 @@ impl Address {
         &self.0.key
     }
 
+    /// Each module and resource on the way that has an instance key: its address up to that key, and the key.
+    pub fn keyed_blocks(&self) -> Vec<(&str, Key)> {
+        let mut end = 0;
+        let keyed = |(name, key): (&str, &str)| {
+            let block = self.as_str().get(..end + name.len());
+            end += name.len() + key.len() + 1;
+            Some((block?, Key::parse(key).filter(|key| *key != Key::None)?))
+        };
+        segments(self.as_str()).unwrap_or_default().into_iter().filter_map(keyed).collect()
+    }
+
     pub fn with_key(&self, key: Key) -> Address {
         Address::new(self.module(), self.mode(), self.resource_type(), self.name(), key)
     }

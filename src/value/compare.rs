@@ -1,6 +1,6 @@
 //! Comparison with three results. Only proof gives "same" or "different".
 
-use super::Value;
+use super::{Secret, Value};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Sameness {
@@ -38,7 +38,8 @@ impl Value {
             {
                 Sameness::Same
             }
-            (Value::Secret(a), Value::Secret(b)) if a.is_comparable() && b.is_comparable() => Sameness::Different,
+            (Value::Secret(Secret::Token(_)), Value::Secret(Secret::Token(_)))
+            | (Value::Secret(Secret::Declared(_)), Value::Secret(Secret::Declared(_))) => Sameness::Different,
             (Value::Secret(_), _) | (_, Value::Secret(_)) => Sameness::Unknown,
             (Value::Unknown(_), _) | (_, Value::Unknown(_)) => compare_pieces(self.pieces(), other.pieces()),
             (Value::Json(a), Value::Json(b)) if a == b && a.identifies() => Sameness::Same,

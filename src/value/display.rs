@@ -57,12 +57,33 @@ impl fmt::Display for Value {
                 Term::Attribute { instance, path } if path.0.is_empty() => write!(f, "{instance}"),
                 Term::Attribute { instance, path } => write!(f, "{instance}.{path}"),
                 Term::Concat(_) => write!(f, "\"{}\"", self.bare()),
-                Term::Call { function, args } => {
-                    write!(f, "{function}(")?;
-                    write_joined(f, args)?;
-                    f.write_str(")")
-                }
+                Term::Call { function, args } => write_call(f, function, args, unknown.size()),
             },
+        }
+    }
+}
+
+/// The evaluator keeps the language's own constructs as calls. They are shown as a config would write them.
+fn write_call(f: &mut fmt::Formatter<'_>, function: &str, args: &[Value], size: usize) -> fmt::Result {
+    /// A larger term would bury the sentence that quotes it.
+    const MAX_SHOWN_SIZE: usize = 24;
+    let is_operator = !function.starts_with(char::is_alphabetic);
+    match (function, args) {
+        ("sensitive", _) => f.write_str("(sensitive value)"),
+        ("key" | "value", _) => write!(f, "each.{function}"),
+        ("instances", [generic, _]) => write!(f, "{generic}"),
+        ("for" | "select" | "group", _) => f.write_str("[for ...]"),
+        ("[]", [Value::Map(_), key]) if size > MAX_SHOWN_SIZE => write!(f, "{{ ... }}[{key}]"),
+        _ if size > MAX_SHOWN_SIZE && is_operator => f.write_str("(...)"),
+        _ if size > MAX_SHOWN_SIZE => write!(f, "{function}(...)"),
+        ("[]", [collection, key]) => write!(f, "{collection}[{key}]"),
+        ("?:", [test, then, otherwise]) => write!(f, "({test} ? {then} : {otherwise})"),
+        ("!", [test]) => write!(f, "!{test}"),
+        (_, [left, right]) if is_operator => write!(f, "({left} {function} {right})"),
+        _ => {
+            write!(f, "{function}(")?;
+            write_joined(f, args)?;
+            f.write_str(")")
         }
     }
 }

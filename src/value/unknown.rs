@@ -1,11 +1,13 @@
 //! Values that are not known, kept as terms so that two of them can still be proved the same.
 
+use std::cmp::Ordering;
+use std::hash::{BuildHasher, Hash, Hasher};
 use std::sync::{Arc, LazyLock};
 
 use super::{Address, AttrPath, Text, Value};
 
 /// Functions that give another result on every run.
-const VOLATILE_FUNCTIONS: [&str; 3] = ["timestamp", "uuid", "bcrypt"];
+const VOLATILE_FUNCTIONS: [&str; 4] = ["timestamp", "plantimestamp", "uuid", "bcrypt"];
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Term {
@@ -56,13 +58,60 @@ pub enum Timing {
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Unknown(Arc<Symbol>);
 
-#[derive(Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Debug)]
 struct Symbol {
     term: Term,
     timing: Timing,
     volatile: bool,
     /// Whether two equal terms are certain to stand for one value.
     identifies: bool,
+    /// Terms share their operands, so these three are kept and not found by a walk.
+    hash: u64,
+    size: usize,
+    depth: usize,
+}
+
+impl Symbol {
+    fn take_in(&mut self, operand: &Value, depth: usize) {
+        self.identifies &= operand.identifies_shallowly();
+        self.size = self.size.saturating_add(operand.own_size());
+        self.depth = self.depth.max(depth + operand.as_unknown().map_or(0, Unknown::depth));
+        if let Value::Unknown(unknown) = operand {
+            self.timing = self.timing.max(unknown.timing());
+            self.volatile |= unknown.is_volatile();
+        }
+        operand.children().for_each(|child| self.take_in(child, depth + 1));
+    }
+}
+
+impl PartialEq for Symbol {
+    fn eq(&self, other: &Symbol) -> bool {
+        self.hash == other.hash && self.timing == other.timing && self.term == other.term
+    }
+}
+
+impl Eq for Symbol {}
+
+impl Hash for Symbol {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        state.write_u64(self.hash);
+    }
+}
+
+impl Ord for Symbol {
+    fn cmp(&self, other: &Symbol) -> Ordering {
+        if std::ptr::eq(self, other) {
+            Ordering::Equal
+        } else {
+            (&self.term, self.timing).cmp(&(&other.term, other.timing))
+        }
+    }
+}
+
+impl PartialOrd for Symbol {
+    fn partial_cmp(&self, other: &Symbol) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
 }
 
 impl Unknown {
@@ -83,6 +132,15 @@ impl Unknown {
         self.0.term == Term::Hidden
     }
 
+    /// Of the term when written out, in the units of [`Value::own_size`].
+    pub fn size(&self) -> usize {
+        self.0.size
+    }
+
+    pub fn depth(&self) -> usize {
+        self.0.depth
+    }
+
     pub(super) fn identifies(&self) -> bool {
         self.0.identifies
     }
@@ -91,21 +149,33 @@ impl Unknown {
 impl Value {
     /// `timing` is the term's own; a later one among its operands wins.
     pub fn unknown(term: Term, timing: Timing) -> Value {
-        let volatile = matches!(&term, Term::Call { function, .. } if Term::is_volatile_function(function));
-        let mut timing = if volatile { Timing::Apply } else { timing };
-        let mut identifies = !volatile && !matches!(term, Term::AfterApply | Term::Hidden | Term::Opaque);
-        let mut volatile = volatile;
-        for operand in term.operands() {
-            operand.any(&mut |part| {
-                identifies &= part.identifies_shallowly();
-                if let Value::Unknown(unknown) = part {
-                    timing = timing.max(unknown.timing());
-                    volatile |= unknown.is_volatile();
-                }
-                false
-            });
+        let function = if let Term::Call { function, .. } = &term { function.as_str() } else { "" };
+        let volatile = Term::is_volatile_function(function);
+        let timing = if volatile && function != "plantimestamp" { Timing::Apply } else { timing };
+        let identifies = !volatile && !matches!(term, Term::AfterApply | Term::Hidden | Term::Opaque);
+        let hash = rustc_hash::FxBuildHasher.hash_one(&term);
+        let mut symbol = Symbol { term: Term::Opaque, timing, volatile, identifies, hash, size: 1, depth: 0 };
+        term.operands().iter().for_each(|operand| symbol.take_in(operand, 1));
+        Value::Unknown(Unknown(Arc::new(Symbol { term, ..symbol })))
+    }
+
+    /// The function or operator of a symbolic call, and its operands.
+    pub fn as_call(&self) -> Option<(&str, &[Value])> {
+        match self.as_unknown()?.term() {
+            Term::Call { function, args } => Some((function, args)),
+            _ => None,
         }
-        Value::Unknown(Unknown(Arc::new(Symbol { term, timing, volatile, identifies })))
+    }
+
+    /// What a value weighs without its children: one, and one more for each 32 bytes of text.
+    pub fn own_size(&self) -> usize {
+        match self {
+            Value::String(text) => 1 + text.len() / 32,
+            Value::Number(number) => 1 + number.as_str().len() / 32,
+            Value::Map(map) => 1 + map.keys().map(Text::len).sum::<usize>() / 32,
+            Value::Unknown(unknown) => unknown.size(),
+            _ => 1,
+        }
     }
 
     pub fn after_apply() -> Value {

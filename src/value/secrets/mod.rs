@@ -22,6 +22,8 @@ const MAX_EMBEDDING: usize = 3;
 pub enum Secret {
     /// Equal exactly when the values are.
     Token(u64),
+    /// The same for a value that the config gives. Root modules are evaluated side by side, so this one is a hash.
+    Declared(u64),
     /// A text plan's `(sensitive value)`, which never showed the value.
     Unseen,
     /// The same, on the new side of a change.
@@ -29,8 +31,13 @@ pub enum Secret {
 }
 
 impl Secret {
+    pub fn declared(plain: &str) -> Secret {
+        use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+        Secret::Declared(BuildHasherDefault::<DefaultHasher>::new().hash_one(plain))
+    }
+
     pub fn is_comparable(self) -> bool {
-        matches!(self, Secret::Token(_))
+        matches!(self, Secret::Token(_) | Secret::Declared(_))
     }
 
     /// What stands for this secret inside a longer string.

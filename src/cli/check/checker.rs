@@ -1,0 +1,219 @@
+//! Checks every root module under some paths and makes one report. It reads only through `Files`.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::analysis::ownership::SharedClaim;
+use crate::analysis::{self, Analysis, Party, RuleId, Severity, two_owners};
+use crate::cli::Error;
+use crate::cli::silence::{Comments, Settings};
+use crate::config::{Evaluated, Inputs, Loader, Role, Target, shown};
+use crate::model::{ConfigInfo, Model};
+use crate::report::{Builder, Checked, Finding, Report};
+use crate::source::{FileId, Files, Sources, Span};
+use crate::value::{Secrets, Text};
+
+/// Further instances of a finding in one root module add their addresses to it, up to this many.
+const MAX_LOCATIONS: usize = 100;
+/// After so many, the rest are likely to follow from the first.
+const MAX_SYNTAX_ERRORS: usize = 10;
+
+#[derive(Clone, Copy)]
+pub struct Checker<'a> {
+    pub files: &'a dyn Files,
+    pub sources: &'a Sources,
+    pub inputs: &'a Inputs,
+    pub current_dir: &'a Path,
+}
+
+/// Findings with one identity are one fault in the source, however many instances and root modules show it.
+type Identity = (RuleId, Vec<(PathBuf, u32)>);
+
+/// What is kept of a root module once its model is dropped.
+#[derive(Default)]
+struct Outcome {
+    findings: Vec<(Identity, Finding)>,
+    silenced: Vec<Identity>,
+    gaps: Vec<String>,
+    /// The source of each module that is not installed, and a call of it.
+    uninstalled: Vec<(String, String)>,
+    files: Vec<FileId>,
+    claims: Vec<SharedClaim>,
+    secrets: Vec<Text>,
+    sensitive_spans: Vec<Span>,
+    comments: Comments,
+}
+
+impl Checker<'_> {
+    /// `progress` is told how many of how many modules are done.
+    pub fn check(&self, paths: &[PathBuf], progress: &(dyn Fn(usize, usize) + Sync)) -> Result<Report, Error> {
+        let loader = Loader::new(self.files, self.sources);
+        let found = loader.discover(paths)?;
+        let located: Vec<_> =
+            found.targets.par_iter().map(|target| Settings::locate(self.files, &target.dir)).collect();
+        let mut settings = BTreeMap::from([(None, Settings::default())]);
+        for path in located.iter().flatten().collect::<BTreeSet<_>>() {
+            settings.insert(Some(path.clone()), Settings::read(self.files, path)?);
+        }
+        let targets =
+            found.targets.iter().zip(&located).filter_map(|(target, path)| Some((target, settings.get(path)?)));
+        let targets: Vec<_> =
+            targets.filter(|(target, settings)| !settings.excludes(self.files, &target.dir)).collect();
+
+        let done = AtomicUsize::new(0);
+        let outcomes = targets.par_iter().with_max_len(1).map(|(target, settings)| {
+            let outcome = self.check_one(&loader, target, settings);
+            progress(done.fetch_add(1, Ordering::Relaxed) + 1, targets.len());
+            outcome
+        });
+        let mut outcomes = outcomes.collect::<Vec<_>>().into_iter().collect::<Result<Vec<_>, _>>()?;
+        let shared = self.across_roots(&mut outcomes, settings.values().collect());
+        outcomes.push(shared);
+        let root_modules = targets.iter().filter(|(target, _)| target.role == Role::Root).count();
+        Ok(self.report(outcomes, found.gaps, root_modules))
+    }
+
+    fn check_one(&self, loader: &Loader, target: &Target, settings: &Settings) -> Result<Outcome, Error> {
+        let mut evaluated = loader.evaluate(&target.dir, self.inputs, target.role, None)?;
+        let mut comments = Comments::of(&evaluated);
+        let analysis = Analysis::new(&evaluated.model);
+        let findings = syntax_errors(&evaluated).into_iter().chain(analysis.findings()).collect();
+        let mut gaps = std::mem::take(&mut comments.mistakes);
+        gaps.extend(evaluated.model.gaps.iter().skip(evaluated.tree.uninstalled.len()).cloned());
+        let outcome = Outcome { gaps, comments, secrets: std::mem::take(&mut evaluated.secrets), ..Outcome::default() };
+        let call = |symbol: &Text| format!("`{symbol}` in {}", shown(&target.dir));
+        Ok(Outcome {
+            uninstalled: evaluated
+                .tree
+                .uninstalled
+                .iter()
+                .map(|(symbol, source)| (source.clone(), call(symbol)))
+                .collect(),
+            files: evaluated.files().map(|file| file.source.id).collect(),
+            claims: analysis.ownership().shared(&evaluated.model),
+            sensitive_spans: evaluated
+                .model
+                .config
+                .as_ref()
+                .map(|config| config.sensitive_spans.clone())
+                .unwrap_or_default(),
+            ..self.with_findings(outcome, &evaluated.model, findings, &[settings])
+        })
+    }
+
+    fn across_roots(&self, outcomes: &mut [Outcome], settings: Vec<&Settings>) -> Outcome {
+        let findings = two_owners::across_roots(outcomes.iter_mut().map(|it| std::mem::take(&mut it.claims)).collect());
+        let (mut all, mut config) = (Outcome::default(), ConfigInfo::default());
+        for outcome in outcomes.iter_mut().filter(|_| !findings.is_empty()) {
+            all.secrets.append(&mut outcome.secrets);
+            all.comments.absorb(std::mem::take(&mut outcome.comments));
+            config.sensitive_spans.append(&mut outcome.sensitive_spans);
+        }
+        let mut model = Model::default();
+        model.config = Some(config);
+        self.with_findings(all, &model, findings, &settings)
+    }
+
+    /// Adds the findings that are not silenced, and redacts them and the gaps.
+    fn with_findings(
+        &self,
+        mut outcome: Outcome,
+        model: &Model,
+        mut findings: Vec<analysis::Finding>,
+        settings: &[&Settings],
+    ) -> Outcome {
+        let mut secrets = Secrets::default();
+        if !findings.is_empty() || !outcome.gaps.is_empty() {
+            outcome.secrets.iter().for_each(|secret| secrets.add(secret));
+        }
+        let builder = self.builder(&secrets);
+        findings.sort_by_key(|finding| std::cmp::Reverse(finding.severity));
+        let (mut positions, mut real_paths) = (FxHashMap::default(), FxHashMap::default());
+        for finding in findings {
+            let identity = self.identity(&finding, &mut real_paths);
+            if outcome.comments.silences(&finding)
+                || settings.iter().any(|it| it.silences(self.files, self.sources, &finding))
+            {
+                outcome.silenced.push(identity);
+                continue;
+            }
+            let position = *positions.entry(identity.clone()).or_insert(outcome.findings.len());
+            match outcome.findings.get_mut(position) {
+                None => outcome.findings.push((identity, builder.finding(model, &finding))),
+                Some((_, first)) => {
+                    let room = MAX_LOCATIONS.saturating_sub(first.locations.len());
+                    for location in finding.parties.iter().take(room).map(|party| builder.location(model, party)) {
+                        if !first.locations.contains(&location) {
+                            first.locations.push(location);
+                        }
+                    }
+                }
+            }
+        }
+        outcome.gaps = outcome.gaps.iter().map(|gap| builder.text(gap)).collect();
+        outcome
+    }
+
+    /// Links are followed, so that a file that several root modules link to counts once.
+    fn identity(&self, finding: &analysis::Finding, real_paths: &mut FxHashMap<FileId, PathBuf>) -> Identity {
+        let real_path = |file: FileId| {
+            let path = self.sources.get(file).map(|file| file.path.clone()).unwrap_or_default();
+            self.files.resolve(&path).unwrap_or(path)
+        };
+        let spans = finding.parties.iter().take(2).filter_map(|party| party.span);
+        let places =
+            spans.map(|span| (real_paths.entry(span.file).or_insert_with(|| real_path(span.file)).clone(), span.start));
+        (finding.rule, places.collect())
+    }
+
+    fn builder<'b>(&'b self, secrets: &'b Secrets) -> Builder<'b> {
+        Builder { sources: self.sources, secrets, current_dir: self.current_dir }
+    }
+
+    fn report(&self, outcomes: Vec<Outcome>, mut gaps: Vec<String>, root_modules: usize) -> Report {
+        let (mut findings, mut silenced, mut files) = (BTreeMap::new(), BTreeSet::new(), FxHashSet::default());
+        let mut uninstalled: BTreeMap<String, BTreeSet<String>> = BTreeMap::new();
+        for outcome in outcomes {
+            for (identity, finding) in outcome.findings {
+                if findings.get(&identity).is_none_or(|first: &Finding| first.severity < finding.severity) {
+                    findings.insert(identity, finding);
+                }
+            }
+            outcome
+                .uninstalled
+                .into_iter()
+                .for_each(|(source, call)| drop(uninstalled.entry(source).or_default().insert(call)));
+            silenced.extend(outcome.silenced);
+            files.extend(outcome.files);
+            gaps.extend(outcome.gaps);
+        }
+        let not_installed = uninstalled.iter().map(|(source, calls)| match (calls.first(), calls.len()) {
+            (Some(call), 1) => format!("{call} is not installed, so its resources were not checked"),
+            (_, count) => {
+                format!("`{source}` is not installed, so the resources of its {count} calls were not checked")
+            }
+        });
+        let mut seen = FxHashSet::default();
+        let gaps: Vec<_> = not_installed.chain(gaps).filter(|gap| seen.insert(gap.clone())).collect();
+        let checked = Checked { files: files.len(), root_modules, silenced: silenced.len() };
+        Report {
+            checked: Some(checked),
+            ..self.builder(&Secrets::default()).report(findings.into_values().collect(), &gaps)
+        }
+    }
+}
+
+fn syntax_errors(evaluated: &Evaluated) -> Vec<analysis::Finding> {
+    let errors = evaluated.files().flat_map(|file| file.errors.iter().take(MAX_SYNTAX_ERRORS));
+    let finding = |error: &crate::syntax::SyntaxError| {
+        let message = format!("Terraform cannot read this file: {}.", error.message.trim_end_matches('.'));
+        let help = "Correct the syntax. What the error is in was left out, and the rest was checked.";
+        analysis::Finding::new(RuleId::SyntaxError, Severity::Error, message, help)
+            .at(Party { span: Some(error.span), ..Party::default() })
+    };
+    errors.map(finding).collect()
+}

@@ -1,0 +1,59 @@
+//! `whyplan check`.
+
+mod checker;
+mod progress;
+
+use std::path::PathBuf;
+
+use clap::Args;
+
+pub use checker::Checker;
+
+use super::args::{OutputArgs, VariableArgs};
+use super::{Error, Status};
+use crate::analysis::Severity;
+use crate::config::Inputs;
+use crate::source::{Disk, Sources};
+
+#[derive(Clone, Debug, Args)]
+pub struct CheckArgs {
+    /// Folders to search for root modules, or files, which stand for their folder
+    #[arg(value_name = "PATH", default_value = ".")]
+    pub paths: Vec<PathBuf>,
+    #[command(flatten)]
+    pub variables: VariableArgs,
+    #[command(flatten)]
+    pub output: OutputArgs,
+}
+
+pub fn run(args: &CheckArgs) -> Result<Status, Error> {
+    let current_dir =
+        std::env::current_dir().map_err(|error| Error::Message(format!("cannot read the current folder: {error}")))?;
+    let (sources, inputs) = (Sources::default(), inputs(&args.variables));
+    let checker = Checker { files: &Disk, sources: &sources, inputs: &inputs, current_dir: &current_dir };
+    let progress = progress::Progress::start();
+    let report = checker.check(&args.paths, &|done, total| progress.show(done, total));
+    drop(progress);
+    let report = report?;
+
+    let threshold = args.output.min_severity.max(Severity::Warning);
+    let is_flagged = report.findings.iter().any(|finding| finding.severity >= threshold);
+    super::output::print(&[report], &args.output)?;
+    Ok(if is_flagged { Status::Flagged } else { Status::Fine })
+}
+
+/// The flags, and what Terraform takes from the environment.
+pub fn inputs(args: &VariableArgs) -> Inputs {
+    let variable = |(name, value): (std::ffi::OsString, std::ffi::OsString)| {
+        Some((name.to_str()?.strip_prefix("TF_VAR_")?.to_owned(), value.into_string().ok()?))
+    };
+    Inputs {
+        env: std::env::vars_os().filter_map(variable).collect(),
+        var_files: args.var_files.clone(),
+        vars: args.vars.clone(),
+        workspace: args
+            .workspace
+            .clone()
+            .or_else(|| std::env::var("TF_WORKSPACE").ok().filter(|name| !name.is_empty())),
+    }
+}

@@ -1,0 +1,220 @@
+//! Literals, operators, conditionals and templates.
+
+use super::{Env, Evaluation, Evaluator, Risk, failure};
+use crate::config::limits::MAX_VALUE_SIZE;
+use crate::config::operators::{self, truth};
+use crate::config::symbolic::{Branches, CONDITIONAL, SELECT, conditional, is_symbolic, not};
+use crate::source::Span;
+use crate::syntax::{BinaryOp, Conditional, Expr, ExprKind, ObjectItem, TemplatePart, UnaryOp};
+use crate::value::{Number, Sameness, Value};
+
+impl Evaluator<'_> {
+    pub(super) fn expression(&mut self, expr: &Expr, env: Env) -> Evaluation {
+        let span = expr.span;
+        let built = match &expr.kind {
+            ExprKind::Null => return Ok(Value::Null),
+            ExprKind::Bool(value) => return Ok((*value).into()),
+            ExprKind::Number(digits) => return Ok(Number::parse(digits).map_or_else(Value::opaque, Value::Number)),
+            ExprKind::String(text) => return Ok(Value::String(text.clone())),
+            ExprKind::Parens(inner) => return self.eval(inner, env),
+            ExprKind::Variable(name) => return self.reference(name, &[], span, env),
+            ExprKind::Traversal(base, steps) => match &base.kind {
+                ExprKind::Variable(name) => self.reference(name, steps, span, env),
+                _ => self.eval(base, env).and_then(|base| self.follow(base, steps, span, env)),
+            },
+            ExprKind::Template(parts) => match parts.as_slice() {
+                [TemplatePart::Interpolation(only)] => return self.eval(only, env),
+                _ => self.template(parts, span, env),
+            },
+            ExprKind::Tuple(items) => self.eval_all(items, env).map(Value::list),
+            ExprKind::Object(items) => self.object(items, env),
+            ExprKind::Call(call) => self.function(call, span, env),
+            ExprKind::Unary(operator, operand) => self.unary(*operator, operand, env),
+            ExprKind::Binary(operator, left, right) => self.binary(*operator, left, right, env),
+            ExprKind::Conditional(choice) => self.conditional(choice, env),
+            ExprKind::For(written) => self.for_expression(written, env),
+        }?;
+        Ok(self.within_limits(built, span))
+    }
+
+    pub(super) fn eval_all(&mut self, exprs: &[Expr], env: Env) -> Evaluation<Vec<Value>> {
+        exprs.iter().map(|expr| self.eval(expr, env)).collect()
+    }
+
+    /// A condition: true, false or unknown.
+    pub(super) fn test(&mut self, expr: &Expr, env: Env) -> Evaluation {
+        truth(&self.eval(expr, env)?).map_err(|reason| failure(expr.span, reason))
+    }
+
+    /// A string, or something unknown that stands for one.
+    pub(super) fn text(&mut self, expr: &Expr, env: Env) -> Evaluation {
+        match self.eval(expr, env)? {
+            value if is_symbolic(&value) => Ok(value),
+            value => value.to_text().map(Value::String).ok_or_else(|| failure(expr.span, "a string is required")),
+        }
+    }
+
+    fn object(&mut self, items: &[ObjectItem], env: Env) -> Evaluation {
+        let mut entries = Vec::with_capacity(items.len());
+        for item in items {
+            entries.push((self.text(&item.key, env)?, self.eval(&item.value, env)?));
+        }
+        Ok(if entries.iter().any(|(key, _)| is_symbolic(key)) {
+            let written = entries.into_iter().map(|(key, value)| Value::list([key, value, true.into()]));
+            Value::call(SELECT, vec![Value::list(written)])
+        } else {
+            Value::map(entries.into_iter().filter_map(|(key, value)| Some((key.to_text()?, value))))
+        })
+    }
+
+    fn unary(&mut self, operator: UnaryOp, operand: &Expr, env: Env) -> Evaluation {
+        match operator {
+            UnaryOp::Not => Ok(not(&self.test(operand, env)?)),
+            UnaryOp::Negate => operators::apply(BinaryOp::Subtract, &0.into(), &self.eval(operand, env)?)
+                .map_err(|reason| failure(operand.span, reason)),
+        }
+    }
+
+    fn binary(&mut self, operator: BinaryOp, left: &Expr, right: &Expr, env: Env) -> Evaluation {
+        let span = left.span.to(right.span);
+        let first = self.eval(left, env)?;
+        if let BinaryOp::And | BinaryOp::Or = operator {
+            // Current versions stop at a left side that decides. Older ones would fail on the right, but only where
+            // the config could not have been used at all.
+            if first == Value::Bool(operator == BinaryOp::Or) {
+                return Ok(first);
+            }
+            let second = match self.eval(right, env) {
+                Err(_) if is_symbolic(&first) => {
+                    self.risk = Risk::Unclear;
+                    return Ok(first);
+                }
+                second => second?,
+            };
+            return operators::apply(operator, &first, &second).map_err(|reason| failure(span, reason));
+        }
+        let second = self.eval(right, env)?;
+        let is_equality = matches!(operator, BinaryOp::Equal | BinaryOp::NotEqual);
+        if is_equality {
+            self.steps += self.scales.measure(&first, &mut self.steps).size / 8;
+            let is_written_out = |expr: &Expr| matches!(expr.kind, ExprKind::Tuple(_) | ExprKind::Object(_));
+            if is_written_out(left) && is_written_out(right) && first.is_known() && second.is_known() {
+                let same = first == second && first.compare(&second) == Sameness::Same;
+                return Ok((same == (operator == BinaryOp::Equal)).into());
+            }
+        } else if is_symbolic(&first) || is_symbolic(&second) {
+            self.risk = Risk::Unclear;
+        }
+        self.across_branches(&[first, second], &mut |_, operands| match operands {
+            [first, second] => operators::apply(operator, first, second).map_err(|reason| failure(span, reason)),
+            _ => Ok(Value::opaque()),
+        })
+    }
+
+    fn conditional(&mut self, written: &Conditional, env: Env) -> Evaluation {
+        let test = self.test(&written.condition, env)?;
+        // The two arms are converted to one type, which shows where one is a number and the other a string.
+        let is_string = |expr: &Expr| matches!(expr.unwrapped().kind, ExprKind::String(_) | ExprKind::Template(_));
+        let gives_string = is_string(&written.then) || is_string(&written.otherwise);
+        self.either(&test, &mut |it, holds| {
+            let value = it.eval(if holds { &written.then } else { &written.otherwise }, env)?;
+            Ok(value.to_text().filter(|_| gives_string).map_or(value, Value::String))
+        })
+    }
+
+    /// Evaluates the arm that a test picks, or both. An arm that fails cannot be the one that is taken.
+    fn either(&mut self, test: &Value, arm: &mut dyn FnMut(&mut Self, bool) -> Evaluation) -> Evaluation {
+        if let Some(holds) = test.as_bool() {
+            return arm(self, holds);
+        }
+        let outer = std::mem::take(&mut self.risk);
+        let arms = (arm(self, true), arm(self, false));
+        // What an arm risks is risked only when it is taken, so the exact condition is lost.
+        self.risk = if self.risk == Risk::None { outer } else { Risk::Unclear };
+        match arms {
+            (Ok(then), Ok(otherwise)) => Ok(conditional(test, then, otherwise)),
+            (Err(error), Err(_)) => Err(error),
+            (then, otherwise) => {
+                self.fails_unless(if then.is_ok() { test.clone() } else { not(test) });
+                then.or(otherwise)
+            }
+        }
+    }
+
+    /// Applies an operation to each arm, if the operands that branch all do so together.
+    pub(super) fn across_branches(
+        &mut self,
+        operands: &[Value],
+        apply: &mut dyn FnMut(&mut Self, &[Value]) -> Evaluation,
+    ) -> Evaluation {
+        let Some(lead) = operands.iter().find_map(Branches::of) else { return apply(self, operands) };
+        let all: Vec<_> = operands.iter().map(Branches::of).collect();
+        if !all.iter().flatten().all(|other| std::ptr::eq(other.selector, lead.selector) || other.goes_with(&lead)) {
+            return apply(self, operands);
+        }
+        self.each_arm(&lead, &mut |it, arm| {
+            let pick = |(operand, branches): (&Value, &Option<Branches>)| {
+                branches.as_ref().and_then(|branches| branches.arms.get(arm).copied()).unwrap_or(operand).clone()
+            };
+            it.across_branches(&operands.iter().zip(&all).map(pick).collect::<Vec<_>>(), apply)
+        })
+    }
+
+    pub(super) fn each_arm(
+        &mut self,
+        branches: &Branches,
+        apply: &mut dyn FnMut(&mut Self, usize) -> Evaluation,
+    ) -> Evaluation {
+        self.steps += branches.arms.len();
+        if self.is_spent() {
+            self.risk = Risk::Unclear;
+            return Ok(Value::opaque());
+        } else if branches.is_conditional() {
+            return self.either(branches.selector, &mut |it, holds| apply(it, usize::from(!holds)));
+        }
+        let mut error = None;
+        let arms = (0..branches.arms.len()).map(|arm| apply(self, arm).map_err(|it| error = Some(it)).ok()).collect();
+        if error.is_some() {
+            self.risk = Risk::Unclear;
+        }
+        branches.with(arms).map_or_else(|| error.map_or_else(|| Ok(Value::opaque()), Err), Ok)
+    }
+
+    pub(super) fn template(&mut self, parts: &[TemplatePart], span: Span, env: Env) -> Evaluation {
+        let mut pieces = Vec::with_capacity(parts.len());
+        for part in parts {
+            pieces.push(match part {
+                TemplatePart::Literal(text) => Value::String(text.clone()),
+                TemplatePart::Interpolation(expr) => self.text(expr, env)?,
+                TemplatePart::If(it) => {
+                    let test = self.test(&it.condition, env)?;
+                    self.either(&test, &mut |this, holds| {
+                        this.template(if holds { &it.then } else { &it.otherwise }, span, env)
+                    })?
+                }
+                TemplatePart::For(it) => self.template_for(it, span, env)?,
+            });
+        }
+        // An unknown piece may turn out null, which is an error.
+        if pieces.iter().any(|piece| piece.is_unknown() && may_be_null_text(piece)) {
+            self.risk = Risk::Unclear;
+        }
+        Ok(self.join(pieces, span))
+    }
+
+    pub(super) fn join(&mut self, pieces: Vec<Value>, span: Span) -> Value {
+        let parts = pieces.iter().flat_map(Value::pieces);
+        let size: usize = parts.map(|piece| piece.own_size()).sum();
+        self.steps += size;
+        if size > MAX_VALUE_SIZE { self.give_up(span, "it is too large") } else { Value::concat(pieces) }
+    }
+}
+
+/// A resource's computed attribute is taken to be set, as a variable is not.
+fn may_be_null_text(piece: &Value) -> bool {
+    let is_attribute = piece.as_unknown().is_some_and(|it| matches!(it.term(), crate::value::Term::Attribute { .. }));
+    match piece.as_call() {
+        Some((CONDITIONAL, [_, arms @ ..])) => arms.iter().any(|arm| arm.is_null() || may_be_null_text(arm)),
+        _ => piece.is_unknown() && !is_attribute && operators::may_be_null(piece),
+    }
+}

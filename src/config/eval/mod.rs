@@ -1,0 +1,325 @@
+//! The evaluator. Each value is worked out when it is first asked for, and once.
+
+mod access;
+mod calls;
+mod expand;
+mod expression;
+mod host;
+mod loops;
+mod oracle;
+mod resources;
+mod types;
+mod variables;
+
+use std::borrow::Cow;
+use std::cell::OnceCell;
+use std::path::PathBuf;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::inputs::Given;
+use super::limits::{MAX_NESTING, MAX_STEPS, MAX_VALUE_DEPTH, MAX_VALUE_SIZE, Scales};
+use super::module::{Item, ItemKind, provider_name};
+use super::sensitive::conceal;
+use super::tree::{Call, Tree};
+use super::{Loader, shown};
+use crate::model::{ConfigInfo, Graph, Guard, Instance, MissingKey, Model, NodeId, Provider};
+use crate::source::Span;
+use crate::syntax::Expr;
+use crate::value::{Address, Key, Text, Value};
+use resources::Object;
+
+#[derive(Clone, Copy)]
+pub(super) struct Setting<'a> {
+    pub loader: &'a Loader<'a>,
+    pub tree: &'a Tree,
+    pub graph: &'a Graph,
+    pub given: &'a Given,
+    pub workspace: Option<&'a str>,
+    pub plan: Option<&'a Model>,
+}
+
+pub(super) struct Outcome {
+    pub instances: Vec<Instance>,
+    pub secrets: Vec<Text>,
+    pub gaps: Vec<String>,
+}
+
+pub(super) fn run<'a>(setting: Setting<'a>, info: &'a mut ConfigInfo) -> Outcome {
+    let mut evaluator = Evaluator {
+        setting,
+        info,
+        scopes: Vec::new(),
+        scope_by_address: FxHashMap::default(),
+        objects: Vec::new(),
+        object_by_address: FxHashMap::default(),
+        risk: Risk::None,
+        steps: 0,
+        nesting: 0,
+        scales: Scales::default(),
+        boundary: OnceCell::new(),
+        templates: FxHashMap::default(),
+        planned_keys: OnceCell::new(),
+        secrets: Vec::new(),
+        gaps: Vec::new(),
+        reported: FxHashSet::default(),
+    };
+    evaluator.add_scope(0, Text::default(), None, Each::default(), Guard::default());
+    let mut next = 0;
+    while next < evaluator.scopes.len() {
+        evaluator.visit(next);
+        next += 1;
+    }
+    evaluator.providers();
+    let instances = evaluator.instances();
+    Outcome { instances, secrets: evaluator.secrets, gaps: evaluator.gaps }
+}
+
+struct Evaluator<'a> {
+    setting: Setting<'a>,
+    info: &'a mut ConfigInfo,
+    scopes: Vec<Scope>,
+    scope_by_address: FxHashMap<Text, usize>,
+    objects: Vec<Object>,
+    object_by_address: FxHashMap<Address, usize>,
+    risk: Risk,
+    steps: usize,
+    nesting: usize,
+    scales: Scales,
+    boundary: OnceCell<PathBuf>,
+    templates: FxHashMap<PathBuf, Option<std::rc::Rc<Expr>>>,
+    planned_keys: OnceCell<FxHashMap<Text, Vec<Key>>>,
+    secrets: Vec<Text>,
+    gaps: Vec<String>,
+    /// The places that already have a gap.
+    reported: FxHashSet<Span>,
+}
+
+/// One instance of a module.
+struct Scope {
+    call: usize,
+    /// Empty for the root.
+    address: Text,
+    parent: Option<usize>,
+    each: Each,
+    guard: Guard,
+    /// One for each of the module's items.
+    slots: Vec<Slot>,
+}
+
+#[derive(Clone, Default)]
+enum Slot {
+    #[default]
+    Empty,
+    Busy,
+    Done(Value),
+}
+
+/// `each.key` or `count.index`, and `each.value`.
+#[derive(Clone, Default)]
+struct Each {
+    key: Value,
+    value: Value,
+    is_generic: bool,
+}
+
+/// What names mean where an expression stands.
+#[derive(Clone, Copy)]
+struct Env<'e> {
+    scope: usize,
+    each: Option<&'e Each>,
+    bound: Option<&'e Binding<'e>>,
+    /// In a template file, these are the only names.
+    template_variables: Option<&'e Value>,
+    /// How many loops over unknown collections it is in.
+    generic_loops: usize,
+}
+
+impl<'e> Env<'e> {
+    fn of(scope: usize) -> Env<'e> {
+        Env { scope, each: None, bound: None, template_variables: None, generic_loops: 0 }
+    }
+
+    fn with_each(self, each: &'e Each) -> Env<'e> {
+        Env { each: Some(each), generic_loops: usize::from(each.is_generic), ..self }
+    }
+
+    fn with(self, binding: &'e Binding<'e>) -> Env<'e> {
+        Env { bound: Some(binding), ..self }
+    }
+}
+
+struct Binding<'e> {
+    name: &'e str,
+    value: &'e Value,
+    outer: Option<&'e Binding<'e>>,
+}
+
+/// An error that Terraform would give too. Whatever is merely beyond whyplan is an unknown value instead.
+struct Failure {
+    span: Span,
+    /// It never quotes a value, which may be a secret.
+    reason: Cow<'static, str>,
+    /// The collection and the key, for a key that is not there.
+    missing: Option<(Value, Value)>,
+}
+
+type Evaluation<T = Value> = Result<T, Box<Failure>>;
+
+fn failure(span: Span, reason: impl Into<Cow<'static, str>>) -> Box<Failure> {
+    Box::new(Failure { span, reason: reason.into(), missing: None })
+}
+
+/// Whether the expression in hand may yet fail once its unknown parts are known. `try` and `can` ask.
+#[derive(Clone, Default, PartialEq)]
+enum Risk {
+    #[default]
+    None,
+    /// It succeeds exactly when this holds.
+    Unless(Value),
+    Unclear,
+}
+
+impl<'a> Evaluator<'a> {
+    fn call_of(&self, scope: usize) -> &'a Call {
+        &self.setting.tree.calls[self.scopes[scope].call]
+    }
+
+    fn item(&self, scope: usize, item: usize) -> &'a Item {
+        &self.call_of(scope).module.items[item]
+    }
+
+    fn add_scope(&mut self, call: usize, address: Text, parent: Option<usize>, each: Each, guard: Guard) {
+        let slots = vec![Slot::Empty; self.setting.tree.calls[call].nodes.len()];
+        self.steps += slots.len();
+        self.scope_by_address.insert(address.clone(), self.scopes.len());
+        self.scopes.push(Scope { call, address, parent, each, guard, slots });
+    }
+
+    /// Expands a module instance's blocks. Its other values wait until they are used, unless they may hold a secret
+    /// or a missing key.
+    fn visit(&mut self, scope: usize) {
+        let call = self.call_of(scope);
+        let has_failed = self.setting.plan.and_then(|plan| plan.plan.as_ref()).is_some_and(|plan| plan.failed);
+        for (index, (item, &node)) in call.module.items.iter().zip(&call.nodes).enumerate() {
+            let is_telling = || {
+                self.setting.graph[node].arguments.iter().any(|value| {
+                    value.calls.iter().any(|function| function == "sensitive")
+                        || value.references.iter().any(|reference| matches!(reference.key, Key::Name(_)))
+                })
+            };
+            let is_block = matches!(item.kind, ItemKind::Resource(_) | ItemKind::Call);
+            if is_block || has_failed || item.is_sensitive() || is_telling() {
+                self.value_of(scope, index);
+            }
+        }
+    }
+
+    fn value_of(&mut self, scope: usize, index: usize) -> Value {
+        let item = self.item(scope, index);
+        match &self.scopes[scope].slots[index] {
+            Slot::Done(value) => return value.clone(),
+            Slot::Busy => return self.cycle(item.span()),
+            Slot::Empty => self.scopes[scope].slots[index] = Slot::Busy,
+        }
+        let node = self.call_of(scope).nodes[index];
+        let written = item.local().map(|local| &local.value).or_else(|| item.body().value("value"));
+        let mut value = match (item.kind, written) {
+            (ItemKind::Resource(_) | ItemKind::Call, _) => self.expand(scope, index),
+            (ItemKind::Variable, _) => self.variable(scope, index),
+            (_, Some(expr)) => self.settle(node, Env::of(scope), |it, env| it.eval(expr, env)),
+            (_, None) => Value::opaque(),
+        };
+        if matches!(item.kind, ItemKind::Variable | ItemKind::Output) && item.is_sensitive() {
+            value = conceal(&value, &mut self.secrets);
+        }
+        self.scopes[scope].slots[index] = Slot::Done(value.clone());
+        value
+    }
+
+    /// Evaluates a whole argument or definition. An error ends here, as it does in Terraform: no `try` elsewhere sees it.
+    fn settle(&mut self, node: NodeId, env: Env, evaluate: impl FnOnce(&mut Self, Env) -> Evaluation) -> Value {
+        let outer = std::mem::take(&mut self.risk);
+        let result = evaluate(self, env);
+        self.risk = outer;
+        result.unwrap_or_else(|failure| {
+            let is_first = !self.reported.contains(&failure.span);
+            if let Some((collection, key)) = failure.missing.filter(|_| is_first) {
+                let is_certain = self.scopes[env.scope].guard.is_always() && !self.info.is_library;
+                self.info.missing_keys.push(MissingKey { node, span: failure.span, collection, key, is_certain });
+            }
+            self.give_up(failure.span, &failure.reason)
+        })
+    }
+
+    fn cycle(&mut self, span: Span) -> Value {
+        self.give_up(span, "it depends on itself")
+    }
+
+    fn give_up(&mut self, span: Span, reason: &str) -> Value {
+        self.gap(span, &format!("a value is unknown because {reason}"));
+        self.risk = Risk::Unclear;
+        Value::opaque()
+    }
+
+    fn gap(&mut self, span: Span, what: &str) {
+        if self.reported.insert(span)
+            && let Some(file) = self.setting.loader.sources.get(span.file)
+        {
+            self.gaps.push(format!("{}:{}: {what}", shown(&file.path), file.line_of(span.start)));
+        }
+    }
+
+    /// Once this is true every expression is unknown, so all loops end at once.
+    fn is_spent(&mut self) -> bool {
+        if self.steps > MAX_STEPS && self.steps < usize::MAX / 2 {
+            self.steps = usize::MAX / 2;
+            let root = shown(&self.info.root);
+            self.gaps.push(format!(
+                "evaluating {root} took more than {MAX_STEPS} steps, so the rest of its values are unknown"
+            ));
+        }
+        self.steps > MAX_STEPS
+    }
+
+    fn eval(&mut self, expr: &Expr, env: Env) -> Evaluation {
+        self.steps += 1;
+        if self.is_spent() {
+            self.risk = Risk::Unclear;
+            return Ok(Value::opaque());
+        } else if self.nesting >= MAX_NESTING {
+            return Ok(self.give_up(expr.span, "the chain of references to it is too long"));
+        }
+        self.nesting += 1;
+        let result = self.expression(expr, env);
+        self.nesting -= 1;
+        result
+    }
+
+    /// For a value that was just put together.
+    fn within_limits(&mut self, value: Value, span: Span) -> Value {
+        let extent = self.scales.measure(&value, &mut self.steps);
+        if extent.size > MAX_VALUE_SIZE {
+            self.give_up(span, "it is too large")
+        } else if extent.depth > MAX_VALUE_DEPTH {
+            self.give_up(span, "it is nested too deeply")
+        } else {
+            value
+        }
+    }
+
+    /// Notes that the expression in hand fails unless a test holds.
+    fn fails_unless(&mut self, test: Value) {
+        let risk = Risk::Unless(test);
+        self.risk = if self.risk == Risk::None || self.risk == risk { risk } else { Risk::Unclear };
+    }
+
+    fn providers(&mut self) {
+        for block in self.call_of(0).module.settings("provider") {
+            let arguments = self.body(&block.body, Env::of(0)).unwrap_or_else(|_| Value::opaque());
+            let blocks = block.body.blocks.iter().map(|nested| (super::block_type(nested).into(), nested.span));
+            let spans = block.body.attributes.iter().map(|it| (it.name.text.clone(), it.span)).chain(blocks).collect();
+            self.info.providers.push(Provider { name: provider_name(block), arguments, spans });
+        }
+    }
+}

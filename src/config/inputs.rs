@@ -1,0 +1,120 @@
+//! The values that a root module's variables are given from outside.
+
+use std::path::{Path, PathBuf};
+
+use rustc_hash::FxHashMap;
+
+use super::load::{parse, unreadable};
+use super::module::{Item, ItemKind, Module, ParsedFile};
+use super::{Error, Loader, shown};
+use crate::model::Supply;
+use crate::source::Span;
+use crate::syntax::{self, Expr, ExprKind, JsonShape};
+use crate::value::{Text, Value};
+
+#[derive(Clone, Debug, Default)]
+pub struct Inputs {
+    /// From `TF_VAR_`, without that prefix.
+    pub env: Vec<(String, String)>,
+    pub var_files: Vec<PathBuf>,
+    /// Each is `NAME=VALUE`.
+    pub vars: Vec<String>,
+    pub workspace: Option<String>,
+}
+
+pub(super) enum Written {
+    Text(Value),
+    Expression(Expr),
+}
+
+pub(super) struct Assignment {
+    pub value: Written,
+    pub supply: Supply,
+    pub span: Option<Span>,
+}
+
+#[derive(Default)]
+pub(super) struct Given {
+    /// Every assignment to each variable. The last one wins, but one that loses may still be a secret.
+    assignments: FxHashMap<Text, Vec<Assignment>>,
+    pub files: Vec<ParsedFile>,
+    pub gaps: Vec<String>,
+}
+
+impl Given {
+    pub fn get(&self, name: &str) -> Option<&Assignment> {
+        self.all(name).last()
+    }
+
+    pub fn all(&self, name: &str) -> &[Assignment] {
+        self.assignments.get(name).map_or(&[], Vec::as_slice)
+    }
+
+    /// In Terraform's order of precedence.
+    pub fn read(loader: &Loader, module: &Module, inputs: &Inputs) -> Result<Given, Error> {
+        let mut given = Given::default();
+        for (name, text) in &inputs.env {
+            given.assign_text(loader, module, name, text)?;
+        }
+        let (standard, others): (Vec<_>, Vec<_>) =
+            module.variable_files.iter().partition(|name| name.trim_end_matches(".json") == "terraform.tfvars");
+        let automatic = others.into_iter().filter(|name| name.trim_end_matches(".json").ends_with(".auto.tfvars"));
+        for path in standard.into_iter().chain(automatic).map(|name| module.dir.join(name)) {
+            if let Err(error) = given.assign_file(loader, &path, true) {
+                given.gaps.push(unreadable(&path, &error));
+            }
+        }
+        for path in &inputs.var_files {
+            // Terraform looks for the file in the root module, and a shell completes it from the current folder.
+            let in_root = module.dir.join(path);
+            let path = if loader.files.resolve(path).is_err() && loader.files.resolve(&in_root).is_ok() {
+                &in_root
+            } else {
+                path
+            };
+            given.assign_file(loader, path, false).map_err(|error| Error::VariableFile(shown(path), error))?;
+        }
+        for assignment in &inputs.vars {
+            let (name, text) = assignment.split_once('=').ok_or(Error::NotAnAssignment)?;
+            given.assign_text(loader, module, name.trim(), text)?;
+        }
+        Ok(given)
+    }
+
+    fn assign_file(&mut self, loader: &Loader, path: &Path, may_be_link: bool) -> std::io::Result<()> {
+        let source = loader.read_source(path, may_be_link)?;
+        let mut document = parse(&source, &|_, _| JsonShape::Literal);
+        for attribute in std::mem::take(&mut document.body.attributes) {
+            let value = Written::Expression(attribute.value);
+            let assignment = Assignment { value, supply: Supply::File, span: Some(attribute.span) };
+            self.assignments.entry(attribute.name.text).or_default().push(assignment);
+        }
+        self.files.push(ParsedFile::new(source, document));
+        Ok(())
+    }
+
+    /// A name that this root module does not declare may be meant for another.
+    fn assign_text(&mut self, loader: &Loader, module: &Module, name: &str, text: &str) -> Result<(), Error> {
+        let Some(variable) = module.find(ItemKind::Variable, "", name) else { return Ok(()) };
+        let value = if takes_plain_text(&module.items[variable]) {
+            Written::Text(text.into())
+        } else {
+            let parsed = syntax::parse_expression(&loader.sources.add(format!("var.{name}").into(), text.to_owned()));
+            Written::Expression(parsed.map_err(|error| Error::VariableValue(name.to_owned(), error.message))?)
+        };
+        let assignment = Assignment { value, supply: Supply::CommandLine, span: None };
+        self.assignments.entry(name.into()).or_default().push(assignment);
+        Ok(())
+    }
+}
+
+/// On the command line, only a value of a collection type or of `any` is written as HCL.
+fn takes_plain_text(variable: &Item) -> bool {
+    match variable.body().value("type").map(|written| &written.kind) {
+        Some(ExprKind::Variable(name) | ExprKind::String(name)) => {
+            matches!(name.as_str(), "string" | "number" | "bool")
+        }
+        Some(_) => false,
+        None => true,
+    }
+}

@@ -1,0 +1,236 @@
+//! The symbolic calls that stand for the language's own constructs, and how they simplify.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+use crate::model::Guard;
+use crate::value::{Sameness, Term, Text, Timing, Value};
+
+/// `(test, then, otherwise)`.
+pub const CONDITIONAL: &str = "?:";
+/// `(collection, key)`, where one of them is not known.
+pub const CHOICE: &str = "[]";
+/// `(collection, key, value, test)`: a `for` over an unknown collection, with its parts for the generic element.
+/// The key is null where it makes a list.
+pub const FOR: &str = "for";
+/// `([[key, value, test], ...])`: a collection of known elements whose keys or filters are not known.
+pub const SELECT: &str = "select";
+/// `(generic instance, its key)`: all instances of a block whose `count` or `for_each` is not known.
+pub const INSTANCES: &str = "instances";
+
+/// A map with more entries than this is not followed entry by entry under an unknown key.
+const MAX_ARMS: usize = 32;
+
+/// An element that is there only if `test` holds.
+#[derive(Clone, Copy)]
+pub struct Entry<'a> {
+    pub key: &'a Value,
+    pub value: &'a Value,
+    pub test: &'a Value,
+}
+
+/// Reads the operand of [`SELECT`].
+pub fn entries(written: &Value) -> impl Iterator<Item = Entry<'_>> {
+    written.items().iter().filter_map(|entry| match entry.items() {
+        [key, value, test] => Some(Entry { key, value, test }),
+        _ => None,
+    })
+}
+
+/// Whether not even the outermost level of a value can be read.
+pub fn is_symbolic(value: &Value) -> bool {
+    matches!(value, Value::Unknown(_) | Value::Secret(_) | Value::Json(_))
+}
+
+pub fn input(name: impl Into<Text>, timing: Timing) -> Value {
+    Value::unknown(Term::Input(name.into()), timing)
+}
+
+pub fn not(test: &Value) -> Value {
+    match (test, test.as_call()) {
+        (Value::Bool(holds), _) => (!holds).into(),
+        (_, Some(("!", [inner]))) => inner.clone(),
+        _ => Value::call("!", vec![test.clone()]),
+    }
+}
+
+/// `&&` when `decisive` is false, and `||` when it is true.
+pub fn logical(decisive: bool, left: &Value, right: &Value) -> Value {
+    match (left.as_bool(), right.as_bool()) {
+        (Some(known), _) if known == decisive => decisive.into(),
+        (_, Some(known)) if known == decisive => decisive.into(),
+        (Some(_), _) => right.clone(),
+        (_, Some(_)) => left.clone(),
+        _ if left.compare(right) == Sameness::Same => left.clone(),
+        _ => Value::call(if decisive { "||" } else { "&&" }, vec![left.clone(), right.clone()]),
+    }
+}
+
+pub fn conditional(test: &Value, then: Value, otherwise: Value) -> Value {
+    match (test.as_bool(), test.as_call(), then.as_bool(), otherwise.as_bool()) {
+        (Some(holds), ..) => {
+            if holds {
+                then
+            } else {
+                otherwise
+            }
+        }
+        (_, Some(("!", [inner])), ..) => conditional(inner, otherwise, then),
+        _ if then == otherwise => then,
+        (.., Some(true), Some(false)) => test.clone(),
+        (.., Some(false), Some(true)) => not(test),
+        _ => Value::call(CONDITIONAL, vec![test.clone(), then, otherwise]),
+    }
+}
+
+/// A value that is one of a few, picked by something unknown: a conditional, or a known map under an unknown key.
+pub struct Branches<'a> {
+    pub selector: &'a Value,
+    pub arms: Vec<&'a Value>,
+    /// The keys of the map. `None` for a conditional.
+    names: Option<Vec<&'a Text>>,
+}
+
+impl<'a> Branches<'a> {
+    pub fn of(value: &'a Value) -> Option<Branches<'a>> {
+        match value.as_call()? {
+            (CONDITIONAL, [selector, then, otherwise]) => {
+                Some(Branches { selector, arms: vec![then, otherwise], names: None })
+            }
+            (CHOICE, [collection, selector]) => Branches::of_map(collection, selector),
+            _ => None,
+        }
+    }
+
+    pub fn of_map(collection: &'a Value, selector: &'a Value) -> Option<Branches<'a>> {
+        let map = collection.as_map().filter(|map| map.len() <= MAX_ARMS && !map.is_partial())?;
+        Some(Branches { selector, arms: map.values().collect(), names: Some(map.keys().collect()) })
+    }
+
+    pub fn is_conditional(&self) -> bool {
+        self.names.is_none()
+    }
+
+    /// Whether the same arm of both is always picked.
+    pub fn goes_with(&self, other: &Branches) -> bool {
+        self.names == other.names && self.selector.compare(other.selector) == Sameness::Same
+    }
+
+    /// The same choice between other arms. `None` is an arm that cannot be taken without an error.
+    pub fn with(&self, arms: Vec<Option<Value>>) -> Option<Value> {
+        let mut present = arms.iter().flatten();
+        let first = present.next()?;
+        if present.all(|arm| arm == first) {
+            return Some(first.clone());
+        }
+        let Some(names) = &self.names else {
+            let [then, otherwise] = <[Option<Value>; 2]>::try_from(arms).ok()?;
+            return Some(conditional(self.selector, then?, otherwise?));
+        };
+        // A test and its opposite get one term, so that guards can be seen to exclude each other.
+        let flips = *first == Value::Bool(false) && arms.iter().flatten().all(|arm| arm.as_bool().is_some());
+        let entry =
+            |(name, arm): (&&Text, Option<Value>)| Some(((*name).clone(), if flips { not(&arm?) } else { arm? }));
+        let choice =
+            Value::call(CHOICE, vec![Value::map(names.iter().zip(arms).filter_map(entry)), self.selector.clone()]);
+        Some(if flips { not(&choice) } else { choice })
+    }
+}
+
+/// Adds to a guard that a test comes out a certain way.
+pub fn require(guard: &mut Guard, test: &Value, holds: bool) {
+    match (test.as_call(), holds) {
+        (Some(("!", [inner])), _) => require(guard, inner, !holds),
+        (Some(("&&", parts)), true) | (Some(("||", parts)), false) => {
+            parts.iter().for_each(|part| require(guard, part, holds));
+        }
+        (Some((CONDITIONAL, [first, second, Value::Bool(false)])), true) => {
+            [first, second].into_iter().for_each(|part| require(guard, part, true));
+        }
+        _ if test.as_bool() == Some(holds) || guard.0.iter().any(|(known, way)| known == test && *way == holds) => {}
+        _ => guard.0.push((test.clone(), holds)),
+    }
+}
+
+/// How a test comes out under a guard, if that settles it.
+pub fn settled(test: &Value, guard: &Guard) -> Option<bool> {
+    let direct = guard.0.iter().find(|(known, _)| known == test && known.identifies()).map(|(_, holds)| *holds);
+    direct.or_else(|| match test.as_call()? {
+        ("!", [inner]) => settled(inner, guard).map(|holds| !holds),
+        (operator @ ("&&" | "||"), [left, right]) => {
+            let decisive = operator == "||";
+            match (settled(left, guard), settled(right, guard)) {
+                (left, right) if left == Some(decisive) || right == Some(decisive) => Some(decisive),
+                (left, right) => left.and(right),
+            }
+        }
+        _ => None,
+    })
+}
+
+/// The value with each conditional that the guard settles replaced by its arm. `None` if there is none.
+pub fn under(value: &Value, guard: &Guard) -> Option<Value> {
+    let all = |parts: &mut dyn Iterator<Item = &Value>| {
+        let parts: Vec<_> = parts.map(|part| (part, under(part, guard))).collect();
+        let changed = parts.iter().any(|(_, simpler)| simpler.is_some());
+        changed.then(|| {
+            parts.into_iter().map(|(part, simpler)| simpler.unwrap_or_else(|| part.clone())).collect::<Vec<_>>()
+        })
+    };
+    match (value, value.as_call()) {
+        (_, Some((CONDITIONAL, [test, then, otherwise]))) => {
+            let arm = if settled(test, guard)? { then } else { otherwise };
+            Some(under(arm, guard).unwrap_or_else(|| arm.clone()))
+        }
+        (Value::List(items), _) => all(&mut items.iter()).map(Value::list),
+        (Value::Set(items), _) => all(&mut items.iter()).map(Value::set),
+        (Value::Map(map), _) => all(&mut map.values()).map(|values| Value::map(map.keys().cloned().zip(values))),
+        _ if value.pieces().len() > 1 => all(&mut value.pieces().iter()).map(Value::concat),
+        _ => None,
+    }
+}
+
+/// The one element that stands for all of an unknown collection.
+pub struct Generic {
+    pub key: Value,
+    pub value: Value,
+    pub test: Value,
+}
+
+/// Two loops over one collection share their element unless `salt` differs, as it must where one is inside the other.
+pub fn generic(collection: &Value, salt: usize) -> Generic {
+    let own = |name: &str| {
+        let mut hasher = DefaultHasher::new();
+        (collection, salt).hash(&mut hasher);
+        let is_early = collection.as_unknown().is_some_and(|unknown| unknown.timing() == Timing::Plan);
+        let term = Term::Call { function: name.into(), args: vec![(hasher.finish() as i64).into()] };
+        Value::unknown(term, if is_early { Timing::Plan } else { Timing::Unclear })
+    };
+    let always = Value::Bool(true);
+    match (collection, collection.as_call()) {
+        (_, Some((INSTANCES, [instance, key]))) if salt == 0 => {
+            Generic { key: key.clone(), value: instance.clone(), test: always }
+        }
+        (_, Some((FOR, [inner, key, value, test]))) if salt == 0 => {
+            let key = match key {
+                Value::Null if *test == always && matches!(inner.as_call(), Some((INSTANCES, _))) => {
+                    generic(inner, 0).key
+                }
+                Value::Null => own("key"),
+                key => key.clone(),
+            };
+            Generic { key, value: value.clone(), test: test.clone() }
+        }
+        (_, Some(("toset", [inner]))) => {
+            let member = generic(inner, salt);
+            Generic { key: member.value.clone(), ..member }
+        }
+        (_, Some(("tomap", [inner]))) => generic(inner, salt),
+        (_, Some(("keys", [inner]))) => {
+            let entry = generic(inner, salt);
+            Generic { key: own("key"), value: entry.key, test: entry.test }
+        }
+        (_, Some(("values" | "tolist", [inner]))) => Generic { key: own("key"), ..generic(inner, salt) },
+        (Value::Set(_), _) => Generic { key: own("key"), value: own("key"), test: always },
+        _ => Generic { key: own("key"), value: own("value"), test: always },
+    }
+}
