@@ -107,7 +107,7 @@ def paths(spec: str) -> Iterator[str]:
     for part in re.split(r"[+,]", parts):
         quoted = part.startswith("'")
         for name in re.findall(r"\{([\w.]+)", part) if quoted else re.findall(r"^[a-z_][\w.]*", part):
-            yield f"{block}.{name}" if block else name
+            yield from (f"{one}.{name}" if one else name for one in block.split(","))
 
 
 def handles(spec: str) -> Iterator[tuple[str, str]]:

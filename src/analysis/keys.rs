@@ -12,7 +12,10 @@ const MAX_TUPLES: usize = 100_000;
 /// Every tuple that a key gives for an object of a type. A list gives one for each element and a map one for each
 /// key; a required part with no value gives none. Unknown and hidden values stay in, so check [`Value::identifies`].
 pub fn tuples(key: &Key, kind: &str, object: &Value) -> Vec<Tuple> {
-    let elements = key.block.map_or_else(|| vec![object.clone()], |block| values_at(object, block));
+    let elements = key.block.map_or_else(
+        || vec![object.clone()],
+        |blocks| blocks.split(',').flat_map(|block| values_at(object, block)).collect(),
+    );
     let mut all = Vec::new();
     for element in &elements {
         let mut found = vec![Tuple::new()];

@@ -5,7 +5,7 @@ use std::sync::Mutex;
 use rustc_hash::FxHashMap;
 
 use super::keys::{self, Tuple};
-use crate::catalog::{self, AttributeKind, Handles, Key, Part};
+use crate::catalog::{self, AttributeKind, Handles, Key, Part, Trait};
 use crate::model::{Action, Instance, InstanceId, Model};
 use crate::value::{Address, AttrPath, Step, Term, Text, Timing, Value};
 
@@ -53,6 +53,11 @@ fn attribute_within(model: &Model, id: InstanceId, name: &str, depth: usize) -> 
     Value::unknown(Term::Attribute { instance: instance.address.clone(), path: AttrPath::of(name) }, Timing::Apply)
 }
 
+/// A value with its references replaced by what they stand for.
+pub fn resolve(model: &Model, value: &Value) -> Value {
+    resolve_within(model, value, MAX_DEPTH)
+}
+
 fn resolve_within(model: &Model, value: &Value, depth: usize) -> Value {
     let inner = |value: &Value| resolve_within(model, value, depth);
     match value {
@@ -84,7 +89,17 @@ pub fn argument_tuples(model: &Model, id: InstanceId, key: &Key) -> Vec<Tuple> {
             None => return Vec::new(),
         }
     }
-    let object = Value::map(names.into_iter().map(|name| (name, argument(model, id, name))));
+    // A document that a pure data source renders is read from that source's own blocks.
+    let source = |value: &Value| {
+        let (address, _) = reference(value).filter(|(address, _)| catalog::has_trait(address.kind(), Trait::Pure))?;
+        let declared = model[model.find(address.as_str())?].declared.as_ref().filter(|_| key.block.is_some())?;
+        Some(resolve(model, declared))
+    };
+    let value = |name| {
+        let value = argument(model, id, name);
+        source(&value).unwrap_or(value)
+    };
+    let object = Value::map(names.into_iter().map(|name| (name, value(name))));
     keys::tuples(key, instance.resource_type(), &object)
 }
 

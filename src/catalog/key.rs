@@ -3,7 +3,7 @@
 /// `block>a+b,c+d?`: for each element of `block`, the tuple of `a`, whichever of `b` and `c` is set, and maybe `d`.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Key {
-    /// The nested block whose elements hold the parts.
+    /// The nested block whose elements hold the parts, or several with commas between them.
     pub block: Option<&'static str>,
     pub parts: Vec<Part>,
 }

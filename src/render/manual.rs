@@ -9,6 +9,7 @@ macro_rules! pages {
 type Pages = &'static [(&'static str, &'static str)];
 
 pub const RULES: Pages = pages!("rules":
+    "two-owners", "exclusive-owner", "never-converges", "missing-dependency",
       "deferred-read",
 
 

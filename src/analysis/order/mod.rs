@@ -10,7 +10,7 @@ mod waits;
 use rustc_hash::FxHashMap;
 
 pub use edges::{Basis, Edge};
-pub use references::Link;
+pub use references::{Link, chain};
 pub(super) use schedule::Schedule;
 use schedule::module_path;
 pub use waits::Operation;

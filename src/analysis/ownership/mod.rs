@@ -8,6 +8,8 @@ mod contest;
 mod fight;
 mod member;
 mod shared;
+#[cfg(test)]
+pub mod tests;
 pub mod wording;
 
 use std::sync::OnceLock;

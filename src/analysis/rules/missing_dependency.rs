@@ -1,15 +1,12 @@
 //! A child names its parent by a string or a lookup, so nothing orders them.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::merging::merge_instances;
-use crate::analysis::{Analysis, Finding, Party, RuleId, Severity, names};
+use crate::analysis::{Analysis, Finding, Party, RuleId, Severity, names, order};
 use crate::catalog::{self, Handles, Key, Trait};
-use crate::model::{Graph, InstanceId, Model, NodeId, NodeKind};
+use crate::model::{InstanceId, Model, NodeId};
 use crate::value::Value;
-
-/// A search for a path gives up here and assumes that there is one.
-const MAX_VISITS: usize = 20_000;
 
 /// A child whose `argument` equals the parent's `handle`, with no reference between them.
 pub struct Unlinked {
@@ -103,8 +100,8 @@ impl Search<'_> {
     fn is_ordered(&mut self, child: InstanceId, parent: InstanceId) -> bool {
         let model = self.analysis.model;
         let Some((child, parent)) = model.node_id(child).zip(model.node_id(parent)) else { return true };
-        let search =
-            || child == parent || depends_on(&model.graph, child, parent) || depends_on(&model.graph, parent, child);
+        let waits = |from, to| order::chain(&model.graph, from, to).is_some();
+        let search = || child == parent || waits(child, parent) || waits(parent, child);
         *self.is_ordered.entry((child, parent)).or_insert_with(search)
     }
 }
@@ -124,32 +121,6 @@ fn without_account(value: &Value) -> Option<(String, bool)> {
     let source = value.pieces().get(1).and_then(names::reference);
     let is_own = source.is_some_and(|(address, _)| catalog::has_trait(address.kind(), Trait::Constant));
     Some((rest.to_lowercase(), is_own))
-}
-
-/// Whether Terraform finishes `to` before it starts `from`.
-fn depends_on(graph: &Graph, from: NodeId, to: NodeId) -> bool {
-    let around: Vec<NodeId> = graph.enclosing_modules(to).collect();
-    let (mut seen, mut queue) = (FxHashSet::default(), std::collections::VecDeque::from([from]));
-    while let Some(id) = queue.pop_front() {
-        let node = &graph[id];
-        let own = node.arguments.iter().flat_map(|argument| &argument.references);
-        let from_calls = graph.enclosing_modules(id).flat_map(|call| {
-            let repetition = ["count", "for_each"].into_iter().filter_map(move |name| graph[call].argument(name));
-            repetition.flat_map(|argument| &argument.references).chain(&graph[call].depends_on)
-        });
-        for target in
-            own.chain(&node.depends_on).chain(&node.lifecycle.replace_triggered_by).chain(from_calls).map(|r| r.target)
-        {
-            if target == to
-                || (graph[target].kind == NodeKind::Module && around.contains(&target))
-                || seen.len() > MAX_VISITS
-            {
-                return true;
-            }
-            queue.extend(seen.insert(target).then_some(target));
-        }
-    }
-    false
 }
 
 fn finding(model: &Model, found: &Unlinked) -> Finding {
