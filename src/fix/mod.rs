@@ -1,1 +1,51 @@
-//! Rewrites a configuration.
+//! Turns findings into byte edits, and checks them before anything is written.
+
+mod edit;
+mod fixers;
+mod intent;
+mod layout;
+mod site;
+mod splice;
+mod version;
+
+pub use intent::{Fix, Safety};
+pub use site::Context;
+
+use crate::analysis::Finding;
+use version::Support;
+
+/// The fix for a finding, as far as one root module can tell. It is not yet checked by analysing the result.
+pub fn propose(cx: Context, finding: &Finding) -> Option<Fix> {
+    let mut fixers = fixers::FIXERS.iter().filter(|(rule, _)| *rule == finding.rule);
+    let mut fix = fixers.find_map(|(_, fixer)| fixer(cx, finding))?;
+    if fix.edits.iter().any(|edit| edit.is_installed || edit.file.path.iter().any(|part| part == ".terraform")) {
+        fix.refuse("The module is installed from elsewhere, so the change belongs in its source.");
+    }
+    if fix.edits.iter().any(|edit| edit.file.path.extension().is_some_and(|extension| extension == "json")) {
+        fix.refuse("whyplan does not rewrite Terraform's JSON syntax.");
+        fix.edits.clear();
+    }
+    check_version(cx, &mut fix);
+    Some(fix)
+}
+
+/// On a Terraform that is too old, state commands take the place of the blocks that it cannot read.
+fn check_version(cx: Context, fix: &mut Fix) {
+    let add = |list: &mut Vec<String>, item: String| list.extend((!list.contains(&item)).then_some(item));
+    for edit in std::mem::take(&mut fix.edits) {
+        if let Some((feature, commands)) = &edit.needs {
+            match feature.support(cx.model) {
+                Support::Yes => {}
+                Support::Perhaps => add(&mut fix.notes, format!("{} or later.", feature.requirement())),
+                Support::No => {
+                    fix.refuse(format!("{}, and this config uses an older version.", feature.requirement()));
+                    if !commands.is_empty() {
+                        commands.iter().for_each(|command| add(&mut fix.steps, command.clone()));
+                        continue;
+                    }
+                }
+            }
+        }
+        fix.edits.push(edit);
+    }
+}

@@ -1,0 +1,240 @@
+//! The edits that fixers make. New code needs no indentation or alignment, and its line ends are plain `\n`.
+
+use std::ops::Range;
+
+use super::intent::{Edit, Fix};
+use super::site::{Site, split_reference};
+use super::splice::{Splice, line_start};
+use super::version::Feature;
+use crate::source::Span;
+use crate::syntax::{Block, Body, ExprKind, is_identifier};
+
+/// A string as an HCL literal.
+pub fn literal(text: &str) -> String {
+    let escaped = |c: char| match c {
+        '"' | '\\' => format!("\\{c}"),
+        '\n' => "\\n".to_owned(),
+        _ if c.is_control() => format!("\\u{:04x}", u32::from(c)),
+        _ => c.to_string(),
+    };
+    format!("\"{}\"", text.chars().map(escaped).collect::<String>().replace("${", "$${").replace("%{", "%%{"))
+}
+
+/// A string as a key in `{ key = value }`.
+pub fn object_key(text: &str) -> String {
+    if is_identifier(text) && text != "for" { text.to_owned() } else { literal(text) }
+}
+
+impl Fix {
+    /// A comment inside the span moves to the line above, unless some new text of this fix holds it.
+    pub fn replace(&mut self, site: Site, span: Span, text: impl Into<String>) {
+        self.splice(site, span, span.range(), text.into());
+    }
+
+    fn splice(&mut self, site: Site, in_file_of: Span, range: Range<usize>, text: String) {
+        match site.file(in_file_of) {
+            Some(file) => self.edits.push(Edit {
+                file: file.clone(),
+                splice: Splice { range, text },
+                module: site.call,
+                is_installed: site.module.is_installed,
+                needs: None,
+            }),
+            None => self.refuse("The code to change is not in this module."),
+        }
+    }
+
+    /// Removes an attribute or a block, with its lines if nothing else is on them. Comments stay.
+    pub fn remove(&mut self, site: Site, span: Span) {
+        let (before, after) = around(site, span);
+        let (indent, rest) = (before.len() - before.trim_end().len(), after.len() - after.trim_start().len());
+        let range = span.range();
+        let start = if before.trim().is_empty() || after.trim() == "}" { range.start - indent } else { range.start };
+        self.splice(site, span, start..range.end + rest, String::new());
+    }
+
+    /// Removes a local, and its `locals` block if that holds nothing else.
+    pub fn remove_local(&mut self, site: Site) {
+        match site.local {
+            Some(local) if site.block.body.attributes.len() > 1 => self.remove(site, local.span),
+            _ => self.remove(site, site.block.span),
+        }
+    }
+
+    /// Sets an argument of the site's block or of a block nested in it.
+    pub fn set_argument(&mut self, site: Site, body: &Body, name: &str, value: &str) {
+        let line = format!("{name} = {value}\n");
+        match (body.attribute(name), body.attributes.last()) {
+            (Some(attribute), _) => self.replace(site, attribute.value.span, value),
+            (None, Some(last)) if !is_on_one_line(site, body) => self.insert_below(site, last.span, line),
+            (None, _) => self.append(site, body, line),
+        }
+    }
+
+    /// Adds a block at the end of a body.
+    pub fn add_nested_block(&mut self, site: Site, body: &Body, block: &str) {
+        self.append(site, body, format!("\n{}\n", block.trim_end()));
+    }
+
+    fn append(&mut self, site: Site, body: &Body, lines: String) {
+        let Range { start: open, end } = body.span.range();
+        let close = Span { start: body.span.end.saturating_sub(1), ..body.span };
+        let mut at = close.range().start - around(site, close).0.len();
+        if is_on_one_line(site, body) {
+            let inside = site.text(body.span).get(1..end - open - 1).unwrap_or_default();
+            at = close.range().start;
+            if !inside.trim().is_empty() {
+                self.splice(site, close, open + 1..at - inside.trim_start().len(), "\n".to_owned());
+            }
+            self.splice(site, close, open + 1 + inside.trim_end().len()..at, "\n".to_owned());
+        } else if !around(site, close).0.trim().is_empty() {
+            return self.refuse("The block's closing brace does not stand on a line of its own.");
+        }
+        self.splice(site, close, at..at, lines);
+    }
+
+    fn insert_below(&mut self, site: Site, span: Span, lines: String) {
+        let rest = around(site, span).1;
+        let at = span.range().end + rest.len();
+        if !rest.ends_with('\n') {
+            self.splice(site, span, at..at, "\n".to_owned());
+        }
+        self.splice(site, span, at..at, lines);
+    }
+
+    /// Adds top-level blocks below the site's block.
+    pub fn add_after(&mut self, site: Site, blocks: &str) {
+        self.insert_below(site, site.block.span, format!("\n{}\n", blocks.trim_end()));
+    }
+
+    /// Adds top-level blocks above the site's block and the comment that introduces it.
+    pub fn add_before(&mut self, site: Site, blocks: &str) {
+        let span = site.block.span;
+        let text = site.file(span).map_or("", |file| &file.text);
+        let mut at = line_start(text, span.range().start);
+        let comments = site.module.files.iter().flat_map(|file| &file.comments).filter(|it| it.file == span.file);
+        for comment in comments.rev().skip_while(|comment| comment.start > span.start) {
+            let (before, after) = around(site, *comment);
+            if !before.trim().is_empty() || comment.range().end + after.len() != at {
+                break;
+            }
+            at = comment.range().start - before.len();
+        }
+        self.splice(site, span, at..at, format!("\n{}\n\n", blocks.trim_end()));
+    }
+
+    /// Adds items to `ignore_changes` or `replace_triggered_by`, and makes the list or the `lifecycle` block if need be.
+    pub fn add_to_lifecycle(&mut self, site: Site, argument: &str, items: &[String]) {
+        let (first_edit, items) = (self.edits.len(), items.join(", "));
+        let lifecycle: Option<&Block> = site.block.body.blocks_of("lifecycle").next();
+        match (lifecycle, lifecycle.and_then(|block| block.body.value(argument))) {
+            (None, _) => self.add_nested_block(site, &site.block.body, &format!("lifecycle {{\n{argument} = [{items}]\n}}")),
+            (Some(block), None) => self.set_argument(site, &block.body, argument, &format!("[{items}]")),
+            (_, Some(list)) => match &list.kind {
+                ExprKind::Tuple(present) => match present.last().map(|last| (last.span, around(site, last.span))) {
+                    None => self.replace(site, list.span, format!("[{items}]")),
+                    Some((last, (before, after))) if before.trim().is_empty() && after.starts_with(',') && !after.contains("],") && !after.trim_end().ends_with(']') => {
+                        self.insert_below(site, last, format!("{items},\n"));
+                    }
+                    Some((last, _)) => self.replace(site, Span { start: last.end, ..last }, format!(", {items}")),
+                },
+                _ => self.refuse(format!("`{argument}` is not a list.")),
+            },
+        }
+        if argument == "replace_triggered_by" {
+            self.mark_needs(first_edit, Feature::ReplaceTriggeredBy, Vec::new());
+        }
+    }
+
+    fn mark_needs(&mut self, first_edit: usize, feature: Feature, commands: Vec<String>) {
+        for edit in self.edits.iter_mut().skip(first_edit) {
+            edit.needs = Some((feature, commands.clone()));
+        }
+    }
+
+    /// Writes a `moved` block below the site. The addresses are whole, as in a plan, and lie in the site's module or below.
+    pub fn moved(&mut self, site: Site, from: &str, to: &str) {
+        let first_edit = self.edits.len();
+        self.add_after(site, &format!("moved {{\nfrom = {}\nto = {}\n}}", relative(site, from), relative(site, to)));
+        self.mark_needs(first_edit, Feature::Moved, vec![format!("terraform state mv {} {}", word(from), word(to))]);
+    }
+
+    /// Writes a `removed` block below the site, which drops a resource from the state and leaves the real object alone.
+    /// `block` is its name in the site's module, such as `aws_iam_policy_attachment.old`.
+    pub fn forget(&mut self, site: Site, block: &str) {
+        let (first_edit, model) = (self.edits.len(), site.cx.model);
+        self.add_after(site, &format!("removed {{\nfrom = {block}\n\nlifecycle {{\ndestroy = false\n}}\n}}"));
+        let instances = model.of_block(&site.symbol(block)).iter();
+        let mut commands: Vec<String> = instances
+            .map(|&id| format!("terraform state rm {}", word(model[id].address.with_key(Default::default()).as_str())))
+            .collect();
+        commands.dedup();
+        self.mark_needs(first_edit, Feature::Removed, commands);
+    }
+
+    /// A name that nothing in the module has or had. `kind` is a resource type, `local`, `var` or `output`.
+    pub fn fresh_name(&mut self, site: Site, kind: &str, wish: &str) -> String {
+        let words = wish.split(|c: char| !c.is_alphanumeric() && c != '-').filter(|word| !word.is_empty());
+        let stem = Some(words.collect::<Vec<_>>().join("_")).filter(|stem| is_identifier(stem)).unwrap_or("this".into());
+        let is_taken = |name: &String| {
+            let name = format!("{kind}.{name}");
+            let (symbol, model) = (site.symbol(&name), site.cx.model);
+            self.new_names.contains(&symbol.as_str().into())
+                || model.graph.find(&symbol).is_some()
+                || !model.of_block(&symbol).is_empty()
+                || !site.uses(&name).is_empty()
+        };
+        let mut names = std::iter::once(stem.clone()).chain((2..).map(|number| format!("{stem}_{number}")));
+        let name = names.find(|name| !is_taken(name)).unwrap_or_default();
+        self.new_names.push(site.symbol(&format!("{kind}.{name}")).into());
+        name
+    }
+
+    /// Points every reference to `old` at `new`, but for those in the site's own block and in `moved` blocks.
+    pub fn rename_references(&mut self, site: Site, old: &str, new: &str) {
+        for found in site.uses(old) {
+            if found.site.block.span != site.block.span && found.site.block.kind.text != "moved" {
+                self.replace(site, found.head, new);
+            }
+        }
+    }
+}
+
+/// An expression's source with each reference to `name`, such as `each.value`, replaced.
+pub fn substituted(site: Site, expr: &crate::syntax::Expr, name: &str, with: &str) -> String {
+    let (mut out, mut at) = (String::new(), expr.span.start);
+    expr.walk(&mut |part| {
+        if let Some((_, steps)) = split_reference(part).filter(|(found, _)| found == name) {
+            out += site.text(Span { start: at, end: part.span.start, ..expr.span });
+            out += with;
+            at = steps.first().map_or(part.span.end, |step| step.span.start);
+        }
+    });
+    out + site.text(Span { start: at, ..expr.span })
+}
+
+/// What shares a line with the span: before it, and after it with the line end.
+fn around<'a>(site: Site<'a>, span: Span) -> (&'a str, &'a str) {
+    let (text, range) = (site.file(span).map_or("", |file| &file.text), span.range());
+    let before = text.get(line_start(text, range.start)..range.start).unwrap_or_default();
+    (before, text.get(range.end..).and_then(|rest| rest.split_inclusive('\n').next()).unwrap_or_default())
+}
+
+/// A block in the one-line form, whose one argument may still run over several lines.
+fn is_on_one_line(site: Site, body: &Body) -> bool {
+    let first = body.attributes.first().map_or(body.span.end, |attribute| attribute.span.start);
+    !site.text(Span { end: first, ..body.span }).contains('\n')
+}
+
+/// An address without the modules that enclose the site.
+fn relative<'a>(site: Site, address: &'a str) -> &'a str {
+    let Some(call) = site.call else { return address };
+    let module = &site.cx.model.graph[call].symbol;
+    let ends = address.match_indices('.').filter_map(|(at, _)| Some((address.get(..at)?, address.get(at + 1..)?)));
+    ends.into_iter().find(|(prefix, _)| crate::value::strip_keys(prefix) == *module).map_or(address, |(_, rest)| rest)
+}
+
+/// An address as one word for a POSIX shell.
+fn word(address: &str) -> String {
+    format!("'{}'", address.replace('\'', r"'\''"))
+}

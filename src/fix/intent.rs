@@ -1,0 +1,100 @@
+//! What a fixer proposes.
+
+use std::sync::Arc;
+
+use super::splice::Splice;
+use super::version::Feature;
+use crate::model::NodeId;
+use crate::source::SourceFile;
+use crate::value::Text;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Safety {
+    /// The next apply revokes and destroys nothing beyond what the unfixed config would.
+    Safe,
+    /// With a sentence that says what it risks.
+    Unsafe(String),
+    /// With a sentence that says why whyplan does not write it. Its edits, if any, are shown instead.
+    Manual(String),
+}
+
+#[derive(Clone, Debug)]
+pub struct Fix {
+    /// What it does, as a sentence in the imperative.
+    pub summary: String,
+    pub safety: Safety,
+    /// Completes "The next plan should show ...".
+    pub next_plan: String,
+    /// What else the user should know, such as an exclusive claim that ends. HCL may follow on further lines.
+    pub notes: Vec<String>,
+    /// HCL or commands to use by hand, each exactly as it is to be typed.
+    pub steps: Vec<String>,
+    /// The edit is right whatever a module's inputs are, so its other callers need not have the same finding.
+    pub holds_for_any_caller: bool,
+    pub(super) edits: Vec<Edit>,
+    /// The names that this fix declares, such as `local.x`.
+    pub(super) new_names: Vec<Text>,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Edit {
+    pub file: Arc<SourceFile>,
+    pub splice: Splice,
+    /// The call of the module that is edited, and `None` for the root module.
+    pub module: Option<NodeId>,
+    pub is_installed: bool,
+    /// What the new code needs, and the commands that do its job on an older Terraform.
+    pub needs: Option<(Feature, Vec<String>)>,
+}
+
+impl Fix {
+    pub fn safe(summary: impl Into<String>, next_plan: impl Into<String>) -> Fix {
+        Fix {
+            summary: summary.into(),
+            safety: Safety::Safe,
+            next_plan: next_plan.into(),
+            notes: Vec::new(),
+            steps: Vec::new(),
+            holds_for_any_caller: false,
+            edits: Vec::new(),
+            new_names: Vec::new(),
+        }
+    }
+
+    pub fn manual(summary: impl Into<String>, reason: impl Into<String>, steps: Vec<String>) -> Fix {
+        Fix { safety: Safety::Manual(reason.into()), steps, ..Fix::safe(summary, "") }
+    }
+
+    /// Makes the fix unsafe, or adds to what it risks.
+    pub fn risk(&mut self, sentence: impl Into<String>) {
+        match &mut self.safety {
+            Safety::Safe => self.safety = Safety::Unsafe(sentence.into()),
+            Safety::Unsafe(risks) => *risks = format!("{risks} {}", sentence.into()),
+            Safety::Manual(_) => {}
+        }
+    }
+
+    /// Leaves the edits to the user. The first reason stands.
+    pub fn refuse(&mut self, reason: impl Into<String>) {
+        if !self.is_manual() {
+            self.safety = Safety::Manual(reason.into());
+        }
+    }
+
+    pub fn is_manual(&self) -> bool {
+        matches!(self.safety, Safety::Manual(_))
+    }
+
+    /// Each edited file with its new text. `None` if the edits do not give valid HCL.
+    pub fn rewritten(&self) -> Option<Vec<(Arc<SourceFile>, String)>> {
+        let mut by_file: Vec<(&Arc<SourceFile>, Vec<Splice>)> = Vec::new();
+        for Edit { file, splice, .. } in &self.edits {
+            match by_file.iter_mut().find(|(known, _)| known.path == file.path) {
+                Some((_, splices)) if splices.contains(splice) => {}
+                Some((_, splices)) => splices.push(splice.clone()),
+                None => by_file.push((file, vec![splice.clone()])),
+            }
+        }
+        by_file.into_iter().map(|(file, splices)| Some((Arc::clone(file), super::splice::apply(file, splices)?))).collect()
+    }
+}

@@ -1,0 +1,162 @@
+//! From the model to the source: the block behind a node, and the module around it.
+
+use std::sync::Arc;
+
+use crate::analysis::{Analysis, Party};
+use crate::config::{Module, Tree};
+use crate::model::{InstanceId, Model, NodeId};
+use crate::source::{SourceFile, Span};
+use crate::syntax::{Attribute, Block, Expr, ExprKind, Step};
+
+/// One root module as a fixer sees it. The model holds the plan too, if there is one.
+#[derive(Clone, Copy)]
+pub struct Context<'a> {
+    pub analysis: &'a Analysis<'a>,
+    pub model: &'a Model,
+    tree: &'a Tree,
+}
+
+/// A top-level block, in one call of its module.
+#[derive(Clone, Copy)]
+pub struct Site<'a> {
+    pub block: &'a Block,
+    /// The definition, where the site stands for a local.
+    pub local: Option<&'a Attribute>,
+    /// The module call that it is in, and `None` in the root module.
+    pub call: Option<NodeId>,
+    pub cx: Context<'a>,
+    pub(super) module: &'a Module,
+}
+
+/// A reference in the source, such as `aws_iam_role.app[0].name`.
+#[derive(Clone, Copy)]
+pub struct Use<'a> {
+    pub site: Site<'a>,
+    pub expr: &'a Expr,
+    /// The part that names the block: `aws_iam_role.app`.
+    pub head: Span,
+    /// What follows that part.
+    pub steps: &'a [Step],
+}
+
+impl<'a> Context<'a> {
+    pub fn new(analysis: &'a Analysis<'a>, tree: &'a Tree) -> Context<'a> {
+        Context { analysis, model: analysis.model, tree }
+    }
+
+    /// For a variable this is its `variable` block. The argument that sets it is in [`Site::caller`].
+    pub fn site(self, node: NodeId) -> Option<Site<'a>> {
+        let declaration = self.tree.declaration(node)?;
+        let local = declaration.attribute.filter(|_| declaration.block.kind.text == "locals");
+        Some(Site { block: declaration.block, local, call: self.model.graph[node].module, cx: self, module: declaration.module })
+    }
+
+    pub fn site_of(self, instance: InstanceId) -> Option<Site<'a>> {
+        self.site(self.model.node_id(instance)?)
+    }
+
+    pub fn site_of_party(self, party: &Party) -> Option<Site<'a>> {
+        self.site(party.node?)
+    }
+}
+
+impl<'a> Site<'a> {
+    pub(super) fn file(self, span: Span) -> Option<&'a Arc<SourceFile>> {
+        self.module.files.iter().map(|file| &file.source).find(|file| file.id == span.file)
+    }
+
+    /// The source of anything in this module.
+    pub fn text(self, span: Span) -> &'a str {
+        self.file(span).map_or("", |file| file.slice(span))
+    }
+
+    /// The source of an expression, in parentheses if an operator or an index beside it would bind tighter.
+    pub fn operand(self, expr: &Expr) -> String {
+        match (&expr.kind, self.text(expr.span)) {
+            (ExprKind::Binary(..) | ExprKind::Conditional(_) | ExprKind::Unary(..), text) => format!("({text})"),
+            (_, text) => text.to_owned(),
+        }
+    }
+
+    pub fn value(self, argument: &str) -> Option<&'a Expr> {
+        self.block.body.value(argument)
+    }
+
+    /// How its own module refers to it: `aws_iam_role.app`, `data.aws_vpc.main`, `module.app`, `var.x`, `local.x`.
+    pub fn name(self) -> String {
+        let labels = self.block.labels.iter().map(|label| label.text.as_str()).collect::<Vec<_>>().join(".");
+        match (self.block.kind.text.as_str(), self.local) {
+            (_, Some(local)) => format!("local.{}", local.name.text),
+            ("resource", _) => labels,
+            ("variable", _) => format!("var.{labels}"),
+            (kind, _) => format!("{kind}.{labels}"),
+        }
+    }
+
+    /// A name of this module as a symbol of the graph, with the enclosing modules in front.
+    pub fn symbol(self, name: &str) -> String {
+        self.call.map_or_else(|| name.to_owned(), |call| format!("{}.{name}", self.cx.model.graph[call].symbol))
+    }
+
+    pub fn node(self) -> Option<NodeId> {
+        self.cx.model.graph.find(&self.symbol(&self.name()))
+    }
+
+    /// What a name such as `local.x` stands for in this module.
+    pub fn find(self, name: &str) -> Option<Site<'a>> {
+        self.cx.site(self.cx.model.graph.find(&self.symbol(name))?)
+    }
+
+    /// The `module` block that calls this module.
+    pub fn caller(self) -> Option<Site<'a>> {
+        self.cx.site(self.call?)
+    }
+
+    /// Every top-level block of this module.
+    pub fn siblings(self) -> impl Iterator<Item = Site<'a>> {
+        self.module.files.iter().flat_map(|file| &file.blocks).map(move |block| Site { block, local: None, ..self })
+    }
+
+    /// What a reference starts with, and the steps after that name.
+    pub fn target(self, expr: &'a Expr) -> Option<(Site<'a>, &'a [Step])> {
+        let (name, steps) = split_reference(expr)?;
+        Some((self.find(&name)?, steps))
+    }
+
+    /// The expression that a whole local or a whole module input stands for, one step back.
+    pub fn definition(self, expr: &'a Expr) -> Option<(Site<'a>, &'a Expr)> {
+        let (target, []) = self.target(expr.unwrapped())? else { return None };
+        match (target.local, target.block.kind.text.as_str()) {
+            (Some(local), _) => Some((target, &local.value)),
+            (None, "variable") => Some((self.caller()?, self.caller()?.value(target.block.label(0)?)?)),
+            _ => None,
+        }
+    }
+
+    /// Every reference to a name in this module, those in `depends_on`, `moved` and `import` included.
+    pub fn uses(self, name: &str) -> Vec<Use<'a>> {
+        self.siblings().flat_map(|site| site.uses_in_block(name)).collect()
+    }
+
+    pub fn uses_in_block(self, name: &str) -> Vec<Use<'a>> {
+        let mut uses = Vec::new();
+        self.block.body.walk(&mut |expr| {
+            if expr.as_reference().is_some_and(|(root, _)| name.starts_with(root))
+                && let Some((_, steps)) = split_reference(expr).filter(|(found, _)| found == name)
+            {
+                let all = expr.as_reference().map_or(steps, |(_, all)| all);
+                let head = all.iter().rev().nth(steps.len()).map_or(expr.span, |last| expr.span.to(last.span));
+                uses.push(Use { site: self, expr, head, steps });
+            }
+        });
+        uses
+    }
+}
+
+/// The name that a reference starts with, such as `data.aws_vpc.main` or `each.value`, and the steps after it.
+pub fn split_reference(expr: &Expr) -> Option<(String, &[Step])> {
+    let (root, steps) = expr.as_reference()?;
+    let (named, rest) = steps.split_at_checked(if matches!(root, "data" | "ephemeral") { 2 } else { 1 })?;
+    let parts: Option<Vec<&str>> = std::iter::once(Some(root)).chain(named.iter().map(Step::as_attribute)).collect();
+    Some((parts?.join("."), rest))
+}

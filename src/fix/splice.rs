@@ -1,0 +1,100 @@
+//! Applies byte edits to one file, and tidies up around them.
+
+use std::ops::Range;
+
+use super::layout::{self, Line};
+use crate::source::{SourceFile, Sources};
+use crate::syntax;
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Splice {
+    pub range: Range<usize>,
+    pub text: String,
+}
+
+/// The file's new text, or `None` if edits overlap or the result does not parse.
+pub fn apply(file: &SourceFile, mut splices: Vec<Splice>) -> Option<String> {
+    let document = syntax::parse(file);
+    let swallowed = document.comments.iter().filter_map(|&span| rescue(file, span.range(), &splices));
+    splices.splice(..0, swallowed.collect::<Vec<_>>());
+    splices.sort_by_key(|splice| (splice.range.start, splice.range.end));
+
+    let spliced = Spliced::new(&file.text, &splices)?;
+    let result = Sources::default().add(file.path.clone(), spliced.text.clone());
+    let reparsed = syntax::parse(&result);
+    let is_valid = document.errors.is_empty() && reparsed.errors.is_empty();
+    is_valid.then(|| spliced.tidy(&layout::lines(&result, &reparsed), &file.text, &layout::lines(file, &document)))
+}
+
+pub fn line_start(text: &str, at: usize) -> usize {
+    text.get(..at).and_then(|before| before.rfind('\n')).map_or(0, |end| end + 1)
+}
+
+/// A comment inside replaced code moves to the line above it, unless new code has taken it along.
+fn rescue(file: &SourceFile, comment: Range<usize>, splices: &[Splice]) -> Option<Splice> {
+    let covering = |at: usize| splices.iter().find(|splice| splice.range.start < at && at < splice.range.end);
+    let mut at = covering(comment.start + 1)?.range.start;
+    let comment = file.text.get(comment)?;
+    if splices.iter().any(|splice| splice.text.contains(comment)) {
+        return None;
+    }
+    while let Some(earlier) = covering(line_start(&file.text, at)) {
+        at = earlier.range.start;
+    }
+    let at = line_start(&file.text, at);
+    Some(Splice { range: at..at, text: format!("{comment}\n") })
+}
+
+struct Spliced {
+    text: String,
+    /// Each stretch of untouched bytes, and where it started in the old text.
+    kept: Vec<(Range<usize>, usize)>,
+}
+
+impl Spliced {
+    fn new(old: &str, splices: &[Splice]) -> Option<Spliced> {
+        let uses_crlf = old.split_once('\n').is_some_and(|(first, _)| first.ends_with('\r'));
+        let (mut text, mut kept, mut at) = (String::new(), Vec::new(), 0);
+        for splice in splices.iter().chain([&Splice { range: old.len()..old.len(), text: String::new() }]) {
+            let untouched = old.get(at..splice.range.start)?;
+            kept.push((text.len()..text.len() + untouched.len(), at));
+            text += untouched;
+            text += &if uses_crlf { splice.text.replace("\r\n", "\n").replace('\n', "\r\n") } else { splice.text.clone() };
+            at = splice.range.end;
+        }
+        Some(Spliced { text, kept })
+    }
+
+    fn old_offset(&self, at: usize) -> Option<usize> {
+        let (range, old_start) = self.kept.get(self.kept.partition_point(|(range, _)| range.end <= at))?;
+        range.contains(&at).then(|| old_start + at - range.start)
+    }
+
+    /// Whether new text, or the place of removed text, lies in the range or at one of its ends.
+    fn has_seam(&self, range: Range<usize>) -> bool {
+        self.kept.iter().zip(self.kept.iter().skip(1)).any(|((a, _), (b, _))| a.end <= range.end && range.start <= b.start)
+    }
+
+    /// Formats new lines, and old ones only if they were formatted before. Drops blank lines that an edit left over.
+    fn tidy(&self, lines: &[Line], old: &str, old_lines: &[Line]) -> String {
+        let mut out = String::with_capacity(self.text.len());
+        let mut wants_no_blank = true;
+        for (index, line) in lines.iter().enumerate() {
+            let end = lines.get(index + 1).map_or(self.text.len(), |next| next.range.start);
+            if line.formatted.is_empty() && self.has_seam(line.range.start..end) {
+                let next = lines.iter().skip(index).find(|next| !next.formatted.is_empty());
+                if wants_no_blank || next.is_none_or(|next| next.formatted.trim() == "}") {
+                    continue;
+                }
+            }
+            wants_no_blank = line.formatted.is_empty() || line.formatted.ends_with('{');
+            let was = self.old_offset(line.range.start).and_then(|at| {
+                old_lines.binary_search_by_key(&at, |old| old.range.start).ok().and_then(|index| old_lines.get(index))
+            });
+            let is_users_style = was.is_some_and(|was| old.get(was.range.clone()) != Some(&was.formatted));
+            out += if is_users_style { self.text.get(line.range.clone()).unwrap_or_default() } else { &line.formatted };
+            out += self.text.get(line.range.end..end).unwrap_or_default();
+        }
+        out
+    }
+}

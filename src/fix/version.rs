@@ -1,0 +1,106 @@
+//! Whether the user's Terraform can read what a fix writes.
+
+use crate::model::{Model, Tool};
+
+type Version = [u64; 3];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Feature {
+    Moved,
+    ReplaceTriggeredBy,
+    /// With `lifecycle { destroy = false }`.
+    Removed,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Support {
+    Yes,
+    /// Nothing tells the version, or `required_version` allows both older and newer ones.
+    Perhaps,
+    No,
+}
+
+impl Feature {
+    fn since(self, tool: Tool) -> Version {
+        match (self, tool) {
+            (Feature::Moved, _) => [1, 1, 0],
+            (Feature::ReplaceTriggeredBy, _) => [1, 2, 0],
+            (Feature::Removed, Tool::Terraform) => [1, 7, 0],
+            (Feature::Removed, Tool::OpenTofu) => [1, 10, 0],
+        }
+    }
+
+    pub fn requirement(self) -> &'static str {
+        match self {
+            Feature::Moved => "`moved` needs Terraform 1.1",
+            Feature::ReplaceTriggeredBy => "`replace_triggered_by` needs Terraform 1.2",
+            Feature::Removed => "`removed` needs Terraform 1.7 or OpenTofu 1.10",
+        }
+    }
+
+    /// The plan's version decides. Without one, `required_version` does.
+    pub fn support(self, model: &Model) -> Support {
+        let since = self.since(model.plan.as_ref().map_or(Tool::Terraform, |plan| plan.tool));
+        let planned = model.plan.as_ref().and_then(|plan| plan.version.as_deref());
+        let required = model.config.iter().flat_map(|config| &config.required_version);
+        match planned {
+            Some(version) => support([version], since),
+            None => support(required.flat_map(|constraints| constraints.split(',')), since),
+        }
+    }
+}
+
+fn support<'a>(constraints: impl IntoIterator<Item = &'a str>, since: Version) -> Support {
+    let mut support = Support::Perhaps;
+    for (lowest, beyond) in constraints.into_iter().filter_map(allowed) {
+        if beyond <= since {
+            return Support::No;
+        } else if lowest >= since {
+            support = Support::Yes;
+        }
+    }
+    support
+}
+
+/// The lowest version that a constraint allows, and the first one past those it allows.
+fn allowed(constraint: &str) -> Option<(Version, Version)> {
+    const NEVER: Version = [u64::MAX; 3];
+    let (operator, version) = constraint.split_at(constraint.find(|c: char| c.is_ascii_digit())?);
+    let numbers = version.trim().split(['-', '+']).next()?.split('.');
+    let numbers: Vec<u64> = numbers.map(|number| number.parse::<u32>().ok().map(u64::from)).collect::<Option<_>>()?;
+    let exact @ [major, minor, patch] = [0, 1, 2].map(|index| numbers.get(index).copied().unwrap_or(0));
+    let next = [major, minor, patch + 1];
+    Some(match operator.trim_end_matches('v').trim() {
+        "" | "=" => (exact, next),
+        ">=" => (exact, NEVER),
+        ">" => (next, NEVER),
+        "<" => ([0; 3], exact),
+        "<=" => ([0; 3], next),
+        "~>" if numbers.len() > 2 => (exact, [major, minor + 1, 0]),
+        "~>" => (exact, [major + 1, 0, 0]),
+        _ => return None,
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn constraints_allow_forbid_or_leave_open() {
+        for (constraints, want) in [
+            ("1.5.7", Support::No),
+            ("~> 1.6.0", Support::No),
+            ("~> 0.14", Support::No),
+            (">= 1.0, < 1.7", Support::No),
+            ("~> 1.6", Support::Perhaps),
+            (">= 0.13, != 1.7.0", Support::Perhaps),
+            ("<= 1.7", Support::Perhaps),
+            ("", Support::Perhaps),
+            (">= v1.7.0-beta1", Support::Yes),
+            ("= 1.15.5", Support::Yes),
+        ] {
+            assert_eq!(support(constraints.split(','), [1, 7, 0]), want, "{constraints}");
+        }
+    }
+}
