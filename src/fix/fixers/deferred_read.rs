@@ -1,0 +1,123 @@
+//! Reads a resource's attribute through a local, which Terraform does not wait for. Or drops a module's `depends_on`.
+
+use crate::analysis::Finding;
+use crate::catalog::{self, Trait};
+use crate::fix::site::{Site, Use};
+use crate::fix::{Context, Fix};
+use crate::model::{NodeId, NodeKind, Reason};
+use crate::syntax::{ExprKind, Step, StepKind};
+
+pub fn fix(cx: Context, finding: &Finding) -> Option<Fix> {
+    let of_kind = |kind: NodeKind| {
+        finding.parties.iter().filter_map(|party| party.node).find(|&node| cx.model.graph[node].kind == kind)
+    };
+    match of_kind(NodeKind::Module) {
+        Some(call) => drop_depends_on(cx.site(call)?),
+        None => route_through_locals(cx, of_kind(NodeKind::Data)?),
+    }
+}
+
+fn drop_depends_on(call: Site) -> Option<Fix> {
+    let summary = format!("Drop `depends_on` from `{}`.", call.name());
+    let mut fix = Fix::safe(summary, "the real values of the module's data sources");
+    fix.remove(call, call.block.body.attribute("depends_on")?.span);
+    fix.risk(
+        "The module then waits only for what its arguments refer to, so it may create or look up something too early.",
+    );
+    fix.holds_for_any_caller = true;
+    Some(fix)
+}
+
+fn route_through_locals(cx: Context, data: NodeId) -> Option<Fix> {
+    let (graph, site) = (&cx.model.graph, cx.site(data)?);
+    let node = &graph[data];
+    let waits_anyway = node.lifecycle.has_conditions
+        || std::iter::once(data).chain(graph.enclosing_modules(data)).any(|node| !graph[node].depends_on.is_empty());
+    let mut planned = cx.model.of_block(&node.symbol).iter().filter_map(|&id| cx.model[id].planned.as_ref()).peekable();
+    let is_unknown_anyway = planned.peek().is_some() && planned.all(|read| read.reason == Some(Reason::ConfigUnknown));
+    if waits_anyway || is_unknown_anyway || !catalog::has_trait(&format!("data.{}", site.block.label(0)?), Trait::Pure) {
+        return None;
+    }
+
+    let summary = format!("Let `{}` read its resources through locals.", site.name());
+    let mut fix = Fix::safe(summary, format!("what `{}` really gives, not `(known after apply)`", site.name()));
+    fix.holds_for_any_caller = true;
+    let mut resources: Vec<NodeId> = node.arguments.iter().flat_map(|it| &it.references).map(|it| it.target).collect();
+    resources.retain(|&target| graph[target].kind == NodeKind::Resource && graph[target].module == node.module);
+    resources.sort();
+    resources.dedup();
+
+    let (mut locals, mut definitions) = (existing_locals(site), String::new());
+    let mut routed = false;
+    for resource in resources.into_iter().filter_map(|resource| cx.site(resource)) {
+        for found in site.uses_in_block(&resource.name()) {
+            if !weigh(&mut fix, resource, found) {
+                return Some(stale(site, resource));
+            }
+            // An index stays behind, since it may be valid only under the data source's own `count` or in a `try`.
+            let attribute = found.steps.first().and_then(|step| Some((step.span, step.as_attribute()?)));
+            let span = attribute.map_or(found.head, |(span, _)| found.head.to(span));
+            let value = site.text(span);
+            let name = locals.iter().find(|(known, _)| *known == value).map(|(_, name)| name.clone());
+            let name = name.unwrap_or_else(|| {
+                let (kind, label) = (resource.block.label(0).unwrap_or_default(), resource.block.label(1).unwrap_or_default());
+                let wish = format!("{label}_{}", attribute.map_or(catalog::noun(kind), |(_, name)| name));
+                let name = fix.fresh_name(site, "local", &wish);
+                definitions += &format!("{name} = {value}\n");
+                locals.push((value, name.clone()));
+                name
+            });
+            fix.replace(site, span, format!("local.{name}"));
+            routed = true;
+        }
+    }
+    if !definitions.is_empty() {
+        let reason = "# Read through locals, so that a pending change to a resource does not put off the data source below.";
+        fix.add_before(site, &format!("{reason}\nlocals {{\n{definitions}}}"));
+    }
+    routed.then_some(fix)
+}
+
+/// Each local's source and name.
+fn existing_locals(site: Site<'_>) -> Vec<(&str, String)> {
+    let locals = site.siblings().filter(|it| it.block.kind.text == "locals").flat_map(|it| &it.block.body.attributes);
+    locals.map(|local| (site.text(local.value.span), local.name.text.to_string())).collect()
+}
+
+/// Notes the risk of trusting the planned value of what is read. False if that value is known to be wrong at times.
+fn weigh(fix: &mut Fix, resource: Site, found: Use) -> bool {
+    let kind = resource.block.label(0).unwrap_or_default();
+    let mut attributes = Vec::from_iter(first_attribute(found.steps));
+    if attributes.is_empty() {
+        // The whole resource is passed on, so any attribute that the block names may be one of its own.
+        found.site.block.body.walk(&mut |expr| {
+            if let ExprKind::Traversal(_, steps) = &expr.kind {
+                attributes.extend(steps.last().map(std::slice::from_ref).and_then(first_attribute));
+            }
+        });
+    } else if let [attribute] = *attributes {
+        let names_it = matches!(attribute.rsplit('_').next(), Some("arn" | "id" | "name"));
+        if !names_it && resource.value(attribute).is_none() {
+            fix.risk(format!(
+                "If the provider plans a wrong `{attribute}` for `{}`, the apply keeps that value.",
+                resource.name()
+            ));
+        }
+    }
+    attributes.iter().all(|attribute| catalog::stale_after(kind, attribute).next().is_none())
+}
+
+fn first_attribute(steps: &[Step]) -> Option<&str> {
+    steps.iter().find_map(|step| match &step.kind {
+        StepKind::Splat(each) => first_attribute(each),
+        _ => step.as_attribute(),
+    })
+}
+
+fn stale(data: Site, resource: Site) -> Fix {
+    Fix::manual(
+        format!("Keep the direct reference in `{}`.", data.name()),
+        format!("The provider can plan an old value for `{}`, and through a local the apply would keep it.", resource.name()),
+        Vec::new(),
+    )
+}
