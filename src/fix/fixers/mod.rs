@@ -2,9 +2,26 @@
 //!
 //! A fixer gives `None` where the config already holds its fix, since a plan's finding outlives the edit.
 
+mod deferred_read;
+mod fragile_index;
+mod keyed;
+mod members;
+mod missing_dependency;
+mod never_converges;
+mod unknown_keys;
+mod volatile_value;
+
 use super::{Context, Fix};
 use crate::analysis::{Finding, RuleId};
 
 type Fixer = fn(Context, &Finding) -> Option<Fix>;
 
-pub const FIXERS: &[(RuleId, Fixer)] = &[];
+#[rustfmt::skip]
+pub const FIXERS: &[(RuleId, Fixer)] = &[
+    (RuleId::DeferredRead, deferred_read::fix),
+    (RuleId::VolatileValue, volatile_value::fix),
+    (RuleId::NeverConverges, never_converges::fix),
+    (RuleId::UnknownKeys, unknown_keys::fix),
+    (RuleId::FragileIndex, fragile_index::fix),
+    (RuleId::MissingDependency, missing_dependency::fix),
+];

@@ -1,0 +1,135 @@
+//! Replaces the string or the lookup by which a child names its parent with a reference.
+
+use super::members::{bodies_at, members};
+use crate::analysis::{Finding, Severity};
+use crate::catalog;
+use crate::fix::site::Site;
+use crate::fix::{Context, Fix};
+use crate::model::Instance;
+use crate::syntax::Expr;
+use crate::value::{Key, Value};
+
+/// One block that names another, with each instance and its parent.
+struct Link<'a> {
+    child: Site<'a>,
+    parent: Site<'a>,
+    handle: &'a str,
+    pairs: Vec<(&'a Instance, &'a Instance)>,
+}
+
+pub fn fix(cx: Context, finding: &Finding) -> Option<Fix> {
+    let parties = finding.parties.as_chunks().0;
+    let [child, parent] = parties.first()?;
+    let pairs = parties.iter().map(|[child, parent]| Some((&cx.model[child.instance?], &cx.model[parent.instance?])));
+    let link = Link {
+        child: cx.site_of_party(child)?,
+        parent: cx.site_of_party(parent)?,
+        handle: parent.argument.as_deref()?,
+        pairs: pairs.collect::<Option<_>>()?,
+    };
+    let declared = cx.model.of_block(link.pairs.first()?.0.address.block()).iter().filter(|&&id| cx.model[id].declared.is_some());
+    if declared.count() != link.pairs.len() {
+        return None;
+    }
+
+    let summary = format!("Let `{}` refer to `{}`.", link.child.name(), link.parent.name());
+    let mut fix = Fix::safe(summary, "no change from this: only the order of creating and destroying differs");
+    if link.child.block.kind.text == "data" {
+        fix.summary = format!("Refer to `{}` in place of `{}`.", link.parent.name(), link.child.name());
+        link.replace_lookup(&mut fix)?;
+    } else {
+        link.replace_string(&mut fix, child.argument.as_deref()?)?;
+    }
+    if finding.severity == Severity::Note {
+        fix.risk(format!("The name may be meant for another object than `{}`.", link.parent.name()));
+    }
+    if link.parent.value(link.handle).is_none() && link.pairs.iter().any(|(_, parent)| parent.action().is_replace()) {
+        fix.risk(format!("This plan replaces `{}`, and so would replace what refers to it.", link.parent.name()));
+    }
+    Some(fix)
+}
+
+impl<'a> Link<'a> {
+    fn replace_string(&self, fix: &mut Fix, argument: &str) -> Option<()> {
+        let (bodies, name) = bodies_at(&self.child.block.body, argument);
+        let mut home = self.child;
+        let mut value = self.pick(home, bodies.iter().filter_map(|body| body.value(name)).flat_map(members).collect());
+        let graph = &home.cx.model.graph;
+        let around_parent: Vec<_> = graph.enclosing_modules(self.parent.node()?).collect();
+        // A parent outside the child's module can only be named by the call that passes the string in.
+        while home.call.is_some_and(|call| !around_parent.contains(&call)) {
+            let (caller, passed) = home.definition(value?).filter(|(caller, _)| caller.call != home.call)?;
+            (home, value) = (caller, self.pick(caller, members(passed)));
+        }
+        let is_in_child = home.block.span == self.child.block.span;
+        let reference = format!("{}{}.{}", self.parent.name(), self.index(fix, is_in_child)?, self.handle);
+        let reference = self.exposed(fix, home, reference)?;
+        fix.replace(home, value?.span, reference);
+        fix.holds_for_any_caller = home.call.is_none();
+        Some(())
+    }
+
+    /// Of the members of a list, the one that names the parent.
+    fn pick(&self, site: Site<'a>, members: Vec<&'a Expr>) -> Option<&'a Expr> {
+        let named = self.pairs.first()?.1.declared.as_ref().map(|declared| declared.get(self.handle)).and_then(Value::as_str);
+        let written = self.parent.value(self.handle).filter(|_| site.call == self.parent.call).map(|it| site.text(it.span));
+        let names_it = |member: &Expr| (named.is_some() && member.as_str() == named) || Some(site.text(member.span)) == written;
+        match members.as_slice() {
+            [only] => Some(only),
+            _ => members.into_iter().find(|member| names_it(member)),
+        }
+    }
+
+    /// What picks the parent's instance, for every instance of the child.
+    fn index(&self, fix: &mut Fix, is_in_child: bool) -> Option<&'static str> {
+        let (argument, index) = match self.pairs.first()?.1.address.key() {
+            Key::None => return Some(""),
+            _ if self.parent.value("count").is_some() => ("count", "[count.index]"),
+            _ => ("for_each", "[each.key]"),
+        };
+        let in_step = self.pairs.iter().all(|(child, parent)| child.address.key() == parent.address.key());
+        let [ours, theirs] = [self.child, self.parent].map(|site| site.value(argument).map(|it| site.text(it.span)));
+        if ours != theirs {
+            fix.risk(format!("With other inputs, `{}` may lack the instance that is referred to.", self.parent.name()));
+        }
+        (is_in_child && in_step && ours.is_some() && self.child.call == self.parent.call).then_some(index)
+    }
+
+    /// Hands a reference up through outputs, until it can be written at `home`.
+    fn exposed(&self, fix: &mut Fix, home: Site, mut reference: String) -> Option<String> {
+        let mut site = self.parent;
+        while site.call != home.call {
+            let call = site.caller().filter(|call| call.value("count").or(call.value("for_each")).is_none())?;
+            let mut outputs = site.siblings().filter(|it| it.block.kind.text == "output");
+            let existing = outputs.find(|it| it.value("value").is_some_and(|value| it.text(value.span) == reference));
+            let name = existing.and_then(|output| output.block.label(0)).map(str::to_owned).unwrap_or_else(|| {
+                let noun = catalog::noun(self.parent.block.label(0).unwrap_or_default());
+                let name = fix.fresh_name(site, "output", &format!("{noun}_{}", self.handle));
+                fix.add_after(site, &format!("output \"{name}\" {{\nvalue = {reference}\n}}"));
+                name
+            });
+            (site, reference) = (call, format!("{}.{name}", call.name()));
+        }
+        Some(reference)
+    }
+
+    fn replace_lookup(&self, fix: &mut Fix) -> Option<()> {
+        let (data, kind) = (self.child, self.parent.block.label(0)?);
+        // Both have one instance, or the same keys, so any index after the name stays valid.
+        let is_repeated = data.value("count").or(data.value("for_each")).is_some();
+        if data.call != self.parent.call || self.index(fix, true)?.is_empty() == is_repeated {
+            return None;
+        }
+        for found in data.uses(&data.name()) {
+            match found.steps.iter().find_map(|step| step.as_attribute()) {
+                Some(name) if name == self.handle || ["id", "arn"].contains(&name) => {}
+                Some(name) if catalog::attribute_kind(kind, name).is_none() && self.parent.value(name).is_none() => return None,
+                None if found.site.value("depends_on").is_some_and(|list| list.span.contains(found.head)) => {}
+                _ => fix.risk(format!("`{}` may differ between the lookup and the resource.", data.text(found.expr.span))),
+            }
+        }
+        fix.rename_references(data, &data.name(), &self.parent.name());
+        fix.remove(data, data.block.span);
+        Some(())
+    }
+}

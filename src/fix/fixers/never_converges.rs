@@ -1,0 +1,90 @@
+//! Writes an argument in the spelling that the provider reads back.
+
+use super::members::{bodies_at, members};
+use crate::analysis::Finding;
+use crate::catalog::{self, Instead, Spelling};
+use crate::fix::edit::literal;
+use crate::fix::site::Site;
+use crate::fix::{Context, Fix};
+use crate::source::Span;
+use crate::syntax::{Body, Expr, ExprKind, Step, StepKind};
+
+/// Locals can refer to each other in a ring.
+const MAX_DEFINITIONS: u32 = 8;
+
+pub fn fix(cx: Context, finding: &Finding) -> Option<Fix> {
+    let party = finding.parties.first()?;
+    let site = cx.site_of_party(party)?;
+    let is_about_it = |spelling: &&Spelling| spelling.attribute.split('.').next() == party.argument.as_deref();
+    catalog::spellings(site.block.label(0)?).filter(is_about_it).find_map(|spelling| {
+        let (bodies, name) = bodies_at(&site.block.body, spelling.attribute);
+        let summary = format!("Write `{}` of `{}` as the provider reads it back.", spelling.attribute, site.name());
+        let mut fix = Fix::safe(summary, format!("no change to `{}`", spelling.attribute));
+        for body in bodies {
+            match (spelling.instead?, body.value(name)) {
+                (Instead::Argument(other), _) => drop(rename(&mut fix, site, body, name, other)),
+                (_, Some(value)) => respell(&mut fix, site, value, spelling, 0),
+                (_, None) => {}
+            }
+        }
+        (!fix.edits.is_empty()).then_some(fix)
+    })
+}
+
+fn rename(fix: &mut Fix, site: Site, body: &Body, name: &str, other: &str) -> Option<()> {
+    let attribute = body.attribute(name)?;
+    match body.value(other) {
+        None => fix.replace(site, attribute.name.span, other),
+        Some(present) => {
+            let both = format!("setunion({}, {})", site.text(present.span), site.text(attribute.value.span));
+            fix.replace(site, present.span, both);
+            fix.remove(site, attribute.span);
+            fix.risk(format!("`{name}` and `{other}` are joined, which fails if either is ever null."));
+        }
+    }
+    Some(())
+}
+
+/// Follows a local or a module input to its definition, as long as nothing else reads it.
+fn respell<'a>(fix: &mut Fix, site: Site<'a>, value: &'a Expr, spelling: &Spelling, depth: u32) {
+    for member in members(value) {
+        if let Some((span, text)) = respelled(site, member, spelling) {
+            fix.replace(site, span, text);
+        } else if let Some(((home, definition), (declared, _))) = site.definition(member).zip(site.target(member)) {
+            if site.uses(&declared.name()).len() == 1 && depth < MAX_DEFINITIONS {
+                respell(fix, home, definition, spelling, depth + 1);
+            } else if let Some((span, text)) = respelled(home, definition, spelling).filter(|_| declared.local.is_some()) {
+                fix.replace(site, member.span, format!("{}{text}", home.text(Span { end: span.start, ..definition.span })));
+            }
+        }
+    }
+}
+
+/// The end of an expression, and what to write in its place.
+fn respelled<'a>(site: Site<'a>, expr: &'a Expr, spelling: &Spelling) -> Option<(Span, String)> {
+    match (&expr.kind, spelling.instead?) {
+        (ExprKind::String(text), Instead::Normal) if spelling.misreads_text(text) => {
+            Some((expr.span, literal(&spelling.normal(text)?)))
+        }
+        // The end of an alias's ARN is the alias, and not the id of what it stands for.
+        (ExprKind::String(text), Instead::Attribute(name)) if spelling.misreads_text(text) && name != "arn" => {
+            let end = text.rsplit(['/', ':']).next().filter(|end| spelling.same(text, end) && !text.contains(":alias/"))?;
+            Some((expr.span, literal(end)))
+        }
+        (ExprKind::Traversal(..), Instead::Attribute(name)) => {
+            let (target, steps) = site.target(expr)?;
+            let (kind, last) = (target.block.label(0)?, last_step(steps)?);
+            let has_it = catalog::attribute_kind(kind, name).is_some() || target.value(name).is_some() || name == "id";
+            let is_same_object = has_it && !kind.ends_with("_alias");
+            (is_same_object && spelling.misreads_reference(kind, last.as_attribute()?)).then(|| (last.span, format!(".{name}")))
+        }
+        _ => None,
+    }
+}
+
+fn last_step(steps: &[Step]) -> Option<&Step> {
+    match &steps.last()?.kind {
+        StepKind::Splat(each) => last_step(each),
+        _ => steps.last(),
+    }
+}
