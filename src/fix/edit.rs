@@ -37,7 +37,7 @@ impl Fix {
                 file: file.clone(),
                 splice: Splice { range, text },
                 module: site.call,
-                is_installed: site.module.is_installed,
+                is_installed: site.module.is_installed(),
                 needs: None,
             }),
             None => self.refuse("The code to change is not in this module."),
@@ -176,13 +176,14 @@ impl Fix {
     pub fn fresh_name(&mut self, site: Site, kind: &str, wish: &str) -> String {
         let words = wish.split(|c: char| !c.is_alphanumeric() && c != '-').filter(|word| !word.is_empty());
         let stem = Some(words.collect::<Vec<_>>().join("_")).filter(|stem| is_identifier(stem)).unwrap_or("this".into());
+        let is_about_state = |it: &Site| matches!(it.block.kind.text.as_str(), "moved" | "removed" | "import");
         let is_taken = |name: &String| {
             let name = format!("{kind}.{name}");
             let (symbol, model) = (site.symbol(&name), site.cx.model);
             self.new_names.contains(&symbol.as_str().into())
                 || model.graph.find(&symbol).is_some()
                 || !model.of_block(&symbol).is_empty()
-                || !site.uses(&name).is_empty()
+                || site.siblings().filter(is_about_state).any(|it| !it.uses_in_block(&name).is_empty())
         };
         let mut names = std::iter::once(stem.clone()).chain((2..).map(|number| format!("{stem}_{number}")));
         let name = names.find(|name| !is_taken(name)).unwrap_or_default();

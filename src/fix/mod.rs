@@ -1,15 +1,26 @@
 //! Turns findings into byte edits, and checks them before anything is written.
 
+mod callers;
 mod edit;
 mod fixers;
+#[cfg(test)]
+mod harness;
 mod intent;
 mod layout;
+mod mask;
+mod session;
 mod site;
 mod splice;
+mod survey;
+#[cfg(test)]
+mod tests;
 mod version;
 
 pub use intent::{Fix, Safety};
+pub use mask::{Mask, sensitive_literals};
+pub use session::{Job, Outcome, run};
 pub use site::Context;
+pub use survey::Proposal;
 
 use crate::analysis::Finding;
 use version::Support;
@@ -18,12 +29,13 @@ use version::Support;
 pub fn propose(cx: Context, finding: &Finding) -> Option<Fix> {
     let mut fixers = fixers::FIXERS.iter().filter(|(rule, _)| *rule == finding.rule);
     let mut fix = fixers.find_map(|(_, fixer)| fixer(cx, finding))?;
-    if fix.edits.iter().any(|edit| edit.is_installed || edit.file.path.iter().any(|part| part == ".terraform")) {
+    if fix.edits.iter().any(|edit| edit.is_installed) {
         fix.refuse("The module is installed from elsewhere, so the change belongs in its source.");
     }
     if fix.edits.iter().any(|edit| edit.file.path.extension().is_some_and(|extension| extension == "json")) {
         fix.refuse("whyplan does not rewrite Terraform's JSON syntax.");
         fix.edits.clear();
+        fix.notes.push(finding.help.clone());
     }
     check_version(cx, &mut fix);
     Some(fix)

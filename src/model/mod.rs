@@ -63,6 +63,13 @@ impl Model {
         Model { plan: self.plan, config: config.config, gaps, ..Model::new(instances, config.graph) }
     }
 
+    /// The plan again, ready to be joined with an edited config.
+    pub fn without_config(self) -> Model {
+        let planned = self.instances.into_iter().filter(|instance| instance.planned.is_some());
+        let instances = planned.map(|instance| Instance { declared: None, ..instance }).collect();
+        Model { plan: self.plan, ..Model::new(instances, self.graph) }
+    }
+
     pub fn instances(&self) -> impl Iterator<Item = (InstanceId, &Instance)> {
         self.instances.iter().enumerate().map(|(index, instance)| (InstanceId(index as u32), instance))
     }

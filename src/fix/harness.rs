@@ -1,0 +1,74 @@
+//! Every fixer's tests run through here, which holds each fix to the same promises.
+
+use std::path::{Path, PathBuf};
+
+use super::survey::Survey;
+use super::{Job, Outcome, Safety, layout, run};
+use crate::analysis::{RuleId, Severity};
+use crate::config::{Inputs, Loader, Role};
+use crate::source::{Memory, Sources};
+use crate::value::Secrets;
+
+/// Fixes the warnings and errors, unsafe fixes included. Gives each fix's safety, and the lines that changed.
+#[track_caller]
+pub fn check(files: &[(&str, &str)]) -> String {
+    check_all(files, None, None)
+}
+
+#[track_caller]
+pub fn check_with_plan(files: &[(&str, &str)], plan: &str) -> String {
+    check_all(files, Some(plan), None)
+}
+
+/// With a rule, fixes its findings alone, notes included. Asserts that the result parses, is formatted if the input
+/// was, raises no new finding of any severity, and is left alone by a second run.
+#[track_caller]
+pub fn check_all(files: &[(&str, &str)], plan: Option<&str>, rule: Option<RuleId>) -> String {
+    let mut memory = Memory::from_iter(files.iter().copied());
+    let (outcome, before) = fix(&memory, plan, rule);
+    let mut shown = String::new();
+    for fix in outcome.applied.iter().chain(&outcome.left).map(|proposal| &proposal.fix) {
+        shown += &match &fix.safety {
+            Safety::Safe => format!("safe: {}\n", fix.summary),
+            Safety::Unsafe(_) => format!("unsafe: {}\n", fix.summary),
+            Safety::Manual(reason) => format!("manual: {} {reason}\n", fix.summary),
+        };
+        shown.extend(fix.steps.iter().filter(|_| !fix.next_plan.is_empty()).map(|step| format!("  {step}\n")));
+    }
+    for (path, (old, new)) in &outcome.files {
+        assert!(is_formatted(new) || !is_formatted(&old.text), "not formatted:\n{new}");
+        memory.insert(path, old.encoding.encode(new));
+        shown += &format!("--- {}\n", path.display());
+        let diff = similar::TextDiff::from_lines(&old.text, new);
+        let changes = diff.iter_all_changes().filter(|change| change.tag() != similar::ChangeTag::Equal);
+        shown.extend(changes.map(|change| format!("{}{change}", change.tag())));
+    }
+    let (again, after) = fix(&memory, plan, rule);
+    assert!(again.files.is_empty(), "a second run changes more, after:\n{shown}");
+    let count = |rules: &[RuleId], rule: &RuleId| rules.iter().filter(|it| *it == rule).count();
+    assert!(after.iter().all(|rule| count(&after, rule) <= count(&before, rule)), "{before:?} became {after:?}:\n{shown}");
+    shown
+}
+
+/// Also gives the rule of each finding in the config as it was.
+fn fix(files: &Memory, plan: Option<&str>, rule: Option<RuleId>) -> (Outcome, Vec<RuleId>) {
+    let root = (PathBuf::new(), Role::Root);
+    let job = Job {
+        files,
+        sources: &Sources::default(),
+        roots: std::slice::from_ref(&root),
+        inputs: &Inputs::default(),
+        wants: &|_, finding| rule.map_or(finding.severity >= Severity::Warning, |rule| finding.rule == rule),
+        allows_unsafe: true,
+        current_dir: Path::new(""),
+    };
+    let health = Survey::of(&job, &Loader::new(files, job.sources), files, &root, &mut None).unwrap().health;
+    assert_eq!(health.syntax_errors, 0);
+    let plan = plan.map(|text| crate::plan::read(text.to_owned(), &mut Secrets::default()).unwrap().remove(0));
+    (run(&job, plan).unwrap(), health.findings.iter().map(|(identity, _)| identity.0).collect())
+}
+
+pub fn is_formatted(text: &str) -> bool {
+    let file = Sources::default().add("main.tf".into(), text.to_owned());
+    layout::lines(&file, &crate::syntax::parse(&file)).iter().all(|line| text[line.range.clone()] == line.formatted)
+}

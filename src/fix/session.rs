@@ -1,0 +1,197 @@
+//! Applies fixes one at a time to files in memory, and keeps each only if analysing the result bears it out.
+//!
+//! Each fix is proposed for the text that the earlier ones left, so edits never overlap and new names never collide.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use rayon::prelude::*;
+use rustc_hash::FxHashSet;
+
+use super::callers::Callers;
+use super::survey::{Identity, Proposal, Survey};
+use super::{Fix, Safety};
+use crate::analysis::Finding;
+use crate::config::{self, Evaluated, Inputs, Loader, Role};
+use crate::model::Model;
+use crate::source::{Files, Overlay, SourceFile, Sources};
+use crate::value::Text;
+
+pub struct Job<'a> {
+    pub files: &'a dyn Files,
+    pub sources: &'a Sources,
+    pub roots: &'a [(PathBuf, Role)],
+    pub inputs: &'a Inputs,
+    pub wants: &'a (dyn Fn(&Evaluated, &Finding) -> bool + Sync),
+    pub allows_unsafe: bool,
+    /// Where other callers of a module are looked for, outside a Git repository.
+    pub current_dir: &'a Path,
+}
+
+#[derive(Default)]
+pub struct Outcome {
+    pub applied: Vec<Proposal>,
+    /// The unsafe fixes that were not asked for, and the manual ones.
+    pub left: Vec<Proposal>,
+    /// By path with links resolved: the file as it was read, and its new text.
+    pub files: BTreeMap<PathBuf, (Arc<SourceFile>, String)>,
+    pub secrets: Vec<Text>,
+    pub sensitive_literals: Vec<String>,
+}
+
+struct Session<'a> {
+    job: &'a Job<'a>,
+    plan: Option<Model>,
+    overlay: Overlay<'a>,
+    surveys: Vec<Survey>,
+    callers: Callers<'a>,
+    /// The findings that have had their turn, by root module.
+    settled: FxHashSet<(usize, Identity)>,
+    outcome: Outcome,
+}
+
+/// A plan belongs to the one root module that the job then has.
+pub fn run(job: &Job, plan: Option<Model>) -> Result<Outcome, config::Error> {
+    let (overlay, callers) = (Overlay::new(job.files), Callers::new(job.files, job.current_dir));
+    let (settled, outcome) = Default::default();
+    let mut session = Session { job, plan, overlay: overlay.clone(), surveys: Vec::new(), callers, settled, outcome };
+    session.surveys = session.survey(&overlay, &Vec::from_iter(0..job.roots.len()))?;
+    for survey in &mut session.surveys {
+        session.outcome.secrets.append(&mut survey.secrets);
+        session.outcome.sensitive_literals.append(&mut survey.sensitive_literals);
+    }
+    let mut refused = Vec::new();
+    while let Some((root, mut proposal)) = session.next() {
+        let twins = session.twins(&proposal);
+        session.settled.extend(twins.iter().map(|(root, twin)| (*root, twin.identity.clone())));
+        match session.attempt(&proposal, &twins) {
+            Ok(()) => session.outcome.applied.push(proposal),
+            Err(reason) => {
+                proposal.fix.refuse(reason);
+                refused.push((root, proposal));
+            }
+        }
+    }
+    Ok(session.finish(refused))
+}
+
+impl<'a> Session<'a> {
+    fn survey(&mut self, files: &Overlay, roots: &[usize]) -> Result<Vec<Survey>, config::Error> {
+        let (job, loader) = (self.job, Loader::new(files, self.job.sources));
+        let roots: Vec<_> = roots.iter().filter_map(|&root| job.roots.get(root)).collect();
+        match self.plan {
+            Some(_) => roots.into_iter().map(|root| Survey::of(job, &loader, files, root, &mut self.plan)).collect(),
+            None => roots.into_par_iter().map(|root| Survey::of(job, &loader, files, root, &mut None)).collect(),
+        }
+    }
+
+    fn proposals(&self) -> impl Iterator<Item = (usize, &Proposal)> {
+        self.surveys.iter().enumerate().flat_map(|(root, survey)| survey.proposals.iter().map(move |it| (root, it)))
+    }
+
+    fn is_allowed(&self, fix: &Fix) -> bool {
+        !fix.is_manual() && (fix.safety == Safety::Safe || self.job.allows_unsafe)
+    }
+
+    fn next(&self) -> Option<(usize, Proposal)> {
+        let is_open = |(root, it): &(usize, &Proposal)| self.is_allowed(&it.fix) && !self.settled.contains(&(*root, it.identity.clone()));
+        self.proposals().find(is_open).map(|(root, proposal)| (root, proposal.clone()))
+    }
+
+    fn resolved(&self, path: &Path) -> PathBuf {
+        self.job.files.resolve(path).unwrap_or_else(|_| path.to_owned())
+    }
+
+    /// The proposal and those that make just the same edits for other callers.
+    fn twins(&self, proposal: &Proposal) -> Vec<(usize, Proposal)> {
+        let ours = &proposal.fix.edits;
+        let same = self.proposals().filter(|(_, other)| {
+            other.fix.edits.len() == ours.len()
+                && self.is_allowed(&other.fix)
+                && ours.iter().zip(&other.fix.edits).all(|(a, b)| a.splice == b.splice && self.resolved(&a.file.path) == self.resolved(&b.file.path))
+        });
+        same.map(|(root, other)| (root, other.clone())).collect()
+    }
+
+    /// The error is a sentence for the user.
+    fn attempt(&mut self, proposal: &Proposal, twins: &[(usize, Proposal)]) -> Result<(), String> {
+        let rewritten = proposal.fix.rewritten().ok_or("The file has a syntax error, or the edits do not fit it.")?;
+        let paths: Vec<PathBuf> = rewritten.iter().map(|(file, _)| self.resolved(&file.path)).collect();
+        if paths.iter().flatten().any(|part| part == ".terraform") {
+            return Err("The file is a link into `.terraform`.".into());
+        }
+        let loads_them = |survey: &Survey| paths.iter().any(|path| survey.loaded.contains_key(path));
+        let roots: Vec<usize> = self.surveys.iter().enumerate().filter(|(_, it)| loads_them(it)).map(|(root, _)| root).collect();
+        if !proposal.fix.holds_for_any_caller {
+            self.check_callers(&paths, twins)?;
+        }
+
+        let mut overlay = self.overlay.clone();
+        rewritten.iter().for_each(|(file, text)| overlay.insert(&file.path, file.encoding.encode(text)));
+        let surveys = self.survey(&overlay, &roots).map_err(|error| format!("The result cannot be checked: {error}."))?;
+        for (&root, after) in roots.iter().zip(&surveys) {
+            let Some(before) = self.surveys.get(root) else { continue };
+            let fixed = twins.iter().find(|(of, _)| *of == root).map(|(_, twin)| twin);
+            let comes_back = |it: &Proposal| fixed.is_some_and(|fixed| it.identity == fixed.identity && it.fix.summary == fixed.fix.summary && !it.fix.is_manual());
+            if before.health.syntax_errors > 0 {
+                return Err("The config has a syntax error, so whyplan cannot see all that the edit affects.".into());
+            } else if let Some(objection) = after.health.objection(&before.health, proposal.finding.rule, fixed) {
+                return Err(format!("whyplan analysed the result, and {objection}."));
+            } else if after.proposals.iter().any(comes_back) {
+                return Err("whyplan analysed the result, and the finding remains.".into());
+            }
+        }
+
+        self.overlay = overlay;
+        for (root, survey) in roots.into_iter().zip(surveys) {
+            self.surveys.get_mut(root).into_iter().zip([survey]).for_each(|(old, new)| *old = new);
+        }
+        for (path, (file, text)) in paths.into_iter().zip(rewritten) {
+            self.outcome.files.entry(path).or_insert((file, String::new())).1 = text;
+        }
+        Ok(())
+    }
+
+    /// Every call that loads an edited file must have asked for the same edit.
+    fn check_callers(&self, paths: &[PathBuf], twins: &[(usize, Proposal)]) -> Result<(), String> {
+        for path in paths {
+            for ((root, survey), (dir, _)) in self.surveys.iter().enumerate().zip(self.job.roots) {
+                let has_asked = |call: &&Text| twins.iter().any(|(of, twin)| *of == root && twin.calls.contains(call));
+                if let Some(call) = survey.loaded.get(path).into_iter().flatten().find(|call| !has_asked(call)) {
+                    let caller = if call.is_empty() { "the root module".to_owned() } else { format!("`{call}`") };
+                    let dir = config::shown(dir);
+                    return Err(format!("The file is shared, and this fix does not hold for {caller} in {dir}."));
+                }
+            }
+            let is_loaded = |file: &Path| self.surveys.iter().any(|survey| survey.loaded.contains_key(file));
+            if let Some(outsider) = self.callers.outside(path, &is_loaded) {
+                return Err(format!(
+                    "The file is shared with {}. Name that folder too, so that whyplan can check the fix for it.",
+                    config::shown(&outsider)
+                ));
+            }
+        }
+        Ok(())
+    }
+
+    fn finish(self, refused: Vec<(usize, Proposal)>) -> Outcome {
+        let mut left: Vec<Proposal> = Vec::new();
+        let mut places = FxHashSet::default();
+        for (root, proposal) in self.proposals() {
+            let mut proposal = proposal.clone();
+            match refused.iter().find(|(of, it)| *of == root && it.identity == proposal.identity) {
+                Some((_, earlier)) => proposal.fix.safety = earlier.fix.safety.clone(),
+                // A plan's finding outlives its fix, and a twin's refusal is told once.
+                None if self.settled.contains(&(root, proposal.identity.clone())) => continue,
+                None => {}
+            }
+            let span = proposal.finding.parties.first().and_then(|party| party.span);
+            let place = span.and_then(|span| Some((self.resolved(&self.job.sources.get(span.file)?.path), span.start)));
+            if place.is_none() || places.insert((place, proposal.fix.summary.clone())) {
+                left.push(proposal);
+            }
+        }
+        Outcome { left, ..self.outcome }
+    }
+}

@@ -1,0 +1,207 @@
+//! One root module, analysed: what could be fixed in it, and what must not get worse.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::mask::sensitive_literals;
+use super::session::Job;
+use super::site::{Site, split_reference};
+use super::{Context, Fix, propose};
+use crate::analysis::ownership::{Member, Target};
+use crate::analysis::{Analysis, Finding, RuleId, Severity};
+use crate::catalog::Mode;
+use crate::config::{self, Evaluated, Loader, Role, Tree};
+use crate::model::{Graph, Model, NodeId, NodeKind};
+use crate::source::Files;
+use crate::value::{Text, strip_keys};
+
+/// A finding apart from its lines, which edits shift.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Identity(pub RuleId, Vec<(Text, Option<Text>)>);
+
+impl Identity {
+    fn of(finding: &Finding) -> Identity {
+        let parties = finding.parties.iter().take(2);
+        Identity(finding.rule, parties.map(|party| (strip_keys(&party.address), party.argument.clone())).collect())
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Proposal {
+    pub finding: Finding,
+    pub fix: Fix,
+    pub(super) identity: Identity,
+    /// The symbols of the module calls that it edits for. The root module's is empty.
+    pub(super) calls: Vec<Text>,
+}
+
+#[derive(Default)]
+pub struct Survey {
+    pub proposals: Vec<Proposal>,
+    /// Each file, with links resolved, and the module calls that load it.
+    pub loaded: FxHashMap<PathBuf, Vec<Text>>,
+    pub secrets: Vec<Text>,
+    pub sensitive_literals: Vec<String>,
+    pub health: Health,
+}
+
+/// What the config alone shows. A plan describes the old config, and so cannot judge an edit.
+#[derive(Default)]
+pub struct Health {
+    pub findings: Vec<(Identity, Severity)>,
+    grants: FxHashSet<(Target, Member)>,
+    pub syntax_errors: usize,
+    gaps: usize,
+    undeclared: usize,
+    in_cycles: usize,
+}
+
+impl Survey {
+    pub fn of(job: &Job, loader: &Loader, files: &dyn Files, root: &(PathBuf, Role), plan: &mut Option<Model>) -> Result<Survey, config::Error> {
+        let mut evaluated = loader.evaluate(&root.0, job.inputs, root.1, None)?;
+        let mut survey = Survey::default();
+        survey.look(job, files, &evaluated, plan.is_none());
+        if let Some(planned) = plan.take() {
+            evaluated = loader.evaluate(&root.0, job.inputs, root.1, Some(&planned))?;
+            evaluated.model = planned.with_config(evaluated.model);
+            let analysis = Analysis::new(&evaluated.model);
+            survey.propose(job, &evaluated, &analysis, analysis.findings());
+            drop(analysis);
+            *plan = Some(evaluated.model.without_config());
+        }
+        survey.secrets = evaluated.secrets;
+        Ok(survey)
+    }
+
+    fn look(&mut self, job: &Job, files: &dyn Files, evaluated: &Evaluated, proposes: bool) {
+        let (model, tree) = (&evaluated.model, &evaluated.tree);
+        let analysis = Analysis::new(model);
+        let findings = analysis.findings();
+        let cx = Context::new(&analysis, tree);
+        let mut seen = FxHashSet::default();
+        let calls = model.graph.nodes().filter(|(_, node)| seen.insert(node.module));
+        let modules: Vec<Site> = calls.filter_map(|(id, _)| cx.site(id)).collect();
+        for site in &modules {
+            for file in &site.module.files {
+                let path = files.resolve(&file.source.path).unwrap_or_else(|_| file.source.path.clone());
+                self.loaded.entry(path).or_default().push(call_symbol(&model.graph, site.call));
+            }
+        }
+        self.sensitive_literals = sensitive_literals(model, job.sources);
+        self.health = Health {
+            findings: findings.iter().map(|finding| (Identity::of(finding), finding.severity)).collect(),
+            grants: grants(&analysis),
+            syntax_errors: syntax_errors(tree),
+            gaps: model.gaps.len(),
+            undeclared: modules.into_iter().map(undeclared).sum(),
+            in_cycles: in_cycles(&model.graph),
+        };
+        if proposes {
+            self.propose(job, evaluated, &analysis, findings);
+        }
+    }
+
+    fn propose(&mut self, job: &Job, evaluated: &Evaluated, analysis: &Analysis, findings: Vec<Finding>) {
+        let cx = Context::new(analysis, &evaluated.tree);
+        for finding in findings.into_iter().filter(|finding| (job.wants)(evaluated, finding)) {
+            let by_hand = || Fix::manual(finding.help.clone(), finding.message.clone(), finding.example.iter().cloned().collect());
+            let fix = propose(cx, &finding).unwrap_or_else(by_hand);
+            let calls = fix.edits.iter().map(|edit| call_symbol(&cx.model.graph, edit.module)).collect();
+            self.proposals.push(Proposal { identity: Identity::of(&finding), finding, fix, calls });
+        }
+    }
+}
+
+fn call_symbol(graph: &Graph, call: Option<NodeId>) -> Text {
+    call.map(|call| graph[call].symbol.clone()).unwrap_or_default()
+}
+
+fn syntax_errors(tree: &Tree) -> usize {
+    tree.modules().flat_map(|module| &module.files).map(|file| file.errors.len()).sum()
+}
+
+/// The members that the config puts into sets, such as the policies of a role.
+fn grants(analysis: &Analysis) -> FxHashSet<(Target, Member)> {
+    let claims = analysis.ownership().groups().flatten();
+    let claims = claims.filter(|claim| matches!(claim.row.mode, Mode::Exclusive | Mode::Additive) && claim.target.identifies());
+    let pairs = claims.flat_map(|claim| claim.members.all().iter().map(|member| (claim.target.clone(), member.clone())));
+    pairs.filter(|(_, member)| member.is_known()).collect()
+}
+
+/// Counts a module's references to names that it does not declare.
+fn undeclared(module: Site) -> usize {
+    let mut count = 0;
+    for site in module.siblings().filter(|site| !matches!(site.block.kind.text.as_str(), "moved" | "removed")) {
+        site.block.body.walk(&mut |expr| {
+            let Some((root, _)) = expr.as_reference() else { return };
+            let is_checked = matches!(root, "local" | "var" | "data" | "module") || (root.contains('_') && !is_bound(site, root));
+            count += usize::from(is_checked && split_reference(expr).is_some_and(|(name, _)| site.find(&name).is_none()));
+        });
+    }
+    count
+}
+
+/// Whether a name may be a loop's or a `dynamic` block's variable.
+fn is_bound(site: Site, name: &str) -> bool {
+    let source = site.text(site.block.span);
+    [format!("{name} in "), format!("for {name},"), format!("dynamic \"{name}\"")].iter().any(|it| source.contains(it))
+}
+
+/// Counts the nodes that can never be reached in dependency order.
+fn in_cycles(graph: &Graph) -> usize {
+    let mut dependents: FxHashMap<NodeId, Vec<NodeId>> = FxHashMap::default();
+    let mut waiting: FxHashMap<NodeId, usize> = FxHashMap::default();
+    // A module's inputs are nodes of their own, so two modules may feed each other.
+    for (id, node) in graph.nodes().filter(|(_, node)| node.kind != NodeKind::Module) {
+        let references = node.arguments.iter().flat_map(|argument| &argument.references);
+        for reference in references.chain(&node.depends_on).chain(&node.lifecycle.replace_triggered_by) {
+            dependents.entry(reference.target).or_default().push(id);
+            *waiting.entry(id).or_default() += 1;
+        }
+    }
+    let mut ready: Vec<NodeId> = dependents.keys().copied().filter(|id| !waiting.contains_key(id)).collect();
+    while let Some(done) = ready.pop() {
+        for id in dependents.remove(&done).unwrap_or_default() {
+            let count = waiting.entry(id).or_insert(1);
+            *count -= 1;
+            ready.extend((*count == 0).then_some(id));
+        }
+    }
+    waiting.values().filter(|&&count| count > 0).count()
+}
+
+impl Health {
+    /// Why the result of a fix is not to be written. Findings are counted, since a fix may rename their blocks.
+    pub fn objection(&self, before: &Health, rule: RuleId, fixed: Option<&Proposal>) -> Option<String> {
+        let severity = |health: &Health| {
+            health.findings.iter().filter(|(identity, _)| fixed.is_some_and(|it| it.identity == *identity)).map(|(_, severity)| *severity).max()
+        };
+        let (counts, counts_before) = (self.counts(), before.counts());
+        let moves_members = matches!(rule, RuleId::TwoOwners | RuleId::ExclusiveOwner);
+        Some(if let Some((rule, _)) = counts.iter().find(|(rule, count)| counts_before.get(rule) < Some(count)) {
+            format!("it raises a new `{rule}` finding")
+        } else if severity(self).is_some() && severity(self) >= severity(before) {
+            "the finding remains".to_owned()
+        } else if moves_members && !before.grants.is_subset(&self.grants) {
+            "it no longer declares everything that the config declares now".to_owned()
+        } else if self.undeclared > before.undeclared {
+            "it refers to something that is not declared".to_owned()
+        } else if self.in_cycles > before.in_cycles {
+            "it has a dependency cycle".to_owned()
+        } else if self.gaps > before.gaps {
+            "part of it cannot be evaluated".to_owned()
+        } else {
+            return None;
+        })
+    }
+
+    fn counts(&self) -> BTreeMap<RuleId, usize> {
+        let mut counts = BTreeMap::new();
+        for (Identity(rule, _), _) in self.findings.iter().filter(|(_, severity)| *severity >= Severity::Warning) {
+            *counts.entry(*rule).or_default() += 1;
+        }
+        counts
+    }
+}
