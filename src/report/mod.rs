@@ -2,6 +2,7 @@
 
 mod builder;
 mod changes;
+mod fixes;
 mod grouping;
 pub mod order;
 mod plan;
@@ -14,6 +15,7 @@ pub use crate::analysis::{Cause, History, RuleId, Severity};
 pub use crate::diff::{DiffLine, Mark};
 use crate::value::{Value, strip_keys};
 pub use builder::Builder;
+pub use fixes::{FileDiff, FixEntry, FixReport};
 
 pub const FORMAT_VERSION: u32 = 1;
 

@@ -8,6 +8,8 @@ mod keyed;
 mod members;
 mod missing_dependency;
 mod never_converges;
+#[cfg(test)]
+mod tests;
 mod unknown_keys;
 mod volatile_value;
 

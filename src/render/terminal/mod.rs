@@ -5,6 +5,7 @@ mod changes;
 mod diff;
 mod findings;
 pub mod manual;
+pub mod fixes;
 mod page;
 
 use std::io::{self, Write};
