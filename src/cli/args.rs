@@ -31,6 +31,8 @@ pub enum Command {
     Explain(ExplainArgs),
     /// Find the traps in a config, without init, credentials or a network
     Check(super::check::CheckArgs),
+    /// Rewrite a config so that its findings go away and nobody loses access
+    Fix(super::fix::FixArgs),
     /// Run `terraform plan` and explain the result with its config: the fullest answer
     Plan(super::plan::PlanArgs),
     /// Print the manual page of a rule or a cause

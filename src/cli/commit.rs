@@ -58,7 +58,9 @@ pub fn replace_all(files: &[Replacement]) -> Result<(), Error> {
     let journal = Journal { version: JOURNAL_VERSION, files: entries.collect() };
     let result = prepare(files, &journal).and_then(|()| swap(files));
     journal.clean_up();
-    result.map_err(|(path, error)| Error::Message(format!("cannot write {}: {error}. No file was changed.", path.display())))
+    result.map_err(|(path, error)| {
+        Error::Message(format!("cannot write {}: {error}. No file was changed.", path.display()))
+    })
 }
 
 type Failure = (PathBuf, io::Error);

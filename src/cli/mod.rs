@@ -2,7 +2,9 @@
 
 mod args;
 mod check;
+mod commit;
 mod explain;
+mod fix;
 mod input;
 mod manual;
 mod output;
@@ -76,6 +78,7 @@ fn dispatch(cli: Cli) -> Result<Status, Error> {
     match cli.command.unwrap_or(Command::Explain(cli.explain)) {
         Command::Check(args) => check::run(&args),
         Command::Explain(args) => explain::run(&args),
+        Command::Fix(args) => fix::run(&args),
         Command::Plan(args) => plan::run(&args),
         Command::Rule(args) => manual::rule(&args),
         Command::Completions(args) => manual::completions(&args),

@@ -55,7 +55,9 @@ impl<'a> Callers<'a> {
         for _ in 0..MAX_FOLDERS {
             let Some(dir) = dirs.pop() else { break };
             let entries = self.files.list(&dir).unwrap_or_default();
-            let below = entries.iter().filter(|it| it.is_dir && !it.is_link && !it.name.starts_with('.') && it.name != "node_modules");
+            let below = entries
+                .iter()
+                .filter(|it| it.is_dir && !it.is_link && !it.name.starts_with('.') && it.name != "node_modules");
             dirs.extend(below.rev().map(|entry| dir.join(&entry.name)));
 
             // A file of the folder's own tells whether the folder was analysed. A link does not.
@@ -64,7 +66,9 @@ impl<'a> Callers<'a> {
             let sources = Sources::default();
             let module = Loader::new(self.files, &sources).module(&dir);
             let calls = module.files.iter().flat_map(|file| &file.blocks).filter(|block| block.kind.text == "module");
-            let called = calls.filter_map(|call| call.body.value("source").and_then(Expr::as_str)).filter(|it| it.starts_with('.'));
+            let called = calls
+                .filter_map(|call| call.body.value("source").and_then(Expr::as_str))
+                .filter(|it| it.starts_with('.'));
             let linked = configs().filter(|entry| entry.is_link).map(|entry| entry.name.as_str());
             let resolve = |name: &str| self.files.resolve(&dir.join(name)).ok();
             for (used, file) in called.chain(linked).filter_map(|name| resolve(name).zip(resolve(&own.name))) {

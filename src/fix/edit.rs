@@ -128,12 +128,19 @@ impl Fix {
         let (first_edit, items) = (self.edits.len(), items.join(", "));
         let lifecycle: Option<&Block> = site.block.body.blocks_of("lifecycle").next();
         match (lifecycle, lifecycle.and_then(|block| block.body.value(argument))) {
-            (None, _) => self.add_nested_block(site, &site.block.body, &format!("lifecycle {{\n{argument} = [{items}]\n}}")),
+            (None, _) => {
+                self.add_nested_block(site, &site.block.body, &format!("lifecycle {{\n{argument} = [{items}]\n}}"))
+            }
             (Some(block), None) => self.set_argument(site, &block.body, argument, &format!("[{items}]")),
             (_, Some(list)) => match &list.kind {
                 ExprKind::Tuple(present) => match present.last().map(|last| (last.span, around(site, last.span))) {
                     None => self.replace(site, list.span, format!("[{items}]")),
-                    Some((last, (before, after))) if before.trim().is_empty() && after.starts_with(',') && !after.contains("],") && !after.trim_end().ends_with(']') => {
+                    Some((last, (before, after)))
+                        if before.trim().is_empty()
+                            && after.starts_with(',')
+                            && !after.contains("],")
+                            && !after.trim_end().ends_with(']') =>
+                    {
                         self.insert_below(site, last, format!("{items},\n"));
                     }
                     Some((last, _)) => self.replace(site, Span { start: last.end, ..last }, format!(", {items}")),
@@ -175,7 +182,8 @@ impl Fix {
     /// A name that nothing in the module has or had. `kind` is a resource type, `local`, `var` or `output`.
     pub fn fresh_name(&mut self, site: Site, kind: &str, wish: &str) -> String {
         let words = wish.split(|c: char| !c.is_alphanumeric() && c != '-').filter(|word| !word.is_empty());
-        let stem = Some(words.collect::<Vec<_>>().join("_")).filter(|stem| is_identifier(stem)).unwrap_or("this".into());
+        let stem =
+            Some(words.collect::<Vec<_>>().join("_")).filter(|stem| is_identifier(stem)).unwrap_or("this".into());
         let is_about_state = |it: &Site| matches!(it.block.kind.text.as_str(), "moved" | "removed" | "import");
         let is_taken = |name: &String| {
             let name = format!("{kind}.{name}");

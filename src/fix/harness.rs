@@ -46,7 +46,10 @@ pub fn check_all(files: &[(&str, &str)], plan: Option<&str>, rule: Option<RuleId
     let (again, after) = fix(&memory, plan, rule);
     assert!(again.files.is_empty(), "a second run changes more, after:\n{shown}");
     let count = |rules: &[RuleId], rule: &RuleId| rules.iter().filter(|it| *it == rule).count();
-    assert!(after.iter().all(|rule| count(&after, rule) <= count(&before, rule)), "{before:?} became {after:?}:\n{shown}");
+    assert!(
+        after.iter().all(|rule| count(&after, rule) <= count(&before, rule)),
+        "{before:?} became {after:?}:\n{shown}"
+    );
     shown
 }
 
@@ -58,7 +61,7 @@ fn fix(files: &Memory, plan: Option<&str>, rule: Option<RuleId>) -> (Outcome, Ve
         sources: &Sources::default(),
         roots: std::slice::from_ref(&root),
         inputs: &Inputs::default(),
-        wants: &|_, finding| rule.map_or(finding.severity >= Severity::Warning, |rule| finding.rule == rule),
+        select: &|_, all| all.retain(|it| rule.map_or(it.severity >= Severity::Warning, |rule| it.rule == rule)),
         allows_unsafe: true,
         current_dir: Path::new(""),
     };

@@ -95,6 +95,9 @@ impl Fix {
                 None => by_file.push((file, vec![splice.clone()])),
             }
         }
-        by_file.into_iter().map(|(file, splices)| Some((Arc::clone(file), super::splice::apply(file, splices)?))).collect()
+        by_file
+            .into_iter()
+            .map(|(file, splices)| Some((Arc::clone(file), super::splice::apply(file, splices)?)))
+            .collect()
     }
 }

@@ -17,7 +17,8 @@ pub fn sensitive_literals(model: &Model, sources: &Sources) -> Vec<String> {
         let Some(file) = sources.get(span.file) else { continue };
         let alone = Sources::default().add(file.path.clone(), format!("{}\n", file.slice(span)));
         let Ok(expr) = syntax::parse_expression(&alone) else {
-            literals.extend(file.slice(span).lines().map(str::trim).filter(|line| line.contains('=')).map(str::to_owned));
+            literals
+                .extend(file.slice(span).lines().map(str::trim).filter(|line| line.contains('=')).map(str::to_owned));
             continue;
         };
         expr.walk(&mut |part| {

@@ -23,7 +23,8 @@ pub struct Job<'a> {
     pub sources: &'a Sources,
     pub roots: &'a [(PathBuf, Role)],
     pub inputs: &'a Inputs,
-    pub wants: &'a (dyn Fn(&Evaluated, &Finding) -> bool + Sync),
+    /// Keeps the findings that are to be fixed.
+    pub select: &'a (dyn Fn(&Evaluated, &mut Vec<Finding>) + Sync),
     pub allows_unsafe: bool,
     /// Where other callers of a module are looked for, outside a Git repository.
     pub current_dir: &'a Path,
@@ -95,7 +96,9 @@ impl<'a> Session<'a> {
     }
 
     fn next(&self) -> Option<(usize, Proposal)> {
-        let is_open = |(root, it): &(usize, &Proposal)| self.is_allowed(&it.fix) && !self.settled.contains(&(*root, it.identity.clone()));
+        let is_open = |(root, it): &(usize, &Proposal)| {
+            self.is_allowed(&it.fix) && !self.settled.contains(&(*root, it.identity.clone()))
+        };
         self.proposals().find(is_open).map(|(root, proposal)| (root, proposal.clone()))
     }
 
@@ -109,7 +112,10 @@ impl<'a> Session<'a> {
         let same = self.proposals().filter(|(_, other)| {
             other.fix.edits.len() == ours.len()
                 && self.is_allowed(&other.fix)
-                && ours.iter().zip(&other.fix.edits).all(|(a, b)| a.splice == b.splice && self.resolved(&a.file.path) == self.resolved(&b.file.path))
+                && ours
+                    .iter()
+                    .zip(&other.fix.edits)
+                    .all(|(a, b)| a.splice == b.splice && self.resolved(&a.file.path) == self.resolved(&b.file.path))
         });
         same.map(|(root, other)| (root, other.clone())).collect()
     }
@@ -122,18 +128,24 @@ impl<'a> Session<'a> {
             return Err("The file is a link into `.terraform`.".into());
         }
         let loads_them = |survey: &Survey| paths.iter().any(|path| survey.loaded.contains_key(path));
-        let roots: Vec<usize> = self.surveys.iter().enumerate().filter(|(_, it)| loads_them(it)).map(|(root, _)| root).collect();
+        let roots: Vec<usize> =
+            self.surveys.iter().enumerate().filter(|(_, it)| loads_them(it)).map(|(root, _)| root).collect();
         if !proposal.fix.holds_for_any_caller {
             self.check_callers(&paths, twins)?;
         }
 
         let mut overlay = self.overlay.clone();
         rewritten.iter().for_each(|(file, text)| overlay.insert(&file.path, file.encoding.encode(text)));
-        let surveys = self.survey(&overlay, &roots).map_err(|error| format!("The result cannot be checked: {error}."))?;
+        let surveys =
+            self.survey(&overlay, &roots).map_err(|error| format!("The result cannot be checked: {error}."))?;
         for (&root, after) in roots.iter().zip(&surveys) {
             let Some(before) = self.surveys.get(root) else { continue };
             let fixed = twins.iter().find(|(of, _)| *of == root).map(|(_, twin)| twin);
-            let comes_back = |it: &Proposal| fixed.is_some_and(|fixed| it.identity == fixed.identity && it.fix.summary == fixed.fix.summary && !it.fix.is_manual());
+            let comes_back = |it: &Proposal| {
+                fixed.is_some_and(|fixed| {
+                    it.identity == fixed.identity && it.fix.summary == fixed.fix.summary && !it.fix.is_manual()
+                })
+            };
             if before.health.syntax_errors > 0 {
                 return Err("The config has a syntax error, so whyplan cannot see all that the edit affects.".into());
             } else if let Some(objection) = after.health.objection(&before.health, proposal.finding.rule, fixed) {

@@ -48,7 +48,13 @@ impl<'a> Context<'a> {
     pub fn site(self, node: NodeId) -> Option<Site<'a>> {
         let declaration = self.tree.declaration(node)?;
         let local = declaration.attribute.filter(|_| declaration.block.kind.text == "locals");
-        Some(Site { block: declaration.block, local, call: self.model.graph[node].module, cx: self, module: declaration.module })
+        Some(Site {
+            block: declaration.block,
+            local,
+            call: self.model.graph[node].module,
+            cx: self,
+            module: declaration.module,
+        })
     }
 
     pub fn site_of(self, instance: InstanceId) -> Option<Site<'a>> {

@@ -59,7 +59,8 @@ impl Spliced {
             let untouched = old.get(at..splice.range.start)?;
             kept.push((text.len()..text.len() + untouched.len(), at));
             text += untouched;
-            text += &if uses_crlf { splice.text.replace("\r\n", "\n").replace('\n', "\r\n") } else { splice.text.clone() };
+            text +=
+                &if uses_crlf { splice.text.replace("\r\n", "\n").replace('\n', "\r\n") } else { splice.text.clone() };
             at = splice.range.end;
         }
         Some(Spliced { text, kept })
@@ -72,7 +73,10 @@ impl Spliced {
 
     /// Whether new text, or the place of removed text, lies in the range or at one of its ends.
     fn has_seam(&self, range: Range<usize>) -> bool {
-        self.kept.iter().zip(self.kept.iter().skip(1)).any(|((a, _), (b, _))| a.end <= range.end && range.start <= b.start)
+        self.kept
+            .iter()
+            .zip(self.kept.iter().skip(1))
+            .any(|((a, _), (b, _))| a.end <= range.end && range.start <= b.start)
     }
 
     /// Formats new lines, and old ones only if they were formatted before. Drops blank lines that an edit left over.

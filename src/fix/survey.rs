@@ -59,7 +59,13 @@ pub struct Health {
 }
 
 impl Survey {
-    pub fn of(job: &Job, loader: &Loader, files: &dyn Files, root: &(PathBuf, Role), plan: &mut Option<Model>) -> Result<Survey, config::Error> {
+    pub fn of(
+        job: &Job,
+        loader: &Loader,
+        files: &dyn Files,
+        root: &(PathBuf, Role),
+        plan: &mut Option<Model>,
+    ) -> Result<Survey, config::Error> {
         let mut evaluated = loader.evaluate(&root.0, job.inputs, root.1, None)?;
         let mut survey = Survey::default();
         survey.look(job, files, &evaluated, plan.is_none());
@@ -103,10 +109,13 @@ impl Survey {
         }
     }
 
-    fn propose(&mut self, job: &Job, evaluated: &Evaluated, analysis: &Analysis, findings: Vec<Finding>) {
+    fn propose(&mut self, job: &Job, evaluated: &Evaluated, analysis: &Analysis, mut findings: Vec<Finding>) {
         let cx = Context::new(analysis, &evaluated.tree);
-        for finding in findings.into_iter().filter(|finding| (job.wants)(evaluated, finding)) {
-            let by_hand = || Fix::manual(finding.help.clone(), finding.message.clone(), finding.example.iter().cloned().collect());
+        (job.select)(evaluated, &mut findings);
+        for finding in findings {
+            let by_hand = || {
+                Fix::manual(finding.help.clone(), finding.message.clone(), finding.example.iter().cloned().collect())
+            };
             let fix = propose(cx, &finding).unwrap_or_else(by_hand);
             let calls = fix.edits.iter().map(|edit| call_symbol(&cx.model.graph, edit.module)).collect();
             self.proposals.push(Proposal { identity: Identity::of(&finding), finding, fix, calls });
@@ -125,8 +134,10 @@ fn syntax_errors(tree: &Tree) -> usize {
 /// The members that the config puts into sets, such as the policies of a role.
 fn grants(analysis: &Analysis) -> FxHashSet<(Target, Member)> {
     let claims = analysis.ownership().groups().flatten();
-    let claims = claims.filter(|claim| matches!(claim.row.mode, Mode::Exclusive | Mode::Additive) && claim.target.identifies());
-    let pairs = claims.flat_map(|claim| claim.members.all().iter().map(|member| (claim.target.clone(), member.clone())));
+    let claims =
+        claims.filter(|claim| matches!(claim.row.mode, Mode::Exclusive | Mode::Additive) && claim.target.identifies());
+    let pairs =
+        claims.flat_map(|claim| claim.members.all().iter().map(|member| (claim.target.clone(), member.clone())));
     pairs.filter(|(_, member)| member.is_known()).collect()
 }
 
@@ -136,8 +147,10 @@ fn undeclared(module: Site) -> usize {
     for site in module.siblings().filter(|site| !matches!(site.block.kind.text.as_str(), "moved" | "removed")) {
         site.block.body.walk(&mut |expr| {
             let Some((root, _)) = expr.as_reference() else { return };
-            let is_checked = matches!(root, "local" | "var" | "data" | "module") || (root.contains('_') && !is_bound(site, root));
-            count += usize::from(is_checked && split_reference(expr).is_some_and(|(name, _)| site.find(&name).is_none()));
+            let is_checked =
+                matches!(root, "local" | "var" | "data" | "module") || (root.contains('_') && !is_bound(site, root));
+            count +=
+                usize::from(is_checked && split_reference(expr).is_some_and(|(name, _)| site.find(&name).is_none()));
         });
     }
     count
@@ -176,7 +189,12 @@ impl Health {
     /// Why the result of a fix is not to be written. Findings are counted, since a fix may rename their blocks.
     pub fn objection(&self, before: &Health, rule: RuleId, fixed: Option<&Proposal>) -> Option<String> {
         let severity = |health: &Health| {
-            health.findings.iter().filter(|(identity, _)| fixed.is_some_and(|it| it.identity == *identity)).map(|(_, severity)| *severity).max()
+            health
+                .findings
+                .iter()
+                .filter(|(identity, _)| fixed.is_some_and(|it| it.identity == *identity))
+                .map(|(_, severity)| *severity)
+                .max()
         };
         let (counts, counts_before) = (self.counts(), before.counts());
         let moves_members = matches!(rule, RuleId::TwoOwners | RuleId::ExclusiveOwner);

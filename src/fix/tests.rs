@@ -40,7 +40,10 @@ fn lists_grow_in_their_own_style() {
         format!("resource \"aws_vpc\" \"a\" {{\n  tags = {{ At = timestamp() }}\n  lifecycle {lifecycle}\n}}\n")
     };
     check_tag_fix(&block("{\n    ignore_changes = [\n      a, # why\n    ]\n  }"), "+      tags[\"At\"],\n");
-    check_tag_fix(&block("{\n    ignore_changes = [a]\n  }"), "-    ignore_changes = [a]\n+    ignore_changes = [a, tags[\"At\"]]\n");
+    check_tag_fix(
+        &block("{\n    ignore_changes = [a]\n  }"),
+        "-    ignore_changes = [a]\n+    ignore_changes = [a, tags[\"At\"]]\n",
+    );
     check_tag_fix(&block("{}"), "-  lifecycle {}\n+  lifecycle {\n+    ignore_changes = [tags[\"At\"]]\n+  }\n");
     check_tag_fix(&block("{\n    create_before_destroy = true\n  }"), "+    ignore_changes        = [tags[\"At\"]]\n");
 }
@@ -69,8 +72,10 @@ fn comments_outlive_the_code_they_were_in() {
 #[test]
 fn a_shared_module_is_edited_only_for_all_its_callers() {
     let module = "variable \"tags\" {}\nresource \"aws_vpc\" \"a\" {\n  tags = var.tags\n}\n";
-    let call = |name: &str, at: &str| format!("module \"{name}\" {{\n  source = \"./m\"\n  tags   = {{ At = {at} }}\n}}\n");
-    let fixed = |other: &str| check(&[("main.tf", &(call("x", "timestamp()") + &call("y", other))), ("m/main.tf", module)]);
+    let call =
+        |name: &str, at: &str| format!("module \"{name}\" {{\n  source = \"./m\"\n  tags   = {{ At = {at} }}\n}}\n");
+    let fixed =
+        |other: &str| check(&[("main.tf", &(call("x", "timestamp()") + &call("y", other))), ("m/main.tf", module)]);
     assert_eq!(fixed("timestamp()").matches("ignore_changes").count(), 1);
     assert!(fixed("\"fixed\"").ends_with("this fix does not hold for `module.y` in the current folder.\n"));
 
@@ -87,15 +92,19 @@ fn installed_modules_and_json_are_left_alone() {
         (".terraform/modules/modules.json", r#"{"Modules": [{"Key": "m", "Dir": ".terraform/modules/m"}]}"#),
         (".terraform/modules/m/main.tf", "resource \"aws_vpc\" \"a\" {\n  tags = { At = timestamp() }\n}\n"),
     ]);
-    assert!(shown.contains("installed from elsewhere") && shown.contains("JSON syntax") && !shown.contains("---"), "{shown}");
+    assert!(
+        shown.contains("installed from elsewhere") && shown.contains("JSON syntax") && !shown.contains("---"),
+        "{shown}"
+    );
 }
 
 /// Set `WHYPLAN_CORPUS` to a folder to read other files that `terraform fmt` has formatted.
 #[test]
 fn the_layout_is_that_of_terraform_fmt() {
-    let corpus = std::env::var("WHYPLAN_CORPUS").unwrap_or("tests/scenarios".into());
+    let corpus = std::env::var("WHYPLAN_CORPUS").unwrap_or("scenarios".into());
     let paths = ignore::Walk::new(corpus).map(|entry| entry.unwrap().into_path());
     let files = paths.filter(|path| path.extension().is_some_and(|it| it == "tf"));
-    let (same, different): (Vec<_>, Vec<_>) = files.partition(|path| is_formatted(&Sources::default().load(&Disk, path).unwrap().text));
+    let (same, different): (Vec<_>, Vec<_>) =
+        files.partition(|path| is_formatted(&Sources::default().load(&Disk, path).unwrap().text));
     assert!(same.len() > 100 && different.is_empty(), "{} agree, but not {different:#?}", same.len());
 }

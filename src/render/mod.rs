@@ -14,8 +14,8 @@ mod words;
 
 use std::io::{self, Write};
 
-pub use terminal::manual::{index as manual_index, manual_page};
 pub use terminal::fixes::write as write_fixes;
+pub use terminal::manual::{index as manual_index, manual_page};
 pub use words::printable;
 
 use crate::report::{Report, Severity};

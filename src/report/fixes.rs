@@ -62,7 +62,8 @@ impl Builder<'_> {
     fn entry(&self, Proposal { finding, fix, .. }: &Proposal, applied: bool, mask: &Mask) -> FixEntry {
         let text = |text: &String| self.text(&mask.apply(text));
         let by_hand = fix.is_manual().then(|| fix.rewritten()).flatten().unwrap_or_default();
-        let location = finding.parties.first().map(|party| Location { source: None, ..self.location(&Model::default(), party) });
+        let location =
+            finding.parties.first().map(|party| Location { source: None, ..self.location(&Model::default(), party) });
         FixEntry {
             rule: finding.rule,
             fix: FixLevel::of(fix),
@@ -106,7 +107,8 @@ impl Builder<'_> {
         let start = |index: usize| file.line_span(index as u32 + 1).map_or(file.text.len() as u32, |line| line.start);
         let changes = similar::capture_diff_slices(similar::Algorithm::Myers, &old_lines, &lines);
         let edit = |change: &similar::DiffOp| {
-            let span = Span { file: file.id, start: start(change.old_range().start), end: start(change.old_range().end) };
+            let span =
+                Span { file: file.id, start: start(change.old_range().start), end: start(change.old_range().end) };
             let text = lines.get(change.new_range()).unwrap_or_default().concat();
             Edit { file: self.path(&file.path), region: Region::of(file, span), text }
         };

@@ -35,7 +35,8 @@ fn route_through_locals(cx: Context, data: NodeId) -> Option<Fix> {
         || std::iter::once(data).chain(graph.enclosing_modules(data)).any(|node| !graph[node].depends_on.is_empty());
     let mut planned = cx.model.of_block(&node.symbol).iter().filter_map(|&id| cx.model[id].planned.as_ref()).peekable();
     let is_unknown_anyway = planned.peek().is_some() && planned.all(|read| read.reason == Some(Reason::ConfigUnknown));
-    if waits_anyway || is_unknown_anyway || !catalog::has_trait(&format!("data.{}", site.block.label(0)?), Trait::Pure) {
+    if waits_anyway || is_unknown_anyway || !catalog::has_trait(&format!("data.{}", site.block.label(0)?), Trait::Pure)
+    {
         return None;
     }
 
@@ -60,7 +61,8 @@ fn route_through_locals(cx: Context, data: NodeId) -> Option<Fix> {
             let value = site.text(span);
             let name = locals.iter().find(|(known, _)| *known == value).map(|(_, name)| name.clone());
             let name = name.unwrap_or_else(|| {
-                let (kind, label) = (resource.block.label(0).unwrap_or_default(), resource.block.label(1).unwrap_or_default());
+                let (kind, label) =
+                    (resource.block.label(0).unwrap_or_default(), resource.block.label(1).unwrap_or_default());
                 let wish = format!("{label}_{}", attribute.map_or(catalog::noun(kind), |(_, name)| name));
                 let name = fix.fresh_name(site, "local", &wish);
                 definitions += &format!("{name} = {value}\n");
@@ -72,7 +74,8 @@ fn route_through_locals(cx: Context, data: NodeId) -> Option<Fix> {
         }
     }
     if !definitions.is_empty() {
-        let reason = "# Read through locals, so that a pending change to a resource does not put off the data source below.";
+        let reason =
+            "# Read through locals, so that a pending change to a resource does not put off the data source below.";
         fix.add_before(site, &format!("{reason}\nlocals {{\n{definitions}}}"));
     }
     routed.then_some(fix)
@@ -117,7 +120,10 @@ fn first_attribute(steps: &[Step]) -> Option<&str> {
 fn stale(data: Site, resource: Site) -> Fix {
     Fix::manual(
         format!("Keep the direct reference in `{}`.", data.name()),
-        format!("The provider can plan an old value for `{}`, and through a local the apply would keep it.", resource.name()),
+        format!(
+            "The provider can plan an old value for `{}`, and through a local the apply would keep it.",
+            resource.name()
+        ),
         Vec::new(),
     )
 }

@@ -23,7 +23,8 @@ pub fn fix(cx: Context, finding: &Finding) -> Option<Fix> {
         }
     };
     let label_list = site.definition(labels).filter(|(home, _)| home.local.is_some());
-    let keys: Vec<&str> = elements(label_list.map_or(labels, |(_, list)| list))?.into_iter().map(Expr::as_str).collect::<Option<_>>()?;
+    let keys: Vec<&str> =
+        elements(label_list.map_or(labels, |(_, list)| list))?.into_iter().map(Expr::as_str).collect::<Option<_>>()?;
     let items = elements(values).filter(|items| items.len() == keys.len())?;
     if keys.iter().collect::<std::collections::BTreeSet<_>>().len() != keys.len() {
         return None;
@@ -78,7 +79,8 @@ fn lookup_by_label(found: Use, user: Site, labels: &Expr) -> Option<Span> {
     let step = found.steps.first().filter(|_| found.site.block.span == user.block.span)?;
     let StepKind::Index(position) = &step.kind else { return None };
     let [list, wanted] = call_of(position, "index")? else { return None };
-    let fits = user.text(list.span) == user.text(labels.span) && matches!(user.text(wanted.span), "each.key" | "each.value");
+    let fits =
+        user.text(list.span) == user.text(labels.span) && matches!(user.text(wanted.span), "each.key" | "each.value");
     fits.then(|| found.head.to(step.span))
 }
 
@@ -92,14 +94,19 @@ struct Group<'a> {
 }
 
 /// Elements without a literal key into a resource go to `plain`, as entries under their old labels.
-fn groups<'a>(site: Site<'a>, items: impl Iterator<Item = (&'a str, &'a Expr)>, plain: &mut Vec<String>) -> Vec<Group<'a>> {
+fn groups<'a>(
+    site: Site<'a>,
+    items: impl Iterator<Item = (&'a str, &'a Expr)>,
+    plain: &mut Vec<String>,
+) -> Vec<Group<'a>> {
     let mut groups: Vec<Group> = Vec::new();
     for (label, item) in items {
-        let keyed = site.target(item).filter(|(target, _)| target.value("for_each").is_some()).and_then(|(target, steps)| {
-            let step = steps.first()?;
-            let StepKind::Index(key) = &step.kind else { return None };
-            Some((target, key.as_str()?, site.text(Span { start: step.span.end, ..item.span })))
-        });
+        let keyed =
+            site.target(item).filter(|(target, _)| target.value("for_each").is_some()).and_then(|(target, steps)| {
+                let step = steps.first()?;
+                let StepKind::Index(key) = &step.kind else { return None };
+                Some((target, key.as_str()?, site.text(Span { start: step.span.end, ..item.span })))
+            });
         let Some((resource, key, rest)) = keyed else {
             plain.push(format!("{} = {}", object_key(label), site.text(item.span)));
             continue;
@@ -115,16 +122,22 @@ fn groups<'a>(site: Site<'a>, items: impl Iterator<Item = (&'a str, &'a Expr)>, 
 impl Group<'_> {
     fn map(&self, fix: &mut Fix, user: Site, keys_matter: bool) -> String {
         let (model, name, rest) = (user.cx.model, self.resource.name(), self.rest);
-        let declared = |block: &str| model.of_block(&user.symbol(block)).iter().map(|&id| &model[id]).filter(|it| it.declared.is_some());
+        let declared = |block: &str| {
+            model.of_block(&user.symbol(block)).iter().map(|&id| &model[id]).filter(|it| it.declared.is_some())
+        };
         let is_member = |key: &Key| self.members.iter().any(|(_, member)| *key == Key::Name((*member).into()));
-        let is_whole = declared(&name).count() == self.members.len() && declared(&name).all(|it| is_member(it.address.key()));
+        let is_whole =
+            declared(&name).count() == self.members.len() && declared(&name).all(|it| is_member(it.address.key()));
         let mut prefixes = self.members.iter().map(|(label, key)| label.strip_suffix(key));
         let shared_prefix = prefixes.next().flatten().filter(|&first| prefixes.all(|prefix| prefix == Some(first)));
 
         if !is_whole || (shared_prefix.is_none() && keys_matter) {
-            let pairs: Vec<_> = self.members.iter().map(|(label, key)| format!("{} = {}", object_key(label), literal(key))).collect();
+            let pairs: Vec<_> =
+                self.members.iter().map(|(label, key)| format!("{} = {}", object_key(label), literal(key))).collect();
             let pairs = pairs.join(", ");
-            return format!("{{\nfor label, key in {{ {pairs} }} :\nlabel => {name}[key]{rest} if contains(keys({name}), key)\n}}");
+            return format!(
+                "{{\nfor label, key in {{ {pairs} }} :\nlabel => {name}[key]{rest} if contains(keys({name}), key)\n}}"
+            );
         }
         let own_prefix = format!("{}/", self.resource.block.labels.last().map_or("", |label| &label.text));
         let prefix = shared_prefix.unwrap_or(&own_prefix);
@@ -136,7 +149,11 @@ impl Group<'_> {
             }
         }
         fix.notes.push(format!("A new instance of `{name}` now gets its own `{}` too.", user.name()));
-        let key = if prefix.is_empty() { "key".to_owned() } else { format!("{}${{key}}\"", literal(prefix).strip_suffix('"').unwrap_or_default()) };
+        let key = if prefix.is_empty() {
+            "key".to_owned()
+        } else {
+            format!("{}${{key}}\"", literal(prefix).strip_suffix('"').unwrap_or_default())
+        };
         format!("{{ for key, item in {name} : {key} => item{rest} }}")
     }
 }

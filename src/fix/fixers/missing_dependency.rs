@@ -27,7 +27,8 @@ pub fn fix(cx: Context, finding: &Finding) -> Option<Fix> {
         handle: parent.argument.as_deref()?,
         pairs: pairs.collect::<Option<_>>()?,
     };
-    let declared = cx.model.of_block(link.pairs.first()?.0.address.block()).iter().filter(|&&id| cx.model[id].declared.is_some());
+    let declared =
+        cx.model.of_block(link.pairs.first()?.0.address.block()).iter().filter(|&&id| cx.model[id].declared.is_some());
     if declared.count() != link.pairs.len() {
         return None;
     }
@@ -71,9 +72,12 @@ impl<'a> Link<'a> {
 
     /// Of the members of a list, the one that names the parent.
     fn pick(&self, site: Site<'a>, members: Vec<&'a Expr>) -> Option<&'a Expr> {
-        let named = self.pairs.first()?.1.declared.as_ref().map(|declared| declared.get(self.handle)).and_then(Value::as_str);
-        let written = self.parent.value(self.handle).filter(|_| site.call == self.parent.call).map(|it| site.text(it.span));
-        let names_it = |member: &Expr| (named.is_some() && member.as_str() == named) || Some(site.text(member.span)) == written;
+        let named =
+            self.pairs.first()?.1.declared.as_ref().map(|declared| declared.get(self.handle)).and_then(Value::as_str);
+        let written =
+            self.parent.value(self.handle).filter(|_| site.call == self.parent.call).map(|it| site.text(it.span));
+        let names_it =
+            |member: &Expr| (named.is_some() && member.as_str() == named) || Some(site.text(member.span)) == written;
         match members.as_slice() {
             [only] => Some(only),
             _ => members.into_iter().find(|member| names_it(member)),
@@ -123,9 +127,12 @@ impl<'a> Link<'a> {
         for found in data.uses(&data.name()) {
             match found.steps.iter().find_map(|step| step.as_attribute()) {
                 Some(name) if name == self.handle || ["id", "arn"].contains(&name) => {}
-                Some(name) if catalog::attribute_kind(kind, name).is_none() && self.parent.value(name).is_none() => return None,
+                Some(name) if catalog::attribute_kind(kind, name).is_none() && self.parent.value(name).is_none() => {
+                    return None;
+                }
                 None if found.site.value("depends_on").is_some_and(|list| list.span.contains(found.head)) => {}
-                _ => fix.risk(format!("`{}` may differ between the lookup and the resource.", data.text(found.expr.span))),
+                _ => fix
+                    .risk(format!("`{}` may differ between the lookup and the resource.", data.text(found.expr.span))),
             }
         }
         fix.rename_references(data, &data.name(), &self.parent.name());

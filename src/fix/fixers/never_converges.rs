@@ -53,8 +53,14 @@ fn respell<'a>(fix: &mut Fix, site: Site<'a>, value: &'a Expr, spelling: &Spelli
         } else if let Some(((home, definition), (declared, _))) = site.definition(member).zip(site.target(member)) {
             if site.uses(&declared.name()).len() == 1 && depth < MAX_DEFINITIONS {
                 respell(fix, home, definition, spelling, depth + 1);
-            } else if let Some((span, text)) = respelled(home, definition, spelling).filter(|_| declared.local.is_some()) {
-                fix.replace(site, member.span, format!("{}{text}", home.text(Span { end: span.start, ..definition.span })));
+            } else if let Some((span, text)) =
+                respelled(home, definition, spelling).filter(|_| declared.local.is_some())
+            {
+                fix.replace(
+                    site,
+                    member.span,
+                    format!("{}{text}", home.text(Span { end: span.start, ..definition.span })),
+                );
             }
         }
     }
@@ -68,7 +74,8 @@ fn respelled<'a>(site: Site<'a>, expr: &'a Expr, spelling: &Spelling) -> Option<
         }
         // The end of an alias's ARN is the alias, and not the id of what it stands for.
         (ExprKind::String(text), Instead::Attribute(name)) if spelling.misreads_text(text) && name != "arn" => {
-            let end = text.rsplit(['/', ':']).next().filter(|end| spelling.same(text, end) && !text.contains(":alias/"))?;
+            let end =
+                text.rsplit(['/', ':']).next().filter(|end| spelling.same(text, end) && !text.contains(":alias/"))?;
             Some((expr.span, literal(end)))
         }
         (ExprKind::Traversal(..), Instead::Attribute(name)) => {
@@ -76,7 +83,8 @@ fn respelled<'a>(site: Site<'a>, expr: &'a Expr, spelling: &Spelling) -> Option<
             let (kind, last) = (target.block.label(0)?, last_step(steps)?);
             let has_it = catalog::attribute_kind(kind, name).is_some() || target.value(name).is_some() || name == "id";
             let is_same_object = has_it && !kind.ends_with("_alias");
-            (is_same_object && spelling.misreads_reference(kind, last.as_attribute()?)).then(|| (last.span, format!(".{name}")))
+            (is_same_object && spelling.misreads_reference(kind, last.as_attribute()?))
+                .then(|| (last.span, format!(".{name}")))
         }
         _ => None,
     }

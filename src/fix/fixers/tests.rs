@@ -19,7 +19,9 @@ fn unchanged(version: &str, instances: &[(&str, &str)]) -> String {
 
 #[test]
 fn deferred_reads_go_through_locals_and_leave_indexes_behind() {
-    assert_snapshot!(main_only(RuleId::DeferredRead, r#"locals {
+    assert_snapshot!(main_only(
+        RuleId::DeferredRead,
+        r#"locals {
   jobs_arn = "taken"
 }
 resource "aws_sqs_queue" "jobs" {}
@@ -40,12 +42,15 @@ data "aws_iam_policy_document" "again" {
 data "aws_iam_policy_document" "stale" {
   statement { resources = [aws_iam_user.sync.arn] }
 }
-"#));
+"#
+    ));
 }
 
 #[test]
 fn only_a_volatile_tag_is_safe_to_ignore() {
-    assert_snapshot!(main_only(RuleId::VolatileValue, r#"variable "tags" {}
+    assert_snapshot!(main_only(
+        RuleId::VolatileValue,
+        r#"variable "tags" {}
 
 resource "aws_vpc" "a" {
   tags = merge(var.tags, { "Made at" = timestamp() })
@@ -60,7 +65,8 @@ resource "aws_lambda_function" "c" {
     variables = { MODE = "on", BUILT = timestamp() }
   }
 }
-"#));
+"#
+    ));
 }
 
 #[test]
@@ -93,7 +99,9 @@ resource "aws_vpc" "spare" { count = 2 }
 #[test]
 fn computed_ids_get_keys_from_the_config() {
     let flow_log = |for_each: &str| {
-        let main = format!("{GROUPS}resource \"aws_flow_log\" \"all\" {{\n  for_each = {for_each}\n  vpc_id   = each.key\n}}\n");
+        let main = format!(
+            "{GROUPS}resource \"aws_flow_log\" \"all\" {{\n  for_each = {for_each}\n  vpc_id   = each.key\n}}\n"
+        );
         check(&[("main.tf", &main)])
     };
     assert_snapshot!(
@@ -134,7 +142,9 @@ resource "aws_flow_log" "all" {
 }
 "#;
     let plan = |version| unchanged(version, &[("aws_vpc.app[0]", "vpc-0"), ("aws_flow_log.all[\"vpc-0\"]", "fl-0")]);
-    assert_snapshot!(["1.5.7", "1.0.11"].map(|version| check_with_plan(&[("main.tf", main)], &plan(version))).join("\n"));
+    assert_snapshot!(
+        ["1.5.7", "1.0.11"].map(|version| check_with_plan(&[("main.tf", main)], &plan(version))).join("\n")
+    );
 }
 
 #[test]
@@ -162,7 +172,9 @@ resource "aws_flow_log" "all" {{
 
 #[test]
 fn names_and_lookups_become_references() {
-    assert_snapshot!(main_only(RuleId::MissingDependency, r#"resource "aws_iam_role" "worker" { name = "worker" }
+    assert_snapshot!(main_only(
+        RuleId::MissingDependency,
+        r#"resource "aws_iam_role" "worker" { name = "worker" }
 
 data "aws_iam_role" "worker" {
   name = "worker"
@@ -179,13 +191,17 @@ resource "aws_iam_user_policy" "team" {
   for_each = toset(["a", "b"])
   user     = "team-${each.key}"
 }
-"#));
+"#
+    ));
 }
 
 #[test]
 fn a_reference_crosses_modules() {
     assert_snapshot!(check(&[
-        ("main.tf", "module \"role\" {\n  source = \"./role\"\n}\n\nmodule \"grant\" {\n  source = \"./grant\"\n  role   = \"worker\"\n}\n"),
+        (
+            "main.tf",
+            "module \"role\" {\n  source = \"./role\"\n}\n\nmodule \"grant\" {\n  source = \"./grant\"\n  role   = \"worker\"\n}\n"
+        ),
         ("role/main.tf", "resource \"aws_iam_role\" \"this\" { name = \"worker\" }\n"),
         ("grant/main.tf", "variable \"role\" {}\nresource \"aws_iam_role_policy\" \"this\" { role = var.role }\n"),
     ]));

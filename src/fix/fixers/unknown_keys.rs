@@ -17,7 +17,8 @@ pub fn fix(cx: Context, finding: &Finding) -> Option<Fix> {
     let for_each = site.value("for_each")?;
     let summary = format!("Give `{}` keys that come from the config, with the ids as values.", site.name());
     let fix = Fix::safe(summary, format!("every instance of `{}`, without `-target`", site.name()));
-    let mut rewrite = Rewrite { fix, sources: Vec::new(), keys: Vec::new(), definitions: 0, old_key: "each.value".into() };
+    let mut rewrite =
+        Rewrite { fix, sources: Vec::new(), keys: Vec::new(), definitions: 0, old_key: "each.value".into() };
 
     let map = rewrite.whole(site, for_each)?;
     let Rewrite { mut fix, sources, old_key, .. } = rewrite;
@@ -80,7 +81,9 @@ impl Rewrite {
                 ("flatten", [Expr { kind: ExprKind::Tuple(lists), .. }]) if lists.iter().all(is_plainly_a_list) => {
                     self.all_parts(site, lists)?
                 }
-                ("compact", [Expr { kind: ExprKind::Tuple(ids), .. }]) if ids.iter().all(|id| is_attribute(site, id)) => {
+                ("compact", [Expr { kind: ExprKind::Tuple(ids), .. }])
+                    if ids.iter().all(|id| is_attribute(site, id)) =>
+                {
                     vec![self.object(site, ids)]
                 }
                 ("compact", _) => return None,
@@ -104,7 +107,12 @@ impl Rewrite {
     }
 
     /// A local or a module input is rewritten where it is defined, if nothing else reads it.
-    fn through<'a>(&mut self, site: Site<'a>, name: &'a Expr, (home, value): (Site<'a>, &'a Expr)) -> Option<Vec<String>> {
+    fn through<'a>(
+        &mut self,
+        site: Site<'a>,
+        name: &'a Expr,
+        (home, value): (Site<'a>, &'a Expr),
+    ) -> Option<Vec<String>> {
         self.definitions = Some(self.definitions + 1).filter(|&count| count <= MAX_DEFINITIONS)?;
         let (declared, _) = site.target(name)?;
         let is_shared = site.uses(&declared.name()).len() > 1;
@@ -157,12 +165,15 @@ impl Rewrite {
 
     fn iteration<'a>(&mut self, site: Site<'a>, it: &'a For) -> Option<String> {
         let collection = if it.key_name.is_some() { &it.collection } else { without_values(&it.collection) };
-        let is_taken = |name: &str| site.text(it.value_name.span.to(it.condition.as_ref().unwrap_or(&it.value).span)).contains(name);
+        let is_taken = |name: &str| {
+            site.text(it.value_name.span.to(it.condition.as_ref().unwrap_or(&it.value).span)).contains(name)
+        };
         let unused = || ["key", "position", "entry_key"].into_iter().find(|name| !is_taken(name));
         let key_name = it.key_name.as_ref().map(|name| name.text.as_str()).or_else(unused)?;
         let filter = it.condition.as_ref().map(|condition| format!(" if {}", site.text(condition.span)));
         // In `for name in var.names : group[name].id` the name is a better key than its position.
-        let is_by_name = it.key_name.is_none() && !is_computed(site, collection) && is_index_in(&it.value, &it.value_name.text);
+        let is_by_name =
+            it.key_name.is_none() && !is_computed(site, collection) && is_index_in(&it.value, &it.value_name.text);
         let (names, key, source) = match is_by_name {
             true => (it.value_name.text.to_string(), it.value_name.text.as_str(), &it.value),
             false => (format!("{key_name}, {}", it.value_name.text), key_name, collection),
@@ -183,7 +194,8 @@ impl Rewrite {
             None => (without_values(base), without_values(base).span),
         };
         // A splat wraps a single object in a list, which a `for` does not.
-        let is_single = |(block, _): (Site, _)| block.local.is_none() && block.value("count").or(block.value("for_each")).is_none();
+        let is_single =
+            |(block, _): (Site, _)| block.local.is_none() && block.value("count").or(block.value("for_each")).is_none();
         if before.len() == 1 && site.target(expr).is_some_and(is_single) {
             return None;
         }
@@ -205,9 +217,18 @@ impl Rewrite {
         format!("{}/${{{variable}}}\"", prefix.trim_end_matches('"'))
     }
 
-    fn key<'a>(&mut self, site: Site<'a>, source: &'a Expr, wish: String, iterated: bool, instance: Option<String>) -> String {
+    fn key<'a>(
+        &mut self,
+        site: Site<'a>,
+        source: &'a Expr,
+        wish: String,
+        iterated: bool,
+        instance: Option<String>,
+    ) -> String {
         let clashes = |key: &String| {
-            self.keys.iter().any(|taken| taken == key || taken.starts_with(&format!("{key}/")) || key.starts_with(&format!("{taken}/")))
+            self.keys.iter().any(|taken| {
+                taken == key || taken.starts_with(&format!("{key}/")) || key.starts_with(&format!("{taken}/"))
+            })
         };
         let mut candidates = std::iter::once(wish.clone()).chain((2..).map(|number| format!("{number}-{wish}")));
         let key = candidates.find(|key| !clashes(key)).unwrap_or_default();
@@ -302,7 +323,9 @@ fn move_instances(fix: &mut Fix, site: Site, sources: &[Source]) {
                 fix.moved(site, instance.address.as_str(), new.as_str());
                 targets.push(new);
             }
-            None => fix.risk(format!("`{}` is destroyed and created again if its key is a computed id.", instance.address)),
+            None => {
+                fix.risk(format!("`{}` is destroyed and created again if its key is a computed id.", instance.address))
+            }
         }
     }
 }

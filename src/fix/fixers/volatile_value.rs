@@ -27,7 +27,8 @@ pub fn fix(cx: Context, finding: &Finding) -> Option<Fix> {
     }
     let paths = Vec::from_iter(paths);
     let listed = paths.iter().map(|path| format!("`{path}`")).collect::<Vec<_>>().join(", ");
-    let mut fix = Fix::safe(format!("Ignore changes to {listed} of `{}`.", site.name()), format!("no change to {listed}"));
+    let mut fix =
+        Fix::safe(format!("Ignore changes to {listed} of `{}`.", site.name()), format!("no change to {listed}"));
     fix.add_to_lifecycle(site, "ignore_changes", &paths);
     if !paths.iter().all(|path| TAG_ARGUMENTS.iter().any(|tags| path.starts_with(&format!("{tags}[\"")))) {
         fix.risk(format!("Terraform will ignore every later edit of {listed} too."));
@@ -70,10 +71,15 @@ impl Place<'_> {
 /// `None` unless the value is a map whose volatile entries can all be named.
 fn volatile_keys(value: &Value) -> Option<Vec<&str>> {
     match (value, value.as_unknown().map(Unknown::term)) {
-        (Value::Map(map), _) => Some(map.iter().filter(|(_, it)| is_volatile(it)).map(|(key, _)| key.as_str()).collect()),
-        (_, Some(Term::Call { function, args })) if function == "merge" => {
-            args.iter().filter(|it| is_volatile(it)).map(volatile_keys).collect::<Option<Vec<_>>>().map(|all| all.concat())
+        (Value::Map(map), _) => {
+            Some(map.iter().filter(|(_, it)| is_volatile(it)).map(|(key, _)| key.as_str()).collect())
         }
+        (_, Some(Term::Call { function, args })) if function == "merge" => args
+            .iter()
+            .filter(|it| is_volatile(it))
+            .map(volatile_keys)
+            .collect::<Option<Vec<_>>>()
+            .map(|all| all.concat()),
         _ => None,
     }
 }

@@ -5,11 +5,11 @@ use std::io::{self, Write};
 use super::changes::tag;
 use super::page::{BOLD, CYAN, DIM, GREEN, PLAIN, Page, RED, YELLOW};
 use crate::diff::counted;
-use crate::render::{Options, words};
+use crate::render::words;
 use crate::report::{FileDiff, FixEntry, FixLevel, FixReport};
 
-pub fn write(out: &mut dyn Write, report: &FixReport, options: &Options) -> io::Result<()> {
-    let mut page = Page::new(out, options.width, options.color);
+pub fn write(out: &mut dyn Write, report: &FixReport, width: usize, color: bool) -> io::Result<()> {
+    let mut page = Page::new(out, width, color);
     // A terminal shows the end of long output, so what was changed comes last.
     let (applied, left): (Vec<_>, Vec<_>) = report.fixes.iter().partition(|fix| fix.applied);
     for fix in left.iter().chain(&applied) {
@@ -27,7 +27,8 @@ pub fn write(out: &mut dyn Write, report: &FixReport, options: &Options) -> io::
         (false, false) => format!("Would fix {findings} in {files}. Nothing was written."),
     };
     if held > 0 {
-        verdict += &format!(" Held back {held} unsafe {}; add `--unsafe` to apply.", if held == 1 { "fix" } else { "fixes" });
+        verdict +=
+            &format!(" Held back {held} unsafe {}; add `--unsafe` to apply.", if held == 1 { "fix" } else { "fixes" });
     }
     if left.len() > held {
         verdict += &format!(" Left {} to fix by hand.", counted(left.len() - held, "finding"));
@@ -35,7 +36,8 @@ pub fn write(out: &mut dyn Write, report: &FixReport, options: &Options) -> io::
     page.gap().paragraph(0, BOLD, &verdict);
 
     let mut seen = rustc_hash::FxHashSet::default();
-    let expected: Vec<_> = applied.iter().filter_map(|fix| fix.next_plan.as_deref()).filter(|it| seen.insert(*it)).collect();
+    let expected: Vec<_> =
+        applied.iter().filter_map(|fix| fix.next_plan.as_deref()).filter(|it| seen.insert(*it)).collect();
     match expected.as_slice() {
         [] => {}
         [only] => page.paragraph(0, PLAIN, &format!("The next plan should show {only}.")),

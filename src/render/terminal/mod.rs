@@ -4,8 +4,8 @@ mod access;
 mod changes;
 mod diff;
 mod findings;
-pub mod manual;
 pub mod fixes;
+pub mod manual;
 mod page;
 
 use std::io::{self, Write};
