@@ -1,12 +1,16 @@
 //! IAM policies: their normal form, the difference between two, and how the provider renders a document.
 
+mod coverage;
 mod diff;
 mod document;
 mod normal;
+mod permission;
 #[cfg(test)]
 mod tests;
-pub mod wildcard;
+mod wildcard;
 
+pub use coverage::{Rules, Uncovered, is_denied, uncovered};
 pub use diff::{ElementChange, PolicyDiff, StatementChange, StatementStatus};
 pub use document::render_document;
 pub use normal::{Element, Item, Policy, Statement};
+pub use permission::{Permission, Proof, Range};

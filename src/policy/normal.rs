@@ -20,7 +20,11 @@ impl Item {
         Item { written: written.clone(), meaning }
     }
 
-    fn caseless(written: &Value) -> Item {
+    pub(super) fn exact(written: &Value) -> Item {
+        Item::new(written, |text| text)
+    }
+
+    pub(super) fn caseless(written: &Value) -> Item {
         Item::new(written, |text| smol_str::StrExt::to_ascii_lowercase_smolstr(text.as_str()))
     }
 }
@@ -101,16 +105,16 @@ impl Statement {
         for (name, value) in map.iter() {
             match name.as_str() {
                 "Sid" if value.is_blank() => {}
-                "Sid" => statement.add(Element::Sid, value, exact),
-                "Effect" => statement.add(Element::Effect, value, exact),
+                "Sid" => statement.add(Element::Sid, value, Item::exact),
+                "Effect" => statement.add(Element::Effect, value, Item::exact),
                 "Action" => statement.add(Element::Action, value, Item::caseless),
                 "NotAction" => statement.add(Element::NotAction, value, Item::caseless),
-                "Resource" => statement.add(Element::Resource, value, exact),
-                "NotResource" => statement.add(Element::NotResource, value, exact),
+                "Resource" => statement.add(Element::Resource, value, Item::exact),
+                "NotResource" => statement.add(Element::NotResource, value, Item::exact),
                 "Principal" => statement.add_principals(Element::Principal, value),
                 "NotPrincipal" => statement.add_principals(Element::NotPrincipal, value),
                 "Condition" => statement.add_conditions(value),
-                _ => statement.add(Element::Other(name.clone()), value, exact),
+                _ => statement.add(Element::Other(name.clone()), value, Item::exact),
             }
         }
         statement
@@ -126,32 +130,37 @@ impl Statement {
     fn add_principals(&mut self, element: fn(Text) -> Element, value: &Value) {
         let Some(types) = value.as_map() else {
             let kind = if value.as_str() == Some("*") { "AWS" } else { "" };
-            return self.add(element(kind.into()), value, exact);
+            return self.add(element(kind.into()), value, Item::exact);
         };
         for (kind, identifiers) in types.iter() {
             match kind.as_str() {
                 "AWS" | "*" => self.add(element("AWS".into()), identifiers, |id| Item::new(id, account_of_root)),
-                _ => self.add(element(kind.clone()), identifiers, exact),
+                _ => self.add(element(kind.clone()), identifiers, Item::exact),
             }
         }
     }
 
     fn add_conditions(&mut self, value: &Value) {
-        let Some(tests) = value.as_map() else { return self.add(Element::Other("Condition".into()), value, exact) };
+        let Some(tests) = value.as_map() else { return self.add(Element::Other("Condition".into()), value, Item::exact) };
         for (test, keys) in tests.iter() {
             let Some(keys) = keys.as_map() else {
-                self.add(Element::Other(format!("Condition {test}").into()), keys, exact);
+                self.add(Element::Other(format!("Condition {test}").into()), keys, Item::exact);
                 continue;
             };
             for (key, values) in keys.iter() {
                 let key = Item::caseless(&key.as_str().into());
-                self.add(Element::Condition { test: test.clone(), key }, values, exact);
+                self.add(Element::Condition { test: test.clone(), key }, values, Item::exact);
             }
         }
     }
 
     pub fn items(&self, element: &Element) -> impl Iterator<Item = &Item> {
         self.elements.get(element).into_iter().flatten()
+    }
+
+    /// `None` where it is hidden or unknown.
+    pub fn effect(&self) -> Option<&str> {
+        self.items(&Element::Effect).next()?.written.as_str()
     }
 
     pub fn sid(&self) -> Option<&str> {
@@ -195,7 +204,7 @@ impl Policy {
         }
         let mut header = Statement::default();
         for (name, value) in document.iter().filter(|(name, value)| *name != "Statement" && !value.is_blank()) {
-            header.add(Element::Other(name.clone()), value, exact);
+            header.add(Element::Other(name.clone()), value, Item::exact);
         }
         Some(Policy { header: header.elements, ..policy })
     }
@@ -222,10 +231,6 @@ impl PartialEq for Policy {
 
 pub(super) fn one_or_many(value: &Value) -> &[Value] {
     value.as_items().unwrap_or(std::slice::from_ref(value))
-}
-
-fn exact(value: &Value) -> Item {
-    Item::new(value, |text| text)
 }
 
 /// IAM reads an account id back as the ARN of its root.

@@ -117,6 +117,59 @@ fn unknown_arguments_stay_marked() {
     );
 }
 
+/// What the first policy gives and the second does not.
+fn left(before: serde_json::Value, after: serde_json::Value) -> Vec<String> {
+    let (before, after) = (Rules::new(&policy(before), 0), Rules::new(&policy(after), 0));
+    let describe = |left: Uncovered| {
+        let rest = left.rest.map_or(String::new(), |rest| format!(" but {rest}"));
+        format!("{} on {}{rest}", left.permission.action(), left.permission.resource())
+    };
+    before.permissions_beyond(Some(&after)).iter().flat_map(|one| uncovered(one, &[&after])).map(describe).collect()
+}
+
+#[test]
+fn a_wider_statement_covers_a_narrower_one() {
+    let narrow = json!({"Action": "s3:GetObject", "Resource": "b/logs/*", "Condition": {"Bool": {"k": true}}});
+    let wide = json!({"Action": "S3:Get*", "Resource": "b/*"});
+    assert_eq!(left(narrow, wide), [""; 0]);
+}
+
+#[test]
+fn a_wildcard_that_is_covered_in_part_is_spelled_out() {
+    let lost = left(json!({"Action": "sqs:*Message"}), json!({"Action": ["sqs:Send*", "sqs:ReceiveMessage"]}));
+    assert_eq!(lost, ["sqs:DeleteMessage on *"]);
+    let lost = left(json!({"Action": "*"}), json!({"Action": ["sqs:*", "sns:Publish"]}));
+    let has = |action: &str| lost.contains(&format!("{action} on *"));
+    assert!(has("s3:*") && has("sns:Subscribe") && !has("sns:Publish") && !has("sqs:*"));
+}
+
+#[test]
+fn exceptions_are_what_is_left() {
+    let all_but = |actions: &[&str]| json!({"NotAction": actions});
+    assert_eq!(left(all_but(&["iam:*"]), all_but(&["iam:*", "kms:*"])), ["kms:* on *"]);
+    assert_eq!(left(all_but(&["iam:*", "kms:*"]), all_but(&["iam:*"])), [""; 0]);
+    assert_eq!(left(json!({"Action": "iam:GetRole"}), all_but(&["iam:*"])), ["iam:GetRole on *"]);
+    assert_eq!(left(all_but(&["iam:*"]), json!([])), ["* except iam:* on *"]);
+    assert_eq!(left(json!({"Action": "a:b"}), json!({"Action": "a:b", "NotResource": "x/*"})), ["a:b on x/*"]);
+}
+
+#[test]
+fn a_narrower_resource_or_condition_is_named() {
+    assert_eq!(left(json!({"Action": "a:b"}), json!({"Action": "a:b", "Resource": "x"})), ["a:b on * but on x"]);
+    let when = |test: &str, values: &[&str]| json!({"Action": "a:b", "Condition": {test: {"k": values}}});
+    assert_eq!(left(when("IpAddress", &["10.1.0.0/16", "10.2.0.1"]), when("IpAddress", &["10.0.0.0/8"])), [""; 0]);
+    assert_eq!(left(when("StringNotEquals", &["a", "b"]), when("StringNotEquals", &["a"])), [""; 0]);
+    let lost = left(when("StringEquals", &["a", "b"]), when("StringEquals", &["a"]));
+    assert_eq!(lost, ["a:b on * but when k StringEquals a"]);
+}
+
+#[test]
+fn thousands_of_statements_are_each_compared() {
+    let on = |suffix: &str| (0..3000).map(|n| json!({"Action": "a:b", "Resource": format!("b{n}/{suffix}")})).collect();
+    assert_eq!(left(on("logs/*"), on("*")), [""; 0]);
+    assert_eq!(left(on("logs/*"), on("data/*")).len(), 3000);
+}
+
 /// Sid, effect, and the actions, resources and condition values as sets of bits.
 type Meaning = (u8, bool, u8, u8, u8);
 

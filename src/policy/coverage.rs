@@ -1,0 +1,192 @@
+//! Which permissions of one policy other policies do not give.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Bound;
+
+use rustc_hash::FxHashSet;
+
+use super::normal::{Item, Policy};
+use super::permission::{ACTION, Permission, Proof, Range, Rule, Side, as_pattern, item_covers, listed};
+use crate::catalog::actions;
+
+/// A permission is held against this many statements of a policy. Past that, the answer is "maybe".
+const MAX_CANDIDATES: usize = 512;
+/// How often a permission is split into narrower ones: by exceptions, then by service, then by action.
+const MAX_SPLITS: usize = 4;
+
+/// A policy's statements, indexed so that those which bear on a permission are found without reading them all.
+#[derive(Debug, Default)]
+pub struct Rules {
+    rules: Vec<Rule>,
+    /// For each of action, resource and principal: the rules by the text before a pattern's first wildcard.
+    by_prefix: [Prefixes; 3],
+    /// Whether there are statements that cannot be seen.
+    is_open: bool,
+}
+
+impl Rules {
+    /// `owner` is the same for the old and the new version of one policy, and differs between policies.
+    pub fn new(policy: &Policy, owner: usize) -> Rules {
+        let rules: Vec<_> = policy.statements.iter().map(|statement| Rule::new(statement, owner)).collect();
+        let mut by_prefix = <[Prefixes; 3]>::default();
+        for (index, rule) in rules.iter().enumerate() {
+            for (prefixes, side) in by_prefix.iter_mut().zip(&rule.sides) {
+                side.patterns.iter().for_each(|pattern| prefixes.add(pattern, index));
+            }
+        }
+        Rules { rules, by_prefix, is_open: policy.hidden > 0 || !policy.unseen.is_empty() }
+    }
+
+    /// How many permissions the statements multiply out to.
+    pub fn size(&self) -> usize {
+        self.rules.iter().fold(0, |size, rule| size.saturating_add(rule.size()))
+    }
+
+    /// The permissions of the statements that `other` does not have word for word.
+    pub fn permissions_beyond(&self, other: Option<&Rules>) -> Vec<Permission> {
+        let shared: FxHashSet<&Rule> = other.iter().flat_map(|other| &other.rules).collect();
+        self.rules.iter().filter(|rule| !shared.contains(rule)).flat_map(Rule::permissions).collect()
+    }
+
+    /// The rules that may overlap the permission, and whether those are all of them.
+    fn candidates(&self, permission: &Permission) -> (Vec<&Rule>, bool) {
+        let found = |limit: usize| {
+            let axes = self.by_prefix.iter().zip(&permission.ranges);
+            axes.map(move |(prefixes, range)| prefixes.related(&range.pattern).take(limit + 1).collect::<Vec<_>>())
+        };
+        let short = |limit| found(limit).find(|indexes| indexes.len() <= limit);
+        let all = short(8).or_else(|| short(MAX_CANDIDATES));
+        let is_whole = all.is_some();
+        let indexes = BTreeSet::from_iter(all.unwrap_or_else(|| found(MAX_CANDIDATES).flatten().collect()));
+        (indexes.into_iter().filter_map(|index| self.rules.get(index)).collect(), is_whole)
+    }
+}
+
+#[derive(Debug, Default)]
+struct Prefixes {
+    rules: BTreeMap<String, Vec<usize>>,
+    /// Of the prefixes that a wildcard follows.
+    lengths: BTreeSet<usize>,
+}
+
+impl Prefixes {
+    fn add(&mut self, pattern: &Item, rule: usize) {
+        let (prefix, is_pattern) = prefix_of(pattern);
+        self.lengths.extend(is_pattern.then_some(prefix.len()));
+        let rules = self.rules.entry(prefix).or_default();
+        if rules.last() != Some(&rule) {
+            rules.push(rule);
+        }
+    }
+
+    fn related(&self, pattern: &Item) -> impl Iterator<Item = usize> {
+        let (prefix, is_pattern) = prefix_of(pattern);
+        let wider: Vec<_> = self.lengths.range(..prefix.len()).filter_map(|&n| self.rules.get(prefix.get(..n)?)).collect();
+        let from = self.rules.range::<str, _>((Bound::Included(prefix.as_str()), Bound::Unbounded));
+        let narrower = from.take_while(move |(key, _)| if is_pattern { key.starts_with(&prefix) } else { **key == prefix });
+        wider.into_iter().chain(narrower.map(|(_, rules)| rules)).flatten().copied()
+    }
+}
+
+fn prefix_of(item: &Item) -> (String, bool) {
+    let mut text = as_pattern(item);
+    let wildcard = text.find(['*', '?']);
+    text.truncate(wildcard.unwrap_or(text.len()));
+    (text, wildcard.is_some())
+}
+
+/// A permission, or a part of one, that is not covered.
+#[derive(Clone, Debug)]
+pub struct Uncovered {
+    pub permission: Permission,
+    /// False if a value that cannot be seen may cover it after all.
+    pub certain: bool,
+    /// The part of it that is covered, such as `on arn:aws:s3:::logs/*` or `when aws:SourceVpc StringEquals vpc-1`.
+    pub rest: Option<String>,
+}
+
+/// What is left of a permission after taking away the statements with the same effect.
+pub fn uncovered(permission: &Permission, policies: &[&Rules]) -> Vec<Uncovered> {
+    let mut left = Vec::new();
+    split(permission, policies, MAX_SPLITS, &mut left);
+    left
+}
+
+/// Whether a `Deny` takes all of an allowed permission away.
+pub fn is_denied(permission: &Permission, policies: &[&Rules]) -> bool {
+    let mut rules = policies.iter().flat_map(|policy| policy.candidates(permission).0);
+    !permission.denies && rules.any(|rule| rule.denies && rule.covers(permission, None) == Proof::Yes)
+}
+
+fn split(permission: &Permission, policies: &[&Rules], splits: usize, left: &mut Vec<Uncovered>) {
+    let (mut rules, mut is_open) = (Vec::new(), false);
+    for policy in policies {
+        let (found, is_whole) = policy.candidates(permission);
+        rules.extend(found.into_iter().filter(|rule| rule.denies == permission.denies));
+        is_open |= policy.is_open || !is_whole;
+    }
+    let covered = Proof::any(rules.iter().map(|rule| rule.covers(permission, None)));
+    if covered == Proof::Yes {
+        return;
+    }
+    let parts = || by_exceptions(permission, &rules).or_else(|| by_actions(permission, &rules));
+    match splits.checked_sub(1).and_then(|splits| Some((splits, parts()?))) {
+        Some((splits, parts)) => parts.iter().for_each(|part| split(part, policies, splits, left)),
+        None => left.push(Uncovered {
+            permission: permission.clone(),
+            certain: covered == Proof::No && !is_open && !permission.is_partial(),
+            rest: rules.iter().find_map(|rule| covered_part(rule, permission)),
+        }),
+    }
+}
+
+/// If a rule covers the permission but for its exceptions, only those can be left.
+fn by_exceptions(permission: &Permission, rules: &[&Rule]) -> Option<Vec<Permission>> {
+    let on_axis = |rule: &Rule, axis: usize, side: &Side, range: &Range| {
+        let cuts: Vec<_> = side.except.iter().filter(|except| Side::cuts(except, range, false) != Proof::No).collect();
+        let is_inside = |cut: &&Item| **cut != range.pattern && item_covers(&range.pattern, cut, false) == Proof::Yes;
+        let applies = !cuts.is_empty()
+            && cuts.iter().all(is_inside)
+            && side.includes(range, false).min(rule.covers(permission, Some(axis))) == Proof::Yes;
+        applies.then(|| cuts.into_iter().filter_map(|cut| permission.narrowed(axis, cut)).collect())
+    };
+    rules.iter().find_map(|rule| {
+        let mut axes = rule.sides.iter().zip(&permission.ranges).enumerate();
+        axes.find_map(|(axis, (side, range))| on_axis(rule, axis, side, range))
+    })
+}
+
+/// A wildcard that is covered in part is spelled out from the action list: `*` into services, and those into actions.
+fn by_actions(permission: &Permission, rules: &[&Rule]) -> Option<Vec<Permission>> {
+    let range = permission.action();
+    let pattern = range.pattern.meaning.as_str().filter(|pattern| super::wildcard::is_pattern(pattern))?;
+    let takes_part = |rule: &&Rule| {
+        rule.sides[ACTION].shared(range).next().is_some() && rule.covers(permission, Some(ACTION)) == Proof::Yes
+    };
+    let names: Vec<String> = match pattern {
+        _ if !rules.iter().any(takes_part) => return None,
+        // Azure writes `*` too, and its actions have slashes and no list.
+        "*" if rules.iter().any(|rule| rule.sides[ACTION].shared(range).any(|item| as_pattern(item).contains('/'))) => {
+            return None;
+        }
+        "*" => actions::services().map(|service| format!("{service}:*")).collect(),
+        _ => actions::expand(pattern).map(|action| action.to_string()).collect(),
+    };
+    let narrowed = |name: &String| permission.narrowed(ACTION, &Item::caseless(&name.as_str().into()));
+    (!names.is_empty()).then(|| names.iter().filter_map(narrowed).collect())
+}
+
+fn covered_part(rule: &Rule, permission: &Permission) -> Option<String> {
+    let mut words = Vec::new();
+    for ((side, range), word) in rule.sides.iter().zip(&permission.ranges).zip(["as", "on", "for"]) {
+        if side.covers(range, rule.partial == permission.partial) != Proof::Yes {
+            side.shared(range).next()?;
+            let except = if side.except.is_empty() { String::new() } else { format!(" except {}", listed(side.except.iter())) };
+            words.push(format!("{word} {}{except}", listed(side.shared(range))));
+        }
+    }
+    if rule.conditions != permission.conditions && !rule.conditions.is_empty() {
+        words.push(format!("when {}", rule.conditions));
+    }
+    (!words.is_empty()).then(|| words.join(" "))
+}
