@@ -11,6 +11,7 @@ mod objects;
 pub mod order;
 pub mod ownership;
 pub mod readdress;
+mod prediction;
 mod rules;
 mod upstream;
 pub mod words;
@@ -19,6 +20,7 @@ pub use causes::{Cause, Explanation, History, outside_changes};
 pub use changed::ChangedAttribute;
 pub use finding::{Finding, Party, RuleId, Severity};
 pub use rules::{missing_dependency, never_converges, two_owners, unordered_destroy};
+pub use prediction::{Basis, Predicted};
 
 use std::sync::OnceLock;
 
@@ -37,6 +39,7 @@ struct Facts {
     is_destroy_plan: OnceLock<bool>,
     moves: OnceLock<Vec<readdress::Move>>,
     ownership: OnceLock<ownership::Ownership>,
+    predictions: OnceLock<prediction::Predictions>,
     pending: OnceLock<upstream::Pending>,
     readdressing: OnceLock<readdress::Readdressing>,
     schedule: OnceLock<order::Schedule>,
@@ -71,6 +74,10 @@ impl<'a> Analysis<'a> {
 
     pub fn moves(&self) -> &[readdress::Move] {
         self.facts.moves.get_or_init(|| readdress::moves(self.model, self.readdressing().pairs()))
+    }
+
+    pub fn predictions(&self) -> &prediction::Predictions {
+        self.facts.predictions.get_or_init(|| prediction::Predictions::new(self))
     }
 
     fn pending(&self) -> &upstream::Pending {

@@ -46,6 +46,11 @@ pub fn is_known_early(kind: &str, attribute: &str) -> bool {
     facts(kind, "early").any(|row| row.path == attribute)
 }
 
+/// Each such attribute of a type, with its arguments.
+pub fn stale_attributes(kind: &str) -> impl Iterator<Item = (&'static str, impl Iterator<Item = &'static str>)> {
+    facts(kind, "stale").map(|row| (row.path, items(row.detail)))
+}
+
 /// Whether a top-level argument exists to make the resource run or be replaced when it changes.
 pub fn is_trigger(kind: &str, attribute: &str) -> bool {
     facts(kind, "trigger").any(|row| row.path == attribute)

@@ -19,7 +19,7 @@ mod types;
 
 pub use attributes::{
     PolicyKind, copied_from, is_known_early, is_sensitive, is_trigger, policy_attributes, sensitive_paths, stale_after,
-    unreadable,
+    stale_attributes, unreadable,
 };
 pub use inlining::{Inlining, inlining};
 pub use key::{Key, Part, Piece};

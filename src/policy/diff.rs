@@ -162,11 +162,11 @@ impl<'a> Pairing<'a> {
     fn by_likeness(&mut self) {
         let mut sharers: FxHashMap<_, Vec<usize>> = FxHashMap::default();
         for (index, old) in self.free_old() {
-            telling_values(old).for_each(|value| sharers.entry(value).or_default().push(index));
+            old.telling_values().for_each(|value| sharers.entry(value).or_default().push(index));
         }
         let mut candidates = Vec::new();
         for (index, new) in self.free_new() {
-            let lists = telling_values(new).filter_map(|value| sharers.get(&value));
+            let lists = new.telling_values().filter_map(|value| sharers.get(&value));
             let olds: BTreeSet<usize> = lists.filter(|list| list.len() <= MAX_SHARERS).flatten().copied().collect();
             let olds = olds.into_iter().take(4 * MAX_SHARERS).filter_map(|old| Some((old, *self.old.get(old)?)));
             candidates.extend(olds.map(|(position, old)| (likeness(old, new), position, index)));
@@ -175,12 +175,6 @@ impl<'a> Pairing<'a> {
         candidates.sort_by(|a, b| b.0.total_cmp(&a.0));
         candidates.into_iter().for_each(|(_, old, new)| self.pair(old, new));
     }
-}
-
-fn telling_values(statement: &Statement) -> impl Iterator<Item = (&Element, &Item)> {
-    let elements = statement.elements.iter().filter(|(element, _)| **element != Element::Effect);
-    let values = elements.flat_map(|(element, items)| items.iter().map(move |item| (element, item)));
-    values.filter(|(_, item)| item.meaning.as_str().is_some_and(|text| text != "*"))
 }
 
 /// From 0 to 1: the mean share of common values in each element.

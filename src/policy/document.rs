@@ -1,4 +1,4 @@
-//! Renders `aws_iam_policy_document` from its arguments. Each rule here was observed: see lab/policy-documents.
+//! Renders policy data sources from their arguments. Each rule for AWS was observed: see lab/policy-documents.
 
 use std::collections::BTreeMap;
 
@@ -9,9 +9,39 @@ use crate::value::{Term, Text, Value};
 
 const DEFAULT_VERSION: &str = "2012-10-17";
 
+/// How a data source builds a policy from its arguments, if it does.
+pub fn renderer(data_source: &str) -> Option<fn(&Value) -> Value> {
+    match data_source {
+        "data.aws_iam_policy_document" => Some(render_document),
+        "data.google_iam_policy" => Some(render_bindings),
+        _ => None,
+    }
+}
+
+/// Whether this attribute of such a data source holds the policy.
+pub fn is_document(attribute: &str) -> bool {
+    matches!(attribute, "json" | "minified_json" | "policy_data")
+}
+
+/// Google's policy. Its audit settings grant nothing, and stand as an unknown where there are any.
+fn render_bindings(arguments: &Value) -> Value {
+    let binding = |block: &Value| {
+        let condition = present(argument(block, "condition")).next().map_or(Value::Null, |condition| {
+            without_nulls(["description", "expression", "title"].map(|name| (name, unless_blank(argument(condition, name)))))
+        });
+        let mut members = descending(present(argument(block, "members")).cloned());
+        members.reverse();
+        without_nulls([("role", block.get("role").clone()), ("members", Value::list(members)), ("condition", condition)])
+    };
+    let mut bindings: Vec<_> = present(argument(arguments, "binding")).map(binding).collect();
+    bindings.sort_by(|a, b| a.get("role").cmp(b.get("role")));
+    let audit = present(argument(arguments, "audit_config")).next().map_or(Value::Null, |_| Value::after_apply());
+    without_nulls([("bindings", unless_blank(&Value::list(bindings))), ("auditConfigs", audit)])
+}
+
 /// The document that the data source's `json` will hold. An unknown or sensitive argument stays in its place, and
 /// one that hides whole statements stands among the statements.
-pub fn render_document(arguments: &Value) -> Value {
+pub(super) fn render_document(arguments: &Value) -> Value {
     let documents = |names: [&'static str; 2]| names.into_iter().flat_map(|name| present(argument(arguments, name)));
     let mut merged = Merged::default();
     documents(["source_json", "source_policy_documents"]).for_each(|source| merged.add_document(source));

@@ -11,6 +11,6 @@ mod wildcard;
 
 pub use coverage::{Rules, Uncovered, is_denied, uncovered};
 pub use diff::{ElementChange, PolicyDiff, StatementChange, StatementStatus};
-pub use document::render_document;
+pub use document::{is_document, renderer};
 pub use normal::{Element, Item, Policy, Statement};
 pub use permission::{Permission, Proof, Range};

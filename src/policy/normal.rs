@@ -158,6 +158,13 @@ impl Statement {
         self.elements.get(element).into_iter().flatten()
     }
 
+    /// The values by which a statement can be recognised after an edit.
+    pub fn telling_values(&self) -> impl Iterator<Item = (&Element, &Item)> {
+        let elements = self.elements.iter().filter(|(element, _)| **element != Element::Effect);
+        let values = elements.flat_map(|(element, items)| items.iter().map(move |item| (element, item)));
+        values.filter(|(_, item)| item.meaning.as_str().is_some_and(|text| text != "*"))
+    }
+
     /// `None` where it is hidden or unknown.
     pub fn effect(&self) -> Option<&str> {
         self.items(&Element::Effect).next()?.written.as_str()

@@ -2,6 +2,7 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::json;
 
+use super::document::render_document;
 use super::*;
 use crate::value::{Map, Value};
 

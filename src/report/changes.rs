@@ -20,10 +20,9 @@ impl Builder<'_> {
         let attributes = explanation.attributes.iter().map(|(attribute, own)| {
             let own = own.as_ref().unwrap_or(why);
             let because = (own.cause != why.cause && !own.obvious).then(|| self.text(&own.because));
-            Attribute {
-                because,
-                ..self.attribute(&attribute.subject(instance.resource_type(), planned), own.cause, attribute.forces)
-            }
+            let subject = attribute.subject(instance.resource_type(), planned);
+            let shown = Attribute { because, ..self.attribute(&subject, own.cause, attribute.forces) };
+            self.with_prediction(analysis, id, &subject, shown)
         });
         let recurrence = previous.and_then(|previous| explanation.recurrence(model, id, previous));
         Change {
@@ -39,6 +38,7 @@ impl Builder<'_> {
             history_note: recurrence.map(|recurrence| self.text(&recurrence.sentence)),
             attributes: attributes.collect(),
             noise: explanation.noise.iter().map(|attribute| self.text(attribute.name)).collect(),
+            prediction: self.prediction(analysis, id),
             unread: self.texts(&planned.unread),
             ..self.bare_change(instance.address.as_str(), action(planned), why.cause, &why.because)
         }

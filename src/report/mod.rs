@@ -6,6 +6,7 @@ mod fixes;
 mod grouping;
 pub mod order;
 mod plan;
+mod prediction;
 
 use std::collections::BTreeSet;
 

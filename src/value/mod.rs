@@ -180,6 +180,19 @@ impl Value {
         items.iter().chain(entries.iter().map(|(_, value)| value))
     }
 
+    /// The same kind of value with each of its children replaced. A set becomes a list.
+    pub fn map_children(&self, mut change: impl FnMut(&Value) -> Value) -> Value {
+        match self {
+            Value::List(items) | Value::Set(items) => Value::list(items.iter().map(change)),
+            Value::Map(map) => {
+                let entries: Map = map.iter().map(|(key, value)| (key.clone(), change(value))).collect();
+                Value::Map(entries.with_partial(map.is_partial()))
+            }
+            Value::Json(inner) => Value::Json(change(inner).into()),
+            _ => self.clone(),
+        }
+    }
+
     /// Whether this value or any value nested in it passes the test.
     pub fn any<'a>(&'a self, test: &mut impl FnMut(&'a Value) -> bool) -> bool {
         test(self) || self.children().any(|child| child.any(test))

@@ -33,10 +33,11 @@ pub(super) fn readdressed(analysis: &Analysis, id: InstanceId) -> Option<Why> {
     Some(if leader == id || is_ring { why } else { why.following(leader) })
 }
 
-pub(super) fn predicted_from(_question: &Question) -> Option<InstanceId> {
-    None
+pub(super) fn predicted_from(question: &Question) -> Option<InstanceId> {
+    question.analysis.predictions().of_attribute(question.id, question.attribute.name)?.source
 }
 
-pub(super) fn is_predicted_same(_question: &Question) -> bool {
-    false
+pub(super) fn is_predicted_same(question: &Question) -> bool {
+    let predicted = question.analysis.predictions().of_attribute(question.id, question.attribute.name);
+    !question.attribute.forces && predicted.is_some_and(|predicted| predicted.keeps(question.attribute.before))
 }
