@@ -10,8 +10,8 @@ mod names;
 mod objects;
 pub mod order;
 pub mod ownership;
-pub mod readdress;
 mod prediction;
+pub mod readdress;
 mod rules;
 mod upstream;
 pub mod words;
@@ -19,8 +19,8 @@ pub mod words;
 pub use causes::{Cause, Explanation, History, outside_changes};
 pub use changed::ChangedAttribute;
 pub use finding::{Finding, Party, RuleId, Severity};
-pub use rules::{missing_dependency, never_converges, two_owners, unordered_destroy};
 pub use prediction::{Basis, Predicted};
+pub use rules::{missing_dependency, never_converges, two_owners, unordered_destroy};
 
 use std::sync::OnceLock;
 

@@ -81,9 +81,11 @@ impl Prefixes {
 
     fn related(&self, pattern: &Item) -> impl Iterator<Item = usize> {
         let (prefix, is_pattern) = prefix_of(pattern);
-        let wider: Vec<_> = self.lengths.range(..prefix.len()).filter_map(|&n| self.rules.get(prefix.get(..n)?)).collect();
+        let wider: Vec<_> =
+            self.lengths.range(..prefix.len()).filter_map(|&n| self.rules.get(prefix.get(..n)?)).collect();
         let from = self.rules.range::<str, _>((Bound::Included(prefix.as_str()), Bound::Unbounded));
-        let narrower = from.take_while(move |(key, _)| if is_pattern { key.starts_with(&prefix) } else { **key == prefix });
+        let narrower =
+            from.take_while(move |(key, _)| if is_pattern { key.starts_with(&prefix) } else { **key == prefix });
         wider.into_iter().chain(narrower.map(|(_, rules)| rules)).flatten().copied()
     }
 }
@@ -181,7 +183,8 @@ fn covered_part(rule: &Rule, permission: &Permission) -> Option<String> {
     for ((side, range), word) in rule.sides.iter().zip(&permission.ranges).zip(["as", "on", "for"]) {
         if side.covers(range, rule.partial == permission.partial) != Proof::Yes {
             side.shared(range).next()?;
-            let except = if side.except.is_empty() { String::new() } else { format!(" except {}", listed(side.except.iter())) };
+            let except =
+                if side.except.is_empty() { String::new() } else { format!(" except {}", listed(side.except.iter())) };
             words.push(format!("{word} {}{except}", listed(side.shared(range))));
         }
     }

@@ -27,11 +27,17 @@ pub fn is_document(attribute: &str) -> bool {
 fn render_bindings(arguments: &Value) -> Value {
     let binding = |block: &Value| {
         let condition = present(argument(block, "condition")).next().map_or(Value::Null, |condition| {
-            without_nulls(["description", "expression", "title"].map(|name| (name, unless_blank(argument(condition, name)))))
+            without_nulls(
+                ["description", "expression", "title"].map(|name| (name, unless_blank(argument(condition, name)))),
+            )
         });
         let mut members = descending(present(argument(block, "members")).cloned());
         members.reverse();
-        without_nulls([("role", block.get("role").clone()), ("members", Value::list(members)), ("condition", condition)])
+        without_nulls([
+            ("role", block.get("role").clone()),
+            ("members", Value::list(members)),
+            ("condition", condition),
+        ])
     };
     let mut bindings: Vec<_> = present(argument(arguments, "binding")).map(binding).collect();
     bindings.sort_by(|a, b| a.get("role").cmp(b.get("role")));

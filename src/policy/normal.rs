@@ -141,7 +141,9 @@ impl Statement {
     }
 
     fn add_conditions(&mut self, value: &Value) {
-        let Some(tests) = value.as_map() else { return self.add(Element::Other("Condition".into()), value, Item::exact) };
+        let Some(tests) = value.as_map() else {
+            return self.add(Element::Other("Condition".into()), value, Item::exact);
+        };
         for (test, keys) in tests.iter() {
             let Some(keys) = keys.as_map() else {
                 self.add(Element::Other(format!("Condition {test}").into()), keys, Item::exact);

@@ -71,7 +71,7 @@ impl Builder<'_> {
         self.attribute(&subject, Cause::Unexplained, false)
     }
 
-    fn attribute(&self, subject: &Subject, cause: Cause, forces_replacement: bool) -> Attribute {
+    pub(super) fn attribute(&self, subject: &Subject, cause: Cause, forces_replacement: bool) -> Attribute {
         // A secret that the diff has cut or split can no longer be found, so it must be gone before.
         let (path, before, after) =
             (self.text(subject.attribute), self.value(subject.before), self.value(subject.after));

@@ -2,21 +2,43 @@
 
 use super::{Attribute, Builder, Prediction};
 use crate::analysis::{Analysis, Basis, Predicted};
-use crate::diff::{self, Subject};
+use crate::diff::Subject;
 use crate::model::InstanceId;
+use crate::value::Value;
 
 impl Builder<'_> {
     pub(super) fn prediction(&self, analysis: &Analysis, id: InstanceId) -> Option<Prediction> {
         let predicted = analysis.predictions().of_document(id)?;
-        let (document, doubts) = (self.value(&predicted.value), predicted.doubts.iter());
-        Some(Prediction { document, certain: predicted.is_certain(), doubts: doubts.map(|doubt| self.text(&doubt.to_string())).collect() })
+        let (document, doubts) = (self.value(&marked(&predicted.value)), predicted.doubts.iter());
+        Some(Prediction {
+            document,
+            certain: predicted.is_certain(),
+            doubts: doubts.map(|doubt| self.text(&doubt.to_string())).collect(),
+        })
     }
 
     /// Shows the difference to the predicted value, if there is one. `after` stays as the plan has it.
-    pub(super) fn with_prediction(&self, analysis: &Analysis, id: InstanceId, subject: &Subject, shown: Attribute) -> Attribute {
+    pub(super) fn with_prediction(
+        &self,
+        analysis: &Analysis,
+        id: InstanceId,
+        subject: &Subject,
+        shown: Attribute,
+    ) -> Attribute {
         let Some(predicted) = analysis.predictions().of_attribute(id, subject.attribute) else { return shown };
-        let diff = diff::lines_hiding(&Subject { after: &predicted.value, ..*subject }, self.secrets);
+        let after = marked(&predicted.value);
+        let diff = self.attribute(&Subject { after: &after, ..*subject }, shown.cause, false).diff;
         Attribute { predicted: Some(self.text(&how_sure(analysis, predicted))), diff, ..shown }
+    }
+}
+
+/// Spells out each value that the config names but the plan does not know, so that it cannot be taken for text.
+fn marked(value: &Value) -> Value {
+    match value {
+        Value::Unknown(_) if *value != Value::after_apply() && !value.is_hidden() => {
+            format!("{} {}", value.bare(), Value::after_apply()).into()
+        }
+        _ => value.map_children(marked),
     }
 }
 

@@ -77,9 +77,15 @@ fn slots<'a>(instance: &'a Instance, id: InstanceId, attribute: &'a Text) -> Vec
     let (before, after) = (instance.before().get(attribute), instance.after().get(attribute));
     let known = policy_in(instance, attribute);
     let slot = |block, before| Slot { id, attribute, block, before, names_principals: known.map(|(_, names)| names) };
-    let Some((Some(inner), _)) = known else { return after.is_unknown().then(|| slot(None, before)).into_iter().collect() };
+    let Some((Some(inner), _)) = known else {
+        return after.is_unknown().then(|| slot(None, before)).into_iter().collect();
+    };
     let old: FxHashMap<_, _> = before.items().iter().map(|block| (block.get("name"), block.get(inner))).collect();
-    let open = after.items().iter().enumerate().filter(|(_, block)| block.as_map().is_some() && block.get(inner).has_unknown());
+    let open = after
+        .items()
+        .iter()
+        .enumerate()
+        .filter(|(_, block)| block.as_map().is_some() && block.get(inner).has_unknown());
     open.map(|(at, block)| slot(Some((at, inner)), old.get(block.get("name")).unwrap_or(&Value::null()))).collect()
 }
 
@@ -114,7 +120,8 @@ impl<'q, 'a> Index<'q, 'a> {
             own.iter().for_each(|feature| index.by_feature.entry(feature.clone()).or_default().push(id));
             index.by_name.insert((address.module(), address.name(), address.key()), id);
             index.features.insert(id, own);
-            let names = |statement: &Value| !statement.get("Principal").is_null() || !statement.get("NotPrincipal").is_null();
+            let names =
+                |statement: &Value| !statement.get("Principal").is_null() || !statement.get("NotPrincipal").is_null();
             if document.value.get("Statement").items().iter().any(|one| one.as_map().is_some() && names(one)) {
                 index.naming_principals.insert(id);
             }
@@ -140,20 +147,38 @@ impl<'q, 'a> Index<'q, 'a> {
         }
         // A new object works out an attribute like a queue's `policy` for itself, unless it is written.
         let kind = catalog::attribute_kind(instance.resource_type(), slot.attribute);
-        let may_be_computed = instance.action() != Action::Update && is_written.is_none() && slot.block.is_none() && kind == Some(AttributeKind::OptionalComputed);
+        let may_be_computed = instance.action() != Action::Update
+            && is_written.is_none()
+            && slot.block.is_none()
+            && kind == Some(AttributeKind::OptionalComputed);
         let is_policy = slot.names_principals.is_some() || !old.is_empty();
-        if is_written == Some(false) || !is_policy || kind == Some(AttributeKind::Computed) || (may_be_computed && old.is_empty()) {
+        if is_written == Some(false)
+            || !is_policy
+            || kind == Some(AttributeKind::Computed)
+            || (may_be_computed && old.is_empty())
+        {
             return None;
         }
         let address = &instance.address;
         let sharers = old.iter().filter_map(|feature| self.by_feature.get(feature));
         let sharers = sharers.filter(|documents| documents.len() <= MAX_SHARERS).flatten();
         let namesake = self.by_name.get(&(address.module(), address.name(), address.key()));
-        self.best(slot, &old, sharers.chain(namesake).copied(), if may_be_computed { 2.0 * MIN_SCORE } else { MIN_SCORE })
+        self.best(
+            slot,
+            &old,
+            sharers.chain(namesake).copied(),
+            if may_be_computed { 2.0 * MIN_SCORE } else { MIN_SCORE },
+        )
     }
 
     /// The candidate that fits best, unless two different ones fit alike.
-    fn best(&self, slot: &Slot, old: &Features, candidates: impl IntoIterator<Item = InstanceId>, least: f64) -> Option<Match> {
+    fn best(
+        &self,
+        slot: &Slot,
+        old: &Features,
+        candidates: impl IntoIterator<Item = InstanceId>,
+        least: f64,
+    ) -> Option<Match> {
         let model = self.analysis.model;
         let address = &model[slot.id].address;
         let score = |document: InstanceId| {
@@ -162,14 +187,21 @@ impl<'q, 'a> Index<'q, 'a> {
             let is_namesake = is_near && (other.name(), other.key()) == (address.name(), address.key());
             self.likeness(old, document) + f64::from(is_near) * SAME_MODULE + f64::from(is_namesake) * SAME_NAME
         };
-        let fits = |document: &InstanceId| slot.names_principals.is_none_or(|names| names == self.naming_principals.contains(document));
+        let fits = |document: &InstanceId| {
+            slot.names_principals.is_none_or(|names| names == self.naming_principals.contains(document))
+        };
         let candidates: BTreeSet<_> = candidates.into_iter().filter(fits).collect();
         let mut scored: Vec<_> = candidates.into_iter().map(|document| (score(document), document)).collect();
         scored.sort_by(|a, b| b.0.total_cmp(&a.0));
         let (&(top, document), others) = scored.split_first()?;
-        let is_rival = |(score, other): &(f64, InstanceId)| *score == top && self.features.get(other) != self.features.get(&document);
-        (top >= least && !others.iter().any(is_rival))
-            .then(|| Match { document, basis: Basis::Inferred, likeness: self.likeness(old, document) })
+        let is_rival = |(score, other): &(f64, InstanceId)| {
+            *score == top && self.features.get(other) != self.features.get(&document)
+        };
+        (top >= least && !others.iter().any(is_rival)).then(|| Match {
+            document,
+            basis: Basis::Inferred,
+            likeness: self.likeness(old, document),
+        })
     }
 
     fn likeness(&self, old: &Features, document: InstanceId) -> f64 {

@@ -23,7 +23,9 @@ impl Stale {
                 // Text hides the attribute itself, but the old name is a part of it.
                 let shown = [attribute, "name", argument, "id"].into_iter().find_map(|name| before.get(name).to_text());
                 let is_kept = before.get(attribute) == after.get(attribute);
-                if let Some(old) = shown.filter(|old| is_kept && !old.is_empty() && !old_values.ends_with(std::slice::from_ref(old))) {
+                if let Some(old) =
+                    shown.filter(|old| is_kept && !old.is_empty() && !old_values.ends_with(std::slice::from_ref(old)))
+                {
                     old_values.push(old);
                     doubts.push(format!(
                         "`{}` changes its `{argument}`, and the provider still plans its old `{attribute}`.",
@@ -43,7 +45,8 @@ impl Stale {
         let is_in_name = |c: char| c.is_alphanumeric() || "-_".contains(c);
         let mut whole_words = finder.find_overlapping_iter(text).filter(|found| {
             let (head, tail) = (text.get(..found.start()), text.get(found.end()..));
-            !head.is_some_and(|head| head.ends_with(is_in_name)) && !tail.is_some_and(|tail| tail.starts_with(is_in_name))
+            !head.is_some_and(|head| head.ends_with(is_in_name))
+                && !tail.is_some_and(|tail| tail.starts_with(is_in_name))
         });
         match (whole_words.next(), value.embedded_json()) {
             (None, _) => value.clone(),
