@@ -71,6 +71,19 @@ impl Finding {
         self.parties.push(party);
         self
     }
+
+    /// Whether a plan's report should hold it: the plan changes one of its parties, or failed.
+    pub fn concerns_plan(&self, model: &Model) -> bool {
+        let is_changed = |id: &InstanceId| model[*id].change().is_some();
+        let changes = |party: &Party| match (party.instance, party.node) {
+            (Some(id), _) => is_changed(&id),
+            (None, Some(node)) => model.of_block(&model.graph[node].symbol).iter().any(is_changed),
+            (None, None) => true,
+        };
+        model.plan.as_ref().is_none_or(|plan| plan.failed)
+            || self.parties.is_empty()
+            || self.parties.iter().any(changes)
+    }
 }
 
 /// A place that plays a part in a finding or a cause.

@@ -2,6 +2,7 @@
 
 mod causes;
 mod changed;
+mod config_match;
 mod deferral;
 mod finding;
 pub mod hazards;
@@ -18,6 +19,7 @@ pub mod words;
 
 pub use causes::{Cause, Explanation, History, outside_changes};
 pub use changed::ChangedAttribute;
+pub use config_match::{ConfigMatch, config_match};
 pub use finding::{Finding, Party, RuleId, Severity};
 pub use prediction::{Basis, Predicted};
 pub use rules::{missing_dependency, never_converges, two_owners, unordered_destroy};

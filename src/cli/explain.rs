@@ -1,13 +1,18 @@
 //! `whyplan explain`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::Args;
 
 use super::args::{OutputArgs, VariableArgs};
 use super::input::{self, Explain, LoadedPlan};
+use super::silence::{Comments, Settings};
+use super::with_config::{self, ConfigChoice, Configured};
 use super::{Error, Status};
+use crate::analysis::{Analysis, Severity};
 use crate::model::Model;
+use crate::report::{Builder, Report};
+use crate::source::{Disk, Sources};
 use crate::value::Secrets;
 
 #[derive(Clone, Debug, Args)]
@@ -21,12 +26,8 @@ pub struct ExplainArgs {
 
 #[derive(Clone, Debug, Args)]
 pub struct ExplainOptions {
-    /// The plan's root module [default: the current folder, if it matches the plan]
-    #[arg(long, value_name = "DIR")]
-    pub config: Option<PathBuf>,
-    /// Use the plan alone
-    #[arg(long, conflicts_with = "config")]
-    pub no_config: bool,
+    #[command(flatten)]
+    pub config: ConfigChoice,
     /// An earlier plan, to tell which changes came back or flipped since
     #[arg(long, value_name = "PLAN")]
     pub previous: Option<PathBuf>,
@@ -49,24 +50,52 @@ pub fn with_explainer(
 ) -> Result<Status, Error> {
     let mut secrets = Secrets::default();
     let previous = options.previous.as_ref().map(|path| input::load(path, &mut secrets)).transpose()?;
-    let previous = previous.as_ref().and_then(|plans| plans.last()).map(|plan| &plan.model);
-    get_plans(&mut secrets, &mut |plans, secrets| report(plans, previous, options, secrets))
+    let previous: Vec<Model> = previous.into_iter().flatten().map(|plan| plan.model).collect();
+    get_plans(&mut secrets, &mut |plans, secrets| explain(plans, &previous, options, secrets))
 }
 
-fn report(
+fn explain(
     plans: Vec<LoadedPlan>,
-    previous: Option<&Model>,
+    previous: &[Model],
     options: &ExplainOptions,
     secrets: &mut Secrets,
 ) -> Result<Status, Error> {
-    let sources = crate::source::Sources::default();
-    let builder = crate::report::Builder { sources: &sources, secrets, current_dir: &std::env::current_dir()? };
-    let report = |model| {
-        let analysis = crate::analysis::Analysis::new(model);
-        let findings = analysis.findings().iter().map(|finding| builder.finding(model, finding)).collect();
-        crate::report::Report { plan: builder.plan(&analysis, previous), ..builder.report(findings, &model.gaps) }
-    };
-    super::output::print(&plans.iter().map(|plan| report(&plan.model)).collect::<Vec<_>>(), &options.output)?;
-    let failed = plans.iter().flat_map(|plan| &plan.model.plan).any(|info| info.failed || info.cut_short);
+    let sources = Sources::default();
+    // Every config is read before any report is built, since one may show that a value in another plan is secret.
+    let attach = |plan| with_config::attach(plan, &options.config, &options.variables, &sources, secrets);
+    let plans = plans.into_iter().map(attach).collect::<Result<Vec<_>, _>>()?;
+    let builder = Builder { sources: &sources, secrets, current_dir: &std::env::current_dir().unwrap_or_default() };
+    let reports = plans.iter().map(|plan| report(builder, plan, previous)).collect::<Result<Vec<_>, _>>()?;
+    super::output::print(&reports, &options.output)?;
+
+    let failed = plans.iter().flat_map(|plan| &plan.model().plan).any(|info| info.failed || info.cut_short);
     Ok(if failed { Status::Failed } else { Status::Fine })
+}
+
+fn report(builder: Builder, plan: &Configured, previous: &[Model]) -> Result<Report, Error> {
+    let model = plan.model();
+    let analysis = Analysis::new(model);
+    let (mut findings, mut gaps) = (analysis.findings(), model.gaps.clone());
+    if let Configured::Joined(evaluated) = plan {
+        let root = model.config.as_ref().map_or(Path::new(""), |config| &config.root);
+        let settings =
+            Settings::locate(&Disk, root).map(|path| Settings::read(&Disk, &path)).transpose()?.unwrap_or_default();
+        let comments = Comments::of(evaluated);
+        findings.retain(|finding| !comments.silences(finding) && !settings.silences(&Disk, builder.sources, finding));
+    }
+    let (findings, elsewhere): (Vec<_>, Vec<_>) =
+        findings.into_iter().partition(|finding| finding.concerns_plan(model));
+    if elsewhere.iter().any(|finding| finding.severity > Severity::Note) {
+        gaps.push(
+            "the config has findings in resources that this plan does not change; `whyplan check` shows them".into(),
+        );
+    }
+
+    fn unit(model: &Model) -> Option<&String> {
+        model.plan.as_ref()?.unit.as_ref()
+    }
+    let previous =
+        previous.iter().rfind(|earlier| previous.len() == 1 || unit(model).is_none() || unit(earlier) == unit(model));
+    let findings = findings.iter().map(|finding| builder.finding(model, finding)).collect();
+    Ok(Report { plan: builder.plan(&analysis, previous), ..builder.report(findings, &gaps) })
 }

@@ -12,6 +12,7 @@ mod pipe;
 mod plan;
 mod saved;
 mod silence;
+mod with_config;
 
 use std::io::{self, Write};
 use std::process::ExitCode;

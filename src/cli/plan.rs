@@ -94,7 +94,7 @@ impl Request {
                 }
             }
         }
-        request.folder = request.folder.or_else(|| options.config.clone());
+        request.folder = request.folder.or_else(|| options.config.config.clone());
         let in_folder = |path: &Path| request.folder.clone().unwrap_or_default().join(path);
         variables.var_files.extend(var_files.into_iter().map(|file| in_folder(file.as_ref())));
         request.out = request.out.as_deref().map(in_folder);

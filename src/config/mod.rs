@@ -10,6 +10,7 @@ mod load;
 mod module;
 mod operators;
 mod references;
+mod saved;
 mod sensitive;
 mod symbolic;
 #[cfg(test)]
@@ -24,6 +25,7 @@ pub use discover::Target;
 pub use inputs::Inputs;
 pub use load::{Loader, is_config_name};
 pub use module::{Module, ParsedFile, block_type};
+pub use saved::unpack_saved;
 pub use tree::{Declaration, Tree};
 
 use crate::model::{ConfigInfo, Graph, Model};

@@ -13,6 +13,8 @@ pub struct ConfigInfo {
     pub root: PathBuf,
     /// A module that nobody calls, evaluated with unknown inputs.
     pub is_library: bool,
+    /// Read from the zip of a saved plan, so the files on disk may differ.
+    pub is_from_saved_plan: bool,
     pub required_version: Vec<Text>,
     pub moved: Vec<Moved>,
     pub removed: Vec<Removed>,

@@ -19,6 +19,8 @@ pub use builder::Builder;
 pub use fixes::{FileDiff, FixEntry, FixReport};
 
 pub const FORMAT_VERSION: u32 = 1;
+/// Stands in place of a folder for the config inside a saved plan.
+pub const SAVED_CONFIG: &str = "the saved plan";
 
 #[derive(Debug, Default, Serialize)]
 pub struct Report {

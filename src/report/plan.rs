@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::{Builder, Change, Diagnostic, PlanReport, Severity, grouping};
+use super::{Builder, Change, Diagnostic, PlanReport, SAVED_CONFIG, Severity, grouping};
 use crate::analysis::Analysis;
 use crate::model::{Action, InstanceId, Model, PlanInfo, Planned};
 
@@ -24,7 +24,10 @@ impl Builder<'_> {
             complete: plan.complete,
             failed: plan.failed,
             unit: plan.unit.as_deref().map(|unit| self.text(unit)),
-            config: model.config.as_ref().map(|config| self.path(&config.root)),
+            config: model
+                .config
+                .as_ref()
+                .map(|config| if config.is_from_saved_plan { SAVED_CONFIG.into() } else { self.path(&config.root) }),
             summary: plan.summary.as_deref().map(|summary| self.text(summary)).or_else(|| summary(model, plan)),
             changes: self.changes(analysis, previous),
             outputs: plan.outputs.iter().map(|output| self.output(output)).collect(),

@@ -1,0 +1,129 @@
+//! What `explain` says beyond the cause's name: its sentences, the config it picks, and `--previous`.
+
+use serde_json::Value;
+
+use crate::support::{folder_with, piped, scenario, whyplan};
+
+fn change<'a>(report: &'a Value, address: &str) -> &'a Value {
+    report["changes"].as_array().unwrap().iter().find(|change| change["address"] == address).unwrap()
+}
+
+fn explained(name: &str, args: &[&str]) -> Value {
+    whyplan(&scenario(name), &[&["explain", "--format", "json"], args].concat()).json()
+}
+
+#[track_caller]
+fn assert_says(text: &Value, part: &str) {
+    assert!(text.as_str().is_some_and(|text| text.contains(part)), "{text} lacks {part:?}");
+}
+
+/// A whole text plan that updates one attribute of a queue.
+fn update(line: &str) -> String {
+    format!(
+        "Terraform will perform the following actions:\n\n  # aws_sqs_queue.jobs will be updated in-place\n  \
+         ~ resource \"aws_sqs_queue\" \"jobs\" {{\n      ~ {line}\n    }}\n\nPlan: 0 to add, 1 to change, 0 to destroy.\n"
+    )
+}
+
+#[test]
+fn a_replaced_key_names_the_argument_the_variable_and_the_consequence() {
+    for (name, plan) in
+        [("key-new-pgp-key", "plan.json"), ("key-new-pgp-key", "plan.txt"), ("key-new-pgp-key-011", "plan.txt")]
+    {
+        let report = explained(name, &[plan, "--config", "config"]);
+        let key = change(&report, "aws_iam_access_key.release");
+        assert_says(
+            &key["because"],
+            "`pgp_key` comes from `var.pgp_key`, which has no default and is in no tfvars file",
+        );
+        assert_says(&key["warning"], "`pgp_key` forces a new access key. The credential in use will stop working");
+        assert_eq!(key["roots"][0]["file"], "config/main.tf");
+        assert_eq!(key["attributes"][0]["path"], "pgp_key");
+    }
+}
+
+#[test]
+fn a_volatile_value_is_traced_to_the_line_of_its_call() {
+    let report = explained("wild-timestamp-in-name", &["plan.txt", "--config", "config"]);
+    let root = &change(&report, "aws_cloudwatch_log_group.audit")["roots"][0];
+    assert_eq!(root["address"], "local.year");
+    assert_says(&root["source"], "formatdate(\"YYYY\", timestamp())");
+}
+
+#[test]
+fn followers_stand_under_the_change_that_they_follow() {
+    for args in [&["plan.json", "--no-config"][..], &["plan.txt", "--no-config"], &["plan.txt", "--config", "config"]] {
+        let report = explained("wild-mixed-causes", args);
+        assert_eq!(change(&report, "aws_ssm_parameter.topic_arn")["follows"], "aws_sns_topic.events");
+        assert_eq!(change(&report, "data.aws_iam_policy_document.publish")["follows"], "aws_sns_topic.events");
+        assert_eq!(change(&report, "aws_iam_role_policy.publish")["follows"], "data.aws_iam_policy_document.publish");
+    }
+}
+
+#[test]
+fn a_config_that_does_not_match_is_left_out_and_named() {
+    let other = explained("wild-mixed-causes", &["plan.json", "--config", "../policy-one-arn/config"]);
+    let outdated = explained("policy-identical", &["plan.txt", "--config", "before"]);
+    for (report, why) in [(other, "does not declare"), (outdated, "has the old `retention_in_days`")] {
+        assert_eq!(report["config"], Value::Null);
+        assert_says(&report["gaps"][0], why);
+    }
+}
+
+#[test]
+fn the_current_folder_is_used_only_if_it_matches() {
+    let config = scenario("policy-identical").join("config");
+    assert_eq!(whyplan(&config, &["../plan.json", "--format", "json"]).json()["config"], ".");
+    assert_eq!(whyplan(&config, &["../plan.json", "--no-config", "--format", "json"]).json()["config"], Value::Null);
+    assert_eq!(
+        whyplan(&config, &["../../wild-count-shift/plan.json", "--format", "json"]).json()["config"],
+        Value::Null
+    );
+}
+
+#[test]
+fn a_missing_config_folder_is_an_error() {
+    let run = whyplan(&scenario("policy-identical"), &["plan.json", "--config", "nowhere"]);
+    assert_eq!(run.status, 1);
+    assert!(run.stderr.contains("nowhere"), "{}", run.stderr);
+}
+
+#[test]
+fn a_previous_plan_tells_what_came_back_or_flipped() {
+    let folder = folder_with(&[("previous.txt", &update("delay_seconds = 1 -> 2"))]);
+    for (line, want) in [
+        ("delay_seconds = 1 -> 2", Value::from("came-back")),
+        ("delay_seconds = 2 -> 1", "flipped".into()),
+        ("delay_seconds = 2 -> 3", "changed-again".into()),
+        ("max_message_size = 1024 -> 2048", Value::Null),
+    ] {
+        let report =
+            piped(folder.path(), &["--previous", "previous.txt", "--format", "json"], update(line).as_bytes()).json();
+        assert_eq!(report["changes"][0]["history"], want, "{line}");
+    }
+}
+
+#[test]
+fn two_owners_flip_between_two_addresses() {
+    let report = explained("role-fight-reattach", &["plan.json", "--previous", "../role-fight-detach/plan.json"]);
+    assert_eq!(change(&report, "aws_iam_role_policy_attachment.invoices")["history"], "flipped");
+}
+
+#[test]
+fn a_lone_delete_in_a_fragment_is_not_called_a_destroy_plan() {
+    let fragment = "  # aws_sqs_queue.jobs will be destroyed\n  - resource \"aws_sqs_queue\" \"jobs\" {\n      - name = \"jobs\" -> null\n    }\n";
+    let cause = |files: &[(&str, &str)]| {
+        piped(folder_with(files).path(), &["--format", "json"], fragment.as_bytes()).json()["changes"][0]["cause"]
+            .clone()
+    };
+    assert_eq!(cause(&[]), "unexplained");
+    assert_eq!(cause(&[("main.tf", "resource \"aws_sqs_queue\" \"jobs\" {}\n")]), "requested");
+}
+
+#[test]
+fn default_tags_are_named_when_only_tags_all_changes() {
+    let folder = folder_with(&[("main.tf", "resource \"aws_sqs_queue\" \"jobs\" {}\n")]);
+    let plan = update("tags_all = {\n          ~ \"Team\" = \"a\" -> \"b\"\n        }");
+    let report = piped(folder.path(), &["--format", "json"], plan.as_bytes()).json();
+    assert_says(&report["changes"][0]["because"], "`default_tags`");
+}
