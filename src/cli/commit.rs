@@ -27,6 +27,8 @@ pub struct Replacement {
 #[derive(Serialize, Deserialize)]
 struct Journal {
     version: u32,
+    /// A root module's folder, which is where the next run looks.
+    root: PathBuf,
     /// Each file, with the digests of its old and its new bytes.
     files: Vec<(PathBuf, Vec<u8>, Vec<u8>)>,
 }
@@ -42,7 +44,7 @@ fn digest(bytes: &[u8]) -> Vec<u8> {
 
 impl Journal {
     fn places(&self) -> BTreeSet<PathBuf> {
-        self.files.iter().map(|(path, ..)| path.with_file_name(JOURNAL)).collect()
+        self.files.iter().map(|(path, ..)| path.with_file_name(JOURNAL)).chain([self.root.join(JOURNAL)]).collect()
     }
 
     fn clean_up(&self) {
@@ -51,11 +53,11 @@ impl Journal {
     }
 }
 
-pub fn replace_all(files: &[Replacement]) -> Result<(), Error> {
+pub fn replace_all(files: &[Replacement], root: &Path) -> Result<(), Error> {
     // The renames take an instant, which Ctrl-C and a polite kill can wait for.
     ctrlc::set_handler(|| {}).ok();
     let entries = files.iter().map(|file| (file.path.clone(), digest(&file.old), digest(&file.new)));
-    let journal = Journal { version: JOURNAL_VERSION, files: entries.collect() };
+    let journal = Journal { version: JOURNAL_VERSION, root: Disk.resolve(root)?, files: entries.collect() };
     let result = prepare(files, &journal).and_then(|()| swap(files));
     journal.clean_up();
     result.map_err(|(path, error)| {
@@ -158,7 +160,7 @@ mod tests {
         let dir = tempfile::tempdir().unwrap();
         let files = two_files(dir.path());
         fs::write(&files[1].path, "edited").unwrap();
-        assert!(replace_all(&files).unwrap_err().to_string().contains("it changed after whyplan read it"));
+        assert!(replace_all(&files, dir.path()).unwrap_err().to_string().contains("it changed after whyplan read it"));
         assert_eq!(contents(dir.path()), ["a.tf=old", "b.tf=edited"]);
     }
 
@@ -167,7 +169,7 @@ mod tests {
         let dir = tempfile::tempdir().unwrap();
         let files = two_files(dir.path());
         fs::create_dir(beside(&files[1].path, "new")).unwrap();
-        assert!(replace_all(&files).is_err());
+        assert!(replace_all(&files, dir.path()).is_err());
         assert_eq!(contents(dir.path()), [".b.tf.whyplan-new=", "a.tf=old", "b.tf=old"]);
     }
 
@@ -176,7 +178,8 @@ mod tests {
         let dir = tempfile::tempdir().unwrap();
         let files = two_files(dir.path());
         let entries = files.iter().map(|file| (file.path.clone(), digest(b"old"), digest(b"new")));
-        prepare(&files, &Journal { version: JOURNAL_VERSION, files: entries.collect() }).unwrap();
+        prepare(&files, &Journal { version: JOURNAL_VERSION, root: dir.path().into(), files: entries.collect() })
+            .unwrap();
         swap(&files[..1]).unwrap();
         assert!(finish_interrupted(dir.path()).unwrap());
         assert_eq!(contents(dir.path()), ["a.tf=new", "b.tf=new"]);

@@ -75,13 +75,13 @@ pub fn run(args: &FixArgs) -> Result<Status, Error> {
         current_dir: &current_dir,
     };
     let outcome = fix::run(&job, plan)?;
-    if !args.diff {
+    if let Some((root, _)) = roots.first().filter(|_| !args.diff && !outcome.files.is_empty()) {
         let replacement = |(path, (file, text)): (&PathBuf, &(Arc<SourceFile>, String))| Replacement {
             path: path.clone(),
             old: file.encoding.encode(&file.text),
             new: file.encoding.encode(text),
         };
-        commit::replace_all(&outcome.files.iter().map(replacement).collect::<Vec<_>>())?;
+        commit::replace_all(&outcome.files.iter().map(replacement).collect::<Vec<_>>(), root)?;
     }
     outcome.secrets.iter().for_each(|secret| secrets.add(secret));
     let builder = Builder { sources: &sources, secrets: &secrets, current_dir: &current_dir };

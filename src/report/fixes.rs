@@ -4,7 +4,8 @@ use serde::Serialize;
 use similar::TextDiff;
 
 use super::{Builder, Edit, FORMAT_VERSION, Finding, FixLevel, Location, Region, RuleId};
-use crate::fix::{Fix, Mask, Outcome, Proposal, Safety, sensitive_literals};
+use crate::analysis;
+use crate::fix::{Context, Fix, Mask, Outcome, Proposal, Safety, propose, sensitive_literals};
 use crate::model::Model;
 use crate::source::{SourceFile, Span};
 
@@ -86,8 +87,22 @@ impl Builder<'_> {
         FileDiff { file: self.path(&file.path), diff: TextDiff::from_lines(&old, &new).unified_diff().to_string() }
     }
 
-    /// Sets a finding's fix level. Working out the edits takes a parse of each file, so they are made only if wanted.
-    pub fn add_fix(&self, finding: &mut Finding, model: &Model, fix: &Fix, wants_edits: bool) {
+    /// Without a config to edit, the fix is manual. The edits take a parse of each file, so they are made only if wanted.
+    pub fn finding_with_fix(
+        &self,
+        model: &Model,
+        cx: Option<Context>,
+        finding: &analysis::Finding,
+        wants_edits: bool,
+    ) -> Finding {
+        let mut reported = self.finding(model, finding);
+        if let Some(fix) = cx.and_then(|cx| propose(cx, finding)) {
+            self.add_fix(&mut reported, model, &fix, wants_edits);
+        }
+        reported
+    }
+
+    fn add_fix(&self, finding: &mut Finding, model: &Model, fix: &Fix, wants_edits: bool) {
         finding.fix = FixLevel::of(fix);
         if !wants_edits || fix.is_manual() {
             return;

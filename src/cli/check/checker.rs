@@ -12,6 +12,7 @@ use crate::analysis::{self, Analysis, Party, RuleId, Severity, two_owners};
 use crate::cli::Error;
 use crate::cli::silence::{Comments, Settings};
 use crate::config::{Evaluated, Inputs, Loader, Role, Target, shown};
+use crate::fix::Context;
 use crate::model::{ConfigInfo, Model};
 use crate::report::{Builder, Checked, Finding, Report};
 use crate::source::{FileId, Files, Sources, Span};
@@ -28,6 +29,8 @@ pub struct Checker<'a> {
     pub sources: &'a Sources,
     pub inputs: &'a Inputs,
     pub current_dir: &'a Path,
+    /// Whether each fix comes with its edits, as SARIF and editors need.
+    pub wants_edits: bool,
 }
 
 /// Findings with one identity are one fault in the source, however many instances and root modules show it.
@@ -101,7 +104,13 @@ impl Checker<'_> {
                 .as_ref()
                 .map(|config| config.sensitive_spans.clone())
                 .unwrap_or_default(),
-            ..self.with_findings(outcome, &evaluated.model, findings, &[settings])
+            ..self.with_findings(
+                outcome,
+                &evaluated.model,
+                Some(Context::new(&analysis, &evaluated.tree)),
+                findings,
+                &[settings],
+            )
         })
     }
 
@@ -115,7 +124,7 @@ impl Checker<'_> {
         }
         let mut model = Model::default();
         model.config = Some(config);
-        self.with_findings(all, &model, findings, &settings)
+        self.with_findings(all, &model, None, findings, &settings)
     }
 
     /// Adds the findings that are not silenced, and redacts them and the gaps.
@@ -123,6 +132,7 @@ impl Checker<'_> {
         &self,
         mut outcome: Outcome,
         model: &Model,
+        fixes: Option<Context>,
         mut findings: Vec<analysis::Finding>,
         settings: &[&Settings],
     ) -> Outcome {
@@ -143,7 +153,9 @@ impl Checker<'_> {
             }
             let position = *positions.entry(identity.clone()).or_insert(outcome.findings.len());
             match outcome.findings.get_mut(position) {
-                None => outcome.findings.push((identity, builder.finding(model, &finding))),
+                None => outcome
+                    .findings
+                    .push((identity, builder.finding_with_fix(model, fixes, &finding, self.wants_edits))),
                 Some((_, first)) => {
                     let room = MAX_LOCATIONS.saturating_sub(first.locations.len());
                     for location in finding.parties.iter().take(room).map(|party| builder.location(model, party)) {

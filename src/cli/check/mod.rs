@@ -30,7 +30,8 @@ pub fn run(args: &CheckArgs) -> Result<Status, Error> {
     let current_dir =
         std::env::current_dir().map_err(|error| Error::Message(format!("cannot read the current folder: {error}")))?;
     let (sources, inputs) = (Sources::default(), inputs(&args.variables));
-    let checker = Checker { files: &Disk, sources: &sources, inputs: &inputs, current_dir: &current_dir };
+    let wants_edits = args.output.format == crate::render::Format::Sarif;
+    let checker = Checker { files: &Disk, sources: &sources, inputs: &inputs, current_dir: &current_dir, wants_edits };
     let progress = progress::Progress::start();
     let report = checker.check(&args.paths, &|done, total| progress.show(done, total));
     drop(progress);

@@ -15,6 +15,8 @@ mod patterns;
 mod sets;
 mod shape;
 mod strings;
+#[cfg(test)]
+mod tests;
 mod yaml;
 
 use crate::value::Value;

@@ -54,7 +54,7 @@ impl Visit for Landmarks {
 
 #[test]
 fn agrees_with_hcl_edit() {
-    let corpus = std::env::var_os("WHYPLAN_CORPUS").map_or_else(|| PathBuf::from("tests/scenarios"), PathBuf::from);
+    let corpus = std::env::var_os("WHYPLAN_CORPUS").map_or_else(|| PathBuf::from("scenarios"), PathBuf::from);
     let paths = ignore::Walk::new(corpus).map(|entry| entry.unwrap().into_path());
     let (mut compared, mut problems) = (0, Vec::new());
     for path in paths.filter(|path| path.extension().is_some_and(|it| it == "tf" || it == "tfvars")) {
