@@ -1,5 +1,6 @@
 //! Facts about a model, and the causes and rules that rest on them.
 
+pub mod access;
 mod causes;
 mod changed;
 mod config_match;

@@ -5,6 +5,7 @@
 
 pub mod actions;
 mod attributes;
+pub mod grants;
 mod inlining;
 mod key;
 mod ownership;

@@ -25,16 +25,20 @@ pub struct Rules {
 }
 
 impl Rules {
-    /// `owner` is the same for the old and the new version of one policy, and differs between policies.
-    pub fn new(policy: &Policy, owner: usize) -> Rules {
-        let rules: Vec<_> = policy.statements.iter().map(|statement| Rule::new(statement, owner)).collect();
+    /// Each policy comes with a number, which is the same for its old and its new version and differs from others'.
+    pub fn new<'p>(policies: impl IntoIterator<Item = (&'p Policy, usize)>) -> Rules {
+        let (mut rules, mut is_open) = (Vec::new(), false);
+        for (policy, owner) in policies {
+            rules.extend(policy.statements.iter().map(|statement| Rule::new(statement, owner)));
+            is_open |= policy.hidden > 0 || !policy.unseen.is_empty();
+        }
         let mut by_prefix = <[Prefixes; 3]>::default();
         for (index, rule) in rules.iter().enumerate() {
             for (prefixes, side) in by_prefix.iter_mut().zip(&rule.sides) {
                 side.patterns.iter().for_each(|pattern| prefixes.add(pattern, index));
             }
         }
-        Rules { rules, by_prefix, is_open: policy.hidden > 0 || !policy.unseen.is_empty() }
+        Rules { rules, by_prefix, is_open }
     }
 
     /// How many permissions the statements multiply out to.

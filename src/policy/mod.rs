@@ -12,5 +12,5 @@ mod wildcard;
 pub use coverage::{Rules, Uncovered, is_denied, uncovered};
 pub use diff::{ElementChange, PolicyDiff, StatementChange, StatementStatus};
 pub use document::{is_document, renderer};
-pub use normal::{Element, Item, Policy, Statement};
-pub use permission::{Permission, Proof, Range};
+pub use normal::{Element, Item, Policy};
+pub use permission::{Permission, Proof};

@@ -24,7 +24,7 @@ impl Item {
         Item::new(written, |text| text)
     }
 
-    pub(super) fn caseless(written: &Value) -> Item {
+    pub fn caseless(written: &Value) -> Item {
         Item::new(written, |text| smol_str::StrExt::to_ascii_lowercase_smolstr(text.as_str()))
     }
 }
@@ -216,6 +216,11 @@ impl Policy {
             header.add(Element::Other(name.clone()), value, Item::exact);
         }
         Some(Policy { header: header.elements, ..policy })
+    }
+
+    /// A policy of which no statement can be seen.
+    pub fn unseen(unseen: Vec<Value>) -> Policy {
+        Policy { unseen, ..Policy::default() }
     }
 
     /// Whether some value is not known until apply. Two such policies may differ although their forms are equal.

@@ -17,7 +17,7 @@ pub enum Proof {
 }
 
 impl Proof {
-    fn of(holds: bool) -> Proof {
+    pub fn of(holds: bool) -> Proof {
         if holds { Proof::Yes } else { Proof::No }
     }
 

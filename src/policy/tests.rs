@@ -120,7 +120,7 @@ fn unknown_arguments_stay_marked() {
 
 /// What the first policy gives and the second does not.
 fn left(before: serde_json::Value, after: serde_json::Value) -> Vec<String> {
-    let (before, after) = (Rules::new(&policy(before), 0), Rules::new(&policy(after), 0));
+    let (before, after) = (Rules::new([(&policy(before), 0)]), Rules::new([(&policy(after), 0)]));
     let describe = |left: Uncovered| {
         let rest = left.rest.map_or(String::new(), |rest| format!(" but {rest}"));
         format!("{} on {}{rest}", left.permission.action(), left.permission.resource())

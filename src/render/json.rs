@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use serde::Serialize;
 
 use super::words::is_hostile;
-use crate::report::{Access, Attribute, Change, Diagnostic, FORMAT_VERSION, Finding, PlanReport, Report};
+use crate::report::{Access, Attribute, Change, Diagnostic, FORMAT_VERSION, Finding, NotAnalysed, PlanReport, Report};
 
 pub fn write(out: &mut dyn Write, reports: &[Report]) -> io::Result<()> {
     match reports {
@@ -45,6 +45,7 @@ struct Combined<'a> {
     outputs: Vec<InUnit<'a, Attribute>>,
     drift: Vec<InUnit<'a, Change>>,
     access: Vec<InUnit<'a, Access>>,
+    not_analysed: Vec<InUnit<'a, NotAnalysed>>,
     diagnostics: Vec<InUnit<'a, Diagnostic>>,
     findings: Vec<InUnit<'a, Finding>>,
     gaps: Vec<String>,
@@ -96,7 +97,8 @@ impl<'a> Combined<'a> {
             changes: gather(&plans, |_, plan| &plan.changes),
             outputs: gather(&plans, |_, plan| &plan.outputs),
             drift: gather(&plans, |_, plan| &plan.drift),
-            access: gather(&plans, |_, plan| &plan.access),
+            access: gather(&plans, |_, plan| &plan.every_access),
+            not_analysed: gather(&plans, |_, plan| &plan.not_analysed),
             diagnostics: gather(&plans, |_, plan| &plan.diagnostics),
             findings: gather(&plans, |report, _| &report.findings),
             gaps: gaps.collect(),

@@ -223,11 +223,17 @@ pub fn distinct<'a>(locations: impl IntoIterator<Item = &'a Location>) -> Vec<&'
 }
 
 pub fn principal(row: &Access) -> String {
-    row.principal.clone()
+    match row.principal_kind {
+        "anyone" if row.principal == "*" => "anyone (*)".into(),
+        kind @ ("role" | "user" | "group" | "account") => format!("{kind} {}", row.principal),
+        _ => row.principal.clone(),
+    }
 }
 
 pub fn grant(row: &Access) -> String {
-    row.grant.clone()
+    let kind = if ["action", &row.grant].contains(&row.grant_kind) { "" } else { row.grant_kind };
+    let when = row.condition.as_ref().map_or(String::new(), |condition| format!(" when {condition}"));
+    format!("{kind} {}{when}", row.grant).trim_start().into()
 }
 
 /// What must not be missed about a row.

@@ -1,8 +1,10 @@
 //! The report: owned, redacted and serialisable. It is all that the renderers see, and its JSON is a promise to users.
 
+mod access;
 mod builder;
 mod changes;
 mod fixes;
+mod gate;
 mod grouping;
 pub mod order;
 mod plan;
@@ -12,6 +14,9 @@ use std::collections::BTreeSet;
 
 use serde::Serialize;
 
+pub use access::{Access, NotAnalysed};
+pub use gate::Gate;
+pub use crate::analysis::access::{Callout, Effect};
 pub use crate::analysis::{Cause, History, RuleId, Severity};
 pub use crate::diff::{DiffLine, Mark};
 use crate::value::{Value, strip_keys};
@@ -58,7 +63,13 @@ pub struct PlanReport {
     pub outputs: Vec<Attribute>,
     /// Real changes made outside Terraform that no change above undoes, as in a refresh-only plan.
     pub drift: Vec<Change>,
+    /// For a reader: like actions share a row, and a wide change is summarised.
+    #[serde(skip)]
     pub access: Vec<Access>,
+    /// One row for each grant.
+    #[serde(rename = "access")]
+    pub every_access: Vec<Access>,
+    pub not_analysed: Vec<NotAnalysed>,
     /// The addresses that are destroyed together, step by step.
     pub destroy_order: Vec<Vec<String>>,
     pub diagnostics: Vec<Diagnostic>,
@@ -137,24 +148,6 @@ pub struct Prediction {
     pub certain: bool,
     /// Why it is not certain.
     pub doubts: Vec<String>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Effect {
-    Loses,
-    MayLose,
-    Gains,
-}
-
-#[derive(Debug, Serialize)]
-pub struct Access {
-    pub effect: Effect,
-    pub principal: String,
-    pub grant: String,
-    pub on: Option<String>,
-    pub through: String,
-    pub outside_state: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]

@@ -20,7 +20,7 @@ impl Builder<'_> {
             summary: self.text(&diagnostic.summary),
             body: self.texts(&diagnostic.body),
         });
-        Some(PlanReport {
+        let report = PlanReport {
             complete: plan.complete,
             failed: plan.failed,
             unit: plan.unit.as_deref().map(|unit| self.text(unit)),
@@ -32,11 +32,12 @@ impl Builder<'_> {
             changes: self.changes(analysis, previous),
             outputs: plan.outputs.iter().map(|output| self.output(output)).collect(),
             drift: untouched.filter_map(|(id, instance)| self.drift(model, id, instance.planned.as_ref()?)).collect(),
-            access: Vec::new(),
             destroy_order: self.destroy_order(analysis),
             diagnostics: diagnostics.collect(),
             unread: self.texts(&plan.unread),
-        })
+            ..PlanReport::default()
+        };
+        Some(self.with_access(analysis, report))
     }
 
     fn changes(&self, analysis: &Analysis, previous: Option<&Model>) -> Vec<Change> {

@@ -1,0 +1,163 @@
+//! The principals, policies and resources that grants name, and which of them this state manages.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+
+use super::values::{Pair, Side, Values};
+use crate::analysis::keys;
+use crate::catalog::grants::{self, HolderRow};
+use crate::model::{Action, InstanceId, PlanFormat};
+use crate::policy::{Item, Proof};
+use crate::value::{Text, Timing, Value};
+
+/// Kinds whose names repeat from one AWS account to the next.
+const PER_ACCOUNT: [&str; 3] = ["role", "user", "group"];
+/// Objects that share a name are tried this far.
+const MAX_NAMESAKES: usize = 16;
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Holder {
+    pub kind: &'static str,
+    pub name: Item,
+    pub account: Option<Text>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Managed {
+    pub id: InstanceId,
+    pub side: Side,
+    /// Its usual name.
+    name: Value,
+}
+
+#[derive(Default)]
+struct Index {
+    by_handle: FxHashMap<Item, Vec<Managed>>,
+    /// Whether a text plan hides the name of some object.
+    has_nameless: bool,
+}
+
+/// Each kind is indexed when it is first asked for.
+pub struct Holders<'q, 'a> {
+    values: &'q Values<'q, 'a>,
+    by_kind: FxHashMap<&'static str, Vec<(InstanceId, &'static HolderRow)>>,
+    indexes: RefCell<FxHashMap<&'static str, Rc<Index>>>,
+    /// Whether the input lists everything in the state. A fragment does not, nor does text without its refresh lines.
+    sees_whole_state: bool,
+}
+
+impl<'q, 'a> Holders<'q, 'a> {
+    pub fn new(values: &'q Values<'q, 'a>) -> Self {
+        let model = values.analysis.model;
+        let (mut by_kind, mut rows) = (FxHashMap::<_, Vec<_>>::default(), FxHashMap::default());
+        for (id, instance) in model.instances().filter(|(_, instance)| instance.address.is_managed()) {
+            let kind = instance.resource_type();
+            if let Some(row) = *rows.entry(kind).or_insert_with(|| grants::holder_row(kind)) {
+                by_kind.entry(row.kind).or_default().push((id, row));
+            }
+        }
+        let was_refreshed = || model.instances().any(|(_, instance)| instance.planned.is_some() && instance.action() == Action::NoOp);
+        let sees_whole_state = model.plan.as_ref().is_some_and(|plan| {
+            plan.format == PlanFormat::Json || model.config.is_some() || (plan.complete && (was_refreshed() || values.analysis.is_destroy_plan()))
+        });
+        Holders { values, by_kind, indexes: RefCell::default(), sees_whole_state }
+    }
+
+    /// The holder that an instance means by a name, under its usual name.
+    pub fn named(&self, kind: &'static str, name: &Value, by: InstanceId) -> Holder {
+        let account = PER_ACCOUNT.contains(&kind).then(|| self.values.cloud.account(by)).flatten();
+        let holder = Holder { kind, name: handle(name), account };
+        let name = match self.managed(&holder).first() {
+            Some(managed) => managed.name.clone(),
+            None => holder.name.meaning.as_str().and_then(grants::role_with_id).map_or(name.clone(), Value::from),
+        };
+        Holder { name: handle(&name), ..holder }
+    }
+
+    /// The role or user of this state that has this ARN.
+    pub fn with_arn(&self, arn: &Value) -> Option<Holder> {
+        ["role", "user", "provider"].into_iter().find_map(|kind| {
+            let found = self.managed(&Holder { kind, name: handle(arn), account: None });
+            found.first().map(|managed| self.named(kind, &managed.name, managed.id))
+        })
+    }
+
+    /// One entry for each side of the apply on which a resource of this state has the name.
+    pub fn managed(&self, holder: &Holder) -> Vec<Managed> {
+        let index = self.index(holder.kind);
+        let is_here = |managed: &&Managed| {
+            holder.account.is_none() || self.values.cloud.account(managed.id).is_none_or(|own| holder.account == Some(own))
+        };
+        index.by_handle.get(&holder.name).into_iter().flatten().take(MAX_NAMESAKES).filter(is_here).cloned().collect()
+    }
+
+    /// Whether the plan shows that the holder is not there on that side of the apply.
+    pub fn is_absent(&self, holder: &Holder, side: Side) -> bool {
+        let managed = self.managed(holder);
+        !managed.is_empty() && managed.iter().all(|managed| managed.side != side)
+    }
+
+    /// Whether some resource of this state is the holder.
+    pub fn is_managed(&self, holder: &Holder) -> Proof {
+        let sees_all = self.sees_whole_state && !self.index(holder.kind).has_nameless;
+        match self.managed(holder).is_empty() {
+            false => Proof::Yes,
+            true if sees_all && holder.name.meaning.as_str().is_some() => Proof::No,
+            true => Proof::Maybe,
+        }
+    }
+
+    /// Text does not show what the resources that it leaves alone grant.
+    pub fn sees_every_grant(&self) -> bool {
+        let model = self.values.analysis.model;
+        model.config.is_some() || model.plan.as_ref().is_some_and(|plan| plan.format == PlanFormat::Json)
+    }
+
+    /// What people call a holder whose name is an opaque id.
+    pub fn label(&self, holder: &Holder) -> Option<Text> {
+        let managed = self.managed(holder).into_iter().next()?;
+        let row = grants::holder_row(self.values.analysis.model[managed.id].resource_type())?;
+        self.values.of(managed.id, row.label?)[managed.side].to_text()
+    }
+
+    fn index(&self, kind: &'static str) -> Rc<Index> {
+        let build = || {
+            let mut index = Index::default();
+            self.by_kind.get(kind).into_iter().flatten().for_each(|&(id, row)| self.add(&mut index, id, row));
+            Rc::new(index)
+        };
+        self.indexes.borrow_mut().entry(kind).or_insert_with(build).clone()
+    }
+
+    fn add(&self, index: &mut Index, id: InstanceId, row: &HolderRow) {
+        let handles: Vec<Pair<Vec<Value>>> = row.handles.iter().map(|path| self.handles_at(id, path)).collect();
+        let instance = &self.values.analysis.model[id];
+        for side in Side::BOTH.into_iter().filter(|&side| self.values.exists(id, side)) {
+            // What is renamed in place keeps its grants, so it goes by one name.
+            let usual_side = if instance.action() == Action::Update { Side::Before } else { side };
+            let Some(name) = handles.first().and_then(|usual| usual[usual_side].first()) else { continue };
+            index.has_nameless |= side == Side::Before && name.is_unknown();
+            for value in handles.iter().flat_map(|pair| &pair[side]) {
+                index.by_handle.entry(handle(value)).or_default().push(Managed { id, side, name: name.clone() });
+            }
+        }
+    }
+
+    fn handles_at(&self, id: InstanceId, path: &str) -> Pair<Vec<Value>> {
+        let name = path.split('.').next().unwrap_or(path);
+        let pair = self.values.of(id, name);
+        let named = |value: Value| if value.is_hidden() { self.values.term(id, path, Timing::Plan) } else { value };
+        Pair::of(|side| {
+            let found = keys::values_at(&Value::map([(name, pair[side].clone())]), path);
+            found.into_iter().map(named).filter(Value::identifies).collect()
+        })
+    }
+}
+
+/// Names compare without their case in all three clouds. One Azure role has several paths, which end in the same id.
+pub fn handle(name: &Value) -> Item {
+    let id = name.as_str().and_then(|text| text.rsplit_once('/')).filter(|(path, _)| path.to_ascii_lowercase().ends_with("/roledefinitions"));
+    Item { written: name.clone(), ..Item::caseless(&id.map_or_else(|| name.clone(), |(_, id)| id.into())) }
+}

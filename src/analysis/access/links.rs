@@ -1,0 +1,289 @@
+//! Reads the grants that one resource holds, as data/grants.tsv describes them.
+
+use std::collections::BTreeMap;
+
+use super::holders::{Holder, Holders, handle};
+use super::values::{Pair, Side, Values, hides};
+use crate::analysis::keys;
+use crate::catalog::grants::{self, Cell, Claim, Gives, GrantRow};
+use crate::catalog::{self, AttributeKind, Part};
+use crate::model::{Action, InstanceId};
+use crate::policy::Item;
+use crate::value::{Text, Timing, Value};
+
+/// Lists in several arguments multiply. No real resource comes near this.
+const MAX_LINKS: usize = 100_000;
+/// Google fills these in from the provider configuration, so one side of a change often lacks them.
+const GOOGLE_PLACES: [&str; 4] = ["project", "region", "location", "zone"];
+
+/// Where and when a grant holds. Null stands for everywhere and always.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Scope {
+    pub on: Item,
+    pub condition: Value,
+}
+
+impl Default for Scope {
+    fn default() -> Scope {
+        Scope { on: handle(&Value::Null), condition: Value::Null }
+    }
+}
+
+/// One real grant of a holder. Two resources that give equal ones mean the same thing in the cloud.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Grant {
+    pub kind: &'static str,
+    pub gives: Gives,
+    /// Null for a document, which is told apart by its slot.
+    pub name: Item,
+    pub scope: Scope,
+    pub slot: Value,
+}
+
+impl Grant {
+    /// The policy, role or group that comes with it.
+    pub fn target(&self, holder: &Holder) -> Option<Holder> {
+        let kind = self.gives.target()?;
+        Some(Holder { kind, name: self.name.clone(), account: holder.account.clone().filter(|_| kind == "group") })
+    }
+}
+
+/// What a resource has of one row, on one side of the apply. The value is the document, or null.
+pub type Links = BTreeMap<(Holder, Grant), Value>;
+
+pub struct Reader<'q, 'a> {
+    values: &'q Values<'q, 'a>,
+    holders: &'q Holders<'q, 'a>,
+    id: InstanceId,
+    row: &'static GrantRow,
+    /// The attributes that the row reads.
+    object: Pair<Value>,
+}
+
+impl<'q, 'a> Reader<'q, 'a> {
+    pub fn new(values: &'q Values<'q, 'a>, holders: &'q Holders<'q, 'a>, id: InstanceId, row: &'static GrantRow) -> Self {
+        let mut reader = Reader { values, holders, id, row, object: Pair::default() };
+        let pairs: Vec<_> = attributes(values, id, row).into_iter().map(|name| (reader.attribute(&name), name)).collect();
+        reader.object = Pair::of(|side| Value::map(pairs.iter().map(|(pair, name)| (name.clone(), pair[side].clone()))));
+        reader
+    }
+
+    fn attribute(&self, name: &str) -> Pair<Value> {
+        let (model, row) = (self.values.analysis.model, self.row);
+        let (instance, mut pair) = (&model[self.id], self.values.of(self.id, name));
+        if self.values.planned(self.id, name).before.is_hidden()
+            && pair.before.as_str().is_none()
+            && let Some(part) = instance.before().get("id").as_str().and_then(|id| row.in_id(id, name))
+        {
+            pair = Pair::of(|_| part.into());
+        }
+        // An update in place is of the same object, however its name is spelled.
+        let names_object = row.holder.paths.contains(&name) || row.on.paths.contains(&name);
+        let is_slot = row.gives.is_document() || row.grant.paths == ["id"];
+        if instance.action() == Action::Update && names_object && is_slot {
+            pair.after = pair.before.clone();
+        }
+        if row.claim == Claim::Copy && name == self.list() && self.is_left_to_provider(name, &pair) {
+            pair.after = Value::Null;
+        }
+        pair
+    }
+
+    /// The attribute that holds the grants, as opposed to those that name the resource.
+    fn list(&self) -> &'static str {
+        let own = |cell: &Cell| cell.paths.first().copied();
+        let is_by_holder = matches!(self.row.gives, Gives::Membership(_) | Gives::Itself);
+        top(self.row.block.or(own(if is_by_holder { &self.row.holder } else { &self.row.grant })).unwrap_or_default())
+    }
+
+    /// Whether a new object leaves the attribute unwritten, so that it starts without those grants.
+    fn is_left_to_provider(&self, name: &str, pair: &Pair<Value>) -> bool {
+        let (analysis, instance) = (self.values.analysis, &self.values.analysis.model[self.id]);
+        let is_open = instance.action().creates() && instance.after().get(name).is_unknown() && !instance.after().get(name).is_hidden();
+        // Text does not say whether it is written. A policy that the old object had may well be.
+        let may_be_written = || self.row.block.is_none() && self.row.gives.is_document() && !pair.before.is_blank() && !is_default(&pair.before);
+        is_open
+            && analysis.predictions().of_attribute(self.id, name).is_none()
+            && !analysis.model.is_written(self.id, name).unwrap_or_else(may_be_written)
+    }
+
+    /// Whether a text plan hides who or what some of the grants are for.
+    pub fn hides_grants(&self) -> bool {
+        let mut lists = [&self.row.holder, &self.row.grant].into_iter().flat_map(|cell| &cell.paths).chain(&self.row.block);
+        let hides_items = |value: &Value| value.items().iter().any(Value::is_hidden);
+        let is_optional = self.row.holder.optional || self.row.grant.optional || self.row.claim == Claim::Copy;
+        lists.any(|path| {
+            let value = self.object.before.get(top(path));
+            hides_items(value) || value.embedded_json().is_some_and(|json| json.children().any(hides_items)) || (is_optional && top(path) == self.list() && value.is_hidden())
+        })
+    }
+
+    /// Whether the holder or the target is another one after the apply.
+    pub fn is_retargeted(&self) -> bool {
+        let paths = [&self.row.holder, &self.row.grant, &self.row.on].into_iter().flat_map(|cell| &cell.paths);
+        let mut names = paths.map(|path| top(path)).filter(|name| *name != self.list());
+        names.any(|name| self.object.before.get(name) != self.object.after.get(name))
+    }
+
+    pub fn links(&self, side: Side) -> Links {
+        let (row, object, mut links) = (self.row, &self.object[side], Links::new());
+        let is_off = row.unless.is_some_and(|(name, off)| object.get(name).as_str() == Some(off));
+        if !self.values.exists(self.id, side) || is_off {
+            return links;
+        }
+        if row.gives == Gives::Actions {
+            let holders = self.holders_in(side, object);
+            return holders.into_iter().map(|holder| ((holder, self.grant(&Value::Null, Scope::default(), Value::Null)), self.actions(object))).collect();
+        }
+        let blocks = row.block.map_or_else(|| vec![object.clone()], |path| keys::values_at(object, path));
+        for block in blocks.iter().filter(|block| !block.is_hidden()) {
+            let scope = self.scope(side, block);
+            let holders = self.holders_in(side, block);
+            let slots = if row.slot.paths.is_empty() { vec![Value::Null] } else { self.read(&row.slot, side, block) };
+            let grants = if row.grant.paths.is_empty() { vec![Value::Null] } else { self.read(&row.grant, side, block) };
+            let pairs = grants.iter().flat_map(|grant| slots.iter().map(move |slot| (grant, slot)));
+            let all = pairs.flat_map(|pair| holders.iter().map(move |holder| (holder, pair)));
+            for (holder, (value, slot)) in all.take(MAX_LINKS.saturating_sub(links.len())) {
+                let (name, document) = if row.gives.is_document() { (Value::null(), value) } else { (value, Value::null()) };
+                links.insert((holder.clone(), self.grant(name, scope.clone(), slot.clone())), document.clone());
+            }
+        }
+        links
+    }
+
+    /// The holder, grant and target whose other grants the resource would remove, even where it lists none itself.
+    pub fn extent(&self, side: Side) -> Option<(Option<Holder>, Grant)> {
+        let object = &self.object[side];
+        let name = if self.row.claim == Claim::Grant { self.read(&self.row.grant, side, object).pop()? } else { Value::Null };
+        let holder = matches!(self.row.claim, Claim::Holder | Claim::Copy).then(|| self.holders_in(side, object).pop());
+        let scope = if self.row.claim == Claim::Target { Scope { on: self.on(side, object), condition: Value::Null } } else { self.scope(side, object) };
+        Some((holder.flatten(), self.grant(&name, scope, Value::Null)))
+    }
+
+    fn holders_in(&self, side: Side, block: &Value) -> Vec<Holder> {
+        let names = self.read(&self.row.holder, side, block);
+        names.iter().map(|name| self.holders.named(self.row.holder.kind, name, self.id)).collect()
+    }
+
+    fn grant(&self, name: &Value, scope: Scope, slot: Value) -> Grant {
+        let (kind, gives) = (self.row.grant.kind, self.row.gives);
+        let target = gives.target().filter(|_| !name.is_null());
+        let name = target.map_or_else(|| handle(name), |target| self.holders.named(target, name, self.id).name);
+        Grant { kind, gives, name, scope, slot }
+    }
+
+    fn at(&self, path: &str, side: Side, block: &Value) -> Vec<Value> {
+        path.strip_prefix('.').map_or_else(|| keys::values_at(&self.object[side], path), |inner| keys::values_at(block, inner))
+    }
+
+    /// The values of a cell. One that cannot be seen is a term, and hidden elements of a list are left out.
+    fn read(&self, cell: &Cell, side: Side, block: &Value) -> Vec<Value> {
+        let found = |side| cell.paths.iter().map(move |path| (*path, self.at(path, side, block))).filter(|(_, all)| !all.is_empty());
+        let is_known = |(_, all): &(&str, Vec<Value>)| !all.iter().any(Value::is_unknown);
+        // Of a role's name and id, text hides the one that stays and shows the other as unknown.
+        let stays = found(side).any(|(_, all)| all.iter().all(Value::is_hidden));
+        let chosen = found(side).find(is_known).or_else(|| found(Side::Before).find(is_known).filter(|_| stays));
+        let Some((path, all)) = chosen.or_else(|| found(side).next()) else { return Vec::new() };
+        let whole = path.strip_prefix('.').map_or_else(|| self.object[side].get(path), |inner| block.get(inner));
+        let may_be_empty = cell.optional || whole.as_items().is_some() || (self.row.claim == Claim::Copy && top(path) == self.list());
+        let is_document = self.row.gives.is_document() && std::ptr::eq(cell, &self.row.grant);
+        let named = |value: Value| match value {
+            _ if value.is_hidden() && may_be_empty => None,
+            _ if is_document || value.identifies() => Some(value),
+            _ if value.is_hidden() => Some(self.values.term(self.id, path.trim_start_matches('.'), Timing::Plan)),
+            _ => Some(self.values.term(self.id, path.trim_start_matches('.'), Timing::Apply)),
+        };
+        all.into_iter().filter_map(named).collect()
+    }
+
+    fn scope(&self, side: Side, block: &Value) -> Scope {
+        let cell = &self.row.condition;
+        let mut parts = Vec::new();
+        for path in &cell.paths {
+            for value in self.at(path, side, block).iter().filter(|value| !hides(value)) {
+                let is_expression = path.contains("condition");
+                let name = if is_expression { String::new() } else { format!("{} = ", path.trim_start_matches('.')) };
+                let value = if value.as_map().is_some() { keys::plain(value).to_string().into() } else { value.clone() };
+                parts.extend([if parts.is_empty() { name } else { format!(" and {name}") }.into(), value]);
+            }
+        }
+        Scope { on: self.on(side, block), condition: if parts.is_empty() { Value::Null } else { Value::concat(parts) } }
+    }
+
+    fn on(&self, side: Side, block: &Value) -> Item {
+        if self.row.on.paths == ["*"] {
+            return handle(&self.google_object(side));
+        }
+        let name = self.read(&self.row.on, side, block).pop();
+        name.map_or_else(|| handle(&Value::Null), |name| self.holders.named(self.row.on.kind, &name, self.id).name)
+    }
+
+    /// Such as `pubsub topic orders in shop`. Google reads a short name back as a path, so only the end counts.
+    fn google_object(&self, side: Side) -> Value {
+        let (instance, object) = (&self.values.analysis.model[self.id], &self.object[side]);
+        let kind = instance.resource_type().trim_start_matches("google_");
+        let family = kind.rsplit_once("_iam_").map_or(kind, |(family, _)| family);
+        let short = |value: &Value| value.as_str().and_then(|text| text.rsplit('/').next()).map_or(value.clone(), Value::from);
+        let is_name = |name: &str| !Part::NOT_FAMILY.contains(&name) || (name == "service" && family.contains("service"));
+        let arguments = || object.as_map().into_iter().flat_map(|map| map.iter()).filter(|(name, value)| is_name(name) && !value.is_blank() && !value.is_hidden());
+        let names: Vec<_> = arguments().filter(|(name, _)| !GOOGLE_PLACES.contains(&name.as_str())).map(|(_, value)| value).collect();
+
+        let in_path = names.iter().find_map(|name| name.as_str()?.strip_prefix("projects/")?.split('/').next());
+        let written = Some(object.get("project")).filter(|project| !project.is_blank() && !project.is_hidden());
+        let by_provider = || self.values.cloud.fact(self.id, "project").cloned().map(Value::String);
+        let is_default = |project: &&Value| project.is_unknown() && self.values.analysis.model.is_written(self.id, "project") != Some(true);
+        let project = match written {
+            Some(open) if is_default(&open) => in_path.map(Value::from).or_else(by_provider),
+            Some(project) => Some(short(project)),
+            None => None,
+        };
+        let mut parts = vec![family.replace('_', " ").into()];
+        parts.extend(names.iter().enumerate().flat_map(|(at, name)| [if at == 0 { " " } else { "/" }.into(), short(name)]));
+        parts.extend(project.into_iter().flat_map(|project| [if names.is_empty() { " " } else { " in " }.into(), project]));
+        if parts.len() == 1 {
+            let from_id = instance.before().get("id").as_str().and_then(|id| self.row.in_id(id, "_"));
+            parts.extend([" ".into(), from_id.map_or_else(|| self.values.term(self.id, "id", Timing::Plan), |path| short(&path.into()))]);
+        }
+        Value::concat(parts)
+    }
+
+    /// A custom role as a policy, with one statement for each block. `Resource` keeps actions and data actions apart.
+    fn actions(&self, object: &Value) -> Value {
+        let name = self.row.grant.paths.first().map_or("", |path| path.trim_start_matches('.'));
+        let blocks = self.row.block.map_or_else(|| vec![object.clone()], |path| keys::values_at(object, path));
+        let statement = |block: &Value| {
+            let except = Some(block.get(&format!("not_{name}"))).filter(|except| !except.is_hidden());
+            let elements = [("Action", block.get(name)), ("NotAction", except.unwrap_or(Value::null()))];
+            let fixed = [("Effect", "Allow".into()), ("Resource", name.into())];
+            match block.get(name) {
+                _ if block.as_map().is_none() => block.clone(),
+                none if none.is_blank() => Value::Null,
+                _ => Value::map(elements.map(|(key, value)| (key, value.clone())).into_iter().chain(fixed)),
+            }
+        };
+        Value::map([("Statement", Value::list(blocks.iter().map(statement)))])
+    }
+}
+
+/// Whether a policy is the one that AWS gives a new object.
+pub fn is_default(document: &Value) -> bool {
+    document.embedded_json().is_some_and(|policy| policy.get("Id").as_str().is_some_and(grants::is_default_policy))
+}
+
+fn top(path: &str) -> &str {
+    path.split('.').next().unwrap_or(path)
+}
+
+/// The top-level attributes that a row reads.
+fn attributes(values: &Values, id: InstanceId, row: &GrantRow) -> Vec<Text> {
+    let instance = &values.analysis.model[id];
+    let mut names: Vec<Text> = row.attributes().map(Text::from).collect();
+    if row.on.paths == ["*"] {
+        let objects = [instance.before(), instance.after()].into_iter().chain(&instance.declared).filter_map(Value::as_map);
+        let is_argument = |name: &&Text| catalog::attribute_kind(instance.resource_type(), name) != Some(AttributeKind::Computed);
+        names.extend(objects.flat_map(|map| map.keys()).filter(is_argument).cloned());
+    }
+    names.sort();
+    names.dedup();
+    names
+}

@@ -1,0 +1,125 @@
+//! Who loses and gains what: the grants before the apply against those that it really leaves.
+
+mod cloud;
+mod compare;
+mod holders;
+mod links;
+mod reach;
+mod rows;
+#[cfg(test)]
+mod tests;
+mod values;
+mod world;
+
+use serde::Serialize;
+
+use super::Analysis;
+use super::hazards::Outcome;
+use crate::catalog::actions::Level;
+use crate::model::InstanceId;
+use crate::policy::Proof;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Effect {
+    Loses,
+    MayLose,
+    Gains,
+}
+
+/// A gain that a reviewer must not miss.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Callout {
+    Anyone,
+    OutsideAccount,
+    ManagesPermissions,
+}
+
+/// One grant that one principal loses or gains. The fields are in the order in which rows are sorted.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Row {
+    pub effect: Effect,
+    pub principal: String,
+    pub principal_kind: &'static str,
+    pub on: Option<String>,
+    pub condition: Option<String>,
+    pub grant_kind: &'static str,
+    pub grant: String,
+    pub through: InstanceId,
+    /// The group, policy or role by which the principal has it.
+    pub via: Option<String>,
+    pub note: Option<String>,
+    /// Whether this state manages the principal. A service and the account itself count as managed.
+    pub managed: Proof,
+    pub callouts: Vec<Callout>,
+    /// For one AWS action of the dated list.
+    pub level: Option<Level>,
+}
+
+/// Something that may change who has access, and cannot be compared.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Gap {
+    pub through: InstanceId,
+    pub reason: String,
+}
+
+#[derive(Debug, Default)]
+pub struct Access {
+    /// Losses before gains, and in each those of principals outside the state first.
+    pub rows: Vec<Row>,
+    pub gaps: Vec<Gap>,
+}
+
+/// How a grant goes, where the plan does not simply say so.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Why {
+    WithParent {
+        certain: bool,
+    },
+    Cancelled(Outcome),
+    Evicted,
+    /// A new grant with an unknown part may turn out to be this one.
+    Unknown,
+    /// The new document is paired with it by likeness.
+    Inferred,
+}
+
+impl Why {
+    fn is_certain(self) -> bool {
+        matches!(self, Why::WithParent { certain: true } | Why::Cancelled(Outcome::Certain) | Why::Evicted)
+    }
+
+    fn words(self) -> &'static str {
+        match self {
+            Why::WithParent { .. } => "it goes with the old object, and the plan does not put it back",
+            Why::Cancelled(Outcome::Certain) => "the config still declares it",
+            Why::Cancelled(Outcome::Race) => "one resource removes it while another writes it",
+            Why::Cancelled(Outcome::IfUnchanged) => "it is added and then removed, if the deferred value stays the same",
+            Why::Evicted => "a new exclusive resource does not list it",
+            Why::Unknown => "unless an unknown value turns out the same",
+            Why::Inferred => "the new policy is inferred",
+        }
+    }
+}
+
+impl Analysis<'_> {
+    pub fn access(&self) -> Access {
+        if !world::is_touched(self) {
+            return Access::default();
+        }
+        let values = values::Values::new(self);
+        let holders = holders::Holders::new(&values);
+        let world = world::World::new(&values, &holders);
+        let mut access = compare::compare(&values, &holders, &world);
+        access.gaps.extend(world.gaps);
+        access.gaps.sort();
+        access.gaps.dedup();
+
+        access.rows.sort();
+        let grant = |row: &Row| (row.effect, row.principal_kind, row.grant_kind, row.condition.clone());
+        access.rows.dedup_by(|a, b| (&a.principal, &a.on, &a.grant) == (&b.principal, &b.on, &b.grant) && grant(a) == grant(b));
+        access.rows.sort_by_key(|row| (row.effect == Effect::Gains, row.managed != Proof::No));
+        access
+    }
+}

@@ -1,0 +1,248 @@
+//! Words for what the search finds.
+
+use super::cloud::account_of;
+use super::holders::{Holder, Holders};
+use super::links::{Grant, Scope};
+use super::values::{Side, Values};
+use super::world::Entry;
+use super::{Access, Callout, Effect, Gap, Row};
+use crate::analysis::names;
+use crate::catalog::actions::{self, Level};
+use crate::catalog::grants::{self, Gives};
+use crate::model::InstanceId;
+use crate::policy::{Permission, Proof, Uncovered};
+use crate::value::{Timing, Value};
+
+/// Past this many rows the comparison stops, and says so.
+const MAX_ROWS: usize = 500_000;
+
+/// The principal whose grants are compared.
+#[derive(Clone)]
+pub struct Subject {
+    name: String,
+    kind: &'static str,
+    managed: Proof,
+    /// The side of the apply on which it does not exist, so that nothing there can be denied to it.
+    absent: Option<Side>,
+    callout: Option<Callout>,
+}
+
+/// Something that one side of the apply has and the other lacks.
+#[derive(Clone, Copy)]
+pub struct Missing<'m> {
+    pub subject: &'m Subject,
+    /// The side that has it.
+    pub side: Side,
+    pub entry: &'m Entry,
+    pub scope: &'m Scope,
+    pub via: Option<&'m Holder>,
+    /// Whether it is part of a permissions boundary, which gives nothing by itself.
+    pub is_limit: bool,
+}
+
+pub struct Rows<'q, 'a> {
+    values: &'q Values<'q, 'a>,
+    holders: &'q Holders<'q, 'a>,
+    access: Access,
+}
+
+impl<'q, 'a> Rows<'q, 'a> {
+    pub fn new(values: &'q Values<'q, 'a>, holders: &'q Holders<'q, 'a>) -> Self {
+        Rows { values, holders, access: Access::default() }
+    }
+
+    pub fn is_full(&self) -> bool {
+        self.access.rows.len() >= MAX_ROWS
+    }
+
+    pub fn finish(mut self) -> Access {
+        if let Some(last) = self.access.rows.last().filter(|_| self.is_full()) {
+            let reason = format!("the comparison stops after {MAX_ROWS} grants");
+            self.access.gaps.push(Gap { through: last.through, reason });
+        }
+        self.access
+    }
+
+    /// A policy or a custom role stands for those of its holders that the plan does not show. `seen` counts the others.
+    pub fn subject(&self, holder: &Holder, seen: usize) -> Option<Subject> {
+        let absent = Side::BOTH.into_iter().find(|&side| self.holders.is_absent(holder, side));
+        if grants::is_bundle(holder.kind) {
+            let managed = self.holders.managed(holder).into_iter().find(|managed| managed.side == Side::Before);
+            let count = managed.and_then(|managed| self.values.planned(managed.id, "attachment_count").before.to_text());
+            let count = count.and_then(|count| count.parse::<usize>().ok());
+            let has_others = absent != Some(Side::Before) && count.map_or(seen == 0, |count| count > seen);
+            let name = format!("{}holders of {} {}", if seen > 0 { "other " } else { "" }, holder.kind, self.name(holder));
+            return has_others.then_some(Subject { name, kind: "holders", managed: if count.is_some() && self.holders.sees_every_grant() { Proof::No } else { Proof::Maybe }, absent, callout: None });
+        }
+        if holder.kind == "aws" {
+            return Some(self.in_policy(&holder.name.written, self.name(holder)));
+        }
+        let is_anyone = matches!(holder.name.meaning.as_str(), Some("allusers" | "allauthenticatedusers"));
+        let (managed, callout) = (self.holders.is_managed(holder), is_anyone.then_some(Callout::Anyone));
+        Some(Subject { name: self.name(holder), kind: holder.kind, managed, absent, callout })
+    }
+
+    /// A principal as an AWS policy spells it.
+    fn in_policy(&self, principal: &Value, name: String) -> Subject {
+        let (text, managed) = (principal.as_str().unwrap_or_default(), self.holders.with_arn(principal));
+        let is_own = account_of(text).and_then(|account| self.values.cloud.is_own_account(account));
+        let is_account = account_of(text).is_some() && (!text.starts_with("arn:") || text.ends_with(":root"));
+        let (kind, is_managed) = match text {
+            "*" => ("anyone", Proof::No),
+            _ if text.ends_with(".amazonaws.com") && !text.starts_with("arn:") => ("service", Proof::Yes),
+            _ if is_account => ("account", is_own.map_or(Proof::Maybe, Proof::of)),
+            _ => {
+                let named = |kind| Holder { kind, name: super::holders::handle(principal), account: None };
+                let managed = Proof::any(["role", "user", "provider"].map(|kind| self.holders.is_managed(&named(kind))));
+                ("principal", if is_own == Some(false) && managed != Proof::Yes { Proof::No } else { managed })
+            }
+        };
+        let absent = managed.and_then(|managed| Side::BOTH.into_iter().find(|&side| self.holders.is_absent(&managed, side)));
+        let callout = if text == "*" { Some(Callout::Anyone) } else { (is_own == Some(false)).then_some(Callout::OutsideAccount) };
+        Subject { name, kind, managed: is_managed, absent, callout }
+    }
+
+    fn name(&self, holder: &Holder) -> String {
+        let name = shown(&holder.name.written);
+        self.holders.label(holder).map_or(name.clone(), |label| format!("{label} ({name})"))
+    }
+
+    /// A policy, role, group, key or boundary. `left` is what is known to go with it.
+    pub fn named(&mut self, grant: &Grant, missing: &Missing, note: Option<&str>, left: &[Uncovered]) {
+        let is_boundary = grant.gives == Gives::Boundary;
+        let name = match grant.gives.target() {
+            Some(kind) => self.name(&Holder { kind, name: grant.name.clone(), account: None }),
+            None if grant.gives.is_document() && grant.slot.is_null() => grant.kind.into(),
+            None => shown(if grant.gives.is_document() { &grant.slot } else { &grant.name.written }),
+        };
+        let note = match (is_boundary, missing.side) {
+            (true, Side::After) => Some("what this new boundary does not allow"),
+            (true, Side::Before) => Some("what this boundary held back"),
+            (false, _) => note,
+        };
+        let is_certain = !is_boundary && (left.is_empty() || left.iter().any(|left| left.certain));
+        let Some(mut row) = self.row(missing, missing.subject, is_boundary, is_certain) else { return };
+        let manages = || grants::manages_permissions(&name) || left.iter().any(|left| manages_permissions(&left.permission));
+        row.callouts.extend((row.effect == Effect::Gains && !is_boundary && manages()).then_some(Callout::ManagesPermissions));
+        let note = note.map(String::from).or(row.note);
+        self.access.rows.push(Row { grant: name, grant_kind: grant.kind, note, ..row });
+    }
+
+    /// One action. `resource` carries the policy, where that names its own principals.
+    pub fn permission(&mut self, left: &Uncovered, missing: &Missing, resource: Option<&Holder>) {
+        let permission = &left.permission;
+        let subject = match resource {
+            Some(_) => {
+                let named = self.in_policy(&permission.principal().pattern.written, permission.principal().to_string());
+                Subject { absent: missing.subject.absent.or(named.absent), ..named }
+            }
+            None => missing.subject.clone(),
+        };
+        let Some(mut row) = self.row(missing, &subject, permission.denies, left.certain && !missing.is_limit) else { return };
+        let is_whole = permission.resource().is_everything() || permission.resource().pattern.written.is_hidden();
+        let is_custom_role = matches!(permission.resource().pattern.written.as_str(), Some("actions" | "data_actions" | "permissions"));
+        match resource {
+            Some(resource) if is_whole => row.on = Some(format!("{} {}", resource.kind, self.name(resource))),
+            _ if is_custom_role => {}
+            _ => row.on = Some(permission.resource().to_string()),
+        }
+        row.condition = row.condition.or((!permission.conditions.is_empty()).then(|| permission.conditions.to_string()));
+        let rest = left.rest.as_ref();
+        let note = match (permission.denies, missing.side) {
+            (true, Side::After) => Some("by a new Deny".into()),
+            (true, Side::Before) => Some("a Deny is lifted".into()),
+            (false, Side::Before) => rest.map(|rest| format!("keeps it {rest}")),
+            (false, Side::After) => rest.map(|rest| format!("had it only {rest}")),
+        };
+        let doubt = match permission.is_partial() {
+            true => "the text hides part of the policy",
+            false => "unless a value that the plan does not show gives it",
+        };
+        let doubt = (row.effect == Effect::MayLose && !left.certain && !permission.denies).then(|| doubt.into());
+        row.note = note.or(row.note).or(doubt);
+        let is_new_power = row.effect == Effect::Gains && !permission.denies && !missing.is_limit;
+        row.callouts.retain(|_| !permission.denies);
+        row.callouts.extend((is_new_power && manages_permissions(permission)).then_some(Callout::ManagesPermissions));
+        let level = permission.action().pattern.written.as_str().and_then(actions::find).map(|action| action.level);
+        self.access.rows.push(Row { grant: permission.action().to_string(), grant_kind: "action", level, ..row });
+    }
+
+    /// `restricts` for a Deny or a boundary, which is a loss where it is new.
+    fn row(&self, missing: &Missing, subject: &Subject, restricts: bool, is_certain: bool) -> Option<Row> {
+        let Missing { side, entry, scope, .. } = *missing;
+        if restricts && subject.absent == Some(side.other()) {
+            return None;
+        }
+        let why = entry.why.filter(|_| (side == Side::Before) != restricts);
+        let effect = match (side == Side::Before) == restricts {
+            true => Effect::Gains,
+            false if is_certain && why.is_none_or(super::Why::is_certain) => Effect::Loses,
+            false => Effect::MayLose,
+        };
+        let text = |value: &Value| (!value.is_null()).then(|| shown(value));
+        let via_kind = |via: &Holder| if missing.is_limit { "boundary" } else if grants::is_bundle(via.kind) { via.kind } else { "group" };
+        Some(Row {
+            effect,
+            principal: subject.name.clone(),
+            principal_kind: subject.kind,
+            on: text(&scope.on.written),
+            condition: text(&scope.condition),
+            grant_kind: "",
+            grant: String::new(),
+            through: through(entry, side)?,
+            via: missing.via.map(|via| format!("{} {}", via_kind(via), self.name(via))),
+            note: why.map(|why| why.words().into()),
+            managed: subject.managed,
+            callouts: subject.callout.filter(|_| effect == Effect::Gains).into_iter().collect(),
+            level: None,
+        })
+    }
+
+    /// Says what cannot be seen of a document that changes.
+    pub fn unreadable(&mut self, grant: &Grant, entry: &Entry) {
+        for side in Side::BOTH {
+            let Some(document) = &entry.held[side] else { continue };
+            let (policy, is_new) = (document.policy(), side == Side::After);
+            let what = if grant.kind.ends_with("policy") { grant.kind } else { "policy" };
+            let (age, part) = (if is_new { "new" } else { "old" }, if policy.statements.is_empty() { "" } else { "part of " });
+            let reason = match policy.unseen.first() {
+                Some(Value::Secret(_)) => format!("{part}the {what} is sensitive"),
+                Some(Value::Unknown(_)) if is_new => format!("{part}the new {what} is not known until apply"),
+                Some(_) => format!("{part}the {age} {what} cannot be read as a policy"),
+                None if document.value.is_hidden() => format!("the text hides the {what}"),
+                None if document.value.any(&mut |part| matches!(part, Value::Secret(_))) => format!("part of the {what} is sensitive"),
+                None if policy.statements.iter().any(|one| one.partial.is_some() && one.effect().is_none()) => {
+                    "the text hides whether a changed statement allows or denies, and it is read as Allow".into()
+                }
+                None => continue,
+            };
+            self.gap(entry, side, &reason);
+        }
+    }
+
+    pub fn gap(&mut self, entry: &Entry, side: Side, reason: &str) {
+        self.access.gaps.extend(through(entry, side).map(|through| Gap { through, reason: reason.into() }));
+    }
+}
+
+fn through(entry: &Entry, side: Side) -> Option<InstanceId> {
+    entry.through[side].or(entry.through[side.other()])
+}
+
+/// A name, or the attribute that stands for one that cannot be seen.
+fn shown(value: &Value) -> String {
+    match value.as_unknown().filter(|_| names::reference(value).is_some()).map(|unknown| unknown.timing()) {
+        Some(Timing::Plan) => format!("{value} (hidden in the text)"),
+        _ => value.bare(),
+    }
+}
+
+fn manages_permissions(permission: &Permission) -> bool {
+    let range = permission.action();
+    let Some(pattern) = range.pattern.written.as_str().filter(|_| !permission.denies) else { return false };
+    let is_excepted = |action: &str| range.except.iter().any(|except| crate::catalog::glob(&except.meaning.bare(), &action.to_ascii_lowercase()));
+    match pattern.contains(':') {
+        true => actions::expand(pattern).any(|action| action.level == Level::Permissions && !is_excepted(&action.to_string())),
+        false => grants::manages_permissions(pattern) && !is_excepted("Microsoft.Authorization/roleAssignments/write"),
+    }
+}

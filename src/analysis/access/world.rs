@@ -1,0 +1,335 @@
+//! Every grant that the plan shows, before the apply and after what the apply really does.
+
+use std::cell::OnceCell;
+use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::holders::{Holder, Holders, handle};
+use super::links::{self, Grant, Links, Reader, Scope};
+use super::values::{Pair, Side, Values};
+use super::{Gap, Why};
+use crate::analysis::{Basis, names};
+use crate::catalog::grants::{self, Claim, Gives, GrantRow};
+use crate::catalog::{self, Trait};
+use crate::model::{Action, InstanceId, PlanFormat};
+use crate::policy::{Policy, Rules};
+use crate::value::{Sameness, Value};
+
+/// A lost grant is held against this many new ones with an unknown part. More than that may well include it.
+const MAX_UNKNOWN_GRANTS: usize = 32;
+
+/// A policy as a resource holds it. It is read when first needed.
+pub struct Document {
+    pub value: Value,
+    /// Which resource it comes from, as a number.
+    pub owner: usize,
+    policy: OnceCell<Policy>,
+    rules: OnceCell<Rules>,
+}
+
+impl Document {
+    pub fn policy(&self) -> &Policy {
+        self.policy.get_or_init(|| {
+            let is_empty = self.value.is_null() || self.value.embedded_json().is_some_and(|json| json.is_known());
+            let unseen = if is_empty || self.value.is_hidden() { Vec::new() } else { vec![self.value.clone()] };
+            Policy::parse(&self.value).unwrap_or_else(|| Policy::unseen(unseen))
+        })
+    }
+
+    pub fn rules(&self) -> &Rules {
+        self.rules.get_or_init(|| Rules::new([(self.policy(), self.owner)]))
+    }
+
+    /// Whether all its statements can be seen.
+    pub fn is_plain(&self) -> bool {
+        !self.value.is_null() && !self.value.is_hidden() && self.policy().unseen.is_empty() && self.policy().hidden == 0
+    }
+}
+
+#[derive(Default)]
+pub struct Entry {
+    /// For a grant that is no document, the document is null.
+    pub held: Pair<Option<Rc<Document>>>,
+    /// The resource that takes it away, and the one that gives it.
+    pub through: Pair<Option<InstanceId>>,
+    /// Why its loss is not certain, or else what the plan does not show of it.
+    pub why: Option<Why>,
+}
+
+impl Entry {
+    pub fn is_changed(&self) -> bool {
+        match (&self.held.before, &self.held.after) {
+            (Some(before), Some(after)) => !Rc::ptr_eq(before, after) && differs(&before.value, &after.value),
+            (before, after) => before.is_some() != after.is_some(),
+        }
+    }
+}
+
+fn differs(before: &Value, after: &Value) -> bool {
+    before != after || (after.has_unknown() && !after.identifies() && !before.has_unknown())
+}
+
+#[derive(Default)]
+pub struct World {
+    pub holdings: BTreeMap<Holder, BTreeMap<Grant, Entry>>,
+    pub gaps: BTreeSet<Gap>,
+}
+
+/// One row of one resource.
+struct Holding<'q, 'a> {
+    id: InstanceId,
+    owner: usize,
+    row: &'static GrantRow,
+    reader: Reader<'q, 'a>,
+    links: Pair<Links>,
+}
+
+impl Holding<'_, '_> {
+    fn document(&self, value: &Value) -> Option<Rc<Document>> {
+        let (policy, rules) = Default::default();
+        Some(Rc::new(Document { value: value.clone(), owner: self.owner, policy, rules }))
+    }
+}
+
+impl World {
+    pub fn new<'q, 'a>(values: &'q Values<'q, 'a>, holders: &'q Holders<'q, 'a>) -> World {
+        let (analysis, mut world) = (values.analysis, World::default());
+        let holdings = read(values, holders);
+        let action = |holding: &Holding| analysis.model[holding.id].action();
+        for holding in &holdings {
+            world.record(holding, action(holding));
+        }
+        for holding in &holdings {
+            world.remove_own(values, holding);
+        }
+        world.evict(values, holders, &holdings);
+        let mut by_instance = FxHashMap::<InstanceId, Vec<&Holding>>::default();
+        holdings.iter().for_each(|holding| by_instance.entry(holding.id).or_default().push(holding));
+        let of = |id| by_instance.get(&id).into_iter().flatten();
+
+        for orphan in analysis.orphans() {
+            let is_parent = |holder: &Holder| holders.managed(holder).iter().any(|managed| managed.id == orphan.parent);
+            for holding in of(orphan.child) {
+                let is_list = analysis.model[orphan.child].before().get(orphan.attribute).as_items().is_some();
+                for link in holding.links.before.keys().filter(|(holder, _)| !is_list || is_parent(holder)) {
+                    world.remove(link, orphan.parent, Some(Why::WithParent { certain: orphan.certain }));
+                }
+            }
+        }
+        for holding in holdings.iter().filter(|holding| action(holding).creates() || action(holding) == Action::Update) {
+            world.add(values, holding);
+        }
+        for cancellation in analysis.cancellations() {
+            let declared = |link| of(cancellation.declarer).any(|other| other.links.after.contains_key(link));
+            let removes_all = analysis.model[cancellation.remover].action().destroys();
+            for holding in of(cancellation.remover) {
+                let removed = holding.links.before.keys().filter(|link| removes_all || !holding.links.after.contains_key(link));
+                for link in removed.filter(|link| cancellation.remover == cancellation.declarer || declared(link)) {
+                    world.remove(link, holding.id, Some(Why::Cancelled(cancellation.outcome)));
+                }
+            }
+        }
+        world.doubt_losses(values);
+        world
+    }
+
+    fn entry(&mut self, (holder, grant): &(Holder, Grant)) -> &mut Entry {
+        self.holdings.entry(holder.clone()).or_default().entry(grant.clone()).or_default()
+    }
+
+    /// Several resources may show one grant. The view of the one that changes it is the one to compare with.
+    fn record(&mut self, holding: &Holding, action: Action) {
+        for (link, value) in &holding.links.before {
+            let entry = self.entry(link);
+            let is_blind = |value: &Value| value.is_null() || value.is_hidden();
+            let changes = action != Action::NoOp && holding.links.after.get(link) != Some(value);
+            if entry.held.before.as_ref().is_none_or(|known| !is_blind(value) && (changes || is_blind(&known.value))) {
+                let document = holding.document(value);
+                entry.held = Pair::of(|_| document.clone());
+            }
+        }
+    }
+
+    fn remove(&mut self, link: &(Holder, Grant), through: InstanceId, why: Option<Why>) {
+        let entry = self.entry(link);
+        (entry.held.after, entry.through.before, entry.why) = (None, Some(through), why);
+    }
+
+    fn remove_own(&mut self, values: &Values, holding: &Holding) {
+        let instance = &values.analysis.model[holding.id];
+        let destroys = instance.action().destroys() && !catalog::has_trait(instance.resource_type(), Trait::DeleteKeeps);
+        if !destroys && instance.action() != Action::Update {
+            if instance.action() == Action::Unrecognised {
+                self.gap(holding.id, "whyplan does not know what this action does".into());
+            }
+            return;
+        }
+        let is_copy = holding.row.claim == Claim::Copy;
+        for (link, value) in holding.links.before.iter().filter(|(link, _)| destroys || !holding.links.after.contains_key(link)) {
+            let entry = self.entry(link);
+            if is_copy && destroys && links::is_default(value) {
+                entry.held = Pair::default();
+            } else if !is_copy || entry.through.before.is_none() {
+                self.remove(link, holding.id, None);
+            }
+        }
+        let is_gone = instance.action() == Action::Delete || holding.reader.is_retargeted();
+        if destroys && is_gone && holding.reader.hides_grants() {
+            self.gap(holding.id, "the text hides some of its grants".into());
+        }
+    }
+
+    /// A new exclusive resource removes what it does not list.
+    fn evict(&mut self, values: &Values, holders: &Holders, holdings: &[Holding]) {
+        let model = values.analysis.model;
+        let is_exclusive = |holding: &&Holding| matches!(holding.row.claim, Claim::Holder | Claim::Grant | Claim::Target);
+        let new: Vec<_> = holdings.iter().filter(is_exclusive).filter(|holding| model[holding.id].action().creates()).collect();
+        if new.is_empty() {
+            return;
+        }
+        let mut within = FxHashMap::<_, Vec<(Holder, Grant)>>::default();
+        for (holder, grant) in self.holdings.iter().flat_map(|(holder, all)| all.keys().map(move |grant| (holder, grant))) {
+            for extent in extents(Some(holder), grant) {
+                within.entry(extent).or_default().push((holder.clone(), grant.clone()));
+            }
+        }
+        let shows_all = |holding: &&Holding| holding.row.claim != Claim::Listed && values.exists(holding.id, Side::Before) && !holding.reader.hides_grants();
+        let seen: FxHashSet<_> = holdings.iter().filter(shows_all).filter_map(|holding| holding.reader.extent(Side::Before)).collect();
+        for holding in new {
+            let Some(extent) = holding.reader.extent(Side::After) else { continue };
+            let unlisted = within.remove(&extent).into_iter().flatten().filter(|link| !holding.links.after.contains_key(link));
+            unlisted.for_each(|link| self.remove(&link, holding.id, Some(Why::Evicted)));
+
+            let (holder, grant) = &extent;
+            let is_seen = seen.contains(&extent) || (holder.is_none() && extents(None, grant).any(|wider| seen.contains(&wider)));
+            let is_new = holder.as_ref().map_or_else(|| has_new_parent(values, holding.id), |holder| holders.is_absent(holder, Side::Before));
+            if !is_seen && !is_new && grant.scope.on.written.is_known() {
+                let what = match holder {
+                    Some(holder) => format!("every other {} of {} `{}`", grant.kind, holder.kind, holder.name.written.bare()),
+                    None if grant.name.written.is_null() => format!("every other grant on {}", grant.scope.on.written.bare()),
+                    None => format!("every other member of `{}` on {}", grant.name.written.bare(), grant.scope.on.written.bare()),
+                };
+                self.gap(holding.id, format!("it removes {what}, and the plan does not show what is there now"));
+            }
+        }
+    }
+
+    fn add(&mut self, values: &Values, holding: &Holding) {
+        let is_update = values.analysis.model[holding.id].action() == Action::Update;
+        let predicted = holding.row.block.into_iter().chain(holding.row.grant.paths.iter().copied());
+        let mut predictions = predicted.filter_map(|name| values.analysis.predictions().of_attribute(holding.id, name));
+        let is_inferred = predictions.any(|predicted| predicted.basis == Basis::Inferred);
+        for (link, value) in &holding.links.after {
+            let is_kept = is_update && holding.links.before.get(link).is_some_and(|old| !differs(old, value));
+            // A list of names keeps policies, and adds none.
+            if is_kept || (link.1.gives.is_document() && value.is_null()) {
+                continue;
+            }
+            let entry = self.entry(link);
+            let is_back = value.is_hidden() && holding.links.before.contains_key(link);
+            entry.held.after = if is_back { entry.held.before.clone() } else { holding.document(value) };
+            (entry.through.after, entry.why) = (Some(holding.id), is_inferred.then_some(Why::Inferred));
+        }
+    }
+
+    /// A new grant with an unknown part may be the very one that seems lost.
+    fn doubt_losses(&mut self, values: &Values) {
+        let model = values.analysis.model;
+        let parts = |holder: &Holder, grant: &Grant| {
+            [&holder.name.meaning, &grant.name.meaning, &grant.scope.on.meaning, &grant.scope.condition].map(Value::clone)
+        };
+        let is_fresh = |part: &Value, through: Option<InstanceId>| {
+            let source = names::reference(part).and_then(|(address, name)| Some((model.find(address.as_str())?, name)));
+            source.is_some_and(|(id, name)| if Some(id) == through { name == "id" } else { model[id].action() == Action::Create })
+        };
+        let known = |parts: &[Value; 4], mask: [bool; 4]| -> Vec<Value> {
+            parts.iter().zip(mask).filter(|(_, is_open)| !is_open).map(|(part, _)| part.clone()).collect()
+        };
+        let (mut open, mut masks) = (FxHashMap::<_, Vec<[Value; 4]>>::default(), BTreeSet::new());
+        for (holder, all) in &self.holdings {
+            for (grant, entry) in all.iter().filter(|(_, entry)| entry.held.before.is_none() && entry.held.after.is_some()) {
+                let parts = parts(holder, grant);
+                let mask = parts.each_ref().map(Value::is_unknown);
+                if mask.contains(&true) && !parts.iter().any(|part| is_fresh(part, entry.through.after)) {
+                    masks.insert(mask);
+                    open.entry((grant.kind, mask, known(&parts, mask))).or_default().push(parts);
+                }
+            }
+        }
+        for (holder, all) in self.holdings.iter_mut().filter(|_| !masks.is_empty()) {
+            for (grant, entry) in all.iter_mut().filter(|(_, entry)| entry.held.after.is_none() && entry.why.is_none()) {
+                let lost = parts(holder, grant);
+                let may_be = |new: &[Value; 4]| new.iter().zip(&lost).all(|(new, old)| old.is_null() || new.compare(old) != Sameness::Different);
+                let mut candidates = masks.iter().filter_map(|&mask| open.get(&(grant.kind, mask, known(&lost, mask))));
+                if candidates.any(|new| new.len() > MAX_UNKNOWN_GRANTS || new.iter().any(may_be)) {
+                    entry.why = Some(Why::Unknown);
+                }
+            }
+        }
+    }
+
+    fn gap(&mut self, through: InstanceId, reason: String) {
+        self.gaps.insert(Gap { through, reason });
+    }
+}
+
+/// Each extent that a grant lies in: its holder's, its members' and its target's.
+fn extents(holder: Option<&Holder>, grant: &Grant) -> impl Iterator<Item = (Option<Holder>, Grant)> {
+    let members = Grant { slot: Value::Null, ..grant.clone() };
+    let nameless = Grant { name: handle(&Value::Null), ..members.clone() };
+    let target = Grant { scope: Scope { condition: Value::Null, ..grant.scope.clone() }, ..nameless.clone() };
+    [(holder.cloned(), nameless), (None, members), (None, target)].into_iter()
+}
+
+fn has_new_parent(values: &Values, id: InstanceId) -> bool {
+    let (analysis, model) = (values.analysis, values.analysis.model);
+    let others = ["member", "members", "role"];
+    let mut parents = catalog::parents(model[id].resource_type()).filter(|row| !row.by.paths().any(|path| others.contains(&path)));
+    parents.any(|row| {
+        let named = names::argument_tuples(model, id, &row.by);
+        let mut found = row.parents.iter().flat_map(|handles| named.iter().flat_map(|name| analysis.names.find(handles, name)));
+        found.any(|parent| model[parent].action().creates())
+    })
+}
+
+/// Nothing is read unless some change touches an attribute that holds a grant.
+pub fn is_touched(analysis: &crate::analysis::Analysis) -> bool {
+    let mut rows = FxHashMap::default();
+    let mut changes = analysis.model.changes().filter(|(_, instance, _)| instance.address.is_managed());
+    let is_direct = changes.any(|(_, instance, _)| {
+        let kind = instance.resource_type();
+        let rows: &Vec<_> = rows.entry(kind).or_insert_with(|| grants::grants_of(kind).collect());
+        let differs = |name: &str| instance.before().get(name) != instance.after().get(name);
+        match instance.action() {
+            Action::NoOp | Action::Forget => false,
+            Action::Update => rows.iter().any(|row| row.attributes().any(differs)),
+            _ => !rows.is_empty(),
+        }
+    });
+    is_direct || !analysis.orphans().is_empty()
+}
+
+fn read<'q, 'a>(values: &'q Values<'q, 'a>, holders: &'q Holders<'q, 'a>) -> Vec<Holding<'q, 'a>> {
+    let model = values.analysis.model;
+    let is_text = model.plan.as_ref().is_some_and(|plan| plan.format != PlanFormat::Json);
+    let (mut holdings, mut rows) = (Vec::new(), FxHashMap::default());
+    for (owner, (id, instance)) in model.instances().enumerate() {
+        let kind = instance.address.kind();
+        let rows: &Vec<_> = rows.entry(kind).or_insert_with(|| grants::grants_of(kind).collect());
+        // Text without its refresh lines does not mention what stays.
+        let is_there = || instance.planned.is_some() || (is_text && crate::analysis::objects::staying(model, id).is_some());
+        if rows.is_empty() || instance.action() == Action::Read || !is_there() {
+            continue;
+        }
+        for &row in rows {
+            let reader = Reader::new(values, holders, id, row);
+            let links = Pair::of(|side| reader.links(side));
+            if row.claim != Claim::Listed || row.gives == Gives::Boundary || !links.before.is_empty() || !links.after.is_empty() || reader.hides_grants() {
+                holdings.push(Holding { id, owner, row, reader, links });
+            }
+        }
+    }
+    holdings
+}
