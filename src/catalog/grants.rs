@@ -32,7 +32,9 @@ pub enum Gives {
     /// An IAM policy about what the holder may do.
     Document,
     /// An IAM policy about who may use the holder. `is_required` where no policy of the caller can stand in for it.
-    ResourceDocument { is_required: bool },
+    ResourceDocument {
+        is_required: bool,
+    },
     /// A list of actions, less those of the argument with `not_` before its name.
     Actions,
     /// A policy or a role, and with it all that it holds.
@@ -183,7 +185,8 @@ pub fn role_with_id(id: &str) -> Option<&'static str> {
 /// Whether a role, a policy or a pattern of Azure or Google actions lets its holder change who has access.
 pub fn manages_permissions(grant: &str) -> bool {
     let grant = grant.to_ascii_lowercase();
-    let mut names = WELL_KNOWN.iter().filter(|[.., manages]| *manages == "yes").map(|[name, ..]| name.to_ascii_lowercase());
+    let mut names =
+        WELL_KNOWN.iter().filter(|[.., manages]| *manages == "yes").map(|[name, ..]| name.to_ascii_lowercase());
     names.any(|name| glob(&name, &grant) || glob(&grant, &name))
 }
 

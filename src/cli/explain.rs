@@ -1,5 +1,6 @@
 //! `whyplan explain`.
 
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
@@ -11,7 +12,7 @@ use super::with_config::{self, ConfigChoice, Configured};
 use super::{Error, Status};
 use crate::analysis::{Analysis, Severity};
 use crate::model::Model;
-use crate::report::{Builder, Report};
+use crate::report::{Builder, Gate, Report};
 use crate::source::{Disk, Sources};
 use crate::value::Secrets;
 
@@ -31,6 +32,9 @@ pub struct ExplainOptions {
     /// An earlier plan, to tell which changes came back or flipped since
     #[arg(long, value_name = "PLAN")]
     pub previous: Option<PathBuf>,
+    /// Exit with 2 on any of: access-loss, outside-access-loss, access-gain, destroy, replace, a cause, a rule
+    #[arg(long, value_name = "GATES", value_delimiter = ',')]
+    pub fail_on: Vec<Gate>,
     #[command(flatten)]
     pub variables: VariableArgs,
     #[command(flatten)]
@@ -66,10 +70,25 @@ fn explain(
     let plans = plans.into_iter().map(attach).collect::<Result<Vec<_>, _>>()?;
     let builder = Builder { sources: &sources, secrets, current_dir: &std::env::current_dir().unwrap_or_default() };
     let reports = plans.iter().map(|plan| report(builder, plan, previous)).collect::<Result<Vec<_>, _>>()?;
-    super::output::print(&reports, &options.output)?;
+    let printed = super::output::print(&reports, &options.output);
+    // A reader that closes the pipe early must not open the gate.
+    let status = gate(&reports, &options.fail_on);
+    if status == Status::Fine {
+        printed?;
+    }
 
     let failed = plans.iter().flat_map(|plan| &plan.model().plan).any(|info| info.failed || info.cut_short);
-    Ok(if failed { Status::Failed } else { Status::Fine })
+    Ok(if failed { Status::Failed } else { status })
+}
+
+/// Names each gate that trips, on standard error.
+fn gate(reports: &[Report], gates: &[Gate]) -> Status {
+    let mut status = Status::Fine;
+    for (gate, why) in gates.iter().filter_map(|gate| Some((gate, reports.iter().find_map(|one| gate.tripped(one))?))) {
+        writeln!(std::io::stderr(), "whyplan: --fail-on {gate}: {}", crate::render::printable(&why)).ok();
+        status = Status::Flagged;
+    }
+    status
 }
 
 fn report(builder: Builder, plan: &Configured, previous: &[Model]) -> Result<Report, Error> {

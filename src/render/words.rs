@@ -6,8 +6,8 @@ use rustc_hash::FxHashSet;
 
 use crate::diff::counted;
 use crate::report::{
-    Access, Action, Attribute, Change, Checked, DiffLine, Effect, Finding, FixLevel, Location, PlanReport, Report,
-    RuleId, Severity,
+    Access, Action, Attribute, Callout, Change, Checked, DiffLine, Effect, Finding, FixLevel, Location, PlanReport,
+    Report, RuleId, Severity,
 };
 
 /// The text with control characters, but for line feeds, and invisible ones spelled out. It cannot then drive a
@@ -238,15 +238,25 @@ pub fn grant(row: &Access) -> String {
 
 /// What must not be missed about a row.
 pub fn access_remarks(row: &Access) -> impl Iterator<Item = &str> {
-    row.outside_state.then_some("not managed here").into_iter()
+    let callouts = row.callouts.iter().map(|callout| match callout {
+        Callout::Anyone => "open to anyone",
+        Callout::OutsideAccount => "another account",
+        Callout::ManagesPermissions => "can change permissions",
+    });
+    (row.outside_state && row.principal_kind != "anyone").then_some("not managed here").into_iter().chain(callouts)
+}
+
+/// How the principal has the grant, and how it goes.
+pub fn access_details(row: &Access) -> impl Iterator<Item = String> {
+    row.via.iter().map(|via| format!("via {via}")).chain(row.note.clone())
 }
 
 pub fn is_notable(row: &Access) -> bool {
     access_remarks(row).next().is_some()
 }
 
-pub fn not_analysed(_plan: &PlanReport) -> impl Iterator<Item = String> {
-    std::iter::empty()
+pub fn not_analysed(plan: &PlanReport) -> impl Iterator<Item = String> {
+    plan.not_analysed.iter().map(|gap| format!("`{}`: {}", gap.address, gap.reason))
 }
 
 /// The report in one line, the worst first. It holds none of the user's text.

@@ -70,7 +70,8 @@ impl Builder<'_> {
             callouts.dedup();
             Some(Access { grant: self.text(&summary(&rows)), callouts, ..access(rows.first()?) })
         };
-        let gaps = found.gaps.iter().map(|gap| NotAnalysed { address: address(gap.through), reason: self.text(&gap.reason) });
+        let gaps =
+            found.gaps.iter().map(|gap| NotAnalysed { address: address(gap.through), reason: self.text(&gap.reason) });
         PlanReport {
             access: folded(&found.rows).filter_map(line).collect(),
             every_access: found.rows.iter().map(access).collect(),
@@ -82,7 +83,10 @@ impl Builder<'_> {
 
 /// Actions and permissions that differ in nothing else share a line. Each policy, role or group keeps its own.
 fn folded(rows: &[Row]) -> impl Iterator<Item = Vec<&Row>> {
-    let is_near = |a: &Row, b: &Row| (a.effect, &a.principal, &a.on, &a.condition, a.grant_kind) == (b.effect, &b.principal, &b.on, &b.condition, b.grant_kind);
+    let is_near = |a: &Row, b: &Row| {
+        (a.effect, &a.principal, &a.on, &a.condition, a.grant_kind)
+            == (b.effect, &b.principal, &b.on, &b.condition, b.grant_kind)
+    };
     rows.chunk_by(is_near).flat_map(|near| {
         let mut lines = BTreeMap::<_, Vec<&Row>>::new();
         for row in near {
@@ -101,7 +105,8 @@ fn summary(rows: &[&Row]) -> String {
     }
     let mut services = BTreeMap::<String, Vec<&Row>>::new();
     for row in rows {
-        let service = row.grant.split([':', '/']).next().filter(|service| *service != row.grant).or(row.grant.split('.').next());
+        let service =
+            row.grant.split([':', '/']).next().filter(|service| *service != row.grant).or(row.grant.split('.').next());
         services.entry(service.unwrap_or_default().to_ascii_lowercase()).or_default().push(row);
     }
     let mut services: Vec<_> = services.into_iter().collect();
@@ -127,6 +132,7 @@ fn by_level(rows: &[&Row]) -> String {
         (None, "other"),
     ];
     let counts = levels.map(|(level, word)| (rows.iter().filter(|row| row.level == level).count(), word));
-    let parts: Vec<_> = counts.iter().filter(|(count, _)| *count > 0).map(|(count, word)| format!("{count} {word}")).collect();
+    let parts: Vec<_> =
+        counts.iter().filter(|(count, _)| *count > 0).map(|(count, word)| format!("{count} {word}")).collect();
     if rows.iter().all(|row| row.level.is_none()) { String::new() } else { format!(" ({})", parts.join(", ")) }
 }

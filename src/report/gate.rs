@@ -59,21 +59,35 @@ impl Gate {
     /// Why the report trips the gate, if it does.
     pub fn tripped(&self, report: &Report) -> Option<String> {
         let plan = report.plan.as_ref()?;
-        let some = |count: usize, noun: &str, verb: &str| (count > 0).then(|| format!("{} {verb}", counted(count, noun)));
-        let grants = |test: &dyn Fn(&Access) -> bool, verb| some(plan.every_access.iter().filter(|row| test(row)).count(), "grant", verb);
-        let changes = |test: &dyn Fn(&Change) -> bool, verb| some(plan.changes.iter().filter(|change| test(change)).count(), "resource", verb);
+        let some =
+            |count: usize, noun: &str, verb: &str| (count > 0).then(|| format!("{} {verb}", counted(count, noun)));
+        let grants = |test: &dyn Fn(&Access) -> bool, verb| {
+            some(plan.every_access.iter().filter(|row| test(row)).count(), "grant", verb)
+        };
+        let changes = |test: &dyn Fn(&Change) -> bool, verb| {
+            some(plan.changes.iter().filter(|change| test(change)).count(), "resource", verb)
+        };
         let is_loss = |row: &Access| row.effect != Effect::Gains;
         match self.test {
             Test::AccessLoss => grants(&is_loss, "lost or at risk").or_else(|| unseen(plan)),
-            Test::OutsideAccessLoss => {
-                grants(&|row| is_loss(row) && row.may_be_outside, "lost or at risk for a principal that is not shown to be managed here").or_else(|| unseen(plan))
-            }
+            Test::OutsideAccessLoss => grants(
+                &|row| is_loss(row) && row.may_be_outside,
+                "lost or at risk for a principal that is not shown to be managed here",
+            )
+            .or_else(|| unseen(plan)),
             Test::AccessGain => grants(&|row| !is_loss(row), "gained").or_else(|| unseen(plan)),
-            Test::Destroy => changes(&|change| matches!(change.action, Action::Delete | Action::Replace), "destroyed or replaced"),
+            Test::Destroy => {
+                changes(&|change| matches!(change.action, Action::Delete | Action::Replace), "destroyed or replaced")
+            }
             Test::Replace => changes(&|change| change.action == Action::Replace, "replaced"),
             Test::Named(cause, rule) => {
-                let has_cause = |change: &Change| cause.is_some_and(|cause| change.cause == cause || change.attributes.iter().any(|one| one.cause == cause));
-                let findings = report.findings.iter().filter(|one| Some(one.rule) == rule && one.severity >= Severity::Warning);
+                let has_cause = |change: &Change| {
+                    cause.is_some_and(|cause| {
+                        change.cause == cause || change.attributes.iter().any(|one| one.cause == cause)
+                    })
+                };
+                let findings =
+                    report.findings.iter().filter(|one| Some(one.rule) == rule && one.severity >= Severity::Warning);
                 changes(&has_cause, "with this cause").or_else(|| some(findings.count(), "finding", "of this rule"))
             }
         }

@@ -14,14 +14,14 @@ use std::collections::BTreeSet;
 
 use serde::Serialize;
 
-pub use access::{Access, NotAnalysed};
-pub use gate::Gate;
 pub use crate::analysis::access::{Callout, Effect};
 pub use crate::analysis::{Cause, History, RuleId, Severity};
 pub use crate::diff::{DiffLine, Mark};
 use crate::value::{Value, strip_keys};
+pub use access::{Access, NotAnalysed};
 pub use builder::Builder;
 pub use fixes::{FileDiff, FixEntry, FixReport};
+pub use gate::Gate;
 
 pub const FORMAT_VERSION: u32 = 1;
 /// Stands in place of a folder for the config inside a saved plan.

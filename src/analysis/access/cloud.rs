@@ -30,12 +30,16 @@ impl<'a> Cloud<'a> {
             let object = if instance.before().is_null() { instance.after() } else { instance.before() };
             // An attachment's id is made of other objects' names.
             let handles = if catalog::has_trait(kind, Trait::Grant) { &["arn"][..] } else { &["arn", "id"] };
-            let mut found: Vec<_> = handles.iter().filter_map(|name| object.get(name).as_str()).flat_map(places).collect();
+            let mut found: Vec<_> =
+                handles.iter().filter_map(|name| object.get(name).as_str()).flat_map(places).collect();
             found.extend(object.get("project").as_str().map(|project| ("project", project)));
             *asked += usize::from(!found.is_empty());
-            found.into_iter().for_each(|(name, value)| _ = facts.entry((provider, name)).or_default().insert(value.into()));
+            found
+                .into_iter()
+                .for_each(|(name, value)| _ = facts.entry((provider, name)).or_default().insert(value.into()));
         }
-        let accounts = facts.iter().filter(|((_, name), _)| *name == "account").flat_map(|(_, all)| all).cloned().collect();
+        let accounts =
+            facts.iter().filter(|((_, name), _)| *name == "account").flat_map(|(_, all)| all).cloned().collect();
         Cloud { model, facts, accounts }
     }
 
@@ -88,7 +92,8 @@ impl<'a> Cloud<'a> {
         let (before, after) = (instance.before(), instance.after());
         let old = before.get(attribute).as_str().filter(|_| instance.action().is_replace())?;
         let name = before.get("name").as_str().filter(|name| after.get("name").as_str() == Some(name))?;
-        let is_kept = |argument: &&str| !instance.planned.as_ref().is_some_and(|planned| planned.is_forced_by(argument));
+        let is_kept =
+            |argument: &&str| !instance.planned.as_ref().is_some_and(|planned| planned.is_forced_by(argument));
         let naming = objects::naming_attributes(instance.resource_type());
         let stays = naming.iter().chain(&["resource_group_name", "region", "project", "location"]).all(is_kept);
         (stays && old.strip_suffix(name)?.ends_with(['/', ':'])).then(|| old.into())
@@ -107,5 +112,9 @@ fn places(handle: &str) -> Vec<(&'static str, &str)> {
     let subscription = handle.strip_prefix("/subscriptions/").and_then(|rest| rest.split('/').next());
     let arn = |index| handle.split(':').nth(index).filter(|_| handle.starts_with("arn:"));
     let found = [arn(1), arn(3), arn(4).and_then(account_of), subscription];
-    PLACES.into_iter().zip(found).filter_map(|(name, value)| Some((name, value.filter(|value| !value.is_empty())?))).collect()
+    PLACES
+        .into_iter()
+        .zip(found)
+        .filter_map(|(name, value)| Some((name, value.filter(|value| !value.is_empty())?)))
+        .collect()
 }

@@ -6,13 +6,13 @@ use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::Access;
 use super::holders::{Holder, Holders};
 use super::links::{Grant, Scope};
 use super::reach::{MAX_DEPTH, Reach, within};
 use super::rows::{Missing, Rows, Subject};
 use super::values::{Pair, Side, Values};
 use super::world::{Document, Entry, World};
-use super::Access;
 use crate::catalog::grants::{self, Gives};
 use crate::policy::{self, Permission, Rules};
 use crate::value::Value;
@@ -26,7 +26,10 @@ pub fn compare<'q, 'a>(values: &'q Values<'q, 'a>, holders: &'q Holders<'q, 'a>,
     for (holder, grants) in &world.holdings {
         for (grant, entry) in grants {
             pending.extend(entry.is_changed().then_some(holder));
-            grant.target(holder).into_iter().for_each(|target| held_by.entry(target).or_default().push((holder, entry)));
+            grant
+                .target(holder)
+                .into_iter()
+                .for_each(|target| held_by.entry(target).or_default().push((holder, entry)));
         }
     }
     let mut affected = BTreeSet::new();
@@ -37,20 +40,24 @@ pub fn compare<'q, 'a>(values: &'q Values<'q, 'a>, holders: &'q Holders<'q, 'a>,
     }
 
     let rows = Rows::new(values, holders);
-    let mut search = Search { world, holders, affected: &affected, rows, changed: FxHashMap::default(), reaches: BTreeMap::new() };
+    let mut search =
+        Search { world, holders, affected: &affected, rows, changed: FxHashMap::default(), reaches: BTreeMap::new() };
     for &holder in &affected {
         let seen = held_by.get(holder).into_iter().flatten().filter(|(_, entry)| entry.held.before.is_some()).count();
         let Some(subject) = search.rows.subject(holder, seen) else { continue };
         let reach = Pair::of(|side| Reach::new(world, holder, side));
         for side in Side::BOTH {
-            let path = Path { subject: &subject, reach: &reach, side, scope: Scope::default(), via: None, is_limit: false };
+            let path =
+                Path { subject: &subject, reach: &reach, side, scope: Scope::default(), via: None, is_limit: false };
             search.walk(holder, &path, &mut FxHashSet::default(), 0);
         }
     }
     // A policy that nobody is seen to hold may be unreadable all the same.
     for (holder, grants) in affected.iter().filter_map(|&holder| Some((holder, world.holdings.get(holder)?))) {
-        let is_held = !grants::is_bundle(holder.kind) || held_by.contains_key(holder) || !holders.is_absent(holder, Side::Before);
-        let documents = grants.iter().filter(|(grant, entry)| is_held && grant.gives.is_document() && entry.is_changed());
+        let is_held =
+            !grants::is_bundle(holder.kind) || held_by.contains_key(holder) || !holders.is_absent(holder, Side::Before);
+        let documents =
+            grants.iter().filter(|(grant, entry)| is_held && grant.gives.is_document() && entry.is_changed());
         documents.for_each(|(grant, entry)| search.rows.unreadable(grant, entry));
     }
     search.rows.finish()
@@ -85,16 +92,29 @@ impl<'w> Search<'_, '_, 'w> {
         for (grant, entry) in self.world.holdings.get(holder).into_iter().flatten() {
             let Some(document) = entry.held[path.side].as_ref().filter(|_| !self.rows.is_full()) else { continue };
             let (scope, target) = (within(&path.scope, grant), grant.target(holder));
-            let missing = Missing { subject: path.subject, side: path.side, entry, scope: &scope, via: path.via.as_ref(), is_limit: path.is_limit };
+            let missing = Missing {
+                subject: path.subject,
+                side: path.side,
+                entry,
+                scope: &scope,
+                via: path.via.as_ref(),
+                is_limit: path.is_limit,
+            };
             let stays = || entry.held[path.side.other()].is_some() || path.reach[path.side.other()].has(grant, &scope);
             match grant.gives {
                 _ if grant.gives.is_document() && !entry.is_changed() => {}
                 _ if grant.gives.is_document() => self.document(holder, grant, document, &missing, path),
                 _ if !stays() => self.named(grant, target.as_ref(), &missing, path),
                 _ => {
-                    let Some(target) = target.filter(|target| depth < MAX_DEPTH && self.affected.contains(target)) else { continue };
+                    let Some(target) = target.filter(|target| depth < MAX_DEPTH && self.affected.contains(target))
+                    else {
+                        continue;
+                    };
                     if seen.insert((target.clone(), scope.clone())) {
-                        let (via, is_limit) = (path.via.clone().or(Some(target.clone())), path.is_limit || grant.gives == Gives::Boundary);
+                        let (via, is_limit) = (
+                            path.via.clone().or(Some(target.clone())),
+                            path.is_limit || grant.gives == Gives::Boundary,
+                        );
                         self.walk(&target, &Path { scope, via, is_limit, ..path.clone() }, seen, depth + 1);
                     }
                 }
@@ -104,11 +124,14 @@ impl<'w> Search<'_, '_, 'w> {
 
     /// A policy, role, group or key that the other side lacks. Other policies may still give what is in it.
     fn named(&mut self, grant: &Grant, target: Option<&Holder>, missing: &Missing, path: &Path) {
-        let Some(target) = target.filter(|target| grant.gives != Gives::Boundary && self.world.holdings.contains_key(target)) else {
+        let Some(target) =
+            target.filter(|target| grant.gives != Gives::Boundary && self.world.holdings.contains_key(target))
+        else {
             return self.rows.named(grant, missing, None, &[]);
         };
         let inside = Reach::new(self.world, target, path.side);
-        let permissions: Vec<_> = inside.documents().flat_map(|document| self.beyond(document, None, missing).to_vec()).collect();
+        let permissions: Vec<_> =
+            inside.documents().flat_map(|document| self.beyond(document, None, missing).to_vec()).collect();
         let others = path.reach[path.side.other()].rules(missing.scope);
         let left: Vec<_> = permissions.iter().flat_map(|permission| policy::uncovered(permission, &others)).collect();
         let allowed = |permission: &&Permission| !permission.denies;
@@ -116,7 +139,8 @@ impl<'w> Search<'_, '_, 'w> {
             && inside.documents().next().is_some()
             && inside.documents().all(|document| document.is_plain() && document.rules().size() <= MAX_PERMISSIONS)
             && !inside.has_named();
-        let is_all_of_it = permissions.iter().filter(allowed).eq(left.iter().map(|left| &left.permission).filter(allowed));
+        let is_all_of_it =
+            permissions.iter().filter(allowed).eq(left.iter().map(|left| &left.permission).filter(allowed));
         let is_some_of_it = left.iter().any(|left| !left.permission.denies);
 
         if !is_readable || is_some_of_it {
@@ -131,7 +155,11 @@ impl<'w> Search<'_, '_, 'w> {
 
     fn document(&mut self, holder: &Holder, grant: &Grant, document: &Document, missing: &Missing, path: &Path) {
         let other = missing.entry.held[path.side.other()].as_deref();
-        if other.is_none() && grant.gives == Gives::Document && document.policy().statements.is_empty() && !document.is_plain() {
+        if other.is_none()
+            && grant.gives == Gives::Document
+            && document.policy().statements.is_empty()
+            && !document.is_plain()
+        {
             return self.rows.named(grant, missing, None, &[]);
         }
         for permission in self.beyond(document, other, missing).iter() {
@@ -148,7 +176,9 @@ impl<'w> Search<'_, '_, 'w> {
             };
             let (own, others) = (rules(path.side), rules(path.side.other()));
             let resource = matches!(grant.gives, Gives::ResourceDocument { .. }).then_some(holder);
-            for left in policy::uncovered(permission, &others).iter().filter(|left| !policy::is_denied(&left.permission, &own)) {
+            for left in
+                policy::uncovered(permission, &others).iter().filter(|left| !policy::is_denied(&left.permission, &own))
+            {
                 self.rows.permission(left, missing, resource);
             }
         }
@@ -171,7 +201,8 @@ impl<'w> Search<'_, '_, 'w> {
         let work_out = || {
             let (other, mut permissions) = (other.map(Document::rules), Vec::new());
             permissions.extend(document.rules().permissions_beyond(other));
-            permissions.retain(|permission| other.is_none_or(|other| !policy::uncovered(permission, &[other]).is_empty()));
+            permissions
+                .retain(|permission| other.is_none_or(|other| !policy::uncovered(permission, &[other]).is_empty()));
             permissions.into()
         };
         self.changed.entry((std::ptr::from_ref(document), other.is_some())).or_insert_with(work_out).clone()

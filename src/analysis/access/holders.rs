@@ -58,9 +58,12 @@ impl<'q, 'a> Holders<'q, 'a> {
                 by_kind.entry(row.kind).or_default().push((id, row));
             }
         }
-        let was_refreshed = || model.instances().any(|(_, instance)| instance.planned.is_some() && instance.action() == Action::NoOp);
+        let was_refreshed =
+            || model.instances().any(|(_, instance)| instance.planned.is_some() && instance.action() == Action::NoOp);
         let sees_whole_state = model.plan.as_ref().is_some_and(|plan| {
-            plan.format == PlanFormat::Json || model.config.is_some() || (plan.complete && (was_refreshed() || values.analysis.is_destroy_plan()))
+            plan.format == PlanFormat::Json
+                || model.config.is_some()
+                || (plan.complete && (was_refreshed() || values.analysis.is_destroy_plan()))
         });
         Holders { values, by_kind, indexes: RefCell::default(), sees_whole_state }
     }
@@ -88,7 +91,8 @@ impl<'q, 'a> Holders<'q, 'a> {
     pub fn managed(&self, holder: &Holder) -> Vec<Managed> {
         let index = self.index(holder.kind);
         let is_here = |managed: &&Managed| {
-            holder.account.is_none() || self.values.cloud.account(managed.id).is_none_or(|own| holder.account == Some(own))
+            holder.account.is_none()
+                || self.values.cloud.account(managed.id).is_none_or(|own| holder.account == Some(own))
         };
         index.by_handle.get(&holder.name).into_iter().flatten().take(MAX_NAMESAKES).filter(is_here).cloned().collect()
     }
@@ -158,6 +162,9 @@ impl<'q, 'a> Holders<'q, 'a> {
 
 /// Names compare without their case in all three clouds. One Azure role has several paths, which end in the same id.
 pub fn handle(name: &Value) -> Item {
-    let id = name.as_str().and_then(|text| text.rsplit_once('/')).filter(|(path, _)| path.to_ascii_lowercase().ends_with("/roledefinitions"));
+    let id = name
+        .as_str()
+        .and_then(|text| text.rsplit_once('/'))
+        .filter(|(path, _)| path.to_ascii_lowercase().ends_with("/roledefinitions"));
     Item { written: name.clone(), ..Item::caseless(&id.map_or_else(|| name.clone(), |(_, id)| id.into())) }
 }

@@ -61,10 +61,17 @@ pub struct Reader<'q, 'a> {
 }
 
 impl<'q, 'a> Reader<'q, 'a> {
-    pub fn new(values: &'q Values<'q, 'a>, holders: &'q Holders<'q, 'a>, id: InstanceId, row: &'static GrantRow) -> Self {
+    pub fn new(
+        values: &'q Values<'q, 'a>,
+        holders: &'q Holders<'q, 'a>,
+        id: InstanceId,
+        row: &'static GrantRow,
+    ) -> Self {
         let mut reader = Reader { values, holders, id, row, object: Pair::default() };
-        let pairs: Vec<_> = attributes(values, id, row).into_iter().map(|name| (reader.attribute(&name), name)).collect();
-        reader.object = Pair::of(|side| Value::map(pairs.iter().map(|(pair, name)| (name.clone(), pair[side].clone()))));
+        let pairs: Vec<_> =
+            attributes(values, id, row).into_iter().map(|name| (reader.attribute(&name), name)).collect();
+        reader.object =
+            Pair::of(|side| Value::map(pairs.iter().map(|(pair, name)| (name.clone(), pair[side].clone()))));
         reader
     }
 
@@ -99,9 +106,16 @@ impl<'q, 'a> Reader<'q, 'a> {
     /// Whether a new object leaves the attribute unwritten, so that it starts without those grants.
     fn is_left_to_provider(&self, name: &str, pair: &Pair<Value>) -> bool {
         let (analysis, instance) = (self.values.analysis, &self.values.analysis.model[self.id]);
-        let is_open = instance.action().creates() && instance.after().get(name).is_unknown() && !instance.after().get(name).is_hidden();
+        let is_open = instance.action().creates()
+            && instance.after().get(name).is_unknown()
+            && !instance.after().get(name).is_hidden();
         // Text does not say whether it is written. A policy that the old object had may well be.
-        let may_be_written = || self.row.block.is_none() && self.row.gives.is_document() && !pair.before.is_blank() && !is_default(&pair.before);
+        let may_be_written = || {
+            self.row.block.is_none()
+                && self.row.gives.is_document()
+                && !pair.before.is_blank()
+                && !is_default(&pair.before)
+        };
         is_open
             && analysis.predictions().of_attribute(self.id, name).is_none()
             && !analysis.model.is_written(self.id, name).unwrap_or_else(may_be_written)
@@ -109,12 +123,15 @@ impl<'q, 'a> Reader<'q, 'a> {
 
     /// Whether a text plan hides who or what some of the grants are for.
     pub fn hides_grants(&self) -> bool {
-        let mut lists = [&self.row.holder, &self.row.grant].into_iter().flat_map(|cell| &cell.paths).chain(&self.row.block);
+        let mut lists =
+            [&self.row.holder, &self.row.grant].into_iter().flat_map(|cell| &cell.paths).chain(&self.row.block);
         let hides_items = |value: &Value| value.items().iter().any(Value::is_hidden);
         let is_optional = self.row.holder.optional || self.row.grant.optional || self.row.claim == Claim::Copy;
         lists.any(|path| {
             let value = self.object.before.get(top(path));
-            hides_items(value) || value.embedded_json().is_some_and(|json| json.children().any(hides_items)) || (is_optional && top(path) == self.list() && value.is_hidden())
+            hides_items(value)
+                || value.embedded_json().is_some_and(|json| json.children().any(hides_items))
+                || (is_optional && top(path) == self.list() && value.is_hidden())
         })
     }
 
@@ -133,18 +150,23 @@ impl<'q, 'a> Reader<'q, 'a> {
         }
         if row.gives == Gives::Actions {
             let holders = self.holders_in(side, object);
-            return holders.into_iter().map(|holder| ((holder, self.grant(&Value::Null, Scope::default(), Value::Null)), self.actions(object))).collect();
+            return holders
+                .into_iter()
+                .map(|holder| ((holder, self.grant(&Value::Null, Scope::default(), Value::Null)), self.actions(object)))
+                .collect();
         }
         let blocks = row.block.map_or_else(|| vec![object.clone()], |path| keys::values_at(object, path));
         for block in blocks.iter().filter(|block| !block.is_hidden()) {
             let scope = self.scope(side, block);
             let holders = self.holders_in(side, block);
             let slots = if row.slot.paths.is_empty() { vec![Value::Null] } else { self.read(&row.slot, side, block) };
-            let grants = if row.grant.paths.is_empty() { vec![Value::Null] } else { self.read(&row.grant, side, block) };
+            let grants =
+                if row.grant.paths.is_empty() { vec![Value::Null] } else { self.read(&row.grant, side, block) };
             let pairs = grants.iter().flat_map(|grant| slots.iter().map(move |slot| (grant, slot)));
             let all = pairs.flat_map(|pair| holders.iter().map(move |holder| (holder, pair)));
             for (holder, (value, slot)) in all.take(MAX_LINKS.saturating_sub(links.len())) {
-                let (name, document) = if row.gives.is_document() { (Value::null(), value) } else { (value, Value::null()) };
+                let (name, document) =
+                    if row.gives.is_document() { (Value::null(), value) } else { (value, Value::null()) };
                 links.insert((holder.clone(), self.grant(name, scope.clone(), slot.clone())), document.clone());
             }
         }
@@ -154,9 +176,14 @@ impl<'q, 'a> Reader<'q, 'a> {
     /// The holder, grant and target whose other grants the resource would remove, even where it lists none itself.
     pub fn extent(&self, side: Side) -> Option<(Option<Holder>, Grant)> {
         let object = &self.object[side];
-        let name = if self.row.claim == Claim::Grant { self.read(&self.row.grant, side, object).pop()? } else { Value::Null };
+        let name =
+            if self.row.claim == Claim::Grant { self.read(&self.row.grant, side, object).pop()? } else { Value::Null };
         let holder = matches!(self.row.claim, Claim::Holder | Claim::Copy).then(|| self.holders_in(side, object).pop());
-        let scope = if self.row.claim == Claim::Target { Scope { on: self.on(side, object), condition: Value::Null } } else { self.scope(side, object) };
+        let scope = if self.row.claim == Claim::Target {
+            Scope { on: self.on(side, object), condition: Value::Null }
+        } else {
+            self.scope(side, object)
+        };
         Some((holder.flatten(), self.grant(&name, scope, Value::Null)))
     }
 
@@ -173,19 +200,23 @@ impl<'q, 'a> Reader<'q, 'a> {
     }
 
     fn at(&self, path: &str, side: Side, block: &Value) -> Vec<Value> {
-        path.strip_prefix('.').map_or_else(|| keys::values_at(&self.object[side], path), |inner| keys::values_at(block, inner))
+        path.strip_prefix('.')
+            .map_or_else(|| keys::values_at(&self.object[side], path), |inner| keys::values_at(block, inner))
     }
 
     /// The values of a cell. One that cannot be seen is a term, and hidden elements of a list are left out.
     fn read(&self, cell: &Cell, side: Side, block: &Value) -> Vec<Value> {
-        let found = |side| cell.paths.iter().map(move |path| (*path, self.at(path, side, block))).filter(|(_, all)| !all.is_empty());
+        let found = |side| {
+            cell.paths.iter().map(move |path| (*path, self.at(path, side, block))).filter(|(_, all)| !all.is_empty())
+        };
         let is_known = |(_, all): &(&str, Vec<Value>)| !all.iter().any(Value::is_unknown);
         // Of a role's name and id, text hides the one that stays and shows the other as unknown.
         let stays = found(side).any(|(_, all)| all.iter().all(Value::is_hidden));
         let chosen = found(side).find(is_known).or_else(|| found(Side::Before).find(is_known).filter(|_| stays));
         let Some((path, all)) = chosen.or_else(|| found(side).next()) else { return Vec::new() };
         let whole = path.strip_prefix('.').map_or_else(|| self.object[side].get(path), |inner| block.get(inner));
-        let may_be_empty = cell.optional || whole.as_items().is_some() || (self.row.claim == Claim::Copy && top(path) == self.list());
+        let may_be_empty =
+            cell.optional || whole.as_items().is_some() || (self.row.claim == Claim::Copy && top(path) == self.list());
         let is_document = self.row.gives.is_document() && std::ptr::eq(cell, &self.row.grant);
         let named = |value: Value| match value {
             _ if value.is_hidden() && may_be_empty => None,
@@ -203,7 +234,8 @@ impl<'q, 'a> Reader<'q, 'a> {
             for value in self.at(path, side, block).iter().filter(|value| !hides(value)) {
                 let is_expression = path.contains("condition");
                 let name = if is_expression { String::new() } else { format!("{} = ", path.trim_start_matches('.')) };
-                let value = if value.as_map().is_some() { keys::plain(value).to_string().into() } else { value.clone() };
+                let value =
+                    if value.as_map().is_some() { keys::plain(value).to_string().into() } else { value.clone() };
                 parts.extend([if parts.is_empty() { name } else { format!(" and {name}") }.into(), value]);
             }
         }
@@ -223,26 +255,44 @@ impl<'q, 'a> Reader<'q, 'a> {
         let (instance, object) = (&self.values.analysis.model[self.id], &self.object[side]);
         let kind = instance.resource_type().trim_start_matches("google_");
         let family = kind.rsplit_once("_iam_").map_or(kind, |(family, _)| family);
-        let short = |value: &Value| value.as_str().and_then(|text| text.rsplit('/').next()).map_or(value.clone(), Value::from);
-        let is_name = |name: &str| !Part::NOT_FAMILY.contains(&name) || (name == "service" && family.contains("service"));
-        let arguments = || object.as_map().into_iter().flat_map(|map| map.iter()).filter(|(name, value)| is_name(name) && !value.is_blank() && !value.is_hidden());
-        let names: Vec<_> = arguments().filter(|(name, _)| !GOOGLE_PLACES.contains(&name.as_str())).map(|(_, value)| value).collect();
+        let short =
+            |value: &Value| value.as_str().and_then(|text| text.rsplit('/').next()).map_or(value.clone(), Value::from);
+        let is_name =
+            |name: &str| !Part::NOT_FAMILY.contains(&name) || (name == "service" && family.contains("service"));
+        let arguments = || {
+            object
+                .as_map()
+                .into_iter()
+                .flat_map(|map| map.iter())
+                .filter(|(name, value)| is_name(name) && !value.is_blank() && !value.is_hidden())
+        };
+        let names: Vec<_> =
+            arguments().filter(|(name, _)| !GOOGLE_PLACES.contains(&name.as_str())).map(|(_, value)| value).collect();
 
         let in_path = names.iter().find_map(|name| name.as_str()?.strip_prefix("projects/")?.split('/').next());
         let written = Some(object.get("project")).filter(|project| !project.is_blank() && !project.is_hidden());
         let by_provider = || self.values.cloud.fact(self.id, "project").cloned().map(Value::String);
-        let is_default = |project: &&Value| project.is_unknown() && self.values.analysis.model.is_written(self.id, "project") != Some(true);
+        let is_default = |project: &&Value| {
+            project.is_unknown() && self.values.analysis.model.is_written(self.id, "project") != Some(true)
+        };
         let project = match written {
             Some(open) if is_default(&open) => in_path.map(Value::from).or_else(by_provider),
             Some(project) => Some(short(project)),
             None => None,
         };
         let mut parts = vec![family.replace('_', " ").into()];
-        parts.extend(names.iter().enumerate().flat_map(|(at, name)| [if at == 0 { " " } else { "/" }.into(), short(name)]));
-        parts.extend(project.into_iter().flat_map(|project| [if names.is_empty() { " " } else { " in " }.into(), project]));
+        parts.extend(
+            names.iter().enumerate().flat_map(|(at, name)| [if at == 0 { " " } else { "/" }.into(), short(name)]),
+        );
+        parts.extend(
+            project.into_iter().flat_map(|project| [if names.is_empty() { " " } else { " in " }.into(), project]),
+        );
         if parts.len() == 1 {
             let from_id = instance.before().get("id").as_str().and_then(|id| self.row.in_id(id, "_"));
-            parts.extend([" ".into(), from_id.map_or_else(|| self.values.term(self.id, "id", Timing::Plan), |path| short(&path.into()))]);
+            parts.extend([
+                " ".into(),
+                from_id.map_or_else(|| self.values.term(self.id, "id", Timing::Plan), |path| short(&path.into())),
+            ]);
         }
         Value::concat(parts)
     }
@@ -279,8 +329,10 @@ fn attributes(values: &Values, id: InstanceId, row: &GrantRow) -> Vec<Text> {
     let instance = &values.analysis.model[id];
     let mut names: Vec<Text> = row.attributes().map(Text::from).collect();
     if row.on.paths == ["*"] {
-        let objects = [instance.before(), instance.after()].into_iter().chain(&instance.declared).filter_map(Value::as_map);
-        let is_argument = |name: &&Text| catalog::attribute_kind(instance.resource_type(), name) != Some(AttributeKind::Computed);
+        let objects =
+            [instance.before(), instance.after()].into_iter().chain(&instance.declared).filter_map(Value::as_map);
+        let is_argument =
+            |name: &&Text| catalog::attribute_kind(instance.resource_type(), name) != Some(AttributeKind::Computed);
         names.extend(objects.flat_map(|map| map.keys()).filter(is_argument).cloned());
     }
     names.sort();

@@ -95,7 +95,9 @@ impl Why {
             Why::WithParent { .. } => "it goes with the old object, and the plan does not put it back",
             Why::Cancelled(Outcome::Certain) => "the config still declares it",
             Why::Cancelled(Outcome::Race) => "one resource removes it while another writes it",
-            Why::Cancelled(Outcome::IfUnchanged) => "it is added and then removed, if the deferred value stays the same",
+            Why::Cancelled(Outcome::IfUnchanged) => {
+                "it is added and then removed, if the deferred value stays the same"
+            }
             Why::Evicted => "a new exclusive resource does not list it",
             Why::Unknown => "unless an unknown value turns out the same",
             Why::Inferred => "the new policy is inferred",
@@ -118,7 +120,9 @@ impl Analysis<'_> {
 
         access.rows.sort();
         let grant = |row: &Row| (row.effect, row.principal_kind, row.grant_kind, row.condition.clone());
-        access.rows.dedup_by(|a, b| (&a.principal, &a.on, &a.grant) == (&b.principal, &b.on, &b.grant) && grant(a) == grant(b));
+        access.rows.dedup_by(|a, b| {
+            (&a.principal, &a.on, &a.grant) == (&b.principal, &b.on, &b.grant) && grant(a) == grant(b)
+        });
         access.rows.sort_by_key(|row| (row.effect == Effect::Gains, row.managed != Proof::No));
         access
     }

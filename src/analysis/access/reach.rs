@@ -44,7 +44,9 @@ impl<'w> Reach<'w> {
                     _ => {
                         reach.named.insert((grant.kind, &grant.name, scope.clone()));
                         let target = grant.target(&holder).filter(|target| world.holdings.contains_key(target));
-                        if let Some(target) = target.filter(|target| depth < MAX_DEPTH && seen.insert((target.clone(), scope.clone()))) {
+                        if let Some(target) =
+                            target.filter(|target| depth < MAX_DEPTH && seen.insert((target.clone(), scope.clone())))
+                        {
                             pending.push((target, scope, depth + 1));
                         }
                     }
@@ -88,8 +90,13 @@ pub fn within(outer: &Scope, grant: &Grant) -> Scope {
 /// The scope itself, the same without its condition, and each Azure scope that it lies in.
 fn wider(scope: &Scope) -> impl Iterator<Item = Scope> {
     let path = scope.on.meaning.as_str().filter(|path| path.starts_with('/')).unwrap_or_default();
-    let above = path.rmatch_indices('/').take(16).filter_map(|(at, _)| path.get(..at.max(1))).map(|above| handle(&above.into()));
-    let conditions = || [&scope.condition].into_iter().chain(Some(Value::null()).filter(|_| !scope.condition.is_null()));
+    let above = path
+        .rmatch_indices('/')
+        .take(16)
+        .filter_map(|(at, _)| path.get(..at.max(1)))
+        .map(|above| handle(&above.into()));
+    let conditions =
+        || [&scope.condition].into_iter().chain(Some(Value::null()).filter(|_| !scope.condition.is_null()));
     let places = [scope.on.clone()].into_iter().chain(above);
     places.flat_map(move |on| conditions().map(move |condition| Scope { on: on.clone(), condition: condition.clone() }))
 }

@@ -68,11 +68,19 @@ impl<'q, 'a> Rows<'q, 'a> {
         let absent = Side::BOTH.into_iter().find(|&side| self.holders.is_absent(holder, side));
         if grants::is_bundle(holder.kind) {
             let managed = self.holders.managed(holder).into_iter().find(|managed| managed.side == Side::Before);
-            let count = managed.and_then(|managed| self.values.planned(managed.id, "attachment_count").before.to_text());
+            let count =
+                managed.and_then(|managed| self.values.planned(managed.id, "attachment_count").before.to_text());
             let count = count.and_then(|count| count.parse::<usize>().ok());
             let has_others = absent != Some(Side::Before) && count.map_or(seen == 0, |count| count > seen);
-            let name = format!("{}holders of {} {}", if seen > 0 { "other " } else { "" }, holder.kind, self.name(holder));
-            return has_others.then_some(Subject { name, kind: "holders", managed: if count.is_some() && self.holders.sees_every_grant() { Proof::No } else { Proof::Maybe }, absent, callout: None });
+            let name =
+                format!("{}holders of {} {}", if seen > 0 { "other " } else { "" }, holder.kind, self.name(holder));
+            return has_others.then_some(Subject {
+                name,
+                kind: "holders",
+                managed: if count.is_some() && self.holders.sees_every_grant() { Proof::No } else { Proof::Maybe },
+                absent,
+                callout: None,
+            });
         }
         if holder.kind == "aws" {
             return Some(self.in_policy(&holder.name.written, self.name(holder)));
@@ -93,12 +101,18 @@ impl<'q, 'a> Rows<'q, 'a> {
             _ if is_account => ("account", is_own.map_or(Proof::Maybe, Proof::of)),
             _ => {
                 let named = |kind| Holder { kind, name: super::holders::handle(principal), account: None };
-                let managed = Proof::any(["role", "user", "provider"].map(|kind| self.holders.is_managed(&named(kind))));
+                let managed =
+                    Proof::any(["role", "user", "provider"].map(|kind| self.holders.is_managed(&named(kind))));
                 ("principal", if is_own == Some(false) && managed != Proof::Yes { Proof::No } else { managed })
             }
         };
-        let absent = managed.and_then(|managed| Side::BOTH.into_iter().find(|&side| self.holders.is_absent(&managed, side)));
-        let callout = if text == "*" { Some(Callout::Anyone) } else { (is_own == Some(false)).then_some(Callout::OutsideAccount) };
+        let absent =
+            managed.and_then(|managed| Side::BOTH.into_iter().find(|&side| self.holders.is_absent(&managed, side)));
+        let callout = if text == "*" {
+            Some(Callout::Anyone)
+        } else {
+            (is_own == Some(false)).then_some(Callout::OutsideAccount)
+        };
         Subject { name, kind, managed: is_managed, absent, callout }
     }
 
@@ -122,8 +136,10 @@ impl<'q, 'a> Rows<'q, 'a> {
         };
         let is_certain = !is_boundary && (left.is_empty() || left.iter().any(|left| left.certain));
         let Some(mut row) = self.row(missing, missing.subject, is_boundary, is_certain) else { return };
-        let manages = || grants::manages_permissions(&name) || left.iter().any(|left| manages_permissions(&left.permission));
-        row.callouts.extend((row.effect == Effect::Gains && !is_boundary && manages()).then_some(Callout::ManagesPermissions));
+        let manages =
+            || grants::manages_permissions(&name) || left.iter().any(|left| manages_permissions(&left.permission));
+        row.callouts
+            .extend((row.effect == Effect::Gains && !is_boundary && manages()).then_some(Callout::ManagesPermissions));
         let note = note.map(String::from).or(row.note);
         self.access.rows.push(Row { grant: name, grant_kind: grant.kind, note, ..row });
     }
@@ -138,15 +154,19 @@ impl<'q, 'a> Rows<'q, 'a> {
             }
             None => missing.subject.clone(),
         };
-        let Some(mut row) = self.row(missing, &subject, permission.denies, left.certain && !missing.is_limit) else { return };
+        let Some(mut row) = self.row(missing, &subject, permission.denies, left.certain && !missing.is_limit) else {
+            return;
+        };
         let is_whole = permission.resource().is_everything() || permission.resource().pattern.written.is_hidden();
-        let is_custom_role = matches!(permission.resource().pattern.written.as_str(), Some("actions" | "data_actions" | "permissions"));
+        let is_custom_role =
+            matches!(permission.resource().pattern.written.as_str(), Some("actions" | "data_actions" | "permissions"));
         match resource {
             Some(resource) if is_whole => row.on = Some(format!("{} {}", resource.kind, self.name(resource))),
             _ if is_custom_role => {}
             _ => row.on = Some(permission.resource().to_string()),
         }
-        row.condition = row.condition.or((!permission.conditions.is_empty()).then(|| permission.conditions.to_string()));
+        row.condition =
+            row.condition.or((!permission.conditions.is_empty()).then(|| permission.conditions.to_string()));
         let rest = left.rest.as_ref();
         let note = match (permission.denies, missing.side) {
             (true, Side::After) => Some("by a new Deny".into()),
@@ -180,7 +200,15 @@ impl<'q, 'a> Rows<'q, 'a> {
             false => Effect::MayLose,
         };
         let text = |value: &Value| (!value.is_null()).then(|| shown(value));
-        let via_kind = |via: &Holder| if missing.is_limit { "boundary" } else if grants::is_bundle(via.kind) { via.kind } else { "group" };
+        let via_kind = |via: &Holder| {
+            if missing.is_limit {
+                "boundary"
+            } else if grants::is_bundle(via.kind) {
+                via.kind
+            } else {
+                "group"
+            }
+        };
         Some(Row {
             effect,
             principal: subject.name.clone(),
@@ -204,13 +232,16 @@ impl<'q, 'a> Rows<'q, 'a> {
             let Some(document) = &entry.held[side] else { continue };
             let (policy, is_new) = (document.policy(), side == Side::After);
             let what = if grant.kind.ends_with("policy") { grant.kind } else { "policy" };
-            let (age, part) = (if is_new { "new" } else { "old" }, if policy.statements.is_empty() { "" } else { "part of " });
+            let (age, part) =
+                (if is_new { "new" } else { "old" }, if policy.statements.is_empty() { "" } else { "part of " });
             let reason = match policy.unseen.first() {
                 Some(Value::Secret(_)) => format!("{part}the {what} is sensitive"),
                 Some(Value::Unknown(_)) if is_new => format!("{part}the new {what} is not known until apply"),
                 Some(_) => format!("{part}the {age} {what} cannot be read as a policy"),
                 None if document.value.is_hidden() => format!("the text hides the {what}"),
-                None if document.value.any(&mut |part| matches!(part, Value::Secret(_))) => format!("part of the {what} is sensitive"),
+                None if document.value.any(&mut |part| matches!(part, Value::Secret(_))) => {
+                    format!("part of the {what} is sensitive")
+                }
                 None if policy.statements.iter().any(|one| one.partial.is_some() && one.effect().is_none()) => {
                     "the text hides whether a changed statement allows or denies, and it is read as Allow".into()
                 }
@@ -240,9 +271,12 @@ fn shown(value: &Value) -> String {
 fn manages_permissions(permission: &Permission) -> bool {
     let range = permission.action();
     let Some(pattern) = range.pattern.written.as_str().filter(|_| !permission.denies) else { return false };
-    let is_excepted = |action: &str| range.except.iter().any(|except| crate::catalog::glob(&except.meaning.bare(), &action.to_ascii_lowercase()));
+    let is_excepted = |action: &str| {
+        range.except.iter().any(|except| crate::catalog::glob(&except.meaning.bare(), &action.to_ascii_lowercase()))
+    };
     match pattern.contains(':') {
-        true => actions::expand(pattern).any(|action| action.level == Level::Permissions && !is_excepted(&action.to_string())),
+        true => actions::expand(pattern)
+            .any(|action| action.level == Level::Permissions && !is_excepted(&action.to_string())),
         false => grants::manages_permissions(pattern) && !is_excepted("Microsoft.Authorization/roleAssignments/write"),
     }
 }

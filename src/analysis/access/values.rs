@@ -78,11 +78,14 @@ impl<'q, 'a> Values<'q, 'a> {
         let same = |value: &Value| Pair::of(|_| value.clone());
         match instance.action() {
             _ if instance.planned.is_none() => same(Value::hidden()),
-            Action::NoOp | Action::Forget | Action::Read => same(if before.is_null() { after } else { before }.get(name)),
-            // 0.11 lists no attributes of what it deletes. Later versions hide only the empty ones.
-            Action::Delete if before.as_map().is_none_or(|map| map.len() <= 1) => {
-                Pair { before: if before.is_null() { Value::hidden() } else { before.get(name) }.clone(), after: Value::Null }
+            Action::NoOp | Action::Forget | Action::Read => {
+                same(if before.is_null() { after } else { before }.get(name))
             }
+            // 0.11 lists no attributes of what it deletes. Later versions hide only the empty ones.
+            Action::Delete if before.as_map().is_none_or(|map| map.len() <= 1) => Pair {
+                before: if before.is_null() { Value::hidden() } else { before.get(name) }.clone(),
+                after: Value::Null,
+            },
             Action::Create | Action::Delete => Pair { before: shown(before.get(name)), after: shown(after.get(name)) },
             _ => Pair { before: before.get(name).clone(), after: after.get(name).clone() },
         }
@@ -96,10 +99,12 @@ impl<'q, 'a> Values<'q, 'a> {
             return pair;
         }
         let declared = model[id].declared.as_ref().map(|declared| declared.get(name));
-        let written = declared.filter(|value| !value.is_null()).map(|value| self.documents.borrow_mut().resolved(value));
+        let written =
+            declared.filter(|value| !value.is_null()).map(|value| self.documents.borrow_mut().resolved(value));
         let is_argument = catalog::attribute_kind(model[id].address.kind(), name) == Some(AttributeKind::Argument);
         if hides(&pair.after) {
-            let computed = || Some(self.cloud.settle(&names::attribute(model, id, name))).filter(|value| value.as_str().is_some());
+            let computed =
+                || Some(self.cloud.settle(&names::attribute(model, id, name))).filter(|value| value.as_str().is_some());
             let unset = (declared.is_some() && is_argument).then_some(Value::Null);
             if let Some(whole) = written.as_ref().map(|value| self.cloud.settle(value)).or(unset).or_else(computed) {
                 // A reference to an untouched resource tells less than an id does.
@@ -114,7 +119,8 @@ impl<'q, 'a> Values<'q, 'a> {
                 (None, Some(written)) => refine(&pair.after, &written),
                 (None, None) => self.referenced(id, name, &pair).unwrap_or(pair.after),
             };
-            let after = if after.is_unknown() && !after.identifies() { self.term(id, name, Timing::Apply) } else { after };
+            let after =
+                if after.is_unknown() && !after.identifies() { self.term(id, name, Timing::Apply) } else { after };
             pair.after = self.cloud.settle(&after);
         }
         pair
@@ -144,7 +150,9 @@ impl<'q, 'a> Values<'q, 'a> {
         };
         if matches!(trails.as_slice(), [only] if matches!(only.origin, Origin::Block(_))) && pair.after.is_unknown() {
             // Of a block's many instances, the one with the same key comes first.
-            let is_twin = |first: &crate::analysis::upstream::Source| model[first.instance].address.key() == model[id].address.key();
+            let is_twin = |first: &crate::analysis::upstream::Source| {
+                model[first.instance].address.key() == model[id].address.key()
+            };
             sources.truncate(if sources.first().is_some_and(is_twin) { 1 } else { sources.len() });
         }
         if new.iter().filter(|item| item.has_unknown()).count() != sources.len() || !sources.iter().all(is_whole) {
@@ -206,7 +214,9 @@ fn unhide_items(before: &[Value], after: &[Value], whole: &[Value]) -> Option<Pa
     let behind: Vec<_> = match is_in_order {
         true => after.iter().zip(whole).filter(|(shown, _)| hides(shown)).map(|(_, whole)| whole).collect(),
         // The plan sorts a set.
-        false if whole.iter().all(|item| item.as_str().is_some()) => whole.iter().filter(|item| !visible.contains(item)).collect(),
+        false if whole.iter().all(|item| item.as_str().is_some()) => {
+            whole.iter().filter(|item| !visible.contains(item)).collect()
+        }
         false => return None,
     };
     let open = |items: &[Value]| items.iter().filter(|item| hides(item)).cloned().collect::<Vec<_>>();
@@ -218,7 +228,11 @@ fn unhide_items(before: &[Value], after: &[Value], whole: &[Value]) -> Option<Pa
     let filled: Vec<_> = pairs.map(|((before, after), whole)| unhide(&Pair { before, after }, whole)).collect();
     Some(Pair::of(|side| {
         let (items, mut filled) = (if side == Side::Before { before } else { after }, filled.iter());
-        Value::list(items.iter().map(|item| hides(item).then(|| filled.next()).flatten().map_or(item, |pair| &pair[side]).clone()))
+        Value::list(
+            items
+                .iter()
+                .map(|item| hides(item).then(|| filled.next()).flatten().map_or(item, |pair| &pair[side]).clone()),
+        )
     }))
 }
 

@@ -118,14 +118,16 @@ impl World {
                 }
             }
         }
-        for holding in holdings.iter().filter(|holding| action(holding).creates() || action(holding) == Action::Update) {
+        for holding in holdings.iter().filter(|holding| action(holding).creates() || action(holding) == Action::Update)
+        {
             world.add(values, holding);
         }
         for cancellation in analysis.cancellations() {
             let declared = |link| of(cancellation.declarer).any(|other| other.links.after.contains_key(link));
             let removes_all = analysis.model[cancellation.remover].action().destroys();
             for holding in of(cancellation.remover) {
-                let removed = holding.links.before.keys().filter(|link| removes_all || !holding.links.after.contains_key(link));
+                let removed =
+                    holding.links.before.keys().filter(|link| removes_all || !holding.links.after.contains_key(link));
                 for link in removed.filter(|link| cancellation.remover == cancellation.declarer || declared(link)) {
                     world.remove(link, holding.id, Some(Why::Cancelled(cancellation.outcome)));
                 }
@@ -159,7 +161,8 @@ impl World {
 
     fn remove_own(&mut self, values: &Values, holding: &Holding) {
         let instance = &values.analysis.model[holding.id];
-        let destroys = instance.action().destroys() && !catalog::has_trait(instance.resource_type(), Trait::DeleteKeeps);
+        let destroys =
+            instance.action().destroys() && !catalog::has_trait(instance.resource_type(), Trait::DeleteKeeps);
         if !destroys && instance.action() != Action::Update {
             if instance.action() == Action::Unrecognised {
                 self.gap(holding.id, "whyplan does not know what this action does".into());
@@ -167,7 +170,9 @@ impl World {
             return;
         }
         let is_copy = holding.row.claim == Claim::Copy;
-        for (link, value) in holding.links.before.iter().filter(|(link, _)| destroys || !holding.links.after.contains_key(link)) {
+        for (link, value) in
+            holding.links.before.iter().filter(|(link, _)| destroys || !holding.links.after.contains_key(link))
+        {
             let entry = self.entry(link);
             if is_copy && destroys && links::is_default(value) {
                 entry.held = Pair::default();
@@ -184,32 +189,53 @@ impl World {
     /// A new exclusive resource removes what it does not list.
     fn evict(&mut self, values: &Values, holders: &Holders, holdings: &[Holding]) {
         let model = values.analysis.model;
-        let is_exclusive = |holding: &&Holding| matches!(holding.row.claim, Claim::Holder | Claim::Grant | Claim::Target);
-        let new: Vec<_> = holdings.iter().filter(is_exclusive).filter(|holding| model[holding.id].action().creates()).collect();
+        let is_exclusive =
+            |holding: &&Holding| matches!(holding.row.claim, Claim::Holder | Claim::Grant | Claim::Target);
+        let new: Vec<_> =
+            holdings.iter().filter(is_exclusive).filter(|holding| model[holding.id].action().creates()).collect();
         if new.is_empty() {
             return;
         }
         let mut within = FxHashMap::<_, Vec<(Holder, Grant)>>::default();
-        for (holder, grant) in self.holdings.iter().flat_map(|(holder, all)| all.keys().map(move |grant| (holder, grant))) {
+        for (holder, grant) in
+            self.holdings.iter().flat_map(|(holder, all)| all.keys().map(move |grant| (holder, grant)))
+        {
             for extent in extents(Some(holder), grant) {
                 within.entry(extent).or_default().push((holder.clone(), grant.clone()));
             }
         }
-        let shows_all = |holding: &&Holding| holding.row.claim != Claim::Listed && values.exists(holding.id, Side::Before) && !holding.reader.hides_grants();
-        let seen: FxHashSet<_> = holdings.iter().filter(shows_all).filter_map(|holding| holding.reader.extent(Side::Before)).collect();
+        let shows_all = |holding: &&Holding| {
+            holding.row.claim != Claim::Listed
+                && values.exists(holding.id, Side::Before)
+                && !holding.reader.hides_grants()
+        };
+        let seen: FxHashSet<_> =
+            holdings.iter().filter(shows_all).filter_map(|holding| holding.reader.extent(Side::Before)).collect();
         for holding in new {
             let Some(extent) = holding.reader.extent(Side::After) else { continue };
-            let unlisted = within.remove(&extent).into_iter().flatten().filter(|link| !holding.links.after.contains_key(link));
+            let unlisted =
+                within.remove(&extent).into_iter().flatten().filter(|link| !holding.links.after.contains_key(link));
             unlisted.for_each(|link| self.remove(&link, holding.id, Some(Why::Evicted)));
 
             let (holder, grant) = &extent;
-            let is_seen = seen.contains(&extent) || (holder.is_none() && extents(None, grant).any(|wider| seen.contains(&wider)));
-            let is_new = holder.as_ref().map_or_else(|| has_new_parent(values, holding.id), |holder| holders.is_absent(holder, Side::Before));
+            let is_seen =
+                seen.contains(&extent) || (holder.is_none() && extents(None, grant).any(|wider| seen.contains(&wider)));
+            let is_new = holder
+                .as_ref()
+                .map_or_else(|| has_new_parent(values, holding.id), |holder| holders.is_absent(holder, Side::Before));
             if !is_seen && !is_new && grant.scope.on.written.is_known() {
                 let what = match holder {
-                    Some(holder) => format!("every other {} of {} `{}`", grant.kind, holder.kind, holder.name.written.bare()),
-                    None if grant.name.written.is_null() => format!("every other grant on {}", grant.scope.on.written.bare()),
-                    None => format!("every other member of `{}` on {}", grant.name.written.bare(), grant.scope.on.written.bare()),
+                    Some(holder) => {
+                        format!("every other {} of {} `{}`", grant.kind, holder.kind, holder.name.written.bare())
+                    }
+                    None if grant.name.written.is_null() => {
+                        format!("every other grant on {}", grant.scope.on.written.bare())
+                    }
+                    None => format!(
+                        "every other member of `{}` on {}",
+                        grant.name.written.bare(),
+                        grant.scope.on.written.bare()
+                    ),
                 };
                 self.gap(holding.id, format!("it removes {what}, and the plan does not show what is there now"));
             }
@@ -238,18 +264,23 @@ impl World {
     fn doubt_losses(&mut self, values: &Values) {
         let model = values.analysis.model;
         let parts = |holder: &Holder, grant: &Grant| {
-            [&holder.name.meaning, &grant.name.meaning, &grant.scope.on.meaning, &grant.scope.condition].map(Value::clone)
+            [&holder.name.meaning, &grant.name.meaning, &grant.scope.on.meaning, &grant.scope.condition]
+                .map(Value::clone)
         };
         let is_fresh = |part: &Value, through: Option<InstanceId>| {
             let source = names::reference(part).and_then(|(address, name)| Some((model.find(address.as_str())?, name)));
-            source.is_some_and(|(id, name)| if Some(id) == through { name == "id" } else { model[id].action() == Action::Create })
+            source.is_some_and(
+                |(id, name)| if Some(id) == through { name == "id" } else { model[id].action() == Action::Create },
+            )
         };
         let known = |parts: &[Value; 4], mask: [bool; 4]| -> Vec<Value> {
             parts.iter().zip(mask).filter(|(_, is_open)| !is_open).map(|(part, _)| part.clone()).collect()
         };
         let (mut open, mut masks) = (FxHashMap::<_, Vec<[Value; 4]>>::default(), BTreeSet::new());
         for (holder, all) in &self.holdings {
-            for (grant, entry) in all.iter().filter(|(_, entry)| entry.held.before.is_none() && entry.held.after.is_some()) {
+            for (grant, entry) in
+                all.iter().filter(|(_, entry)| entry.held.before.is_none() && entry.held.after.is_some())
+            {
                 let parts = parts(holder, grant);
                 let mask = parts.each_ref().map(Value::is_unknown);
                 if mask.contains(&true) && !parts.iter().any(|part| is_fresh(part, entry.through.after)) {
@@ -259,9 +290,12 @@ impl World {
             }
         }
         for (holder, all) in self.holdings.iter_mut().filter(|_| !masks.is_empty()) {
-            for (grant, entry) in all.iter_mut().filter(|(_, entry)| entry.held.after.is_none() && entry.why.is_none()) {
+            for (grant, entry) in all.iter_mut().filter(|(_, entry)| entry.held.after.is_none() && entry.why.is_none())
+            {
                 let lost = parts(holder, grant);
-                let may_be = |new: &[Value; 4]| new.iter().zip(&lost).all(|(new, old)| old.is_null() || new.compare(old) != Sameness::Different);
+                let may_be = |new: &[Value; 4]| {
+                    new.iter().zip(&lost).all(|(new, old)| old.is_null() || new.compare(old) != Sameness::Different)
+                };
                 let mut candidates = masks.iter().filter_map(|&mask| open.get(&(grant.kind, mask, known(&lost, mask))));
                 if candidates.any(|new| new.len() > MAX_UNKNOWN_GRANTS || new.iter().any(may_be)) {
                     entry.why = Some(Why::Unknown);
@@ -286,10 +320,12 @@ fn extents(holder: Option<&Holder>, grant: &Grant) -> impl Iterator<Item = (Opti
 fn has_new_parent(values: &Values, id: InstanceId) -> bool {
     let (analysis, model) = (values.analysis, values.analysis.model);
     let others = ["member", "members", "role"];
-    let mut parents = catalog::parents(model[id].resource_type()).filter(|row| !row.by.paths().any(|path| others.contains(&path)));
+    let mut parents =
+        catalog::parents(model[id].resource_type()).filter(|row| !row.by.paths().any(|path| others.contains(&path)));
     parents.any(|row| {
         let named = names::argument_tuples(model, id, &row.by);
-        let mut found = row.parents.iter().flat_map(|handles| named.iter().flat_map(|name| analysis.names.find(handles, name)));
+        let mut found =
+            row.parents.iter().flat_map(|handles| named.iter().flat_map(|name| analysis.names.find(handles, name)));
         found.any(|parent| model[parent].action().creates())
     })
 }
@@ -319,14 +355,20 @@ fn read<'q, 'a>(values: &'q Values<'q, 'a>, holders: &'q Holders<'q, 'a>) -> Vec
         let kind = instance.address.kind();
         let rows: &Vec<_> = rows.entry(kind).or_insert_with(|| grants::grants_of(kind).collect());
         // Text without its refresh lines does not mention what stays.
-        let is_there = || instance.planned.is_some() || (is_text && crate::analysis::objects::staying(model, id).is_some());
+        let is_there =
+            || instance.planned.is_some() || (is_text && crate::analysis::objects::staying(model, id).is_some());
         if rows.is_empty() || instance.action() == Action::Read || !is_there() {
             continue;
         }
         for &row in rows {
             let reader = Reader::new(values, holders, id, row);
             let links = Pair::of(|side| reader.links(side));
-            if row.claim != Claim::Listed || row.gives == Gives::Boundary || !links.before.is_empty() || !links.after.is_empty() || reader.hides_grants() {
+            if row.claim != Claim::Listed
+                || row.gives == Gives::Boundary
+                || !links.before.is_empty()
+                || !links.after.is_empty()
+                || reader.hides_grants()
+            {
                 holdings.push(Holding { id, owner, row, reader, links });
             }
         }

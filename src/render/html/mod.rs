@@ -118,7 +118,10 @@ fn access(plan: &PlanReport) -> Markup {
                                     code { (one_line(&words::principal(row))) }
                                     @for remark in words::access_remarks(row) { div.harm { (sentence(remark)) } }
                                 }
-                                td { code { (one_line(&words::grant(row))) } }
+                                td {
+                                    code { (one_line(&words::grant(row))) }
+                                    @for detail in words::access_details(row) { div { (sentence(&detail)) } }
+                                }
                                 td { code { (one_line(row.on.as_deref().unwrap_or_default())) } }
                                 td { code { (one_line(&row.through)) } }
                             }

@@ -90,9 +90,10 @@ fn access(plan: &PlanReport) -> [Section; 3] {
         };
         let remarks: String =
             words::access_remarks(row).map(|remark| format!("<br>**{}**", sentence(remark))).collect();
+        let details: String = words::access_details(row).map(|detail| format!("<br>{}", sentence(&detail))).collect();
         let cells = [&words::principal(row), &words::grant(row), row.on.as_deref().unwrap_or_default(), &row.through];
         let [principal, grant, on, through] = cells.map(code);
-        Part::new(rank, format!("| {effect} | {principal}{remarks} | {grant} | {on} | {through} |\n"))
+        Part::new(rank, format!("| {effect} | {principal}{remarks} | {grant}{details} | {on} | {through} |\n"))
     };
     let (first, gains): (Vec<_>, Vec<_>) =
         plan.access.iter().partition(|row| row.effect != Effect::Gains || words::is_notable(row));
