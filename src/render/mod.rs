@@ -7,6 +7,7 @@ mod html;
 mod json;
 pub mod manual;
 mod markdown;
+pub mod order;
 mod outline;
 mod sarif;
 mod terminal;

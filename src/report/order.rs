@@ -61,6 +61,8 @@ pub struct Reason {
     pub first: String,
     pub then: String,
     pub because: String,
+    /// The same in a few words, where the two blocks are already named.
+    pub source: String,
     /// The argument that starts the chain, or another word for an arrow.
     pub label: String,
     pub chain: Vec<Location>,
@@ -168,6 +170,12 @@ impl Builder<'_> {
             (_, None) if !links.is_empty() => format!("`{child}` depends on `{parent}`{through}."),
             (_, None) => format!("The state records that `{child}` depends on `{parent}`."),
         };
+        let source = match (edge.basis, argument) {
+            (Basis::CreateFirst, _) => "(by way of a create or update that it waits for)".to_owned(),
+            (_, Some(argument)) => format!("(by its `{argument}`{through})"),
+            (_, None) if !links.is_empty() => format!("({})", through.trim_start()),
+            (_, None) => "(recorded in the state)".to_owned(),
+        };
         let label = match edge.basis {
             Basis::CreateFirst => "create_before_destroy",
             _ => argument.unwrap_or(if links.is_empty() { "state" } else { "module" }),
@@ -182,6 +190,7 @@ impl Builder<'_> {
             first: self.text(child),
             then: self.text(parent),
             because: self.text(&because),
+            source: self.text(&source),
             label: self.text(label),
             chain,
         }

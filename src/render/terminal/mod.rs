@@ -3,10 +3,10 @@
 mod access;
 mod changes;
 mod diff;
-mod findings;
+pub(super) mod findings;
 pub mod fixes;
 pub mod manual;
-mod page;
+pub(super) mod page;
 
 use std::io::{self, Write};
 
@@ -94,7 +94,7 @@ fn terraform_says(page: &mut Page, diagnostic: &Diagnostic) {
     }
 }
 
-fn gaps(page: &mut Page, gaps: &[String]) {
+pub(super) fn gaps(page: &mut Page, gaps: &[String]) {
     let shown = if gaps.len() > MAX_GAPS + 1 { MAX_GAPS } else { gaps.len() };
     page.gap();
     for gap in gaps.iter().take(shown) {

@@ -1,0 +1,97 @@
+//! The order for a terminal: the steps, why each waits, and the verdict last.
+
+use std::io::{self, Write};
+
+use rustc_hash::FxHashMap;
+
+use crate::diff::counted;
+use crate::render::terminal::page::{BOLD, DIM, GREEN, PLAIN, Page, RED, YELLOW};
+use crate::render::terminal::{findings, gaps};
+use crate::report::Severity;
+use crate::report::order::{Group, OrderReport, Reason};
+
+const MAX_INSTANCES: usize = 6;
+const MAX_REASONS: usize = 6;
+
+pub fn write(out: &mut dyn Write, report: &OrderReport, width: usize, color: bool) -> io::Result<()> {
+    let mut page = Page::new(out, width, color);
+    let mut waits: FxHashMap<&str, Vec<&Reason>> = FxHashMap::default();
+    report.reasons.iter().for_each(|reason| waits.entry(&reason.then).or_default().push(reason));
+    let last_step: FxHashMap<&str, usize> = (report.stages.iter().enumerate())
+        .flat_map(|(step, groups)| groups.iter().map(move |group| (group.block.as_str(), step)))
+        .collect();
+
+    for (step, groups) in report.stages.iter().enumerate() {
+        let count: usize = groups.iter().map(|group| group.addresses.len()).sum();
+        page.gap().put(BOLD, &format!("Step {}", step + 1));
+        page.space(2).put(DIM, &if count > 1 { format!("{count} together") } else { String::new() }).end();
+        for group in groups {
+            instances(&mut page, group);
+            if last_step.get(group.block.as_str()) == Some(&step) {
+                reasons(&mut page, &waits.remove(group.block.as_str()).unwrap_or_default());
+            }
+            page.flush(false)?;
+        }
+    }
+    if !report.create_before_destroy.is_empty() {
+        page.gap().put(BOLD, "Created before destroyed").end();
+        report.create_before_destroy.iter().for_each(|late| page.paragraph(2, PLAIN, &late.because));
+    }
+    for finding in &report.findings {
+        findings::finding(page.gap(), finding, None, true);
+        page.flush(false)?;
+    }
+    gaps(&mut page, &report.gaps);
+    verdict(page.gap(), report);
+    page.flush(true)
+}
+
+fn instances(page: &mut Page, group: &Group) {
+    let shown = if group.addresses.len() > MAX_INSTANCES + 1 { MAX_INSTANCES } else { group.addresses.len() };
+    for address in group.addresses.iter().take(shown) {
+        page.space(2).put(RED, "-").space(1).put(PLAIN, address);
+        page.space(2).put(DIM, if group.is_replaced { "replaced" } else { "" }).end();
+    }
+    if shown < group.addresses.len() {
+        page.paragraph(4, DIM, &format!("and {} more of {}", group.addresses.len() - shown, group.block));
+    }
+}
+
+fn reasons(page: &mut Page, reasons: &[&Reason]) {
+    let shown = if reasons.len() > MAX_REASONS + 1 { MAX_REASONS } else { reasons.len() };
+    for reason in reasons.iter().take(shown) {
+        page.space(6).put(DIM, "after").space(1).put(PLAIN, &reason.first);
+        if reason.chain.is_empty() {
+            page.space(2).flow_from(8, DIM, &reason.source).end();
+        } else {
+            page.end();
+            findings::locations(page, 8, &reason.chain.iter().collect::<Vec<_>>());
+        }
+    }
+    if shown < reasons.len() {
+        page.paragraph(6, DIM, &format!("and after {} more, which --format json lists", reasons.len() - shown));
+    }
+}
+
+fn verdict(page: &mut Page, report: &OrderReport) {
+    match report.config.as_deref() {
+        Some("" | ".") => page.paragraph(0, DIM, "Read with the config in the current folder."),
+        Some(folder) => page.paragraph(0, DIM, &format!("Read with the config in {folder}.")),
+        None if report.reasons.is_empty() => {}
+        None => page.paragraph(0, DIM, "Read without the config. With --config DIR, each edge is traced to its lines."),
+    }
+    let destroys: usize = report.steps.iter().map(Vec::len).sum();
+    let size = format!("{} in {}", counted(destroys, "destroy"), counted(report.steps.len(), "step"));
+    let is_flawed = report.findings.iter().any(|finding| finding.severity >= Severity::Warning);
+    let (style, sentence) = match destroys {
+        0 if report.complete => (GREEN, "This plan destroys nothing.".to_owned()),
+        _ if is_flawed => (RED, format!("{size}, but the order has a gap: see the warning above.")),
+        _ if !report.complete => (YELLOW, format!("{size}. This is not a whole plan, so there may be more.")),
+        1 => (GREEN, "One object is destroyed, so there is nothing to order.".to_owned()),
+        _ if !report.is_known => (YELLOW, format!("{size}, as far as this plan shows. Its JSON has the whole order.")),
+        _ if !report.findings.is_empty() => (GREEN, format!("{size}. No missing edge can make a destroy fail.")),
+        _ if report.reasons.is_empty() => (GREEN, format!("The order is right: {size}. None depends on another.")),
+        _ => (GREEN, format!("The order is right: {size}, each before what it depends on.")),
+    };
+    page.paragraph(0, style.bold(), &sentence);
+}
