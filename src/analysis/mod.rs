@@ -9,12 +9,14 @@ mod finding;
 pub mod hazards;
 mod keys;
 mod names;
-mod objects;
+pub mod objects;
 pub mod order;
 pub mod ownership;
 mod prediction;
 pub mod readdress;
 mod rules;
+#[cfg(test)]
+pub mod sketch;
 mod upstream;
 pub mod words;
 

@@ -11,7 +11,7 @@ use crate::model::{Action, InstanceId, Model, PlanFormat};
 use crate::value::{Map, Text, Value};
 
 /// Arguments that a provider fills in from its own configuration.
-const PLACES: [&str; 4] = ["project", "region", "location", "zone"];
+pub const PLACES: [&str; 4] = ["project", "region", "location", "zone"];
 const MAX_NAME_BYTES: usize = 80;
 
 /// The object that exists now.
@@ -94,6 +94,19 @@ impl Name {
     pub fn identities(kind: &str, object: &Value) -> Vec<Name> {
         let identity = catalog::identity(kind).filter(|identity| identity.certain);
         identity.map(|identity| Name::all(&identity.key, kind, object)).unwrap_or_default()
+    }
+
+    /// The parts that tell a person which object this is. Of an id that is a path, the end is enough.
+    pub fn words(&self) -> Vec<String> {
+        let word = |value: &Value| {
+            let text = value.as_str().filter(|text| !text.is_empty())?;
+            Some(if text.starts_with('/') { text.rsplit('/').next()? } else { text }.to_owned())
+        };
+        let of_part = |part: &Value| match part.as_map() {
+            Some(map) => map.iter().filter(|(name, _)| !name.is_empty()).filter_map(|(_, value)| word(value)).collect(),
+            None => Vec::from_iter(word(part)),
+        };
+        self.0.iter().flat_map(of_part).collect()
     }
 
     pub fn is_known(&self) -> bool {

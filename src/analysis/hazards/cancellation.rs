@@ -5,7 +5,7 @@ use std::cell::OnceCell;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::holdings::{self, Holding};
-use crate::analysis::objects::{self, Name};
+use crate::analysis::objects::{self, Name, PLACES};
 use crate::analysis::order::Operation;
 use crate::analysis::{Analysis, names};
 use crate::catalog::{self, ClaimRow, Mode, Trait};
@@ -62,8 +62,9 @@ pub fn cancellations(analysis: &Analysis) -> Vec<Cancellation> {
     let model = analysis.model;
     let mut rows = Rows::default();
     let removals: Vec<Removal> = model.changes().filter_map(|(id, ..)| removal(analysis, id, &mut rows)).collect();
+    let mut found: Vec<Cancellation> = model.changes().filter_map(|(id, ..)| own_twin(analysis, id)).collect();
     if removals.is_empty() {
-        return Vec::new();
+        return found;
     }
     let mut index: FxHashMap<(&str, u64), Vec<(&Removal, &Holding)>> = FxHashMap::default();
     for removal in &removals {
@@ -73,7 +74,6 @@ pub fn cancellations(analysis: &Analysis) -> Vec<Cancellation> {
     let sets: FxHashSet<&str> = index.keys().map(|(set, _)| *set).collect();
     let judge = Judge { analysis, updated: OnceCell::new() };
 
-    let mut found: Vec<Cancellation> = removals.iter().filter_map(|removal| deferred_twin(analysis, removal)).collect();
     let mut seen: FxHashSet<_> = found.iter().map(|pair| (pair.remover, pair.declarer)).collect();
     for (id, instance) in model.instances().filter(|(_, instance)| names::is_live(instance)) {
         let kind = instance.resource_type();
@@ -144,42 +144,35 @@ fn removal<'a>(analysis: &Analysis<'a>, id: InstanceId, rows: &mut Rows<'a>) -> 
     (!held.is_empty()).then_some(Removal { id, object, held })
 }
 
-/// A grant that is created and then destroyed only because a data source that names it is read during apply.
-fn deferred_twin(analysis: &Analysis, removal: &Removal) -> Option<Cancellation> {
-    let (model, id) = (analysis.model, removal.id);
-    let (instance, kind) = (&model[id], model[id].resource_type());
-    let creates_first = matches!(instance.action(), Action::Replace { create_first: true, .. });
-    if !creates_first || !catalog::has_trait(kind, Trait::Idempotent) {
+/// A replacement under `create_before_destroy` whose old and new object are one grant.
+fn own_twin(analysis: &Analysis, id: InstanceId) -> Option<Cancellation> {
+    let (model, instance) = (analysis.model, &analysis.model[id]);
+    let (kind, planned) = (instance.resource_type(), instance.planned.as_ref()?);
+    let creates_first = planned.action == Action::Replace { create_first: true, keeps_old: false };
+    let is_shared = || [Trait::Grant, Trait::Idempotent].iter().all(|&wanted| catalog::has_trait(kind, wanted));
+    if !creates_first || !is_shared() || analysis.kinship().loses_a_parent(id) {
         return None;
     }
-    let after = objects::after(model, id);
-    let (old, new) = (Name::identities(kind, &removal.object), Name::identities(kind, &after));
-    let may_be_same = |(old, new): (&Name, &Name)| {
-        old.is_same(new) || old.0.iter().zip(&new.0).all(|(old, new)| old.compare(new) != Sameness::Different)
-    };
-    let forcing =
-        || instance.planned.iter().flat_map(|planned| &planned.replace_paths).filter_map(|path| path.attribute());
+    // Whatever names a grant forces its replacement when it changes, so text need not show the rest.
     let only_waits = |name: &str| {
         let sources = analysis.unknown_sources(id, name, &analysis.trails(id, name));
         !sources.is_empty() && sources.iter().all(|source| model[source.instance].action() == Action::Read)
     };
-    let naming = objects::naming_attributes(kind);
-    let mut open = forcing().filter(|name| instance.after().get(name).has_unknown()).peekable();
-    let outcome = match open.peek() {
-        Some(_) => open.all(only_waits).then_some(Outcome::IfUnchanged)?,
-        // Text hides the parts of the name that stay, which is proof enough.
-        None => (forcing().all(|name| !naming.contains(&name))
-            && new.iter().all(|name| !name.0.iter().any(Value::has_unknown)))
-        .then_some(Outcome::Certain)?,
+    let (before, after) = (objects::before(model, id), objects::after(model, id));
+    let may_come_back = |name: &str| {
+        instance.after().get(name).has_unknown()
+            && before.get(name).compare(after.get(name)) != Sameness::Different
+            && only_waits(name)
     };
-    let grant = removal.held.first().map(Holding::words).unwrap_or_default();
-    (!old.is_empty() && old.iter().zip(&new).all(may_be_same)).then_some(Cancellation {
-        remover: id,
-        declarer: id,
-        outcome,
-        argument: None,
-        grant,
-    })
+    let forcing: Vec<&str> = planned.replace_paths.iter().filter_map(|path| path.attribute()).collect();
+    let is_generated = |name: &&str| !forcing.contains(name) && instance.after().get(name).has_unknown();
+    let outcome = match forcing.as_slice() {
+        _ if objects::naming_attributes(kind).iter().any(|name| is_generated(name) && !PLACES.contains(name)) => return None,
+        [] => Outcome::Certain,
+        names => names.iter().all(|name| may_come_back(name)).then_some(Outcome::IfUnchanged)?,
+    };
+    let grant = Name::identities(kind, &before).first()?.words();
+    Some(Cancellation { remover: id, declarer: id, outcome, argument: None, grant })
 }
 
 fn updated_ids(model: &Model) -> FxHashSet<&str> {

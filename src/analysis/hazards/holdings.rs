@@ -27,14 +27,8 @@ impl Holding {
         self.set == other.set && self.name.is_same(&other.name)
     }
 
-    /// The parts that tell a person which grant this is.
     pub fn words(&self) -> Vec<String> {
-        let text = |value: &Value| value.as_str().filter(|text| !text.is_empty()).map(str::to_owned);
-        let of_part = |part: &Value| match part.as_map() {
-            Some(map) => map.iter().filter(|(name, _)| !name.is_empty()).filter_map(|(_, value)| text(value)).collect(),
-            None => Vec::from_iter(text(part)),
-        };
-        self.name.0.iter().flat_map(of_part).collect()
+        self.name.words()
     }
 }
 

@@ -1,1 +1,141 @@
+use crate::analysis::{Analysis, sketch};
 
+/// Each pair as `old -> new`, without the type.
+#[track_caller]
+fn check(plan: &str, want: &[&str]) {
+    let model = sketch::model(plan);
+    let short = |id| model[id].address.as_str().replace(&format!("{}.", model[id].resource_type()), "");
+    let analysis = Analysis::new(&model);
+    let pairs = analysis.readdressing().pairs().iter();
+    assert_eq!(pairs.map(|pair| format!("{} -> {}", short(pair.old), short(pair.new))).collect::<Vec<_>>(), want);
+}
+
+#[test]
+fn the_identity_decides_even_beside_an_edit() {
+    check(
+        r#"- aws_iam_role.a {"id":"x","name":"x","description":"old"}
+           - aws_iam_role.b {"id":"y","name":"y"}
+           + aws_iam_role.c {"id":"?","name":"x","description":"new"}
+           + aws_iam_role.d {"id":"?","name":"z"}
+           + aws_iam_user.e {"id":"?","name":"y"}"#,
+        &["a -> c"],
+    );
+}
+
+#[test]
+fn another_region_is_another_object() {
+    check(
+        r#"- aws_sqs_queue.a {"name":"x","region":"us-east-1"}
+           + aws_sqs_queue.b {"name":"x","region":"eu-west-1"}"#,
+        &[],
+    );
+}
+
+#[test]
+fn google_reads_names_back_as_paths() {
+    check(
+        r#"- google_storage_bucket_iam_member.a {"id":"1","bucket":"b/logs","role":"roles/viewer","member":"user:a","etag":"x"}
+           - google_pubsub_topic_iam_member.a {"id":"2","project":"p","topic":"projects/p/topics/t","role":"r","member":"user:a"}
+           + google_storage_bucket_iam_member.b {"id":"?","bucket":"logs","role":"roles/viewer","member":"user:a","etag":"?"}
+           + google_pubsub_topic_iam_member.b {"id":"?","project":"other","topic":"t","role":"r","member":"user:a"}
+           + google_pubsub_topic_iam_member.c {"id":"?","project":"p","topic":"t","role":"r","member":"user:a"}"#,
+        &["a -> b", "a -> c"],
+    );
+}
+
+#[test]
+fn an_unknown_type_pairs_by_equal_content() {
+    check(
+        r#"- acme_job.a {"id":"1","cron":"daily","rules":["x","y"],"spec":"{\"a\": 1}"}
+           - acme_job.b {"id":"2","cron":"weekly","note":"kept"}
+           + acme_job.c {"id":"?","cron":"daily","rules":["y","x"],"spec":"{\"a\":1}"}
+           + acme_job.d {"id":"?","cron":"weekly","note":null}"#,
+        &["a -> c"],
+    );
+}
+
+#[test]
+fn equal_candidates_are_told_apart_only_by_name_or_key() {
+    let twins = |names: [&str; 4]| {
+        let [a, b, c, d] = names.map(|name| format!(r#"{name} {{"ami":"ami-1"}}"#));
+        format!("- {a}\n- {b}\n+ {c}\n+ {d}")
+    };
+    check(&twins(["aws_instance.a", "aws_instance.b", "aws_instance.c", "aws_instance.d"]), &[]);
+    check(&twins(["aws_instance.a[0]", "aws_instance.a[1]", "aws_instance.a[\"x\"]", "aws_instance.a[\"y\"]"]), &[]);
+    check(
+        &twins(["aws_instance.a[0]", "aws_instance.a[1]", "aws_instance.b[0]", "aws_instance.b[1]"]),
+        &["a[0] -> b[0]", "a[1] -> b[1]"],
+    );
+    check(
+        &twins(["aws_instance.a", "aws_instance.b", "module.m.aws_instance.b", "module.m.aws_instance.a"]),
+        &["a -> module.m.a", "b -> module.m.b"],
+    );
+}
+
+#[test]
+fn one_member_going_and_another_coming_is_no_move() {
+    check(
+        r#"- random_password.user["ana"] {"id":"none","length":16}
+           + random_password.user["ben"] {"id":"?","length":16}
+           = aws_eip.node["a"] {"id":"1","domain":"vpc"}
+           - aws_eip.node["b"] {"id":"2","domain":"vpc"}
+           + aws_eip.node["c"] {"id":"?","domain":"vpc"}"#,
+        &[],
+    );
+}
+
+#[test]
+fn a_child_moves_only_with_its_parent() {
+    let plan = |block: &str| {
+        format!(
+            r#"- aws_vpc.a {{"id":"vpc-1","cidr_block":"10.0.0.0/16"}}
+               - aws_subnet.a {{"id":"subnet-1","vpc_id":"vpc-1","cidr_block":"10.0.0.0/24"}}
+               + aws_vpc.b {{"id":"?","cidr_block":"{block}"}}
+               + aws_subnet.b {{"id":"?","vpc_id":"?","cidr_block":"10.0.0.0/24"}}"#
+        )
+    };
+    check(&plan("10.0.0.0/16"), &["a -> b", "a -> b"]);
+    check(&plan("10.0.0.0/20"), &[]);
+}
+
+#[test]
+fn a_shift_names_what_really_comes_or_goes() {
+    let real_change = |plan: &str| {
+        let model = sketch::model(plan);
+        Analysis::new(&model).readdressing().real_change(&model, model.find("aws_iam_user.u[1]").unwrap())
+    };
+    let removal = r#"~ aws_iam_user.u[0] {"id":"ana","name":"ana"} {"name":"ben"}
+                     ~ aws_iam_user.u[1] {"id":"ben","name":"ben"} {"name":"cho"}
+                     - aws_iam_user.u[2] {"id":"cho","name":"cho"}"#;
+    check(removal, &["u[1] -> u[0]", "u[2] -> u[1]"]);
+    assert_eq!(real_change(removal).unwrap(), "Only user `ana` really goes away.");
+    let insertion = r#"~ aws_iam_user.u[0] {"id":"ben","name":"ben"} {"name":"ana"}
+                       + aws_iam_user.u[1] {"id":"?","name":"ben"}"#;
+    assert_eq!(real_change(insertion).unwrap(), "Only user `ana` is really new.");
+    let swap = r#"~ aws_iam_user.u[0] {"id":"ana","name":"ana"} {"name":"ben"}
+                  ~ aws_iam_user.u[1] {"id":"ben","name":"ben"} {"name":"ana"}"#;
+    check(swap, &["u[0] -> u[1]", "u[1] -> u[0]"]);
+    assert_eq!(real_change(swap), None);
+}
+
+#[test]
+fn an_edit_beside_a_delete_is_no_shift() {
+    check(
+        r#"~ aws_instance.web[0] {"id":"i-0","instance_type":"small","tags":{"Name":"web-0"}} {"instance_type":"large"}
+           - aws_instance.web[1] {"id":"i-1","instance_type":"large","tags":{"Name":"web-1"}}
+           -/+ aws_sqs_queue.q[0] {"id":"a","name":"a","fifo_queue":false} {"fifo_queue":true,"id":"?"}
+           -/+ aws_sqs_queue.q[1] {"id":"b","name":"b","fifo_queue":false} {"fifo_queue":true,"id":"?"}"#,
+        &[],
+    );
+}
+
+#[test]
+fn thousands_of_renames_are_all_found() {
+    let line = |n: usize| {
+        let grant = format!(r#"{{"role":"r{}","policy_arn":"p{}"}}"#, n / 50, n % 50);
+        format!("- aws_iam_role_policy_attachment.a[{n}] {grant}\n+ aws_iam_role_policy_attachment.a[\"k{n}\"] {grant}\n")
+    };
+    let model = sketch::model(&(0..2500).map(line).collect::<String>());
+    let analysis = Analysis::new(&model);
+    assert_eq!((analysis.moves().len(), analysis.cancellations().len()), (2500, 2500));
+}
