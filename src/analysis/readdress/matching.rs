@@ -155,11 +155,17 @@ impl Matcher<'_> {
         // An update keeps the computed attributes of the object that was there before.
         if let (Action::Update, Some(map)) = (instance.action(), object.as_map()) {
             let is_asked_for = |(name, value): &(Text, Value)| {
-                instance.before().get(name) != value || self.model.is_written(id, name) == Some(true)
+                instance.before().get(name) != value || self.is_asked_for(id, name)
             };
             object = Value::Map(Map::from_iter(map.entries().iter().cloned().filter(is_asked_for)).with_partial(true));
         }
         Side::new(self.model, id, object, instance.before())
+    }
+
+    /// Whether an attribute comes from the config, and not from the provider.
+    fn is_asked_for(&self, id: InstanceId, name: &str) -> bool {
+        let is_argument = || catalog::attribute_kind(self.model[id].resource_type(), name) == Some(AttributeKind::Argument);
+        self.model.is_written(id, name).unwrap_or_else(is_argument)
     }
 
     /// Replaces each reference to a paired instance with what its old object has.
@@ -256,8 +262,7 @@ impl Matcher<'_> {
         let kind = instance.resource_type();
         let naming = objects::naming_attributes(kind);
         let mut open = new.object.as_map().into_iter().flat_map(Map::iter).filter(|(name, value)| {
-            let is_argument = || catalog::attribute_kind(kind, name) == Some(AttributeKind::Argument);
-            value.is_unknown() && !value.is_hidden() && self.model.is_written(new.id, name).unwrap_or_else(is_argument)
+            value.is_unknown() && !value.is_hidden() && self.is_asked_for(new.id, name)
         });
         open.all(|(name, value)| {
             let target = names::reference(value).and_then(|(address, _)| self.model.find(address.as_str()));
