@@ -19,7 +19,8 @@ pub fn json(lines: &str) -> String {
         let (line, needs) = line.split_once(" needs ").unwrap_or((line, ""));
         let mut words = line.splitn(3, ' ');
         let (symbol, address) = (words.next().unwrap(), Address::parse(words.next().unwrap()).unwrap());
-        let mut objects = serde_json::Deserializer::from_str(words.next().unwrap_or("{}")).into_iter().map(Result::unwrap);
+        let mut objects =
+            serde_json::Deserializer::from_str(words.next().unwrap_or("{}")).into_iter().map(Result::unwrap);
         let before: Map<String, Value> = objects.next().unwrap();
         let edits = objects.next().unwrap_or_default();
         let actions = match symbol {
@@ -31,9 +32,11 @@ pub fn json(lines: &str) -> String {
             "<=" => vec!["read"],
             _ => vec!["no-op"],
         };
-        let forcing: Vec<_> = edits.keys().filter(|name| actions.len() == 2 && *name != "id").map(|name| [name]).collect();
-        let (unknown, after): (Map<_, _>, Map<_, _>) =
-            Map::from_iter(before.clone().into_iter().chain(edits.clone())).into_iter().partition(|(_, value)| value == "?");
+        let forcing: Vec<_> =
+            edits.keys().filter(|name| actions.len() == 2 && *name != "id").map(|name| [name]).collect();
+        let (unknown, after): (Map<_, _>, Map<_, _>) = Map::from_iter(before.clone().into_iter().chain(edits.clone()))
+            .into_iter()
+            .partition(|(_, value)| value == "?");
         let is_new = matches!(symbol, "+" | "<=");
         let mut entry = json!({
             "address": address.as_str(),
@@ -43,7 +46,8 @@ pub fn json(lines: &str) -> String {
         });
         if !is_new {
             let mut resource = entry.clone();
-            (resource["values"], resource["depends_on"]) = (json!(before), json!(Vec::from_iter(needs.split_whitespace())));
+            (resource["values"], resource["depends_on"]) =
+                (json!(before), json!(Vec::from_iter(needs.split_whitespace())));
             state.push(resource);
         }
         entry["change"] = json!({

@@ -35,6 +35,8 @@ pub enum Command {
     Fix(super::fix::FixArgs),
     /// Run `terraform plan` and explain the result with its config: the fullest answer
     Plan(super::plan::PlanArgs),
+    /// Show in what order a plan destroys, and why
+    Order(super::order::OrderArgs),
     /// Print the manual page of a rule or a cause
     Rule(RuleArgs),
     /// Print a script that completes whyplan's commands in a shell

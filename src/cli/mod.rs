@@ -7,6 +7,7 @@ mod explain;
 mod fix;
 mod input;
 mod manual;
+mod order;
 mod output;
 mod pipe;
 mod plan;
@@ -80,6 +81,7 @@ fn dispatch(cli: Cli) -> Result<Status, Error> {
         Command::Check(args) => check::run(&args),
         Command::Explain(args) => explain::run(&args),
         Command::Fix(args) => fix::run(&args),
+        Command::Order(args) => order::run(&args),
         Command::Plan(args) => plan::run(&args),
         Command::Rule(args) => manual::rule(&args),
         Command::Completions(args) => manual::completions(&args),

@@ -244,6 +244,6 @@ fn relative<'a>(site: Site, address: &'a str) -> &'a str {
 }
 
 /// An address as one word for a POSIX shell.
-fn word(address: &str) -> String {
+pub fn word(address: &str) -> String {
     format!("'{}'", address.replace('\'', r"'\''"))
 }

@@ -71,6 +71,10 @@ impl<'a> Site<'a> {
         self.module.files.iter().map(|file| &file.source).find(|file| file.id == span.file)
     }
 
+    pub fn is_installed(self) -> bool {
+        self.module.is_installed()
+    }
+
     /// The source of anything in this module.
     pub fn text(self, span: Span) -> &'a str {
         self.file(span).map_or("", |file| file.slice(span))

@@ -111,6 +111,7 @@ impl Survey {
 
     fn propose(&mut self, job: &Job, evaluated: &Evaluated, analysis: &Analysis, mut findings: Vec<Finding>) {
         let cx = Context::new(analysis, &evaluated.tree);
+        findings.extend(super::fixers::kept_value::findings(analysis));
         (job.select)(evaluated, &mut findings);
         for finding in findings {
             let by_hand = || {

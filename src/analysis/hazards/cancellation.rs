@@ -167,7 +167,9 @@ fn own_twin(analysis: &Analysis, id: InstanceId) -> Option<Cancellation> {
     let forcing: Vec<&str> = planned.replace_paths.iter().filter_map(|path| path.attribute()).collect();
     let is_generated = |name: &&str| !forcing.contains(name) && instance.after().get(name).has_unknown();
     let outcome = match forcing.as_slice() {
-        _ if objects::naming_attributes(kind).iter().any(|name| is_generated(name) && !PLACES.contains(name)) => return None,
+        _ if objects::naming_attributes(kind).iter().any(|name| is_generated(name) && !PLACES.contains(name)) => {
+            return None;
+        }
         [] => Outcome::Certain,
         names => names.iter().all(|name| may_come_back(name)).then_some(Outcome::IfUnchanged)?,
     };

@@ -7,9 +7,16 @@ fn check(plan: &str, want: &[&str]) {
     let analysis = Analysis::new(&model);
     let name = |id| model[id].address.name();
     let maybe = |certain| if certain { "" } else { "?" };
-    let lost = analysis.orphans().iter().map(|it| format!("{} lost with {}{}", name(it.child), name(it.parent), maybe(it.certain)));
-    let cancelled = analysis.cancellations().iter().map(|it| format!("{} cancels {}: {:?}", name(it.remover), name(it.declarer), it.outcome));
-    let unordered = analysis.unordered().into_iter().map(|it| format!("{} unordered with {}", name(it.first), name(it.then)));
+    let lost = analysis
+        .orphans()
+        .iter()
+        .map(|it| format!("{} lost with {}{}", name(it.child), name(it.parent), maybe(it.certain)));
+    let cancelled = analysis
+        .cancellations()
+        .iter()
+        .map(|it| format!("{} cancels {}: {:?}", name(it.remover), name(it.declarer), it.outcome));
+    let unordered =
+        analysis.unordered().into_iter().map(|it| format!("{} unordered with {}", name(it.first), name(it.then)));
     assert_eq!(lost.chain(cancelled).chain(unordered).collect::<Vec<_>>(), want);
 }
 
@@ -17,7 +24,9 @@ fn check(plan: &str, want: &[&str]) {
 fn a_bucket_takes_its_policy_unless_that_is_written_again() {
     let bucket = r#"-/+ aws_s3_bucket.b {"id":"b","bucket":"b","object_lock_enabled":false} {"object_lock_enabled":true,"id":"?"}"#;
     let policy = |action: &str, edit: &str| {
-        format!("{bucket}\n{action} aws_s3_bucket_policy.p {{\"bucket\":\"b\",\"policy\":\"1\"}} {edit} needs aws_s3_bucket.b")
+        format!(
+            "{bucket}\n{action} aws_s3_bucket_policy.p {{\"bucket\":\"b\",\"policy\":\"1\"}} {edit} needs aws_s3_bucket.b"
+        )
     };
     check(&policy("=", ""), &["p lost with b"]);
     check(&policy("~", r#"{"policy":"?"}"#), &["p lost with b?"]);

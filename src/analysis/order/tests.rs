@@ -47,7 +47,8 @@ fn a_cycle_ends_in_one_last_step() {
 
 #[test]
 fn large_blocks_share_one_edge() {
-    let model = sketch::model(&(0..3000).map(|n| format!("- x_y.a[{n}]\n- x_y.b[{n}] needs x_y.a\n")).collect::<String>());
+    let model =
+        sketch::model(&(0..3000).map(|n| format!("- x_y.a[{n}]\n- x_y.b[{n}] needs x_y.a\n")).collect::<String>());
     let analysis = Analysis::new(&model);
     assert_eq!(analysis.order().steps().iter().map(Vec::len).collect::<Vec<_>>(), [3000, 3000]);
     assert_eq!(analysis.order().edges().len(), 1);

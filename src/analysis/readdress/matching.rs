@@ -154,9 +154,8 @@ impl Matcher<'_> {
         let mut object = self.with_old_values(&objects::after(self.model, id));
         // An update keeps the computed attributes of the object that was there before.
         if let (Action::Update, Some(map)) = (instance.action(), object.as_map()) {
-            let is_asked_for = |(name, value): &(Text, Value)| {
-                instance.before().get(name) != value || self.is_asked_for(id, name)
-            };
+            let is_asked_for =
+                |(name, value): &(Text, Value)| instance.before().get(name) != value || self.is_asked_for(id, name);
             object = Value::Map(Map::from_iter(map.entries().iter().cloned().filter(is_asked_for)).with_partial(true));
         }
         Side::new(self.model, id, object, instance.before())
@@ -164,7 +163,8 @@ impl Matcher<'_> {
 
     /// Whether an attribute comes from the config, and not from the provider.
     fn is_asked_for(&self, id: InstanceId, name: &str) -> bool {
-        let is_argument = || catalog::attribute_kind(self.model[id].resource_type(), name) == Some(AttributeKind::Argument);
+        let is_argument =
+            || catalog::attribute_kind(self.model[id].resource_type(), name) == Some(AttributeKind::Argument);
         self.model.is_written(id, name).unwrap_or_else(is_argument)
     }
 
@@ -261,9 +261,12 @@ impl Matcher<'_> {
         let instance = &self.model[new.id];
         let kind = instance.resource_type();
         let naming = objects::naming_attributes(kind);
-        let mut open = new.object.as_map().into_iter().flat_map(Map::iter).filter(|(name, value)| {
-            value.is_unknown() && !value.is_hidden() && self.is_asked_for(new.id, name)
-        });
+        let mut open = new
+            .object
+            .as_map()
+            .into_iter()
+            .flat_map(Map::iter)
+            .filter(|(name, value)| value.is_unknown() && !value.is_hidden() && self.is_asked_for(new.id, name));
         open.all(|(name, value)| {
             let target = names::reference(value).and_then(|(address, _)| self.model.find(address.as_str()));
             let owners = old.object.get(name).as_str().and_then(|text| self.owners.get(text));

@@ -133,7 +133,9 @@ fn an_edit_beside_a_delete_is_no_shift() {
 fn thousands_of_renames_are_all_found() {
     let line = |n: usize| {
         let grant = format!(r#"{{"role":"r{}","policy_arn":"p{}"}}"#, n / 50, n % 50);
-        format!("- aws_iam_role_policy_attachment.a[{n}] {grant}\n+ aws_iam_role_policy_attachment.a[\"k{n}\"] {grant}\n")
+        format!(
+            "- aws_iam_role_policy_attachment.a[{n}] {grant}\n+ aws_iam_role_policy_attachment.a[\"k{n}\"] {grant}\n"
+        )
     };
     let model = sketch::model(&(0..2500).map(line).collect::<String>());
     let analysis = Analysis::new(&model);

@@ -2,12 +2,20 @@
 //!
 //! A fixer gives `None` where the config already holds its fix, since a plan's finding outlives the edit.
 
+mod count_shift;
 mod deferred_read;
 mod fragile_index;
+pub mod kept_value;
 mod keyed;
+mod listed;
+mod lost_with_parent;
 mod members;
 mod missing_dependency;
+mod missing_move;
 mod never_converges;
+#[cfg(test)]
+mod plan_tests;
+mod self_cancelling;
 #[cfg(test)]
 mod tests;
 mod unknown_keys;
@@ -22,8 +30,12 @@ type Fixer = fn(Context, &Finding) -> Option<Fix>;
 pub const FIXERS: &[(RuleId, Fixer)] = &[
     (RuleId::DeferredRead, deferred_read::fix),
     (RuleId::VolatileValue, volatile_value::fix),
+    (RuleId::NeverConverges, kept_value::fix),
     (RuleId::NeverConverges, never_converges::fix),
     (RuleId::UnknownKeys, unknown_keys::fix),
     (RuleId::FragileIndex, fragile_index::fix),
     (RuleId::MissingDependency, missing_dependency::fix),
+    (RuleId::MissingMove, missing_move::fix),
+    (RuleId::LostWithParent, lost_with_parent::fix),
+    (RuleId::SelfCancelling, self_cancelling::fix),
 ];

@@ -17,7 +17,9 @@ struct Diagram<'a> {
 impl<'a> Diagram<'a> {
     fn of(report: &'a OrderReport) -> Diagram<'a> {
         let mut blocks: FxHashMap<&str, (usize, usize, Vec<&str>)> = FxHashMap::default();
-        for (step, group) in report.stages.iter().enumerate().flat_map(|(at, groups)| groups.iter().map(move |g| (at, g))) {
+        for (step, group) in
+            report.stages.iter().enumerate().flat_map(|(at, groups)| groups.iter().map(move |g| (at, g)))
+        {
             let number = blocks.len();
             let (_, last_step, addresses) = blocks.entry(&group.block).or_insert((number, step, Vec::new()));
             *last_step = step;

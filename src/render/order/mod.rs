@@ -16,7 +16,13 @@ pub enum OrderFormat {
     Dot,
 }
 
-pub fn write(out: &mut dyn Write, report: &OrderReport, format: OrderFormat, width: usize, color: bool) -> io::Result<()> {
+pub fn write(
+    out: &mut dyn Write,
+    report: &OrderReport,
+    format: OrderFormat,
+    width: usize,
+    color: bool,
+) -> io::Result<()> {
     match format {
         OrderFormat::Text => text::write(out, report, width, color),
         OrderFormat::Json => json::pretty(out, report),

@@ -1,0 +1,83 @@
+//! Writes the `moved` blocks that a rename, a new key or a move between modules lacks.
+
+use rustc_hash::FxHashSet;
+
+use super::count_shift;
+use crate::analysis::Finding;
+use crate::analysis::readdress::{Kind, Move};
+use crate::diff::counted;
+use crate::fix::site::Site;
+use crate::fix::{Context, Fix};
+use crate::model::InstanceId;
+use crate::value::{Text, strip_keys};
+
+pub fn fix(cx: Context, finding: &Finding) -> Option<Fix> {
+    keep(cx, finding.parties.get(1)?.instance?)
+}
+
+/// Keeps the object of a readdressed instance, and those that go the same way. Other hazards end with it.
+pub fn keep(cx: Context, old: InstanceId) -> Option<Fix> {
+    let pair = cx.analysis.readdressing().went_to(old)?;
+    if pair.kind == Kind::Shifted {
+        return count_shift::fix(cx, pair);
+    }
+    let way = |one: &Move| (strip_keys(&one.from), strip_keys(&one.to));
+    let ours = way(cx.analysis.moves().iter().find(|one| one.pairs.contains(pair))?);
+    let written = &cx.model.config.as_ref()?.moved;
+    let sources: FxHashSet<&Text> = written.iter().map(|moved| &moved.from).collect();
+    let targets: FxHashSet<&Text> = written.iter().map(|moved| &moved.to).collect();
+    let is_written = |one: &Move| sources.contains(&one.from) || sources.contains(&without_module_keys(cx, one));
+    let moves: Vec<&Move> = cx.analysis.moves().iter().filter(|one| way(one) == ours && !is_written(one)).collect();
+    let first = moves.first()?;
+
+    let summary = match moves.len() {
+        1 => format!("Move `{}` to `{}`.", first.from, first.to),
+        blocks => format!("Add {} for `{}`.", counted(blocks, "`moved` block"), ours.1),
+    };
+    let mut fix = Fix::safe(summary, format!("`{}` as moved, and neither destroyed nor created", ours.1));
+    // A rename belongs in its module, where it serves every caller. Keys belong to one caller's state.
+    let own = cx.site_of(pair.new).filter(|site| !site.is_installed() && moves.iter().all(|one| is_rename(cx, one)));
+    match own {
+        Some(site) => {
+            fix.holds_for_any_caller = true;
+            moves.iter().for_each(|one| fix.moved(site, &one.from, &one.to));
+        }
+        None => {
+            let site = in_root(cx, pair.new)?;
+            moves.iter().for_each(|one| fix.moved(site, &one.from, &one.to));
+        }
+    }
+    if moves.iter().any(|one| targets.contains(&one.to)) {
+        let commands = moves.iter().map(|one| state_mv(&one.from, &one.to)).collect();
+        let reason = "Another `moved` block already leads there, and Terraform allows only one.";
+        return Some(Fix::manual(fix.summary, reason, commands));
+    }
+    Some(fix)
+}
+
+/// Whether a whole resource gets another name in its module, and nothing else changes.
+fn is_rename(cx: Context, one: &Move) -> bool {
+    one.pairs.iter().all(|pair| {
+        let is_whole = !one.from.ends_with(']') && !one.to.ends_with(']');
+        pair.kind == Kind::Renamed && is_whole && cx.model.node_id(pair.old).is_none()
+    })
+}
+
+/// How the model lists a rename that is written inside a module with several instances.
+fn without_module_keys(cx: Context, one: &Move) -> Text {
+    if is_rename(cx, one) { strip_keys(&one.from) } else { one.from.clone() }
+}
+
+/// The block of the root module that declares an instance, or that calls the module which does.
+pub fn in_root(cx: Context, id: InstanceId) -> Option<Site> {
+    let address = &cx.model[id].address;
+    let call = address.block().strip_prefix("module.").and_then(|rest| rest.split('.').next());
+    match call {
+        Some(name) => cx.site(cx.model.graph.find(&format!("module.{name}"))?),
+        None => cx.site_of(id),
+    }
+}
+
+pub fn state_mv(from: &str, to: &str) -> String {
+    format!("terraform state mv {} {}", crate::fix::edit::word(from), crate::fix::edit::word(to))
+}
