@@ -1,6 +1,7 @@
 //! End-to-end tests of the binary, linked as one test executable.
 #![allow(clippy::expect_used, clippy::panic, clippy::unwrap_used)]
 
+mod docs;
 mod explain;
 mod layers;
 mod scenarios;
