@@ -5,6 +5,7 @@ mod causes;
 mod changed;
 mod config_match;
 mod deferral;
+mod errors;
 mod finding;
 pub mod hazards;
 mod keys;

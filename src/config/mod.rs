@@ -95,13 +95,15 @@ impl Loader<'_> {
         );
 
         let mut model = Model::new(outcome.instances, graph);
-        model.config = Some(info);
         model.gaps = tree.uninstalled.iter().map(|(symbol, _)| not_installed(symbol)).collect();
         let unread = tree.modules().flat_map(|module| &module.gaps);
         let mut seen = rustc_hash::FxHashSet::default();
         let others = unread.chain(&given.gaps).chain(&tree.gaps).chain(&outcome.gaps);
         model.gaps.extend(others.filter(|gap| seen.insert(*gap)).cloned());
-        Ok(Evaluated { model, secrets: outcome.secrets, tree, variable_files: given.files })
+        let mut evaluated = Evaluated { model, secrets: outcome.secrets, tree, variable_files: given.files };
+        info.files = evaluated.files().map(|file| std::sync::Arc::clone(&file.source)).collect();
+        evaluated.model.config = Some(info);
+        Ok(evaluated)
     }
 }
 

@@ -1,11 +1,12 @@
 //! What a configuration says as a whole.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
 use super::NodeId;
-use crate::source::Span;
+use crate::source::{SourceFile, Span, normalize};
 use crate::value::{Text, Value};
 
 #[derive(Debug, Default)]
@@ -27,6 +28,25 @@ pub struct ConfigInfo {
     pub missing_keys: Vec<MissingKey>,
     /// References with a literal instance key that stand in `try`, in `can` or behind a condition.
     pub protected_indexes: FxHashSet<Span>,
+    pub files: Vec<Arc<SourceFile>>,
+}
+
+impl ConfigInfo {
+    /// A line of a file that Terraform names. Its path is from the root module, or is one of another machine.
+    pub fn locate(&self, path: &str, line: u32) -> Option<Span> {
+        let (written, exact) = (Path::new(path), normalize(&self.root.join(path)));
+        let shared_names =
+            |file: &SourceFile| file.path.iter().rev().zip(written.iter().rev()).take_while(|(a, b)| a == b).count();
+        let alike = self.files.iter().rev().filter(|file| shared_names(file) > 0);
+        alike.max_by_key(|file| (file.path == exact, shared_names(file)))?.line_span(line)
+    }
+
+    /// The source at a place, unless any of it is sensitive.
+    pub fn text(&self, span: Span) -> Option<&str> {
+        let hides = |hidden: &Span| hidden.file == span.file && hidden.start < span.end && span.start < hidden.end;
+        let file = self.files.iter().find(|file| file.id == span.file)?;
+        (!self.sensitive_spans.iter().any(hides)).then(|| file.slice(span))
+    }
 }
 
 #[derive(Debug)]

@@ -2,6 +2,7 @@
 
 mod deferred_read;
 mod exclusive_owner;
+mod fragile_index;
 mod lost_with_parent;
 mod merging;
 pub mod missing_dependency;
@@ -9,7 +10,9 @@ mod missing_move;
 pub mod never_converges;
 mod self_cancelling;
 pub mod two_owners;
+mod unknown_keys;
 pub mod unordered_destroy;
+pub mod volatile_value;
 
 use super::{Analysis, Finding};
 
@@ -18,6 +21,9 @@ pub const RULES: &[fn(&Analysis) -> Vec<Finding>] = &[
     two_owners::check,
     exclusive_owner::check,
     deferred_read::check,
+    volatile_value::check,
+    unknown_keys::check,
+    fragile_index::check,
     never_converges::check,
     missing_dependency::check,
     missing_move::check,
