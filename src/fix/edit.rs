@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::intent::{Edit, Fix};
-use super::site::{Site, split_reference};
+use super::site::Site;
 use super::splice::{Splice, line_start};
 use super::version::Feature;
 use crate::source::Span;
@@ -207,19 +207,6 @@ impl Fix {
             }
         }
     }
-}
-
-/// An expression's source with each reference to `name`, such as `each.value`, replaced.
-pub fn substituted(site: Site, expr: &crate::syntax::Expr, name: &str, with: &str) -> String {
-    let (mut out, mut at) = (String::new(), expr.span.start);
-    expr.walk(&mut |part| {
-        if let Some((_, steps)) = split_reference(part).filter(|(found, _)| found == name) {
-            out += site.text(Span { start: at, end: part.span.start, ..expr.span });
-            out += with;
-            at = steps.first().map_or(part.span.end, |step| step.span.start);
-        }
-    });
-    out + site.text(Span { start: at, ..expr.span })
 }
 
 /// What shares a line with the span: before it, and after it with the line end.

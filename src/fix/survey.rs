@@ -198,7 +198,9 @@ impl Health {
                 .max()
         };
         let (counts, counts_before) = (self.counts(), before.counts());
-        let moves_members = matches!(rule, RuleId::TwoOwners | RuleId::ExclusiveOwner);
+        // A fix that only adds text, such as `ignore_changes`, ends a claim and still declares its members.
+        let removes_text = fixed.is_none_or(|it| it.fix.edits.iter().any(|edit| !edit.splice.range.is_empty()));
+        let moves_members = removes_text && matches!(rule, RuleId::TwoOwners | RuleId::ExclusiveOwner);
         Some(if let Some((rule, _)) = counts.iter().find(|(rule, count)| counts_before.get(rule) < Some(count)) {
             format!("it raises a new `{rule}` finding")
         } else if severity(self).is_some() && severity(self) >= severity(before) {

@@ -13,6 +13,7 @@ mod members;
 mod missing_dependency;
 mod missing_move;
 mod never_converges;
+mod ownership;
 #[cfg(test)]
 mod plan_tests;
 mod self_cancelling;
@@ -28,6 +29,8 @@ type Fixer = fn(Context, &Finding) -> Option<Fix>;
 
 #[rustfmt::skip]
 pub const FIXERS: &[(RuleId, Fixer)] = &[
+    (RuleId::TwoOwners, ownership::fix),
+    (RuleId::ExclusiveOwner, ownership::fix),
     (RuleId::DeferredRead, deferred_read::fix),
     (RuleId::VolatileValue, volatile_value::fix),
     (RuleId::NeverConverges, kept_value::fix),

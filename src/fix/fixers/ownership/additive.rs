@@ -1,0 +1,235 @@
+//! Replaces an exclusive claim with one additive resource for each member.
+
+use super::Dispute;
+use super::source::{Bindings, META_ARGUMENTS, Repetition};
+use super::spread::{Members, Spread};
+use crate::analysis::ownership::wording::short_name;
+use crate::analysis::ownership::{Claim, Member, Verdict};
+use crate::analysis::{names, words};
+use crate::catalog::{self, ClaimRow, Mode, Part, Trait};
+use crate::fix::Fix;
+use crate::fix::site::Site;
+use crate::fix::site::split_reference;
+use crate::syntax::{Attribute, Block, Expr, ExprKind, Step, StepKind};
+use crate::value::{Timing, Value};
+
+/// The rows of the same set whose resource can be created while its member is there already.
+fn harmless_rows(claim: &Claim) -> impl Iterator<Item = &'static ClaimRow> {
+    catalog::rivals_of(claim.row).filter(|row| {
+        row.mode == Mode::Additive && row.attribute.is_none() && catalog::has_trait(row.kind, Trait::Idempotent)
+    })
+}
+
+/// `managed_policy_arns` and `inline_policy`.
+pub fn from_argument(dispute: &Dispute) -> Option<Fix> {
+    let Dispute { claim, site, .. } = *dispute;
+    let (name, row) = (claim.argument()?, harmless_rows(claim).next()?);
+    let (target, handle, argument) = (row.target.single()?, claim.row.target.single()?, row.member.single()?);
+    let body = &site.block.body;
+    let blocks: Vec<&Block> = body.blocks.iter().filter(|block| block_name(block) == Some(name)).collect();
+    let members = match (body.attribute(name), claim.row.member.single() == Some(name)) {
+        (Some(attribute), true) => listed(dispute, attribute),
+        (None, false) if !blocks.is_empty() => {
+            let filled = blocks.iter().filter(|block| !block.body.attributes.is_empty());
+            filled.map(|block| nested(block, argument)).collect::<Option<_>>()?
+        }
+        _ => return None,
+    };
+    let summary = format!("Replace `{name}` in `{}` with one `{}` for each entry.", site.name(), row.kind);
+    let mut fix = Fix::safe(summary, format!("only new `{}` resources, which adopt what is there already", row.kind));
+    let common =
+        |_: &Bindings, index: &str| format!("{}{target} = {}{index}.{handle}\n", provider_line(site), site.name());
+    let spread = Spread { site, kind: row.kind, argument, common: &common };
+    for members in &members {
+        warn_of_positions(&mut fix, members);
+        spread.write(&mut fix, members);
+    }
+    let spans = body.attribute(name).map(|attribute| attribute.span).into_iter().chain(blocks.iter().map(|it| it.span));
+    spans.for_each(|span| fix.remove(site, span));
+    fix.notes.push(format!("{}{}", dispute.ends_exclusive_claim(), exclusive_offer(dispute).unwrap_or_default()));
+    fix.holds_for_any_caller = true;
+    Some(fix)
+}
+
+/// `aws_iam_policy_attachment`, `aws_iam_group_membership` and `google_*_iam_binding`.
+pub fn from_resource(dispute: &Dispute) -> Option<Fix> {
+    let Dispute { claim, site, .. } = *dispute;
+    let ([part], None) = (claim.row.member.parts.as_slice(), claim.row.member.block) else { return None };
+    let (old, lists) = (site.name(), part.paths());
+    let mut fix =
+        Fix::safe("", format!("`{old}` forgotten and its grants adopted by new resources, with nothing to destroy"));
+    let (mut kinds, mut written) = (Vec::new(), Vec::new());
+    for attribute in lists.iter().filter_map(|name| site.block.body.attribute(name)) {
+        let argument = attribute.name.text.strip_suffix('s')?;
+        let row = harmless_rows(claim).find(|row| row.member.single() == Some(argument))?;
+        // A pattern's `*` stands for the same family in both types.
+        let kind = match claim.row.kind.split_once('*').zip(row.kind.split_once('*')) {
+            Some(((_, old), (_, new))) => format!("{}{new}", claim.address.resource_type().strip_suffix(old)?),
+            None => row.kind.to_owned(),
+        };
+        let common = |bindings: &Bindings, _: &str| target_lines(site, claim.row, row, &lists, bindings);
+        let spread = Spread { site, kind: &kind, argument, common: &common };
+        for members in listed(dispute, attribute) {
+            warn_of_positions(&mut fix, &members);
+            written.push(spread.write(&mut fix, &members));
+        }
+        kinds.push(kind);
+    }
+    fix.summary = format!("Replace `{old}` with {}, and forget it without removing anyone.", words::list(&kinds));
+    fix.forget(site, &old);
+    fix.remove(site, site.block.span);
+    redirect_uses(&mut fix, site, &written);
+    fix.notes.push(dispute.ends_exclusive_claim());
+    fix.holds_for_any_caller = true;
+    (!kinds.is_empty()).then_some(fix)
+}
+
+/// Whatever waited for the old resource now waits for the new ones. Its attributes have no successor.
+pub fn redirect_uses(fix: &mut Fix, site: Site, successors: &[String]) {
+    let old = site.name();
+    for found in site.uses(&old).into_iter().filter(|found| found.site.block.span != site.block.span) {
+        let waits =
+            found.site.value("depends_on").filter(|list| list.span.range().contains(&found.expr.span.range().start));
+        let is_cycle = successors.contains(&found.site.name());
+        if waits.is_some() && !successors.is_empty() && !is_cycle {
+            fix.replace(found.site, found.expr.span, successors.join(", "));
+        } else {
+            fix.refuse(format!(
+                "`{}` refers to `{old}`, so that reference needs a new source first.",
+                found.site.name()
+            ));
+        }
+    }
+}
+
+fn provider_line(site: Site) -> String {
+    site.block.body.attribute("provider").map(|line| format!("{}\n", site.text(line.span))).unwrap_or_default()
+}
+
+/// What names the target, copied from the exclusive resource into an additive one.
+fn target_lines(site: Site, old: &ClaimRow, new: &ClaimRow, lists: &[&str], bindings: &Bindings) -> String {
+    let body = &site.block.body;
+    let mut lines = provider_line(site);
+    if let Some((from, to)) = old.target.single().zip(new.target.single()) {
+        let code = body.value(from).map(|value| bindings.expr(site, value)).unwrap_or_default();
+        let takes_list = catalog::is_set(new.kind, to) == Some(true);
+        lines += &if takes_list { format!("{to} = [{code}]\n") } else { format!("{to} = {code}\n") };
+    }
+    let is_family = old.target.parts.contains(&Part::Family);
+    let is_copied = |name: &str| is_family && !lists.contains(&name) && !META_ARGUMENTS.contains(&name);
+    for attribute in body.attributes.iter().filter(|attribute| is_copied(&attribute.name.text)) {
+        lines += &format!("{} = {}\n", attribute.name.text, bindings.expr(site, &attribute.value));
+    }
+    for block in body.blocks.iter().filter(|block| block.kind.text != "lifecycle" && is_family) {
+        lines += &format!("\n{}\n", bindings.block(site, block));
+    }
+    lines + &body.attribute("depends_on").map(|line| format!("\n{}\n", site.text(line.span))).unwrap_or_default()
+}
+
+fn block_name(block: &Block) -> Option<&str> {
+    if block.kind.text == "dynamic" { block.label(0) } else { Some(&block.kind.text) }
+}
+
+fn nested<'a>(block: &'a Block, key: &str) -> Option<Members<'a>> {
+    if block.kind.text != "dynamic" {
+        return Some(Members::Block { arguments: &block.body.attributes, name: name_for(block.body.value(key)?) });
+    }
+    let content = &block.body.blocks_of("content").next()?.body;
+    let iterator = block.body.value("iterator").and_then(Expr::as_reference).map(|(name, _)| name).or(block.label(0))?;
+    let (collection, key) = (block.body.value("for_each")?, content.value(key)?);
+    Some(Members::Dynamic { collection, iterator, arguments: &content.attributes, key })
+}
+
+fn listed<'a>(dispute: &Dispute<'a>, attribute: &'a Attribute) -> Vec<Members<'a>> {
+    let (model, name) = (dispute.cx.model, attribute.name.text.as_str());
+    let instances = model.of_block(dispute.claim.address.block()).iter();
+    let values: Vec<&Value> = instances.filter_map(|&id| Some(model[id].declared.as_ref()?.get(name))).collect();
+    if let ExprKind::Tuple(items) = &attribute.value.unwrapped().kind
+        && values.iter().flat_map(|value| value.items()).all(|item| !item.is_blank())
+    {
+        let wanted =
+            items.iter().enumerate().filter(|(index, _)| !is_added_elsewhere(dispute, attribute, *index, items.len()));
+        let name = |value| {
+            if items.len() == 1 && dispute.claim.row.attribute.is_none() { String::new() } else { name_for(value) }
+        };
+        return wanted.map(|(_, value)| Members::One { value, name: name(value) }).collect();
+    }
+    let is_late = |part: &Value| part.as_unknown().is_some_and(|unknown| unknown.timing() != Timing::Plan);
+    let is_input = dispute.site.call.is_some() && split_reference(&attribute.value).is_some();
+    let may_be_null = is_input || values.iter().any(|value| value.as_items().is_none());
+    vec![Members::List {
+        list: &attribute.value,
+        may_be_null,
+        by_position: values.iter().any(|v| v.any(&mut |part| is_late(part))),
+    }]
+}
+
+/// Whether an additive resource beside the owner already declares this element, for every instance.
+fn is_added_elsewhere(dispute: &Dispute, attribute: &Attribute, index: usize, length: usize) -> bool {
+    let ownership = dispute.cx.analysis.ownership();
+    let is_added = |claim: &Claim, member: &Member| {
+        let group =
+            ownership.claims_of(claim.id).filter(|(own, _)| std::ptr::eq(*own, claim)).flat_map(|(_, group)| group);
+        let mut rivals = group.filter(|rival| harmless_rows(claim).any(|row| std::ptr::eq(row, rival.row)));
+        rivals.any(|rival| claim.guard.implies(&rival.guard) && rival.members.judge(member) == Verdict::Agree)
+    };
+    // A plan sorts the list, so a position names an element only in the config's own value.
+    let element = |claim: &Claim| {
+        let declared = dispute.cx.model[claim.id].declared.as_ref()?.get(&attribute.name.text).items();
+        let value = names::resolve(dispute.cx.model, declared.get(index).filter(|_| declared.len() == length)?);
+        Some(Member::new(dispute.cx.model, claim.address.kind(), claim.row, vec![value]))
+    };
+    dispute.site.call.is_none()
+        && dispute.claims().all(|claim| element(claim).is_some_and(|member| is_added(claim, &member)))
+}
+
+/// A few words for a resource's name, from the value that it holds.
+fn name_for(value: &Expr) -> String {
+    let words = match (value.as_str(), split_reference(value)) {
+        (Some(text), _) => short_name(text).rsplit(':').next().and_then(|it| it.split('@').next()).map(str::to_owned),
+        (_, Some((_, [Step { kind: StepKind::Index(key), .. }, ..]))) if key.as_str().is_some() => key.as_str().map(str::to_owned),
+        (_, Some((name, _))) if !name.starts_with("each.") => name.rsplit('.').next().map(str::to_owned),
+        _ => None,
+    };
+    snake_case(&words.unwrap_or_default())
+}
+
+/// `AmazonSNSRead` gives `amazon_sns_read`.
+fn snake_case(text: &str) -> String {
+    let letters: Vec<char> = format!(" {text} ").chars().collect();
+    let letter = |window: &[char]| match *window {
+        [before, letter, after] if letter.is_uppercase() && (!before.is_uppercase() || after.is_lowercase()) => {
+            format!("_{}", letter.to_lowercase())
+        }
+        [_, letter, _] => letter.to_lowercase().to_string().replace('-', "_"),
+        _ => String::new(),
+    };
+    letters.windows(3).map(letter).collect()
+}
+
+fn warn_of_positions(fix: &mut Fix, members: &Members) {
+    if matches!(members, Members::List { by_position: true, .. }) {
+        let note = "Some entries are known only after apply, so the new resources are keyed by position: add to the end of the list.";
+        fix.notes.push(note.into());
+    }
+}
+
+/// The `_exclusive` resource that keeps the old behaviour, for a person to complete.
+fn exclusive_offer(dispute: &Dispute) -> Option<String> {
+    let Dispute { claim, site, .. } = *dispute;
+    let row = catalog::rivals_of(claim.row).find(|row| row.mode == Mode::Exclusive && row.attribute.is_none())?;
+    let (target, list, kind) = (row.target.single()?, row.member.single()?, row.kind);
+    let offer = format!(" To keep that, add an `{kind}` whose `{list}` has every one");
+    if !matches!(Repetition::of(site), Repetition::Once) || site.call.is_some() {
+        return Some(format!("{offer}."));
+    }
+    let rivals = dispute.rivals.iter().filter(|rival| rival.site.call.is_none());
+    let theirs = rivals.map(|rival| Some(format!("{}.{}", rival.claim.address, rival.claim.row.member.single()?)));
+    let ours = claim.members.all().iter().map(|member| member.values().next().map(Value::to_string));
+    let items: String = ours.chain(theirs).flatten().map(|item| format!("    {item},\n")).collect();
+    let (label, handle) = (site.block.label(1)?, claim.row.target.single()?);
+    Some(format!(
+        "{offer}:\nresource \"{kind}\" \"{label}\" {{\n  {target} = {}.{handle}\n  {list} = [\n{items}  ]\n}}",
+        site.name()
+    ))
+}

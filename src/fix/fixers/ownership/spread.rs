@@ -1,0 +1,121 @@
+//! Writes one resource for each member of a list, whatever repeats the block that held the list.
+
+use super::source::{Bindings, Repetition, loop_variable};
+use crate::fix::Fix;
+use crate::fix::site::Site;
+use crate::source::Span;
+use crate::syntax::{Attribute, Expr, ExprKind};
+
+/// Where the members are written.
+pub enum Members<'a> {
+    /// An element of a literal list, with a name for its resource.
+    One { value: &'a Expr, name: String },
+    /// A nested block, whose arguments the resource takes over.
+    Block { arguments: &'a [Attribute], name: String },
+    /// Any other list. Its values are the keys, unless they are known only after apply.
+    List { list: &'a Expr, may_be_null: bool, by_position: bool },
+    /// A dynamic block. `key` is the argument that tells its elements apart.
+    Dynamic { collection: &'a Expr, iterator: &'a str, arguments: &'a [Attribute], key: &'a Expr },
+}
+
+/// The resources to write.
+pub struct Spread<'a, 's> {
+    pub site: Site<'a>,
+    pub kind: &'s str,
+    /// The argument that takes a member.
+    pub argument: &'s str,
+    /// The lines that every one of them has. It is given the bindings for copied code, and the index of the old block.
+    pub common: &'s dyn Fn(&Bindings, &str) -> String,
+}
+
+impl Spread<'_, '_> {
+    /// Adds the resource below the site, and gives its address.
+    pub fn write(&self, fix: &mut Fix, members: &Members) -> String {
+        let (site, label) = (self.site, self.site.block.label(1).unwrap_or_default());
+        let (wish, body) = match members {
+            Members::One { value, name } => {
+                (name.as_str(), self.single(format!("{} = {}{}\n", self.argument, site.text(value.span), remark(site, value))))
+            }
+            Members::Block { arguments, name } => {
+                (name.as_str(), self.single(arguments.iter().map(|it| format!("{}\n", site.text(it.span))).collect()))
+            }
+            Members::List { .. } | Members::Dynamic { .. } => ("", self.looped(members)),
+        };
+        let name = fix.fresh_name(site, self.kind, &format!("{label} {wish}"));
+        fix.add_after(site, &format!("resource \"{}\" \"{name}\" {{\n{body}}}", self.kind));
+        format!("{}.{name}", self.kind)
+    }
+
+    fn single(&self, own: String) -> String {
+        let repetition = Repetition::of(self.site);
+        let index = match repetition {
+            Repetition::Once => "",
+            Repetition::Count(_) => "[count.index]",
+            Repetition::ForEach(_) => "[each.key]",
+        };
+        format!("{}{}", repetition.line(self.site), self.arranged((self.common)(&Bindings::default(), index), own))
+    }
+
+    /// Arguments go before the nested blocks of the common part.
+    fn arranged(&self, common: String, own: String) -> String {
+        match common.split_once("\n\n") {
+            Some((arguments, blocks)) => format!("{arguments}\n{own}\n{blocks}"),
+            None => common + &own,
+        }
+    }
+
+    fn looped(&self, members: &Members) -> String {
+        let (site, repetition) = (self.site, Repetition::of(self.site));
+        let [key, value, index, item] = ["key", "value", "index", "item"].map(|wish| loop_variable(site, wish));
+        let outer = repetition.bindings(&key, &value);
+        let (head, name, fields): (String, String, Vec<(&str, String)>) = match *members {
+            Members::List { list, may_be_null, by_position } => {
+                let list =
+                    Some(outer.expr(site, list)).map(|it| if may_be_null { format!("coalesce({it}, [])") } else { it });
+                let list = list.unwrap_or_default();
+                if !by_position && matches!(repetition, Repetition::Once) {
+                    let own = format!("{} = each.value\n", self.argument);
+                    return format!("for_each = toset({list})\n\n{}", self.arranged((self.common)(&outer, ""), own));
+                }
+                let head =
+                    if by_position { format!("{index}, {item} in {list}") } else { format!("{item} in toset({list})") };
+                (head, if by_position { index } else { item.clone() }, vec![(self.argument, item)])
+            }
+            Members::Dynamic { collection, iterator, arguments, key } => {
+                let inner =
+                    outer.clone().with(format!("{iterator}.key"), &index).with(format!("{iterator}.value"), &item);
+                let fields = arguments.iter().map(|it| (it.name.text.as_str(), inner.expr(site, &it.value))).collect();
+                (format!("{index}, {item} in {}", outer.expr(site, collection)), inner.expr(site, key), fields)
+            }
+            Members::One { .. } | Members::Block { .. } => return String::new(),
+        };
+        let is_template = matches!(members, Members::Dynamic { key, .. } if matches!(key.kind, ExprKind::String(_) | ExprKind::Template(_)));
+        let own: String = fields.iter().map(|(name, _)| format!("{name} = each.value.{name}\n")).collect();
+        let mut object: String = fields.iter().map(|(name, code)| format!("{name} = {code}\n")).collect();
+        let Some(collection) = repetition.collection(site) else {
+            let body = self.arranged((self.common)(&outer, ""), own);
+            return format!("for_each = {{\nfor {head} : {name} => {{\n{object}}}\n}}\n\n{body}");
+        };
+        let common =
+            (self.common)(&repetition.bindings("each.value.parent", "each.value.settings"), "[each.value.parent]");
+        object += &format!("parent = {key}\n");
+        if common.contains("each.value.settings") {
+            object += &format!("settings = {value}\n");
+        }
+        // A quoted name is a template already.
+        let name = name.strip_prefix('"').and_then(|it| it.strip_suffix('"')).filter(|_| is_template).map_or(format!("${{{name}}}"), str::to_owned);
+        let variables =
+            if matches!(repetition, Repetition::Count(_)) { key.clone() } else { format!("{key}, {value}") };
+        format!(
+            "for_each = merge([\nfor {variables} in {collection} : {{\nfor {head} : \"${{{key}}}/{name}\" => {{\n{object}}}\n}}\n]...)\n\n{}",
+            self.arranged(common, own),
+        )
+    }
+}
+
+/// The comment that follows a list's element on its line, with a space in front.
+fn remark(site: Site, element: &Expr) -> String {
+    let rest = site.text(Span { start: element.span.end, ..site.block.span }).lines().next().unwrap_or_default();
+    let rest = rest.trim_start_matches([',', ' ', '\t']);
+    if rest.starts_with('#') || rest.starts_with("//") { format!(" {rest}") } else { String::new() }
+}
