@@ -187,7 +187,9 @@ fn is_added_elsewhere(dispute: &Dispute, attribute: &Attribute, index: usize, le
 fn name_for(value: &Expr) -> String {
     let words = match (value.as_str(), split_reference(value)) {
         (Some(text), _) => short_name(text).rsplit(':').next().and_then(|it| it.split('@').next()).map(str::to_owned),
-        (_, Some((_, [Step { kind: StepKind::Index(key), .. }, ..]))) if key.as_str().is_some() => key.as_str().map(str::to_owned),
+        (_, Some((_, [Step { kind: StepKind::Index(key), .. }, ..]))) if key.as_str().is_some() => {
+            key.as_str().map(str::to_owned)
+        }
         (_, Some((name, _))) if !name.starts_with("each.") => name.rsplit('.').next().map(str::to_owned),
         _ => None,
     };

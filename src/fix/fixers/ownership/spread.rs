@@ -33,9 +33,10 @@ impl Spread<'_, '_> {
     pub fn write(&self, fix: &mut Fix, members: &Members) -> String {
         let (site, label) = (self.site, self.site.block.label(1).unwrap_or_default());
         let (wish, body) = match members {
-            Members::One { value, name } => {
-                (name.as_str(), self.single(format!("{} = {}{}\n", self.argument, site.text(value.span), remark(site, value))))
-            }
+            Members::One { value, name } => (
+                name.as_str(),
+                self.single(format!("{} = {}{}\n", self.argument, site.text(value.span), remark(site, value))),
+            ),
             Members::Block { arguments, name } => {
                 (name.as_str(), self.single(arguments.iter().map(|it| format!("{}\n", site.text(it.span))).collect()))
             }
@@ -103,7 +104,11 @@ impl Spread<'_, '_> {
             object += &format!("settings = {value}\n");
         }
         // A quoted name is a template already.
-        let name = name.strip_prefix('"').and_then(|it| it.strip_suffix('"')).filter(|_| is_template).map_or(format!("${{{name}}}"), str::to_owned);
+        let name = name
+            .strip_prefix('"')
+            .and_then(|it| it.strip_suffix('"'))
+            .filter(|_| is_template)
+            .map_or(format!("${{{name}}}"), str::to_owned);
         let variables =
             if matches!(repetition, Repetition::Count(_)) { key.clone() } else { format!("{key}, {value}") };
         format!(
