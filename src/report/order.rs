@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::{Builder, FORMAT_VERSION, Finding, Location};
 use crate::analysis::order::{Basis, Edge, Link, Order};
 use crate::analysis::{Analysis, Party, unordered_destroy};
-use crate::model::{InstanceId, Model, NodeId};
+use crate::model::{InstanceId, Model};
 
 /// Past this many pairs of instances in all, the largest edges name blocks instead.
 const MAX_PAIRS: usize = 20_000;
@@ -180,12 +180,12 @@ impl Builder<'_> {
             Basis::CreateFirst => "create_before_destroy",
             _ => argument.unwrap_or(if links.is_empty() { "state" } else { "module" }),
         };
-        let next = links.iter().skip(1).map(|link| link.from).chain(model.node_id(then));
-        let location = |(link, next): (&Link, NodeId)| {
-            let label = format!("leads to {}", model.graph[next].symbol);
+        let location = |link: &Link| {
+            let node = &model.graph[link.from];
+            let label = if node.is_resource_or_data() { String::new() } else { format!("in {}", node.symbol) };
             self.location(model, &Party::node(model, link.from, link.argument, label).with_span(link.span))
         };
-        let chain = links.iter().zip(next).map(location).filter(|location| location.file.is_some()).collect();
+        let chain = links.iter().map(location).filter(|location| location.file.is_some()).collect();
         Reason {
             first: self.text(child),
             then: self.text(parent),

@@ -4,5 +4,6 @@
 mod docs;
 mod explain;
 mod layers;
+mod order;
 mod scenarios;
 mod support;

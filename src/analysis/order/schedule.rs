@@ -112,10 +112,13 @@ impl Schedule {
         let mut blocks: FxHashSet<Block> =
             nodes.filter_map(|id| Block::named(model, &model.graph[id].symbol)).collect();
         // Plan JSON does not show `lifecycle`, but its replacements do.
-        for &id in busy.iter().filter(|&&id| matches!(model[id].action(), Action::Replace { create_first: true, .. })) {
-            blocks.insert(Block::of(model, id));
-            blocks.extend(self.dependencies(model, id).into_iter().flat_map(|blocks| blocks.iter()));
-        }
+        let replaced =
+            busy.iter().filter(|&&id| matches!(model[id].action(), Action::Replace { create_first: true, .. }));
+        blocks.extend(replaced.map(|&id| Block::of(model, id)));
+        // The state also remembers what they depended on before the edit.
+        let samples: Vec<Block> = blocks.iter().copied().collect();
+        let recorded = samples.iter().filter_map(|block| model[block.0].planned.as_ref()?.depends_on.as_ref());
+        blocks.extend(recorded.flatten().filter_map(|name| Block::named(model, name)));
         self.create_first = blocks;
     }
 

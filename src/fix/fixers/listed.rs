@@ -5,20 +5,20 @@ use rustc_hash::FxHashSet;
 use crate::analysis::objects;
 use crate::fix::Fix;
 use crate::fix::site::Site;
-use crate::model::InstanceId;
 use crate::source::Span;
 use crate::syntax::{Expr, ExprKind, StepKind, TemplatePart};
 use crate::value::{Text, Value};
+
+/// A list is followed through this many locals and module inputs.
+const MAX_DEFINITIONS: usize = 8;
 
 pub struct Listed<'a> {
     site: Site<'a>,
     list: &'a Expr,
     /// From `count = condition ? length(LIST) : 0`.
     condition: Option<&'a Expr>,
-    /// Each place in the block that reads the instance's element.
-    elements: Vec<Span>,
-    /// The expression whose value tells the instances apart.
-    key: &'a Expr,
+    /// The expression whose value tells the instances apart, unless that is the element itself.
+    key: Option<&'a Expr>,
     /// The elements are strings and their own keys.
     is_set: bool,
 }
@@ -39,25 +39,26 @@ pub fn call<'a>(expr: &'a Expr, function: &str) -> Option<&'a [Expr]> {
 }
 
 impl<'a> Listed<'a> {
-    /// Also gives each instance's key.
-    pub fn read(site: Site<'a>, instances: &[InstanceId]) -> Option<(Listed<'a>, Vec<Text>)> {
+    /// Also gives the key of each slot, which is a module instance with its dot and an index.
+    pub fn read(site: Site<'a>, slots: &[(&str, usize)]) -> Option<(Listed<'a>, Vec<Text>)> {
         let count = site.value("count")?.unwrapped();
         let (condition, length) = match &count.kind {
             ExprKind::Conditional(it) if site.text(it.otherwise.span) == "0" => (Some(&it.condition), &it.then),
             _ => (None, count),
         };
         let [list] = call(length, "length")? else { return None };
-        let mut listed = Listed { site, list, condition, elements: Vec::new(), key: list, is_set: false };
-        let mut elements = Vec::new();
-        site.block.body.walk(&mut |expr| elements.extend(listed.element_in(expr)));
-        listed.elements = elements;
-        let (candidate, keys) = listed.candidates().into_iter().find_map(|it| {
-            let keys = listed.keys(&it, instances)?;
-            Some((it, keys))
+        let mut listed = Listed { site, list, condition, key: None, is_set: false };
+        let are_distinct =
+            |keys: &Vec<Text>| slots.iter().map(|slot| slot.0).zip(keys).collect::<FxHashSet<_>>().len() == keys.len();
+        let own = strings(site, list, MAX_DEFINITIONS)
+            .and_then(|all| slots.iter().map(|slot| all.get(slot.1).cloned()).collect());
+        let keys = own.filter(are_distinct).or_else(|| {
+            let with_keys = |it: Candidate<'a>| Some((it.expr, it.keys(site, slots).filter(are_distinct)?));
+            let (key, keys) = listed.candidates().into_iter().find_map(with_keys)?;
+            listed.key = Some(key).filter(|key| listed.element_in(key) != Some(key.span));
+            Some(keys)
         })?;
-        listed.key = candidate.expr;
-        listed.is_set =
-            listed.elements.contains(&candidate.expr.span) && keys.iter().all(|key| key.parse::<f64>().is_err());
+        listed.is_set = listed.key.is_none() && keys.iter().all(|key| key.parse::<f64>().is_err());
         Some((listed, keys))
     }
 
@@ -69,9 +70,9 @@ impl<'a> Listed<'a> {
         self.condition.is_none()
     }
 
-    /// Rewrites the block itself.
-    pub fn convert(&self, fix: &mut Fix) {
-        let (site, list) = (self.site, self.text());
+    /// Rewrites a block that counts over the list, but for the spans that are already rewritten.
+    pub fn convert(&self, fix: &mut Fix, site: Site, rewritten: &[Span]) {
+        let (list, elements) = (self.text(), self.elements(site));
         let for_each = match self.condition {
             None if self.is_set => format!("toset({list})"),
             Some(condition) if self.is_set => format!("toset({} ? {list} : [])", site.text(condition.span)),
@@ -81,8 +82,9 @@ impl<'a> Listed<'a> {
         fix.replace(site, count.name.span, "for_each");
         fix.replace(site, count.value.span, for_each);
         let element = if self.is_set { "each.key" } else { "each.value" };
-        self.elements.iter().for_each(|&span| fix.replace(site, span, element));
-        for found in site.uses_in_block("count.index").iter().filter(|found| !self.is_in_element(found.head)) {
+        elements.iter().for_each(|&span| fix.replace(site, span, element));
+        let is_done = |span: Span| elements.iter().chain(rewritten).any(|done| done.contains(span));
+        for found in site.uses_in_block("count.index").iter().filter(|found| !is_done(found.head)) {
             fix.replace(site, found.head, format!("index({list}, {element})"));
         }
         // Such a provisioner may read nothing but `self`, `count.index` and `each.key`.
@@ -98,12 +100,7 @@ impl<'a> Listed<'a> {
 
     /// The key of the instance that had this index.
     pub fn key_at(&self, index: &Expr) -> String {
-        match call(index, "index") {
-            Some([list, element]) if self.site.text(list.span) == self.text() => {
-                self.key_of(self.site.text(element.span))
-            }
-            _ => self.key_of(&format!("{}[{}]", self.site.operand(self.list), self.site.text(index.span))),
-        }
+        self.key_of(&format!("{}[{}]", self.site.operand(self.list), self.site.text(index.span)))
     }
 
     /// The instances as the list that they were, each with these steps after it.
@@ -116,9 +113,9 @@ impl<'a> Listed<'a> {
     }
 
     fn key_of(&self, element: &str) -> String {
-        let (whole, mut text) = (self.key.span, String::new());
-        let mut at = whole.start;
-        for span in self.elements.iter().filter(|span| whole.contains(**span)) {
+        let Some(whole) = self.key.map(|key| key.span) else { return element.to_owned() };
+        let (mut text, mut at) = (String::new(), whole.start);
+        for span in self.elements(self.site).iter().filter(|span| whole.contains(**span)) {
             text += self.site.text(Span { start: at, end: span.start, ..whole });
             text += element;
             at = span.end;
@@ -126,8 +123,11 @@ impl<'a> Listed<'a> {
         text + self.site.text(Span { start: at, ..whole })
     }
 
-    fn is_in_element(&self, span: Span) -> bool {
-        self.elements.iter().any(|element| element.contains(span))
+    /// Each place in a block that reads the instance's element.
+    fn elements(&self, site: Site) -> Vec<Span> {
+        let mut elements = Vec::new();
+        site.block.body.walk(&mut |expr| elements.extend(self.element_in(expr)));
+        elements
     }
 
     /// The start of an expression, if that is `LIST[count.index]` or `element(LIST, count.index)`.
@@ -149,7 +149,7 @@ impl<'a> Listed<'a> {
 
     /// What could serve as the key: the bare element first, then what names the object, then the shortest.
     fn candidates(&self) -> Vec<Candidate<'a>> {
-        let mut all = Vec::new();
+        let (mut all, elements) = (Vec::new(), self.elements(self.site));
         for attribute in &self.site.block.body.attributes {
             let name = attribute.name.text.as_str();
             match &attribute.value.unwrapped().kind {
@@ -160,40 +160,62 @@ impl<'a> Listed<'a> {
                 _ => all.push(Candidate::of(&attribute.value, vec![name])),
             }
         }
-        all.retain(|it| self.elements.iter().any(|span| it.expr.span.contains(*span)) && self.is_known_early(it.expr));
+        all.retain(|it| {
+            elements.iter().any(|span| it.expr.span.contains(*span)) && self.is_known_early(it.expr, &elements)
+        });
         let naming = objects::naming_attributes(self.site.block.label(0).unwrap_or_default());
         let names_it =
             |it: &Candidate| it.path.iter().any(|name| naming.contains(name) || name.eq_ignore_ascii_case("name"));
-        all.sort_by_key(|it| (!self.elements.contains(&it.expr.span), !names_it(it), it.expr.span.range().len()));
+        all.sort_by_key(|it| (!elements.contains(&it.expr.span), !names_it(it), it.expr.span.range().len()));
         all
     }
 
     /// A key must not wait for a resource, nor hang on the position that it is to replace.
-    fn is_known_early(&self, expr: &Expr) -> bool {
+    fn is_known_early(&self, expr: &Expr, elements: &[Span]) -> bool {
         let mut is_early = !self.site.text(expr.span).contains('\n');
         expr.walk(&mut |part| {
             if let ExprKind::Variable(root) = &part.kind {
-                is_early &= matches!(root.as_str(), "var" | "local" | "terraform") || self.is_in_element(part.span);
+                is_early &= matches!(root.as_str(), "var" | "local" | "terraform")
+                    || elements.iter().any(|element| element.contains(part.span));
             }
         });
         is_early
     }
+}
 
-    /// `None` unless every instance has one, and no two in a module share it.
-    fn keys(&self, candidate: &Candidate, instances: &[InstanceId]) -> Option<Vec<Text>> {
-        let (model, mut seen) = (self.site.cx.model, FxHashSet::default());
-        let key = |&id: &InstanceId| {
-            // The config's spelling comes first, since a provider may normalise what it plans.
-            let at = |object: &Value| candidate.path.iter().fold(object, |value, name| value.get(name)).to_text();
-            let value = model[id].declared.as_ref().and_then(at).or_else(|| at(model[id].after()))?;
-            let key = Text::from(value.strip_prefix(candidate.around.0)?.strip_suffix(candidate.around.1)?);
-            seen.insert((model[id].address.module(), key.clone())).then_some(key)
-        };
-        instances.iter().map(key).collect()
+/// The elements of a list that is written out, or that the plan gives for a variable of the root module.
+fn strings(site: Site, list: &Expr, depth: usize) -> Option<Vec<Text>> {
+    if let ExprKind::Tuple(items) = &list.unwrapped().kind {
+        return items.iter().map(|item| item.as_str().map(Text::from)).collect();
+    }
+    if let Some((site, value)) = site.definition(list) {
+        return strings(site, value, depth.checked_sub(1)?);
+    }
+    let (variable, []) = site.target(list.unwrapped()).filter(|(it, _)| it.block.kind.text == "variable")? else {
+        return None;
+    };
+    let model = site.cx.model;
+    match model.plan.as_ref()?.variables.get(variable.block.label(0)?).filter(|_| site.call.is_none()) {
+        Some(value) => value.as_items()?.iter().map(|item| item.as_str().map(Text::from)).collect(),
+        // Only plan JSON shows that nothing on the command line overrode a root module's default.
+        None if site.call.is_some() => strings(variable, variable.value("default")?, 0),
+        None => None,
     }
 }
 
 impl<'a> Candidate<'a> {
+    fn keys(&self, site: Site, slots: &[(&str, usize)]) -> Option<Vec<Text>> {
+        let model = site.cx.model;
+        let at = |object: &Value| self.path.iter().fold(object, |value, name| value.get(name)).to_text();
+        let key = |(module, index): &(&str, usize)| {
+            let instance = &model[model.find(&format!("{module}{}[{index}]", site.name()))?];
+            // The config's spelling comes first, since a provider may normalise what it plans.
+            let value = instance.declared.as_ref().and_then(at).or_else(|| at(instance.after()))?;
+            Some(Text::from(value.strip_prefix(self.around.0)?.strip_suffix(self.around.1)?))
+        };
+        slots.iter().map(key).collect()
+    }
+
     fn of(value: &'a Expr, path: Vec<&'a str>) -> Candidate<'a> {
         use TemplatePart::{Interpolation, Literal};
         let value = value.unwrapped();

@@ -32,6 +32,7 @@ pub fn keep(cx: Context, old: InstanceId) -> Option<Fix> {
 
     let summary = match moves.len() {
         1 => format!("Move `{}` to `{}`.", first.from, first.to),
+        _ if moves.iter().all(|one| is_rename(cx, one)) => format!("Move `{}` to `{}`.", ours.0, ours.1),
         blocks => format!("Add {} for `{}`.", counted(blocks, "`moved` block"), ours.1),
     };
     let mut fix = Fix::safe(summary, format!("`{}` as moved, and neither destroyed nor created", ours.1));

@@ -48,7 +48,9 @@ pub fn fix(cx: Context, finding: &Finding) -> Option<Fix> {
         fix.refuse("A `removed` block already asks for it to be destroyed. Set `destroy = false` there.");
     }
     fix.forget(missing_move::in_root(cx, first.declarer)?, block);
-    if catalog::claims_of(model[remover].resource_type()).any(|row| row.mode == catalog::Mode::Exclusive) {
+    if catalog::claims_of(model[remover].resource_type())
+        .any(|row| row.mode == catalog::Mode::Exclusive && !row.on_itself)
+    {
         fix.notes
             .push(format!("Whoever else `{block}` lists keeps their access, and no resource manages it any more."));
     }
