@@ -63,7 +63,7 @@ fn rows_of_one_set_can_be_compared() {
             assert_eq!(is_slot(row), is_slot(rival), "{context}");
             assert_eq!(row.target.parts.len(), rival.target.parts.len(), "{context}");
             let (one, other) = (row.member.parts.len(), rival.member.parts.len());
-            assert!(one == other || one == 0 || other == 0, "{context}");
+            assert!(one == other || one == 0 || other == 0 || is_slot(row), "{context}");
         }
     }
 }

@@ -10,6 +10,10 @@ resource "aws_iam_user" "this" {
   name = each.key
 }
 
+resource "aws_iam_user" "release" {
+  name = "release"
+}
+
 resource "aws_iam_group" "ops" {
   name = "ops"
 }
@@ -34,7 +38,7 @@ resource "aws_iam_policy_attachment" "each" {
 resource "aws_iam_group_membership" "deployers" {
   name  = "deployers"
   group = "deployers"
-  users = [aws_iam_user.this["ana"].name, aws_iam_user.this["bo"].name]
+  users = [aws_iam_user.this["ana"].name, aws_iam_user.release.name]
 }
 
 resource "terraform_data" "after" {

@@ -3,7 +3,7 @@
 use super::member::{Member, Members};
 use crate::analysis::keys::{self, Tuple};
 use crate::analysis::names::{self, Names};
-use crate::catalog::{self, AttributeKind, ClaimRow, Mode, Part, When};
+use crate::catalog::{self, AttributeKind, ClaimRow, Handles, Mode, Part, When};
 use crate::model::{Guard, InstanceId, Model};
 use crate::value::{Address, AttrPath, Term, Text, Value};
 
@@ -54,13 +54,19 @@ impl Claim {
     pub fn all(model: &Model, names: &Names, id: InstanceId, row: &'static ClaimRow) -> Vec<Claim> {
         let Some(is_certain) = holds(model, id, row) else { return Vec::new() };
         let instance = &model[id];
-        let members = Members::new(members(model, id, row));
-        if members.all().is_empty() && row.mode == Mode::Additive {
+        // Parsing every policy of a large plan is slow, so a slot's value waits for a rival: see `read_slot`.
+        let waits = row.mode == Mode::Slot && model.plan.is_some();
+        let members = Members::new(if waits { Vec::new() } else { members(model, id, row) });
+        if members.all().is_empty() && matches!(row.mode, Mode::Additive | Mode::Adjusts) {
             return Vec::new();
         }
         let is_enumerated = claiming_attributes(row).iter().all(|name| !names::argument(model, id, name).is_unknown());
         let claim = |name: Tuple| {
-            let (name, creator) = if row.on_itself { (name, Some(id)) } else { canonical(model, names, row, name) };
+            let (name, creator) = match name.first().and_then(Value::as_map) {
+                _ if row.on_itself => (name, Some(id)),
+                Some(_) => canonical_family(model, names, id, name),
+                None => canonical(model, names, row, name),
+            };
             let target = Target { set: (row.provider(), row.set), place: place(model, id, row, &name), name };
             let (address, guard) = (instance.address.clone(), instance.guard.clone());
             Claim {
@@ -77,6 +83,12 @@ impl Claim {
             }
         };
         target_names(model, names, id, row).into_iter().map(claim).collect()
+    }
+
+    pub fn read_slot(&mut self, model: &Model) {
+        if self.row.mode == Mode::Slot && self.members.all().is_empty() {
+            self.members = Members::new(members(model, self.id, self.row));
+        }
     }
 
     /// Whether one of the two exists whenever the other does.
@@ -121,7 +133,7 @@ fn holds(model: &Model, id: InstanceId, row: &ClaimRow) -> Option<bool> {
     };
     let is = |path, wanted: &str| match at(path).0 {
         Some(value) if value.is_unknown() => None,
-        value => Some(value.is_some_and(|value| value.as_str() == Some(wanted))),
+        value => Some(value.is_some_and(|value| value.as_str().is_some_and(|text| catalog::glob(wanted, text)))),
     };
     let verdict = match row.when {
         When::Always => Some(true),
@@ -183,6 +195,27 @@ fn canonical(model: &Model, names: &Names, row: &ClaimRow, name: Tuple) -> (Tupl
     found.unwrap_or((name, None))
 }
 
+/// The same for a `google_*_iam_*` resource, whose family's arguments may name the parent by its name or its id.
+fn canonical_family(model: &Model, names: &Names, id: InstanceId, mut name: Tuple) -> (Tuple, Option<InstanceId>) {
+    let parent = |(family, row): (&Value, &catalog::Parent)| {
+        let (argument, given) = row.by.single().map(|argument| (argument, family.get(argument)))?;
+        let named = |handles: &Handles| {
+            Some((*names.find(handles, std::slice::from_ref(given)).first()?, handles.key.paths().next()?))
+        };
+        let (parent, handle) = row.parents.iter().find_map(named)?;
+        let entries = family.as_map()?.iter().map(|(key, value)| (key.as_str(), value.clone()));
+        Some((Value::map(entries.chain([(argument, names::attribute(model, parent, handle))])), parent))
+    };
+    let found = name
+        .first()
+        .and_then(|family| catalog::parents(model[id].resource_type()).find_map(|row| parent((family, row))));
+    let creator = found.map(|(family, parent)| {
+        name.splice(..1, [family]);
+        parent
+    });
+    (name, creator)
+}
+
 fn place(model: &Model, id: InstanceId, row: &ClaimRow, name: &[Value]) -> Vec<Value> {
     let instance = &model[id];
     let is_generated = |value: &Value| names::reference(value).is_some_and(|(address, _)| address.is_managed());
@@ -209,7 +242,11 @@ fn members(model: &Model, id: InstanceId, row: &ClaimRow) -> Vec<Member> {
     let member = |tuple| Member::new(model, model[id].resource_type(), row, tuple);
     let argument = |name| names::argument(model, id, name);
     match row.mode {
-        Mode::Adjusts => vec![Member::opaque()],
+        // Its key is the range that it scales in. A range of one value moves nothing.
+        Mode::Adjusts => match names::argument_tuples(model, id, &row.member).first().map(Vec::as_slice) {
+            Some([least, most]) if least == most && least.identifies() => Vec::new(),
+            _ => vec![Member::opaque()],
+        },
         Mode::Slot => vec![member(vec![slot_value(model, id, row)])],
         Mode::Exclusive | Mode::Additive if row.member.parts.is_empty() => {
             let lists_nothing = |path: &str| {

@@ -67,7 +67,9 @@ fn fight<'a>(group: &[&'a Claim], owner: usize) -> Option<Fight<'a>> {
         Some((worst, judged.into_iter().filter(|(verdict, _)| *verdict == worst).map(|(_, member)| member).collect()))
     };
     let others = group.iter().enumerate().filter(|(_, rival)| rival.address != own.address || rival.root != own.root);
-    let others = others.filter(|(_, rival)| !own.guard.excludes(&rival.guard));
+    // Two resources that each are the target, such as a queue and its policy with one id, share no set by that.
+    let others =
+        others.filter(|(_, rival)| !(own.guard.excludes(&rival.guard) || (own.row.on_itself && rival.row.on_itself)));
     let judged: Vec<_> = others.filter_map(|(index, rival)| Some((index, judge(rival)?))).collect();
     let verdict = judged.iter().map(|(_, (verdict, _))| *verdict).max()?;
     let rivals = judged.into_iter().filter(|(_, (found, _))| *found == verdict);

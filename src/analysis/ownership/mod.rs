@@ -57,6 +57,8 @@ impl Ownership {
                 ownership.claims_of.entry(id).or_default().push((index, position));
             }
         }
+        let contested = ownership.groups.iter_mut().filter(|group| group.len() > 1);
+        contested.flatten().for_each(|claim| claim.read_slot(model));
         ownership
     }
 

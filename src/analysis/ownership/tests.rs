@@ -155,6 +155,7 @@ fn instances_of_one_block_collide() {
     check(&block(r#"toset(["x", "y"])"#), &[r#"error two-owners n["x"] n["y"]"#]);
     check(&block("var.unset"), &["warning two-owners n[*]"]);
     check(&block("var.unset").replace(r#""b""#, "each.key"), &[]);
+    check(&block("var.unset").replace(r#""b""#, "each.value.bucket"), &[]);
 }
 
 #[test]
@@ -179,7 +180,22 @@ fn an_autoscaler_moves_what_a_service_fixes() {
         )
     };
     check(&with(""), &["warning two-owners s t"]);
+    check(&with("").replace("resource_id", "min_capacity = 2; max_capacity = 2; resource_id"), &[]);
     check(&with("; lifecycle { ignore_changes = [desired_count] }"), &[]);
+}
+
+#[test]
+fn a_tag_resource_fights_its_parent_unless_aws_reserves_the_key() {
+    let with = |key: &str| {
+        format!(
+            r#"aws_sqs_queue.q {{ tags = {{ a = "b" }} }}
+            aws_sqs_queue_policy.p {{ queue_url = aws_sqs_queue.q.id }}
+            aws_subnet.s {{}}
+            aws_ec2_tag.t {{ resource_id = aws_subnet.s.id; key = "{key}" }}"#
+        )
+    };
+    check(&with("team"), &["warning two-owners s t"]);
+    check(&with("aws:reserved"), &[]);
 }
 
 #[test]
@@ -213,6 +229,16 @@ fn google_bindings_own_one_role_and_condition() {
         google_project_iam_member.one { project = "p"; role = "r"; member = "user:b" }
         google_folder_iam_member.other { folder = "p"; role = "r"; member = "user:b" }"#,
         &["error two-owners all one", "warning exclusive-owner all"],
+    );
+}
+
+#[test]
+fn a_google_object_is_the_same_by_name_and_by_id() {
+    check(
+        r#"google_pubsub_topic.t { name = "t" }
+        google_pubsub_topic_iam_binding.all { topic = google_pubsub_topic.t.name; role = "r"; members = ["user:a"] }
+        google_pubsub_topic_iam_member.one { topic = google_pubsub_topic.t.id; role = "r"; member = "user:b" }"#,
+        &["error two-owners all one", "note exclusive-owner all"],
     );
 }
 

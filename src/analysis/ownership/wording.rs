@@ -16,7 +16,7 @@ pub fn subject(row: &ClaimRow, address: &Address) -> String {
 /// "managed policies of the role", to follow "all" or "the".
 pub fn set_name(row: &ClaimRow) -> String {
     let set = row.set.strip_prefix("one named ").or(row.set.strip_prefix("one ")).unwrap_or(row.set);
-    set.replace(" an ", " the ").replace(" a ", " the ").replace(" one ", " this ")
+    set.replace(" an ", " the ").replace(" a ", " the ")
 }
 
 /// An ARN by the name that ends it; anything else as it is.

@@ -65,9 +65,15 @@ fn evicted(analysis: &Analysis, claim: &Claim) -> Option<String> {
 /// The target in brackets, where it has a short name.
 fn target_name(claim: &Claim) -> String {
     let words = |value: &Value| -> Vec<String> {
-        let parts = value
-            .as_map()
-            .map_or_else(|| vec![value], |map| map.iter().filter(|(key, _)| !key.is_empty()).map(|(_, v)| v).collect());
+        let parts = value.as_map().map_or_else(
+            || vec![value],
+            |map| {
+                map.iter()
+                    .filter(|(key, _)| !["", "location", "region", "zone"].contains(&key.as_str()))
+                    .map(|(_, v)| v)
+                    .collect()
+            },
+        );
         parts.into_iter().filter_map(Value::as_str).map(|text| format!("`{}`", wording::short_name(text))).collect()
     };
     let names: Vec<String> = claim.target.name.iter().take(2).flat_map(words).collect();
@@ -77,7 +83,7 @@ fn target_name(claim: &Claim) -> String {
 fn maker(analysis: &Analysis, claim: &Claim) -> Maker {
     let (model, instance) = (analysis.model, &analysis.model[claim.id]);
     let is_family = claim.row.target.parts.first() == Some(&Part::Family);
-    let Some(name) = claim.target.name.first() else { return Maker::Unseen };
+    let Some(name) = claim.target.name.first().filter(|name| !name.is_null()) else { return Maker::Unseen };
     let arguments: Vec<&str> = match name.as_map().filter(|_| is_family) {
         Some(map) => map.keys().map(|key| key.as_str()).collect(),
         None => claim.row.target.parts.first().map(Part::paths).unwrap_or_default(),
@@ -89,7 +95,10 @@ fn maker(analysis: &Analysis, claim: &Claim) -> Maker {
                 .iter()
                 .any(|name| row.parents.iter().any(|parent| !analysis.names.find(parent, name).is_empty()))
     };
-    if claim.creator.is_some() || catalog::parents(instance.resource_type()).any(names_parent) {
+    // Nobody else is likely to grant a role that this config defines.
+    let is_own = |value: &Value| names::reference(value).is_some_and(|(address, _)| address.is_managed());
+    let has_own_role = is_family && claim.target.name.iter().skip(1).any(is_own);
+    if claim.creator.is_some() || has_own_role || catalog::parents(instance.resource_type()).any(names_parent) {
         return Maker::ThisConfig;
     }
     let mut found = Maker::SomeoneElse;

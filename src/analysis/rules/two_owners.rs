@@ -8,7 +8,7 @@ use crate::analysis::ownership::{Claim, Fight, Member, SharedClaim, Verdict, des
 use crate::analysis::{Analysis, Finding, Party, RuleId, Severity};
 use crate::catalog::{self, Mode, Trait};
 use crate::model::Model;
-use crate::value::{Term, Value};
+use crate::value::Value;
 
 pub fn check(analysis: &Analysis) -> Vec<Finding> {
     let model = analysis.model;
@@ -150,12 +150,8 @@ fn about_slot(owner: &Claim, rival: &Claim, verdict: Verdict) -> String {
 
 /// A block with an unknown `for_each` whose instances all own one target, each with another list.
 fn instances_collide(model: &Model, claim: &Claim) -> Option<Finding> {
-    let varies = |value: &Value| {
-        value.any_operand(&mut |part| match part.as_unknown().map(|unknown| unknown.term()) {
-            Some(Term::Call { function, .. }) => function == "key",
-            _ => false,
-        })
-    };
+    // The evaluator stands for `each.key` and `each.value` of such a block with these calls.
+    let varies = |value: &Value| value.any_operand(&mut |part| matches!(part.as_call(), Some(("key" | "value", _))));
     let is_one_object = |value: &Value| {
         value.is_known() || (value.identifies() && !varies(value) && !value.to_string().contains("[*]"))
     };

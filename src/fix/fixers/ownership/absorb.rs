@@ -19,7 +19,7 @@ pub fn fix(dispute: &Dispute) -> Option<Fix> {
     let (name, rivals) = (claim.argument()?, words::list(dispute.rivals.iter().map(|rival| rival.site.name())));
     // An `_exclusive` resource only lists what the standalone ones go on managing.
     if catalog::has_trait(claim.address.resource_type(), Trait::DeleteKeeps) {
-        let mut fix = Fix::safe(format!("List {rivals} in `{}`.", site.name()), "nothing being removed");
+        let mut fix = Fix::safe(format!("List {rivals} in `{}`.", site.name()), dispute.settled());
         let items = dispute.rivals.iter().map(reference_to_member).collect::<Option<Vec<_>>>()?;
         extend_list(&mut fix, dispute, site.block.body.attribute(name)?, &items);
         return Some(fix);

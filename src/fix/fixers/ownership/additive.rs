@@ -1,10 +1,12 @@
 //! Replaces an exclusive claim with one additive resource for each member.
 
+use rustc_hash::FxHashSet;
+
 use super::Dispute;
 use super::source::{Bindings, META_ARGUMENTS, Repetition};
 use super::spread::{Members, Spread};
 use crate::analysis::ownership::wording::short_name;
-use crate::analysis::ownership::{Claim, Member, Verdict};
+use crate::analysis::ownership::{Claim, Member};
 use crate::analysis::{names, words};
 use crate::catalog::{self, ClaimRow, Mode, Part, Trait};
 use crate::fix::Fix;
@@ -147,12 +149,12 @@ fn listed<'a>(dispute: &Dispute<'a>, attribute: &'a Attribute) -> Vec<Members<'a
     if let ExprKind::Tuple(items) = &attribute.value.unwrapped().kind
         && values.iter().flat_map(|value| value.items()).all(|item| !item.is_blank())
     {
-        let wanted =
-            items.iter().enumerate().filter(|(index, _)| !is_added_elsewhere(dispute, attribute, *index, items.len()));
+        let is_added = added_elsewhere(dispute, name, items.len());
+        let wanted = items.iter().zip(is_added).filter(|(_, is_added)| !is_added);
         let name = |value| {
             if items.len() == 1 && dispute.claim.row.attribute.is_none() { String::new() } else { name_for(value) }
         };
-        return wanted.map(|(_, value)| Members::One { value, name: name(value) }).collect();
+        return wanted.map(|(value, _)| Members::One { value, name: name(value) }).collect();
     }
     let is_late = |part: &Value| part.as_unknown().is_some_and(|unknown| unknown.timing() != Timing::Plan);
     let is_input = dispute.site.call.is_some() && split_reference(&attribute.value).is_some();
@@ -164,23 +166,26 @@ fn listed<'a>(dispute: &Dispute<'a>, attribute: &'a Attribute) -> Vec<Members<'a
     }]
 }
 
-/// Whether an additive resource beside the owner already declares this element, for every instance.
-fn is_added_elsewhere(dispute: &Dispute, attribute: &Attribute, index: usize, length: usize) -> bool {
-    let ownership = dispute.cx.analysis.ownership();
-    let is_added = |claim: &Claim, member: &Member| {
-        let group =
-            ownership.claims_of(claim.id).filter(|(own, _)| std::ptr::eq(*own, claim)).flat_map(|(_, group)| group);
-        let mut rivals = group.filter(|rival| harmless_rows(claim).any(|row| std::ptr::eq(row, rival.row)));
-        rivals.any(|rival| claim.guard.implies(&rival.guard) && rival.members.judge(member) == Verdict::Agree)
-    };
-    // A plan sorts the list, so a position names an element only in the config's own value.
-    let element = |claim: &Claim| {
-        let declared = dispute.cx.model[claim.id].declared.as_ref()?.get(&attribute.name.text).items();
-        let value = names::resolve(dispute.cx.model, declared.get(index).filter(|_| declared.len() == length)?);
-        Some(Member::new(dispute.cx.model, claim.address.kind(), claim.row, vec![value]))
-    };
-    dispute.site.call.is_none()
-        && dispute.claims().all(|claim| element(claim).is_some_and(|member| is_added(claim, &member)))
+/// For each element of a literal list, whether additive resources already declare it for every instance of the owner.
+fn added_elsewhere(dispute: &Dispute, list: &str, length: usize) -> Vec<bool> {
+    let (model, rows) = (dispute.cx.model, Vec::from_iter(harmless_rows(dispute.claim)));
+    // Another caller of a module may have no such resources.
+    let mut is_added = vec![dispute.site.call.is_none(); length];
+    for (claim, group) in dispute.claims() {
+        let is_beside =
+            |rival: &&Claim| rows.iter().any(|row| std::ptr::eq(*row, rival.row)) && claim.guard.implies(&rival.guard);
+        let added = group.iter().filter(is_beside).flat_map(|rival| rival.members.all());
+        let added: FxHashSet<&Member> = added.filter(|member| member.identifies()).collect();
+        // A plan sorts the list, so a position names an element only in the config's own value.
+        let declared = model[claim.id].declared.as_ref().map_or(&[][..], |declared| declared.get(list).items());
+        for (index, is_added) in is_added.iter_mut().enumerate() {
+            let member =
+                |value| Member::new(model, claim.address.kind(), claim.row, vec![names::resolve(model, value)]);
+            *is_added &=
+                declared.len() == length && declared.get(index).is_some_and(|value| added.contains(&member(value)));
+        }
+    }
+    is_added
 }
 
 /// A few words for a resource's name, from the value that it holds.

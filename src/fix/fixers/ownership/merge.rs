@@ -45,8 +45,10 @@ pub fn fix(dispute: &Dispute) -> Option<Fix> {
             let decoded =
                 |writer: &Writer| format!("jsondecode({}).Statement,\n", closed(writer.site, &writer.policy.value));
             let all: String = std::iter::once(&kept).chain(&writers).map(decoded).collect();
-            let merged = format!("jsonencode({{\nVersion = \"2012-10-17\"\nStatement = flatten([\n{all}])\n}})");
-            fix.replace(kept.site, kept.policy.value.span, merged);
+            let name = &kept.policy.name.text;
+            let merged =
+                format!("{name} = jsonencode({{\nVersion = \"2012-10-17\"\nStatement = flatten([\n{all}])\n}})");
+            fix.replace(kept.site, kept.policy.span, merged);
         }
     }
     for writer in &writers {

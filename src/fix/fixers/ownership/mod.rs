@@ -13,12 +13,13 @@ mod tests;
 
 use rustc_hash::FxHashSet;
 
-use crate::analysis::ownership::Claim;
+use crate::analysis::ownership::{Claim, wording};
 use crate::analysis::{Finding, RuleId, Severity};
 use crate::catalog::{self, Mode, Trait, When};
 use crate::fix::site::Site;
 use crate::fix::{Context, Fix};
 use crate::syntax::ExprKind;
+use crate::value::Key;
 
 /// A finding's owner and its rivals, with their blocks.
 struct Dispute<'a> {
@@ -81,9 +82,8 @@ impl<'a> Dispute<'a> {
             }
             let (rival, _) = ownership.claims_of(id).find(|(rival, _)| rival.row.set == claim.row.set)?;
             let rival_site = cx.site_of(id)?;
-            let is_single = owners.iter().all(|&owner| {
-                matches!(cx.model[owner].address.key(), crate::value::Key::None | crate::value::Key::Index(0))
-            });
+            let is_single =
+                owners.iter().all(|&owner| matches!(cx.model[owner].address.key(), Key::None | Key::Index(0)));
             let is_movable =
                 rival_site.call == site.call && is_single && cx.model.of_block(block).iter().all(|&id| is_on_owner(id));
             rivals.push(Rival { claim: rival, site: rival_site, is_movable });
@@ -91,19 +91,22 @@ impl<'a> Dispute<'a> {
         Some(Dispute { cx, claim, site, rivals })
     }
 
-    /// The claims of this row by every instance of the owner's block.
-    fn claims(&self) -> impl Iterator<Item = &'a Claim> {
+    /// The claims of this row by every instance of the owner's block, each with all the claims on its target.
+    fn claims(&self) -> impl Iterator<Item = (&'a Claim, &'a [Claim])> {
         let (cx, row) = (self.cx, self.claim.row);
         let instances = cx.model.of_block(self.claim.address.block()).iter();
         let all = instances.flat_map(move |&id| cx.analysis.ownership().claims_of(id));
-        all.map(|(claim, _)| claim).filter(move |claim| std::ptr::eq(claim.row, row))
+        all.filter(move |(claim, _)| std::ptr::eq(claim.row, row))
     }
 
     /// `[]` claims the set and lists nothing. It goes, or a module's input becomes `null`.
     fn release_empty_list(&self) -> Option<Fix> {
         let (site, name) = (self.site, self.claim.argument()?);
-        let attribute =
-            site.block.body.attribute(name).filter(|_| self.claims().all(|claim| claim.members.all().is_empty()))?;
+        let attribute = site
+            .block
+            .body
+            .attribute(name)
+            .filter(|_| self.claims().all(|(claim, _)| claim.members.all().is_empty()))?;
         let is_empty = |kind: &ExprKind| matches!(kind, ExprKind::Tuple(items) if items.is_empty());
         let mut fix;
         if is_empty(&attribute.value.kind) {
@@ -138,7 +141,7 @@ impl<'a> Dispute<'a> {
         fix.add_to_lifecycle(site, "ignore_changes", &[path.replace('.', "[0].")]);
         let is_scaled = self.rivals.iter().all(|rival| rival.claim.row.mode == Mode::Adjusts);
         let lists_some = |claim: &Claim| claim.members.all().iter().any(|m| m.values().all(|value| !value.is_null()));
-        if !is_scaled && self.claims().any(lists_some) {
+        if !is_scaled && self.claims().any(|(claim, _)| lists_some(claim)) {
             fix.risk(format!(
                 "Later edits to `{path}` will be ignored too, so new entries must be separate resources."
             ));
@@ -151,7 +154,7 @@ impl<'a> Dispute<'a> {
     }
 
     fn ends_exclusive_claim(&self) -> String {
-        let set = crate::analysis::ownership::wording::set_name(self.claim.row);
+        let set = wording::set_name(self.claim.row);
         format!("This ends an exclusive claim: {set} that are added by hand are no longer removed.")
     }
 }
