@@ -11,6 +11,7 @@ use super::silence::{Comments, Settings};
 use super::with_config::{self, ConfigChoice, Configured};
 use super::{Error, Status};
 use crate::analysis::{Analysis, Severity};
+use crate::fix::Context;
 use crate::model::Model;
 use crate::report::{Builder, Gate, Report};
 use crate::source::{Disk, Sources};
@@ -91,7 +92,7 @@ fn gate(reports: &[Report], gates: &[Gate]) -> Status {
     status
 }
 
-fn report(builder: Builder, plan: &Configured, previous: &[Model]) -> Result<Report, Error> {
+fn report(builder: Builder, plan: &Configured, previous: &[Model], wants_edits: bool) -> Result<Report, Error> {
     let model = plan.model();
     let analysis = Analysis::new(model);
     let (mut findings, mut gaps) = (analysis.findings(), model.gaps.clone());
@@ -115,6 +116,10 @@ fn report(builder: Builder, plan: &Configured, previous: &[Model]) -> Result<Rep
     }
     let previous =
         previous.iter().rfind(|earlier| previous.len() == 1 || unit(model).is_none() || unit(earlier) == unit(model));
-    let findings = findings.iter().map(|finding| builder.finding(model, finding)).collect();
+    let fixes = match plan {
+        Configured::Joined(evaluated) => Some(Context::new(&analysis, &evaluated.tree)),
+        Configured::Alone(_) => None,
+    };
+    let findings = findings.iter().map(|finding| builder.finding_with_fix(model, fixes, finding, wants_edits)).collect();
     Ok(Report { plan: builder.plan(&analysis, previous), ..builder.report(findings, &gaps) })
 }

@@ -11,8 +11,8 @@ use super::args::VariableArgs;
 use super::commit::{self, Replacement};
 use super::silence::{Comments, Settings};
 use super::{Error, Status, check, input, output};
-use crate::analysis::{Finding, RuleId, Severity};
-use crate::config::{Evaluated, Loader, Role};
+use crate::analysis::{ConfigMatch, Finding, RuleId, Severity, config_match};
+use crate::config::{Evaluated, Loader, Role, shown};
 use crate::fix::{self, Job};
 use crate::model::Model;
 use crate::render;
@@ -74,7 +74,14 @@ pub fn run(args: &FixArgs) -> Result<Status, Error> {
         allows_unsafe: args.allows_unsafe,
         current_dir: &current_dir,
     };
-    let outcome = fix::run(&job, plan)?;
+    let mismatch = plan.as_ref().map(|plan| mismatch(&job, plan)).transpose()?.flatten();
+    let outcome = fix::run(&job, plan.filter(|_| mismatch.is_none()))?;
+    // A fix makes its own plan stale, so running the same command again is no error while nothing is left to do.
+    match mismatch {
+        Some(message) if outcome.files.is_empty() => drop(writeln!(io::stderr(), "whyplan: {}", render::printable(&message))),
+        Some(message) => return Err(Error::Message(format!("{message}. No file was changed"))),
+        None => {}
+    }
     if let Some((root, _)) = roots.first().filter(|_| !args.diff && !outcome.files.is_empty()) {
         let replacement = |(path, (file, text)): (&PathBuf, &(Arc<SourceFile>, String))| Replacement {
             path: path.clone(),
@@ -97,6 +104,13 @@ fn one_plan(path: &Path, secrets: &mut Secrets) -> Result<Model, Error> {
             Err(Error::Message(format!("--plan takes one plan, and {} holds {}", path.display(), plans.len())))
         }
     }
+}
+
+fn mismatch(job: &Job, plan: &Model) -> Result<Option<String>, Error> {
+    let Some((dir, role)) = job.roots.first() else { return Ok(None) };
+    let config = Loader::new(job.files, job.sources).evaluate(dir, job.inputs, *role, Some(plan))?.model;
+    let ConfigMatch::Differs(difference) = config_match(plan, &config) else { return Ok(None) };
+    Ok(Some(format!("the config in {} does not match the plan: {difference}. Make a new plan", shown(dir))))
 }
 
 type Roots = (Vec<(PathBuf, Role)>, FxHashMap<PathBuf, Settings>);

@@ -62,7 +62,7 @@ fn split<'a>(text: &'a str, opaque: &[Span]) -> Vec<Cells<'a>> {
         let (mut opens, mut equals, mut comment) = (0, None, None);
         while let Some(&byte) = bytes.get(at).filter(|&&byte| byte != b'\n') {
             if let Some(span) = opaque.next_if(|span| span.start as usize <= at) {
-                if matches!(bytes.get(at..), Some([b'#', ..] | [b'/', b'/', ..])) && !cell(start..at).is_empty() {
+                if matches!(bytes.get(at..), Some([b'#', ..] | [b'/', b'/', ..])) {
                     comment = Some(at);
                 }
                 at = at.max(span.end as usize);
@@ -79,13 +79,15 @@ fn split<'a>(text: &'a str, opaque: &[Span]) -> Vec<Cells<'a>> {
         }
         let end = at - usize::from(at > start && bytes.get(at - 1) == Some(&b'\r'));
         let code_end = comment.unwrap_or(end);
+        let mut comment = comment.and_then(|comment| text.get(comment..end));
+        let alone = comment.take_if(|_| cell(start..code_end).is_empty());
         let equals = equals.filter(|&(_, opens_before)| opens_before == opens).map(|(at, _)| at);
         rows.push(Cells {
             range: start..end,
             opens,
-            lead: cell(start..equals.unwrap_or(code_end)),
+            lead: alone.unwrap_or(cell(start..equals.unwrap_or(code_end))),
             value: equals.map(|equals| cell(equals + 1..code_end)),
-            comment: comment.and_then(|comment| text.get(comment..end)),
+            comment,
         });
         at += 1;
     }

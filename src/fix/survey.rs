@@ -74,6 +74,7 @@ impl Survey {
             evaluated.model = planned.with_config(evaluated.model);
             let analysis = Analysis::new(&evaluated.model);
             survey.propose(job, &evaluated, &analysis, analysis.findings());
+            survey.sensitive_literals.extend(sensitive_literals(&evaluated.model, job.sources));
             drop(analysis);
             *plan = Some(evaluated.model.without_config());
         }

@@ -3,6 +3,7 @@
 
 mod docs;
 mod explain;
+mod fix;
 mod layers;
 mod order;
 mod scenarios;

@@ -1,0 +1,109 @@
+//! `whyplan fix` on real files.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use crate::support::{folder_with, scenarios, whyplan};
+
+const MISREAD: &str = "resource \"aws_instance\" \"a\" {\n  security_groups = [\"sg-1\"]\n}\n";
+const SETTLED: &str = "resource \"aws_instance\" \"a\" {\n  vpc_security_group_ids = [\"sg-1\"]\n}\n";
+
+fn contents(folder: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
+    let paths = ignore::WalkBuilder::new(folder).standard_filters(false).build().map(|entry| entry.unwrap().into_path());
+    let files = paths.filter(|path| path.is_file());
+    files.map(|path| (path.strip_prefix(folder).unwrap().to_owned(), fs::read(path).unwrap())).collect()
+}
+
+fn read(folder: &Path, name: &str) -> String {
+    fs::read_to_string(folder.join(name)).unwrap()
+}
+
+/// What Terraform makes of these rewrites is shown in the lab.
+#[test]
+fn each_scenario_is_fixed_at_its_level_and_only_once() {
+    for (scenario, expect) in scenarios().iter().filter(|(_, expect)| expect["fix"].is_object()) {
+        let original = contents(&scenario.join("config"));
+        let texts = original.iter().map(|(path, bytes)| (path.to_str().unwrap(), str::from_utf8(bytes).unwrap()));
+        let copy = folder_with(&texts.collect::<Vec<_>>());
+        let (plan, level) = (scenario.join("plan.json"), &expect["fix"]["level"]);
+        let mut args = vec!["fix"];
+        args.extend(plan.exists().then(|| ["--plan", plan.to_str().unwrap()]).into_iter().flatten());
+        args.extend(expect["fix"]["rule"].as_str().into_iter().flat_map(|rule| ["--rule", rule]));
+        args.extend((level != "safe").then_some("--unsafe"));
+
+        let run = whyplan(copy.path(), &args);
+        let (fixed, context) = (contents(copy.path()), format!("{}\n{}{}", scenario.display(), run.stdout, run.stderr));
+        assert_eq!((run.status, fixed == original), (0, level == "none"), "{context}");
+        assert_eq!(whyplan(copy.path(), &args).status, 0, "{context}");
+        assert!(contents(copy.path()) == fixed, "a second run changed more: {context}");
+    }
+}
+
+#[test]
+fn unsafe_fixes_are_held_back_and_counted() {
+    let volatile = "resource \"aws_sns_topic\" \"b\" {\n  name = uuid()\n}\n";
+    let folder = folder_with(&[("a.tf", MISREAD), ("b.tf", volatile)]);
+    let run = whyplan(folder.path(), &["fix"]);
+    assert!(run.stdout.contains("Fixed 1 finding in 1 file. Held back 1 unsafe fix"), "{}", run.stdout);
+    assert!(run.stdout.ends_with("The next plan should show no change to `security_groups`.\n"), "{}", run.stdout);
+    assert_eq!([read(folder.path(), "a.tf"), read(folder.path(), "b.tf")], [SETTLED, volatile]);
+
+    let report = whyplan(folder.path(), &["fix", "--unsafe", "--format", "json"]).json();
+    assert_eq!(report["fixes"][0]["caveat"], "Terraform will ignore every later edit of `name` too.");
+    assert!(read(folder.path(), "b.tf").contains("ignore_changes = [name]"));
+}
+
+#[test]
+fn a_preview_writes_nothing_and_shows_no_secret() {
+    let main = "resource \"aws_db_instance\" \"a\" {\n  password = \"pw1\"\n  tags     = { At = timestamp() }\n}\n";
+    let folder = folder_with(&[("main.tf", main)]);
+    let shown = whyplan(folder.path(), &["fix", "--diff"]).stdout;
+    assert!(shown.contains("   password = (sensitive value)\n") && shown.contains("+  lifecycle {\n"), "{shown}");
+    assert_eq!(contents(folder.path()), BTreeMap::from([("main.tf".into(), main.into())]));
+}
+
+#[test]
+fn a_silenced_finding_is_not_fixed() {
+    let main = format!("# whyplan-ignore-file: never-converges\n{MISREAD}");
+    assert_eq!(whyplan(folder_with(&[("main.tf", &main)]).path(), &["fix"]).stdout, "Nothing to fix.\n");
+}
+
+#[test]
+fn another_configs_plan_is_refused() {
+    let folder = folder_with(&[("main.tf", MISREAD)]);
+    let plan = crate::support::scenario("role-fight-detach").join("plan.json");
+    let run = whyplan(folder.path(), &["fix", "--plan", plan.to_str().unwrap()]);
+    assert!(run.status == 1 && run.stderr.contains("does not match the plan"), "{}", run.stderr);
+    assert_eq!(read(folder.path(), "main.tf"), MISREAD);
+}
+
+#[test]
+fn check_gives_the_level_and_the_edit() {
+    let folder = folder_with(&[("main.tf", MISREAD)]);
+    assert_eq!(whyplan(folder.path(), &["check", "--format", "json"]).json()["findings"][0]["fix"], "safe");
+    let sarif = whyplan(folder.path(), &["check", "--format", "sarif"]).json();
+    let replacement = &sarif["runs"][0]["results"][0]["fixes"][0]["artifactChanges"][0]["replacements"][0];
+    assert_eq!(replacement["insertedContent"]["text"], "  vpc_security_group_ids = [\"sg-1\"]\n");
+}
+
+#[cfg(unix)]
+#[test]
+fn modes_and_links_survive_and_a_read_only_file_stops_all() {
+    use std::os::unix::fs::{PermissionsExt, symlink};
+    let other = MISREAD.replace("\"a\"", "\"b\"");
+    let folder = folder_with(&[("shared/a.txt", MISREAD), ("main.tf", &other)]);
+    let (dir, target) = (folder.path(), folder.path().join("shared/a.txt"));
+    symlink(&target, dir.join("a.tf")).unwrap();
+    let before = contents(dir);
+
+    fs::set_permissions(&target, fs::Permissions::from_mode(0o444)).unwrap();
+    let run = whyplan(dir, &["fix"]);
+    assert!(run.status == 1 && run.stderr.contains("it is read-only. No file was changed."), "{}", run.stderr);
+    assert_eq!(contents(dir), before);
+
+    fs::set_permissions(&target, fs::Permissions::from_mode(0o640)).unwrap();
+    assert_eq!(whyplan(dir, &["fix"]).status, 0);
+    assert_eq!((read(dir, "shared/a.txt"), contents(dir).len()), (SETTLED.to_owned(), before.len()));
+    assert!(dir.join("a.tf").is_symlink() && target.metadata().unwrap().permissions().mode() & 0o777 == 0o640);
+}
