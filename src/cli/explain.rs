@@ -70,7 +70,8 @@ fn explain(
     let attach = |plan| with_config::attach(plan, &options.config, &options.variables, &sources, secrets);
     let plans = plans.into_iter().map(attach).collect::<Result<Vec<_>, _>>()?;
     let builder = Builder { sources: &sources, secrets, current_dir: &std::env::current_dir().unwrap_or_default() };
-    let reports = plans.iter().map(|plan| report(builder, plan, previous)).collect::<Result<Vec<_>, _>>()?;
+    let wants_edits = options.output.format == crate::render::Format::Sarif;
+    let reports = plans.iter().map(|plan| report(builder, plan, previous, wants_edits)).collect::<Result<Vec<_>, _>>()?;
     let printed = super::output::print(&reports, &options.output);
     // A reader that closes the pipe early must not open the gate.
     let status = gate(&reports, &options.fail_on);
