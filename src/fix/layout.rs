@@ -18,8 +18,10 @@ struct Cells<'a> {
     /// Brackets opened less brackets closed.
     opens: i32,
     lead: &'a str,
-    /// What follows the `=`, if it ends on this line.
+    /// What follows the `=`.
     value: Option<&'a str>,
+    /// Only a value that ends on its line is aligned.
+    is_aligned: bool,
     comment: Option<&'a str>,
 }
 
@@ -27,7 +29,11 @@ pub fn lines(file: &SourceFile, document: &Document) -> Vec<Line> {
     let rows = split(&file.text, &opaque_spans(document));
     let mut levels: Vec<i32> = Vec::new();
     let mut texts: Vec<String> = rows.iter().map(|row| indent(row, &mut levels)).collect();
-    align(&mut texts, &rows, |row| row.value.map(|value| format!("= {value}")));
+    let assignment = |row: &Cells| row.value.map(|value| format!("= {value}"));
+    align(&mut texts, &rows, |row| assignment(row).filter(|_| row.is_aligned));
+    for (text, row) in texts.iter_mut().zip(&rows).filter(|(_, row)| !row.is_aligned) {
+        text.extend(assignment(row).map(|cell| format!(" {cell}")));
+    }
     align(&mut texts, &rows, |row| row.comment.map(str::to_owned));
     rows.into_iter().zip(texts).map(|(row, formatted)| Line { range: row.range, formatted }).collect()
 }
@@ -81,10 +87,12 @@ fn split<'a>(text: &'a str, opaque: &[Span]) -> Vec<Cells<'a>> {
         let code_end = comment.unwrap_or(end);
         let mut comment = comment.and_then(|comment| text.get(comment..end));
         let alone = comment.take_if(|_| cell(start..code_end).is_empty());
-        let equals = equals.filter(|&(_, opens_before)| opens_before == opens).map(|(at, _)| at);
+        let is_aligned = equals.is_some_and(|(_, opens_before)| opens_before == opens);
+        let equals = equals.map(|(at, _)| at);
         rows.push(Cells {
             range: start..end,
             opens,
+            is_aligned,
             lead: alone.unwrap_or(cell(start..equals.unwrap_or(code_end))),
             value: equals.map(|equals| cell(equals + 1..code_end)),
             comment,

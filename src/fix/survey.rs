@@ -68,12 +68,15 @@ impl Survey {
     ) -> Result<Survey, config::Error> {
         let mut evaluated = loader.evaluate(&root.0, job.inputs, root.1, None)?;
         let mut survey = Survey::default();
-        survey.look(job, files, &evaluated, plan.is_none());
+        let hidden_by_state = survey.look(job, files, &evaluated, plan.is_none());
         if let Some(planned) = plan.take() {
             evaluated = loader.evaluate(&root.0, job.inputs, root.1, Some(&planned))?;
             evaluated.model = planned.with_config(evaluated.model);
             let analysis = Analysis::new(&evaluated.model);
-            survey.propose(job, &evaluated, &analysis, analysis.findings());
+            let mut findings = analysis.findings();
+            let known: FxHashSet<Identity> = findings.iter().map(Identity::of).collect();
+            findings.extend(hidden_by_state.into_iter().filter(|finding| !known.contains(&Identity::of(finding))));
+            survey.propose(job, &evaluated, &analysis, findings);
             survey.sensitive_literals.extend(sensitive_literals(&evaluated.model, job.sources));
             drop(analysis);
             *plan = Some(evaluated.model.without_config());
@@ -82,7 +85,8 @@ impl Survey {
         Ok(survey)
     }
 
-    fn look(&mut self, job: &Job, files: &dyn Files, evaluated: &Evaluated, proposes: bool) {
+    /// Gives the findings that a plan hides: ids are known once they exist, but not when their resource is replaced.
+    fn look(&mut self, job: &Job, files: &dyn Files, evaluated: &Evaluated, proposes: bool) -> Vec<Finding> {
         let (model, tree) = (&evaluated.model, &evaluated.tree);
         let analysis = Analysis::new(model);
         let findings = analysis.findings();
@@ -105,9 +109,13 @@ impl Survey {
             undeclared: modules.into_iter().map(undeclared).sum(),
             in_cycles: in_cycles(&model.graph),
         };
+        let mut unknown_keys: Vec<_> = findings.iter().filter(|it| it.rule == RuleId::UnknownKeys).cloned().collect();
+        // Nodes are numbered alike with and without the plan, but instances are not.
+        unknown_keys.iter_mut().flat_map(|finding| &mut finding.parties).for_each(|party| party.instance = None);
         if proposes {
             self.propose(job, evaluated, &analysis, findings);
         }
+        unknown_keys
     }
 
     fn propose(&mut self, job: &Job, evaluated: &Evaluated, analysis: &Analysis, mut findings: Vec<Finding>) {

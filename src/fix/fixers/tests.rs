@@ -19,7 +19,7 @@ fn unchanged(version: &str, instances: &[(&str, &str)]) -> String {
 
 #[test]
 fn deferred_reads_go_through_locals_and_leave_indexes_behind() {
-    assert_snapshot!(main_only(
+    let shown = main_only(
         RuleId::DeferredRead,
         r#"locals {
   jobs_arn = "taken"
@@ -43,12 +43,13 @@ data "aws_iam_policy_document" "stale" {
   statement { resources = [aws_iam_user.sync.arn] }
 }
 "#
-    ));
+    );
+    assert_snapshot!(shown);
 }
 
 #[test]
 fn only_a_volatile_tag_is_safe_to_ignore() {
-    assert_snapshot!(main_only(
+    let shown = main_only(
         RuleId::VolatileValue,
         r#"variable "tags" {}
 
@@ -66,7 +67,8 @@ resource "aws_lambda_function" "c" {
   }
 }
 "#
-    ));
+    );
+    assert_snapshot!(shown);
 }
 
 #[test]
@@ -88,7 +90,8 @@ module "m" {
 }
 "#;
     let module = "variable \"key\" {}\nresource \"aws_kms_key_policy\" \"c\" { key_id = var.key }\n";
-    assert_snapshot!(check_all(&[("main.tf", main), ("m/main.tf", module)], None, Some(RuleId::NeverConverges)));
+    let shown = check_all(&[("main.tf", main), ("m/main.tf", module)], None, Some(RuleId::NeverConverges));
+    assert_snapshot!(shown);
 }
 
 const GROUPS: &str = r#"resource "aws_vpc" "shared" {}
@@ -104,7 +107,7 @@ fn computed_ids_get_keys_from_the_config() {
         );
         check(&[("main.tf", &main)])
     };
-    assert_snapshot!(
+    let shown = 
         [
             r#"toset([aws_vpc.shared.id, aws_vpc.spare[0].id, "vpc-1"])"#,
             "toset(concat(aws_vpc.spare[*].id, values(aws_vpc.app)[*].id))",
@@ -113,7 +116,8 @@ fn computed_ids_get_keys_from_the_config() {
         ]
         .map(flow_log)
         .join("\n")
-    );
+    ;
+    assert_snapshot!(shown);
 }
 
 #[test]
@@ -129,7 +133,8 @@ resource "aws_flow_log" "all" {
   vpc_id   = each.value
 }
 "#;
-    assert_snapshot!(check(&[("main.tf", &main), ("m/main.tf", module)]));
+    let shown = check(&[("main.tf", &main), ("m/main.tf", module)]);
+    assert_snapshot!(shown);
 }
 
 #[test]
@@ -142,9 +147,10 @@ resource "aws_flow_log" "all" {
 }
 "#;
     let plan = |version| unchanged(version, &[("aws_vpc.app[0]", "vpc-0"), ("aws_flow_log.all[\"vpc-0\"]", "fl-0")]);
-    assert_snapshot!(
+    let shown = 
         ["1.5.7", "1.0.11"].map(|version| check_with_plan(&[("main.tf", main)], &plan(version))).join("\n")
-    );
+    ;
+    assert_snapshot!(shown);
 }
 
 #[test]
@@ -167,12 +173,13 @@ resource "aws_flow_log" "all" {{
         check_all(&[("main.tf", &main)], plan.as_deref(), Some(RuleId::FragileIndex))
     };
     let (numbered, named) = (r#"["shared", "app-0", "app-1"]"#, r#"["shared", "in-north", "in-west"]"#);
-    assert_snapshot!([(named, false), (numbered, false), (numbered, true)].map(fixed).join("\n"));
+    let shown = [(named, false), (numbered, false), (numbered, true)].map(fixed).join("\n");
+    assert_snapshot!(shown);
 }
 
 #[test]
 fn names_and_lookups_become_references() {
-    assert_snapshot!(main_only(
+    let shown = main_only(
         RuleId::MissingDependency,
         r#"resource "aws_iam_role" "worker" { name = "worker" }
 
@@ -192,17 +199,19 @@ resource "aws_iam_user_policy" "team" {
   user     = "team-${each.key}"
 }
 "#
-    ));
+    );
+    assert_snapshot!(shown);
 }
 
 #[test]
 fn a_reference_crosses_modules() {
-    assert_snapshot!(check(&[
+    let shown = check(&[
         (
             "main.tf",
             "module \"role\" {\n  source = \"./role\"\n}\n\nmodule \"grant\" {\n  source = \"./grant\"\n  role   = \"worker\"\n}\n"
         ),
         ("role/main.tf", "resource \"aws_iam_role\" \"this\" { name = \"worker\" }\n"),
         ("grant/main.tf", "variable \"role\" {}\nresource \"aws_iam_role_policy\" \"this\" { role = var.role }\n"),
-    ]));
+    ]);
+    assert_snapshot!(shown);
 }
