@@ -187,6 +187,14 @@ impl<'a> Session<'a> {
         Ok(())
     }
 
+    /// Whether a finding without a rewrite comes from the plan alone, and is about a block that was fixed since.
+    fn is_outdated(&self, root: usize, Proposal { identity, fix, .. }: &Proposal) -> bool {
+        let mut in_config = self.surveys.get(root).into_iter().flat_map(|survey| &survey.health.findings);
+        fix.edits.is_empty()
+            && self.outcome.applied.iter().any(|fixed| fixed.identity.has_same_subject(identity))
+            && !in_config.any(|(other, _)| other == identity)
+    }
+
     fn finish(self, refused: Vec<(usize, Proposal)>) -> Outcome {
         let mut left: Vec<Proposal> = Vec::new();
         let mut places = FxHashSet::default();
@@ -196,6 +204,7 @@ impl<'a> Session<'a> {
                 Some((_, earlier)) => proposal.fix.safety = earlier.fix.safety.clone(),
                 // A plan's finding outlives its fix, and a twin's refusal is told once.
                 None if self.settled.contains(&(root, proposal.identity.clone())) => continue,
+                None if self.is_outdated(root, &proposal) => continue,
                 None => {}
             }
             let span = proposal.finding.parties.first().and_then(|party| party.span);

@@ -22,6 +22,10 @@ use crate::value::{Text, strip_keys};
 pub struct Identity(pub RuleId, Vec<(Text, Option<Text>)>);
 
 impl Identity {
+    pub fn has_same_subject(&self, other: &Identity) -> bool {
+        self.1.first().map(|(block, _)| block) == other.1.first().map(|(block, _)| block)
+    }
+
     fn of(finding: &Finding) -> Identity {
         let parties = finding.parties.iter().take(2);
         Identity(finding.rule, parties.map(|party| (strip_keys(&party.address), party.argument.clone())).collect())
@@ -66,31 +70,28 @@ impl Survey {
         root: &(PathBuf, Role),
         plan: &mut Option<Model>,
     ) -> Result<Survey, config::Error> {
-        let mut evaluated = loader.evaluate(&root.0, job.inputs, root.1, None)?;
+        let alone = loader.evaluate(&root.0, job.inputs, root.1, None)?;
+        let analysis = Analysis::new(&alone.model);
+        let findings = analysis.findings();
         let mut survey = Survey::default();
-        let hidden_by_state = survey.look(job, files, &evaluated, plan.is_none());
-        if let Some(planned) = plan.take() {
-            evaluated = loader.evaluate(&root.0, job.inputs, root.1, Some(&planned))?;
-            evaluated.model = planned.with_config(evaluated.model);
-            let analysis = Analysis::new(&evaluated.model);
-            let mut findings = analysis.findings();
-            let known: FxHashSet<Identity> = findings.iter().map(Identity::of).collect();
-            findings.extend(hidden_by_state.into_iter().filter(|finding| !known.contains(&Identity::of(finding))));
-            survey.propose(job, &evaluated, &analysis, findings);
-            survey.sensitive_literals.extend(sensitive_literals(&evaluated.model, job.sources));
-            drop(analysis);
-            *plan = Some(evaluated.model.without_config());
-        }
-        survey.secrets = evaluated.secrets;
+        survey.look(files, &alone.tree, &analysis, &findings);
+        let Some(planned) = plan.take() else {
+            survey.propose(job, &alone, &analysis, findings);
+            return Ok(survey);
+        };
+
+        let mut joined = loader.evaluate(&root.0, job.inputs, root.1, Some(&planned))?;
+        joined.model = planned.with_config(joined.model);
+        let analysis = Analysis::new(&joined.model);
+        survey.propose(job, &joined, &analysis, with_hidden(&analysis, findings));
+        drop(analysis);
+        *plan = Some(joined.model.without_config());
         Ok(survey)
     }
 
-    /// Gives the findings that a plan hides: ids are known once they exist, but not when their resource is replaced.
-    fn look(&mut self, job: &Job, files: &dyn Files, evaluated: &Evaluated, proposes: bool) -> Vec<Finding> {
-        let (model, tree) = (&evaluated.model, &evaluated.tree);
-        let analysis = Analysis::new(model);
-        let findings = analysis.findings();
-        let cx = Context::new(&analysis, tree);
+    fn look(&mut self, files: &dyn Files, tree: &Tree, analysis: &Analysis, findings: &[Finding]) {
+        let model = analysis.model;
+        let cx = Context::new(analysis, tree);
         let mut seen = FxHashSet::default();
         let calls = model.graph.nodes().filter(|(_, node)| seen.insert(node.module));
         let modules: Vec<Site> = calls.filter_map(|(id, _)| cx.site(id)).collect();
@@ -100,28 +101,22 @@ impl Survey {
                 self.loaded.entry(path).or_default().push(call_symbol(&model.graph, site.call));
             }
         }
-        self.sensitive_literals = sensitive_literals(model, job.sources);
         self.health = Health {
             findings: findings.iter().map(|finding| (Identity::of(finding), finding.severity)).collect(),
-            grants: grants(&analysis),
+            grants: grants(analysis),
             syntax_errors: syntax_errors(tree),
             gaps: model.gaps.len(),
             undeclared: modules.into_iter().map(undeclared).sum(),
             in_cycles: in_cycles(&model.graph),
         };
-        let mut unknown_keys: Vec<_> = findings.iter().filter(|it| it.rule == RuleId::UnknownKeys).cloned().collect();
-        // Nodes are numbered alike with and without the plan, but instances are not.
-        unknown_keys.iter_mut().flat_map(|finding| &mut finding.parties).for_each(|party| party.instance = None);
-        if proposes {
-            self.propose(job, evaluated, &analysis, findings);
-        }
-        unknown_keys
     }
 
     fn propose(&mut self, job: &Job, evaluated: &Evaluated, analysis: &Analysis, mut findings: Vec<Finding>) {
         let cx = Context::new(analysis, &evaluated.tree);
         findings.extend(super::fixers::kept_value::findings(analysis));
         (job.select)(evaluated, &mut findings);
+        self.secrets.clone_from(&evaluated.secrets);
+        self.sensitive_literals = sensitive_literals(&evaluated.model, job.sources);
         for finding in findings {
             let by_hand = || {
                 Fix::manual(finding.help.clone(), finding.message.clone(), finding.example.iter().cloned().collect())
@@ -131,6 +126,19 @@ impl Survey {
             self.proposals.push(Proposal { identity: Identity::of(&finding), finding, fix, calls });
         }
     }
+}
+
+/// A plan's findings, and those of the config alone that the plan hides. A destroy plan hides all, since nothing
+/// stays. Any plan hides unknown keys, since ids are known while their resources exist.
+fn with_hidden(planned: &Analysis, alone: Vec<Finding>) -> Vec<Finding> {
+    let mut findings = planned.findings();
+    let known: FxHashSet<Identity> = findings.iter().map(Identity::of).collect();
+    for mut finding in alone.into_iter().filter(|it| it.rule == RuleId::UnknownKeys || planned.is_destroy_plan()) {
+        // Nodes are numbered alike with and without the plan, but instances are not.
+        finding.parties.iter_mut().for_each(|party| party.instance = party.instance.and(planned.model.find(&party.address)));
+        findings.extend((!known.contains(&Identity::of(&finding))).then_some(finding));
+    }
+    findings
 }
 
 fn call_symbol(graph: &Graph, call: Option<NodeId>) -> Text {

@@ -41,7 +41,7 @@ fn route_through_locals(cx: Context, data: NodeId) -> Option<Fix> {
     }
 
     let summary = format!("Let `{}` read its resources through locals.", site.name());
-    let mut fix = Fix::safe(summary, format!("what `{}` really gives, not `(known after apply)`", site.name()));
+    let mut fix = Fix::safe(summary, format!("the real result of `{}`", site.name()));
     fix.holds_for_any_caller = true;
     let mut resources: Vec<NodeId> = node.arguments.iter().flat_map(|it| &it.references).map(|it| it.target).collect();
     resources.retain(|&target| graph[target].kind == NodeKind::Resource && graph[target].module == node.module);
@@ -75,7 +75,7 @@ fn route_through_locals(cx: Context, data: NodeId) -> Option<Fix> {
     }
     if !definitions.is_empty() {
         let reason =
-            "# Read through locals, so that a pending change to a resource does not put off the data source below.";
+            "# With a direct reference, any pending change would defer the data source below.";
         fix.add_before(site, &format!("{reason}\nlocals {{\n{definitions}}}"));
     }
     routed.then_some(fix)
