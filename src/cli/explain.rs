@@ -71,7 +71,8 @@ fn explain(
     let plans = plans.into_iter().map(attach).collect::<Result<Vec<_>, _>>()?;
     let builder = Builder { sources: &sources, secrets, current_dir: &std::env::current_dir().unwrap_or_default() };
     let wants_edits = options.output.format == crate::render::Format::Sarif;
-    let reports = plans.iter().map(|plan| report(builder, plan, previous, wants_edits)).collect::<Result<Vec<_>, _>>()?;
+    let reports =
+        plans.iter().map(|plan| report(builder, plan, previous, wants_edits)).collect::<Result<Vec<_>, _>>()?;
     let printed = super::output::print(&reports, &options.output);
     // A reader that closes the pipe early must not open the gate.
     let status = gate(&reports, &options.fail_on);
@@ -121,6 +122,7 @@ fn report(builder: Builder, plan: &Configured, previous: &[Model], wants_edits: 
         Configured::Joined(evaluated) => Some(Context::new(&analysis, &evaluated.tree)),
         Configured::Alone(_) => None,
     };
-    let findings = findings.iter().map(|finding| builder.finding_with_fix(model, fixes, finding, wants_edits)).collect();
+    let findings =
+        findings.iter().map(|finding| builder.finding_with_fix(model, fixes, finding, wants_edits)).collect();
     Ok(Report { plan: builder.plan(&analysis, previous), ..builder.report(findings, &gaps) })
 }

@@ -78,7 +78,9 @@ pub fn run(args: &FixArgs) -> Result<Status, Error> {
     let outcome = fix::run(&job, plan.filter(|_| mismatch.is_none()))?;
     // A fix makes its own plan stale, so running the same command again is no error while nothing is left to do.
     match mismatch {
-        Some(message) if outcome.files.is_empty() => drop(writeln!(io::stderr(), "whyplan: {}", render::printable(&message))),
+        Some(message) if outcome.files.is_empty() => {
+            drop(writeln!(io::stderr(), "whyplan: {}", render::printable(&message)))
+        }
         Some(message) => return Err(Error::Message(format!("{message}. No file was changed"))),
         None => {}
     }

@@ -135,7 +135,10 @@ fn with_hidden(planned: &Analysis, alone: Vec<Finding>) -> Vec<Finding> {
     let known: FxHashSet<Identity> = findings.iter().map(Identity::of).collect();
     for mut finding in alone.into_iter().filter(|it| it.rule == RuleId::UnknownKeys || planned.is_destroy_plan()) {
         // Nodes are numbered alike with and without the plan, but instances are not.
-        finding.parties.iter_mut().for_each(|party| party.instance = party.instance.and(planned.model.find(&party.address)));
+        finding
+            .parties
+            .iter_mut()
+            .for_each(|party| party.instance = party.instance.and(planned.model.find(&party.address)));
         findings.extend((!known.contains(&Identity::of(&finding))).then_some(finding));
     }
     findings

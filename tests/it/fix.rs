@@ -10,7 +10,8 @@ const MISREAD: &str = "resource \"aws_instance\" \"a\" {\n  security_groups = [\
 const SETTLED: &str = "resource \"aws_instance\" \"a\" {\n  vpc_security_group_ids = [\"sg-1\"]\n}\n";
 
 fn contents(folder: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
-    let paths = ignore::WalkBuilder::new(folder).standard_filters(false).build().map(|entry| entry.unwrap().into_path());
+    let paths =
+        ignore::WalkBuilder::new(folder).standard_filters(false).build().map(|entry| entry.unwrap().into_path());
     let files = paths.filter(|path| path.is_file());
     files.map(|path| (path.strip_prefix(folder).unwrap().to_owned(), fs::read(path).unwrap())).collect()
 }

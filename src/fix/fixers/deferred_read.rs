@@ -74,8 +74,7 @@ fn route_through_locals(cx: Context, data: NodeId) -> Option<Fix> {
         }
     }
     if !definitions.is_empty() {
-        let reason =
-            "# With a direct reference, any pending change would defer the data source below.";
+        let reason = "# With a direct reference, any pending change would defer the data source below.";
         fix.add_before(site, &format!("{reason}\nlocals {{\n{definitions}}}"));
     }
     routed.then_some(fix)

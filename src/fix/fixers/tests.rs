@@ -42,7 +42,7 @@ data "aws_iam_policy_document" "again" {
 data "aws_iam_policy_document" "stale" {
   statement { resources = [aws_iam_user.sync.arn] }
 }
-"#
+"#,
     );
     assert_snapshot!(shown);
 }
@@ -66,7 +66,7 @@ resource "aws_lambda_function" "c" {
     variables = { MODE = "on", BUILT = timestamp() }
   }
 }
-"#
+"#,
     );
     assert_snapshot!(shown);
 }
@@ -107,16 +107,14 @@ fn computed_ids_get_keys_from_the_config() {
         );
         check(&[("main.tf", &main)])
     };
-    let shown = 
-        [
-            r#"toset([aws_vpc.shared.id, aws_vpc.spare[0].id, "vpc-1"])"#,
-            "toset(concat(aws_vpc.spare[*].id, values(aws_vpc.app)[*].id))",
-            r#"toset([for name in ["north"] : aws_vpc.app[name].id])"#,
-            "{ for vpc in aws_vpc.spare : vpc.id => vpc }",
-        ]
-        .map(flow_log)
-        .join("\n")
-    ;
+    let shown = [
+        r#"toset([aws_vpc.shared.id, aws_vpc.spare[0].id, "vpc-1"])"#,
+        "toset(concat(aws_vpc.spare[*].id, values(aws_vpc.app)[*].id))",
+        r#"toset([for name in ["north"] : aws_vpc.app[name].id])"#,
+        "{ for vpc in aws_vpc.spare : vpc.id => vpc }",
+    ]
+    .map(flow_log)
+    .join("\n");
     assert_snapshot!(shown);
 }
 
@@ -147,9 +145,7 @@ resource "aws_flow_log" "all" {
 }
 "#;
     let plan = |version| unchanged(version, &[("aws_vpc.app[0]", "vpc-0"), ("aws_flow_log.all[\"vpc-0\"]", "fl-0")]);
-    let shown = 
-        ["1.5.7", "1.0.11"].map(|version| check_with_plan(&[("main.tf", main)], &plan(version))).join("\n")
-    ;
+    let shown = ["1.5.7", "1.0.11"].map(|version| check_with_plan(&[("main.tf", main)], &plan(version))).join("\n");
     assert_snapshot!(shown);
 }
 
@@ -198,7 +194,7 @@ resource "aws_iam_user_policy" "team" {
   for_each = toset(["a", "b"])
   user     = "team-${each.key}"
 }
-"#
+"#,
     );
     assert_snapshot!(shown);
 }
@@ -208,7 +204,7 @@ fn a_reference_crosses_modules() {
     let shown = check(&[
         (
             "main.tf",
-            "module \"role\" {\n  source = \"./role\"\n}\n\nmodule \"grant\" {\n  source = \"./grant\"\n  role   = \"worker\"\n}\n"
+            "module \"role\" {\n  source = \"./role\"\n}\n\nmodule \"grant\" {\n  source = \"./grant\"\n  role   = \"worker\"\n}\n",
         ),
         ("role/main.tf", "resource \"aws_iam_role\" \"this\" { name = \"worker\" }\n"),
         ("grant/main.tf", "variable \"role\" {}\nresource \"aws_iam_role_policy\" \"this\" { role = var.role }\n"),
