@@ -2,7 +2,7 @@
 
 use crate::catalog::{self, AttributeKind};
 use crate::diff::Subject;
-use crate::model::{Action, InstanceId, Model, Planned};
+use crate::model::{Action, Instance, InstanceId, Model, Planned};
 use crate::value::{Secret, Text, Value};
 
 #[derive(Clone, Copy, Debug)]
@@ -26,6 +26,17 @@ pub struct Changed<'a> {
     pub real: Vec<ChangedAttribute<'a>>,
     /// Computed again, or one kind of empty turning into another.
     pub noise: Vec<ChangedAttribute<'a>>,
+}
+
+impl Changed<'_> {
+    /// Of an object that only changes its address, keeps what names it and what differs from the old one.
+    pub fn keep_only_news(&mut self, instance: &Instance, old: &Value) {
+        let names = naming_attributes(instance.resource_type(), instance.after());
+        let differs = |attribute: &ChangedAttribute| {
+            attribute.after.is_known() && !same_but_for_blanks(old.get(attribute.name), attribute.after, true) && !old.get(attribute.name).is_null()
+        };
+        self.real.retain(|attribute| names.contains(&attribute.name) || differs(attribute));
+    }
 }
 
 /// For a create or a read these are the attributes that get a value, and for a delete those that name the object.

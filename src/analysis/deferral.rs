@@ -2,10 +2,10 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Analysis;
+use super::{Analysis, Party};
 use super::changed::{changed, leaves};
 use super::upstream::{Source, share_module_instances};
-use crate::model::{Action, Graph, InstanceId, Model, NodeId, NodeKind, Reason, Reference};
+use crate::model::{Action, Graph, InstanceId, Model, Node, NodeId, NodeKind, Reason, Reference};
 use crate::value::Text;
 
 /// A walk upstream stops after this many blocks, so that thousands of data sources on one chain stay cheap.
@@ -62,6 +62,28 @@ pub fn wait_set(graph: &Graph, data: NodeId) -> Vec<(NodeId, Through)> {
         add(managed_upstream(graph, vec![data]), Through::Condition);
     }
     waits
+}
+
+impl Through {
+    /// The place in the config that makes the data source wait for a block.
+    pub fn place(&self, model: &Model, data: InstanceId, on: Option<NodeId>) -> Party {
+        let reference_in = |node: Option<&Node>| {
+            let references = node.into_iter().flat_map(|node| node.arguments.iter().flat_map(|argument| &argument.references).chain(&node.depends_on));
+            references.filter(|reference| Some(reference.target) == on).find_map(|reference| reference.span)
+        };
+        match self {
+            Through::Reference(argument) => Party::instance(model, data, Some(argument), "refers to it").with_span(reference_in(model.node(data))),
+            Through::DependsOn => {
+                let entry = model.node(data).and_then(|node| node.depends_on.first()?.span);
+                Party::instance(model, data, Some("depends_on"), "waits for it").with_span(entry)
+            }
+            Through::Module(module) => {
+                let entry = model.graph[*module].depends_on.first().and_then(|entry| entry.span);
+                Party::node(model, *module, Some("depends_on"), "holds back the module's reads").with_span(entry)
+            }
+            Through::Condition => Party::instance(model, data, None, "has a condition"),
+        }
+    }
 }
 
 /// A resource stands for itself and a data source for nothing. Anything else brings in all that is upstream of it.

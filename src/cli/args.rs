@@ -1,5 +1,6 @@
 //! The commands, and the flags that several of them share. A command's own flags are in its file.
 
+use std::ffi::OsString;
 use std::path::PathBuf;
 
 use clap::{ArgAction, Args, Parser, Subcommand, ValueEnum};
@@ -43,6 +44,23 @@ pub enum Command {
     Completions(CompletionsArgs),
     /// Print the man page
     Man,
+}
+
+/// Accepts `--color WHEN` beside a bare `--color`, and the colour flags in front of a command. clap can do neither
+/// while a plan's name may stand in a command's place.
+pub fn canonical(mut args: Vec<OsString>) -> Vec<OsString> {
+    let own = args.iter().take_while(|arg| *arg != "--").count();
+    let is_choice = |pair: &[OsString]| matches!(pair, [flag, when] if flag == "--color" && When::from_str(&when.to_string_lossy(), false).is_ok());
+    if let Some(at) = args[..own].windows(2).position(is_choice) {
+        let when = args.remove(at + 1);
+        args[at] = format!("--color={}", when.display()).into();
+    }
+    let is_color = |arg: &&OsString| *arg == "--no-color" || arg.to_string_lossy().starts_with("--color");
+    let flags = args.iter().skip(1).take_while(is_color).count();
+    if args.get(flags + 1).and_then(|arg| arg.to_str()).is_some_and(Command::has_subcommand) {
+        args[1..flags + 2].rotate_right(1);
+    }
+    args
 }
 
 #[derive(Clone, Copy, Debug, ValueEnum)]

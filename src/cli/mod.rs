@@ -57,7 +57,7 @@ pub fn run() -> ExitCode {
 }
 
 fn status() -> Status {
-    let cli = match Cli::try_parse() {
+    let cli = match Cli::try_parse_from(args::canonical(std::env::args_os().collect())) {
         Ok(cli) => cli,
         Err(usage) => {
             usage.print().ok();

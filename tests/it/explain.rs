@@ -127,3 +127,14 @@ fn default_tags_are_named_when_only_tags_all_changes() {
     let report = piped(folder.path(), &["--format", "json"], plan.as_bytes()).json();
     assert_says(&report["changes"][0]["because"], "`default_tags`");
 }
+
+#[test]
+fn the_colour_flags_work_in_every_usual_spelling() {
+    let is_coloured = |args: &[&str]| {
+        let run = whyplan(&scenario("policy-identical"), args);
+        assert_eq!(run.status, 0, "{args:?}: {}", run.stderr);
+        run.stdout.contains('\u{1b}')
+    };
+    assert!(is_coloured(&["--color", "plan.txt"]) && is_coloured(&["--color", "always", "explain", "plan.txt"]));
+    assert!(!is_coloured(&["plan.txt", "--color", "never"]) && !is_coloured(&["--no-color", "explain", "plan.txt"]));
+}

@@ -9,39 +9,30 @@ pub(super) fn explain(analysis: &Analysis, id: InstanceId, planned: &Planned) ->
     let model = analysis.model;
     let why = |because: String| Why::new(Cause::Deferred, because);
     let culprit = |on: InstanceId| [Party::instance(model, on, None, words::fate(&model[on]))];
-    let here = |argument: &str, label| {
-        Some(Party::instance(model, id, Some(argument), label)).filter(|party| party.span.is_some())
+    // The policy that the document is about to replace still holds the old value of what is now unknown.
+    let through_its_user = || {
+        let (user, attribute) = analysis.predictions().user_of(id).filter(|_| model[id].after().get("statement").has_unknown())?;
+        Some(Deferral::Inferred(analysis.sources_by_old_value(*user, attribute).first()?.instance))
     };
-    match analysis.deferral(id) {
+    let deferral = match analysis.deferral(id) {
+        Deferral::Unseen => through_its_user().unwrap_or(Deferral::Unseen),
+        deferral => deferral,
+    };
+    match deferral {
         Deferral::Unknown { argument, source } => {
             let because = format!("Its `{argument}` needs `{}`, which is not known until apply.", source.name(model));
             why(because).following(source.instance).at(culprit(source.instance))
         }
         Deferral::Waits { on, through } => {
             let pending = format!("`{}`, which {}", model[on].address, words::fate(&model[on]));
-            let why = match &through {
-                Through::Reference(argument) => {
-                    why(format!("It refers directly to {pending}, so Terraform waits until apply to read it."))
-                        .at(here(argument, "refers to it"))
-                }
-                Through::DependsOn => {
-                    why(format!("Its `depends_on` makes it wait for {pending}.")).at(here("depends_on", "waits for it"))
-                }
-                Through::Module(module) => {
-                    let because = format!(
-                        "`depends_on` on `{}` makes every data source in it wait for {pending}.",
-                        model.graph[*module].symbol
-                    );
-                    let entry = model.graph[*module].depends_on.first().and_then(|entry| entry.span);
-                    why(because).at([
-                        Party::node(model, *module, None, "holds back the module's data sources").with_span(entry)
-                    ])
-                }
-                Through::Condition => why(format!(
-                    "It has a precondition or postcondition, so it waits for everything upstream, and that includes {pending}."
-                )),
+            let because = match &through {
+                Through::Reference(_) => format!("It refers directly to {pending}, so Terraform waits until apply to read it."),
+                Through::DependsOn => format!("Its `depends_on` makes it wait for {pending}."),
+                Through::Module(module) => format!("`depends_on` on `{}` makes every data source in it wait for {pending}.", model.graph[*module].symbol),
+                Through::Condition => format!("It has a precondition or postcondition, so it waits for everything upstream, and that includes {pending}."),
             };
-            why.following(on).at(culprit(on))
+            let place = Some(through.place(model, id, model.node_id(on))).filter(|place| place.span.is_some());
+            why(because).following(on).at(place).at(culprit(on))
         }
         Deferral::Inferred(on) => {
             let because = format!(

@@ -134,8 +134,11 @@ impl Question<'_, '_> {
 impl<'a> Analysis<'a> {
     pub fn explain(&self, id: InstanceId, planned: &'a Planned) -> Explanation<'a> {
         let (model, instance) = (self.model, &self.model[id]);
-        let changed = changed(model, id);
+        let mut changed = changed(model, id);
         let readdressed = shared_facts::readdressed(self, id);
+        if let Some(pair) = self.readdressing().came_from(id).filter(|_| planned.action == Action::Create) {
+            changed.keep_only_news(instance, model[pair.old].before());
+        }
         let stays = matches!(planned.action, Action::Update | Action::Replace { .. }) && readdressed.is_none();
         let cause_of = |attribute: &ChangedAttribute<'a>| {
             let question = Question {

@@ -30,7 +30,7 @@ pub(super) fn readdressed(analysis: &Analysis, id: InstanceId) -> Option<Why> {
     // The two ends of a move, and the instances of a shift, stand together under one change.
     let leader = readdressing.dropped(id).or(readdressing.added(id)).unwrap_or(pair.new);
     let is_ring = pair.kind == Kind::Shifted && readdressing.dropped(id).or(readdressing.added(id)).is_none();
-    Some(if leader == id || is_ring { why } else { why.following(leader) })
+    Some(if leader == id || is_ring { why } else { why.following(leader).obvious() })
 }
 
 pub(super) fn predicted_from(question: &Question) -> Option<InstanceId> {

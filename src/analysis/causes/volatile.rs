@@ -51,7 +51,7 @@ pub(super) fn explain(question: &Question) -> Option<Why> {
 pub(super) fn by_elimination(question: &Question) -> Option<Why> {
     let Question { model, id, instance, attribute, trails, .. } = question;
     let name = attribute.name;
-    if !attribute.after.has_unknown() || instance.declared.is_some() {
+    if instance.declared.is_some() {
         return None;
     }
     let argument = model.node(*id).and_then(|node| node.argument(name));
@@ -65,6 +65,12 @@ pub(super) fn by_elimination(question: &Question) -> Option<Why> {
         leaves(attribute.before).iter().any(|leaf| is_timestamp(leaf) && !kept.contains(leaf))
     };
 
+    if !attribute.after.has_unknown() {
+        let old = leaves(attribute.before);
+        let only_times = || leaves(attribute.after).iter().all(|leaf| old.contains(leaf) || is_timestamp(leaf));
+        let lead = format!("`{name}` refers to nothing, yet moves from one time to another, which points to `{PLAN_TIME}()`");
+        return (argument.is_some_and(|argument| argument.references.is_empty()) && refers_to_none && held_a_time() && only_times()).then(|| conclude(question, &lead, true));
+    }
     let lead = if refers_to_none && is_plain(attribute.after) {
         format!(
             "`{name}` is unknown although it refers to no resource, so it calls `timestamp()`, `uuid()` or `bcrypt()`"

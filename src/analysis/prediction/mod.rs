@@ -72,6 +72,7 @@ impl Predicted {
 pub struct Predictions {
     documents: FxHashMap<InstanceId, Predicted>,
     attributes: FxHashMap<InstanceId, Vec<(Text, Predicted)>>,
+    first_users: FxHashMap<InstanceId, (InstanceId, Text)>,
 }
 
 impl Predictions {
@@ -108,13 +109,21 @@ impl Predictions {
 
     fn add(&mut self, id: InstanceId, name: &str, predicted: Option<Predicted>) {
         if let Some(predicted) = predicted {
-            self.attributes.entry(id).or_default().push((name.into(), predicted));
+            if let Some(document) = predicted.source {
+ self.first_users.entry(document).or_insert((id, name.into()));
+ }
+ self.attributes.entry(id).or_default().push((name.into(), predicted));
         }
     }
 
     pub fn of_document(&self, id: InstanceId) -> Option<&Predicted> {
         self.documents.get(&id)
     }
+
+    /// An attribute whose prediction comes from this document.
+    pub fn user_of(&self, document: InstanceId) -> Option<&(InstanceId, Text)> {
+ self.first_users.get(&document)
+ }
 
     pub fn of_attribute(&self, id: InstanceId, attribute: &str) -> Option<&Predicted> {
         self.attributes.get(&id)?.iter().find(|(name, _)| name == attribute).map(|(_, predicted)| predicted)

@@ -93,56 +93,29 @@ fn whole_module(model: &Model, module: NodeId, waits: &[Wait], is_used: bool) ->
     );
     let help = "Remove `depends_on` and pass the module a value from what it must wait for, or read the data outside the module and pass that in.";
     let severity = if is_used { Severity::Warning } else { Severity::Note };
-    let entry = call.depends_on.first().and_then(|entry| entry.span);
-    let finding = Finding::new(RuleId::DeferredRead, severity, message, help).at(Party::node(
-        model,
-        module,
-        Some("depends_on"),
-        "holds back every data source in the module",
-    )
-    .with_span(entry));
-    waits
-        .iter()
-        .take(3)
-        .fold(finding, |finding, wait| finding.at(Party::instance(model, wait.data, None, "is read during apply")))
+    let place = waits.first().map(|wait| wait.through.place(model, wait.data, Some(wait.on)));
+    let reads = waits.iter().take(3).map(|wait| Party::instance(model, wait.data, None, "is read during apply"));
+    place.into_iter().chain(reads).fold(Finding::new(RuleId::DeferredRead, severity, message, help), Finding::at)
 }
 
 fn single(model: &Model, wait: &Wait) -> Finding {
     let (data, on) = (&model[wait.data].address, &model.graph[wait.on].symbol);
     let is_pure = catalog::has_trait(data.kind(), Trait::Pure);
-    let (argument, how, help) = match &wait.through {
-        Through::Reference(argument) if is_pure => (
-            Some(argument.as_str()),
+    let (how, help) = match &wait.through {
+        Through::Reference(_) if is_pure => (
             "refers directly to",
-            "Read the value through a local, which does not wait. Keep the direct reference for an attribute that the provider plans wrongly, such as a renamed user's `arn`.",
+            "Read the value through a local, which does not wait, unless the provider plans it wrongly, as it does a renamed user's `arn`.",
         ),
-        Through::Reference(argument) => (
-            Some(argument.as_str()),
-            "refers directly to",
-            "Use the resource's own attributes in place of the lookup, if it has them.",
-        ),
-        Through::Condition => (
-            None,
-            "has a condition and draws on",
-            "Move the condition to a `check` block, or to the resource that uses the result.",
-        ),
-        Through::DependsOn | Through::Module(_) => (
-            Some("depends_on"),
-            "has `depends_on` for",
-            "Remove `depends_on`, unless the result really differs once that change is applied.",
-        ),
+        Through::Reference(_) => ("refers directly to", "Use the resource's own attributes in place of the lookup, if it has them."),
+        Through::Condition => ("has a condition and draws on", "Move the condition to a `check` block, or to the resource that uses the result."),
+        Through::DependsOn | Through::Module(_) => ("has `depends_on` for", "Remove `depends_on`, unless the result really differs once that change is applied."),
     };
     let message = format!(
         "`{}` {how} `{on}`, so any pending change to that puts the read off until apply, and all that uses it shows as `(known after apply)`.",
         data.block()
     );
     let severity = if model.plan.is_some() { Severity::Warning } else { Severity::Note };
-    let node = model.node(wait.data);
-    let references = node
-        .into_iter()
-        .flat_map(|node| node.arguments.iter().flat_map(|argument| &argument.references).chain(&node.depends_on));
-    let span = references.filter(|reference| reference.target == wait.on).find_map(|reference| reference.span);
     Finding::new(RuleId::DeferredRead, severity, message, help)
-        .at(Party::instance(model, wait.data, argument, "waits").with_span(span))
+        .at(wait.through.place(model, wait.data, Some(wait.on)))
         .at(Party::node(model, wait.on, None, "is waited for"))
 }
