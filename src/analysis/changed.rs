@@ -33,7 +33,9 @@ impl Changed<'_> {
     pub fn keep_only_news(&mut self, instance: &Instance, old: &Value) {
         let names = naming_attributes(instance.resource_type(), instance.after());
         let differs = |attribute: &ChangedAttribute| {
-            attribute.after.is_known() && !same_but_for_blanks(old.get(attribute.name), attribute.after, true) && !old.get(attribute.name).is_null()
+            attribute.after.is_known()
+                && !same_but_for_blanks(old.get(attribute.name), attribute.after, true)
+                && !old.get(attribute.name).is_null()
         };
         self.real.retain(|attribute| names.contains(&attribute.name) || differs(attribute));
     }

@@ -2,9 +2,9 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Analysis, Party};
 use super::changed::{changed, leaves};
 use super::upstream::{Source, share_module_instances};
+use super::{Analysis, Party};
 use crate::model::{Action, Graph, InstanceId, Model, Node, NodeId, NodeKind, Reason, Reference};
 use crate::value::Text;
 
@@ -68,11 +68,15 @@ impl Through {
     /// The place in the config that makes the data source wait for a block.
     pub fn place(&self, model: &Model, data: InstanceId, on: Option<NodeId>) -> Party {
         let reference_in = |node: Option<&Node>| {
-            let references = node.into_iter().flat_map(|node| node.arguments.iter().flat_map(|argument| &argument.references).chain(&node.depends_on));
+            let references = node.into_iter().flat_map(|node| {
+                node.arguments.iter().flat_map(|argument| &argument.references).chain(&node.depends_on)
+            });
             references.filter(|reference| Some(reference.target) == on).find_map(|reference| reference.span)
         };
         match self {
-            Through::Reference(argument) => Party::instance(model, data, Some(argument), "refers to it").with_span(reference_in(model.node(data))),
+            Through::Reference(argument) => {
+                Party::instance(model, data, Some(argument), "refers to it").with_span(reference_in(model.node(data)))
+            }
             Through::DependsOn => {
                 let entry = model.node(data).and_then(|node| node.depends_on.first()?.span);
                 Party::instance(model, data, Some("depends_on"), "waits for it").with_span(entry)

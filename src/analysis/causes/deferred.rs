@@ -11,7 +11,8 @@ pub(super) fn explain(analysis: &Analysis, id: InstanceId, planned: &Planned) ->
     let culprit = |on: InstanceId| [Party::instance(model, on, None, words::fate(&model[on]))];
     // The policy that the document is about to replace still holds the old value of what is now unknown.
     let through_its_user = || {
-        let (user, attribute) = analysis.predictions().user_of(id).filter(|_| model[id].after().get("statement").has_unknown())?;
+        let (user, attribute) =
+            analysis.predictions().user_of(id).filter(|_| model[id].after().get("statement").has_unknown())?;
         Some(Deferral::Inferred(analysis.sources_by_old_value(*user, attribute).first()?.instance))
     };
     let deferral = match analysis.deferral(id) {
@@ -26,10 +27,17 @@ pub(super) fn explain(analysis: &Analysis, id: InstanceId, planned: &Planned) ->
         Deferral::Waits { on, through } => {
             let pending = format!("`{}`, which {}", model[on].address, words::fate(&model[on]));
             let because = match &through {
-                Through::Reference(_) => format!("It refers directly to {pending}, so Terraform waits until apply to read it."),
+                Through::Reference(_) => {
+                    format!("It refers directly to {pending}, so Terraform waits until apply to read it.")
+                }
                 Through::DependsOn => format!("Its `depends_on` makes it wait for {pending}."),
-                Through::Module(module) => format!("`depends_on` on `{}` makes every data source in it wait for {pending}.", model.graph[*module].symbol),
-                Through::Condition => format!("It has a precondition or postcondition, so it waits for everything upstream, and that includes {pending}."),
+                Through::Module(module) => format!(
+                    "`depends_on` on `{}` makes every data source in it wait for {pending}.",
+                    model.graph[*module].symbol
+                ),
+                Through::Condition => format!(
+                    "It has a precondition or postcondition, so it waits for everything upstream, and that includes {pending}."
+                ),
             };
             let place = Some(through.place(model, id, model.node_id(on))).filter(|place| place.span.is_some());
             why(because).following(on).at(place).at(culprit(on))

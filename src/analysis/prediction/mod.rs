@@ -110,9 +110,9 @@ impl Predictions {
     fn add(&mut self, id: InstanceId, name: &str, predicted: Option<Predicted>) {
         if let Some(predicted) = predicted {
             if let Some(document) = predicted.source {
- self.first_users.entry(document).or_insert((id, name.into()));
- }
- self.attributes.entry(id).or_default().push((name.into(), predicted));
+                self.first_users.entry(document).or_insert((id, name.into()));
+            }
+            self.attributes.entry(id).or_default().push((name.into(), predicted));
         }
     }
 
@@ -122,8 +122,8 @@ impl Predictions {
 
     /// An attribute whose prediction comes from this document.
     pub fn user_of(&self, document: InstanceId) -> Option<&(InstanceId, Text)> {
- self.first_users.get(&document)
- }
+        self.first_users.get(&document)
+    }
 
     pub fn of_attribute(&self, id: InstanceId, attribute: &str) -> Option<&Predicted> {
         self.attributes.get(&id)?.iter().find(|(name, _)| name == attribute).map(|(_, predicted)| predicted)

@@ -106,9 +106,17 @@ fn single(model: &Model, wait: &Wait) -> Finding {
             "refers directly to",
             "Read the value through a local, which does not wait, unless the provider plans it wrongly, as it does a renamed user's `arn`.",
         ),
-        Through::Reference(_) => ("refers directly to", "Use the resource's own attributes in place of the lookup, if it has them."),
-        Through::Condition => ("has a condition and draws on", "Move the condition to a `check` block, or to the resource that uses the result."),
-        Through::DependsOn | Through::Module(_) => ("has `depends_on` for", "Remove `depends_on`, unless the result really differs once that change is applied."),
+        Through::Reference(_) => {
+            ("refers directly to", "Use the resource's own attributes in place of the lookup, if it has them.")
+        }
+        Through::Condition => (
+            "has a condition and draws on",
+            "Move the condition to a `check` block, or to the resource that uses the result.",
+        ),
+        Through::DependsOn | Through::Module(_) => (
+            "has `depends_on` for",
+            "Remove `depends_on`, unless the result really differs once that change is applied.",
+        ),
     };
     let message = format!(
         "`{}` {how} `{on}`, so any pending change to that puts the read off until apply, and all that uses it shows as `(known after apply)`.",
