@@ -174,11 +174,12 @@ impl<'q, 'a> Rows<'q, 'a> {
             (false, Side::Before) => rest.map(|rest| format!("keeps it {rest}")),
             (false, Side::After) => rest.map(|rest| format!("had it only {rest}")),
         };
-        let doubt = match permission.is_partial() {
-            true => "the text hides part of the policy",
-            false => "unless a value that the plan does not show gives it",
+        let doubt = match row.effect {
+            _ if permission.is_partial() => "the text hides part of the policy",
+            Effect::Gains => "unless it had it already",
+            _ => "unless a value that the plan does not show gives it",
         };
-        let doubt = (row.effect == Effect::MayLose && !left.certain && !permission.denies).then(|| doubt.into());
+        let doubt = (!left.certain && !permission.denies).then(|| doubt.into());
         row.note = note.or(row.note).or(doubt);
         let is_new_power = row.effect == Effect::Gains && !permission.denies && !missing.is_limit;
         row.callouts.retain(|_| !permission.denies);
@@ -263,6 +264,7 @@ fn through(entry: &Entry, side: Side) -> Option<InstanceId> {
 /// A name, or the attribute that stands for one that cannot be seen.
 fn shown(value: &Value) -> String {
     match value.as_unknown().filter(|_| names::reference(value).is_some()).map(|unknown| unknown.timing()) {
+        Some(Timing::Apply) => format!("{value} {}", Value::after_apply()),
         Some(Timing::Plan) => format!("{value} (hidden in the text)"),
         _ => value.bare(),
     }

@@ -206,7 +206,7 @@ fn contradicts(planned: &Value, written: &Value) -> bool {
 }
 
 /// Reads a template of JSON, such as a heredoc, whose unknown pieces all stand inside strings.
-fn as_json(template: &Value) -> Option<Value> {
+pub fn as_json(template: &Value) -> Option<Value> {
     let pieces = template.pieces();
     pieces.first()?.as_str().filter(|first| pieces.len() > 1 && first.trim_start().starts_with('{'))?;
     let text = pieces.iter().enumerate().map(|(index, piece)| match piece.as_str() {

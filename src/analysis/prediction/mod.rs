@@ -8,7 +8,7 @@ mod tests;
 
 use rustc_hash::FxHashMap;
 
-pub(super) use documents::{Documents, refine};
+pub(super) use documents::{Documents, as_json, refine};
 
 use super::Analysis;
 use crate::catalog;

@@ -11,6 +11,7 @@ pub mod never_converges;
 mod self_cancelling;
 pub mod two_owners;
 mod unknown_keys;
+mod unknown_action;
 pub mod unordered_destroy;
 pub mod volatile_value;
 
@@ -26,6 +27,7 @@ pub const RULES: &[fn(&Analysis) -> Vec<Finding>] = &[
     fragile_index::check,
     never_converges::check,
     missing_dependency::check,
+    unknown_action::check,
     missing_move::check,
     lost_with_parent::check,
     self_cancelling::check,
