@@ -67,6 +67,11 @@ pub fn find(action: &str) -> Option<Action> {
     of_service(service).find(|action| action.name.eq_ignore_ascii_case(name))
 }
 
+/// Whether AWS's guides ask for an action that its reference, and so the list, leaves out.
+pub fn is_unlisted(action: &str) -> bool {
+    action.eq_ignore_ascii_case("glue:ShareResource")
+}
+
 /// The actions that a pattern with `*` and `?` covers, sorted. A bare `*` covers all of them.
 pub fn expand(pattern: &str) -> impl Iterator<Item = Action> {
     let (service, name) = pattern.split_once(':').unwrap_or(if pattern == "*" { ("*", "*") } else { ("", "") });

@@ -10,7 +10,7 @@ type Pages = &'static [(&'static str, &'static str)];
 
 pub const RULES: Pages = pages!("rules":
     "two-owners", "exclusive-owner", "never-converges", "missing-dependency",
-    "volatile-value", "unknown-keys", "fragile-index", "syntax-error",
+    "volatile-value", "unknown-keys", "fragile-index", "unknown-action", "syntax-error",
       "deferred-read",
     "missing-move", "lost-with-parent", "self-cancelling", "unordered-destroy",
 

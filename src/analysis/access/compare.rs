@@ -99,6 +99,7 @@ impl<'w> Search<'_, '_, 'w> {
                 scope: &scope,
                 via: path.via.as_ref(),
                 is_limit: path.is_limit,
+                is_open: path.reach[path.side.other()].is_open,
             };
             let stays = || entry.held[path.side.other()].is_some() || path.reach[path.side.other()].has(grant, &scope);
             match grant.gives {

@@ -27,12 +27,15 @@ struct Documents<'w> {
 #[derive(Default)]
 pub struct Reach<'w> {
     named: FxHashSet<(&'static str, &'w Item, Scope)>,
+    /// Whether it has a policy or a group that the input does not name.
+    pub is_open: bool,
     documents: BTreeMap<Scope, Documents<'w>>,
 }
 
 impl<'w> Reach<'w> {
     pub fn new(world: &'w World, holder: &Holder, side: Side) -> Reach<'w> {
         let (mut reach, mut seen) = (Reach::default(), FxHashSet::default());
+        reach.is_open = world.hides_members_of.contains(holder.kind);
         let mut pending = vec![(holder.clone(), Scope::default(), 0)];
         while let Some((holder, outer, depth)) = pending.pop() {
             for (grant, entry) in world.holdings.get(&holder).into_iter().flatten() {
@@ -43,7 +46,9 @@ impl<'w> Reach<'w> {
                     Gives::ResourceDocument { .. } | Gives::Boundary => {}
                     _ => {
                         reach.named.insert((grant.kind, &grant.name, scope.clone()));
+                        let is_nameless = grant.gives.target().is_some() && grant.name.written.is_unknown();
                         let target = grant.target(&holder).filter(|target| world.holdings.contains_key(target));
+                        reach.is_open |= is_nameless && target.is_none() && scope.on.written.is_null();
                         if let Some(target) =
                             target.filter(|target| depth < MAX_DEPTH && seen.insert((target.clone(), scope.clone())))
                         {

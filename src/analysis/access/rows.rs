@@ -38,6 +38,8 @@ pub struct Missing<'m> {
     pub via: Option<&'m Holder>,
     /// Whether it is part of a permissions boundary, which gives nothing by itself.
     pub is_limit: bool,
+    /// Whether the other side has a policy or a group that cannot be named, and so may give it.
+    pub is_open: bool,
 }
 
 pub struct Rows<'q, 'a> {
@@ -179,7 +181,7 @@ impl<'q, 'a> Rows<'q, 'a> {
             Effect::Gains => "unless it had it already",
             _ => "unless a value that the plan does not show gives it",
         };
-        let doubt = (!left.certain && !permission.denies).then(|| doubt.into());
+        let doubt = ((!left.certain || row.effect == Effect::MayLose) && !permission.denies && !missing.is_limit).then(|| doubt.into());
         row.note = note.or(row.note).or(doubt);
         let is_new_power = row.effect == Effect::Gains && !permission.denies && !missing.is_limit;
         row.callouts.retain(|_| !permission.denies);
@@ -197,7 +199,7 @@ impl<'q, 'a> Rows<'q, 'a> {
         let why = entry.why.filter(|_| (side == Side::Before) != restricts);
         let effect = match (side == Side::Before) == restricts {
             true => Effect::Gains,
-            false if is_certain && why.is_none_or(super::Why::is_certain) => Effect::Loses,
+            false if is_certain && (restricts || !missing.is_open) && why.is_none_or(super::Why::is_certain) => Effect::Loses,
             false => Effect::MayLose,
         };
         let text = |value: &Value| (!value.is_null()).then(|| shown(value));
@@ -236,10 +238,10 @@ impl<'q, 'a> Rows<'q, 'a> {
             let (age, part) =
                 (if is_new { "new" } else { "old" }, if policy.statements.is_empty() { "" } else { "part of " });
             let reason = match policy.unseen.first() {
+                Some(hidden) if hidden.is_hidden() => format!("the text hides the {what}"),
                 Some(Value::Secret(_)) => format!("{part}the {what} is sensitive"),
                 Some(Value::Unknown(_)) if is_new => format!("{part}the new {what} is not known until apply"),
                 Some(_) => format!("{part}the {age} {what} cannot be read as a policy"),
-                None if document.value.is_hidden() => format!("the text hides the {what}"),
                 None if document.value.any(&mut |part| matches!(part, Value::Secret(_))) => {
                     format!("part of the {what} is sensitive")
                 }

@@ -33,7 +33,7 @@ impl Document {
     pub fn policy(&self) -> &Policy {
         self.policy.get_or_init(|| {
             let is_empty = self.value.is_null() || self.value.embedded_json().is_some_and(|json| json.is_known());
-            let unseen = if is_empty || self.value.is_hidden() { Vec::new() } else { vec![self.value.clone()] };
+            let unseen = if is_empty { Vec::new() } else { vec![self.value.clone()] };
             Policy::parse(&self.value).unwrap_or_else(|| Policy::unseen(unseen))
         })
     }
@@ -75,6 +75,8 @@ fn differs(before: &Value, after: &Value) -> bool {
 pub struct World {
     pub holdings: BTreeMap<Holder, BTreeMap<Grant, Entry>>,
     pub gaps: BTreeSet<Gap>,
+    /// The kinds of principal that may be in a group without a text plan showing it.
+    pub hides_members_of: BTreeSet<&'static str>,
 }
 
 /// One row of one resource.
@@ -144,6 +146,9 @@ impl World {
     /// Several resources may show one grant. The view of the one that changes it is the one to compare with.
     fn record(&mut self, holding: &Holding, action: Action) {
         for (link, value) in &holding.links.before {
+            if matches!(link.1.gives, Gives::Membership(_)) && link.0.name.written.is_unknown() {
+                self.hides_members_of.insert(link.0.kind);
+            }
             let entry = self.entry(link);
             let is_blind = |value: &Value| value.is_null() || value.is_hidden();
             let changes = action != Action::NoOp && holding.links.after.get(link) != Some(value);

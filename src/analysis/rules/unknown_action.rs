@@ -14,6 +14,7 @@ use crate::value::{Text, Value};
 const DOCUMENT: &str = "data.aws_iam_policy_document";
 /// No real action is longer, and measuring the distance to longer text would be slow.
 const MAX_LENGTH: usize = 128;
+const MAX_ADVISED: usize = 8;
 const MIN_SIMILARITY: f64 = 0.6;
 
 /// A statement, with the argument that holds it and its place among the blocks of that name.
@@ -26,20 +27,20 @@ struct Written {
 
 pub fn check(analysis: &Analysis) -> Vec<Finding> {
     let model = analysis.model;
-    let (mut is_real, mut nearest) = (FxHashMap::<Text, bool>::default(), FxHashMap::<Text, Vec<String>>::default());
+    let mut is_real = FxHashMap::<Text, bool>::default();
     let (mut reported, mut findings) = (FxHashSet::default(), Vec::new());
     for (id, instance) in model.instances() {
+        let (mut first, mut unknown) = (None, Vec::new());
         for statement in statements(model, instance) {
-            let names = statement.actions.iter().filter_map(Value::as_str).filter(|name| name.len() <= MAX_LENGTH);
-            let mut is_new = |name: &&str| {
-                !*is_real.entry((*name).into()).or_insert_with(|| exists(name))
-                    && reported.insert((instance.address.block(), Text::from(*name)))
-            };
-            for name in names.filter(&mut is_new) {
-                let nearest = nearest.entry(name.into()).or_insert_with(|| nearest_to(name));
-                findings.push(finding(name, nearest, statement.restricts).at(party(model, id, &statement, name)));
+            for name in statement.actions.iter().filter_map(Value::to_text).filter(|name| name.len() <= MAX_LENGTH) {
+                let exists = *is_real.entry(name.clone()).or_insert_with(|| exists(&name));
+                if !exists && reported.insert((instance.address.block(), name.clone())) {
+                    first.get_or_insert_with(|| party(model, id, &statement));
+                    unknown.push((name, statement.restricts));
+                }
             }
         }
+        findings.extend(first.map(|party| finding(&unknown).at(party)));
     }
     findings
 }
@@ -82,20 +83,22 @@ fn statements(model: &Model, instance: &Instance) -> Vec<Written> {
 /// Text that is no action at all, such as a placeholder or a masked secret, is left to IAM, which refuses it.
 fn exists(name: &str) -> bool {
     let is_action = name.contains(':') && name.chars().all(|c| c.is_ascii_alphanumeric() || ":-_*? ".contains(c));
-    !is_action || actions::expand(name).next().is_some()
+    !is_action || actions::is_unlisted(name) || actions::expand(name).next().is_some()
 }
 
 /// The same name under a like prefix, or else the most alike names of the service.
 fn nearest_to(action: &str) -> Vec<String> {
-    let action = action.to_ascii_lowercase();
-    let Some((service, name)) = action.split_once(':') else { return Vec::new() };
+    let Some((service, written)) = action.split_once(':') else { return Vec::new() };
+    let (service, name) = (&*service.to_ascii_lowercase(), written.to_ascii_lowercase());
     let is_like = |other: &&str| {
-        *other != service && (other.starts_with(service) || service.starts_with(other) || strsim::osa_distance(other, service) <= 2)
+        let mut letters = other.chars();
+        // `efs` is short for `elasticfilesystem`.
+        let is_short_for = other.get(..1) == service.get(..1) && service.chars().all(|c| letters.any(|letter| letter == c));
+        *other != service && (is_short_for || service.starts_with(other) || strsim::osa_distance(other, service) <= service.len() / 4)
     };
-    let elsewhere = actions::services().filter(is_like).filter_map(|other| match name.contains(['*', '?']) {
-        true => actions::expand(&format!("{other}:{name}")).next().map(|_| format!("{other}:{}", name)).filter(|_| !actions::is_service(service)),
-        false => actions::find(&format!("{other}:{name}")).map(|action| action.to_string()),
-    });
+    let is_pattern = name.contains(['*', '?']);
+    let others = actions::services().filter(is_like).filter(|_| !is_pattern || !actions::is_service(service));
+    let elsewhere = others.map(|other| format!("{other}:{written}")).filter(|other| exists(other));
     let similarity = |other: &actions::Action| {
         let (name, other) = (name.trim_matches('*'), other.name.to_ascii_lowercase());
         strsim::normalized_damerau_levenshtein(name, &other).max(strsim::sorensen_dice(name, &other))
@@ -107,46 +110,48 @@ fn nearest_to(action: &str) -> Vec<String> {
     elsewhere.chain(alike.into_iter().take(close).map(|(_, other)| other)).take(3).collect()
 }
 
-fn finding(name: &str, nearest: &[String], restricts: bool) -> Finding {
-    let service = name.split(':').next().unwrap_or(name);
-    let what = match (actions::is_service(service) || service.contains('*'), name.contains(['*', '?'])) {
-        (false, _) => format!("`{name}` names a service that is not"),
-        (true, true) => format!("`{name}` matches no action"),
-        (true, false) => format!("`{name}` is not"),
+/// Each action comes with whether it was meant to hold something back.
+fn finding(unknown: &[(Text, bool)]) -> Finding {
+    let (verb, they) = if unknown.len() == 1 { ("matches", "it is") } else { ("match", "they are") };
+    let harm = match unknown.iter().any(|(_, restricts)| *restricts) {
+        true => "the policy does not hold back what it was meant to",
+        false => "the policy does not allow what it was meant to",
     };
+    let names = words::list(unknown.iter().map(|(name, _)| name));
     let message = format!(
-        "{what} in the list of IAM actions of {}. Unless it is newer than that, it {} nothing, and IAM accepts it without a word.",
+        "{names} {verb} nothing in the list of IAM actions of {}. IAM accepts any name, so unless {they} newer than that, {harm}.",
         actions::date(),
-        if restricts { "holds back" } else { "allows" },
     );
-    match nearest {
+    let advice = |(name, _): &(Text, bool)| {
+        let nearest = Some(nearest_to(name)).filter(|nearest| !nearest.is_empty())?;
+        Some(format!("Nearest to `{name}`: {}.", words::list(nearest)))
+    };
+    let advice: Vec<_> = unknown.iter().take(MAX_ADVISED).filter_map(advice).collect();
+    match advice.is_empty() {
         // A service like no other may well be new.
-        [] => Finding::new(RuleId::UnknownAction, Severity::Note, message, "Check the service's prefix."),
-        _ => {
-            let help = format!("Remove it, or use a real one. Nearest: {}.", words::list(nearest));
-            Finding::new(RuleId::UnknownAction, Severity::Warning, message, help)
-        }
+        true => Finding::new(RuleId::UnknownAction, Severity::Note, message, "Check the prefix of the service."),
+        false => Finding::new(RuleId::UnknownAction, Severity::Warning, message, format!("Remove or correct it. {}", advice.join(" "))),
     }
 }
 
-fn party(model: &Model, id: InstanceId, statement: &Written, name: &str) -> Party {
+fn party(model: &Model, id: InstanceId, statement: &Written) -> Party {
     let blocks = model.node(id).into_iter().flat_map(|node| &node.arguments).filter(|one| one.name == statement.argument);
     let blocks: Vec<_> = blocks.collect();
     // With a `dynamic` block among them, the statements no longer line up with their source.
     let span = statement.block.filter(|(_, count)| *count == blocks.len()).and_then(|(at, _)| blocks.get(at)?.span);
-    Party::instance(model, id, Some(statement.argument), format!("names {name}")).with_span(span)
+    Party::instance(model, id, Some(statement.argument), "names an action that does not exist").with_span(span)
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    /// The severity, the start of the message and the help of each finding.
+    /// The severity, the actions and the help of each finding.
     fn found(config: &str) -> Vec<String> {
         let model = crate::config::testing::model(config);
         let describe = |finding: &Finding| {
-            let start = finding.message.split(" in the list").next().unwrap();
-            format!("{} {start}. {}", finding.severity, finding.help.rsplit(". ").next().unwrap())
+            let names = finding.message.split(" match").next().unwrap();
+            format!("{} {names}. {}", finding.severity, finding.help.trim_start_matches("Remove or correct it. "))
         };
         check(&Analysis::new(&model)).iter().map(describe).collect()
     }
@@ -157,20 +162,22 @@ mod tests {
 
     #[test]
     fn real_actions_and_patterns_pass_in_any_case() {
-        assert_eq!(in_document(r#"["*", "S3:getobject", "s3:Get*", "sqs:*", "s3:${timestamp()}"]"#), [""; 0]);
+        assert_eq!(in_document(r#"["*", "S3:getobject", "s3:Get*", "glue:ShareResource", "s3:${timestamp()}"]"#), [""; 0]);
     }
 
     #[test]
     fn a_wrong_name_is_reported_once_with_the_nearest() {
         let [typo] = &in_document(r#"["sqs:RecieveMessage"]"#)[..] else { panic!() };
-        assert!(typo.starts_with("warning `sqs:RecieveMessage` is not. Nearest: `sqs:ReceiveMessage`"), "{typo}");
-        assert_eq!(
-            in_document(r#"["secretmanager:GetSecretValue", "zzzzzzzz:Launch"]"#),
-            [
-                "warning `secretmanager:GetSecretValue` names a service that is not. Nearest: `secretsmanager:GetSecretValue`.",
-                "note `zzzzzzzz:Launch` names a service that is not. Check the service's prefix."
-            ]
-        );
+        assert!(typo.starts_with("warning `sqs:RecieveMessage`. Nearest to `sqs:RecieveMessage`: `sqs:ReceiveMessage`"), "{typo}");
+    }
+
+    #[test]
+    fn a_service_like_no_other_is_only_a_note() {
+        assert_eq!(in_document(r#"["zzzzzzzz:Launch"]"#), ["note `zzzzzzzz:Launch`. Check the prefix of the service."]);
+        for (wrong, right) in [("secretmanager:GetSecretValue", "secretsmanager"), ("efs:Backup", "elasticfilesystem")] {
+            let found = in_document(&format!("[\"{wrong}\"]")).concat();
+            assert!(found.starts_with("warning") && found.contains(&format!("`{right}:")), "{found}");
+        }
     }
 
     #[test]
@@ -182,6 +189,6 @@ resource "aws_iam_policy" "a" {
     {"Statement": {"Effect": "Deny", "Action": "sqs:Zap*", "Resource": "${aws_sqs_queue.q.arn}"}}
   JSON
 }"#;
-        assert!(found(config)[0].starts_with("warning `sqs:Zap*` matches no action."));
+        assert!(found(config)[0].starts_with("warning `sqs:Zap*`."));
     }
 }

@@ -1,0 +1,10 @@
+resource "aws_iam_role" "this" {
+  name               = var.name
+  assume_role_policy = local.trust
+}
+
+resource "aws_iam_role_policy_attachment" "this" {
+  count      = length([local.s3_read, local.sqs_read])
+  role       = aws_iam_role.this.name
+  policy_arn = [local.s3_read, local.sqs_read][count.index]
+}

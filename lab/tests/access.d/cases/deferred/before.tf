@@ -1,0 +1,22 @@
+resource "aws_iam_role" "this" {
+  name               = var.name
+  assume_role_policy = local.trust
+}
+
+resource "aws_cloudwatch_log_group" "this" {
+  name              = var.name
+  retention_in_days = 7
+}
+
+data "aws_iam_policy_document" "this" {
+  statement {
+    actions   = ["logs:GetLogEvents", "logs:PutLogEvents"]
+    resources = [aws_cloudwatch_log_group.this.arn]
+  }
+}
+
+resource "aws_iam_role_policy" "this" {
+  name   = "this"
+  role   = aws_iam_role.this.name
+  policy = data.aws_iam_policy_document.this.json
+}

@@ -1,0 +1,14 @@
+resource "aws_iam_role" "this" {
+  name               = var.name
+  assume_role_policy = local.trust
+
+  inline_policy {
+    name   = "a"
+    policy = local.allow["sns:Publish"]
+  }
+
+  inline_policy {
+    name   = "b"
+    policy = local.allow["sqs:SendMessage"]
+  }
+}

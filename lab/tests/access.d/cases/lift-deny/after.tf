@@ -1,0 +1,12 @@
+# A Deny is removed.
+
+resource "aws_iam_role" "this" {
+  name               = var.name
+  assume_role_policy = local.trust
+}
+
+resource "aws_iam_role_policy" "this" {
+  name   = "this"
+  role   = aws_iam_role.this.name
+  policy = local.allow["sqs:*"]
+}

@@ -1,0 +1,10 @@
+resource "aws_iam_role" "this" {
+  name               = var.name
+  assume_role_policy = local.trust
+}
+
+resource "aws_iam_role_policy" "this" {
+  name   = "this"
+  role   = aws_iam_role.this.name
+  policy = local.allow["sqs:*"]
+}

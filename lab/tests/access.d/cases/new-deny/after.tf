@@ -1,0 +1,23 @@
+# A Deny is added.
+
+resource "aws_iam_role" "this" {
+  name               = var.name
+  assume_role_policy = local.trust
+}
+
+resource "aws_iam_role_policy" "this" {
+  name   = "this"
+  role   = aws_iam_role.this.name
+  policy = local.allow["sqs:*"]
+}
+
+resource "aws_iam_role_policy" "guard" {
+  name = "guard"
+  role = aws_iam_role.this.name
+  policy = jsonencode({
+    Version = "2012-10-17"
+    Statement = [
+      { Effect = "Deny", Action = "sqs:DeleteQueue", Resource = "*" },
+    ]
+  })
+}

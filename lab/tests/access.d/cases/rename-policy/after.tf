@@ -1,0 +1,16 @@
+# A managed policy is replaced under a new name with the same document.
+
+resource "aws_iam_role" "this" {
+  name               = var.name
+  assume_role_policy = local.trust
+}
+
+resource "aws_iam_policy" "this" {
+  name   = "${var.name}-v2"
+  policy = local.allow["sqs:SendMessage"]
+}
+
+resource "aws_iam_role_policy_attachment" "this" {
+  role       = aws_iam_role.this.name
+  policy_arn = aws_iam_policy.this.arn
+}

@@ -1,0 +1,19 @@
+# A user's policy moves to its group.
+
+resource "aws_iam_user" "this" {
+  name = var.name
+}
+
+resource "aws_iam_group" "this" {
+  name = var.name
+}
+
+resource "aws_iam_user_group_membership" "this" {
+  user   = aws_iam_user.this.name
+  groups = [aws_iam_group.this.name]
+}
+
+resource "aws_iam_group_policy_attachment" "this" {
+  group      = aws_iam_group.this.name
+  policy_arn = local.s3_read
+}
