@@ -83,11 +83,10 @@ impl Builder<'_> {
 
 /// Actions and permissions that differ in nothing else share a line. Each policy, role or group keeps its own.
 fn folded(rows: &[Row]) -> impl Iterator<Item = Vec<&Row>> {
-    let is_near = |a: &Row, b: &Row| {
-        (a.effect, &a.principal, &a.on, &a.condition, a.grant_kind)
-            == (b.effect, &b.principal, &b.on, &b.condition, b.grant_kind)
-    };
-    rows.chunk_by(is_near).flat_map(|near| {
+    fn place(row: &Row) -> impl PartialEq {
+        (row.effect, &row.principal, row.principal_kind, &row.on, &row.condition, row.grant_kind)
+    }
+    rows.chunk_by(|a, b| place(a) == place(b)).flat_map(|near| {
         let mut lines = BTreeMap::<_, Vec<&Row>>::new();
         for row in near {
             let folds = ["action", "permission", "operation"].iter().any(|word| row.grant_kind.ends_with(word));

@@ -4,6 +4,7 @@
 mod docs;
 mod explain;
 mod fix;
+mod gates;
 mod layers;
 mod order;
 mod scenarios;

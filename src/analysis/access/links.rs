@@ -135,6 +135,22 @@ impl<'q, 'a> Reader<'q, 'a> {
         })
     }
 
+    /// The attribute that lists the new grants, and why it cannot be seen, if it cannot. A document tells that itself.
+    pub fn unseen_list(&self) -> Option<(&'static str, &'static str)> {
+        let blocks = self.row.block.filter(|_| self.row.gives != Gives::Actions).map(top);
+        let names = [&self.row.holder, &self.row.grant].into_iter().flat_map(|cell| &cell.paths).map(|path| top(path));
+        blocks.into_iter().chain(names.filter(|_| !self.row.gives.is_document())).find_map(|name| {
+            let (before, after) = (self.object.before.get(name), self.object.after.get(name));
+            let is_list = Some(name) == blocks || before.as_items().is_some();
+            match after {
+                _ if before == after => None,
+                Value::Secret(_) => Some((name, "is sensitive")),
+                Value::Unknown(_) if is_list => Some((name, "is not known until apply")),
+                _ => None,
+            }
+        })
+    }
+
     /// Whether the holder or the target is another one after the apply.
     pub fn is_retargeted(&self) -> bool {
         let paths = [&self.row.holder, &self.row.grant, &self.row.on].into_iter().flat_map(|cell| &cell.paths);

@@ -181,7 +181,8 @@ impl<'q, 'a> Rows<'q, 'a> {
             Effect::Gains => "unless it had it already",
             _ => "unless a value that the plan does not show gives it",
         };
-        let doubt = ((!left.certain || row.effect == Effect::MayLose) && !permission.denies && !missing.is_limit).then(|| doubt.into());
+        let doubt = ((!left.certain || row.effect == Effect::MayLose) && !permission.denies && !missing.is_limit)
+            .then(|| doubt.into());
         row.note = note.or(row.note).or(doubt);
         let is_new_power = row.effect == Effect::Gains && !permission.denies && !missing.is_limit;
         row.callouts.retain(|_| !permission.denies);
@@ -199,7 +200,9 @@ impl<'q, 'a> Rows<'q, 'a> {
         let why = entry.why.filter(|_| (side == Side::Before) != restricts);
         let effect = match (side == Side::Before) == restricts {
             true => Effect::Gains,
-            false if is_certain && (restricts || !missing.is_open) && why.is_none_or(super::Why::is_certain) => Effect::Loses,
+            false if is_certain && (restricts || !missing.is_open) && why.is_none_or(super::Why::is_certain) => {
+                Effect::Loses
+            }
             false => Effect::MayLose,
         };
         let text = |value: &Value| (!value.is_null()).then(|| shown(value));

@@ -252,6 +252,14 @@ impl World {
         let predicted = holding.row.block.into_iter().chain(holding.row.grant.paths.iter().copied());
         let mut predictions = predicted.filter_map(|name| values.analysis.predictions().of_attribute(holding.id, name));
         let is_inferred = predictions.any(|predicted| predicted.basis == Basis::Inferred);
+        if is_inferred {
+            let reason = "its new policy is inferred, since the plan does not link it to a document";
+            self.gap(holding.id, reason.into());
+        }
+        if let Some((name, why)) = holding.reader.unseen_list() {
+            self.gap(holding.id, format!("its new `{name}` {why}"));
+            holding.links.before.keys().for_each(|link| _ = self.entry(link).why.get_or_insert(Why::Unknown));
+        }
         for (link, value) in &holding.links.after {
             let is_kept = is_update && holding.links.before.get(link).is_some_and(|old| !differs(old, value));
             // A list of names keeps policies, and adds none.

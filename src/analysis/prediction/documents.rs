@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use super::stale::Stale;
 use super::{Basis, Doubt, Predicted};
 use crate::analysis::{Analysis, names};
-use crate::model::{Action, InstanceId, Origin};
+use crate::model::{Action, InstanceId, Origin, PlanFormat};
 use crate::policy;
 use crate::value::{Text, Value};
 
@@ -21,6 +21,8 @@ pub struct Documents<'q, 'a> {
     /// `None` while a document is being rendered, which ends a cycle.
     rendered: FxHashMap<InstanceId, Option<Predicted>>,
     depth: usize,
+    /// The last change of a plan that is not whole.
+    cut_at: Option<InstanceId>,
 }
 
 /// What was met on the way through a value.
@@ -32,7 +34,9 @@ struct Met {
 
 impl<'q, 'a> Documents<'q, 'a> {
     pub fn new(analysis: &'q Analysis<'a>) -> Self {
-        Documents { analysis, stale: None, rendered: FxHashMap::default(), depth: 0 }
+        let is_cut = analysis.model.plan.as_ref().is_some_and(|plan| !plan.complete && plan.format != PlanFormat::Json);
+        let cut_at = is_cut.then(|| analysis.model.changes().last()).flatten().map(|(last, ..)| last);
+        Documents { analysis, cut_at, stale: None, rendered: FxHashMap::default(), depth: 0 }
     }
 
     /// `None` unless the instance is a data source that builds a policy.
@@ -56,10 +60,8 @@ impl<'q, 'a> Documents<'q, 'a> {
         if document.get("Statement").items().len() > MAX_STATEMENTS {
             return None;
         }
-        let plan = self.analysis.model.plan.as_ref();
-        let is_last = || self.analysis.model.changes().last().is_some_and(|(last, ..)| last == id);
         let has_unread = instance.planned.as_ref().is_some_and(|planned| !planned.unread.is_empty());
-        if has_unread || (plan.is_some_and(|plan| !plan.complete) && is_last()) {
+        if has_unread || self.cut_at == Some(id) {
             met.doubts.push(format!("Some of the text of `{}` may be missing.", instance.address));
         }
         let predicted = self.finish(document, met);

@@ -10,8 +10,8 @@ mod missing_move;
 pub mod never_converges;
 mod self_cancelling;
 pub mod two_owners;
-mod unknown_keys;
 mod unknown_action;
+mod unknown_keys;
 pub mod unordered_destroy;
 pub mod volatile_value;
 

@@ -58,11 +58,16 @@ fn statements(model: &Model, instance: &Instance) -> Vec<Written> {
     };
     let written = |argument, block, statement: &Value, [effect, listed, excepted]: [&str; 3]| {
         let denies = statement.get(effect).as_str() == Some("Deny");
-        [(listed, denies), (excepted, !denies)]
-            .map(|(key, restricts)| Written { argument, block, actions: values_at(statement, key), restricts })
+        [(listed, denies), (excepted, !denies)].map(|(key, restricts)| Written {
+            argument,
+            block,
+            actions: values_at(statement, key),
+            restricts,
+        })
     };
     let own = object.get("statement").items();
-    let in_block = |(at, block)| written("statement", Some((at, own.len())), block, ["effect", "actions", "not_actions"]);
+    let in_block =
+        |(at, block)| written("statement", Some((at, own.len())), block, ["effect", "actions", "not_actions"]);
     let mut all: Vec<_> = own.iter().enumerate().filter(|_| kind == DOCUMENT).flat_map(in_block).collect();
     let paths: BTreeSet<_> = match kind {
         DOCUMENT => ["source_policy_documents", "override_policy_documents", "source_json", "override_json"].into(),
@@ -74,7 +79,9 @@ fn statements(model: &Model, instance: &Instance) -> Vec<Written> {
         let declared = instance.declared.as_ref().filter(|_| object.get(argument).is_unknown());
         for policy in values_at(declared.unwrap_or(object), path).iter().filter(|_| !is_kept) {
             let statements = values_at(&as_json(policy).unwrap_or_else(|| policy.clone()), "Statement");
-            all.extend(statements.iter().flat_map(|one| written(argument, None, one, ["Effect", "Action", "NotAction"])));
+            all.extend(
+                statements.iter().flat_map(|one| written(argument, None, one, ["Effect", "Action", "NotAction"])),
+            );
         }
     }
     all
@@ -93,8 +100,10 @@ fn nearest_to(action: &str) -> Vec<String> {
     let is_like = |other: &&str| {
         let mut letters = other.chars();
         // `efs` is short for `elasticfilesystem`.
-        let is_short_for = other.get(..1) == service.get(..1) && service.chars().all(|c| letters.any(|letter| letter == c));
-        *other != service && (is_short_for || service.starts_with(other) || strsim::osa_distance(other, service) <= service.len() / 4)
+        let is_short_for =
+            other.get(..1) == service.get(..1) && service.chars().all(|c| letters.any(|letter| letter == c));
+        *other != service
+            && (is_short_for || service.starts_with(other) || strsim::osa_distance(other, service) <= service.len() / 4)
     };
     let is_pattern = name.contains(['*', '?']);
     let others = actions::services().filter(is_like).filter(|_| !is_pattern || !actions::is_service(service));
@@ -130,12 +139,18 @@ fn finding(unknown: &[(Text, bool)]) -> Finding {
     match advice.is_empty() {
         // A service like no other may well be new.
         true => Finding::new(RuleId::UnknownAction, Severity::Note, message, "Check the prefix of the service."),
-        false => Finding::new(RuleId::UnknownAction, Severity::Warning, message, format!("Remove or correct it. {}", advice.join(" "))),
+        false => Finding::new(
+            RuleId::UnknownAction,
+            Severity::Warning,
+            message,
+            format!("Remove or correct it. {}", advice.join(" ")),
+        ),
     }
 }
 
 fn party(model: &Model, id: InstanceId, statement: &Written) -> Party {
-    let blocks = model.node(id).into_iter().flat_map(|node| &node.arguments).filter(|one| one.name == statement.argument);
+    let blocks =
+        model.node(id).into_iter().flat_map(|node| &node.arguments).filter(|one| one.name == statement.argument);
     let blocks: Vec<_> = blocks.collect();
     // With a `dynamic` block among them, the statements no longer line up with their source.
     let span = statement.block.filter(|(_, count)| *count == blocks.len()).and_then(|(at, _)| blocks.get(at)?.span);
@@ -162,19 +177,26 @@ mod tests {
 
     #[test]
     fn real_actions_and_patterns_pass_in_any_case() {
-        assert_eq!(in_document(r#"["*", "S3:getobject", "s3:Get*", "glue:ShareResource", "s3:${timestamp()}"]"#), [""; 0]);
+        assert_eq!(
+            in_document(r#"["*", "S3:getobject", "s3:Get*", "glue:ShareResource", "s3:${timestamp()}"]"#),
+            [""; 0]
+        );
     }
 
     #[test]
     fn a_wrong_name_is_reported_once_with_the_nearest() {
         let [typo] = &in_document(r#"["sqs:RecieveMessage"]"#)[..] else { panic!() };
-        assert!(typo.starts_with("warning `sqs:RecieveMessage`. Nearest to `sqs:RecieveMessage`: `sqs:ReceiveMessage`"), "{typo}");
+        assert!(
+            typo.starts_with("warning `sqs:RecieveMessage`. Nearest to `sqs:RecieveMessage`: `sqs:ReceiveMessage`"),
+            "{typo}"
+        );
     }
 
     #[test]
     fn a_service_like_no_other_is_only_a_note() {
         assert_eq!(in_document(r#"["zzzzzzzz:Launch"]"#), ["note `zzzzzzzz:Launch`. Check the prefix of the service."]);
-        for (wrong, right) in [("secretmanager:GetSecretValue", "secretsmanager"), ("efs:Backup", "elasticfilesystem")] {
+        for (wrong, right) in [("secretmanager:GetSecretValue", "secretsmanager"), ("efs:Backup", "elasticfilesystem")]
+        {
             let found = in_document(&format!("[\"{wrong}\"]")).concat();
             assert!(found.starts_with("warning") && found.contains(&format!("`{right}:")), "{found}");
         }
