@@ -8,13 +8,22 @@ const LISTED: usize = 3;
 
 /// "`a`", "`a` and `b`", "`a`, `b`, `c` and 2 more".
 pub fn list(items: impl IntoIterator<Item = impl Display>) -> String {
+    joined(items, "and")
+}
+
+/// "`a`, `b` or `c`".
+pub fn either(items: impl IntoIterator<Item = impl Display>) -> String {
+    joined(items, "or")
+}
+
+fn joined(items: impl IntoIterator<Item = impl Display>, conjunction: &str) -> String {
     let mut items = items.into_iter();
     let mut shown: Vec<String> = items.by_ref().take(LISTED).map(|item| format!("`{item}`")).collect();
     let last = match items.count() {
         0 => shown.pop().unwrap_or_default(),
         more => format!("{more} more"),
     };
-    if shown.is_empty() { last } else { format!("{} and {last}", shown.join(", ")) }
+    if shown.is_empty() { last } else { format!("{} {conjunction} {last}", shown.join(", ")) }
 }
 
 /// What the plan does with an instance, to follow "which": "is replaced".

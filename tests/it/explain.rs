@@ -138,3 +138,27 @@ fn the_colour_flags_work_in_every_usual_spelling() {
     assert!(is_coloured(&["--color", "plan.txt"]) && is_coloured(&["--color", "always", "explain", "plan.txt"]));
     assert!(!is_coloured(&["plan.txt", "--color", "never"]) && !is_coloured(&["--no-color", "explain", "plan.txt"]));
 }
+
+#[test]
+fn an_instance_follows_what_its_for_each_follows() {
+    let config = "data \"aws_subnets\" \"all\" {}\n\
+        resource \"aws_eip\" \"nat\" { for_each = toset(data.aws_subnets.all.ids) }\n\
+        resource \"aws_nat_gateway\" \"nat\" { for_each = aws_eip.nat }\n";
+    let mut plan = "data.aws_subnets.all: Read complete after 0s [id=eu]\n".to_owned();
+    for kind in ["aws_eip", "aws_nat_gateway"] {
+        plan += &format!("{kind}.nat[\"a\"]: Refreshing state... [id={kind}-a]\n");
+    }
+    for kind in ["aws_eip", "aws_nat_gateway"] {
+        plan += &format!("\n  # {kind}.nat[\"b\"] will be created\n  + resource \"{kind}\" \"nat\" {{\n      + id = (known after apply)\n    }}\n");
+    }
+    let report = piped(folder_with(&[("main.tf", config)]).path(), &["--format", "json"], plan.as_bytes()).json();
+    assert_eq!(change(&report, "aws_eip.nat[\"b\"]")["cause"], "lookup");
+    assert_eq!(change(&report, "aws_nat_gateway.nat[\"b\"]")["follows"], "aws_eip.nat[\"b\"]");
+}
+
+#[test]
+fn a_setting_that_an_import_leaves_null_is_no_edit() {
+    let plan = update("force_destroy = null -> false").replace("in-place\n", "in-place\n  # (imported from \"jobs\")\n");
+    let report = piped(folder_with(&[]).path(), &["--format", "json"], plan.as_bytes()).json();
+    assert_eq!(report["changes"][0]["cause"], "imported");
+}

@@ -1,6 +1,7 @@
 //! `imported`: import could not read an argument back.
 
 use super::{Cause, Question, Why};
+use crate::analysis::words;
 use crate::catalog;
 use crate::model::PlanFormat;
 use crate::value::Value;
@@ -22,8 +23,12 @@ pub(super) fn explain(question: &Question) -> Option<Why> {
         Some(siblings) if !siblings.is_empty() && siblings.iter().all(is_empty) => {
             format!(
                 "The state has no {}, as after an import",
-                crate::analysis::words::list(siblings).replace(" and ", " or ")
+                words::either(siblings)
             )
+        }
+        // What a provider reads and finds unset it stores as empty, so null is what it did not read.
+        None if planned.imported.is_some() && attribute.before.is_null() && is_local_setting(question) => {
+            return Some(Why::new(Cause::Imported, format!("This plan imports it, and the import left `{name}` null, so the apply records it.")));
         }
         _ => return None,
     };
@@ -31,4 +36,11 @@ pub(super) fn explain(question: &Question) -> Option<Why> {
         format!("{evidence}, and import cannot read `{name}` back. Going from null to a value {}.", question.effect());
     let next_step = format!("Add `lifecycle {{ ignore_changes = [{name}] }}` to keep the imported object as it is.");
     Some(Why::new(Cause::Imported, because).then(next_step).at(question.here("is not in the imported state")))
+}
+
+/// Settings such as `force_destroy` exist only in the state. They are switches, or defaults that the config leaves out.
+fn is_local_setting(question: &Question) -> bool {
+    let Question { model, id, attribute, .. } = question;
+    let is_default = attribute.after.to_text().is_some() && model.is_written(*id, attribute.name) == Some(false);
+    !attribute.forces && (is_default || attribute.after.as_bool().is_some())
 }

@@ -44,7 +44,7 @@ pub(super) fn explain(question: &Question) -> Option<Why> {
     Some(Why::new(Cause::Unexplained, because).then("The config's history tells.").at(places(question, source)))
 }
 
-fn is_lookup(instance: &Instance) -> bool {
+pub(super) fn is_lookup(instance: &Instance) -> bool {
     let has = |wanted| catalog::has_trait(instance.address.kind(), wanted);
     instance.address.is_data() && instance.action() == Action::NoOp && !has(Trait::Pure) && !has(Trait::Constant)
 }

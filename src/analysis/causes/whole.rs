@@ -1,20 +1,23 @@
 //! The causes of changes that no attribute explains: a resource that comes, goes or is replaced as a whole.
 
-use super::{Cause, Why, deferred, drift};
+use super::{Cause, Why, deferred, drift, lookup};
 use crate::analysis::changed::ChangedAttribute;
 use crate::analysis::{Analysis, Party, words};
-use crate::model::{Action, InstanceId, Model, Planned, Reason};
+use crate::model::{Action, InstanceId, Model, Origin, Planned, Reason};
 use crate::value::Key;
 
 pub(super) fn explain(analysis: &Analysis, id: InstanceId, planned: &Planned) -> Option<Why> {
     let model = analysis.model;
     Some(match planned.action {
         Action::Read => deferred::explain(analysis, id, planned),
-        Action::Create => drift::recreated(model, id).unwrap_or_else(|| created(model, id)),
+        Action::Create => drift::recreated(model, id).or_else(|| keyed_by_others(analysis, id)).unwrap_or_else(|| created(model, id)),
         Action::Delete if planned.deposed.is_some() => Why::new(
             Cause::Cascade,
             "This is the old object of an earlier replacement that did not finish. The current one stays.",
         ),
+        Action::Delete if matches!(planned.reason, Some(Reason::EachKey | Reason::CountIndex)) => {
+            keyed_by_others(analysis, id).unwrap_or_else(|| deleted(model, id, planned))
+        }
         Action::Delete => deleted(model, id, planned),
         Action::Forget => {
             Why::new(Cause::Edited, "The config tells Terraform to stop managing it. The real object stays as it is.")
@@ -31,9 +34,39 @@ pub(super) fn explain(analysis: &Analysis, id: InstanceId, planned: &Planned) ->
     })
 }
 
+fn repeater(model: &Model, id: InstanceId) -> &'static str {
+    if matches!(model[id].address.key(), Key::Index(_)) { "count" } else { "for_each" }
+}
+
 fn repetition(model: &Model, id: InstanceId, label: &str) -> Option<Party> {
-    let argument = if matches!(model[id].address.key(), Key::Index(_)) { "count" } else { "for_each" };
-    Some(Party::instance(model, id, Some(argument), label)).filter(|party| party.span.is_some())
+    Some(Party::instance(model, id, Some(repeater(model, id)), label)).filter(|party| party.span.is_some())
+}
+
+/// An instance that comes or goes while its siblings stay, in a block whose keys come wholly from other blocks.
+fn keyed_by_others(analysis: &Analysis, id: InstanceId) -> Option<Why> {
+    const MAX_SIBLINGS: usize = 64;
+    let (model, argument) = (analysis.model, repeater(analysis.model, id));
+    let (address, action) = (&model[id].address, model[id].action());
+    let stays = |&sibling: &InstanceId| model[sibling].planned.is_some() && model[sibling].action() != action;
+    model.of_block(address.block()).iter().take(MAX_SIBLINGS).find(|sibling| stays(sibling))?;
+    let trails = analysis.trails(id, argument);
+    if trails.iter().any(|trail| matches!(trail.origin, Origin::Leaf(_) | Origin::Unseen(_))) {
+        return None;
+    }
+    let sources = analysis.sources(id, &trails);
+    let twin = sources.iter().map(|source| source.instance).find(|&other| model[other].address.key() == address.key() && model[other].action() == action);
+    let why = match (twin, sources.as_slice()) {
+        (Some(twin), _) => {
+            let because = format!("Its `{argument}` follows `{}`, which {}.", model[twin].address, words::fate(&model[twin]));
+            Why::new(Cause::Cascade, because).following(twin)
+        }
+        (None, [source, ..]) if sources.iter().all(|source| lookup::is_lookup(&model[source.instance])) => {
+            let because = format!("Its `{argument}` comes from `{}`, which is looked up on every plan and now gives something else.", source.name(model));
+            Why::new(Cause::Lookup, because).at([Party::instance(model, source.instance, None, "gives the value")])
+        }
+        _ => return None,
+    };
+    Some(why.at(repetition(model, id, "refers to it")))
 }
 
 fn created(model: &Model, id: InstanceId) -> Why {

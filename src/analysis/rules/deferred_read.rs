@@ -83,7 +83,7 @@ fn whole_module(model: &Model, module: NodeId, waits: &[Wait], is_used: bool) ->
     let awaited = match model.plan {
         Some(_) => words::list(waits.first().map(|wait| &model.graph[wait.on].symbol)),
         None => {
-            words::list(call.depends_on.iter().map(|entry| &model.graph[entry.target].symbol)).replace(" and ", " or ")
+            words::either(call.depends_on.iter().map(|entry| &model.graph[entry.target].symbol))
         }
     };
     let message = format!(
