@@ -1,6 +1,8 @@
 //! Whether a config is the one that a plan was made from. Tracing through another one would point at wrong lines.
 
-use super::changed::changed;
+use rustc_hash::FxHashSet;
+
+use super::changed::{changed, leaves};
 use crate::model::{Action, Instance, InstanceId, Model, PlanFormat, Reason};
 
 #[derive(Debug, PartialEq, Eq)]
@@ -54,10 +56,15 @@ fn outdated_argument<'a>(plan: &'a Model, id: InstanceId, instance: &Instance, c
     }
     let twin = config.find(instance.address.as_str())?;
     let (declared, node) = (config[twin].declared.as_ref()?, config.node(twin)?);
-    let outdated = changed(plan, id).real.into_iter().find(|attribute| {
-        let is_literal = node.argument(attribute.name).is_some_and(|argument| argument.is_literal);
-        let texts = (declared.get(attribute.name).to_text(), attribute.before.to_text(), attribute.after.to_text());
-        is_literal && matches!(texts, (Some(written), Some(old), Some(new)) if written == old && old != new)
+    let is_literal = |name: &str| node.argument(name).is_some_and(|argument| argument.is_literal);
+    let mut literal = changed(plan, id).real.into_iter().filter(|attribute| is_literal(attribute.name));
+    let outdated = literal.find(|attribute| {
+        let [written, old, new] = [declared.get(attribute.name), attribute.before, attribute.after]
+            .map(|value| FxHashSet::from_iter(leaves(value)));
+        let mut added = new.difference(&old).peekable();
+        added.peek().is_some()
+            && !added.any(|leaf| written.contains(leaf))
+            && old.difference(&new).any(|leaf| written.contains(leaf))
     })?;
     Some(outdated.name)
 }

@@ -64,7 +64,7 @@ fn followers_stand_under_the_change_that_they_follow() {
 fn a_config_that_does_not_match_is_left_out_and_named() {
     let other = explained("wild-mixed-causes", &["plan.json", "--config", "../policy-one-arn/config"]);
     let outdated = explained("policy-identical", &["plan.txt", "--config", "before"]);
-    for (report, why) in [(other, "does not declare"), (outdated, "has the old `retention_in_days`")] {
+    for (report, why) in [(other, "does not declare"), (outdated, "has the old `tags`")] {
         assert_eq!(report["config"], Value::Null);
         assert_says(&report["gaps"][0], why);
     }
@@ -149,7 +149,9 @@ fn an_instance_follows_what_its_for_each_follows() {
         plan += &format!("{kind}.nat[\"a\"]: Refreshing state... [id={kind}-a]\n");
     }
     for kind in ["aws_eip", "aws_nat_gateway"] {
-        plan += &format!("\n  # {kind}.nat[\"b\"] will be created\n  + resource \"{kind}\" \"nat\" {{\n      + id = (known after apply)\n    }}\n");
+        plan += &format!(
+            "\n  # {kind}.nat[\"b\"] will be created\n  + resource \"{kind}\" \"nat\" {{\n      + id = (known after apply)\n    }}\n"
+        );
     }
     let report = piped(folder_with(&[("main.tf", config)]).path(), &["--format", "json"], plan.as_bytes()).json();
     assert_eq!(change(&report, "aws_eip.nat[\"b\"]")["cause"], "lookup");
@@ -158,7 +160,8 @@ fn an_instance_follows_what_its_for_each_follows() {
 
 #[test]
 fn a_setting_that_an_import_leaves_null_is_no_edit() {
-    let plan = update("force_destroy = null -> false").replace("in-place\n", "in-place\n  # (imported from \"jobs\")\n");
+    let plan =
+        update("force_destroy = null -> false").replace("in-place\n", "in-place\n  # (imported from \"jobs\")\n");
     let report = piped(folder_with(&[]).path(), &["--format", "json"], plan.as_bytes()).json();
     assert_eq!(report["changes"][0]["cause"], "imported");
 }

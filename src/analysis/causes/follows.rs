@@ -52,8 +52,7 @@ fn from_some_read(question: &Question) -> Option<Why> {
     if reads.iter().any(is_near) {
         reads.retain(is_near);
     }
-    let (first, names) =
-        (*reads.first()?, words::either(reads.iter().map(|&read| &model[read].address)));
+    let (first, names) = (*reads.first()?, words::either(reads.iter().map(|&read| &model[read].address)));
     let because =
         format!("`{}` seems to come from {names}, which is not read until apply.{}", attribute.name, outcome(question));
     Some(Why::new(Cause::Deferred, because).following(first))

@@ -21,14 +21,14 @@ pub(super) fn explain(question: &Question) -> Option<Why> {
     let evidence = match &siblings {
         Some(_) if planned.imported.is_some() => "This plan imports it".into(),
         Some(siblings) if !siblings.is_empty() && siblings.iter().all(is_empty) => {
-            format!(
-                "The state has no {}, as after an import",
-                words::either(siblings)
-            )
+            format!("The state has no {}, as after an import", words::either(siblings))
         }
         // What a provider reads and finds unset it stores as empty, so null is what it did not read.
         None if planned.imported.is_some() && attribute.before.is_null() && is_local_setting(question) => {
-            return Some(Why::new(Cause::Imported, format!("This plan imports it, and the import left `{name}` null, so the apply records it.")));
+            return Some(Why::new(
+                Cause::Imported,
+                format!("This plan imports it, and the import left `{name}` null, so the apply records it."),
+            ));
         }
         _ => return None,
     };

@@ -10,7 +10,9 @@ pub(super) fn explain(analysis: &Analysis, id: InstanceId, planned: &Planned) ->
     let model = analysis.model;
     Some(match planned.action {
         Action::Read => deferred::explain(analysis, id, planned),
-        Action::Create => drift::recreated(model, id).or_else(|| keyed_by_others(analysis, id)).unwrap_or_else(|| created(model, id)),
+        Action::Create => {
+            drift::recreated(model, id).or_else(|| keyed_by_others(analysis, id)).unwrap_or_else(|| created(model, id))
+        }
         Action::Delete if planned.deposed.is_some() => Why::new(
             Cause::Cascade,
             "This is the old object of an earlier replacement that did not finish. The current one stays.",
@@ -54,14 +56,21 @@ fn keyed_by_others(analysis: &Analysis, id: InstanceId) -> Option<Why> {
         return None;
     }
     let sources = analysis.sources(id, &trails);
-    let twin = sources.iter().map(|source| source.instance).find(|&other| model[other].address.key() == address.key() && model[other].action() == action);
+    let twin = sources
+        .iter()
+        .map(|source| source.instance)
+        .find(|&other| model[other].address.key() == address.key() && model[other].action() == action);
     let why = match (twin, sources.as_slice()) {
         (Some(twin), _) => {
-            let because = format!("Its `{argument}` follows `{}`, which {}.", model[twin].address, words::fate(&model[twin]));
+            let because =
+                format!("Its `{argument}` follows `{}`, which {}.", model[twin].address, words::fate(&model[twin]));
             Why::new(Cause::Cascade, because).following(twin)
         }
         (None, [source, ..]) if sources.iter().all(|source| lookup::is_lookup(&model[source.instance])) => {
-            let because = format!("Its `{argument}` comes from `{}`, which is looked up on every plan and now gives something else.", source.name(model));
+            let because = format!(
+                "Its `{argument}` comes from `{}`, which is looked up on every plan and now gives something else.",
+                source.name(model)
+            );
             Why::new(Cause::Lookup, because).at([Party::instance(model, source.instance, None, "gives the value")])
         }
         _ => return None,

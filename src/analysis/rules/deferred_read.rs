@@ -82,9 +82,7 @@ fn whole_module(model: &Model, module: NodeId, waits: &[Wait], is_used: bool) ->
     };
     let awaited = match model.plan {
         Some(_) => words::list(waits.first().map(|wait| &model.graph[wait.on].symbol)),
-        None => {
-            words::either(call.depends_on.iter().map(|entry| &model.graph[entry.target].symbol))
-        }
+        None => words::either(call.depends_on.iter().map(|entry| &model.graph[entry.target].symbol)),
     };
     let message = format!(
         "`depends_on` on `{}` puts off {} until apply whenever {awaited} has any pending change. What uses the result is then unknown, and is updated or even replaced for nothing.",
