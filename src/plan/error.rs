@@ -32,7 +32,7 @@ pub enum ReadError {
     )]
     Bookmark,
     #[error(
-        "entry {0} of the plan's resources has no valid address or change. Write it again with `terraform show -json tfplan`"
+        "entry {0} of the plan's resources has no valid address. Write it again with `terraform show -json tfplan`"
     )]
     BadEntry(usize),
     #[error("a value in the plan is nested too deeply or is not valid, so the plan is refused")]

@@ -1,8 +1,9 @@
 //! Joins the changes, the drift and the prior state into one instance for each object.
 
 use rustc_hash::FxHashMap;
+use serde_json::value::RawValue;
 
-use super::document::{Document, Name, ResourceChange, StateModule, StateResource};
+use super::document::{Change, Document, Name, ResourceChange, StateModule, StateResource};
 use super::objects::{Objects, decode};
 use super::parse_address;
 use crate::model::{Action, Drift, Instance, Planned, Reason};
@@ -13,9 +14,6 @@ pub fn lower(document: &Document<'_>, objects: &mut Objects<'_>) -> Result<Vec<I
     let mut entries = Entries::default();
     for (entry, change) in document.resource_changes.iter().flatten().enumerate() {
         let address = parse_address(&change.address.0, entry)?;
-        if change.change.actions.is_empty() {
-            return Err(ReadError::BadEntry(entry + 1));
-        }
         let planned = planned(&address, change, objects)?;
         entries.add(address, planned);
     }
@@ -88,7 +86,7 @@ impl Entries {
         let masks = [entry.change.before_sensitive, entry.change.after_sensitive];
         let mut object = |raw| objects.resting(&address, raw, masks);
         let saved = object(entry.change.before)?;
-        let drift = match action(&entry.change.actions) {
+        let drift = match action(&entry.change) {
             Action::Delete => Some(Drift::Deleted { saved }),
             Action::NoOp => None,
             _ => Some(Drift::Changed { saved }),
@@ -120,7 +118,7 @@ fn state_address(module: &str, resource: &StateResource<'_>) -> Result<Text, Rea
 
 fn planned(address: &Address, entry: &ResourceChange<'_>, objects: &mut Objects<'_>) -> Result<Planned, ReadError> {
     let change = &entry.change;
-    let action = action(&change.actions);
+    let action = action(change);
     let (before, after) = if action == Action::NoOp {
         let mut object = |raw| objects.resting(address, raw, [change.before_sensitive, change.after_sensitive]);
         (object(change.before)?, object(change.after)?)
@@ -153,10 +151,11 @@ fn path(steps: &Value) -> AttrPath {
     AttrPath(steps.items().iter().take_while(|step| step.to_text().is_some()).map(step).collect())
 }
 
-fn action(actions: &[Name]) -> Action {
-    let word = |index: usize| actions.get(index).map(|name| name.0.as_str());
+fn action(change: &Change<'_>) -> Action {
+    let word = |index: usize| change.actions.get(index).map(|name| name.0.as_str());
     match (word(0).unwrap_or_default(), word(1), word(2)) {
         ("no-op", None, _) => Action::NoOp,
+        ("", None, _) if change.before.map(RawValue::get) == change.after.map(RawValue::get) => Action::NoOp,
         ("create", None, _) => Action::Create,
         ("update", None, _) => Action::Update,
         ("delete", None, _) => Action::Delete,

@@ -1,7 +1,7 @@
 //! The text and the JSON of one real plan must agree wherever the text shows a value.
 
 use super::*;
-use crate::model::{Action, Drift, Planned};
+use crate::model::{Action, Drift};
 use crate::value::Value;
 
 /// Whether a value from text says nothing that the JSON contradicts, and leaves out nothing without saying so.
@@ -44,7 +44,7 @@ fn forcing(planned: &Planned) -> Vec<&str> {
 fn differences(text: &Model, json: &Model) -> Vec<String> {
     let mut found = Vec::new();
     let mut expect = |holds: bool, what: String| found.extend((!holds).then_some(what));
-    let has_reasons = !info(json).version.as_deref().unwrap().starts_with("0.");
+    let has_reasons = !info(json).version.as_deref().unwrap_or_default().starts_with("0.");
     let shown = |model: &Model| {
         let changes = model.changes().map(|(_, i, p)| format!("{} {:?} {:?}", i.address, p.deposed, p.action));
         changes.collect::<std::collections::BTreeSet<_>>()

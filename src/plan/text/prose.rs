@@ -1,7 +1,7 @@
 //! The standing text around a plan, which says nothing about this plan and is left out.
 
 /// Terraform wraps these at the terminal's width. They are written here as OpenTofu's are once its name is swapped.
-const PARAGRAPHS: [&str; 33] = [
+const PARAGRAPHS: &[&str] = &[
     "Terraform used the selected providers to generate the following execution plan. Resource actions are indicated with the following symbols:",
     "An execution plan has been generated and is shown below. Resource actions are indicated with the following symbols:",
     "Refreshing Terraform state in-memory prior to plan... The refreshed state will be used to calculate this plan, but will not be persisted to local or remote state storage.",
@@ -38,7 +38,10 @@ const PARAGRAPHS: [&str; 33] = [
 ];
 
 /// Lines that go on with a name or a version: Terraform's, then those of CI systems and of Atlantis.
-const OPENINGS: [&str; 34] = [
+const OPENINGS: &[&str] = &[
+    "Terraform v",
+    "Configuring remote state backend",
+    "### Plan Summary",
     "Saved the plan to:",
     "This plan was saved to:",
     "terraform apply \"",
@@ -103,6 +106,8 @@ impl Prose {
         rest.is_some()
             || OPENINGS.iter().any(|opening| text.starts_with(opening))
             || LEGEND.contains(&super::header::split_symbol(&text).1)
+            || (text.contains(" with no changes, ") && text.ends_with(" failed"))
+            || (text.starts_with("var.") && !text.contains(' '))
             || is_rule(&text)
             || is_command(&text)
     }

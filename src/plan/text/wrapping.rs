@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use rustc_hash::FxHashMap;
 
+use super::scalar::quoted_string;
 use crate::plan::ReadError;
 
 /// A plan of 30,000 changes has about two million.
@@ -162,8 +163,9 @@ fn after_unit(line: &str) -> Option<(&str, &str)> {
 
 /// Plan JSON inside a log or a code fence.
 pub fn embedded_json(lines: &[&str]) -> Option<String> {
-    let starts_document =
-        |line: &str| ["\"format_version\"", "\"@level\""].iter().any(|key| line.trim_ascii().starts_with(key));
+    // Terraform starts with the first, and a tool that sorts the keys with one of the next.
+    const FIRST_KEYS: [&str; 5] = ["format_version", "applyable", "checks", "configuration", "@level"];
+    let starts_document = |line: &str| quoted_string(line.trim_ascii()).is_some_and(|(key, _)| FIRST_KEYS.contains(&&*key));
     let start = lines.iter().enumerate().position(|(index, line)| match line.trim_ascii().strip_prefix('{') {
         Some("") => lines.get(index + 1).is_some_and(|next| starts_document(next)),
         Some(rest) => starts_document(rest),
