@@ -15,4 +15,7 @@ mod source;
 mod syntax;
 mod value;
 
+#[cfg(feature = "fuzzing")]
+#[doc(hidden)]
+pub use cli::fuzzing;
 pub use cli::run;

@@ -5,6 +5,8 @@ mod check;
 mod commit;
 mod explain;
 mod fix;
+#[cfg(feature = "fuzzing")]
+pub mod fuzzing;
 mod input;
 mod manual;
 mod order;

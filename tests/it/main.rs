@@ -7,5 +7,12 @@ mod fix;
 mod gates;
 mod layers;
 mod order;
+mod input;
+#[cfg(unix)]
+mod input_limits;
+mod layers;
+mod planted_secrets;
 mod scenarios;
 mod support;
+#[cfg(unix)]
+mod terraform_runs;

@@ -33,6 +33,7 @@ fn without_quotes(error: serde_json::Error) -> ReadError {
     let (line, column) = (error.line(), error.column());
     match error.classify() {
         Category::Eof => ReadError::CutOffJson { line, column },
+        Category::Syntax if error.to_string().starts_with("recursion limit") => ReadError::BadValue,
         Category::Data => ReadError::OtherJson,
         Category::Syntax | Category::Io => ReadError::InvalidJson { line, column },
     }

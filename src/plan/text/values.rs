@@ -411,9 +411,11 @@ fn encode_json(document: Value, spacing: &str) -> Value {
     let is_unseen = |part: &Value| {
         matches!(part, Value::Unknown(_) | Value::Secret(_)) || part.as_map().is_some_and(Map::is_partial)
     };
+    // Each level of JSON inside JSON doubles its backslashes, so a string that has been through many is left as it is.
+    let is_escaped_often = |part: &Value| part.as_str().is_some_and(|text| text.contains(r"\\\\\\\"));
     match document {
         Value::Unknown(_) => document,
-        _ if document.any(&mut |part| is_unseen(part)) => Value::Json(document.into()),
+        _ if document.any(&mut |part| is_unseen(part) || is_escaped_often(part)) => Value::Json(document.into()),
         _ => (document.to_json() + spacing).into(),
     }
 }
