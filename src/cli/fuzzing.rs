@@ -27,7 +27,9 @@ pub fn plan(bytes: &[u8]) {
 pub fn config(bytes: &[u8]) {
     with_full_stack(|| {
         let (files, sources) = (Memory::from_iter([("main.tf", bytes), ("child/main.tf", bytes)]), Sources::default());
-        if let Ok(evaluated) = Loader::new(&files, &sources).evaluate(Path::new(""), &Inputs::default(), Role::Root, None) {
+        if let Ok(evaluated) =
+            Loader::new(&files, &sources).evaluate(Path::new(""), &Inputs::default(), Role::Root, None)
+        {
             let mut secrets = Secrets::default();
             evaluated.secrets.iter().for_each(|secret| secrets.add(secret));
             render(&evaluated.model, &sources, &secrets, bytes.len());
@@ -38,7 +40,9 @@ pub fn config(bytes: &[u8]) {
 /// The limits on nesting are made for the stack that the command has.
 fn with_full_stack(work: impl FnOnce() + Send) {
     static POOL: Once = Once::new();
-    POOL.call_once(|| drop(rayon::ThreadPoolBuilder::new().num_threads(1).stack_size(super::STACK_BYTES).build_global()));
+    POOL.call_once(|| {
+        drop(rayon::ThreadPoolBuilder::new().num_threads(1).stack_size(super::STACK_BYTES).build_global())
+    });
     rayon::scope(|_| work());
 }
 
@@ -48,6 +52,7 @@ fn render(model: &Model, sources: &Sources, secrets: &Secrets, choice: usize) {
     let findings = analysis.findings().iter().map(|finding| builder.finding(model, finding)).collect();
     let report = Report { plan: builder.plan(&analysis, None), ..builder.report(findings, &model.gaps) };
     let format = Format::value_variants()[choice % Format::value_variants().len()];
-    let options = Options { format, min_severity: Severity::Note, width: 20 + choice % 100, color: true, max_size: 65_536 };
+    let options =
+        Options { format, min_severity: Severity::Note, width: 20 + choice % 100, color: true, max_size: 65_536 };
     render::write(&mut std::io::sink(), &[report], &options).ok();
 }

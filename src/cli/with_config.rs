@@ -59,7 +59,12 @@ pub fn attach(
         Some(saved) => (Loader::new(saved, sources).without_data_files(), Path::new("")),
         None => (Loader::new(&Disk, sources), folder.as_path()),
     };
-    let mut evaluated = match loader.evaluate(root, &super::check::inputs(variables), Role::Root, Some(&model)) {
+    let mut inputs = super::check::inputs(variables);
+    if saved.is_some() {
+        // A saved plan holds no variable files, and needs none: it has the values themselves.
+        inputs.var_files.clear();
+    }
+    let mut evaluated = match loader.evaluate(root, &inputs, Role::Root, Some(&model)) {
         Err(config::Error::NoConfig(_)) if !is_named => return Ok(Configured::Alone(model.into())),
         evaluated => evaluated?,
     };

@@ -31,7 +31,9 @@ impl Live {
     pub fn start(mut command: std::process::Command) -> Live {
         let mut child = command.spawn().unwrap();
         let (stdout, (sender, output)) = (child.stdout.take().unwrap(), mpsc::channel());
-        std::thread::spawn(move || std::io::BufReader::new(stdout).bytes().try_for_each(|byte| sender.send(byte.unwrap())));
+        std::thread::spawn(move || {
+            std::io::BufReader::new(stdout).bytes().try_for_each(|byte| sender.send(byte.unwrap()))
+        });
         Live { input: child.stdin.take(), child, output }
     }
 
@@ -107,7 +109,10 @@ fn a_machine_readable_report_keeps_standard_output_to_itself() {
 fn the_prompt_survives_a_report_that_cannot_be_made() {
     let input = format!("{PLAN}Do you want to perform these actions?\n  Enter a value: \nApply complete!\n");
     let run = piped(project_root(), &["--config", "no-such-folder"], input.as_bytes());
-    assert_eq!((run.status, run.stdout), (1, input.replace("old-secret", "█").replace("new-secret", "█").replace('█', "(sensitive value)")));
+    assert_eq!(
+        (run.status, run.stdout),
+        (1, input.replace("old-secret", "█").replace("new-secret", "█").replace('█', "(sensitive value)"))
+    );
 }
 
 #[test]
@@ -147,7 +152,10 @@ fn the_encoding_makes_no_difference() {
         assert_eq!([windows.as_bytes(), &utf16(&windows), &utf16(&text)].map(explain), [want.as_str(); 3]);
     }
     let run = piped(project_root(), &["--no-config", "--format", "json"], &[b"caf\xE9\n", PLAN.as_bytes()].concat());
-    assert_eq!(run.json()["gaps"][0], "some characters of the plan are lost, since it is not valid UTF-8 text (first on line 1)");
+    assert_eq!(
+        run.json()["gaps"][0],
+        "some characters of the plan are lost, since it is not valid UTF-8 text (first on line 1)"
+    );
 }
 
 #[test]

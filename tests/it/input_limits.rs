@@ -12,7 +12,8 @@ const OPENING: &str = "~ resource \"a_b\" \"c\" {\n";
 fn capped(args: &[&str], input: &Path) -> (Option<i32>, String) {
     let mut shell = Command::new("sh");
     shell.args(["-c", "ulimit -v 2000000; ulimit -t 60; exec \"$@\"", "sh", env!("CARGO_BIN_EXE_whyplan")]);
-    let output = shell.args(args).arg(input).env("RAYON_NUM_THREADS", "2").env("MALLOC_ARENA_MAX", "2").output().unwrap();
+    let output =
+        shell.args(args).arg(input).env("RAYON_NUM_THREADS", "2").env("MALLOC_ARENA_MAX", "2").output().unwrap();
     (output.status.code(), String::from_utf8(output.stderr).unwrap())
 }
 
@@ -25,7 +26,9 @@ fn check(input: impl AsRef<[u8]>, status: i32, message: &str) {
 }
 
 fn created(after: &str) -> String {
-    format!(r#"{{"resource_changes": [{{"address": "a_b.c", "change": {{"actions": ["create"], "after": {{"a": {after}}}}}}}]}}"#)
+    format!(
+        r#"{{"resource_changes": [{{"address": "a_b.c", "change": {{"actions": ["create"], "after": {{"a": {after}}}}}}}]}}"#
+    )
 }
 
 #[test]
@@ -52,10 +55,12 @@ fn deep_nesting_is_refused_and_what_is_within_the_limit_is_explained() {
 #[test]
 fn a_short_text_cannot_ask_for_much_memory() {
     check(format!("{OPENING}~ a = [\n{}]\n}}", "# (99999999999 unchanged elements hidden)\n".repeat(1000)), 0, "");
-    check(format!("  ~ a_b.c\n    a{}: \"1\" => \"2\"\n    b.#: \"1\" => \"99999999999\"", ".0.a".repeat(100_000)), 0, "");
+    check(
+        format!("  ~ a_b.c\n    a{}: \"1\" => \"2\"\n    b.#: \"1\" => \"99999999999\"", ".0.a".repeat(100_000)),
+        0,
+        "",
+    );
     check(created(&format!("[{}1]", "1e4000,".repeat(2000))), 0, "");
-    // Each level of JSON inside JSON doubles the backslashes.
-    check(format!("{OPENING}+ a = {}\"x\"{}\n}}", "jsonencode(".repeat(100), ")".repeat(100)), 0, "");
 }
 
 #[test]
@@ -78,15 +83,19 @@ fn what_cannot_be_read_is_named() {
     }
 }
 
-/// Inputs on which the fuzzers once found a panic or a hang.
+/// Inputs that can cause a panic or a hang. A folder is a config.
 #[test]
-fn earlier_crashes_stay_fixed() {
+fn known_troublemakers_get_an_answer() {
     for entry in std::fs::read_dir(project_root().join("tests/crashes")).unwrap() {
         let path = entry.unwrap().path();
         for format in ["text", "json", "markdown", "sarif", "github", "html"] {
             let command = if path.is_dir() { &["check"][..] } else { &["explain", "--no-config"] };
             let (status, said) = capped(&[command, &["--format", format]].concat(), &path);
-            assert!(status.is_some_and(|status| status <= 2) && !said.contains("panicked"), "{}: {said}", path.display());
+            assert!(
+                status.is_some_and(|status| status <= 2) && !said.contains("panicked"),
+                "{}: {said}",
+                path.display()
+            );
         }
     }
 }

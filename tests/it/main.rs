@@ -5,12 +5,11 @@ mod docs;
 mod explain;
 mod fix;
 mod gates;
-mod layers;
-mod order;
 mod input;
 #[cfg(unix)]
 mod input_limits;
 mod layers;
+mod order;
 mod planted_secrets;
 mod scenarios;
 mod support;

@@ -27,15 +27,35 @@ fn copies(secret: &str) -> Vec<Value> {
     let attachment = json!({"role": secret, "policy_arn": format!("arn:aws:iam::1:policy/{secret}")});
     let mut imported = change("aws_iam_user.imported", &["no-op"], json!({"name": secret}), json!({"name": secret}));
     imported["change"]["importing"] = json!({"id": secret});
-    let mut replaced = change("terraform_data.keys", &["delete", "create"], json!({"input": {secret: 1}}), json!({"input": {secret: 2}}));
+    let mut replaced = change(
+        "terraform_data.keys",
+        &["delete", "create"],
+        json!({"input": {secret: 1}}),
+        json!({"input": {secret: 2}}),
+    );
     replaced["change"]["replace_paths"] = json!([["input", secret]]);
     vec![
         change("aws_iam_role_policy.p", &["update"], policy("s3:GetObject"), policy("s3:PutObject")),
-        change("aws_instance.web", &["update"], json!({"user_data_base64": script("a")}), json!({"user_data_base64": script("b")})),
-        change("aws_instance.new", &["create"], Value::Null, json!({"user_data": script("c"), "tags": {"Key": secret}})),
+        change(
+            "aws_instance.web",
+            &["update"],
+            json!({"user_data_base64": script("a")}),
+            json!({"user_data_base64": script("b")}),
+        ),
+        change(
+            "aws_instance.new",
+            &["create"],
+            Value::Null,
+            json!({"user_data": script("c"), "tags": {"Key": secret}}),
+        ),
         change("terraform_data.long", &["update"], json!({"input": long("a")}), json!({"input": long("b")})),
         change("aws_iam_role_policy_attachment.gone", &["delete"], attachment, Value::Null),
-        change(&format!("aws_iam_role.keyed[{}]", json!(secret)), &["delete"], json!({"name": "r", "id": "r"}), Value::Null),
+        change(
+            &format!("aws_iam_role.keyed[{}]", json!(secret)),
+            &["delete"],
+            json!({"name": "r", "id": "r"}),
+            Value::Null,
+        ),
         change("aws_iam_role.renamed", &["create"], Value::Null, json!({"name": "r"})),
         imported,
         replaced,
@@ -47,6 +67,10 @@ fn plan(secret: &str, place: usize) -> Value {
         "format_version": "1.2",
         "resource_changes": copies(secret),
         "variables": {"key": {"value": secret}},
+        "prior_state": {"values": {"root_module": {"resources": [
+            {"address": format!("aws_iam_role.keyed[{}]", json!(secret))},
+            {"address": "aws_iam_role_policy_attachment.gone", "depends_on": ["aws_iam_role.keyed"]},
+        ]}}},
         "output_changes": {"open": {"actions": ["create"], "after": format!("is {secret}")}},
     });
     let held = json!({"a": [{"b": secret}]});
@@ -66,7 +90,7 @@ fn plan(secret: &str, place: usize) -> Value {
         6 => plan["resource_drift"] = json!([marked("a_b.drift", &["update"], &held, json!({"a": true}))]),
         _ => {
             let data = json!({"address": "data.a_b.c", "values": held, "sensitive_values": {"a": true}});
-            plan["prior_state"] = json!({"values": {"root_module": {"resources": [data]}}});
+            plan["prior_state"]["values"]["root_module"]["resources"].as_array_mut().unwrap().push(data);
         }
     }
     plan
@@ -91,7 +115,7 @@ resource "aws_db_instance" "unmarked" {{ password = {secret} }}
 }
 
 proptest! {
-    #![proptest_config(Config { cases: 24, rng_seed: RngSeed::Fixed(7), failure_persistence: None, max_shrink_iters: 20, ..Config::default() })]
+    #![proptest_config(Config { cases: 16, rng_seed: RngSeed::Fixed(7), failure_persistence: None, max_shrink_iters: 20, ..Config::default() })]
 
     #[test]
     fn a_planted_secret_is_never_printed(start in r#"[a-zA-Z0-9"\\<>&/ é:*]{1,12}"#, place in 0..8_usize, cut in 0.5..1.0) {

@@ -38,11 +38,13 @@ impl Machine {
         Command::new("cp").args(["script", &tool]).current_dir(machine.path()).status().unwrap();
         std::fs::set_permissions(machine.path().join(tool), std::fs::Permissions::from_mode(0o755)).unwrap();
         for name in ["basename", "cat", "cp", "sleep"] {
-            let real = ["/bin", "/usr/bin"].map(|folder| Path::new(folder).join(name)).into_iter().find(|path| path.exists());
+            let real =
+                ["/bin", "/usr/bin"].map(|folder| Path::new(folder).join(name)).into_iter().find(|path| path.exists());
             std::os::unix::fs::symlink(real.unwrap(), machine.path().join("bin").join(name)).unwrap();
         }
         let (config, modules) = (read("config/main.tf"), br#"[{"Key": "", "Dir": "."}]"#);
-        let members = [("tfplan", &b""[..]), ("tfconfig/m-/main.tf", config.as_bytes()), ("tfconfig/modules.json", modules)];
+        let members =
+            [("tfplan", &b""[..]), ("tfconfig/m-/main.tf", config.as_bytes()), ("tfconfig/modules.json", modules)];
         std::fs::write(machine.path().join("saved"), zip_of(&members)).unwrap();
         machine
     }
@@ -92,7 +94,10 @@ fn plan_passes_its_arguments_on_and_keeps_warnings() {
     let (status, said) = machine.run(&["plan", "--", "-chdir=infra", "-var-file", "prod.tfvars", "-detailed-exitcode"]);
     assert!(status == 2 && said.contains("two-owners") && said.contains("Warning: Deprecated"), "{said}");
     let calls = machine.read("calls");
-    assert!(calls.starts_with("tofu in infra: plan -out=/") && calls.contains(" -var-file prod.tfvars -detailed-exitcode\n"));
+    assert!(
+        calls.starts_with("tofu in infra: plan -out=/")
+            && calls.contains(" -var-file prod.tfvars -detailed-exitcode\n")
+    );
 }
 
 #[test]
@@ -104,7 +109,9 @@ fn plan_keeps_a_plan_file_only_when_asked() {
 
 #[test]
 fn plan_fails_when_terraform_does() {
-    for (script, message) in [("echo 'Error: No credentials' >&2; exit 1", "No credentials"), ("echo panic; exit 2", "panic")] {
+    for (script, message) in
+        [("echo 'Error: No credentials' >&2; exit 1", "No credentials"), ("echo panic; exit 2", "panic")]
+    {
         let (status, said) = Machine::new("terraform", script).run(&["plan"]);
         assert!(status == 1 && said.contains(message), "{said}");
     }

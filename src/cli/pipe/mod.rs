@@ -71,7 +71,7 @@ fn plain_text(bytes: &[u8]) -> Option<Vec<u8>> {
     const MAX_BYTES: usize = 4 << 20;
     let text = std::str::from_utf8(bytes).ok().filter(|text| text.len() <= MAX_BYTES)?;
     let is_json = ["\":{", "\":\"", "\":[", "\": "].iter().any(|piece| text.contains(piece));
-    (!is_json && !text.contains('\0')).then(|| bytes.to_vec())
+    (!is_json && !text.contains('\0') && !super::saved::is_saved_plan(bytes)).then(|| bytes.to_vec())
 }
 
 fn before_apply(

@@ -114,8 +114,14 @@ fn references_are_followed_through_modules() {
     let (graph, user) = (&model.graph, model.graph.find("a_b.user").unwrap());
     let trails = graph.trace(user, "block");
     let [crate::model::Trail { via, origin: Origin::Block(role) }] = trails.as_slice() else { panic!("{trails:?}") };
-    assert_eq!(via.iter().map(|&id| &graph[id].symbol).collect::<Vec<_>>(), ["module.m.output.name", "module.m.var.role"]);
-    assert_eq!((&*graph[role.target].symbol, &role.key, role.attribute.as_deref()), ("a_b.role", &Key::Index(0), Some("name")));
+    assert_eq!(
+        via.iter().map(|&id| &graph[id].symbol).collect::<Vec<_>>(),
+        ["module.m.output.name", "module.m.var.role"]
+    );
+    assert_eq!(
+        (&*graph[role.target].symbol, &role.key, role.attribute.as_deref()),
+        ("a_b.role", &Key::Index(0), Some("name"))
+    );
     assert_eq!(graph[graph[user].argument("each").unwrap().references[0].target].kind, NodeKind::Local);
     assert!(graph[role.target].arguments[0].is_literal && !graph[user].argument("call").unwrap().is_literal);
     assert_eq!(model[model.find("a_b.role[0]").unwrap()].provider, "aws.eu");

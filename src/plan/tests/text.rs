@@ -3,7 +3,8 @@ use crate::model::{Drift, PlanFormat};
 
 #[track_caller]
 fn check_body(body: &str, want: &str) -> Model {
-    let model = read_one(&format!("  # a_b.c will be updated in-place\n  ~ resource \"a_b\" \"c\" {{\n{body}\n    }}\n"));
+    let model =
+        read_one(&format!("  # a_b.c will be updated in-place\n  ~ resource \"a_b\" \"c\" {{\n{body}\n    }}\n"));
     assert_eq!(changes(&model), [format!("a_b.c Update: {want}")]);
     model
 }
@@ -14,9 +15,18 @@ fn forcing(model: &Model, address: &str) -> Vec<String> {
 
 #[test]
 fn hidden_is_not_null() {
-    check_body("+ new = 1\n- old = 2 -> null\n# (3 unchanged attributes hidden)", "{ new = null, old = 2, ... } -> { new = 1, old = null, ... }");
-    check_body("~ a = [\n# (2 unchanged elements hidden)\n+ 3,\n]", "{ a = [(unchanged), (unchanged)] } -> { a = [(unchanged), (unchanged), 3] }");
-    check_body("- rule {\n- n = 1\n}\n# (4 unchanged blocks hidden)", "{ rule = [{ n = 1 }, (unchanged)], ... } -> { rule = [(unchanged)], ... }");
+    check_body(
+        "+ new = 1\n- old = 2 -> null\n# (3 unchanged attributes hidden)",
+        "{ new = null, old = 2, ... } -> { new = 1, old = null, ... }",
+    );
+    check_body(
+        "~ a = [\n# (2 unchanged elements hidden)\n+ 3,\n]",
+        "{ a = [(unchanged), (unchanged)] } -> { a = [(unchanged), (unchanged), 3] }",
+    );
+    check_body(
+        "- rule {\n- n = 1\n}\n# (4 unchanged blocks hidden)",
+        "{ rule = [{ n = 1 }, (unchanged)], ... } -> { rule = [(unchanged)], ... }",
+    );
 }
 
 #[test]
@@ -48,7 +58,10 @@ fn replacement_paths_stop_where_a_plan_can_point() {
 
 #[test]
 fn lines_that_are_not_understood_are_passed_on() {
-    let model = check_body("~ a = ???\n... cut ...\n~ b = 1 -> 2\nodd one (\ninside\n)", "{ a = (unknown), b = 1, ... } -> { a = (unknown), b = 2, ... }");
+    let model = check_body(
+        "~ a = ???\n... cut ...\n~ b = 1 -> 2\nodd one (\ninside\n)",
+        "{ a = (unknown), b = 1, ... } -> { a = (unknown), b = 2, ... }",
+    );
     assert_eq!(unread(&model), ["~ a = ???", "... cut ...", "odd one (", "inside", ")"]);
     assert_eq!(unread(&read_one("hello\n# a_b.c will be destroyed\nbye")), ["hello", "bye"]);
 }
@@ -115,7 +128,8 @@ fn flat_attributes_are_nested_again() {
 
 #[test]
 fn diagnostics_read_the_same_however_they_are_pasted() {
-    let plain = "Error: Invalid index\n\n  on modules\\a\\main.tf line 9, in locals:\n   9: a = b[1]\n\nThe key is wrong.\n";
+    let plain =
+        "Error: Invalid index\n\n  on modules\\a\\main.tf line 9, in locals:\n   9: a = b[1]\n\nThe key is wrong.\n";
     let boxed = format!("╷\n{}╵\n", plain.lines().map(|line| format!("│ {line}\n")).collect::<String>());
     let flat: String = plain.lines().map(|line| format!("{}\n", line.trim())).collect();
     let garbled = boxed.replace('│', "Γöé").replace('╷', "Γò╖").replace('╵', "Γò╡");

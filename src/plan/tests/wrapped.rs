@@ -98,11 +98,15 @@ fn interleaved_units_are_read_one_by_one() {
     }
     lines.sort_by_key(|(position, _)| *position);
     let log: String = lines.into_iter().map(|(_, line)| line).collect();
-    let failure = "08:53:54.000 STDERR [net] tofu: │ Error: No\n08:53:54.000 INFO   [net] Done\n08:53:55.000 ERROR  1 failed\n";
+    let failure =
+        "08:53:54.000 STDERR [net] tofu: │ Error: No\n08:53:54.000 INFO   [net] Done\n08:53:55.000 ERROR  1 failed\n";
     let models = read_all(&(log + failure)).unwrap();
     let states: Vec<_> = models.iter().map(info).map(|info| (info.unit.as_deref().unwrap(), info.complete)).collect();
     assert_eq!(states, [("app", true), ("db", true), ("net", false)]);
-    assert_eq!((changes(&models[0]), changes(&models[1])), (changes(&read_one(&texts[1])), changes(&read_one(&texts[0]))));
+    assert_eq!(
+        (changes(&models[0]), changes(&models[1])),
+        (changes(&read_one(&texts[1])), changes(&read_one(&texts[0])))
+    );
     assert_eq!(unread(&models[2]), ["ERROR  1 failed"]);
 }
 

@@ -62,6 +62,10 @@ impl Draft<'_> {
         // A paste that stops between two resources looks just like a fragment, and so is taken for one.
         let stops_early = !self.has_changes() && self.drift.is_empty() && !self.defers || self.has_start && self.is_cut;
         self.info.cut_short = !self.has_end && !self.info.failed && stops_early;
+        if self.info.cut_short {
+            let advice = "If Terraform failed, its errors went to standard error: run `terraform plan 2>&1 | whyplan`";
+            self.gaps.push(format!("the text stops before the plan's end. {advice}"));
+        }
         let mut instances = Instances::new(self.changes);
         self.drift.into_iter().for_each(|drift| instances.add_drift(drift));
         instances.add_refreshed(&self.refreshed, self.info.format);

@@ -165,7 +165,8 @@ fn after_unit(line: &str) -> Option<(&str, &str)> {
 pub fn embedded_json(lines: &[&str]) -> Option<String> {
     // Terraform starts with the first, and a tool that sorts the keys with one of the next.
     const FIRST_KEYS: [&str; 5] = ["format_version", "applyable", "checks", "configuration", "@level"];
-    let starts_document = |line: &str| quoted_string(line.trim_ascii()).is_some_and(|(key, _)| FIRST_KEYS.contains(&&*key));
+    let starts_document =
+        |line: &str| quoted_string(line.trim_ascii()).is_some_and(|(key, _)| FIRST_KEYS.contains(&&*key));
     let start = lines.iter().enumerate().position(|(index, line)| match line.trim_ascii().strip_prefix('{') {
         Some("") => lines.get(index + 1).is_some_and(|next| starts_document(next)),
         Some(rest) => starts_document(rest),
