@@ -40,6 +40,8 @@ pub enum Command {
     Order(super::order::OrderArgs),
     /// Print the manual page of a rule or a cause
     Rule(RuleArgs),
+    /// Run the language server, which shows findings and offers fixes in an editor
+    Lsp(super::lsp::LspArgs),
     /// Print a script that completes whyplan's commands in a shell
     Completions(CompletionsArgs),
     /// Print the man page

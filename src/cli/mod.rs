@@ -1,6 +1,7 @@
 //! The command line. Standard streams, child processes and writing files live here and nowhere else.
 
 mod args;
+mod baseline;
 mod check;
 mod commit;
 mod explain;
@@ -8,6 +9,7 @@ mod fix;
 #[cfg(feature = "fuzzing")]
 pub mod fuzzing;
 mod input;
+mod lsp;
 mod manual;
 mod order;
 mod output;
@@ -86,6 +88,7 @@ fn dispatch(cli: Cli) -> Result<Status, Error> {
         Command::Order(args) => order::run(&args),
         Command::Plan(args) => plan::run(&args),
         Command::Rule(args) => manual::rule(&args),
+        Command::Lsp(args) => lsp::run(&args),
         Command::Completions(args) => manual::completions(&args),
         Command::Man => manual::man_page(),
     }

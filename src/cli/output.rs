@@ -1,6 +1,7 @@
 //! Writes reports to standard output.
 
 use std::io::{self, BufWriter, Write};
+use std::path::PathBuf;
 
 use anstream::{AutoStream, ColorChoice};
 
@@ -21,6 +22,7 @@ pub fn print(reports: &[Report], args: &OutputArgs) -> Result<(), Error> {
         width: width(),
         color,
         max_size: args.max_size as usize,
+        folder: folder_in_workspace().unwrap_or_default(),
     };
     match with_stdout(color, |out| render::write(out, reports, &options)) {
         // A reader that has seen enough, such as `head`, must not turn a tripped gate into success.
@@ -46,4 +48,9 @@ pub fn width() -> usize {
     let asked = std::env::var("COLUMNS").ok().and_then(|columns| columns.parse().ok()).filter(|columns| *columns > 0);
     let measured = || terminal_size::terminal_size_of(io::stdout()).map(|(width, _)| usize::from(width.0));
     asked.or_else(measured).unwrap_or(DEFAULT_WIDTH)
+}
+
+fn folder_in_workspace() -> Option<PathBuf> {
+    let workspace = PathBuf::from(std::env::var_os("GITHUB_WORKSPACE")?).canonicalize().ok()?;
+    Some(std::env::current_dir().ok()?.canonicalize().ok()?.strip_prefix(workspace).ok()?.into())
 }

@@ -40,12 +40,11 @@ fn redacted(value: &Value, secrets: &Secrets) -> Value {
             Cow::Borrowed(_) => value.clone(),
             Cow::Owned(text) => text.into(),
         },
-        Value::List(items) => Value::list(items.iter().map(|item| redacted(item, secrets))),
         Value::Map(map) => {
             let entries = map.iter().map(|(key, member)| (secrets.redact(key).into(), redacted(member, secrets)));
             Value::Map(entries.collect::<Map>().with_partial(map.is_partial()))
         }
-        _ => value.clone(),
+        _ => value.map_children(|child| redacted(child, secrets)),
     }
 }
 

@@ -58,13 +58,16 @@ pub struct Subject<'a> {
 
 /// The lines that show the change, starting with one at depth 0 whose label starts with the attribute.
 /// Decoding can uncover a secret, so decoded text is redacted before it is split or shortened.
-pub fn lines_hiding(subject: &Subject, secrets: &Secrets) -> Vec<DiffLine> {
+pub fn lines(subject: &Subject, secrets: &Secrets) -> Vec<DiffLine> {
     let Subject { attribute, before, after, .. } = *subject;
     let place = Place::of(subject, secrets);
     let node = structure::difference(attribute, before, after, &place).unwrap_or_else(|| {
         let note = match only_spelling(subject) {
             _ if before == after && before.any(&mut holds_secret) => "a sensitive part of it",
             _ if before == after => "the value stays the same",
+            _ if before.is_blank() && after.is_blank() => {
+                return Node::changed(attribute, shorten::pair(before, after));
+            }
             Some(spelling) => return Node::heading(attribute, vec![Node::note(format!("differs only in {spelling}"))]),
             None => "only null and empty values differ",
         };

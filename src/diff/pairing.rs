@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use crate::value::{Map, Text, Value};
 
 /// Members that, by convention across providers and documents, name their element.
-const NAME_KEYS: [&str; 8] = ["name", "key", "sid", "device_name", "rule_no", "id", "path", "namespace"];
+const NAME_KEYS: [&str; 9] = ["name", "key", "sid", "role", "device_name", "rule_no", "id", "path", "namespace"];
 
 /// Each element is compared for likeness with at most this many others.
 const MAX_CANDIDATES: usize = 32;

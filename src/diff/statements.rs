@@ -13,11 +13,17 @@ pub fn difference(label: &str, old: &Value, new: &Value) -> Option<Node> {
     let new = Policy::parse(new)?;
     let diff = PolicyDiff::new(&Policy::parse(old)?, &new);
     if diff.is_empty() {
-        let note = if new.has_unknown() { "the same, as far as it is known" } else { "the same policy" };
+        let note = if new.has_unknown() { "no change in what is known" } else { "no change in meaning" };
         return Some(Node::new(Mark::Changed, label, None, None).with_note(note));
     }
     let mut children: Vec<Node> = diff.header.iter().map(|change| element(change).apart()).collect();
-    children.extend(diff.statements.iter().map(statement));
+    match diff.statements.as_slice() {
+        // The only statement needs no name.
+        [only] if diff.unchanged == 0 && only.status == StatementStatus::Changed => {
+            children.extend(only.elements.iter().map(element));
+        }
+        statements => children.extend(statements.iter().map(statement)),
+    }
     children.extend((diff.unchanged > 0).then(|| Node::note(counted(diff.unchanged, "statement") + " unchanged")));
     Some(Node::heading(label, children))
 }
@@ -39,13 +45,13 @@ fn statement(change: &StatementChange) -> Node {
         StatementStatus::Added => Mark::Added,
         StatementStatus::Removed => Mark::Removed,
         StatementStatus::Changed => {
-            return match <[Node; 1]>::try_from(change.elements.iter().map(element).collect::<Vec<_>>()) {
-                Ok([mut only]) => {
-                    only.line.label = format!("{}  {}", change.label, only.line.label);
-                    only.apart()
-                }
-                Err(children) => Node::heading(&change.label, children).apart(),
-            };
+            let mut children: Vec<Node> = change.elements.iter().map(element).collect();
+            // A label with a space is no Sid but a description, which must not run into the part that changes.
+            if let ([only], false) = (children.as_mut_slice(), change.label.contains(' ')) {
+                only.line.label = format!("{}  {}", change.label, only.line.label);
+                return children.swap_remove(0);
+            }
+            return Node::heading(&change.label, children).apart();
         }
     };
     let (title, rest): (Vec<_>, Vec<_>) =

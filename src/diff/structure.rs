@@ -72,9 +72,13 @@ pub fn difference(label: &str, before: &Value, after: &Value, place: &Place) -> 
         return None;
     }
     let is_absent = |value: &Value| !place.in_document() && value.is_blank();
+    let is_one_block = |value: &Value| matches!(value.items(), [Value::Map(_)]);
     let node = match (before, after) {
         _ if is_absent(before) && is_absent(after) && !place.forces() => return None,
         _ if before.is_blank() && after.is_blank() => Node::changed(label, shorten::pair(before, after)),
+        (Value::Secret(_), Value::Secret(_)) => Node::changed(label, (before.to_string(), "(another)".into())),
+        _ if is_absent(before) && is_one_block(after) => whole(Mark::Added, label, after, place),
+        _ if is_absent(after) && is_one_block(before) => whole(Mark::Removed, label, before, place),
         (Value::Map(old), Value::Map(new)) => heading(label, members(old, new, place))?,
         (Value::List(old) | Value::Set(old), Value::List(new) | Value::Set(new)) => {
             heading(label, elements(old, new, place))?

@@ -38,11 +38,14 @@ pub fn difference(label: &str, old: &str, new: &str) -> Node {
 fn changed_lines(old: &str, new: &str) -> Vec<Node> {
     let (old, new): (Vec<&str>, Vec<&str>) = (old.lines().collect(), new.lines().collect());
     let (mut nodes, mut shown_to) = (Vec::new(), 0);
-    let skipped = |count: usize| (count > 0).then(|| Node::note(format!("{} unchanged", counted(count, "line"))));
+    let skipped = |lines: Option<&[&str]>| match lines.unwrap_or_default() {
+        few @ ([] | [_]) => few.iter().map(|line| leaf(Mark::Context, line)).collect(),
+        many => vec![Node::note(format!("{} lines unchanged", many.len()))],
+    };
     for operation in similar::group_diff_ops(operations(&old, &new), CONTEXT_LINES).into_iter().flatten() {
         let (tag, from, to) = operation.as_tag_tuple();
         if tag == DiffTag::Equal {
-            nodes.extend(skipped(from.start.saturating_sub(shown_to)));
+            nodes.extend(skipped(old.get(shown_to..from.start)));
         }
         shown_to = if tag == DiffTag::Insert { shown_to } else { from.end };
         let (from, to) = (old.get(from).unwrap_or_default(), new.get(to).unwrap_or_default());
@@ -62,7 +65,7 @@ fn changed_lines(old: &str, new: &str) -> Vec<Node> {
             }
         }
     }
-    nodes.extend(skipped(old.len().saturating_sub(shown_to)));
+    nodes.extend(skipped(old.get(shown_to..)));
     nodes
 }
 

@@ -91,21 +91,23 @@ fn header_of(policy: &Policy) -> Elements {
 }
 
 fn change(status: StatementStatus, old: &Statement, new: &Statement) -> StatementChange {
-    let label = label(if status == StatementStatus::Removed { old } else { new });
+    let label = if status == StatementStatus::Removed { label(old, new) } else { label(new, old) };
     StatementChange { status, label, elements: element_changes(&old.elements, &new.elements) }
 }
 
-fn label(statement: &Statement) -> String {
+/// An action that the other side has too names the statement better than one that changes.
+fn label(statement: &Statement, other: &Statement) -> String {
     if let Some(sid) = statement.sid() {
         return sid.to_owned();
     }
     let visible = |element| statement.items(element).filter(|item| !item.written.is_hidden());
-    let effect = visible(&Element::Effect).next().map_or("statement".into(), |effect| effect.written.bare());
-    let mut actions = visible(&Element::Action).map(|action| action.written.bare());
-    match (actions.next(), actions.next()) {
+    let effect = visible(&Element::Effect).next().map_or("statement with".into(), |effect| effect.written.bare());
+    let stays = |action: &&Item| other.elements.get(&Element::Action).is_some_and(|others| others.contains(action));
+    let named = visible(&Element::Action).find(stays).or_else(|| visible(&Element::Action).next());
+    match (named.map(|action| action.written.bare()), visible(&Element::Action).nth(1)) {
         (Some(first), None) => format!("{effect} {first}"),
         (Some(first), Some(_)) => format!("{effect} {first}, ..."),
-        (None, _) => effect,
+        (None, _) => effect.trim_end_matches(" with").into(),
     }
 }
 

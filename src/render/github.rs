@@ -13,7 +13,7 @@ pub fn write(out: &mut dyn Write, reports: &[Report], options: &Options) -> io::
                 format!("\n{place}{}  {}", location.address, location.label).trim_end().to_owned()
             };
             let message = alert.message + &alert.locations.iter().skip(1).map(party).collect::<String>();
-            annotate(out, alert.severity, alert.locations.first().copied(), &alert.rule, &message)?;
+            annotate(out, options, alert.severity, alert.locations.first().copied(), &alert.rule, &message)?;
         }
         let mut verdict = words::headline(report, options.min_severity);
         let mut severity = Severity::Note;
@@ -21,14 +21,21 @@ pub fn write(out: &mut dyn Write, reports: &[Report], options: &Options) -> io::
             for change in &plan.changes {
                 let Some(warning) = &change.warning else { continue };
                 let place = change.roots.iter().find(|root| root.file.is_some());
-                annotate(out, Severity::Warning, place, &change.address, &format!("{} {warning}", change.because))?;
+                annotate(
+                    out,
+                    options,
+                    Severity::Warning,
+                    place,
+                    &change.address,
+                    &format!("{} {warning}", change.because),
+                )?;
             }
             for unknown in words::not_analysed(plan) {
-                annotate(out, Severity::Warning, None, "Access not analysed", &unknown)?;
+                annotate(out, options, Severity::Warning, None, "Access not analysed", &unknown)?;
             }
             for diagnostic in &plan.diagnostics {
                 let message = format!("{}\n{}", diagnostic.summary, diagnostic.body.join("\n"));
-                annotate(out, diagnostic.severity, None, "Terraform", message.trim_end())?;
+                annotate(out, options, diagnostic.severity, None, "Terraform", message.trim_end())?;
             }
             let lines = [plan.unit.as_deref(), Some(&verdict), words::summary(plan), words::caveat(plan)];
             verdict = lines.into_iter().flatten().collect::<Vec<_>>().join("\n");
@@ -38,13 +45,14 @@ pub fn write(out: &mut dyn Write, reports: &[Report], options: &Options) -> io::
                 (false, true) => Severity::Note,
             };
         }
-        annotate(out, severity, None, "whyplan", &verdict)?;
+        annotate(out, options, severity, None, "whyplan", &verdict)?;
     }
     Ok(())
 }
 
 fn annotate(
     out: &mut dyn Write,
+    options: &Options,
     severity: Severity,
     at: Option<&Location>,
     title: &str,
@@ -53,7 +61,7 @@ fn annotate(
     let level = if severity == Severity::Note { "notice".into() } else { severity.to_string() };
     write!(out, "::{level} ")?;
     if let Some(Location { file: Some(file), line, .. }) = at {
-        write!(out, "file={},", property(file))?;
+        write!(out, "file={},", property(&options.in_repository(file)))?;
         line.iter().try_for_each(|line| write!(out, "line={line},"))?;
     }
     writeln!(out, "title={}::{}", property(title), data(message))

@@ -14,10 +14,12 @@ mod terminal;
 mod words;
 
 use std::io::{self, Write};
+use std::path::PathBuf;
 
+pub use sarif::uri as uri_path;
 pub use terminal::fixes::write as write_fixes;
 pub use terminal::manual::{index as manual_index, manual_page};
-pub use words::printable;
+pub use words::{distinct, printable};
 
 use crate::report::{Report, Severity};
 
@@ -40,6 +42,18 @@ pub struct Options {
     pub color: bool,
     /// The most characters that Markdown may have.
     pub max_size: usize,
+    /// The current folder within the repository. GitHub takes paths from the repository's root.
+    pub folder: PathBuf,
+}
+
+impl Options {
+    fn in_repository(&self, file: &str) -> String {
+        let (mut folder, mut file) = (self.folder.clone(), file);
+        while let Some(rest) = file.strip_prefix("../").filter(|_| folder.pop()) {
+            file = rest;
+        }
+        folder.join(file).to_string_lossy().replace('\\', "/")
+    }
 }
 
 /// There are several reports where the input held several plans.

@@ -21,7 +21,7 @@ pub fn write(out: &mut dyn Write, reports: &[Report], options: &Options) -> io::
     let results = alerts.map(|alert| {
         let occurrence: &mut usize = occurrences.entry((alert.rule.clone(), alert.identity.clone())).or_default();
         *occurrence += 1;
-        result(&alert, *occurrence)
+        result(&alert, *occurrence, options)
     });
     let failed = reports.iter().any(|report| report.plan.as_ref().is_some_and(|plan| plan.failed));
     let log = json!({
@@ -67,10 +67,10 @@ fn notifications(report: &Report) -> Vec<Value> {
     all
 }
 
-fn result(alert: &Alert, occurrence: usize) -> Value {
+fn result(alert: &Alert, occurrence: usize, options: &Options) -> Value {
     let digest = Sha256::digest(format!("{} {}", alert.rule, alert.identity));
     let hash: String = digest.iter().take(8).map(|byte| format!("{byte:02x}")).collect();
-    let mut locations = alert.locations.iter().enumerate().map(|(id, at)| location(id, at));
+    let mut locations = alert.locations.iter().enumerate().map(|(id, at)| location(id, at, options));
     json!({
         "ruleId": alert.rule,
         "level": alert.severity,
@@ -78,14 +78,14 @@ fn result(alert: &Alert, occurrence: usize) -> Value {
         "locations": locations.next().into_iter().collect::<Vec<_>>(),
         "relatedLocations": locations.collect::<Vec<_>>(),
         "partialFingerprints": {"whyplan/v1": format!("{hash}:{occurrence}")},
-        "fixes": alert.finding.and_then(fix).into_iter().collect::<Vec<_>>(),
+        "fixes": alert.finding.and_then(|finding| fix(finding, options)).into_iter().collect::<Vec<_>>(),
     })
 }
 
-fn location(id: usize, location: &Location) -> Value {
+fn location(id: usize, location: &Location, options: &Options) -> Value {
     let physical = location.file.as_ref().map(|file| {
         let lines = location.region.map_or_else(|| json!({"startLine": location.line.unwrap_or(1)}), region);
-        json!({"artifactLocation": {"uri": uri(file)}, "region": lines})
+        json!({"artifactLocation": {"uri": uri(&options.in_repository(file))}, "region": lines})
     });
     let members = [
         ("id", Some(id.into())),
@@ -100,13 +100,13 @@ fn region(region: Region) -> Value {
     json!({"startLine": region.line, "startColumn": region.column, "endLine": region.end_line, "endColumn": region.end_column})
 }
 
-fn fix(finding: &Finding) -> Option<Value> {
+fn fix(finding: &Finding, options: &Options) -> Option<Value> {
     let mut files: BTreeMap<&str, Vec<Value>> = BTreeMap::new();
     for edit in &finding.edits {
         let replacement = json!({"deletedRegion": region(edit.region), "insertedContent": {"text": edit.text}});
         files.entry(&edit.file).or_default().push(replacement);
     }
-    let change = |(file, replacements)| json!({"artifactLocation": {"uri": uri(file)}, "replacements": replacements});
+    let change = |(file, replacements)| json!({"artifactLocation": {"uri": uri(&options.in_repository(file))}, "replacements": replacements});
     let changes: Vec<Value> = files.into_iter().map(change).collect();
     let risk = if finding.fix == FixLevel::Safe { "Safe fix" } else { "Unsafe fix" };
     (!changes.is_empty())

@@ -4,10 +4,9 @@ use std::borrow::Cow;
 
 use rustc_hash::FxHashSet;
 
-use crate::diff::counted;
 use crate::report::{
     Access, Action, Attribute, Callout, Change, Checked, DiffLine, Effect, Finding, FixLevel, Location, PlanReport,
-    Report, RuleId, Severity,
+    Report, RuleId, SAVED_CONFIG, Severity, counted,
 };
 
 /// The text with control characters, but for line feeds, and invisible ones spelled out. It cannot then drive a
@@ -99,13 +98,15 @@ pub fn fate(change: &Change) -> String {
     parts.into_iter().flatten().collect::<Vec<_>>().join(", ")
 }
 
-/// One short line for the attributes that differ without meaning anything.
+/// One short line for the attributes that differ without meaning anything. Beside a real update they need none.
 pub fn noise(change: &Change) -> Option<String> {
-    match change.noise.as_slice() {
-        _ if !matches!(change.action, Action::Update | Action::Replace) => None,
-        [] => None,
-        names @ ([_] | [_, _]) => Some(format!("(computed or empty: {})", names.join(", "))),
-        names => Some(format!("({} computed or empty attributes)", names.len())),
+    match (change.action, change.noise.len()) {
+        (_, 0) | (Action::Replace, 1) => None,
+        (Action::Replace, count) => Some(format!("{count} attributes are worked out again")),
+        (Action::Update, _) if change.attributes.is_empty() => {
+            Some(format!("only computed or empty values differ: {}", some_of(&change.noise, 4)))
+        }
+        _ => None,
     }
 }
 
@@ -117,11 +118,25 @@ pub fn effect(effect: Effect) -> &'static str {
     }
 }
 
+/// The items to show, and how many are left out. That is never just one, since saying so would take as much room.
+pub fn first_few<T>(items: &[T], most: usize) -> (&[T], usize) {
+    let shown = items.get(..most).filter(|_| items.len() > most + 1).unwrap_or(items);
+    (shown, items.len() - shown.len())
+}
+
 /// The names on one line, or the first few of many.
 pub fn some_of(names: &[impl AsRef<str>], most: usize) -> String {
-    let shown = if names.len() > most + 1 { most } else { names.len() };
-    let listed = names.iter().take(shown).map(AsRef::as_ref).collect::<Vec<_>>().join(", ");
-    if shown < names.len() { format!("{listed} and {} more", names.len() - shown) } else { listed }
+    let (shown, more) = first_few(names, most);
+    let listed = shown.iter().map(AsRef::as_ref).collect::<Vec<_>>().join(", ");
+    if more > 0 { format!("{listed} and {more} more") } else { listed }
+}
+
+/// At most so many characters. The middle goes, since a name is at the start and the most telling part at the end.
+pub fn clipped(text: &str, most: usize) -> String {
+    match text.chars().count().saturating_sub(most) {
+        0 => text.into(),
+        excess => text.chars().take(most / 2).chain(['…']).chain(text.chars().skip(most / 2 + excess + 1)).collect(),
+    }
 }
 
 /// Such as `main.tf:19`.
@@ -137,24 +152,32 @@ pub fn excerpt(location: &Location) -> &str {
     location.source.as_deref().filter(|source| !opens_block(source)).unwrap_or(&location.address)
 }
 
+/// `whyplan fix` with the folders that the report is about.
+pub fn fix_here(report: &Report) -> String {
+    let config = report.plan.iter().flat_map(|plan| &plan.config);
+    let paths = config.chain(report.checked.iter().flat_map(|checked| &checked.paths));
+    let word = |path: &String| match path.chars().all(|c| c.is_alphanumeric() || "/._-".contains(c)) {
+        true => format!(" {path}"),
+        false => format!(" '{}'", path.replace('\'', r"'\''")),
+    };
+    let words: Vec<_> = paths.filter(|path| !matches!(path.as_str(), "" | "." | SAVED_CONFIG)).map(word).collect();
+    // A hook passes every changed file.
+    format!("whyplan fix{}", if words.len() > 3 { String::new() } else { words.concat() })
+}
+
 /// The command that applies a finding's fix, if there is one.
-pub fn fix_command(finding: &Finding, plan: Option<&PlanReport>) -> Option<String> {
+pub fn fix_command(finding: &Finding, report: &Report) -> Option<String> {
     let risk = match finding.fix {
         FixLevel::Safe => "",
         FixLevel::Unsafe => " --unsafe",
         FixLevel::Manual => return None,
     };
-    let folder = match plan.and_then(|plan| plan.config.as_deref()) {
-        None | Some("" | ".") => String::new(),
-        Some(folder) if folder.chars().all(|c| c.is_alphanumeric() || "/._-".contains(c)) => format!(" {folder}"),
-        Some(folder) => format!(" '{}'", folder.replace('\'', r"'\''")),
-    };
     let needs_plan = matches!(
         finding.rule,
         RuleId::MissingMove | RuleId::LostWithParent | RuleId::SelfCancelling | RuleId::FragileIndex
     );
-    let plan = if needs_plan && plan.is_some() { " --plan PLAN" } else { "" };
-    Some(format!("whyplan fix{folder}{plan} --rule {}{risk}", finding.rule))
+    let plan = if needs_plan && report.plan.is_some() { " --plan PLAN" } else { "" };
+    Some(format!("{}{plan} --rule {}{risk}", fix_here(report), finding.rule))
 }
 
 /// What stands in place of, or before, Terraform's `Plan:` line when that cannot be taken at its word.
@@ -200,7 +223,7 @@ pub fn remarked(attribute: &Attribute) -> impl Iterator<Item = (&DiffLine, Vec<&
     attribute.diff.iter().enumerate().map(move |(index, line)| {
         let forces = (line.forces || index == 0 && forces_as_a_whole).then_some(FORCES);
         let predicted = attribute.predicted.as_deref().filter(|_| index == 0);
-        (line, [forces, line.note, predicted].into_iter().flatten().collect())
+        (line, [forces, predicted, line.note].into_iter().flatten().collect())
     })
 }
 
@@ -213,6 +236,11 @@ pub fn subject(finding: &Finding) -> &str {
 
 pub fn is_loud(finding: &Finding) -> bool {
     finding.severity >= Severity::Warning
+}
+
+/// Whether a location tells more than the heading and the sentence above it do.
+pub fn is_news(location: &Location, heading: &str, sentence: &str) -> bool {
+    location.file.is_some() || location.address != heading && !sentence.contains(&location.address)
 }
 
 /// Each line once. The instances of one block share theirs.
@@ -233,8 +261,12 @@ pub fn principal(row: &Access) -> String {
 pub fn grant(row: &Access) -> String {
     let kind = if ["action", &row.grant].contains(&row.grant_kind) { "" } else { row.grant_kind };
     let when = row.condition.as_ref().map_or(String::new(), |condition| format!(" when {condition}"));
-    format!("{kind} {}{when}", row.grant).trim_start().into()
+    let is_policy_arn = row.grant_kind == "policy" && row.grant.starts_with("arn:");
+    let name = row.grant.split_once(":policy/").filter(|_| is_policy_arn).map_or(&*row.grant, |(_, name)| name);
+    format!("{kind} {name}{when}").trim_start().into()
 }
+
+pub const NOT_MANAGED: &str = "not managed here";
 
 /// What must not be missed about a row.
 pub fn access_remarks(row: &Access) -> impl Iterator<Item = &str> {
@@ -243,7 +275,7 @@ pub fn access_remarks(row: &Access) -> impl Iterator<Item = &str> {
         Callout::OutsideAccount => "another account",
         Callout::ManagesPermissions => "can change permissions",
     });
-    (row.outside_state && row.principal_kind != "anyone").then_some("not managed here").into_iter().chain(callouts)
+    (row.outside_state && row.principal_kind != "anyone").then_some(NOT_MANAGED).into_iter().chain(callouts)
 }
 
 /// How the principal has the grant, and how it goes.
@@ -259,48 +291,49 @@ pub fn not_analysed(plan: &PlanReport) -> impl Iterator<Item = String> {
     plan.not_analysed.iter().map(|gap| format!("`{}`: {}", gap.address, gap.reason))
 }
 
-/// The report in one line, the worst first. It holds none of the user's text.
+/// The report in one line: what is alarming, or else what happens. It holds none of the user's text.
 pub fn headline(report: &Report, min_severity: Severity) -> String {
     let Some(plan) = &report.plan else {
         let checked = report.checked.as_ref().map(|checked| verdict(checked, &report.findings, min_severity));
         return checked.unwrap_or_default().trim_end_matches('.').into();
     };
-    let principals = |effect: Effect, one: &str, many: &str| {
-        let rows = plan.access.iter().filter(|row| row.effect == effect);
-        match rows.map(|row| &row.principal).collect::<FxHashSet<_>>().len() {
-            0 => None,
-            1 => Some(format!("1 principal {one} access")),
-            count => Some(format!("{count} principals {many} access")),
-        }
-    };
-    let changes = |(action, word): (Action, &str)| {
+    let changes = |action: Action, word: &str| {
         let count = plan.changes.iter().filter(|change| change.action == action).count();
         (count > 0).then(|| format!("{count} {word}"))
     };
-    let actions = [
-        (Action::Delete, "destroyed"),
-        (Action::Replace, "replaced"),
-        (Action::Update, "updated"),
-        (Action::Create, "created"),
-        (Action::Move, "moved"),
-        (Action::Import, "imported"),
-        (Action::Forget, "forgotten"),
-        (Action::Read, "read during apply"),
-        (Action::Unknown, "of an unknown kind"),
-    ];
-    let actions = actions.into_iter().filter_map(changes).collect::<Vec<_>>().join(", ");
-    let parts = [
+    let alarming = [
         if plan.failed { Some("The plan failed".into()) } else { (!plan.complete).then(|| "Not a whole plan".into()) },
-        principals(Effect::Loses, "loses", "lose"),
-        principals(Effect::MayLose, "may lose", "may lose"),
-        not_analysed(plan).next().map(|_| "Some access was not analysed".into()),
+        losers(plan),
+        (!plan.not_analysed.is_empty()).then(|| "Some access not analysed".into()),
         tally(report.findings.iter().filter(|finding| finding.severity >= min_severity)),
-        (!actions.is_empty()).then_some(actions),
+        changes(Action::Delete, "destroyed"),
+        changes(Action::Replace, "replaced"),
+        changes(Action::Unknown, "of an unknown kind"),
+    ];
+    let ordinary = [
+        changes(Action::Update, "updated"),
+        changes(Action::Create, "created"),
+        changes(Action::Move, "moved"),
+        changes(Action::Import, "imported"),
+        changes(Action::Forget, "forgotten"),
+        changes(Action::Read, "read during apply"),
         (!plan.drift.is_empty()).then(|| format!("{} changed outside Terraform", plan.drift.len())),
     ];
-    match parts.into_iter().flatten().collect::<Vec<_>>().join(" · ") {
-        headline if !headline.is_empty() => headline,
-        _ if plan.outputs.is_empty() => "No changes".into(),
-        _ => "Only outputs change".into(),
+    let mut lines =
+        [alarming, ordinary].into_iter().map(|parts| parts.into_iter().flatten().collect::<Vec<_>>().join(" · "));
+    let nothing = if plan.outputs.is_empty() { "No changes" } else { "Only outputs change" };
+    lines.find(|line| !line.is_empty()).unwrap_or_else(|| nothing.into())
+}
+
+fn losers(plan: &PlanReport) -> Option<String> {
+    let [sure, unsure] = [Effect::Loses, Effect::MayLose].map(|effect| {
+        plan.access.iter().filter(|row| row.effect == effect).map(|row| &row.principal).collect::<FxHashSet<_>>()
+    });
+    let lose = if sure.len() == 1 { "loses" } else { "lose" };
+    match (sure.len(), unsure.difference(&sure).count()) {
+        (0, 0) => None,
+        (0, unsure) => Some(format!("{} may lose access", counted(unsure, "principal"))),
+        (sure, 0) => Some(format!("{} {lose} access", counted(sure, "principal"))),
+        (sure, unsure) => Some(format!("{} {lose} access, {unsure} more may", counted(sure, "principal"))),
     }
 }

@@ -6,7 +6,7 @@ use super::{FORMAT_VERSION, Finding, FixLevel, Location, Region, Report};
 use crate::analysis::{self, Party};
 use crate::model::Model;
 use crate::source::{SourceFile, Sources, Span};
-use crate::value::{Secrets, Value};
+use crate::value::{Map, Secrets, Value};
 
 /// A longer line of source is cut, since it is generated or holds data.
 const MAX_SOURCE_CHARS: usize = 240;
@@ -93,7 +93,11 @@ impl Builder<'_> {
         match value {
             _ if !value.any(&mut |part| needs_work(part)) => value.clone(),
             Value::List(items) | Value::Set(items) => Value::list(items.iter().map(|item| self.value(item))),
-            Value::Map(map) => Value::map(map.iter().map(|(key, member)| (self.text(key), self.value(member)))),
+            Value::Map(map) => {
+                let entries: Map =
+                    map.iter().map(|(key, member)| (self.text(key).into(), self.value(member))).collect();
+                Value::Map(entries.with_partial(map.is_partial()))
+            }
             Value::Json(inner) => Value::Json(self.value(inner).into()),
             _ => self.text(&value.bare()).into(),
         }

@@ -76,10 +76,7 @@ impl Builder<'_> {
         let (path, before, after) =
             (self.text(subject.attribute), self.value(subject.before), self.value(subject.after));
         Attribute {
-            diff: diff::lines_hiding(
-                &Subject { attribute: &path, before: &before, after: &after, ..*subject },
-                self.secrets,
-            ),
+            diff: diff::lines(&Subject { attribute: &path, before: &before, after: &after, ..*subject }, self.secrets),
             path,
             cause,
             because: None,

@@ -16,8 +16,9 @@ use serde::Serialize;
 
 pub use crate::analysis::access::{Callout, Effect};
 pub use crate::analysis::{Cause, History, RuleId, Severity};
-pub use crate::diff::{DiffLine, Mark};
-use crate::value::{Value, strip_keys};
+pub use crate::diff::{DiffLine, Mark, counted};
+use crate::value::Value;
+pub use crate::value::strip_keys;
 pub use access::{Access, NotAnalysed};
 pub use builder::Builder;
 pub use fixes::{FileDiff, FixEntry, FixReport};
@@ -42,6 +43,9 @@ pub struct Report {
 
 #[derive(Debug, Default, Serialize)]
 pub struct Checked {
+    /// As they were given.
+    #[serde(skip)]
+    pub paths: Vec<String>,
     pub files: usize,
     pub root_modules: usize,
     /// Findings left out by a comment, `whyplan.toml` or the baseline.
@@ -52,6 +56,9 @@ pub struct Checked {
 pub struct PlanReport {
     pub complete: bool,
     pub failed: bool,
+    /// Whether the plan was text, which leaves out most of what was changed outside Terraform.
+    #[serde(skip)]
+    pub hides_drift: bool,
     /// The Terragrunt unit or the file, where there are several plans.
     pub unit: Option<String>,
     /// The folder whose config was used.
@@ -148,6 +155,9 @@ pub struct Prediction {
     pub certain: bool,
     /// Why it is not certain.
     pub doubts: Vec<String>,
+    /// The document as the lines of a diff.
+    #[serde(skip)]
+    pub shown: Attribute,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Builder, Change, Diagnostic, PlanReport, SAVED_CONFIG, Severity, grouping};
 use crate::analysis::Analysis;
-use crate::model::{Action, InstanceId, Model, PlanInfo, Planned};
+use crate::model::{Action, InstanceId, Model, PlanFormat, PlanInfo, Planned};
 
 /// Fewer changes than this are not worth handing to another thread.
 const CHANGES_PER_TASK: usize = 256;
@@ -23,6 +23,7 @@ impl Builder<'_> {
         let report = PlanReport {
             complete: plan.complete,
             failed: plan.failed,
+            hides_drift: plan.format != PlanFormat::Json,
             unit: plan.unit.as_deref().map(|unit| self.text(unit)),
             config: model
                 .config

@@ -1,6 +1,6 @@
 //! Predicted policies in place of `(known after apply)`.
 
-use super::{Attribute, Builder, Prediction};
+use super::{Attribute, Builder, Cause, Prediction};
 use crate::analysis::{Analysis, Basis, Predicted};
 use crate::diff::Subject;
 use crate::model::InstanceId;
@@ -10,7 +10,14 @@ impl Builder<'_> {
     pub(super) fn prediction(&self, analysis: &Analysis, id: InstanceId) -> Option<Prediction> {
         let predicted = analysis.predictions().of_document(id)?;
         let (document, doubts) = (self.value(&marked(&predicted.value)), predicted.doubts.iter());
+        let json = Value::Json(document.clone().into());
+        let subject =
+            Subject { resource_type: "", attribute: "json", before: Value::null(), after: &json, replace_paths: &[] };
         Some(Prediction {
+            shown: Attribute {
+                predicted: Some("predicted".into()),
+                ..self.attribute(&subject, Cause::Deferred, false)
+            },
             document,
             certain: predicted.is_certain(),
             doubts: doubts.map(|doubt| self.text(&doubt.to_string())).collect(),

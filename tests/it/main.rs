@@ -1,6 +1,8 @@
 //! End-to-end tests of the binary, linked as one test executable.
 #![allow(clippy::expect_used, clippy::panic, clippy::unwrap_used)]
 
+mod action;
+mod baseline;
 mod docs;
 mod explain;
 mod fix;
@@ -9,8 +11,10 @@ mod input;
 #[cfg(unix)]
 mod input_limits;
 mod layers;
+mod lsp;
 mod order;
 mod planted_secrets;
+mod reports;
 mod scenarios;
 mod support;
 #[cfg(unix)]

@@ -211,7 +211,7 @@ impl Checker<'_> {
         });
         let mut seen = FxHashSet::default();
         let gaps: Vec<_> = not_installed.chain(gaps).filter(|gap| seen.insert(gap.clone())).collect();
-        let checked = Checked { files: files.len(), root_modules, silenced: silenced.len() };
+        let checked = Checked { paths: Vec::new(), files: files.len(), root_modules, silenced: silenced.len() };
         Report {
             checked: Some(checked),
             ..self.builder(&Secrets::default()).report(findings.into_values().collect(), &gaps)

@@ -24,6 +24,8 @@ pub struct CheckArgs {
     pub variables: VariableArgs,
     #[command(flatten)]
     pub output: OutputArgs,
+    #[command(flatten)]
+    pub baseline: super::baseline::BaselineArgs,
 }
 
 pub fn run(args: &CheckArgs) -> Result<Status, Error> {
@@ -35,7 +37,11 @@ pub fn run(args: &CheckArgs) -> Result<Status, Error> {
     let progress = progress::Progress::start();
     let report = checker.check(&args.paths, &|done, total| progress.show(done, total));
     drop(progress);
-    let report = report?;
+    let mut report = report?;
+    args.baseline.apply(&mut report)?;
+    if let Some(checked) = &mut report.checked {
+        checked.paths = args.paths.iter().map(|path| path.display().to_string()).collect();
+    }
 
     let threshold = args.output.min_severity.max(Severity::Warning);
     let is_flagged = report.findings.iter().any(|finding| finding.severity >= threshold);

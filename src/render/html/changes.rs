@@ -92,7 +92,7 @@ fn diff<'a>(attributes: impl Iterator<Item = &'a Attribute>) -> Markup {
 
 fn line(line: &DiffLine, remarks: &[&str]) -> Markup {
     let label = one_line(&line.label);
-    let gap = if label.is_empty() { "" } else { "  " };
+    let gap = if label.is_empty() { "" } else { " = " };
     let value = line.before.as_ref().or(line.after.as_ref()).map(|value| format!("{gap}{}", one_line(value)));
     let value = value.unwrap_or_default();
     html! {

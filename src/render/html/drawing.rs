@@ -3,10 +3,10 @@
 use maud::{Markup, html};
 
 use super::changes::anchor;
-use crate::diff::counted;
 use crate::render::graph::{Graph, Kind, Node};
 use crate::render::words::{self, one_line};
 use crate::report::PlanReport;
+use crate::report::counted;
 
 const MAX_NODES: usize = 120;
 /// A longer label loses its middle.
@@ -91,11 +91,6 @@ fn boxed(class: &str, node: &Node, frame: Frame) -> Markup {
     }
 }
 
-/// Keeps the start, and the name at the end.
 fn clipped(text: &str) -> String {
-    let text = one_line(text);
-    match text.chars().count().saturating_sub(MAX_CHARS) {
-        0 => text.into_owned(),
-        excess => text.chars().take(12).chain(['…']).chain(text.chars().skip(12 + excess + 1)).collect(),
-    }
+    words::clipped(&one_line(text), MAX_CHARS)
 }

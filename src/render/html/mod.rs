@@ -74,7 +74,7 @@ fn report(number: usize, report: &Report, min_severity: Severity) -> Markup {
                         (changes::filters("severity", findings.iter().map(|finding| finding.severity.to_string())))
                         (changes::filters("rule", findings.iter().map(|finding| finding.rule.to_string())))
                     }
-                    @for each in &findings { (finding(each, plan, findings.len() <= MAX_OPEN)) }
+                    @for each in &findings { (finding(each, report, findings.len() <= MAX_OPEN)) }
                 }
             }
             @if let Some(plan) = plan {
@@ -120,7 +120,7 @@ fn access(plan: &PlanReport) -> Markup {
                                 }
                                 td {
                                     code { (one_line(&words::grant(row))) }
-                                    @for detail in words::access_details(row) { div { (sentence(&detail)) } }
+                                    @for detail in words::access_details(row) { div.muted { (sentence(&detail)) } }
                                 }
                                 td { code { (one_line(row.on.as_deref().unwrap_or_default())) } }
                                 td { code { (one_line(&row.through)) } }
@@ -134,7 +134,7 @@ fn access(plan: &PlanReport) -> Markup {
     }
 }
 
-fn finding(finding: &Finding, plan: Option<&PlanReport>, is_open: bool) -> Markup {
+fn finding(finding: &Finding, report: &Report, is_open: bool) -> Markup {
     html! {
         details.entry open[is_open] data-severity=(finding.severity) data-rule=(finding.rule) {
             summary {
@@ -147,7 +147,7 @@ fn finding(finding: &Finding, plan: Option<&PlanReport>, is_open: bool) -> Marku
                 (locations(&finding.locations))
                 @if !finding.help.is_empty() { p { b { "Next: " } (sentence(&finding.help)) } }
                 @if let Some(example) = &finding.example { (preformatted(example.lines())) }
-                @if let Some(command) = words::fix_command(finding, plan) { p { b { "Fix: " } code { (one_line(&command)) } } }
+                @if let Some(command) = words::fix_command(finding, report) { p { b { "Fix: " } code { (one_line(&command)) } } }
             }
         }
     }

@@ -5,12 +5,12 @@ use super::escape::{code, fenced, tagged_code, text};
 use super::{details, locations, paragraph, remedy};
 use crate::render::outline::{Block, Outline, own_attributes};
 use crate::render::words;
-use crate::report::{Action, Attribute, DiffLine, Mark, PlanReport};
+use crate::report::{Action, Attribute, DiffLine, Mark, PlanReport, Report};
 
 const MAX_LISTED: usize = 50;
 
-pub fn parts(plan: &PlanReport, outline: &Outline) -> Vec<Part> {
-    let mut parts: Vec<Part> = outline.blocks.iter().map(|block| change(block, plan)).collect();
+pub fn parts(report: &Report, plan: &PlanReport, outline: &Outline) -> Vec<Part> {
+    let mut parts: Vec<Part> = outline.blocks.iter().map(|block| change(block, report)).collect();
     for tags in &outline.shared_tags {
         let summary = format!("<code>~</code> {} resources get the same tag change", tags.addresses.len());
         parts.push(details(
@@ -35,11 +35,11 @@ pub fn parts(plan: &PlanReport, outline: &Outline) -> Vec<Part> {
     parts
 }
 
-fn change(block: &Block, plan: &PlanReport) -> Part {
+fn change(block: &Block, report: &Report) -> Part {
     let change = block.change;
     let mut summary = format!(
         "{}{}",
-        if block.follows { "&#8627; " } else { "" },
+        "&#8627; ".repeat(block.depth.min(3)),
         tagged_code(&format!("{} {}", words::symbol(change), change.address))
     );
     if !block.alike.is_empty() {
@@ -65,7 +65,7 @@ fn change(block: &Block, plan: &PlanReport) -> Part {
     body.extend(doubts.map(|doubt| paragraph("**Not certain:** ", doubt)));
     body.extend(change.warning.iter().map(|warning| paragraph("> ", warning)));
     body.extend(block.next_step.map(|step| paragraph("**Next:** ", step)));
-    body.extend(block.finding.map(|finding| remedy(finding, Some(plan))));
+    body.extend(block.finding.map(|finding| remedy(finding, report)));
     body += &listed("The same for", &block.alike);
 
     let is_urgent = change.warning.is_some() || block.finding.is_some_and(words::is_loud);

@@ -9,8 +9,7 @@ use std::io::{self, Write};
 use super::graph::{Graph, Kind};
 use super::outline::Outline;
 use super::{Options, words};
-use crate::diff::counted;
-use crate::report::{Access, Action, Effect, Finding, Location, PlanReport, Report, Severity};
+use crate::report::{Access, Action, Effect, Finding, Location, PlanReport, Report, Severity, counted};
 use budget::{Part, Rank, Section};
 use escape::{code, fenced, leading, sentence, tagged_code, text};
 
@@ -28,11 +27,11 @@ pub fn write(out: &mut dyn Write, reports: &[Report], options: &Options) -> io::
         let plan = report.plan.as_ref();
         sections.push(plain(vec![Part::new(Rank::Verdict, verdict(report, options.min_severity))]));
         sections.extend(plan.into_iter().flat_map(access));
-        let findings = outline.findings.iter().map(|found| finding(found, plan, outline.findings.len() <= 3));
+        let findings = outline.findings.iter().map(|found| finding(found, report, outline.findings.len() <= 3));
         sections.push(titled(if plan.is_some() { "#### Findings\n\n" } else { "" }, findings.collect()));
         if let Some(plan) = plan {
             sections.push(titled("#### From Terraform\n\n", diagnostics(plan)));
-            sections.push(titled("#### Changes\n\n", changes::parts(plan, &outline)));
+            sections.push(titled("#### Changes\n\n", changes::parts(report, plan, &outline)));
             sections.push(plain(graph(plan).into_iter().collect()));
         }
         let gaps = report.gaps.iter().map(|gap| Part::new(Rank::Extra, item(sentence(gap))));
@@ -113,7 +112,7 @@ fn access(plan: &PlanReport) -> [Section; 3] {
     ]
 }
 
-fn finding(finding: &Finding, plan: Option<&PlanReport>, is_open: bool) -> Part {
+fn finding(finding: &Finding, report: &Report, is_open: bool) -> Part {
     let rank = match finding.severity {
         Severity::Error => Rank::Error,
         Severity::Warning => Rank::Warning,
@@ -122,7 +121,7 @@ fn finding(finding: &Finding, plan: Option<&PlanReport>, is_open: bool) -> Part 
     let summary =
         format!("<b>{}</b> {} &middot; {}", finding.severity, tagged_code(words::subject(finding)), finding.rule);
     let mut body = paragraph("", &finding.message) + &locations(&words::distinct(&finding.locations));
-    body += &(paragraph("**Next:** ", &finding.help) + &remedy(finding, plan));
+    body += &(paragraph("**Next:** ", &finding.help) + &remedy(finding, report));
     details(rank, is_open, &summary, &body)
 }
 
@@ -134,9 +133,9 @@ fn item(escaped: String) -> String {
     format!("- {}\n", leading(escaped).trim_end())
 }
 
-fn remedy(finding: &Finding, plan: Option<&PlanReport>) -> String {
+fn remedy(finding: &Finding, report: &Report) -> String {
     let example = fenced("hcl", finding.example.iter().flat_map(|example| example.lines()));
-    let command = words::fix_command(finding, plan).map(|command| format!("**Fix:** {}\n\n", code(&command)));
+    let command = words::fix_command(finding, report).map(|command| format!("**Fix:** {}\n\n", code(&command)));
     example + &command.unwrap_or_default()
 }
 
@@ -145,10 +144,8 @@ fn locations(locations: &[&Location]) -> String {
         let place = words::place(location).map(|place| text(&place) + " ").unwrap_or_default();
         item(format!("{place}{} {}", code(words::excerpt(location)), sentence(&location.label)))
     };
-    let mut list: String = locations.iter().take(MAX_LOCATIONS).map(line).collect();
-    if locations.len() > MAX_LOCATIONS {
-        list += &format!("- and {} more\n", locations.len() - MAX_LOCATIONS);
-    }
+    let (shown, more) = words::first_few(locations, MAX_LOCATIONS);
+    let list: String = shown.iter().map(line).chain((more > 0).then(|| format!("- and {more} more\n"))).collect();
     if list.is_empty() { list } else { list + "\n" }
 }
 

@@ -4,11 +4,11 @@ use std::io::{self, Write};
 
 use rustc_hash::FxHashMap;
 
-use crate::diff::counted;
 use crate::render::terminal::page::{BOLD, DIM, GREEN, PLAIN, Page, RED, YELLOW};
 use crate::render::terminal::{findings, gaps};
 use crate::report::Severity;
 use crate::report::order::{Group, OrderReport, Reason};
+use crate::report::{Report, counted};
 
 const MAX_INSTANCES: usize = 6;
 const MAX_REASONS: usize = 6;
@@ -38,7 +38,7 @@ pub fn write(out: &mut dyn Write, report: &OrderReport, width: usize, color: boo
         report.create_before_destroy.iter().for_each(|late| page.paragraph(2, PLAIN, &late.because));
     }
     for finding in &report.findings {
-        findings::finding(page.gap(), finding, None, true);
+        findings::finding(page.gap(), finding, &Report::default(), true);
         page.flush(false)?;
     }
     gaps(&mut page, &report.gaps);

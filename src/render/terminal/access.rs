@@ -2,10 +2,11 @@
 
 use super::page::{BOLD, DIM, GREEN, PLAIN, Page, RED, YELLOW, width_of};
 use crate::render::words;
-use crate::report::{Effect, PlanReport};
+use crate::report::{Access, Effect, PlanReport};
 
 /// Losses, and gains with something to call out, are always listed in full.
 const MAX_GAINS: usize = 20;
+/// A longer principal has its grants below it, not beside it.
 const MAX_PRINCIPAL_WIDTH: usize = 32;
 
 pub fn section(page: &mut Page, plan: &PlanReport) {
@@ -13,40 +14,63 @@ pub fn section(page: &mut Page, plan: &PlanReport) {
         return;
     }
     page.gap().put(BOLD, "Access").end();
-    let (always, gains): (Vec<_>, Vec<_>) =
+    let (mut rows, gains): (Vec<_>, Vec<_>) =
         plan.access.iter().partition(|row| row.effect != Effect::Gains || words::is_notable(row));
-    let shown = || always.iter().chain(gains.iter().take(MAX_GAINS));
-    let effect_width = shown().map(|row| words::effect(row.effect).len()).max().unwrap_or(0);
-    let principal_widths = shown().map(|row| width_of(&words::principal(row)));
+    let (gains, more) = words::first_few(&gains, MAX_GAINS);
+    rows.extend(gains);
+    let principal_column = 4 + rows.iter().map(|row| words::effect(row.effect).len()).max().unwrap_or(0);
+    let principal_widths = rows.iter().map(|row| width_of(&words::principal(row)));
     let principal_width = principal_widths.filter(|width| *width <= MAX_PRINCIPAL_WIDTH).max().unwrap_or(0);
-    let principal_column = 2 + effect_width + 2;
-    let grant_column = principal_column + principal_width + 2;
-
-    for row in shown() {
-        let style = match row.effect {
-            Effect::Loses => RED.bold(),
-            Effect::MayLose => YELLOW.bold(),
-            Effect::Gains => GREEN,
-        };
-        page.space(2).put(style, words::effect(row.effect)).tab(principal_column).put(BOLD, &words::principal(row));
-        page.space(2).tab(grant_column).flow_from(grant_column, PLAIN, &words::grant(row));
-        let on = row.on.iter().map(|on| (PLAIN, format!("on {on}")));
-        let remarks = words::access_remarks(row).map(|remark| (RED, remark.to_owned()));
-        for (style, words) in
-            on.chain(remarks).chain(words::access_details(row).map(|detail| (DIM, format!("({detail})"))))
-        {
-            if page.column() + 2 + width_of(&words) > page.width {
-                page.end();
-                page.tab(grant_column - 2);
-            }
-            page.space(2).put(style, &words);
-        }
-        page.end();
+    let who = |row: &Access| (row.effect, words::principal(row), row.outside_state);
+    for rows in rows.chunk_by(|a, b| who(a) == who(b)) {
+        principal(page, rows, principal_column, principal_column + principal_width + 2);
     }
-    if gains.len() > MAX_GAINS {
-        page.paragraph(2, DIM, &format!("and {} more gains, which --format json lists", gains.len() - MAX_GAINS));
+    if more > 0 {
+        page.paragraph(2, DIM, &format!("and {more} more gains, which --format json lists"));
     }
     for gap in words::not_analysed(plan) {
         page.space(2).put(YELLOW.bold(), "not analysed").space(2).flow_from(4, PLAIN, &gap).end();
+    }
+}
+
+/// What one principal loses or gains. What holds for all its rows is said once.
+fn principal(page: &mut Page, rows: &[&Access], column: usize, grant_column: usize) {
+    let Some(first) = rows.first() else { return };
+    let style = match first.effect {
+        Effect::Loses => RED.bold(),
+        Effect::MayLose => YELLOW.bold(),
+        Effect::Gains => GREEN,
+    };
+    page.space(2).put(style, words::effect(first.effect)).tab(column).put(BOLD, &words::principal(first));
+    let mut said: Vec<&str> = Vec::new();
+    let is_stacked = page.column() + 2 > grant_column;
+    let indent = if is_stacked { column + 2 } else { grant_column };
+    if is_stacked {
+        said.extend(words::access_remarks(first).filter(|remark| *remark == words::NOT_MANAGED));
+        page.aside(indent, RED, said.first().unwrap_or(&"")).end();
+    }
+    for alike in rows.chunk_by(|a, b| words::access_details(a).eq(words::access_details(b))) {
+        let mut last_grant = String::new();
+        for (index, row) in alike.iter().enumerate() {
+            let (grant, on) = (words::grant(row), row.on.as_ref().map(|on| format!("on {on}")).unwrap_or_default());
+            if grant == last_grant && !on.is_empty() {
+                page.tab(indent + 2).put(PLAIN, &on);
+            } else {
+                page.tab(indent).flow(PLAIN, &grant).aside(indent + 2, PLAIN, &on);
+            }
+            last_grant = grant;
+            for remark in words::access_remarks(row) {
+                if !said.contains(&remark) {
+                    page.aside(indent + 2, RED, remark);
+                    said.extend((remark == words::NOT_MANAGED).then_some(remark));
+                }
+            }
+            let details = words::access_details(row).collect::<Vec<_>>().join("; ");
+            if index + 1 == alike.len() && !details.is_empty() {
+                let all = if index > 0 { format!("all {}: ", alike.len()) } else { String::new() };
+                page.aside(indent + 2, DIM, &format!("({all}{details})"));
+            }
+            page.end();
+        }
     }
 }

@@ -7,26 +7,32 @@ use super::findings;
 use super::page::{BOLD, CYAN, DIM, GREEN, MAGENTA, PLAIN, Page, RED, YELLOW, width_of};
 use crate::render::outline::{Block, SharedTags, own_attributes};
 use crate::render::words;
-use crate::report::{Action, Cause, Change, PlanReport};
+use crate::report::{Action, Attribute, Change, Report};
 
 /// Up to this many changes that look the same get a heading each.
 const MAX_STACKED: usize = 2;
 /// More addresses than this are counted, not listed, unless they are destroyed.
 const MAX_LISTED: usize = 12;
+/// More unknown attributes of a new resource than this share a line.
+const MAX_UNKNOWN: usize = 2;
+/// Longer chains of effects are not indented further.
+const MAX_DEPTH: usize = 3;
 
-pub fn block(page: &mut Page, block: &Block, plan: &PlanReport) {
+pub fn block(page: &mut Page, block: &Block, report: &Report) {
     let change = block.change;
-    let indent = if block.follows { 4 } else { 0 };
-    let is_quiet = change.obvious && change.cause == Cause::Edited;
-    let cause = if is_quiet { String::new() } else { change.cause.to_string() };
+    let indent = block.depth.min(MAX_DEPTH) * 4;
+    // Where no sentence follows, the heading says where the change comes from.
+    let root = change.roots.iter().find_map(words::place).filter(|_| change.obvious);
+    let cause = change.cause.to_string();
     let mut fate = words::fate(change);
     if let Some(first) = block.like {
         fate =
             format!("{fate}{}like {}, but", if fate.is_empty() { "" } else { ", " }, abridged(first, &change.address));
     }
-    heading(page, change, &change.address, block.follows, &fate, &cause);
+    heading(page, change, &change.address, indent, &fate);
+    tag(page, root.as_deref().unwrap_or_default(), &cause);
     if block.alike.len() <= MAX_STACKED {
-        block.alike.iter().for_each(|address| heading(page, change, address, block.follows, &fate, ""));
+        block.alike.iter().for_each(|address| heading(page, change, address, indent, &fate).end());
     } else {
         let most = if is_destructive(change) { block.alike.len() } else { MAX_LISTED };
         let others: Vec<_> = block.alike.iter().map(|address| abridged(address, &change.address)).collect();
@@ -34,29 +40,34 @@ pub fn block(page: &mut Page, block: &Block, plan: &PlanReport) {
         page.flow_from(indent + 2, PLAIN, &words::some_of(&others, most)).end();
     }
 
-    diff::attributes(page, block.attributes.iter().copied(), layout(change, indent));
+    let is_unknown = |attribute: &&Attribute| {
+        change.action == Action::Create && attribute.after.is_unknown() && attribute.predicted.is_none()
+    };
+    let unknown: Vec<_> =
+        block.attributes.iter().copied().filter(is_unknown).map(|attribute| &*attribute.path).collect();
+    let folds = unknown.len() > MAX_UNKNOWN;
+    let shown = block.attributes.iter().copied().filter(|attribute| !(folds && is_unknown(attribute)));
+    diff::attributes(page, shown, layout(change, indent));
+    if folds {
+        page.paragraph(indent + 4, DIM, &format!("known after apply: {}", unknown.join(", ")));
+    }
     if let Some(noise) = words::noise(change) {
         page.paragraph(indent + 4, DIM, &noise);
     }
     for line in &change.unread {
         page.space(indent + 4).put(PLAIN, line.trim()).end();
     }
-    explanation(page, block, indent + 2, plan);
+    explanation(page, block, indent + 2, report);
 }
 
 fn layout(change: &Change, indent: usize) -> Layout {
-    let is_predicted = change.attributes.iter().any(|attribute| attribute.predicted.is_some());
-    let is_whole = match change.action {
-        Action::Create | Action::Delete | Action::Forget => true,
-        Action::Read => !is_predicted || change.attributes.iter().all(|attribute| attribute.before.is_null()),
-        _ => false,
-    };
+    let is_whole = matches!(change.action, Action::Create | Action::Delete | Action::Forget | Action::Read);
     Layout { indent: indent + 4, is_whole }
 }
 
-fn explanation(page: &mut Page, block: &Block, indent: usize, plan: &PlanReport) {
+fn explanation(page: &mut Page, block: &Block, indent: usize, report: &Report) {
     let change = block.change;
-    if block.because.is_some() && !block.attributes.is_empty() && !block.follows {
+    if block.because.is_some() && !block.attributes.is_empty() && block.depth == 0 {
         page.gap();
     }
     if let Some(because) = block.because {
@@ -73,13 +84,13 @@ fn explanation(page: &mut Page, block: &Block, indent: usize, plan: &PlanReport)
         page.space(indent).put(YELLOW, "Not certain:").space(1).flow_from(indent, PLAIN, doubt).end();
     }
     if let Some(warning) = &change.warning {
-        page.paragraph(indent, RED.bold(), warning);
+        page.space(indent).put(RED.bold(), "Warning:").space(1).flow_from(indent, RED, warning).end();
     }
     if let Some(step) = block.next_step {
         findings::advice(page, indent, step);
     }
     if let Some(finding) = block.finding {
-        findings::remedy(page, indent, finding, Some(plan), block.next_step.is_some());
+        findings::remedy(page, indent, finding, report, block.next_step.is_some());
     }
 }
 
@@ -96,18 +107,26 @@ fn color(action: Action) -> Style {
     }
 }
 
-fn heading(page: &mut Page, change: &Change, address: &str, follows: bool, fate: &str, cause: &str) {
-    if follows {
-        page.space(2).put(DIM, "└").space(1);
+fn heading<'p, 'o>(
+    page: &'p mut Page<'o>,
+    change: &Change,
+    address: &str,
+    indent: usize,
+    fate: &str,
+) -> &'p mut Page<'o> {
+    if indent > 0 {
+        page.space(indent - 2).put(DIM, "└").space(1);
     }
     page.put(color(change.action).bold(), words::symbol(change)).space(1).put(BOLD, address);
-    page.space(2).put(if is_destructive(change) { RED } else { DIM }, fate);
-    tag(page, cause);
+    page.space(2).put(if is_destructive(change) { RED } else { DIM }, fate)
 }
 
-/// Ends a heading with a cause or a rule at the right margin.
-pub fn tag(page: &mut Page, id: &str) {
+/// Ends a heading with a cause or a rule at the right margin. The place is left out if there is no room for it.
+pub fn tag(page: &mut Page, place: &str, id: &str) {
     let column = page.prose_width().saturating_sub(width_of(id));
+    if page.column() + width_of(place) + 4 <= column {
+        page.tab(column - width_of(place) - 2).put(DIM, place);
+    }
     page.space(2).tab(column).put(MAGENTA, id).end();
 }
 
@@ -126,6 +145,6 @@ pub fn shared_tags(page: &mut Page, tags: &SharedTags) {
 
 /// What was changed outside Terraform.
 pub fn drift(page: &mut Page, change: &Change) {
-    heading(page, change, &change.address, false, if change.action == Action::Delete { "deleted" } else { "" }, "");
+    heading(page, change, &change.address, 0, if change.action == Action::Delete { "deleted" } else { "" }).end();
     diff::attributes(page, own_attributes(change), layout(change, 0));
 }

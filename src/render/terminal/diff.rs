@@ -7,7 +7,7 @@ use crate::render::words;
 use crate::report::{Attribute, DiffLine, Mark};
 
 /// A longer label does not push the values of its neighbours to the right.
-const MAX_LABEL_WIDTH: usize = 32;
+const MAX_LABEL_WIDTH: usize = 38;
 const STEP: usize = 4;
 
 /// Where and how one resource's lines are printed.

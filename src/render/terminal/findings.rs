@@ -5,10 +5,10 @@ use anstyle::Style;
 use super::changes::tag;
 use super::page::{BOLD, CYAN, DIM, PLAIN, Page, RED, YELLOW, width_of};
 use crate::render::words;
-use crate::report::{Finding, FixLevel, Location, PlanReport, Severity};
+use crate::report::{Finding, FixLevel, Location, Report, Severity};
 
 const MAX_LOCATIONS: usize = 8;
-const MAX_SOURCE_WIDTH: usize = 110;
+const MIN_SOURCE_WIDTH: usize = 44;
 
 pub fn color(severity: Severity) -> Style {
     match severity {
@@ -19,16 +19,16 @@ pub fn color(severity: Severity) -> Style {
 }
 
 /// `advises` is off where the finding before it gave the same advice.
-pub fn finding(page: &mut Page, finding: &Finding, plan: Option<&PlanReport>, advises: bool) {
+pub fn finding(page: &mut Page, finding: &Finding, report: &Report, advises: bool) {
     page.put(color(finding.severity).bold(), &format!("{}:", finding.severity)).space(1);
     page.put(BOLD, words::subject(finding));
-    tag(page, &finding.rule.to_string());
+    tag(page, "", &finding.rule.to_string());
     page.paragraph(2, PLAIN, &finding.message);
-    let is_told = |location: &&Location| location.file.is_none() && finding.locations.len() == 1;
-    locations(page, 4, &words::distinct(finding.locations.iter().filter(|location| !is_told(location))));
+    let is_news = |location: &&Location| words::is_news(location, words::subject(finding), &finding.message);
+    locations(page, 4, &words::distinct(finding.locations.iter().filter(is_news)));
     if advises {
         advice(page, 2, &finding.help);
-        remedy(page, 2, finding, plan, true);
+        remedy(page, 2, finding, report, true);
     }
 }
 
@@ -39,58 +39,53 @@ pub fn advice(page: &mut Page, indent: usize, sentence: &str) {
 }
 
 /// The rewrite, and the command that makes it.
-pub fn remedy(page: &mut Page, indent: usize, finding: &Finding, plan: Option<&PlanReport>, shows_example: bool) {
+pub fn remedy(page: &mut Page, indent: usize, finding: &Finding, report: &Report, shows_example: bool) {
     for line in finding.example.iter().filter(|_| shows_example).flat_map(|example| example.lines()) {
         page.space(indent + 6).put(CYAN, &line.replace('\t', "  ")).end();
     }
-    if let Some(command) = words::fix_command(finding, plan) {
+    if let Some(command) = words::fix_command(finding, report) {
         let risk = if finding.fix == FixLevel::Safe { "(safe)" } else { "(preview with --diff)" };
         page.space(indent).put(CYAN.bold(), "Fix:").space(2).put(PLAIN, &command).space(3).put(DIM, risk).end();
     }
 }
 
-/// A table of place, source and part. Labels go under the source where they do not fit beside it.
+/// A table of place, source and part. Where that is too wide the parts go below, or, after a long path, the source.
 pub fn locations(page: &mut Page, indent: usize, locations: &[&Location]) {
-    let shown = if locations.len() > MAX_LOCATIONS + 1 { MAX_LOCATIONS } else { locations.len() };
-    let row = |location: &&Location| (words::place(location).unwrap_or_default(), clipped(words::excerpt(location)));
-    let rows: Vec<_> = locations.iter().take(shown).map(row).collect();
-    let place_width = rows.iter().map(|(place, _)| width_of(place)).max().unwrap_or(0);
-    let source_width = rows.iter().map(|(_, source)| width_of(source)).max().unwrap_or(0);
-    let label_width = locations.iter().take(shown).map(|location| width_of(&location.label)).max().unwrap_or(0);
+    let (shown, more) = words::first_few(locations, MAX_LOCATIONS);
+    let rows: Vec<_> =
+        shown.iter().map(|at| [words::place(at).unwrap_or_default(), source(at), at.label.clone()]).collect();
+    let [place_width, source_width, label_width] =
+        [0, 1, 2].map(|column| rows.iter().map(|row| width_of(&row[column])).max().unwrap_or(0));
     let source_column = indent + place_width + if place_width > 0 { 2 } else { 0 };
-    let is_aligned = source_column + source_width + 3 + label_width <= page.width;
-    let is_stacked = place_width > 30 && source_column + source_width > page.width;
+    let fits = source_column + source_width + 3 + label_width <= page.width;
+    let is_stacked = !fits && source_column > page.width / 2;
+    let room = page.width.saturating_sub(if is_stacked { indent + 2 } else { source_column }).max(MIN_SOURCE_WIDTH);
 
-    for ((place, source), location) in rows.iter().zip(locations) {
-        let label = &location.label;
+    for [place, source, label] in &rows {
+        let source = words::clipped(source, room);
         page.space(indent).put(CYAN, place);
         if is_stacked {
-            page.space(2).flow_from(indent + 2, DIM, label).end();
-            page.space(indent + 2).put(PLAIN, source).end();
+            page.aside(indent + 2, DIM, label).end();
+            page.space(indent + 2).put(PLAIN, &source).end();
             continue;
         }
-        page.tab(source_column).put(PLAIN, source);
-        if is_aligned {
-            page.tab(source_column + source_width + 3).put(DIM, label);
-        } else {
+        page.tab(source_column).put(PLAIN, &source).tab(if fits { source_column + source_width } else { 0 });
+        // The only row follows from the sentence above it, so its part is not worth a line.
+        if rows.len() > 1 || fits {
             page.aside(source_column + 2, DIM, label);
         }
         page.end();
     }
-    if shown < locations.len() {
-        page.paragraph(indent, DIM, &format!("and {} more", locations.len() - shown));
+    if more > 0 {
+        page.paragraph(indent, DIM, &format!("and {more} more"));
     }
 }
 
-/// A line of source without the spaces that align it with its neighbours.
-fn clipped(source: &str) -> String {
-    let mut line = match source.split_once('=') {
+/// The line without the spaces that align it with its neighbours.
+fn source(location: &Location) -> String {
+    let line = words::excerpt(location).replace('\t', " ");
+    match line.split_once('=') {
         Some((name, value)) if name.ends_with("  ") && !name.contains('"') => format!("{} ={value}", name.trim_end()),
-        _ => source.replace('\t', " "),
-    };
-    if line.len() > MAX_SOURCE_WIDTH {
-        line.truncate(line.floor_char_boundary(MAX_SOURCE_WIDTH));
-        line.push_str("...");
+        _ => line,
     }
-    line
 }

@@ -4,9 +4,8 @@ use std::io::{self, Write};
 
 use super::changes::tag;
 use super::page::{BOLD, CYAN, DIM, GREEN, PLAIN, Page, RED, YELLOW};
-use crate::diff::counted;
 use crate::render::words;
-use crate::report::{FileDiff, FixEntry, FixLevel, FixReport};
+use crate::report::{FileDiff, FixEntry, FixLevel, FixReport, counted};
 
 pub fn write(out: &mut dyn Write, report: &FixReport, width: usize, color: bool) -> io::Result<()> {
     let mut page = Page::new(out, width, color);
@@ -59,7 +58,7 @@ fn entry(page: &mut Page, fix: &FixEntry, written: bool) {
     if let Some(location) = &fix.location {
         page.put(BOLD, &location.address).space(2).put(DIM, &words::place(location).unwrap_or_default());
     }
-    tag(page, &fix.rule.to_string());
+    tag(page, "", &fix.rule.to_string());
     page.paragraph(2, PLAIN, &fix.summary);
     if let Some(caveat) = &fix.caveat {
         let label = if fix.fix == FixLevel::Manual { "Why:" } else { "Risk:" };

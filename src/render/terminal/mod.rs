@@ -12,8 +12,7 @@ use std::io::{self, Write};
 
 use super::outline::Outline;
 use super::{Options, words};
-use crate::diff::counted;
-use crate::report::{Checked, Diagnostic, FixLevel, PlanReport, Report, Severity};
+use crate::report::{Action, Cause, Change, Checked, Diagnostic, FixLevel, PlanReport, Report, Severity, counted};
 use page::{BOLD, DIM, GREEN, PLAIN, Page, RED, YELLOW};
 
 const MAX_GAPS: usize = 5;
@@ -24,12 +23,12 @@ pub fn write(out: &mut dyn Write, reports: &[Report], options: &Options) -> io::
         let outline = Outline::of(report, options.min_severity);
         let plan = report.plan.as_ref();
         if let Some(plan) = plan {
-            plan_body(&mut page, plan, &outline)?;
+            plan_body(&mut page, report, plan, &outline)?;
         }
         let mut advised = None;
         for finding in &outline.findings {
             let advice = Some((&finding.help, &finding.example, finding.fix));
-            findings::finding(page.gap(), finding, plan, advised != advice);
+            findings::finding(page.gap(), finding, report, advised != advice);
             advised = advice;
             page.flush(false)?;
         }
@@ -47,7 +46,7 @@ pub fn write(out: &mut dyn Write, reports: &[Report], options: &Options) -> io::
     page.flush(true)
 }
 
-fn plan_body(page: &mut Page, plan: &PlanReport, outline: &Outline) -> io::Result<()> {
+fn plan_body(page: &mut Page, report: &Report, plan: &PlanReport, outline: &Outline) -> io::Result<()> {
     if let Some(unit) = &plan.unit {
         page.gap().put(DIM, "──").space(1).put(BOLD, unit).space(1);
         let rule = "─".repeat(page.prose_width().saturating_sub(page.column()));
@@ -61,7 +60,7 @@ fn plan_body(page: &mut Page, plan: &PlanReport, outline: &Outline) -> io::Resul
         }
     }
     for block in &outline.blocks {
-        changes::block(page.gap(), block, plan);
+        changes::block(page.gap(), block, report);
         page.flush(false)?;
     }
     outline.shared_tags.iter().for_each(|tags| changes::shared_tags(page.gap(), tags));
@@ -95,22 +94,31 @@ fn terraform_says(page: &mut Page, diagnostic: &Diagnostic) {
 }
 
 pub(super) fn gaps(page: &mut Page, gaps: &[String]) {
-    let shown = if gaps.len() > MAX_GAPS + 1 { MAX_GAPS } else { gaps.len() };
+    let (shown, more) = words::first_few(gaps, MAX_GAPS);
     page.gap();
-    for gap in gaps.iter().take(shown) {
+    for gap in shown {
         page.put(DIM, "Note:").space(1).flow(DIM, gap).end();
     }
-    if shown < gaps.len() {
-        page.paragraph(6, DIM, &format!("and {} more, which --format json lists under \"gaps\"", gaps.len() - shown));
+    if more > 0 {
+        page.paragraph(6, DIM, &format!("and {more} more, which --format json lists under \"gaps\""));
     }
 }
 
 fn plan_verdict(page: &mut Page, plan: &PlanReport) {
-    match plan.config.as_deref() {
-        Some("" | ".") => page.paragraph(0, DIM, "Read with the config in the current folder."),
-        Some(folder) => page.paragraph(0, DIM, &format!("Read with the config in {folder}.")),
-        None if plan.changes.iter().all(|change| change.obvious) && !plan.failed => {}
-        None => page.paragraph(0, DIM, "Read without the config. With --config DIR, causes are traced to their lines."),
+    let config = match plan.config.as_deref() {
+        Some("" | ".") => "Read with the config in the current folder.".into(),
+        Some(folder) => format!("Read with the config in {folder}."),
+        None if plan.changes.is_empty() && !plan.failed => String::new(),
+        None => "Read without the config; --config DIR traces causes to their lines.".into(),
+    };
+    let may_be_drift =
+        |change: &Change| change.cause == Cause::Edited && matches!(change.action, Action::Update | Action::Replace);
+    let drift = match plan.hides_drift && plan.changes.iter().any(may_be_drift) {
+        true => " Plan text hides drift, so an edit may also be undoing an outside change; `whyplan plan` can tell.",
+        false => "",
+    };
+    if !config.is_empty() {
+        page.paragraph(0, DIM, &(config + drift));
     }
     // Other tools parse this line, so it is neither wrapped nor reworded.
     if let Some(summary) = words::summary(plan) {
@@ -126,14 +134,15 @@ fn check_verdict(page: &mut Page, checked: &Checked, report: &Report, min_severi
     let style = shown.clone().map(|finding| finding.severity).max().map_or(GREEN, findings::color);
     page.paragraph(0, style.bold(), &words::verdict(checked, &report.findings, min_severity));
 
+    let fix = words::fix_here(report);
     let fixable = |level: FixLevel| shown.clone().filter(|finding| finding.fix == level).count();
     let hidden = words::tally(report.findings.iter().filter(|finding| finding.severity < min_severity));
     let remarks = [
         match (fixable(FixLevel::Safe), fixable(FixLevel::Unsafe)) {
             (0, 0) => None,
-            (safe, 0) => Some(format!("`whyplan fix` mends {safe}.")),
-            (0, risky) => Some(format!("`whyplan fix --unsafe` mends {risky}.")),
-            (safe, risky) => Some(format!("`whyplan fix` mends {safe}, and {risky} more with --unsafe.")),
+            (safe, 0) => Some(format!("`{fix}` mends {safe}.")),
+            (0, risky) => Some(format!("`{fix} --unsafe` mends {risky}.")),
+            (safe, risky) => Some(format!("`{fix}` mends {safe}, and {risky} more with --unsafe.")),
         },
         hidden.map(|hidden| format!("--min-severity note shows {hidden}.")),
         (checked.silenced > 0).then(|| format!("{} silenced.", counted(checked.silenced, "finding"))),

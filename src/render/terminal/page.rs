@@ -158,12 +158,18 @@ fn split_line(text: &str, room: usize) -> (&str, &str) {
         return (text, "");
     }
     let (mut end, mut width) = (0, 0);
+    let (mut in_code, mut outside_code) = (false, 0);
     for word in text.split_inclusive(' ') {
-        if end > 0 && width + width_of(word.trim_end()) > room {
+        // A word that is too long for any line stays with a short one before it, such as "on".
+        if width > 3 && width + width_of(word.trim_end()) > room {
+            // Code in backticks moves to the next line whole, unless that leaves this one nearly empty.
+            end = if outside_code > end / 3 { outside_code } else { end };
             break;
         }
         end += word.len();
         width += width_of(word);
+        in_code ^= word.matches('`').count() % 2 == 1;
+        outside_code = if in_code { outside_code } else { end };
     }
     let (line, rest) = text.split_at(end);
     (line.trim_end_matches(' '), rest.trim_start_matches(' '))

@@ -1,0 +1,55 @@
+//! The GitHub Action's script, with a stand-in for `gh` that records how it is called.
+#![cfg(unix)]
+
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
+use std::process::Command;
+
+use crate::support::{folder_with, project_root, scenario};
+
+/// Returns the exit status, the annotations, the job summary and the calls of `gh`.
+fn act(inputs: &[(&str, &str)], gh_does: &str) -> (i32, [String; 3]) {
+    let temp = folder_with(&[("gh", &format!("#!/bin/sh\necho \"$*\" >> \"$RUNNER_TEMP/calls\"\n{gh_does}\n"))]);
+    let file = |name: &str| temp.path().join(name);
+    fs::set_permissions(file("gh"), fs::Permissions::from_mode(0o755)).unwrap();
+    let binaries = Path::new(env!("CARGO_BIN_EXE_whyplan")).parent().unwrap();
+    let output = Command::new("bash")
+        .arg(project_root().join(".github/action/run"))
+        .current_dir(scenario("attachment-update/config"))
+        .env("PATH", format!("{}:{}:{}", temp.path().display(), binaries.display(), std::env::var("PATH").unwrap()))
+        .envs([("RUNNER_TEMP", file("")), ("GITHUB_STEP_SUMMARY", file("summary")), ("GITHUB_OUTPUT", file("output"))])
+        .env("GITHUB_WORKSPACE", scenario("attachment-update"))
+        .envs([("GITHUB_JOB", "plan"), ("GITHUB_REPOSITORY", "o/r"), ("PULL_REQUEST", "7")])
+        .envs([("PLAN", ""), ("FAIL_ON", ""), ("BASELINE", ""), ("COMMENT", "false")])
+        .envs(inputs.iter().copied())
+        .output()
+        .unwrap();
+    let read = |name: &str| fs::read_to_string(file(name)).unwrap_or_default();
+    (output.status.code().unwrap(), [String::from_utf8(output.stdout).unwrap(), read("summary"), read("calls")])
+}
+
+#[test]
+fn a_check_annotates_and_fails() {
+    let (status, [annotations, summary, calls]) = act(&[], "");
+    assert_eq!((status, calls.as_str()), (2, ""));
+    assert!(annotations.starts_with("::warning file=config/main.tf,"), "{annotations}");
+    assert!(summary.contains("exclusive-owner"));
+}
+
+#[test]
+fn a_tripped_gate_still_comments_and_a_later_run_updates_the_comment() {
+    let inputs = [("PLAN", "../plan.json"), ("FAIL_ON", "outside-access-loss"), ("COMMENT", "true")];
+    for (gh_does, call) in
+        [("", "--silent repos/o/r/issues/7/comments"), ("echo 42", "PATCH repos/o/r/issues/comments/42")]
+    {
+        let (status, [_, summary, calls]) = act(&inputs, gh_does);
+        assert!(status == 2 && summary.contains("night-backup") && calls.contains(call), "{status} {calls}");
+    }
+}
+
+#[test]
+fn a_comment_that_cannot_be_posted_is_only_a_warning() {
+    let (status, [annotations, ..]) = act(&[("PLAN", "../plan.json"), ("COMMENT", "true")], "exit 1");
+    assert!(status == 0 && annotations.contains("could not be posted"), "{annotations}");
+}
