@@ -12,6 +12,8 @@ use crate::value::{Key, Term, Text, Value};
 const MAX_CANDIDATES: usize = 64;
 /// Shorter values match by chance.
 const MIN_TELLING_LENGTH: usize = 4;
+/// A version is short, so it matches only an argument that is named as one.
+const VERSION: &str = "version";
 
 #[derive(Clone, Debug)]
 pub struct Source {
@@ -64,7 +66,9 @@ impl Pending {
             let is_copy =
                 |value: &Value| changed.real.iter().any(|real| real.before == value && real.after.is_unknown());
             for attribute in changed.noise.iter().filter(|noise| noise.after.is_unknown()) {
-                let is_handle = |text: &&str| text.len() >= MIN_TELLING_LENGTH && is_handle(attribute.name);
+                let is_handle = |text: &&str| {
+                    (text.len() >= MIN_TELLING_LENGTH && is_handle(attribute.name)) || attribute.name == VERSION
+                };
                 if let Some(text) = attribute.before.as_str().filter(is_handle) {
                     let owners = pending.by_old_value.entry(text.into()).or_default();
                     owners.insert(
@@ -263,7 +267,7 @@ impl<'a> Analysis<'a> {
             let owner = std::iter::once(leaf.as_str()).chain(heads).chain(suffix).find_map(|text| {
                 let owners = self.pending().by_old_value.get(text)?.iter().take(MAX_CANDIDATES);
                 owners
-                    .filter(|(owner, _)| *owner != id)
+                    .filter(|(owner, attribute)| *owner != id && (attribute != VERSION || argument.ends_with(VERSION)))
                     .min_by_key(|(_, attribute)| (!argument.ends_with(attribute.as_str()), attribute == "id"))
             });
             sources.extend(owner.map(|(instance, attribute)| Source {

@@ -95,13 +95,11 @@ fn deleted(model: &Model, id: InstanceId, planned: &Planned) -> Why {
         Some(Reason::NoResourceConfig) => gone("Its block"),
         Some(Reason::NoModule) => gone(&format!("`{}`", address.module())),
         Some(Reason::CountIndex) => {
-            why(format!("`count` no longer reaches `{}`.", address.key())).at(repetition(model, id, "leaves it out"))
+            why("Its `count` no longer reaches this index.".into()).at(repetition(model, id, "leaves it out"))
         }
-        Some(Reason::EachKey) => why(format!("`for_each` no longer has the key `{}`.", address.key())).at(repetition(
-            model,
-            id,
-            "leaves it out",
-        )),
+        Some(Reason::EachKey) => {
+            why("Its `for_each` no longer has this key.".into()).at(repetition(model, id, "leaves it out"))
+        }
         Some(Reason::Disabled) => why("Its `enabled` is now false.".into()),
         Some(Reason::WrongRepetition) => {
             why("The block changed between `count`, `for_each` and neither, so this address no longer exists.".into())
