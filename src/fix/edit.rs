@@ -7,7 +7,7 @@ use super::site::Site;
 use super::splice::{Splice, line_start};
 use super::version::Feature;
 use crate::source::Span;
-use crate::syntax::{Block, Body, ExprKind, is_identifier};
+use crate::syntax::{Block, Body, Expr, ExprKind, is_identifier};
 
 /// A string as an HCL literal.
 pub fn literal(text: &str) -> String {
@@ -132,25 +132,26 @@ impl Fix {
                 self.add_nested_block(site, &site.block.body, &format!("lifecycle {{\n{argument} = [{items}]\n}}"))
             }
             (Some(block), None) => self.set_argument(site, &block.body, argument, &format!("[{items}]")),
-            (_, Some(list)) => match &list.kind {
-                ExprKind::Tuple(present) => match present.last().map(|last| (last.span, around(site, last.span))) {
-                    None => self.replace(site, list.span, format!("[{items}]")),
-                    Some((last, (before, after)))
-                        if before.trim().is_empty()
-                            && after.starts_with(',')
-                            && !after.contains("],")
-                            && !after.trim_end().ends_with(']') =>
-                    {
-                        self.insert_below(site, last, format!("{items},\n"));
-                    }
-                    Some((last, _)) => self.replace(site, Span { start: last.end, ..last }, format!(", {items}")),
-                },
-                _ => self.refuse(format!("`{argument}` is not a list.")),
-            },
+            (_, Some(list)) => self.extend_list(site, list, &items),
         }
         if argument == "replace_triggered_by" {
             self.mark_needs(first_edit, Feature::ReplaceTriggeredBy, Vec::new());
         }
+    }
+
+    /// A list with an item on each line gets another line.
+    fn extend_list(&mut self, site: Site, list: &Expr, items: &str) {
+        let ExprKind::Tuple(present) = &list.kind else { return self.refuse("The list to add to is not written out.") };
+        let Some(last) = present.last().map(|last| last.span) else {
+            return self.replace(site, list.span, format!("[{items}]"));
+        };
+        let (end, rest) = (Span { start: last.end, ..last }, around(site, last).1);
+        if list.span.range().end <= last.range().end + rest.len() {
+            return self.replace(site, end, format!(", {items}"));
+        } else if !rest.trim_start().starts_with(',') {
+            self.replace(site, end, ",");
+        }
+        self.insert_below(site, last, format!("{items},\n"));
     }
 
     fn mark_needs(&mut self, first_edit: usize, feature: Feature, commands: Vec<String>) {

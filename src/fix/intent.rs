@@ -67,10 +67,11 @@ impl Fix {
 
     /// Makes the fix unsafe, or adds to what it risks.
     pub fn risk(&mut self, sentence: impl Into<String>) {
+        let sentence = sentence.into();
         match &mut self.safety {
-            Safety::Safe => self.safety = Safety::Unsafe(sentence.into()),
-            Safety::Unsafe(risks) => *risks = format!("{risks} {}", sentence.into()),
-            Safety::Manual(_) => {}
+            Safety::Safe => self.safety = Safety::Unsafe(sentence),
+            Safety::Unsafe(risks) if !risks.contains(&sentence) => *risks = format!("{risks} {sentence}"),
+            _ => {}
         }
     }
 

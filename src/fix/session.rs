@@ -3,6 +3,7 @@
 //! Each fix is proposed for the text that the earlier ones left, so edits never overlap and new names never collide.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -10,7 +11,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::callers::Callers;
-use super::survey::{Identity, Proposal, Survey};
+use super::survey::{Identity, Load, Proposal, Survey};
 use super::{Fix, Safety};
 use crate::analysis::Finding;
 use crate::config::{self, Evaluated, Inputs, Loader, Role};
@@ -131,7 +132,7 @@ impl<'a> Session<'a> {
         let roots: Vec<usize> =
             self.surveys.iter().enumerate().filter(|(_, it)| loads_them(it)).map(|(root, _)| root).collect();
         if !proposal.fix.holds_for_any_caller {
-            self.check_callers(&paths, twins)?;
+            self.check_callers(&proposal.fix, &paths, twins)?;
         }
 
         let mut overlay = self.overlay.clone();
@@ -165,12 +166,17 @@ impl<'a> Session<'a> {
         Ok(())
     }
 
-    /// Every call that loads an edited file must have asked for the same edit.
-    fn check_callers(&self, paths: &[PathBuf], twins: &[(usize, Proposal)]) -> Result<(), String> {
+    /// Every call that loads an edited file must have asked for the same edit, or have no use for the edited blocks.
+    fn check_callers(&self, fix: &Fix, paths: &[PathBuf], twins: &[(usize, Proposal)]) -> Result<(), String> {
         for path in paths {
+            let edits: Vec<_> = fix.edits.iter().filter(|edit| self.resolved(&edit.file.path) == *path).collect();
             for ((root, survey), (dir, _)) in self.surveys.iter().enumerate().zip(self.job.roots) {
-                let has_asked = |call: &&Text| twins.iter().any(|(of, twin)| *of == root && twin.calls.contains(call));
-                if let Some(call) = survey.loaded.get(path).into_iter().flatten().find(|call| !has_asked(call)) {
+                let agrees = |load: &Load| {
+                    let is_idle = |Range { start, end }| load.idle.iter().any(|it| it.start <= start && end <= it.end);
+                    twins.iter().any(|(of, twin)| *of == root && twin.calls.contains(&load.call))
+                        || edits.iter().all(|edit| is_idle(edit.splice.range.clone()))
+                };
+                if let Some(Load { call, .. }) = survey.loaded.get(path).into_iter().flatten().find(|it| !agrees(it)) {
                     let caller = if call.is_empty() { "the root module".to_owned() } else { format!("`{call}`") };
                     let dir = config::shown(dir);
                     return Err(format!("The file is shared, and this fix does not hold for {caller} in {dir}."));

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use crate::analysis::{Analysis, Party};
+use crate::catalog;
 use crate::config::{Module, Tree};
 use crate::model::{InstanceId, Model, NodeId};
 use crate::source::{SourceFile, Span};
@@ -101,6 +102,12 @@ impl<'a> Site<'a> {
             ("variable", _) => format!("var.{labels}"),
             (kind, _) => format!("{kind}.{labels}"),
         }
+    }
+
+    /// A word for a resource's type, to build names from.
+    pub fn noun(self) -> &'a str {
+        let kind = self.block.label(0).unwrap_or_default();
+        Some(catalog::noun(kind)).filter(|noun| *noun != "resource").or(kind.rsplit('_').next()).unwrap_or_default()
     }
 
     /// A name of this module as a symbol of the graph, with the enclosing modules in front.

@@ -82,16 +82,19 @@ impl Spliced {
     /// Formats new lines, and old ones only if they were formatted before. Drops blank lines that an edit left over.
     fn tidy(&self, lines: &[Line], old: &str, old_lines: &[Line]) -> String {
         let mut out = String::with_capacity(self.text.len());
-        let mut wants_no_blank = true;
+        let (mut wants_no_blank, mut follows_comment) = (true, false);
         for (index, line) in lines.iter().enumerate() {
             let end = lines.get(index + 1).map_or(self.text.len(), |next| next.range.start);
             if line.formatted.is_empty() && self.has_seam(line.range.start..end) {
                 let next = lines.iter().skip(index).find(|next| !next.formatted.is_empty());
-                if wants_no_blank || next.is_none_or(|next| next.formatted.trim() == "}") {
+                // A comment stays with the block that takes the place of the one it introduced.
+                let parts_a_comment = follows_comment && self.old_offset(line.range.start).is_none();
+                if wants_no_blank || parts_a_comment || next.is_none_or(|next| next.formatted.trim() == "}") {
                     continue;
                 }
             }
             wants_no_blank = line.formatted.is_empty() || line.formatted.ends_with('{');
+            follows_comment = line.formatted.starts_with(['#', '/']);
             let was = self.old_offset(line.range.start).and_then(|at| {
                 old_lines.binary_search_by_key(&at, |old| old.range.start).ok().and_then(|index| old_lines.get(index))
             });

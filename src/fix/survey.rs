@@ -1,6 +1,7 @@
 //! One root module, analysed: what could be fixed in it, and what must not get worse.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 use std::path::PathBuf;
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -41,11 +42,18 @@ pub struct Proposal {
     pub(super) calls: Vec<Text>,
 }
 
+/// One module call's use of a file.
+pub struct Load {
+    pub call: Text,
+    /// The file's resource blocks that have no instance in this call, so that editing them changes nothing for it.
+    pub idle: Vec<Range<usize>>,
+}
+
 #[derive(Default)]
 pub struct Survey {
     pub proposals: Vec<Proposal>,
     /// Each file, with links resolved, and the module calls that load it.
-    pub loaded: FxHashMap<PathBuf, Vec<Text>>,
+    pub loaded: FxHashMap<PathBuf, Vec<Load>>,
     pub secrets: Vec<Text>,
     pub sensitive_literals: Vec<String>,
     pub health: Health,
@@ -98,7 +106,10 @@ impl Survey {
         for site in &modules {
             for file in &site.module.files {
                 let path = files.resolve(&file.source.path).unwrap_or_else(|_| file.source.path.clone());
-                self.loaded.entry(path).or_default().push(call_symbol(&model.graph, site.call));
+                let resources = file.blocks.iter().filter(|block| block.kind.text == "resource");
+                let idle = resources.filter(|block| model.of_block(&site.symbol(&Site { block, local: None, ..*site }.name())).is_empty());
+                let load = Load { call: call_symbol(&model.graph, site.call), idle: idle.map(|block| block.span.range()).collect() };
+                self.loaded.entry(path).or_default().push(load);
             }
         }
         self.health = Health {

@@ -44,6 +44,7 @@ fn lists_grow_in_their_own_style() {
         &block("{\n    ignore_changes = [a]\n  }"),
         "-    ignore_changes = [a]\n+    ignore_changes = [a, tags[\"At\"]]\n",
     );
+    check_tag_fix(&block("{\n    ignore_changes = [\n      a\n    ]\n  }"), "-      a\n+      a,\n+      tags[\"At\"],\n");
     check_tag_fix(&block("{}"), "-  lifecycle {}\n+  lifecycle {\n+    ignore_changes = [tags[\"At\"]]\n+  }\n");
     check_tag_fix(&block("{\n    create_before_destroy = true\n  }"), "+    ignore_changes        = [tags[\"At\"]]\n");
 }
@@ -78,6 +79,9 @@ fn a_shared_module_is_edited_only_for_all_its_callers() {
         |other: &str| check(&[("main.tf", &(call("x", "timestamp()") + &call("y", other))), ("m/main.tf", module)]);
     assert_eq!(fixed("timestamp()").matches("ignore_changes").count(), 1);
     assert!(fixed("\"fixed\"").ends_with("this fix does not hold for `module.y` in the current folder.\n"));
+
+    let unused = call("x", "timestamp()") + "module \"y\" {\n  source = \"./m\"\n  count  = 0\n}\n";
+    assert!(check(&[("main.tf", &unused), ("m/main.tf", module)]).contains("+    ignore_changes"));
 
     let elsewhere = "module \"z\" {\n  source = \"../m\"\n}\n";
     let shown = check(&[("main.tf", &call("x", "timestamp()")), ("m/main.tf", module), ("dev/main.tf", elsewhere)]);

@@ -61,9 +61,8 @@ fn route_through_locals(cx: Context, data: NodeId) -> Option<Fix> {
             let value = site.text(span);
             let name = locals.iter().find(|(known, _)| *known == value).map(|(_, name)| name.clone());
             let name = name.unwrap_or_else(|| {
-                let (kind, label) =
-                    (resource.block.label(0).unwrap_or_default(), resource.block.label(1).unwrap_or_default());
-                let wish = format!("{label}_{}", attribute.map_or(catalog::noun(kind), |(_, name)| name));
+                let label = resource.block.label(1).unwrap_or_default();
+                let wish = format!("{label}_{}", attribute.map_or(resource.noun(), |(_, name)| name));
                 let name = fix.fresh_name(site, "local", &wish);
                 definitions += &format!("{name} = {value}\n");
                 locals.push((value, name.clone()));

@@ -2,7 +2,7 @@
 
 use super::members::{bodies_at, members};
 use crate::analysis::{Finding, Severity};
-use crate::catalog;
+use crate::catalog::{self, AttributeKind};
 use crate::fix::site::Site;
 use crate::fix::{Context, Fix};
 use crate::model::Instance;
@@ -35,11 +35,15 @@ pub fn fix(cx: Context, finding: &Finding) -> Option<Fix> {
 
     let summary = format!("Let `{}` refer to `{}`.", link.child.name(), link.parent.name());
     let mut fix = Fix::safe(summary, "no change from this: only the order of creating and destroying differs");
-    if link.child.block.kind.text == "data" {
+    let is_lookup = link.child.block.kind.text == "data";
+    if is_lookup && link.child.block.label(0) == link.parent.block.label(0) {
         fix.summary = format!("Refer to `{}` in place of `{}`.", link.parent.name(), link.child.name());
         link.replace_lookup(&mut fix)?;
     } else {
         link.replace_string(&mut fix, child.argument.as_deref()?)?;
+        if is_lookup {
+            fix.refuse(format!("Any pending change to `{}` would then defer the read.", link.parent.name()));
+        }
     }
     if finding.severity == Severity::Note {
         fix.risk(format!("The name may be meant for another object than `{}`.", link.parent.name()));
@@ -107,7 +111,7 @@ impl<'a> Link<'a> {
             let mut outputs = site.siblings().filter(|it| it.block.kind.text == "output");
             let existing = outputs.find(|it| it.value("value").is_some_and(|value| it.text(value.span) == reference));
             let name = existing.and_then(|output| output.block.label(0)).map(str::to_owned).unwrap_or_else(|| {
-                let noun = catalog::noun(self.parent.block.label(0).unwrap_or_default());
+                let noun = self.parent.noun();
                 let name = fix.fresh_name(site, "output", &format!("{noun}_{}", self.handle));
                 fix.add_after(site, &format!("output \"{name}\" {{\nvalue = {reference}\n}}"));
                 name
@@ -125,14 +129,15 @@ impl<'a> Link<'a> {
             return None;
         }
         for found in data.uses(&data.name()) {
+            let is_ordering = found.site.value("depends_on").is_some_and(|list| list.span.contains(found.head));
             match found.steps.iter().find_map(|step| step.as_attribute()) {
+                _ if is_ordering => {}
                 Some(name) if name == self.handle || ["id", "arn"].contains(&name) => {}
-                Some(name) if catalog::attribute_kind(kind, name).is_none() && self.parent.value(name).is_none() => {
-                    return None;
+                // Anything else may exist only on the lookup, or be read from it because it is changed outside.
+                Some(name) if catalog::attribute_kind(kind, name) == Some(AttributeKind::Computed) => {
+                    fix.risk(format!("`{name}` may differ between the lookup and the resource."));
                 }
-                None if found.site.value("depends_on").is_some_and(|list| list.span.contains(found.head)) => {}
-                _ => fix
-                    .risk(format!("`{}` may differ between the lookup and the resource.", data.text(found.expr.span))),
+                _ => return None,
             }
         }
         fix.rename_references(data, &data.name(), &self.parent.name());

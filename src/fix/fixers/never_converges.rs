@@ -2,7 +2,7 @@
 
 use super::members::{bodies_at, members};
 use crate::analysis::Finding;
-use crate::catalog::{self, Instead, Spelling};
+use crate::catalog::{self, AttributeKind, Instead, Spelling};
 use crate::fix::edit::literal;
 use crate::fix::site::Site;
 use crate::fix::{Context, Fix};
@@ -81,10 +81,13 @@ fn respelled<'a>(site: Site<'a>, expr: &'a Expr, spelling: &Spelling) -> Option<
         (ExprKind::Traversal(..), Instead::Attribute(name)) => {
             let (target, steps) = site.target(expr)?;
             let (kind, last) = (target.block.label(0)?, last_step(steps)?);
-            let has_it = catalog::attribute_kind(kind, name).is_some() || target.value(name).is_some() || name == "id";
-            let is_same_object = has_it && !kind.ends_with("_alias");
-            (is_same_object && spelling.misreads_reference(kind, last.as_attribute()?))
-                .then(|| (last.span, format!(".{name}")))
+            // On a data source, an attribute such as `key_id` is what was searched for, in any spelling.
+            let has_it = name == "arn"
+                || target.block.kind.text == "resource"
+                    && (target.value(name).is_some() || catalog::attribute_kind(kind, name) == Some(AttributeKind::Computed));
+            let name = if has_it { name } else { name.ends_with("id").then_some("id")? };
+            let is_misread = spelling.misreads_reference(kind, last.as_attribute()?);
+            (is_misread && !kind.ends_with("_alias")).then(|| (last.span, format!(".{name}")))
         }
         _ => None,
     }

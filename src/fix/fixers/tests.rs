@@ -83,6 +83,8 @@ output "arn" { value = local.shared }
 resource "aws_kms_key_policy" "a" { key_id = local.shared }
 resource "aws_kms_key_policy" "b" { key_id = "arn:aws:kms:us-east-1:123456789012:key/1234" }
 resource "aws_kms_key" "other" {}
+data "aws_kms_key" "found" { key_id = "alias/found" }
+resource "aws_kms_key_policy" "d" { key_id = data.aws_kms_key.found.arn }
 
 module "m" {
   source = "./m"
@@ -184,6 +186,13 @@ data "aws_iam_role" "worker" {
 }
 
 resource "aws_iam_role_policy" "looked_up" { role = data.aws_iam_role.worker.name }
+
+resource "aws_secretsmanager_secret" "key" { name = "key" }
+data "aws_secretsmanager_secret_version" "key" { secret_id = "key" }
+
+resource "aws_ssm_parameter" "set_outside" { name = "/id" }
+data "aws_ssm_parameter" "set_outside" { name = "/id" }
+output "id" { value = data.aws_ssm_parameter.set_outside.value }
 
 resource "aws_iam_user" "team" {
   for_each = toset(["a", "b"])

@@ -5,7 +5,7 @@ use crate::analysis::Finding;
 use crate::fix::edit::{literal, object_key};
 use crate::fix::site::{Site, split_reference};
 use crate::fix::{Context, Fix};
-use crate::model::{Origin, PlanFormat};
+use crate::model::{NodeKind, Origin, PlanFormat, Trail};
 use crate::syntax::{Expr, ExprKind, For, StepKind};
 use crate::value::{Key, Value};
 
@@ -265,14 +265,22 @@ fn without_values(expr: &Expr) -> &Expr {
     }
 }
 
-/// Whether an expression draws on a resource, a data source or a module.
+/// Whether an expression draws on a resource or a module. What a data source gives is known while planning.
 fn is_computed<'a>(site: Site<'a>, expr: &'a Expr) -> bool {
+    let graph = &site.cx.model.graph;
+    let is_late = |trail: &Trail| match trail.origin {
+        Origin::Block(reference) => graph[reference.target].kind == NodeKind::Resource,
+        Origin::Unseen(_) => true,
+        Origin::Call { .. } | Origin::Leaf(_) => false,
+    };
     let mut found = false;
     expr.walk(&mut |part| {
         let Some((target, _)) = site.target(part) else { return };
-        let trails = target.node().map(|node| site.cx.model.graph.trace(node, "value")).unwrap_or_default();
-        found |= matches!(target.block.kind.text.as_str(), "resource" | "data" | "module")
-            || trails.iter().any(|trail| matches!(trail.origin, Origin::Block(_) | Origin::Unseen(_)));
+        found |= match target.block.kind.text.as_str() {
+            "resource" | "module" => true,
+            "data" => false,
+            _ => target.node().is_some_and(|node| graph.trace(node, "value").iter().any(is_late)),
+        };
     });
     found
 }
