@@ -47,7 +47,7 @@ fn unsafe_fixes_are_held_back_and_counted() {
     let folder = folder_with(&[("a.tf", MISREAD), ("b.tf", volatile)]);
     let run = whyplan(folder.path(), &["fix"]);
     assert!(run.stdout.contains("Fixed 1 finding in 1 file. Held back 1 unsafe fix"), "{}", run.stdout);
-    assert!(run.stdout.ends_with("The next plan should show no change to `security_groups`.\n"), "{}", run.stdout);
+    assert!(run.stdout.ends_with("The next plan should show no change to `aws_instance.a`.\n"), "{}", run.stdout);
     assert_eq!([read(folder.path(), "a.tf"), read(folder.path(), "b.tf")], [SETTLED, volatile]);
 
     let report = whyplan(folder.path(), &["fix", "--unsafe", "--format", "json"]).json();

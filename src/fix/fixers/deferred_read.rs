@@ -4,7 +4,7 @@ use crate::analysis::Finding;
 use crate::catalog::{self, Trait};
 use crate::fix::site::{Site, Use};
 use crate::fix::{Context, Fix};
-use crate::model::{NodeId, NodeKind, Reason};
+use crate::model::{NodeId, NodeKind};
 use crate::syntax::{ExprKind, Step, StepKind};
 
 pub fn fix(cx: Context, finding: &Finding) -> Option<Fix> {
@@ -33,9 +33,7 @@ fn route_through_locals(cx: Context, data: NodeId) -> Option<Fix> {
     let node = &graph[data];
     let waits_anyway = node.lifecycle.has_conditions
         || std::iter::once(data).chain(graph.enclosing_modules(data)).any(|node| !graph[node].depends_on.is_empty());
-    let mut planned = cx.model.of_block(&node.symbol).iter().filter_map(|&id| cx.model[id].planned.as_ref()).peekable();
-    let is_unknown_anyway = planned.peek().is_some() && planned.all(|read| read.reason == Some(Reason::ConfigUnknown));
-    if waits_anyway || is_unknown_anyway || !catalog::has_trait(&format!("data.{}", site.block.label(0)?), Trait::Pure)
+    if waits_anyway || !catalog::has_trait(&format!("data.{}", site.block.label(0)?), Trait::Pure)
     {
         return None;
     }

@@ -19,7 +19,7 @@ pub fn fix(cx: Context, finding: &Finding) -> Option<Fix> {
     catalog::spellings(site.block.label(0)?).filter(is_about_it).find_map(|spelling| {
         let (bodies, name) = bodies_at(&site.block.body, spelling.attribute);
         let summary = format!("Write `{}` of `{}` as the provider reads it back.", spelling.attribute, site.name());
-        let mut fix = Fix::safe(summary, format!("no change to `{}`", spelling.attribute));
+        let mut fix = Fix::safe(summary, format!("no change to `{}`", site.name()));
         for body in bodies {
             match (spelling.instead?, body.value(name)) {
                 (Instead::Argument(other), _) => drop(rename(&mut fix, site, body, name, other)),

@@ -70,6 +70,9 @@ fn entry(page: &mut Page, fix: &FixEntry, written: bool) {
         code(page, hcl);
     }
     fix.edits.iter().for_each(|file| diff(page, 4, file));
+    if !fix.edits.is_empty() && !fix.steps.is_empty() {
+        page.paragraph(2, PLAIN, "Make these edits, and before the next apply run:");
+    }
     fix.steps.iter().for_each(|step| code(page, step));
 }
 
