@@ -32,9 +32,10 @@ impl Fix {
     }
 
     fn splice(&mut self, site: Site, in_file_of: Span, range: Range<usize>, text: String) {
-        match site.file(in_file_of) {
+        match site.module.files.iter().find(|file| file.source.id == in_file_of.file) {
             Some(file) => self.edits.push(Edit {
-                file: file.clone(),
+                file: file.source.clone(),
+                block: file.blocks.partition_point(|block| block.span.range().start <= range.start),
                 splice: Splice { range, text },
                 module: site.call,
                 is_installed: site.module.is_installed(),

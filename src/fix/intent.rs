@@ -1,8 +1,12 @@
 //! What a fixer proposes.
 
+use std::collections::BTreeMap;
+use std::path::Path;
 use std::sync::Arc;
 
-use super::splice::Splice;
+use rustc_hash::FxHashSet;
+
+use super::splice::{self, Splice};
 use super::version::Feature;
 use crate::model::NodeId;
 use crate::source::SourceFile;
@@ -40,6 +44,8 @@ pub struct Fix {
 pub(super) struct Edit {
     pub file: Arc<SourceFile>,
     pub splice: Splice,
+    /// How many top-level blocks start before it, which tells apart the edits to different blocks.
+    pub block: usize,
     /// The call of the module that is edited, and `None` for the root module.
     pub module: Option<NodeId>,
     pub is_installed: bool,
@@ -88,17 +94,15 @@ impl Fix {
 
     /// Each edited file with its new text. `None` if the edits do not give valid HCL.
     pub fn rewritten(&self) -> Option<Vec<(Arc<SourceFile>, String)>> {
-        let mut by_file: Vec<(&Arc<SourceFile>, Vec<Splice>)> = Vec::new();
-        for Edit { file, splice, .. } in &self.edits {
-            match by_file.iter_mut().find(|(known, _)| known.path == file.path) {
-                Some((_, splices)) if splices.contains(splice) => {}
-                Some((_, splices)) => splices.push(splice.clone()),
-                None => by_file.push((file, vec![splice.clone()])),
-            }
-        }
-        by_file
-            .into_iter()
-            .map(|(file, splices)| Some((Arc::clone(file), super::splice::apply(file, splices)?)))
-            .collect()
+        rewrite(&self.edits)
     }
+}
+
+pub(super) fn rewrite<'a>(edits: impl IntoIterator<Item = &'a Edit>) -> Option<Vec<(Arc<SourceFile>, String)>> {
+    let mut by_file: BTreeMap<&Path, (&Arc<SourceFile>, Vec<Splice>)> = BTreeMap::new();
+    let mut seen = FxHashSet::default();
+    for Edit { file, splice, .. } in edits.into_iter().filter(|edit| seen.insert((&edit.file.path, &edit.splice))) {
+        by_file.entry(&file.path).or_insert((file, Vec::new())).1.push(splice.clone());
+    }
+    by_file.into_values().map(|(file, splices)| Some((Arc::clone(file), splice::apply(file, splices)?))).collect()
 }

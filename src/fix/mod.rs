@@ -39,7 +39,9 @@ pub fn propose(cx: Context, finding: &Finding) -> Option<Fix> {
     }
     let is_library = cx.model.config.as_ref().is_some_and(|config| config.is_library);
     if is_library && fix.edits.iter().any(|edit| edit.splice.text.contains("for_each =")) {
-        fix.risk("No caller of this module is in sight, and the new `for_each` fails for one that passes computed values.");
+        fix.risk(
+            "No caller of this module is in sight, and the new `for_each` fails for one that passes computed values.",
+        );
     }
     check_version(cx, &mut fix);
     Some(fix)

@@ -1,8 +1,9 @@
-//! Applies fixes one at a time to files in memory, and keeps each only if analysing the result bears it out.
+//! Applies fixes to files in memory, and keeps them only if analysing the result bears them out.
 //!
-//! Each fix is proposed for the text that the earlier ones left, so edits never overlap and new names never collide.
+//! Fixes that cannot affect each other are tried together, and a batch that fails is halved until the culprit is alone.
+//! The rest are proposed afresh for the text that those left, so edits never overlap and new names never collide.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -11,13 +12,14 @@ use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::callers::Callers;
+use super::intent::rewrite;
 use super::survey::{Identity, Load, Proposal, Survey};
 use super::{Fix, Safety};
-use crate::analysis::Finding;
+use crate::analysis::{Finding, RuleId};
 use crate::config::{self, Evaluated, Inputs, Loader, Role};
 use crate::model::Model;
 use crate::source::{Files, Overlay, SourceFile, Sources};
-use crate::value::Text;
+use crate::value::{Text, strip_keys};
 
 pub struct Job<'a> {
     pub files: &'a dyn Files,
@@ -42,6 +44,13 @@ pub struct Outcome {
     pub sensitive_literals: Vec<String>,
 }
 
+/// A proposal, and all that make just the same edits for other callers. Each comes with its root module.
+struct Candidate {
+    root: usize,
+    proposal: Proposal,
+    twins: Vec<(usize, Proposal)>,
+}
+
 struct Session<'a> {
     job: &'a Job<'a>,
     plan: Option<Model>,
@@ -63,15 +72,21 @@ pub fn run(job: &Job, plan: Option<Model>) -> Result<Outcome, config::Error> {
         session.outcome.secrets.append(&mut survey.secrets);
         session.outcome.sensitive_literals.append(&mut survey.sensitive_literals);
     }
-    let mut refused = Vec::new();
-    while let Some((root, mut proposal)) = session.next() {
-        let twins = session.twins(&proposal);
-        session.settled.extend(twins.iter().map(|(root, twin)| (*root, twin.identity.clone())));
-        match session.attempt(&proposal, &twins) {
-            Ok(()) => session.outcome.applied.push(proposal),
-            Err(reason) => {
-                proposal.fix.refuse(reason);
-                refused.push((root, proposal));
+    let (mut refused, mut most) = (Vec::new(), usize::MAX);
+    while let Some(batch) = session.next_batch(most) {
+        let result = session.attempt(&batch);
+        most = if result.is_ok() || batch.len() == 1 { most.saturating_mul(2) } else { batch.len() / 2 };
+        if result.is_err() && batch.len() > 1 {
+            continue;
+        }
+        for Candidate { root, mut proposal, twins } in batch {
+            session.settled.extend(twins.into_iter().map(|(root, twin)| (root, twin.identity)));
+            match &result {
+                Ok(()) => session.outcome.applied.push(proposal),
+                Err(reason) => {
+                    proposal.fix.refuse(reason);
+                    refused.push((root, proposal));
+                }
             }
         }
     }
@@ -96,18 +111,36 @@ impl<'a> Session<'a> {
         !fix.is_manual() && (fix.safety == Safety::Safe || self.job.allows_unsafe)
     }
 
-    fn next(&self) -> Option<(usize, Proposal)> {
+    /// Open proposals of one rule in one root module that share no block and no new name.
+    fn next_batch(&self, most: usize) -> Option<Vec<Candidate>> {
         let is_open = |(root, it): &(usize, &Proposal)| {
             self.is_allowed(&it.fix) && !self.settled.contains(&(*root, it.identity.clone()))
         };
-        self.proposals().find(is_open).map(|(root, proposal)| (root, proposal.clone()))
+        let (root, first) = self.proposals().find(is_open)?;
+        let (mut blocks, mut names) = (FxHashSet::default(), FxHashSet::default());
+        let is_independent = |Proposal { fix, finding, .. }: &&'_ Proposal| {
+            let own_blocks: FxHashSet<_> = fix.edits.iter().map(|edit| (edit.file.id, edit.block)).collect();
+            // The fix for one of two owners may well settle the other's findings.
+            let owners =
+                finding.parties.iter().filter(|_| finding.rule == RuleId::TwoOwners).map(|it| strip_keys(&it.address));
+            let own_names: FxHashSet<Text> = fix.new_names.iter().cloned().chain(owners).collect();
+            let is_free = blocks.is_disjoint(&own_blocks) && names.is_disjoint(&own_names);
+            blocks.extend(own_blocks);
+            names.extend(own_names);
+            is_free
+        };
+        let alike =
+            self.proposals().filter(is_open).filter(|(of, it)| *of == root && it.finding.rule == first.finding.rule);
+        let batch = alike.map(|(_, proposal)| proposal).filter(is_independent).take(most);
+        Some(
+            batch.map(|proposal| Candidate { root, proposal: proposal.clone(), twins: self.twins(proposal) }).collect(),
+        )
     }
 
     fn resolved(&self, path: &Path) -> PathBuf {
         self.job.files.resolve(path).unwrap_or_else(|_| path.to_owned())
     }
 
-    /// The proposal and those that make just the same edits for other callers.
     fn twins(&self, proposal: &Proposal) -> Vec<(usize, Proposal)> {
         let ours = &proposal.fix.edits;
         let same = self.proposals().filter(|(_, other)| {
@@ -122,8 +155,12 @@ impl<'a> Session<'a> {
     }
 
     /// The error is a sentence for the user.
-    fn attempt(&mut self, proposal: &Proposal, twins: &[(usize, Proposal)]) -> Result<(), String> {
-        let rewritten = proposal.fix.rewritten().ok_or("The file has a syntax error, or the edits do not fit it.")?;
+    fn attempt(&mut self, batch: &[Candidate]) -> Result<(), String> {
+        for Candidate { proposal, twins, .. } in batch.iter().filter(|it| !it.proposal.fix.holds_for_any_caller) {
+            self.check_callers(&proposal.fix, twins)?;
+        }
+        let edits = batch.iter().flat_map(|candidate| &candidate.proposal.fix.edits);
+        let rewritten = rewrite(edits).ok_or("The file has a syntax error, or the edits do not fit it.")?;
         let paths: Vec<PathBuf> = rewritten.iter().map(|(file, _)| self.resolved(&file.path)).collect();
         if paths.iter().flatten().any(|part| part == ".terraform") {
             return Err("The file is a link into `.terraform`.".into());
@@ -131,9 +168,6 @@ impl<'a> Session<'a> {
         let loads_them = |survey: &Survey| paths.iter().any(|path| survey.loaded.contains_key(path));
         let roots: Vec<usize> =
             self.surveys.iter().enumerate().filter(|(_, it)| loads_them(it)).map(|(root, _)| root).collect();
-        if !proposal.fix.holds_for_any_caller {
-            self.check_callers(&proposal.fix, &paths, twins)?;
-        }
 
         let mut overlay = self.overlay.clone();
         rewritten.iter().for_each(|(file, text)| overlay.insert(&file.path, file.encoding.encode(text)));
@@ -141,15 +175,15 @@ impl<'a> Session<'a> {
             self.survey(&overlay, &roots).map_err(|error| format!("The result cannot be checked: {error}."))?;
         for (&root, after) in roots.iter().zip(&surveys) {
             let Some(before) = self.surveys.get(root) else { continue };
-            let fixed = twins.iter().find(|(of, _)| *of == root).map(|(_, twin)| twin);
+            let twins = batch.iter().flat_map(|candidate| &candidate.twins);
+            let fixed: Vec<&Proposal> = twins.filter(|(of, _)| *of == root).map(|(_, twin)| twin).collect();
             let comes_back = |it: &Proposal| {
-                fixed.is_some_and(|fixed| {
-                    it.identity == fixed.identity && it.fix.summary == fixed.fix.summary && !it.fix.is_manual()
-                })
+                !it.fix.is_manual()
+                    && fixed.iter().any(|fixed| it.identity == fixed.identity && it.fix.summary == fixed.fix.summary)
             };
             if before.health.syntax_errors > 0 {
                 return Err("The config has a syntax error, so whyplan cannot see all that the edit affects.".into());
-            } else if let Some(objection) = after.health.objection(&before.health, proposal.finding.rule, fixed) {
+            } else if let Some(objection) = after.health.objection(&before.health, &fixed) {
                 return Err(format!("whyplan analysed the result, and {objection}."));
             } else if after.proposals.iter().any(comes_back) {
                 return Err("whyplan analysed the result, and the finding remains.".into());
@@ -167,8 +201,8 @@ impl<'a> Session<'a> {
     }
 
     /// Every call that loads an edited file must have asked for the same edit, or have no use for the edited blocks.
-    fn check_callers(&self, fix: &Fix, paths: &[PathBuf], twins: &[(usize, Proposal)]) -> Result<(), String> {
-        for path in paths {
+    fn check_callers(&self, fix: &Fix, twins: &[(usize, Proposal)]) -> Result<(), String> {
+        for path in &BTreeSet::from_iter(fix.edits.iter().map(|edit| self.resolved(&edit.file.path))) {
             let edits: Vec<_> = fix.edits.iter().filter(|edit| self.resolved(&edit.file.path) == *path).collect();
             for ((root, survey), (dir, _)) in self.surveys.iter().enumerate().zip(self.job.roots) {
                 let agrees = |load: &Load| {

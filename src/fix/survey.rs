@@ -107,8 +107,13 @@ impl Survey {
             for file in &site.module.files {
                 let path = files.resolve(&file.source.path).unwrap_or_else(|_| file.source.path.clone());
                 let resources = file.blocks.iter().filter(|block| block.kind.text == "resource");
-                let idle = resources.filter(|block| model.of_block(&site.symbol(&Site { block, local: None, ..*site }.name())).is_empty());
-                let load = Load { call: call_symbol(&model.graph, site.call), idle: idle.map(|block| block.span.range()).collect() };
+                let idle = resources.filter(|block| {
+                    model.of_block(&site.symbol(&Site { block, local: None, ..*site }.name())).is_empty()
+                });
+                let load = Load {
+                    call: call_symbol(&model.graph, site.call),
+                    idle: idle.map(|block| block.span.range()).collect(),
+                };
                 self.loaded.entry(path).or_default().push(load);
             }
         }
@@ -219,24 +224,23 @@ fn in_cycles(graph: &Graph) -> usize {
 
 impl Health {
     /// Why the result of a fix is not to be written. Findings are counted, since a fix may rename their blocks.
-    pub fn objection(&self, before: &Health, rule: RuleId, fixed: Option<&Proposal>) -> Option<String> {
-        let severity = |health: &Health| {
-            health
-                .findings
-                .iter()
-                .filter(|(identity, _)| fixed.is_some_and(|it| it.identity == *identity))
-                .map(|(_, severity)| *severity)
-                .max()
+    pub fn objection(&self, before: &Health, fixed: &[&Proposal]) -> Option<String> {
+        let severity = |health: &Health, fixed: &Proposal| {
+            let same = health.findings.iter().filter(|(identity, _)| fixed.identity == *identity);
+            same.map(|(_, severity)| *severity).max()
+        };
+        let remains = |fixed: &&Proposal| severity(self, fixed).is_some_and(|now| Some(now) >= severity(before, fixed));
+        // A fix that only adds text, such as `ignore_changes`, ends a claim and still declares its members.
+        let moves_members = |fixed: &&Proposal| {
+            matches!(fixed.finding.rule, RuleId::TwoOwners | RuleId::ExclusiveOwner)
+                && fixed.fix.edits.iter().any(|edit| !edit.splice.range.is_empty())
         };
         let (counts, counts_before) = (self.counts(), before.counts());
-        // A fix that only adds text, such as `ignore_changes`, ends a claim and still declares its members.
-        let removes_text = fixed.is_none_or(|it| it.fix.edits.iter().any(|edit| !edit.splice.range.is_empty()));
-        let moves_members = removes_text && matches!(rule, RuleId::TwoOwners | RuleId::ExclusiveOwner);
         Some(if let Some((rule, _)) = counts.iter().find(|(rule, count)| counts_before.get(rule) < Some(count)) {
             format!("it raises a new `{rule}` finding")
-        } else if severity(self).is_some() && severity(self) >= severity(before) {
+        } else if fixed.iter().any(remains) {
             "the finding remains".to_owned()
-        } else if moves_members && !before.grants.is_subset(&self.grants) {
+        } else if fixed.iter().any(moves_members) && !before.grants.is_subset(&self.grants) {
             "it no longer declares everything that the config declares now".to_owned()
         } else if self.undeclared > before.undeclared {
             "it refers to something that is not declared".to_owned()

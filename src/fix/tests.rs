@@ -44,7 +44,10 @@ fn lists_grow_in_their_own_style() {
         &block("{\n    ignore_changes = [a]\n  }"),
         "-    ignore_changes = [a]\n+    ignore_changes = [a, tags[\"At\"]]\n",
     );
-    check_tag_fix(&block("{\n    ignore_changes = [\n      a\n    ]\n  }"), "-      a\n+      a,\n+      tags[\"At\"],\n");
+    check_tag_fix(
+        &block("{\n    ignore_changes = [\n      a\n    ]\n  }"),
+        "-      a\n+      a,\n+      tags[\"At\"],\n",
+    );
     check_tag_fix(&block("{}"), "-  lifecycle {}\n+  lifecycle {\n+    ignore_changes = [tags[\"At\"]]\n+  }\n");
     check_tag_fix(&block("{\n    create_before_destroy = true\n  }"), "+    ignore_changes        = [tags[\"At\"]]\n");
 }
@@ -86,6 +89,16 @@ fn a_shared_module_is_edited_only_for_all_its_callers() {
     let elsewhere = "module \"z\" {\n  source = \"../m\"\n}\n";
     let shown = check(&[("main.tf", &call("x", "timestamp()")), ("m/main.tf", module), ("dev/main.tf", elsewhere)]);
     assert!(shown.contains("The file is shared with dev.") && !shown.contains("---"), "{shown}");
+}
+
+#[test]
+fn one_refused_fix_does_not_hold_up_the_rest_of_its_batch() {
+    let vpc = |name: &str| format!("resource \"aws_vpc\" \"{name}\" {{\n  tags = {{ At = timestamp() }}\n}}\n");
+    let main = ["a", "b", "c"].map(vpc).concat()
+        + "module \"x\" {\n  source = \"./m\"\n  tags   = { At = timestamp() }\n}\nmodule \"y\" {\n  source = \"./m\"\n}\n";
+    let module = "variable \"tags\" { default = {} }\nresource \"aws_vpc\" \"a\" { tags = var.tags }\n";
+    let shown = check(&[("main.tf", &main), ("m/main.tf", module)]);
+    assert_eq!(["safe:", "manual:", "+  lifecycle"].map(|it| shown.matches(it).count()), [3, 1, 3], "{shown}");
 }
 
 #[test]

@@ -21,7 +21,6 @@ mod yaml;
 
 use crate::value::Value;
 use arguments::{Arguments, Outcome, Stop};
-pub use shape::shape_timing;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum FunctionError {

@@ -3,16 +3,6 @@
 use super::arguments::is_symbolic;
 use crate::value::{Step, Term, Timing, Value};
 
-/// When Terraform learns a map's keys, a list's length or a set's members.
-pub fn shape_timing(collection: &Value) -> Timing {
-    let mut latest = Timing::Plan;
-    shape(collection).any(&mut |part| {
-        latest = part.as_unknown().map_or(latest, |unknown| latest.max(unknown.timing()));
-        false
-    });
-    latest
-}
-
 /// A collection with the same keys or length, without the values that have no bearing on them.
 pub fn shape(collection: &Value) -> Value {
     match collection {

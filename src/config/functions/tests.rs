@@ -50,11 +50,10 @@ fn known_text_survives_beside_an_unknown() {
 
 #[test]
 fn keys_can_be_known_before_values() {
-    let (id, unset) = (Value::after_apply(), Value::call("plantimestamp", vec![]));
-    let entry = Value::map([("a", id.clone())]);
-    assert_eq!(shape_timing(&Value::call("merge", vec![unset.clone(), entry])), Timing::Plan);
-    assert_eq!(shape_timing(&Value::call("zipmap", vec![Value::list([id.clone()]), unset])), Timing::Apply);
-    assert_eq!(shape_timing(&Value::set([id])), Timing::Apply);
+    let timing = |expression: &str| evaluate(expression, &[]).as_unknown().unwrap().timing();
+    assert_eq!(timing("keys(merge(var.unset, { a = terraform_data.a.id }))"), Timing::Plan);
+    assert_eq!(timing("length(concat(var.unset, [terraform_data.a.id]))"), Timing::Plan);
+    assert_eq!(timing("keys(zipmap([terraform_data.a.id], var.unset))"), Timing::Apply);
 }
 
 #[test]

@@ -33,8 +33,7 @@ fn route_through_locals(cx: Context, data: NodeId) -> Option<Fix> {
     let node = &graph[data];
     let waits_anyway = node.lifecycle.has_conditions
         || std::iter::once(data).chain(graph.enclosing_modules(data)).any(|node| !graph[node].depends_on.is_empty());
-    if waits_anyway || !catalog::has_trait(&format!("data.{}", site.block.label(0)?), Trait::Pure)
-    {
+    if waits_anyway || !catalog::has_trait(&format!("data.{}", site.block.label(0)?), Trait::Pure) {
         return None;
     }
 

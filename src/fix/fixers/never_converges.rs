@@ -84,7 +84,8 @@ fn respelled<'a>(site: Site<'a>, expr: &'a Expr, spelling: &Spelling) -> Option<
             // On a data source, an attribute such as `key_id` is what was searched for, in any spelling.
             let has_it = name == "arn"
                 || target.block.kind.text == "resource"
-                    && (target.value(name).is_some() || catalog::attribute_kind(kind, name) == Some(AttributeKind::Computed));
+                    && (target.value(name).is_some()
+                        || catalog::attribute_kind(kind, name) == Some(AttributeKind::Computed));
             let name = if has_it { name } else { name.ends_with("id").then_some("id")? };
             let is_misread = spelling.misreads_reference(kind, last.as_attribute()?);
             (is_misread && !kind.ends_with("_alias")).then(|| (last.span, format!(".{name}")))

@@ -27,8 +27,10 @@ pub fn fix(cx: Context, finding: &Finding) -> Option<Fix> {
     }
     let paths = Vec::from_iter(paths);
     let listed = paths.iter().map(|path| format!("`{path}`")).collect::<Vec<_>>().join(", ");
-    let mut fix =
-        Fix::safe(format!("Ignore changes to {listed} of `{}`.", site.name()), format!("no change to {listed} of `{}`", site.name()));
+    let mut fix = Fix::safe(
+        format!("Ignore changes to {listed} of `{}`.", site.name()),
+        format!("no change to {listed} of `{}`", site.name()),
+    );
     let calls = node.argument(argument).map_or(&[][..], |argument| &argument.calls);
     fix.holds_for_any_caller = calls.iter().any(|function| Term::is_volatile_function(function));
     fix.add_to_lifecycle(site, "ignore_changes", &paths);
