@@ -1,8 +1,11 @@
 use super::table::{items, rows, search_sorted};
 use super::*;
 
-const WRITTEN: [&str; 8] = [
+const WRITTEN: [&str; 11] = [
     attributes::TABLE,
+    grants::GRANTS_TABLE,
+    grants::HOLDERS_TABLE,
+    grants::WELL_KNOWN_TABLE,
     inlining::TABLE,
     ownership::TABLE,
     parents::LOOKUPS_TABLE,
@@ -46,6 +49,10 @@ fn no_row_is_dropped_for_a_word_that_the_code_does_not_know() {
     for [kind, attribute, _, _, _, effect, why] in rows(spellings::TABLE) {
         assert!(spellings(kind).any(|row| row.attribute == attribute && row.why == why), "{kind}");
         assert!(["update", "replace"].contains(&effect), "{kind}");
+    }
+    for [kind, .., claim, _, id] in rows::<10>(grants::GRANTS_TABLE) {
+        assert!(["-", "copy", "holder", "grant", "target"].contains(&claim), "{kind}");
+        assert!(regex::Regex::new(id).is_ok(), "{kind}");
     }
     for [kind, _, fact, detail] in rows(attributes::TABLE) {
         assert!(["sensitive", "unreadable", "stale", "trigger", "policy", "early", "copy"].contains(&fact), "{kind}");

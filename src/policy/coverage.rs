@@ -1,25 +1,26 @@
 //! Which permissions of one policy other policies do not give.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::ops::Bound;
+use std::collections::BTreeSet;
 
 use rustc_hash::FxHashSet;
 
 use super::normal::{Item, Policy};
 use super::permission::{ACTION, Permission, Proof, Range, Rule, Side, as_pattern, item_covers, listed};
+use super::wildcard;
 use crate::catalog::actions;
 
 /// A permission is held against this many statements of a policy. Past that, the answer is "maybe".
 const MAX_CANDIDATES: usize = 512;
 /// How often a permission is split into narrower ones: by exceptions, then by service, then by action.
 const MAX_SPLITS: usize = 4;
+const MAX_NAMED: usize = 3;
 
 /// A policy's statements, indexed so that those which bear on a permission are found without reading them all.
 #[derive(Debug, Default)]
 pub struct Rules {
     rules: Vec<Rule>,
-    /// For each of action, resource and principal: the rules by the text before a pattern's first wildcard.
-    by_prefix: [Prefixes; 3],
+    /// For each of action, resource and principal.
+    by_prefix: [wildcard::Index; 3],
     /// Whether there are statements that cannot be seen.
     is_open: bool,
 }
@@ -32,10 +33,10 @@ impl Rules {
             rules.extend(policy.statements.iter().map(|statement| Rule::new(statement, owner)));
             is_open |= policy.hidden > 0 || !policy.unseen.is_empty();
         }
-        let mut by_prefix = <[Prefixes; 3]>::default();
+        let mut by_prefix = <[wildcard::Index; 3]>::default();
         for (index, rule) in rules.iter().enumerate() {
             for (prefixes, side) in by_prefix.iter_mut().zip(&rule.sides) {
-                side.patterns.iter().for_each(|pattern| prefixes.add(pattern, index));
+                side.patterns.iter().for_each(|pattern| prefixes.add(&as_pattern(pattern), index));
             }
         }
         Rules { rules, by_prefix, is_open }
@@ -56,7 +57,9 @@ impl Rules {
     fn candidates(&self, permission: &Permission) -> (Vec<&Rule>, bool) {
         let found = |limit: usize| {
             let axes = self.by_prefix.iter().zip(&permission.ranges);
-            axes.map(move |(prefixes, range)| prefixes.related(&range.pattern).take(limit + 1).collect::<Vec<_>>())
+            axes.map(move |(prefixes, range)| {
+                prefixes.near(&as_pattern(&range.pattern)).take(limit + 1).collect::<Vec<_>>()
+            })
         };
         let short = |limit| found(limit).find(|indexes| indexes.len() <= limit);
         let all = short(8).or_else(|| short(MAX_CANDIDATES));
@@ -64,41 +67,6 @@ impl Rules {
         let indexes = BTreeSet::from_iter(all.unwrap_or_else(|| found(MAX_CANDIDATES).flatten().collect()));
         (indexes.into_iter().filter_map(|index| self.rules.get(index)).collect(), is_whole)
     }
-}
-
-#[derive(Debug, Default)]
-struct Prefixes {
-    rules: BTreeMap<String, Vec<usize>>,
-    /// Of the prefixes that a wildcard follows.
-    lengths: BTreeSet<usize>,
-}
-
-impl Prefixes {
-    fn add(&mut self, pattern: &Item, rule: usize) {
-        let (prefix, is_pattern) = prefix_of(pattern);
-        self.lengths.extend(is_pattern.then_some(prefix.len()));
-        let rules = self.rules.entry(prefix).or_default();
-        if rules.last() != Some(&rule) {
-            rules.push(rule);
-        }
-    }
-
-    fn related(&self, pattern: &Item) -> impl Iterator<Item = usize> {
-        let (prefix, is_pattern) = prefix_of(pattern);
-        let wider: Vec<_> =
-            self.lengths.range(..prefix.len()).filter_map(|&n| self.rules.get(prefix.get(..n)?)).collect();
-        let from = self.rules.range::<str, _>((Bound::Included(prefix.as_str()), Bound::Unbounded));
-        let narrower =
-            from.take_while(move |(key, _)| if is_pattern { key.starts_with(&prefix) } else { **key == prefix });
-        wider.into_iter().chain(narrower.map(|(_, rules)| rules)).flatten().copied()
-    }
-}
-
-fn prefix_of(item: &Item) -> (String, bool) {
-    let mut text = as_pattern(item);
-    let wildcard = text.find(['*', '?']);
-    text.truncate(wildcard.unwrap_or(text.len()));
-    (text, wildcard.is_some())
 }
 
 /// A permission, or a part of one, that is not covered.
@@ -165,7 +133,7 @@ fn by_exceptions(permission: &Permission, rules: &[&Rule]) -> Option<Vec<Permiss
 /// A wildcard that is covered in part is spelled out from the action list: `*` into services, and those into actions.
 fn by_actions(permission: &Permission, rules: &[&Rule]) -> Option<Vec<Permission>> {
     let range = permission.action();
-    let pattern = range.pattern.meaning.as_str().filter(|pattern| super::wildcard::is_pattern(pattern))?;
+    let pattern = range.pattern.meaning.as_str().filter(|pattern| wildcard::is_pattern(pattern))?;
     let takes_part = |rule: &&Rule| {
         rule.sides[ACTION].shared(range).next().is_some() && rule.covers(permission, Some(ACTION)) == Proof::Yes
     };
@@ -189,11 +157,16 @@ fn covered_part(rule: &Rule, permission: &Permission) -> Option<String> {
             side.shared(range).next()?;
             let except =
                 if side.except.is_empty() { String::new() } else { format!(" except {}", listed(side.except.iter())) };
-            words.push(format!("{word} {}{except}", listed(side.shared(range))));
+            words.push(format!("{word} {}{except}", some_of(side.shared(range))));
         }
     }
     if rule.conditions != permission.conditions && !rule.conditions.is_empty() {
         words.push(format!("when {}", rule.conditions));
     }
     (!words.is_empty()).then(|| words.join(" "))
+}
+
+fn some_of<'a>(mut items: impl Iterator<Item = &'a Item>) -> String {
+    let first = listed(items.by_ref().take(MAX_NAMED));
+    if items.next().is_some() { first + " and more" } else { first }
 }

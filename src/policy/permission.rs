@@ -116,6 +116,8 @@ impl fmt::Display for Conditions {
     }
 }
 
+const MAX_UNINDEXED: usize = 16;
+
 /// The positions in a permission's ranges.
 pub(super) const ACTION: usize = 0;
 const RESOURCE: usize = 1;
@@ -163,14 +165,30 @@ impl Permission {
 /// One of a statement's three lists, with its `Not` form.
 #[derive(Debug, PartialEq, Eq, Hash)]
 pub(super) struct Side {
-    pub patterns: BTreeSet<Item>,
+    pub patterns: Vec<Item>,
     pub except: Arc<[Item]>,
+    /// Only for a long list.
+    index: Option<wildcard::Index>,
 }
 
 impl Side {
+    fn new(patterns: BTreeSet<Item>, except: Arc<[Item]>) -> Side {
+        let mut index = (patterns.len() > MAX_UNINDEXED).then(wildcard::Index::default);
+        if let Some(index) = &mut index {
+            patterns.iter().enumerate().for_each(|(at, pattern)| index.add(&as_pattern(pattern), at));
+        }
+        Side { patterns: patterns.into_iter().collect(), except, index }
+    }
+
+    /// At least those patterns that overlap the range.
+    fn near(&self, range: &Range) -> impl Iterator<Item = &Item> + use<'_> {
+        let found = self.index.as_ref().map(|index| index.near(&as_pattern(&range.pattern))).into_iter().flatten();
+        let all = if self.index.is_none() { self.patterns.as_slice() } else { &[] };
+        found.filter_map(|at| self.patterns.get(at)).chain(all)
+    }
+
     pub fn includes(&self, range: &Range, hidden_is_same: bool) -> Proof {
-        let exact = self.patterns.get(&range.pattern).into_iter();
-        Proof::any(exact.chain(&self.patterns).map(|wide| item_covers(wide, &range.pattern, hidden_is_same)))
+        Proof::any(self.near(range).map(|wide| item_covers(wide, &range.pattern, hidden_is_same)))
     }
 
     /// Whether an exception takes something out of the range.
@@ -189,7 +207,7 @@ impl Side {
         let excluded = |except: &[Item], item| except.iter().any(|one| item_covers(one, item, false) == Proof::Yes);
         let is_out = excluded(&self.except, &range.pattern);
         let shares = move |item: &&'a Item| items_overlap(item, &range.pattern) == Proof::Yes;
-        self.patterns.iter().filter(shares).filter(move |item| !is_out && !excluded(&range.except, item))
+        self.near(range).filter(shares).filter(move |item| !is_out && !excluded(&range.except, item))
     }
 }
 
@@ -214,7 +232,7 @@ impl Rule {
                 let value = if except.is_empty() { hidden.or(default.map(Value::from)) } else { Some("*".into()) };
                 patterns.extend(value.as_ref().map(Item::exact));
             }
-            Side { patterns, except }
+            Side::new(patterns, except)
         };
         let sides = [
             side(|e| *e == Element::Action, |e| *e == Element::NotAction, None),

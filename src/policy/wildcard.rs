@@ -1,5 +1,8 @@
 //! IAM's patterns, in which `*` stands for any text and `?` for one character. Case matters here.
 
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Bound;
+
 /// No real action or ARN is this long. Longer patterns are compared only for equality, which bounds the work.
 const MAX_LENGTH: usize = 2048;
 
@@ -70,6 +73,39 @@ fn fits(starred: &str, fixed: &str) -> bool {
         }
     }
     reached.last() == Some(&true)
+}
+
+/// Finds the patterns that may overlap another without trying them all, by the text before their first wildcard.
+#[derive(Debug, Default, PartialEq, Eq, Hash)]
+pub struct Index {
+    by_prefix: BTreeMap<String, Vec<usize>>,
+    /// Of the prefixes that a wildcard follows.
+    lengths: BTreeSet<usize>,
+}
+
+impl Index {
+    pub fn add(&mut self, pattern: &str, position: usize) {
+        let prefix = prefix_of(pattern);
+        self.lengths.extend(is_pattern(pattern).then_some(prefix.len()));
+        let positions = self.by_prefix.entry(prefix.into()).or_default();
+        if positions.last() != Some(&position) {
+            positions.push(position);
+        }
+    }
+
+    pub fn near(&self, pattern: &str) -> impl Iterator<Item = usize> + use<'_> {
+        let (prefix, is_open) = (prefix_of(pattern).to_owned(), is_pattern(pattern));
+        let shorter = self.lengths.range(..prefix.len()).filter_map(|&length| prefix.get(..length));
+        let wider: Vec<_> = shorter.filter_map(|shorter| self.by_prefix.get(shorter)).collect();
+        let onward = self.by_prefix.range::<str, _>((Bound::Included(prefix.as_str()), Bound::Unbounded));
+        let narrower =
+            onward.take_while(move |(key, _)| if is_open { key.starts_with(&prefix) } else { **key == prefix });
+        wider.into_iter().chain(narrower.map(|(_, positions)| positions)).flatten().copied()
+    }
+}
+
+fn prefix_of(pattern: &str) -> &str {
+    pattern.split(['*', '?']).next().unwrap_or(pattern)
 }
 
 #[cfg(test)]

@@ -8,7 +8,7 @@ use crate::model::{InstanceId, Model};
 use crate::value::{Term, Text, Value};
 
 /// This many objects of each provider configuration are asked where they live.
-const SAMPLE: usize = 64;
+const SAMPLE: usize = 256;
 
 pub struct Cloud<'a> {
     model: &'a Model,
@@ -33,7 +33,7 @@ impl<'a> Cloud<'a> {
             let mut found: Vec<_> =
                 handles.iter().filter_map(|name| object.get(name).as_str()).flat_map(places).collect();
             found.extend(object.get("project").as_str().map(|project| ("project", project)));
-            *asked += usize::from(!found.is_empty());
+            *asked += 1;
             found
                 .into_iter()
                 .for_each(|(name, value)| _ = facts.entry((provider, name)).or_default().insert(value.into()));
@@ -45,8 +45,12 @@ impl<'a> Cloud<'a> {
 
     /// Known only where all the objects of the instance's provider configuration agree.
     pub fn fact(&self, id: InstanceId, name: &'static str) -> Option<&Text> {
-        let values = self.facts.get(&(self.model[id].provider.as_str(), name))?;
-        values.first().filter(|_| values.len() == 1)
+        let mut values = self.facts(id, name);
+        values.next().filter(|_| values.next().is_none())
+    }
+
+    pub fn facts(&self, id: InstanceId, name: &'static str) -> impl Iterator<Item = &Text> {
+        self.facts.get(&(self.model[id].provider.as_str(), name)).into_iter().flatten()
     }
 
     /// What tells apart two roles with one name. There is none in a plan for one account.

@@ -7,12 +7,13 @@ use std::rc::Rc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Access;
+use super::document::Document;
 use super::holders::{Holder, Holders};
 use super::links::{Grant, Scope};
 use super::reach::{MAX_DEPTH, Reach, within};
 use super::rows::{Missing, Rows, Subject};
 use super::values::{Pair, Side, Values};
-use super::world::{Document, Entry, World};
+use super::world::{Entry, World};
 use crate::catalog::grants::{self, Gives};
 use crate::policy::{self, Permission, Rules};
 use crate::value::Value;

@@ -58,8 +58,11 @@ impl<'q, 'a> Holders<'q, 'a> {
                 by_kind.entry(row.kind).or_default().push((id, row));
             }
         }
-        let was_refreshed =
-            || model.instances().any(|(_, instance)| instance.planned.is_some() && instance.action() == Action::NoOp);
+        let was_refreshed = || {
+            model.instances().any(|(_, instance)| {
+                instance.address.is_managed() && instance.planned.is_some() && instance.action() == Action::NoOp
+            })
+        };
         let sees_whole_state = model.plan.as_ref().is_some_and(|plan| {
             plan.format == PlanFormat::Json
                 || model.config.is_some()

@@ -2,19 +2,19 @@
 
 use std::collections::BTreeMap;
 
+use super::document::{actions_as_policy, is_default};
+use super::exclusive::Extent;
+use super::google;
 use super::holders::{Holder, Holders, handle};
 use super::values::{Pair, Side, Values, hides};
 use crate::analysis::keys;
-use crate::catalog::grants::{self, Cell, Claim, Gives, GrantRow};
-use crate::catalog::{self, AttributeKind, Part};
+use crate::catalog::grants::{Cell, Claim, Gives, GrantRow};
 use crate::model::{Action, InstanceId};
 use crate::policy::Item;
 use crate::value::{Text, Timing, Value};
 
 /// Lists in several arguments multiply. No real resource comes near this.
 const MAX_LINKS: usize = 100_000;
-/// Google fills these in from the provider configuration, so one side of a change often lacks them.
-const GOOGLE_PLACES: [&str; 4] = ["project", "region", "location", "zone"];
 
 /// Where and when a grant holds. Null stands for everywhere and always.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -68,8 +68,11 @@ impl<'q, 'a> Reader<'q, 'a> {
         row: &'static GrantRow,
     ) -> Self {
         let mut reader = Reader { values, holders, id, row, object: Pair::default() };
-        let pairs: Vec<_> =
-            attributes(values, id, row).into_iter().map(|name| (reader.attribute(&name), name)).collect();
+        let mut names: Vec<Text> = row.attributes().map(Text::from).collect();
+        if row.on.paths == ["*"] {
+            names.extend(google::arguments(values.analysis.model, id));
+        }
+        let pairs: Vec<_> = names.into_iter().map(|name| (reader.attribute(&name), name)).collect();
         reader.object =
             Pair::of(|side| Value::map(pairs.iter().map(|(pair, name)| (name.clone(), pair[side].clone()))));
         reader
@@ -80,7 +83,7 @@ impl<'q, 'a> Reader<'q, 'a> {
         let (instance, mut pair) = (&model[self.id], self.values.of(self.id, name));
         if self.values.planned(self.id, name).before.is_hidden()
             && pair.before.as_str().is_none()
-            && let Some(part) = instance.before().get("id").as_str().and_then(|id| row.in_id(id, name))
+            && let Some(part) = self.in_id(name)
         {
             pair = Pair::of(|_| part.into());
         }
@@ -94,6 +97,10 @@ impl<'q, 'a> Reader<'q, 'a> {
             pair.after = Value::Null;
         }
         pair
+    }
+
+    fn in_id(&self, argument: &str) -> Option<&'a str> {
+        self.row.in_id(self.values.analysis.model[self.id].before().get("id").as_str()?, argument)
     }
 
     /// The attribute that holds the grants, as opposed to those that name the resource.
@@ -164,14 +171,17 @@ impl<'q, 'a> Reader<'q, 'a> {
         if !self.values.exists(self.id, side) || is_off {
             return links;
         }
+        let blocks = row.block.map_or_else(|| vec![object.clone()], |path| keys::values_at(object, path));
         if row.gives == Gives::Actions {
-            let holders = self.holders_in(side, object);
-            return holders
+            let policy =
+                actions_as_policy(&blocks, row.grant.paths.first().map_or("", |path| path.trim_start_matches('.')));
+            let grant = self.grant(&Value::Null, Scope::default(), Value::Null);
+            return self
+                .holders_in(side, object)
                 .into_iter()
-                .map(|holder| ((holder, self.grant(&Value::Null, Scope::default(), Value::Null)), self.actions(object)))
+                .map(|holder| ((holder, grant.clone()), policy.clone()))
                 .collect();
         }
-        let blocks = row.block.map_or_else(|| vec![object.clone()], |path| keys::values_at(object, path));
         for block in blocks.iter().filter(|block| !block.is_hidden()) {
             let scope = self.scope(side, block);
             let holders = self.holders_in(side, block);
@@ -190,7 +200,7 @@ impl<'q, 'a> Reader<'q, 'a> {
     }
 
     /// The holder, grant and target whose other grants the resource would remove, even where it lists none itself.
-    pub fn extent(&self, side: Side) -> Option<(Option<Holder>, Grant)> {
+    pub fn extent(&self, side: Side) -> Option<Extent> {
         let object = &self.object[side];
         let name =
             if self.row.claim == Claim::Grant { self.read(&self.row.grant, side, object).pop()? } else { Value::Null };
@@ -260,98 +270,13 @@ impl<'q, 'a> Reader<'q, 'a> {
 
     fn on(&self, side: Side, block: &Value) -> Item {
         if self.row.on.paths == ["*"] {
-            return handle(&self.google_object(side));
+            return handle(&google::object_name(self.values, self.id, &self.object[side], self.in_id("_")));
         }
         let name = self.read(&self.row.on, side, block).pop();
         name.map_or_else(|| handle(&Value::Null), |name| self.holders.named(self.row.on.kind, &name, self.id).name)
     }
-
-    /// Such as `pubsub topic orders in shop`. Google reads a short name back as a path, so only the end counts.
-    fn google_object(&self, side: Side) -> Value {
-        let (instance, object) = (&self.values.analysis.model[self.id], &self.object[side]);
-        let kind = instance.resource_type().trim_start_matches("google_");
-        let family = kind.rsplit_once("_iam_").map_or(kind, |(family, _)| family);
-        let short =
-            |value: &Value| value.as_str().and_then(|text| text.rsplit('/').next()).map_or(value.clone(), Value::from);
-        let is_name =
-            |name: &str| !Part::NOT_FAMILY.contains(&name) || (name == "service" && family.contains("service"));
-        let arguments = || {
-            object
-                .as_map()
-                .into_iter()
-                .flat_map(|map| map.iter())
-                .filter(|(name, value)| is_name(name) && !value.is_blank() && !value.is_hidden())
-        };
-        let names: Vec<_> =
-            arguments().filter(|(name, _)| !GOOGLE_PLACES.contains(&name.as_str())).map(|(_, value)| value).collect();
-
-        let in_path = names.iter().find_map(|name| name.as_str()?.strip_prefix("projects/")?.split('/').next());
-        let written = Some(object.get("project")).filter(|project| !project.is_blank() && !project.is_hidden());
-        let by_provider = || self.values.cloud.fact(self.id, "project").cloned().map(Value::String);
-        let is_default = |project: &&Value| {
-            project.is_unknown() && self.values.analysis.model.is_written(self.id, "project") != Some(true)
-        };
-        let project = match written {
-            Some(open) if is_default(&open) => in_path.map(Value::from).or_else(by_provider),
-            Some(project) => Some(short(project)),
-            None => None,
-        };
-        let mut parts = vec![family.replace('_', " ").into()];
-        parts.extend(
-            names.iter().enumerate().flat_map(|(at, name)| [if at == 0 { " " } else { "/" }.into(), short(name)]),
-        );
-        parts.extend(
-            project.into_iter().flat_map(|project| [if names.is_empty() { " " } else { " in " }.into(), project]),
-        );
-        if parts.len() == 1 {
-            let from_id = instance.before().get("id").as_str().and_then(|id| self.row.in_id(id, "_"));
-            parts.extend([
-                " ".into(),
-                from_id.map_or_else(|| self.values.term(self.id, "id", Timing::Plan), |path| short(&path.into())),
-            ]);
-        }
-        Value::concat(parts)
-    }
-
-    /// A custom role as a policy, with one statement for each block. `Resource` keeps actions and data actions apart.
-    fn actions(&self, object: &Value) -> Value {
-        let name = self.row.grant.paths.first().map_or("", |path| path.trim_start_matches('.'));
-        let blocks = self.row.block.map_or_else(|| vec![object.clone()], |path| keys::values_at(object, path));
-        let statement = |block: &Value| {
-            let except = Some(block.get(&format!("not_{name}"))).filter(|except| !except.is_hidden());
-            let elements = [("Action", block.get(name)), ("NotAction", except.unwrap_or(Value::null()))];
-            let fixed = [("Effect", "Allow".into()), ("Resource", name.into())];
-            match block.get(name) {
-                _ if block.as_map().is_none() => block.clone(),
-                none if none.is_blank() => Value::Null,
-                _ => Value::map(elements.map(|(key, value)| (key, value.clone())).into_iter().chain(fixed)),
-            }
-        };
-        Value::map([("Statement", Value::list(blocks.iter().map(statement)))])
-    }
-}
-
-/// Whether a policy is the one that AWS gives a new object.
-pub fn is_default(document: &Value) -> bool {
-    document.embedded_json().is_some_and(|policy| policy.get("Id").as_str().is_some_and(grants::is_default_policy))
 }
 
 fn top(path: &str) -> &str {
     path.split('.').next().unwrap_or(path)
-}
-
-/// The top-level attributes that a row reads.
-fn attributes(values: &Values, id: InstanceId, row: &GrantRow) -> Vec<Text> {
-    let instance = &values.analysis.model[id];
-    let mut names: Vec<Text> = row.attributes().map(Text::from).collect();
-    if row.on.paths == ["*"] {
-        let objects =
-            [instance.before(), instance.after()].into_iter().chain(&instance.declared).filter_map(Value::as_map);
-        let is_argument =
-            |name: &&Text| catalog::attribute_kind(instance.resource_type(), name) != Some(AttributeKind::Computed);
-        names.extend(objects.flat_map(|map| map.keys()).filter(is_argument).cloned());
-    }
-    names.sort();
-    names.dedup();
-    names
 }

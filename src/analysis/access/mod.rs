@@ -2,6 +2,9 @@
 
 mod cloud;
 mod compare;
+mod document;
+mod exclusive;
+mod google;
 mod holders;
 mod links;
 mod reach;

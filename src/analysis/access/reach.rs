@@ -5,10 +5,11 @@ use std::collections::BTreeMap;
 
 use rustc_hash::FxHashSet;
 
+use super::document::Document;
 use super::holders::{Holder, handle};
 use super::links::{Grant, Scope};
 use super::values::Side;
-use super::world::{Document, World};
+use super::world::World;
 use crate::catalog::grants::Gives;
 use crate::policy::{Item, Rules};
 use crate::value::Value;

@@ -6,6 +6,7 @@ use rustc_hash::FxHashSet;
 
 use super::cloud::Cloud;
 use crate::analysis::prediction::{Documents, refine};
+use crate::analysis::upstream::Source;
 use crate::analysis::{Analysis, names};
 use crate::catalog::{self, AttributeKind};
 use crate::model::{Action, InstanceId, Origin};
@@ -144,15 +145,13 @@ impl<'q, 'a> Values<'q, 'a> {
         let listed = |value: &Value| value.as_items().unwrap_or(std::slice::from_ref(value)).to_vec();
         let (old, new): (FxHashSet<_>, _) = (listed(&pair.before).into_iter().collect(), listed(&pair.after));
         // Plan JSON does not show text around a reference. An old value that was the attribute's own shows there is none.
-        let is_whole = |source: &crate::analysis::upstream::Source| {
+        let is_whole = |source: &Source| {
             let from = &model[source.instance];
             old.contains(source.part(from.before())) || (!source.inferred && from.action() == Action::Create)
         };
         if matches!(trails.as_slice(), [only] if matches!(only.origin, Origin::Block(_))) && pair.after.is_unknown() {
             // Of a block's many instances, the one with the same key comes first.
-            let is_twin = |first: &crate::analysis::upstream::Source| {
-                model[first.instance].address.key() == model[id].address.key()
-            };
+            let is_twin = |first: &Source| model[first.instance].address.key() == model[id].address.key();
             sources.truncate(if sources.first().is_some_and(is_twin) { 1 } else { sources.len() });
         }
         if new.iter().filter(|item| item.has_unknown()).count() != sources.len() || !sources.iter().all(is_whole) {

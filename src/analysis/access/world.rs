@@ -1,52 +1,23 @@
 //! Every grant that the plan shows, before the apply and after what the apply really does.
 
-use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
-use super::holders::{Holder, Holders, handle};
-use super::links::{self, Grant, Links, Reader, Scope};
-use super::values::{Pair, Side, Values};
-use super::{Gap, Why};
-use crate::analysis::{Basis, names};
+use super::document::{Document, is_default};
+use super::holders::{Holder, Holders};
+use super::links::{Grant, Links, Reader};
+use super::values::{Pair, Values};
+use super::{Gap, Why, exclusive};
+use crate::analysis::{Analysis, Basis, names, objects};
 use crate::catalog::grants::{self, Claim, Gives, GrantRow};
 use crate::catalog::{self, Trait};
 use crate::model::{Action, InstanceId, PlanFormat};
-use crate::policy::{Policy, Rules};
 use crate::value::{Sameness, Value};
 
 /// A lost grant is held against this many new ones with an unknown part. More than that may well include it.
 const MAX_UNKNOWN_GRANTS: usize = 32;
-
-/// A policy as a resource holds it. It is read when first needed.
-pub struct Document {
-    pub value: Value,
-    /// Which resource it comes from, as a number.
-    pub owner: usize,
-    policy: OnceCell<Policy>,
-    rules: OnceCell<Rules>,
-}
-
-impl Document {
-    pub fn policy(&self) -> &Policy {
-        self.policy.get_or_init(|| {
-            let is_empty = self.value.is_null() || self.value.embedded_json().is_some_and(|json| json.is_known());
-            let unseen = if is_empty { Vec::new() } else { vec![self.value.clone()] };
-            Policy::parse(&self.value).unwrap_or_else(|| Policy::unseen(unseen))
-        })
-    }
-
-    pub fn rules(&self) -> &Rules {
-        self.rules.get_or_init(|| Rules::new([(self.policy(), self.owner)]))
-    }
-
-    /// Whether all its statements can be seen.
-    pub fn is_plain(&self) -> bool {
-        !self.value.is_null() && !self.value.is_hidden() && self.policy().unseen.is_empty() && self.policy().hidden == 0
-    }
-}
 
 #[derive(Default)]
 pub struct Entry {
@@ -61,14 +32,10 @@ pub struct Entry {
 impl Entry {
     pub fn is_changed(&self) -> bool {
         match (&self.held.before, &self.held.after) {
-            (Some(before), Some(after)) => !Rc::ptr_eq(before, after) && differs(&before.value, &after.value),
+            (Some(before), Some(after)) => !Rc::ptr_eq(before, after) && before.value != after.value,
             (before, after) => before.is_some() != after.is_some(),
         }
     }
-}
-
-fn differs(before: &Value, after: &Value) -> bool {
-    before != after || (after.has_unknown() && !after.identifies() && !before.has_unknown())
 }
 
 #[derive(Default)]
@@ -80,18 +47,17 @@ pub struct World {
 }
 
 /// One row of one resource.
-struct Holding<'q, 'a> {
-    id: InstanceId,
+pub struct Holding<'q, 'a> {
+    pub id: InstanceId,
     owner: usize,
-    row: &'static GrantRow,
-    reader: Reader<'q, 'a>,
-    links: Pair<Links>,
+    pub row: &'static GrantRow,
+    pub reader: Reader<'q, 'a>,
+    pub links: Pair<Links>,
 }
 
 impl Holding<'_, '_> {
     fn document(&self, value: &Value) -> Option<Rc<Document>> {
-        let (policy, rules) = Default::default();
-        Some(Rc::new(Document { value: value.clone(), owner: self.owner, policy, rules }))
+        Some(Rc::new(Document::new(value, self.owner)))
     }
 }
 
@@ -106,7 +72,7 @@ impl World {
         for holding in &holdings {
             world.remove_own(values, holding);
         }
-        world.evict(values, holders, &holdings);
+        exclusive::evict(&mut world, values, holders, &holdings);
         let mut by_instance = FxHashMap::<InstanceId, Vec<&Holding>>::default();
         holdings.iter().for_each(|holding| by_instance.entry(holding.id).or_default().push(holding));
         let of = |id| by_instance.get(&id).into_iter().flatten();
@@ -159,7 +125,7 @@ impl World {
         }
     }
 
-    fn remove(&mut self, link: &(Holder, Grant), through: InstanceId, why: Option<Why>) {
+    pub fn remove(&mut self, link: &(Holder, Grant), through: InstanceId, why: Option<Why>) {
         let entry = self.entry(link);
         (entry.held.after, entry.through.before, entry.why) = (None, Some(through), why);
     }
@@ -179,7 +145,7 @@ impl World {
             holding.links.before.iter().filter(|(link, _)| destroys || !holding.links.after.contains_key(link))
         {
             let entry = self.entry(link);
-            if is_copy && destroys && links::is_default(value) {
+            if is_copy && destroys && is_default(value) {
                 entry.held = Pair::default();
             } else if !is_copy || entry.through.before.is_none() {
                 self.remove(link, holding.id, None);
@@ -188,62 +154,6 @@ impl World {
         let is_gone = instance.action() == Action::Delete || holding.reader.is_retargeted();
         if destroys && is_gone && holding.reader.hides_grants() {
             self.gap(holding.id, "the text hides some of its grants".into());
-        }
-    }
-
-    /// A new exclusive resource removes what it does not list.
-    fn evict(&mut self, values: &Values, holders: &Holders, holdings: &[Holding]) {
-        let model = values.analysis.model;
-        let is_exclusive =
-            |holding: &&Holding| matches!(holding.row.claim, Claim::Holder | Claim::Grant | Claim::Target);
-        let new: Vec<_> =
-            holdings.iter().filter(is_exclusive).filter(|holding| model[holding.id].action().creates()).collect();
-        if new.is_empty() {
-            return;
-        }
-        let mut within = FxHashMap::<_, Vec<(Holder, Grant)>>::default();
-        for (holder, grant) in
-            self.holdings.iter().flat_map(|(holder, all)| all.keys().map(move |grant| (holder, grant)))
-        {
-            for extent in extents(Some(holder), grant) {
-                within.entry(extent).or_default().push((holder.clone(), grant.clone()));
-            }
-        }
-        let shows_all = |holding: &&Holding| {
-            holding.row.claim != Claim::Listed
-                && values.exists(holding.id, Side::Before)
-                && !holding.reader.hides_grants()
-        };
-        let seen: FxHashSet<_> =
-            holdings.iter().filter(shows_all).filter_map(|holding| holding.reader.extent(Side::Before)).collect();
-        for holding in new {
-            let Some(extent) = holding.reader.extent(Side::After) else { continue };
-            let unlisted =
-                within.remove(&extent).into_iter().flatten().filter(|link| !holding.links.after.contains_key(link));
-            unlisted.for_each(|link| self.remove(&link, holding.id, Some(Why::Evicted)));
-
-            let (holder, grant) = &extent;
-            let is_seen =
-                seen.contains(&extent) || (holder.is_none() && extents(None, grant).any(|wider| seen.contains(&wider)));
-            let is_new = holder
-                .as_ref()
-                .map_or_else(|| has_new_parent(values, holding.id), |holder| holders.is_absent(holder, Side::Before));
-            if !is_seen && !is_new && grant.scope.on.written.is_known() {
-                let what = match holder {
-                    Some(holder) => {
-                        format!("every other {} of {} `{}`", grant.kind, holder.kind, holder.name.written.bare())
-                    }
-                    None if grant.name.written.is_null() => {
-                        format!("every other grant on {}", grant.scope.on.written.bare())
-                    }
-                    None => format!(
-                        "every other member of `{}` on {}",
-                        grant.name.written.bare(),
-                        grant.scope.on.written.bare()
-                    ),
-                };
-                self.gap(holding.id, format!("it removes {what}, and the plan does not show what is there now"));
-            }
         }
     }
 
@@ -261,7 +171,7 @@ impl World {
             holding.links.before.keys().for_each(|link| _ = self.entry(link).why.get_or_insert(Why::Unknown));
         }
         for (link, value) in &holding.links.after {
-            let is_kept = is_update && holding.links.before.get(link).is_some_and(|old| !differs(old, value));
+            let is_kept = is_update && holding.links.before.get(link) == Some(value);
             // A list of names keeps policies, and adds none.
             if is_kept || (link.1.gives.is_document() && value.is_null()) {
                 continue;
@@ -317,34 +227,13 @@ impl World {
         }
     }
 
-    fn gap(&mut self, through: InstanceId, reason: String) {
+    pub fn gap(&mut self, through: InstanceId, reason: String) {
         self.gaps.insert(Gap { through, reason });
     }
 }
 
-/// Each extent that a grant lies in: its holder's, its members' and its target's.
-fn extents(holder: Option<&Holder>, grant: &Grant) -> impl Iterator<Item = (Option<Holder>, Grant)> {
-    let members = Grant { slot: Value::Null, ..grant.clone() };
-    let nameless = Grant { name: handle(&Value::Null), ..members.clone() };
-    let target = Grant { scope: Scope { condition: Value::Null, ..grant.scope.clone() }, ..nameless.clone() };
-    [(holder.cloned(), nameless), (None, members), (None, target)].into_iter()
-}
-
-fn has_new_parent(values: &Values, id: InstanceId) -> bool {
-    let (analysis, model) = (values.analysis, values.analysis.model);
-    let others = ["member", "members", "role"];
-    let mut parents =
-        catalog::parents(model[id].resource_type()).filter(|row| !row.by.paths().any(|path| others.contains(&path)));
-    parents.any(|row| {
-        let named = names::argument_tuples(model, id, &row.by);
-        let mut found =
-            row.parents.iter().flat_map(|handles| named.iter().flat_map(|name| analysis.names.find(handles, name)));
-        found.any(|parent| model[parent].action().creates())
-    })
-}
-
 /// Nothing is read unless some change touches an attribute that holds a grant.
-pub fn is_touched(analysis: &crate::analysis::Analysis) -> bool {
+pub fn is_touched(analysis: &Analysis) -> bool {
     let mut rows = FxHashMap::default();
     let mut changes = analysis.model.changes().filter(|(_, instance, _)| instance.address.is_managed());
     let is_direct = changes.any(|(_, instance, _)| {
@@ -368,22 +257,14 @@ fn read<'q, 'a>(values: &'q Values<'q, 'a>, holders: &'q Holders<'q, 'a>) -> Vec
         let kind = instance.address.kind();
         let rows: &Vec<_> = rows.entry(kind).or_insert_with(|| grants::grants_of(kind).collect());
         // Text without its refresh lines does not mention what stays.
-        let is_there =
-            || instance.planned.is_some() || (is_text && crate::analysis::objects::staying(model, id).is_some());
+        let is_there = || instance.planned.is_some() || (is_text && objects::staying(model, id).is_some());
         if rows.is_empty() || instance.action() == Action::Read || !is_there() {
             continue;
         }
         for &row in rows {
             let reader = Reader::new(values, holders, id, row);
             let links = Pair::of(|side| reader.links(side));
-            if row.claim != Claim::Listed
-                || row.gives == Gives::Boundary
-                || !links.before.is_empty()
-                || !links.after.is_empty()
-                || reader.hides_grants()
-            {
-                holdings.push(Holding { id, owner, row, reader, links });
-            }
+            holdings.push(Holding { id, owner, row, reader, links });
         }
     }
     holdings
