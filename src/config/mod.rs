@@ -15,6 +15,8 @@ mod sensitive;
 mod symbolic;
 #[cfg(test)]
 pub mod testing;
+#[cfg(test)]
+mod tests;
 mod timing;
 mod tree;
 
