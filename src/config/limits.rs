@@ -2,7 +2,9 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::value::Value;
+use super::symbolic::{Branches, FOR, SELECT, digest};
+use super::timing::holds_back;
+use crate::value::{Timing, Value};
 
 pub const MAX_MODULE_DEPTH: usize = 64;
 /// Declarations, counted again for each call of their module.
@@ -19,6 +21,13 @@ pub const MAX_NESTING: usize = 16_384;
 pub const MAX_VALUE_SIZE: usize = 1_000_000;
 pub const MAX_VALUE_DEPTH: usize = 512;
 
+/// Past these a term is kept only as a digest. Those that stand for a collection may hold whole tables of settings.
+const MAX_TERM_SIZE: usize = 2_000;
+const MAX_COLLECTION_TERM_SIZE: usize = 100_000;
+const MAX_TERM_DEPTH: usize = 128;
+/// Of conditionals inside conditionals. Each operation on such a value is done once for every arm.
+const MAX_OUTCOMES: usize = 48;
+
 /// Collections at least this large are remembered, so that wrapping one does not cost a walk through it.
 const WORTH_REMEMBERING: usize = 48;
 
@@ -33,6 +42,9 @@ pub struct Scales {
 pub struct Extent {
     pub size: usize,
     pub depth: usize,
+    pub has_unknown: bool,
+    pub has_late: bool,
+    pub has_volatile: bool,
 }
 
 impl Scales {
@@ -42,21 +54,46 @@ impl Scales {
             Value::List(items) | Value::Set(items) => (items.as_ptr() as usize, items.len()),
             Value::Map(map) => (map.entries().as_ptr() as usize, map.len()),
             Value::Json(inner) => (std::sync::Arc::as_ptr(inner) as usize, 0),
-            Value::Unknown(unknown) => return Extent { size: unknown.size(), depth: unknown.depth() },
-            _ => return Extent { size: value.own_size(), depth: 0 },
+            Value::Unknown(unknown) => {
+                let (has_late, has_volatile) = (unknown.timing() == Timing::Apply, unknown.is_volatile());
+                return Extent { size: unknown.size(), depth: unknown.depth(), has_unknown: true, has_late, has_volatile };
+            }
+            _ => return Extent { size: value.own_size(), ..Extent::default() },
         };
         if let Some((_, extent)) = self.seen.get(&identity) {
             return *extent;
         }
         *work += identity.1;
-        let mut extent = Extent { size: value.own_size(), depth: 1 };
+        let mut extent = Extent { size: value.own_size(), depth: 1, ..Extent::default() };
         for child in value.children() {
             let part = self.measure(child, work);
-            extent = Extent { size: extent.size.saturating_add(part.size), depth: extent.depth.max(part.depth + 1) };
+            extent.size = extent.size.saturating_add(part.size);
+            extent.depth = extent.depth.max(part.depth + 1);
+            extent.has_unknown |= part.has_unknown;
+            extent.has_late |= part.has_late;
+            extent.has_volatile |= part.has_volatile;
         }
         if extent.size >= WORTH_REMEMBERING {
             self.seen.insert(identity, (value.clone(), extent));
         }
         extent
+    }
+}
+
+/// Terms share their operands, so they can double at each step. An unknown value loses little by being a digest: it
+/// is still the same as itself, and still waits for what it waited for.
+pub fn abridged(value: Value) -> Value {
+    fn outcomes(value: &Value) -> usize {
+        Branches::of(value).map_or(1, |branches| branches.arms.into_iter().map(outcomes).sum())
+    }
+    let Value::Unknown(unknown) = &value else { return value };
+    let is_collection = || matches!(value.as_call(), Some((FOR | SELECT | "toset" | "try", _))) || Branches::of(&value).is_some();
+    let fits = unknown.size() <= MAX_TERM_SIZE || (unknown.size() <= MAX_COLLECTION_TERM_SIZE && is_collection());
+    if fits && unknown.depth() <= MAX_TERM_DEPTH && (unknown.size() <= MAX_OUTCOMES || outcomes(&value) <= MAX_OUTCOMES) {
+        return value;
+    }
+    match (unknown.size() <= MAX_VALUE_SIZE).then(|| holds_back(&value)).flatten() {
+        Some(late) if late.own_size() < MAX_OUTCOMES => Value::call("derived", vec![digest(&value), late.clone()]),
+        _ => digest(&value),
     }
 }

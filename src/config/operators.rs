@@ -5,7 +5,8 @@ use crate::syntax::BinaryOp;
 use crate::value::{Number, Sameness, Term, Value};
 
 /// Calls whose result may be null. Terraform knows of every other that it is not, even while it is unknown.
-const MAY_GIVE_NULL: [&str; 18] = [
+const MAY_GIVE_NULL: [&str; 19] = [
+    "derived",
     "?:",
     "[]",
     "value",

@@ -1,9 +1,9 @@
 //! The symbolic calls that stand for the language's own constructs, and how they simplify.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 use crate::model::Guard;
-use crate::value::{Sameness, Term, Text, Timing, Value};
+use crate::value::{Term, Text, Timing, Value};
 
 /// `(test, then, otherwise)`.
 pub const CONDITIONAL: &str = "?:";
@@ -60,12 +60,17 @@ pub fn logical(decisive: bool, left: &Value, right: &Value) -> Value {
         (_, Some(known)) if known == decisive => decisive.into(),
         (Some(_), _) => right.clone(),
         (_, Some(_)) => left.clone(),
-        _ if left.compare(right) == Sameness::Same => left.clone(),
+        _ if left == right && left.identifies() => left.clone(),
         _ => Value::call(if decisive { "||" } else { "&&" }, vec![left.clone(), right.clone()]),
     }
 }
 
 pub fn conditional(test: &Value, then: Value, otherwise: Value) -> Value {
+    let settle = |arm: Value, position: usize| match arm.as_call() {
+        Some((CONDITIONAL, [inner, arms @ ..])) if inner == test && test.identifies() => arms.get(position).cloned(),
+        _ => None,
+    }.unwrap_or(arm);
+    let (then, otherwise) = (settle(then, 0), settle(otherwise, 1));
     match (test.as_bool(), test.as_call(), then.as_bool(), otherwise.as_bool()) {
         (Some(holds), ..) => {
             if holds {
@@ -112,7 +117,7 @@ impl<'a> Branches<'a> {
 
     /// Whether the same arm of both is always picked.
     pub fn goes_with(&self, other: &Branches) -> bool {
-        self.names == other.names && self.selector.compare(other.selector) == Sameness::Same
+        self.names == other.names && self.selector == other.selector && self.selector.identifies()
     }
 
     /// The same choice between other arms. `None` is an arm that cannot be taken without an error.
@@ -189,6 +194,18 @@ pub fn under(value: &Value, guard: &Guard) -> Option<Value> {
     }
 }
 
+/// A small term that is the same as another's exactly when the values are.
+pub fn digest(value: &Value) -> Value {
+    if value.identifies() { named_after(value, "derived", 0) } else { Value::opaque() }
+}
+
+fn named_after(value: &Value, function: &str, salt: usize) -> Value {
+    let hash = BuildHasherDefault::<DefaultHasher>::new().hash_one((value, salt));
+    let is_early = value.as_unknown().is_some_and(|unknown| unknown.timing() == Timing::Plan);
+    let term = Term::Call { function: function.into(), args: vec![(hash as i64).into()] };
+    Value::unknown(term, if is_early { Timing::Plan } else { Timing::Unclear })
+}
+
 /// The one element that stands for all of an unknown collection.
 pub struct Generic {
     pub key: Value,
@@ -198,13 +215,7 @@ pub struct Generic {
 
 /// Two loops over one collection share their element unless `salt` differs, as it must where one is inside the other.
 pub fn generic(collection: &Value, salt: usize) -> Generic {
-    let own = |name: &str| {
-        let mut hasher = DefaultHasher::new();
-        (collection, salt).hash(&mut hasher);
-        let is_early = collection.as_unknown().is_some_and(|unknown| unknown.timing() == Timing::Plan);
-        let term = Term::Call { function: name.into(), args: vec![(hasher.finish() as i64).into()] };
-        Value::unknown(term, if is_early { Timing::Plan } else { Timing::Unclear })
-    };
+    let own = |name: &str| named_after(collection, name, salt);
     let always = Value::Bool(true);
     match (collection, collection.as_call()) {
         (_, Some((INSTANCES, [instance, key]))) if salt == 0 => {

@@ -48,7 +48,7 @@ pub fn holds_back_part(value: &Value) -> Option<&Value> {
 }
 
 /// The late value that keeps this one wholly unknown.
-fn holds_back(value: &Value) -> Option<&Value> {
+pub fn holds_back(value: &Value) -> Option<&Value> {
     let unknown = match value {
         Value::Json(inner) => return holds_back_part(inner),
         Value::Unknown(unknown) if unknown.timing() == Timing::Apply => unknown,

@@ -70,6 +70,8 @@ fn write_call(f: &mut fmt::Formatter<'_>, function: &str, args: &[Value], size: 
     let is_operator = !function.starts_with(char::is_alphabetic);
     match (function, args) {
         ("sensitive", _) => f.write_str("(sensitive value)"),
+        ("derived", _) => f.write_str("(unknown)"),
+        ("try", [value, fallback, _]) if size <= MAX_SHOWN_SIZE => write!(f, "try({value}, {fallback})"),
         ("key" | "value", _) => write!(f, "each.{function}"),
         ("instances", [generic, _]) => write!(f, "{generic}"),
         ("for" | "select" | "group", _) => f.write_str("[for ...]"),

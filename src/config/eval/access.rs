@@ -2,7 +2,8 @@
 
 use std::path::Path;
 
-use super::{Env, Evaluation, Evaluator, Failure, Risk, failure};
+use super::attempts::Success;
+use super::{Env, Evaluation, Evaluator, Failure, failure};
 use crate::config::module::ItemKind;
 use crate::config::operators::number;
 use crate::config::references::{resolve, step_name};
@@ -138,8 +139,14 @@ impl Evaluator<'_> {
     }
 
     fn unclear_index(&mut self, base: &Value, key: &Value) -> Value {
-        self.risk = Risk::Unclear;
+        self.may_miss(base, key);
         Value::call(CHOICE, vec![base.clone(), key.clone()])
+    }
+
+    /// Only the keys of a known map bear on it.
+    fn may_miss(&mut self, base: &Value, key: &Value) {
+        let keys = || base.as_map().map(|map| Value::set(map.keys().cloned().map(Value::String)));
+        self.may_fail(|| Value::call(CHOICE, vec![keys().unwrap_or_else(|| base.clone()), key.clone()]));
     }
 
     fn index_by_unknown(&mut self, base: &Value, key: &Value, span: Span) -> Option<Value> {
@@ -151,13 +158,13 @@ impl Evaluator<'_> {
             && let element = generic(base, 0)
             && element.key == *key
         {
-            self.risk = Risk::Unclear;
+            self.may_miss(base, key);
             return Some(element.value);
         }
-        self.risk = Risk::Unclear;
+        self.may_miss(base, key);
         let arms = Branches::of_map(base, key);
         let chosen = arms.and_then(|it| it.with(it.arms.iter().map(|arm| Some((*arm).clone())).collect()));
-        Some(chosen.unwrap_or_else(|| self.unclear_index(base, key)))
+        Some(chosen.unwrap_or_else(|| Value::call(CHOICE, vec![base.clone(), key.clone()])))
     }
 
     /// `None` where the key is certain to be missing.
@@ -175,7 +182,7 @@ impl Evaluator<'_> {
             }
             (Term::Attribute { path, .. }, _) if path.0.is_empty() => return None,
             (Term::Attribute { instance, path }, _) => {
-                self.risk = Risk::Unclear;
+                self.may_miss(base, key);
                 return Some(self.attribute(instance, path.then(step)));
             }
             (Term::Input(name), _) => {
@@ -183,7 +190,7 @@ impl Evaluator<'_> {
                     let output = self.call_of(scope).module.find(ItemKind::Output, "", &key.to_text()?)?;
                     return Some(self.value_of(scope, output));
                 }
-                self.risk = Risk::Unclear;
+                self.may_miss(base, key);
                 let path = AttrPath(vec![value::Step::Name(name.clone()), step]);
                 return Some(input(path.to_string(), unknown.timing()));
             }
@@ -191,7 +198,7 @@ impl Evaluator<'_> {
         }
         match base.as_call() {
             Some((INSTANCES, [instance, _])) => {
-                self.risk = Risk::Unclear;
+                self.may_miss(base, key);
                 let key = match step {
                     value::Step::Index(index) => Key::Index(index as u64),
                     value::Step::Name(name) => Key::Name(name),
@@ -203,7 +210,7 @@ impl Evaluator<'_> {
             Some((SELECT, [written])) if entries(written).all(|entry| entry.key.as_str().is_some()) => {
                 self.steps += written.items().len() / 8;
                 let entry = entries(written).find(|entry| entry.key.to_text() == key.to_text())?;
-                self.fails_unless(entry.test.clone());
+                self.fails_unless(Success { test: entry.test.clone(), is_plain: true });
                 Some(entry.value.clone())
             }
             _ => Some(self.unclear_index(base, key)),

@@ -1,14 +1,14 @@
 //! Function calls, and those functions that need more than their arguments' values.
 
 use super::host::FileHost;
-use super::{Env, Evaluation, Evaluator, Risk, failure};
+use super::{Env, Evaluation, Evaluator, failure};
 use crate::config::functions::{self, FunctionError};
+use crate::config::limits::MAX_VALUE_SIZE;
 use crate::config::operators::round_quotient;
 use crate::config::sensitive::conceal;
-use crate::config::symbolic::{FOR, INSTANCES, conditional, generic, is_symbolic};
-use crate::config::timing::holds_back_part;
+use crate::config::symbolic::{FOR, INSTANCES, generic, is_symbolic};
 use crate::source::Span;
-use crate::syntax::{Call, Expr};
+use crate::syntax::Call;
 use crate::value::{Term, Value};
 
 /// Functions that are worth applying to each arm of a conditional, because they take a collection apart.
@@ -47,13 +47,14 @@ impl Evaluator<'_> {
             && let Some(last) = arguments.pop()
         {
             if is_symbolic(&last) {
-                self.risk = Risk::Unclear;
                 arguments.push(last);
                 // For these two, what is known of the list still tells what is known of the result.
-                return Ok(match name {
+                let result = match name {
                     "merge" | "concat" => Value::call(name, vec![Value::call("flatten", vec![Value::list(arguments)])]),
                     _ => Value::call(&format!("{name}..."), arguments),
-                });
+                };
+                self.may_fail(|| result.clone());
+                return Ok(result);
             }
             arguments.extend_from_slice(last.as_items().ok_or_else(|| failure(span, "only a list can be expanded"))?);
         }
@@ -83,78 +84,31 @@ impl Evaluator<'_> {
             _ => {}
         }
         let arguments: Vec<Value> = arguments.iter().map(|argument| self.opened(argument.clone())).collect();
-        let size: usize = arguments.iter().map(|argument| self.scales.measure(argument, &mut self.steps).size).sum();
-        if size > crate::config::limits::MAX_VALUE_SIZE {
+        let size = arguments.iter().fold(0, |size: usize, argument| size.saturating_add(self.measure(argument).size));
+        if size > MAX_VALUE_SIZE {
             return Ok(self.give_up(span, "it is too large"));
-        } else if !matches!(name, "lookup" | "element" | "length") || arguments.iter().take(2).any(is_symbolic) {
-            self.steps += size / 8;
         }
         let result = functions::call(name, &arguments, &FileHost::new(self, span, env));
+        let is_open = result.as_ref().is_ok_and(is_symbolic);
+        self.steps += match name {
+            _ if is_open || !STRUCTURAL.contains(&name) => size / 16,
+            "lookup" | "element" | "length" => 0,
+            "merge" | "concat" | "keys" | "values" => arguments.iter().map(|it| it.children().count()).sum::<usize>() / 4,
+            _ => size / 16,
+        };
         match result {
             Ok(value) => {
-                self.steps += value.own_size();
-                let is_total = Term::is_volatile_function(name);
-                if !is_total
-                    && is_symbolic(&value)
-                    && !arguments.iter().any(|it| it.children().any(|part| *part == value))
-                {
-                    self.risk = Risk::Unclear;
+                self.steps += value.as_str().map_or(0, str::len) / 32;
+                let is_picked = || matches!(name, "lookup" | "element" | "one") && !arguments.iter().take(2).any(is_symbolic);
+                if is_open && !Term::is_volatile_function(name) && !is_picked() {
+                    self.may_fail(|| Value::call(name, arguments));
                 }
                 Ok(value)
             }
-            Err(FunctionError::Invalid(reason)) => Err(failure(span, format!("of an error in {reason}"))),
+            Err(FunctionError::Invalid(reason)) => Err(failure(span, reason)),
             Err(FunctionError::Unsupported) => {
                 Ok(self.give_up(span, &format!("this call of `{name}` is beyond what whyplan evaluates")))
             }
         }
     }
-
-    /// The result, and what it hangs on that it is no error.
-    fn attempt(&mut self, expr: &Expr, env: Env) -> (Evaluation, Risk) {
-        let outer = std::mem::take(&mut self.risk);
-        let result = self.eval(expr, env);
-        (result, std::mem::replace(&mut self.risk, outer))
-    }
-
-    /// Taking the fallback for something that is merely unknown would invent facts.
-    fn first_that_works(&mut self, options: &[Expr], span: Span, env: Env) -> Evaluation {
-        let mut open = Vec::new();
-        let mut last = None;
-        for option in options {
-            match self.attempt(option, env) {
-                (Ok(value), Risk::None) => {
-                    last = Some(as_try_gives(value));
-                    break;
-                }
-                (Ok(value), risk) => open.push((value, risk)),
-                (Err(_), _) => {}
-            }
-        }
-        if last.is_none() {
-            self.risk = Risk::Unclear;
-            last = open.pop().map(|(value, _)| value);
-        }
-        let last = last.ok_or_else(|| failure(span, "every argument of `try` fails"))?;
-        Ok(open.into_iter().rfold(last, |fallback, (value, risk)| match risk {
-            Risk::Unless(test) => conditional(&test, as_try_gives(value), fallback),
-            _ => Value::call("try", vec![value, fallback]),
-        }))
-    }
-
-    fn can(&mut self, attempt: &Expr, env: Env) -> Value {
-        match self.attempt(attempt, env) {
-            (Err(_), _) => false.into(),
-            (Ok(value), _) if holds_back_part(&value).is_some() => Value::call("can", vec![value]),
-            (Ok(_), Risk::None) => true.into(),
-            (Ok(_), Risk::Unless(test)) => test,
-            // A known value does not tell what could have gone wrong, so two such attempts are never the same.
-            (Ok(value), Risk::Unclear) if !value.is_unknown() => Value::call("can", vec![value, Value::opaque()]),
-            (Ok(value), Risk::Unclear) => Value::call("can", vec![value]),
-        }
-    }
-}
-
-/// Terraform's `try` makes a collection wholly unknown while any part of it is.
-fn as_try_gives(value: Value) -> Value {
-    if !is_symbolic(&value) && holds_back_part(&value).is_some() { Value::call("try", vec![value]) } else { value }
 }

@@ -120,7 +120,7 @@ impl Evaluator<'_> {
         };
         self.steps += count.min(MAX_REPETITIONS);
         if count > MAX_REPETITIONS || count + self.objects.len() + self.scopes.len() > MAX_INSTANCES {
-            self.gap(span, "there are too many instances, so one was checked in place of all");
+            self.gaps.add(span, "it makes too many instances, so one was checked in place of all");
             return None;
         }
         match (kind, value, value.as_call()) {

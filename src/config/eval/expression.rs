@@ -1,6 +1,7 @@
 //! Literals, operators, conditionals and templates.
 
-use super::{Env, Evaluation, Evaluator, Risk, failure};
+use super::attempts::Success;
+use super::{Env, Evaluation, Evaluator, failure};
 use crate::config::limits::MAX_VALUE_SIZE;
 use crate::config::operators::{self, truth};
 use crate::config::symbolic::{Branches, CONDITIONAL, SELECT, conditional, is_symbolic, not};
@@ -86,7 +87,7 @@ impl Evaluator<'_> {
             }
             let second = match self.eval(right, env) {
                 Err(_) if is_symbolic(&first) => {
-                    self.risk = Risk::Unclear;
+                    self.may_fail(Value::opaque);
                     return Ok(first);
                 }
                 second => second?,
@@ -96,14 +97,14 @@ impl Evaluator<'_> {
         let second = self.eval(right, env)?;
         let is_equality = matches!(operator, BinaryOp::Equal | BinaryOp::NotEqual);
         if is_equality {
-            self.steps += self.scales.measure(&first, &mut self.steps).size / 8;
+            self.steps += self.measure(&first).size / 8;
             let is_written_out = |expr: &Expr| matches!(expr.kind, ExprKind::Tuple(_) | ExprKind::Object(_));
             if is_written_out(left) && is_written_out(right) && first.is_known() && second.is_known() {
                 let same = first == second && first.compare(&second) == Sameness::Same;
                 return Ok((same == (operator == BinaryOp::Equal)).into());
             }
         } else if is_symbolic(&first) || is_symbolic(&second) {
-            self.risk = Risk::Unclear;
+            self.may_fail(|| Value::call(operator.symbol(), vec![first.clone(), second.clone()]));
         }
         self.across_branches(&[first, second], &mut |_, operands| match operands {
             [first, second] => operators::apply(operator, first, second).map_err(|reason| failure(span, reason)),
@@ -127,17 +128,14 @@ impl Evaluator<'_> {
         if let Some(holds) = test.as_bool() {
             return arm(self, holds);
         }
-        let outer = std::mem::take(&mut self.risk);
-        let arms = (arm(self, true), arm(self, false));
-        // What an arm risks is risked only when it is taken, so the exact condition is lost.
-        self.risk = if self.risk == Risk::None { outer } else { Risk::Unclear };
-        match arms {
+        let ((then, first), (otherwise, second)) = (self.apart(|it| arm(it, true)), self.apart(|it| arm(it, false)));
+        if self.success.is_some() {
+            let is_plain = first.is_plain && second.is_plain;
+            self.fails_unless(Success { test: conditional(test, first.test, second.test), is_plain });
+        }
+        match (then, otherwise) {
             (Ok(then), Ok(otherwise)) => Ok(conditional(test, then, otherwise)),
-            (Err(error), Err(_)) => Err(error),
-            (then, otherwise) => {
-                self.fails_unless(if then.is_ok() { test.clone() } else { not(test) });
-                then.or(otherwise)
-            }
+            (then, otherwise) => then.or(otherwise),
         }
     }
 
@@ -167,16 +165,18 @@ impl Evaluator<'_> {
     ) -> Evaluation {
         self.steps += branches.arms.len();
         if self.is_spent() {
-            self.risk = Risk::Unclear;
-            return Ok(Value::opaque());
+            return Ok(self.unseen());
         } else if branches.is_conditional() {
             return self.either(branches.selector, &mut |it, holds| apply(it, usize::from(!holds)));
         }
-        let mut error = None;
-        let arms = (0..branches.arms.len()).map(|arm| apply(self, arm).map_err(|it| error = Some(it)).ok()).collect();
-        if error.is_some() {
-            self.risk = Risk::Unclear;
+        let (results, needs): (Vec<_>, Vec<_>) = (0..branches.arms.len()).map(|arm| self.apart(|it| apply(it, arm))).unzip();
+        if self.success.is_some() {
+            let is_plain = needs.iter().all(|need| need.is_plain);
+            let test = branches.with(needs.into_iter().map(|need| Some(need.test)).collect());
+            self.fails_unless(Success { test: test.unwrap_or_else(Value::opaque), is_plain });
         }
+        let mut error = None;
+        let arms = results.into_iter().map(|result| result.map_err(|it| error = Some(it)).ok()).collect();
         branches.with(arms).map_or_else(|| error.map_or_else(|| Ok(Value::opaque()), Err), Ok)
     }
 
@@ -196,8 +196,8 @@ impl Evaluator<'_> {
             });
         }
         // An unknown piece may turn out null, which is an error.
-        if pieces.iter().any(|piece| piece.is_unknown() && may_be_null_text(piece)) {
-            self.risk = Risk::Unclear;
+        for piece in pieces.iter().filter(|piece| may_be_null_text(piece)) {
+            self.may_fail(|| Value::call("tostring", vec![piece.clone()]));
         }
         Ok(self.join(pieces, span))
     }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{Binding, Env, Evaluation, Evaluator, Risk, failure};
+use super::{Binding, Env, Evaluation, Evaluator, failure};
 use crate::config::block_type;
 use crate::config::references::static_name;
 use crate::config::symbolic::{Branches, FOR, SELECT, conditional, entries, generic, is_symbolic, logical};
@@ -80,9 +80,9 @@ impl<'a> Evaluator<'a> {
             let element = generic(&collection, env.generic_loops);
             let inside = Env { generic_loops: env.generic_loops + 1, ..env };
             let made = make(self, &element.key, &element.value, inside);
-            self.risk = Risk::Unclear;
+            self.may_fail(|| Value::call("keys", vec![collection.clone()]));
             // The collection may be empty, so an error for its element need not be one for the loop.
-            let Ok(made) = made else { return Ok(Value::opaque()) };
+            let Ok(made) = made else { return Ok(self.unseen()) };
             let Some(made) = made else { return gather(Vec::new(), shape, span) };
             let value = if shape == Shape::Groups { Value::call("group", vec![made.value]) } else { made.value };
             return Ok(Value::call(FOR, vec![collection, made.key, value, logical(false, &element.test, &made.test)]));
@@ -91,10 +91,10 @@ impl<'a> Evaluator<'a> {
         let mut made = Vec::with_capacity(known.len());
         for element in known {
             if self.is_spent() {
-                return Ok(Value::opaque());
+                return Ok(self.unseen());
             }
             match make(self, &element.key, &element.value, env) {
-                Err(_) if element.test.is_unknown() => self.risk = Risk::Unclear,
+                Err(_) if element.test.is_unknown() => self.may_fail(Value::opaque),
                 result => {
                     made.extend(result?.map(|it| Element { test: logical(false, &element.test, &it.test), ..it }))
                 }
@@ -107,6 +107,10 @@ impl<'a> Evaluator<'a> {
                 .filter(|it| it.children().next().is_some())
                 .cloned(),
         );
+        // Unknown keys may turn out equal.
+        if made.iter().any(|it| is_symbolic(&it.key)) {
+            self.may_fail(|| Value::list(made.iter().map(|it| it.key.clone())));
+        }
         match self.within_limits(whole, span) {
             unknown @ Value::Unknown(_) => Ok(unknown),
             _ => gather(made, shape, span),
@@ -134,7 +138,7 @@ impl<'a> Evaluator<'a> {
                 Ok((key, value)) => Ok(Some(Element { key, value, test })),
                 // Such an element must be one that the filter leaves out.
                 Err(_) if is_symbolic(&test) => {
-                    it.risk = Risk::Unclear;
+                    it.may_fail(Value::opaque);
                     Ok(None)
                 }
                 Err(error) => Err(error),

@@ -1,9 +1,11 @@
 //! The evaluator. Each value is worked out when it is first asked for, and once.
 
 mod access;
+mod attempts;
 mod calls;
 mod expand;
 mod expression;
+mod gaps;
 mod host;
 mod loops;
 mod oracle;
@@ -15,10 +17,10 @@ use std::borrow::Cow;
 use std::cell::OnceCell;
 use std::path::PathBuf;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::inputs::Given;
-use super::limits::{MAX_NESTING, MAX_STEPS, MAX_VALUE_DEPTH, MAX_VALUE_SIZE, Scales};
+use super::limits::{Extent, abridged, MAX_NESTING, MAX_STEPS, MAX_VALUE_DEPTH, MAX_VALUE_SIZE, Scales};
 use super::module::{Item, ItemKind, provider_name};
 use super::sensitive::conceal;
 use super::tree::{Call, Tree};
@@ -53,7 +55,7 @@ pub(super) fn run<'a>(setting: Setting<'a>, info: &'a mut ConfigInfo) -> Outcome
         scope_by_address: FxHashMap::default(),
         objects: Vec::new(),
         object_by_address: FxHashMap::default(),
-        risk: Risk::None,
+        success: None,
         steps: 0,
         nesting: 0,
         scales: Scales::default(),
@@ -61,8 +63,7 @@ pub(super) fn run<'a>(setting: Setting<'a>, info: &'a mut ConfigInfo) -> Outcome
         templates: FxHashMap::default(),
         planned_keys: OnceCell::new(),
         secrets: Vec::new(),
-        gaps: Vec::new(),
-        reported: FxHashSet::default(),
+        gaps: gaps::Gaps::default(),
     };
     evaluator.add_scope(0, Text::default(), None, Each::default(), Guard::default());
     let mut next = 0;
@@ -72,7 +73,12 @@ pub(super) fn run<'a>(setting: Setting<'a>, info: &'a mut ConfigInfo) -> Outcome
     }
     evaluator.providers();
     let instances = evaluator.instances();
-    Outcome { instances, secrets: evaluator.secrets, gaps: evaluator.gaps }
+    let mut gaps = evaluator.gaps.sentences(setting.loader.sources);
+    if evaluator.is_spent() {
+        let root = shown(&evaluator.info.root);
+        gaps.push(format!("evaluating {root} took more than {MAX_STEPS} steps, so the rest of its values are unknown"));
+    }
+    Outcome { instances, secrets: evaluator.secrets, gaps }
 }
 
 struct Evaluator<'a> {
@@ -82,7 +88,8 @@ struct Evaluator<'a> {
     scope_by_address: FxHashMap<Text, usize>,
     objects: Vec<Object>,
     object_by_address: FxHashMap<Address, usize>,
-    risk: Risk,
+    /// Set inside `try` and `can`.
+    success: Option<attempts::Success>,
     steps: usize,
     nesting: usize,
     scales: Scales,
@@ -90,9 +97,7 @@ struct Evaluator<'a> {
     templates: FxHashMap<PathBuf, Option<std::rc::Rc<Expr>>>,
     planned_keys: OnceCell<FxHashMap<Text, Vec<Key>>>,
     secrets: Vec<Text>,
-    gaps: Vec<String>,
-    /// The places that already have a gap.
-    reported: FxHashSet<Span>,
+    gaps: gaps::Gaps,
 }
 
 /// One instance of a module.
@@ -170,16 +175,6 @@ fn failure(span: Span, reason: impl Into<Cow<'static, str>>) -> Box<Failure> {
     Box::new(Failure { span, reason: reason.into(), missing: None })
 }
 
-/// Whether the expression in hand may yet fail once its unknown parts are known. `try` and `can` ask.
-#[derive(Clone, Default, PartialEq)]
-enum Risk {
-    #[default]
-    None,
-    /// It succeeds exactly when this holds.
-    Unless(Value),
-    Unclear,
-}
-
 impl<'a> Evaluator<'a> {
     fn call_of(&self, scope: usize) -> &'a Call {
         &self.setting.tree.calls[self.scopes[scope].call]
@@ -239,54 +234,46 @@ impl<'a> Evaluator<'a> {
 
     /// Evaluates a whole argument or definition. An error ends here, as it does in Terraform: no `try` elsewhere sees it.
     fn settle(&mut self, node: NodeId, env: Env, evaluate: impl FnOnce(&mut Self, Env) -> Evaluation) -> Value {
-        let outer = std::mem::take(&mut self.risk);
+        let outer = self.success.take();
         let result = evaluate(self, env);
-        self.risk = outer;
+        self.success = outer;
         result.unwrap_or_else(|failure| {
-            let is_first = !self.reported.contains(&failure.span);
+            let is_first = !self.gaps.has(failure.span);
             if let Some((collection, key)) = failure.missing.filter(|_| is_first) {
                 let is_certain = self.scopes[env.scope].guard.is_always() && !self.info.is_library;
                 self.info.missing_keys.push(MissingKey { node, span: failure.span, collection, key, is_certain });
             }
-            self.give_up(failure.span, &failure.reason)
+            self.gaps.add(failure.span, &failure.reason);
+            Value::opaque()
         })
     }
 
+    /// Terraform refuses a cycle before it evaluates anything, so no `try` sees this.
     fn cycle(&mut self, span: Span) -> Value {
-        self.give_up(span, "it depends on itself")
-    }
-
-    fn give_up(&mut self, span: Span, reason: &str) -> Value {
-        self.gap(span, &format!("a value is unknown because {reason}"));
-        self.risk = Risk::Unclear;
+        self.gaps.add(span, "it depends on itself");
         Value::opaque()
     }
 
-    fn gap(&mut self, span: Span, what: &str) {
-        if self.reported.insert(span)
-            && let Some(file) = self.setting.loader.sources.get(span.file)
-        {
-            self.gaps.push(format!("{}:{}: {what}", shown(&file.path), file.line_of(span.start)));
-        }
+    fn give_up(&mut self, span: Span, reason: &str) -> Value {
+        self.gaps.add(span, reason);
+        self.unseen()
+    }
+
+    /// The value of something that was not evaluated, and so may as well be an error.
+    fn unseen(&mut self) -> Value {
+        self.may_fail(Value::opaque);
+        Value::opaque()
     }
 
     /// Once this is true every expression is unknown, so all loops end at once.
-    fn is_spent(&mut self) -> bool {
-        if self.steps > MAX_STEPS && self.steps < usize::MAX / 2 {
-            self.steps = usize::MAX / 2;
-            let root = shown(&self.info.root);
-            self.gaps.push(format!(
-                "evaluating {root} took more than {MAX_STEPS} steps, so the rest of its values are unknown"
-            ));
-        }
+    fn is_spent(&self) -> bool {
         self.steps > MAX_STEPS
     }
 
     fn eval(&mut self, expr: &Expr, env: Env) -> Evaluation {
         self.steps += 1;
         if self.is_spent() {
-            self.risk = Risk::Unclear;
-            return Ok(Value::opaque());
+            return Ok(self.unseen());
         } else if self.nesting >= MAX_NESTING {
             return Ok(self.give_up(expr.span, "the chain of references to it is too long"));
         }
@@ -296,22 +283,20 @@ impl<'a> Evaluator<'a> {
         result
     }
 
-    /// For a value that was just put together.
-    fn within_limits(&mut self, value: Value, span: Span) -> Value {
-        let extent = self.scales.measure(&value, &mut self.steps);
-        if extent.size > MAX_VALUE_SIZE {
-            self.give_up(span, "it is too large")
-        } else if extent.depth > MAX_VALUE_DEPTH {
-            self.give_up(span, "it is nested too deeply")
-        } else {
-            value
-        }
+    fn measure(&mut self, value: &Value) -> Extent {
+        self.scales.measure(value, &mut self.steps)
     }
 
-    /// Notes that the expression in hand fails unless a test holds.
-    fn fails_unless(&mut self, test: Value) {
-        let risk = Risk::Unless(test);
-        self.risk = if self.risk == Risk::None || self.risk == risk { risk } else { Risk::Unclear };
+    /// For a value that was just put together.
+    fn within_limits(&mut self, value: Value, span: Span) -> Value {
+        let extent = self.measure(&value);
+        if extent.size > MAX_VALUE_SIZE && !value.is_unknown() {
+            self.give_up(span, "it is too large")
+        } else if extent.depth > MAX_VALUE_DEPTH && !value.is_unknown() {
+            self.give_up(span, "it is nested too deeply")
+        } else {
+            abridged(value)
+        }
     }
 
     fn providers(&mut self) {

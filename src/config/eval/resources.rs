@@ -128,18 +128,13 @@ impl<'a> Evaluator<'a> {
         let timing = match (planned, written) {
             (Some(Planned::Known(value)), written) if !value.is_null() || written.is_none() => return value,
             // A value that differs on every run is this resource's fault. What reads it only follows.
-            (_, Some(written)) if self.is_volatile(&written) => Timing::Apply,
+            (_, Some(written)) if self.measure(&written).has_volatile => Timing::Apply,
             (_, Some(written)) => return written,
             (Some(Planned::Unknown(timing)), _) => timing,
             _ if address.is_managed() => self.timing_of_unwritten(address, &path),
             _ => object.map_or(Timing::Unclear, |object| self.timing_of_read(object)),
         };
         Value::unknown(Term::Attribute { instance: address.clone(), path }, timing)
-    }
-
-    fn is_volatile(&mut self, value: &Value) -> bool {
-        self.steps += self.scales.measure(value, &mut self.steps).size / 8;
-        value.any(&mut |part| part.as_unknown().is_some_and(|unknown| unknown.is_volatile()))
     }
 
     /// What the config writes at a path. A nested block also has attributes that the provider sets, so only a single

@@ -2,6 +2,7 @@
 
 use super::{Env, Evaluator};
 use crate::config::inputs::Written;
+use crate::config::limits::MAX_VALUE_SIZE;
 use crate::config::module::flag;
 use crate::config::sensitive::conceal;
 use crate::config::symbolic::{input, under};
@@ -36,10 +37,11 @@ impl Evaluator<'_> {
 
     /// The value as it is whenever the instance exists.
     pub(super) fn simplified(&mut self, value: Value, guard: impl Fn(&Self) -> &crate::model::Guard) -> Value {
-        if guard(self).is_always() || self.is_spent() {
+        let extent = self.measure(&value);
+        if guard(self).is_always() || !extent.has_unknown || self.is_spent() {
             return value;
         }
-        self.steps += self.scales.measure(&value, &mut self.steps).size / 8;
+        self.steps += extent.size.min(MAX_VALUE_SIZE) / 64;
         under(&value, guard(self)).unwrap_or(value)
     }
 

@@ -5,7 +5,8 @@ use crate::value::{Sameness, Secrets, Timing};
 
 #[test]
 fn count_for_each_and_enabled_make_instances() {
-    let model = model(r#"
+    let model = model(
+        r#"
         variable "names" {}
         resource "x" "none" { count = 0 }
         resource "x" "two" { count = 2 }
@@ -16,7 +17,8 @@ fn count_for_each_and_enabled_make_instances() {
         resource "x" "open" { for_each = var.names }
         resource "x" "off" {
           lifecycle { enabled = false }
-        }"#);
+        }"#,
+    );
     assert_eq!(addresses(&model), ["x.two[0]", "x.two[1]", "x.keyed[\"a\"]", "x.open[*]"]);
     assert_eq!(declared(&model, "x.keyed[\"a\"]", "value").as_str(), Some("a1"));
 }
@@ -41,7 +43,8 @@ fn opposite_conditions_exclude_each_other() {
 
 #[test]
 fn blocks_over_one_unknown_collection_share_their_element() {
-    let model = model(r#"
+    let model = model(
+        r#"
         variable "apps" {}
         variable "others" {}
         resource "aws_iam_role" "app" {
@@ -59,14 +62,19 @@ fn blocks_over_one_unknown_collection_share_their_element() {
         resource "x" "other" {
           for_each = var.others
           role     = "app-${each.key}"
-        }"#);
+        }"#,
+    );
     let same = |address| declared(&model, address, "role").compare(declared(&model, "aws_iam_role.app[*]", "name"));
-    assert_eq!(["x.by_key[*]", "x.chained[*]", "x.other[*]"].map(same), [Sameness::Same, Sameness::Same, Sameness::Unknown]);
+    assert_eq!(
+        ["x.by_key[*]", "x.chained[*]", "x.other[*]"].map(same),
+        [Sameness::Same, Sameness::Same, Sameness::Unknown]
+    );
 }
 
 #[test]
 fn dynamic_blocks_join_the_written_ones() {
-    let model = model(r#"resource "x" "y" {
+    let model = model(
+        r#"resource "x" "y" {
         rule { port = 1 }
         dynamic "rule" {
           for_each = [2]
@@ -77,22 +85,31 @@ fn dynamic_blocks_join_the_written_ones() {
           for_each = []
           content {}
         }
-    }"#);
-    assert_eq!(model[model.find("x.y").unwrap()].declared.as_ref().unwrap().to_string(), "{ rule = [{ port = 1 }, { port = 2 }] }");
+    }"#,
+    );
+    assert_eq!(
+        model[model.find("x.y").unwrap()].declared.as_ref().unwrap().to_string(),
+        "{ rule = [{ port = 1 }, { port = 2 }] }"
+    );
 }
 
 #[test]
 fn modules_pass_values_and_providers_without_false_cycles() {
     let model = model_of(&[
-        ("main.tf", r#"module "m" {
+        (
+            "main.tf",
+            r#"module "m" {
             source    = "./m"
             for_each  = toset(["a"])
             providers = { aws = aws.eu }
             name      = each.key
             size      = null
             echo      = module.m["a"].name
-        }"#),
-        ("m/main.tf", r#"
+        }"#,
+        ),
+        (
+            "m/main.tf",
+            r#"
             variable "name" {}
             variable "echo" {}
             variable "size" {
@@ -100,7 +117,8 @@ fn modules_pass_values_and_providers_without_false_cycles() {
               nullable = false
             }
             output "name" { value = var.name }
-            resource "aws_vpc" "v" { all = [var.echo, var.size, path.module] }"#),
+            resource "aws_vpc" "v" { all = [var.echo, var.size, path.module] }"#,
+        ),
     ]);
     let address = "module.m[\"a\"].aws_vpc.v";
     assert_eq!(declared(&model, address, "all").to_string(), r#"["a", 3, "m"]"#);
@@ -109,7 +127,8 @@ fn modules_pass_values_and_providers_without_false_cycles() {
 
 #[test]
 fn a_data_source_is_late_only_while_it_waits() {
-    let model = model(r#"
+    let model = model(
+        r#"
         resource "aws_vpc" "new" {}
         locals { id = aws_vpc.new.id }
         data "aws_subnets" "old" { name = "a" }
@@ -117,7 +136,8 @@ fn a_data_source_is_late_only_while_it_waits() {
         resource "x" "y" {
           old = data.aws_subnets.old.ids
           new = data.aws_subnets.new.ids
-        }"#);
+        }"#,
+    );
     let timing = |argument| declared(&model, "x.y", argument).as_unknown().unwrap().timing();
     assert_eq!(["old", "new"].map(timing), [Timing::Plan, Timing::Apply]);
 }
@@ -126,10 +146,16 @@ fn a_data_source_is_late_only_while_it_waits() {
 fn a_plan_settles_variables_attributes_and_keys() {
     let change = |address: &str, after: &str, unknown: &str| {
         let address = serde_json::to_string(address).unwrap();
-        format!(r#"{{"address": {address}, "change": {{"actions": ["create"], "before": null, "after": {after}, "after_unknown": {unknown}}}}}"#)
+        format!(
+            r#"{{"address": {address}, "change": {{"actions": ["create"], "before": null, "after": {after}, "after_unknown": {unknown}}}}}"#
+        )
     };
-    let changes = [change("aws_vpc.v", r#"{"cidr_block": "10/8"}"#, r#"{"id": true}"#), change("x.y[\"k\"]", "{}", "{}")].join(",");
-    let json = format!(r#"{{"format_version": "1.2", "variables": {{"env": {{"value": "prod"}}}}, "resource_changes": [{changes}]}}"#);
+    let changes =
+        [change("aws_vpc.v", r#"{"cidr_block": "10/8"}"#, r#"{"id": true}"#), change("x.y[\"k\"]", "{}", "{}")]
+            .join(",");
+    let json = format!(
+        r#"{{"format_version": "1.2", "variables": {{"env": {{"value": "prod"}}}}, "resource_changes": [{changes}]}}"#
+    );
     let plan = crate::plan::read(json, &mut Secrets::default()).unwrap().remove(0);
     let main = r#"
         variable "env" { default = "dev" }

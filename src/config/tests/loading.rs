@@ -11,7 +11,10 @@ fn reads_the_files_that_terraform_reads() {
         ("a.tf", "resource \"x\" \"shadowed\" {}"),
         ("a.tofu", "resource \"x\" \"tofu\" {}"),
         (".hidden.tf", "resource \"x\" \"hidden\" {}"),
-        ("b.tf.json", r#"{"locals": {"n": 1}, "resource": {"x": {"json": {"count": "${local.n}", "depends_on": ["x.tofu"]}}}}"#),
+        (
+            "b.tf.json",
+            r#"{"locals": {"n": 1}, "resource": {"x": {"json": {"count": "${local.n}", "depends_on": ["x.tofu"]}}}}"#,
+        ),
         ("c.tf.bak", "resource \"x\" \"backup\" {}"),
     ]);
     assert_eq!(addresses(&model), ["x.tofu", "x.json[0]"]);
@@ -21,8 +24,14 @@ fn reads_the_files_that_terraform_reads() {
 #[test]
 fn an_override_replaces_arguments_and_blocks_and_merges_lifecycle() {
     let model = model_of(&[
-        ("a_override.tf", "locals { b = 3 }\nresource \"x\" \"y\" {\n a = 2\n rule { n = 2 }\n lifecycle { prevent_destroy = true }\n}"),
-        ("main.tf", "locals { b = 1 }\nresource \"x\" \"y\" {\n a = 1\n b = local.b\n rule { n = 1 }\n lifecycle { ignore_changes = [a] }\n}"),
+        (
+            "a_override.tf",
+            "locals { b = 3 }\nresource \"x\" \"y\" {\n a = 2\n rule { n = 2 }\n lifecycle { prevent_destroy = true }\n}",
+        ),
+        (
+            "main.tf",
+            "locals { b = 1 }\nresource \"x\" \"y\" {\n a = 1\n b = local.b\n rule { n = 1 }\n lifecycle { ignore_changes = [a] }\n}",
+        ),
     ]);
     let id = model.find("x.y").unwrap();
     assert_eq!(model[id].declared.as_ref().unwrap().to_string(), "{ a = 2, b = 3, rule = [{ n = 2 }] }");
@@ -34,8 +43,11 @@ fn an_override_replaces_arguments_and_blocks_and_merges_lifecycle() {
 fn variables_follow_terraforms_precedence() {
     let names = ["a", "b", "c", "d", "e", "f", "g"];
     let variables = names.map(|name| format!("variable \"{name}\" {{ default = \"default\" }}\n")).concat();
-    let main = variables + "variable \"h\" { type = list(number) }\nvariable \"i\" {}\nresource \"x\" \"y\" { all = [var.a, var.b, var.c, var.d, var.e, var.f, var.g, var.h, var.i] }";
-    let from = |first: usize, value: &str| names[first..].iter().map(|name| format!("{name} = \"{value}\"\n")).collect::<String>();
+    let main = variables
+        + "variable \"h\" { type = list(number) }\nvariable \"i\" {}\nresource \"x\" \"y\" { all = [var.a, var.b, var.c, var.d, var.e, var.f, var.g, var.h, var.i] }";
+    let from = |first: usize, value: &str| {
+        names[first..].iter().map(|name| format!("{name} = \"{value}\"\n")).collect::<String>()
+    };
     let files = [
         ("main.tf", main.as_str()),
         ("terraform.tfvars", &from(2, "standard")),
@@ -61,16 +73,25 @@ fn variables_follow_terraforms_precedence() {
 #[test]
 fn remote_modules_are_read_where_installed_and_are_gaps_elsewhere() {
     let model = model_of(&[
-        ("main.tf", "module \"here\" { source = \"a/b/aws\" }\nmodule \"away\" { source = \"a/c/aws\" }\nmodule \"lost\" { source = \"./lost\" }"),
-        (".terraform/modules/modules.json", r#"{"Modules": [{"Key": "here", "Source": "a/b/aws", "Dir": ".terraform/modules/here"}]}"#),
+        (
+            "main.tf",
+            "module \"here\" { source = \"a/b/aws\" }\nmodule \"away\" { source = \"a/c/aws\" }\nmodule \"lost\" { source = \"./lost\" }",
+        ),
+        (
+            ".terraform/modules/modules.json",
+            r#"{"Modules": [{"Key": "here", "Source": "a/b/aws", "Dir": ".terraform/modules/here"}]}"#,
+        ),
         (".terraform/modules/here/main.tf", "module \"inner\" { source = \"./inner\" }"),
         (".terraform/modules/here/inner/main.tf", "resource \"x\" \"y\" {}"),
     ]);
     assert_eq!(addresses(&model), ["module.here.module.inner.x.y"]);
-    assert_eq!(model.gaps, [
-        "`module.away` is not installed, so its resources were not checked",
-        "`module.lost` in the current folder calls lost, which holds no readable Terraform files, so its resources were not checked",
-    ]);
+    assert_eq!(
+        model.gaps,
+        [
+            "`module.away` is not installed, so its resources were not checked",
+            "`module.lost` in the current folder calls lost, which holds no readable Terraform files, so its resources were not checked",
+        ]
+    );
 }
 
 #[test]
@@ -113,10 +134,14 @@ fn all_that_feeds_a_secret_is_marked() {
           password   = local.password
           identifier = local.name
         }"#;
-    let (evaluated, sources) = evaluate(&[("main.tf", main), ("terraform.tfvars", "token = \"five\"")], &Inputs::default(), None);
+    let (evaluated, sources) =
+        evaluate(&[("main.tf", main), ("terraform.tfvars", "token = \"five\"")], &Inputs::default(), None);
     let spans = &evaluated.model.config.as_ref().unwrap().sensitive_spans;
     let hidden: String = spans.iter().map(|span| sources.get(span.file).unwrap().slice(*span).to_owned()).collect();
-    assert!(["one", "two", "three", "four", "five"].iter().all(|word| hidden.contains(word)) && !hidden.contains("public"), "{hidden}");
+    assert!(
+        ["one", "two", "three", "four", "five"].iter().all(|word| hidden.contains(word)) && !hidden.contains("public"),
+        "{hidden}"
+    );
     assert!(["three-two", "four", "five"].iter().all(|secret| evaluated.secrets.iter().any(|it| it == secret)));
     assert_eq!(declared(&evaluated.model, "aws_db_instance.db", "password").to_string(), "(sensitive value)");
 }
