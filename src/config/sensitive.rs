@@ -51,6 +51,11 @@ pub(super) fn conceal_at(value: &Value, path: &str, secrets: &mut Vec<Text>) -> 
 /// Adds the expressions of sensitive arguments, variables and outputs, and of all that feeds them.
 pub(super) fn mark_spans(tree: &Tree, given: &Given, graph: &Graph, info: &mut ConfigInfo) {
     let calls_sensitive: FxHashSet<Span> = info.sensitive_spans.iter().copied().collect();
+    // Which variable a broken line was meant to set cannot be told.
+    for file in &given.files {
+        let line = |span: Span| file.source.line_span(file.source.line_of(span.start));
+        info.sensitive_spans.extend(file.errors.iter().filter_map(|error| line(error.span)));
+    }
     let mut feeding: Vec<NodeId> = Vec::new();
     for call in &tree.calls {
         for (item, &id) in call.module.items.iter().zip(&call.nodes) {

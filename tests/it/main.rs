@@ -3,6 +3,7 @@
 
 mod action;
 mod baseline;
+mod check;
 mod docs;
 mod explain;
 mod fix;
@@ -12,6 +13,7 @@ mod input;
 mod input_limits;
 mod layers;
 mod lsp;
+mod limits;
 mod order;
 mod planted_secrets;
 mod reports;

@@ -237,3 +237,41 @@ fn in_general(model: &Model, error: &Diagnostic, node: Option<NodeId>) -> Findin
         ..Finding::new(RuleId::FragileIndex, Severity::Error, message, help)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::super::testing::{explained, findings};
+    use super::*;
+
+    fn config(keys: &str, value: &str) -> String {
+        format!("variable \"keys\" {{ default = [\"a\"] }}\nresource \"x\" \"app\" {{ for_each = toset({keys}) }}\nlocals {{ sizes = {{ small = 1 }} }}\noutput \"it\" {{ value = {value} }}\n")
+    }
+
+    #[test]
+    fn a_literal_key_is_a_note_until_it_is_proved_missing() {
+        for (keys, value, want) in [
+            ("[\"a\"]", "x.app[\"a\"].id", &[Severity::Note][..]),
+            ("[\"a\"]", "x.app[\"b\"].id", &[Severity::Warning]),
+            ("var.keys", "x.app[\"b\"].id", &[Severity::Note]),
+            ("[\"a\"]", "try(x.app[\"b\"].id, null)", &[]),
+            ("[\"a\"]", "[for key in var.keys : x.app[key].id]", &[]),
+        ] {
+            let found = findings(RuleId::FragileIndex, &config(keys, value));
+            assert_eq!(found.iter().map(|it| it.severity).collect::<Vec<_>>(), want, "{value}");
+        }
+    }
+
+    #[test]
+    fn terraforms_error_is_explained_down_to_the_key() {
+        let error = "Error: Invalid index\n\n  on main.tf line 4, in output \"it\":\n    |----------------\n    | x.app is object with no attributes\n";
+        for (value, words) in [
+            (Some("x.app[\"b\"].id"), "asks for `\"b\"`, but `x.app` has only `a`"),
+            (Some("local.sizes[var.keys[0]]"), "asks for `\"a\"`, but `local.sizes` has only `small`"),
+            (Some("x.app[\"a\"].id"), "took the instances from the state"),
+            (None, "at main.tf:4 asks for a key that `x.app` does not have"),
+        ] {
+            let found = explained(RuleId::FragileIndex, error, value.map(|value| config("[\"a\"]", value)).as_deref());
+            assert!(found.len() == 1 && found[0].severity == Severity::Error && found[0].message.contains(words), "{found:?}");
+        }
+    }
+}

@@ -9,6 +9,8 @@ pub mod missing_dependency;
 mod missing_move;
 pub mod never_converges;
 mod self_cancelling;
+#[cfg(test)]
+mod testing;
 pub mod two_owners;
 mod unknown_action;
 mod unknown_keys;

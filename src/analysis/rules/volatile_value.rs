@@ -6,6 +6,7 @@ use super::merging::merge_instances;
 use crate::analysis::{Analysis, Finding, Party, RuleId, Severity};
 use crate::catalog;
 use crate::model::{Action, Instance, InstanceId, Model, Origin};
+use crate::source::Span;
 use crate::value::{AttrPath, Step, Term, Value};
 
 /// A part of an argument that is new on every run.
@@ -145,7 +146,7 @@ fn finding(model: &Model, id: InstanceId, part: &Volatile) -> Finding {
     let label = format!("calls {function}()");
     let trails = model.node_id(id).map(|node| model.graph.trace(node, argument)).unwrap_or_default();
     let call = trails.iter().find_map(|trail| match trail.origin {
-        Origin::Call { function: called, argument } if called == *function => Some((trail.via.last(), argument.span)),
+        Origin::Call { function: called, argument } if called == *function => Some((trail.via.last(), argument.span.map(|span| call_within(model, span, function)))),
         _ => None,
     });
     let finding = Finding::new(RuleId::VolatileValue, severity, message, help);
@@ -155,6 +156,13 @@ fn finding(model: &Model, id: InstanceId, part: &Volatile) -> Finding {
             .at(Party::node(model, via, None, label).with_span(span)),
         _ => finding.at(Party::instance(model, id, Some(argument), label).with_span(call.and_then(|(_, span)| span))),
     }
+}
+
+/// The argument may be a long block or map.
+fn call_within(model: &Model, span: Span, function: &str) -> Span {
+    let text = model.config.as_ref().and_then(|config| config.text(span));
+    let start = text.and_then(|text| text.find(&format!("{function}("))).map(|offset| span.start + offset as u32);
+    start.map_or(span, |start| Span { start, end: start + function.len() as u32, ..span })
 }
 
 /// A data source that is read on every apply does harm only through the resources that use its result.
@@ -207,4 +215,37 @@ fn in_providers(model: &Model) -> impl Iterator<Item = Finding> {
             Some(Finding::new(RuleId::VolatileValue, severity, message, "Remove it from the defaults, or give it a fixed value.").at(party))
         })
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::testing::findings;
+    use super::*;
+
+    #[test]
+    fn severity_follows_where_the_value_ends_up() {
+        let resource = |kind: &str, body: &str| format!("variable \"open\" {{}}\nresource \"{kind}\" \"it\" {{\n{body}\n}}\n");
+        let topic = |body: &str| resource("aws_sns_topic", body);
+        let stamped = "tags = merge(var.open, { At = timestamp() })";
+        let data = "data \"x\" \"sas\" { start = timestamp() }\n";
+        for (main, want) in [
+            (topic("name = \"a-${formatdate(\"YYYY\", timestamp())}\""), &[Severity::Error][..]),
+            (topic(stamped), &[Severity::Error]),
+            (topic(&format!("{stamped}\nlifecycle {{ ignore_changes = [tags[\"Other\"]] }}")), &[Severity::Error]),
+            (topic(&format!("{stamped}\nlifecycle {{ ignore_changes = [tags[\"At\"]] }}")), &[]),
+            (topic(&format!("{stamped}\nlifecycle {{ ignore_changes = all }}")), &[]),
+            (topic("count = 3\nname = uuid()") + "resource \"x\" \"follows\" { name = aws_sns_topic.it[0].name }", &[Severity::Error]),
+            (topic("name = var.open ? uuid() : \"a\""), &[Severity::Warning]),
+            (topic("name = false ? uuid() : \"a\""), &[]),
+            (topic("name = plantimestamp()"), &[Severity::Warning]),
+            (topic("name = merge(var.open, { At = timestamp() }).name"), &[]),
+            (topic("password_wo = uuid()\nprovisioner \"local-exec\" { command = timestamp() }"), &[]),
+            (resource("null_resource", "triggers = { always = timestamp() }"), &[Severity::Note]),
+            (data.to_owned(), &[Severity::Note]),
+            (topic("name = data.x.sas.token") + data, &[Severity::Warning]),
+            ("provider \"aws\" {\n default_tags { tags = { At = timestamp() } }\n}".into(), &[Severity::Error]),
+        ] {
+            assert_eq!(findings(RuleId::VolatileValue, &main).iter().map(|it| it.severity).collect::<Vec<_>>(), want, "{main}");
+        }
+    }
 }

@@ -47,10 +47,10 @@ impl<'h, 'a> FileHost<'h, 'a> {
         let resolved = loader.files.resolve(&written);
         let inside = match &resolved {
             Ok(real) => loader.is_readable(real, &boundary),
-            Err(_) => loader.is_readable(&normalize(&root.real_dir.join(path)), &boundary),
+            Err(_) => normalize(&root.real_dir.join(path)).starts_with(&boundary),
         };
         match resolved {
-            _ if !inside || path.starts_with('~') => Err(self.refuse("it reads a file outside the repository")),
+            _ if !inside || path.starts_with('~') => Err(self.refuse("it reads a file outside the repository or in `.git`")),
             Ok(_) => Ok(Some(written)),
             Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
             Err(_) => Err(self.refuse("a file could not be read")),
