@@ -1,5 +1,9 @@
 //! What the providers' schemas say about attributes (data/schema.tsv).
 
+use std::cell::RefCell;
+
+use rustc_hash::FxHashMap;
+
 use super::table::search_sorted;
 
 pub(super) const TABLE: &str = include_str!("../../data/schema.tsv");
@@ -15,6 +19,8 @@ pub enum AttributeKind {
     Argument,
 }
 
+type Row = [&'static str; 5];
+
 #[derive(Clone, Copy)]
 pub(super) enum Column {
     Computed,
@@ -24,18 +30,32 @@ pub(super) enum Column {
     Identity,
 }
 
-pub(super) fn column(kind: &str, column: Column) -> impl Iterator<Item = &'static str> + use<> {
-    search_sorted(TABLE, kind).into_iter().flat_map(move |(_, line)| cell(line, column))
+/// A type's cells. A large config asks about the same few types again and again, so each thread remembers them.
+fn row(kind: &str) -> Option<Row> {
+    thread_local! {
+        static ROWS: RefCell<FxHashMap<Box<str>, Option<Row>>> = RefCell::default();
+    }
+    ROWS.with_borrow_mut(|rows| {
+        rows.get(kind).copied().unwrap_or_else(|| {
+            let mut cells = search_sorted(TABLE, kind).map(|(_, line)| line.split('\t'));
+            let row = cells.as_mut().map(|cells| std::array::from_fn(|_| cells.next().unwrap_or_default()));
+            *rows.entry(kind.into()).or_insert(row)
+        })
+    })
 }
 
-fn cell(line: &'static str, column: Column) -> impl Iterator<Item = &'static str> {
-    line.split('\t').nth(column as usize).unwrap_or_default().split_ascii_whitespace()
+pub(super) fn column(kind: &str, column: Column) -> impl Iterator<Item = &'static str> + use<> {
+    row(kind).into_iter().flat_map(move |row| cell(row, column))
+}
+
+fn cell(row: Row, column: Column) -> impl Iterator<Item = &'static str> {
+    row[column as usize].split_ascii_whitespace()
 }
 
 /// The kind of a managed type's top-level attribute, or `None` for a data source or a type with no schema here.
 pub fn attribute_kind(kind: &str, attribute: &str) -> Option<AttributeKind> {
-    let (_, line) = search_sorted(TABLE, kind).filter(|_| !kind.starts_with("data."))?;
-    let listed = |column| cell(line, column).any(|name| name == attribute);
+    let row = row(kind).filter(|_| !kind.starts_with("data."))?;
+    let listed = |column| cell(row, column).any(|name| name == attribute);
     Some(if attribute == "id" || listed(Column::Computed) {
         AttributeKind::Computed
     } else if listed(Column::OptionalComputed) {
@@ -48,7 +68,7 @@ pub fn attribute_kind(kind: &str, attribute: &str) -> Option<AttributeKind> {
 /// Whether the collection at a dotted path without indexes (`ingress.cidr_blocks`) is a set, so that its order means
 /// nothing. `None` where the table cannot tell: an unknown type, or a path more than three names deep.
 pub fn is_set(kind: &str, path: &str) -> Option<bool> {
-    let (_, line) = search_sorted(TABLE, kind).filter(|_| path.split('.').count() <= 3)?;
-    let listed = cell(line, Column::Sets).any(|set| set == path);
+    let row = row(kind).filter(|_| path.split('.').count() <= 3)?;
+    let listed = cell(row, Column::Sets).any(|set| set == path);
     (listed || !kind.starts_with("data.")).then_some(listed)
 }

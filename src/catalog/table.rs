@@ -49,13 +49,17 @@ pub(super) fn glob_by(pattern: &str, text: &str, equal: impl Fn(u8, u8) -> bool)
 /// Rows filed under a type or a pattern of types.
 pub(super) struct ByType<T> {
     exact: FxHashMap<&'static str, Vec<T>>,
-    patterns: Vec<(&'static str, T)>,
+    /// Each with the text before its first wildcard and after its last, which rules out most types at once.
+    patterns: Vec<([&'static str; 3], T)>,
 }
 
 impl<T> ByType<T> {
     /// The rows for a type: those that name it, then the patterns that it fits, each in the table's order.
     pub(super) fn get<'t, 'k>(&'t self, kind: &'k str) -> impl Iterator<Item = &'t T> + use<'t, 'k, T> {
-        let patterns = self.patterns.iter().filter(move |(pattern, _)| glob(pattern, kind)).map(|(_, row)| row);
+        let fits = move |[pattern, start, end]: &[&str; 3]| {
+            kind.starts_with(start) && kind.ends_with(end) && glob(pattern, kind)
+        };
+        let patterns = self.patterns.iter().filter(move |(pattern, _)| fits(pattern)).map(|(_, row)| row);
         self.exact.get(kind).into_iter().flatten().chain(patterns)
     }
 }
@@ -65,7 +69,10 @@ impl<T> FromIterator<(&'static str, T)> for ByType<T> {
         let mut table = ByType { exact: FxHashMap::default(), patterns: Vec::new() };
         for (kind, row) in rows {
             if kind.contains('*') {
-                table.patterns.push((kind, row));
+                let mut plain = kind.split(['*', '?']);
+                table
+                    .patterns
+                    .push(([kind, plain.next().unwrap_or_default(), plain.next_back().unwrap_or_default()], row));
             } else {
                 table.exact.entry(kind).or_default().push(row);
             }

@@ -63,12 +63,14 @@ fn describe_settings(call: &Call, info: &mut ConfigInfo) {
     };
     let versions = module.settings("terraform").filter_map(|block| block.body.value("required_version")?.as_str());
     info.required_version.extend(versions.map(Text::from));
-    info.moved.extend(module.settings("moved").filter_map(|block| {
-        Some(Moved { from: address(block, "from")?, to: address(block, "to")?, span: block.span })
-    }));
+    info.moved.extend(
+        module
+            .settings("moved")
+            .filter_map(|block| Some(Moved { from: address(block, "from")?, to: address(block, "to")? })),
+    );
     info.removed.extend(module.settings("removed").filter_map(|block| {
         let destroy = block.body.blocks_of("lifecycle").find_map(|lifecycle| flag(&lifecycle.body, "destroy"));
-        Some(Removed { from: address(block, "from")?, destroy: destroy.unwrap_or(true), span: block.span })
+        Some(Removed { from: address(block, "from")?, destroy: destroy.unwrap_or(true) })
     }));
     info.imports.extend(
         module.settings("import").filter_map(|block| Some(Import { to: address(block, "to")?, span: block.span })),
@@ -191,7 +193,6 @@ impl Reader<'_> {
         let ignored = listed(body, "ignore_changes").iter().filter_map(attribute_path);
         Lifecycle {
             create_before_destroy: flag(body, "create_before_destroy").unwrap_or(false),
-            prevent_destroy: flag(body, "prevent_destroy").unwrap_or(false),
             ignore_changes: ignored.chain(ignores_all.then(AttrPath::default)).collect(),
             replace_triggered_by: self.dependencies(listed(body, "replace_triggered_by")),
             has_conditions: !body.blocks.is_empty(),

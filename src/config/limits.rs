@@ -56,7 +56,13 @@ impl Scales {
             Value::Json(inner) => (std::sync::Arc::as_ptr(inner) as usize, 0),
             Value::Unknown(unknown) => {
                 let (has_late, has_volatile) = (unknown.timing() == Timing::Apply, unknown.is_volatile());
-                return Extent { size: unknown.size(), depth: unknown.depth(), has_unknown: true, has_late, has_volatile };
+                return Extent {
+                    size: unknown.size(),
+                    depth: unknown.depth(),
+                    has_unknown: true,
+                    has_late,
+                    has_volatile,
+                };
             }
             _ => return Extent { size: value.own_size(), ..Extent::default() },
         };
@@ -87,9 +93,11 @@ pub fn abridged(value: Value) -> Value {
         Branches::of(value).map_or(1, |branches| branches.arms.into_iter().map(outcomes).sum())
     }
     let Value::Unknown(unknown) = &value else { return value };
-    let is_collection = || matches!(value.as_call(), Some((FOR | SELECT | "toset" | "try", _))) || Branches::of(&value).is_some();
+    let is_collection =
+        || matches!(value.as_call(), Some((FOR | SELECT | "toset" | "try", _))) || Branches::of(&value).is_some();
     let fits = unknown.size() <= MAX_TERM_SIZE || (unknown.size() <= MAX_COLLECTION_TERM_SIZE && is_collection());
-    if fits && unknown.depth() <= MAX_TERM_DEPTH && (unknown.size() <= MAX_OUTCOMES || outcomes(&value) <= MAX_OUTCOMES) {
+    if fits && unknown.depth() <= MAX_TERM_DEPTH && (unknown.size() <= MAX_OUTCOMES || outcomes(&value) <= MAX_OUTCOMES)
+    {
         return value;
     }
     match (unknown.size() <= MAX_VALUE_SIZE).then(|| holds_back(&value)).flatten() {

@@ -28,7 +28,7 @@ pub use inputs::Inputs;
 pub use load::{Loader, is_config_name};
 pub use module::{Module, ParsedFile, block_type};
 pub use saved::unpack_saved;
-pub use tree::{Declaration, Tree};
+pub use tree::Tree;
 
 use crate::model::{ConfigInfo, Graph, Model};
 use crate::value::Text;

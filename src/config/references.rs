@@ -53,6 +53,15 @@ pub(super) fn static_name(expr: &Expr) -> Option<Text> {
     Some(std::iter::once(root.to_owned()).chain(spelled).collect::<String>().into())
 }
 
+/// The key that [`static_name`] ends before.
+pub(super) fn computed_key(expr: &Expr) -> Option<&Expr> {
+    let last = expr.unwrapped().as_reference()?.1.last()?;
+    match &last.kind {
+        StepKind::Index(key) if literal_key(last).is_none() => Some(key),
+        _ => None,
+    }
+}
+
 /// An entry of `ignore_changes`.
 pub(super) fn attribute_path(expr: &Expr) -> Option<AttrPath> {
     if let Some(quoted) = expr.as_str() {

@@ -66,10 +66,15 @@ pub fn logical(decisive: bool, left: &Value, right: &Value) -> Value {
 }
 
 pub fn conditional(test: &Value, then: Value, otherwise: Value) -> Value {
-    let settle = |arm: Value, position: usize| match arm.as_call() {
-        Some((CONDITIONAL, [inner, arms @ ..])) if inner == test && test.identifies() => arms.get(position).cloned(),
-        _ => None,
-    }.unwrap_or(arm);
+    let settle = |arm: Value, position: usize| {
+        match arm.as_call() {
+            Some((CONDITIONAL, [inner, arms @ ..])) if inner == test && test.identifies() => {
+                arms.get(position).cloned()
+            }
+            _ => None,
+        }
+        .unwrap_or(arm)
+    };
     let (then, otherwise) = (settle(then, 0), settle(otherwise, 1));
     match (test.as_bool(), test.as_call(), then.as_bool(), otherwise.as_bool()) {
         (Some(holds), ..) => {

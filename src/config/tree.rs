@@ -8,7 +8,7 @@ use serde::Deserialize;
 
 use super::limits::{MAX_MODULE_DEPTH, MAX_NODES};
 use super::module::{Item, ItemKind, Module, provider_name};
-use super::references::static_name;
+use super::references::{computed_key, static_name};
 use super::{Loader, shown};
 use crate::model::{Graph, Node, NodeId, NodeKind, Supply};
 use crate::source::normalize;
@@ -53,12 +53,6 @@ impl Tree {
         let module = &self.calls.get(call)?.module;
         let item = module.items.get(item)?;
         Some(Declaration { module, block: &item.block, attribute: item.local() })
-    }
-
-    /// The `module` blocks under this root that call a module.
-    pub fn callers(&self, module: &Module) -> impl Iterator<Item = NodeId> {
-        let calls = self.calls.iter().filter(move |call| call.module.real_dir == module.real_dir);
-        calls.filter_map(|call| call.caller.map(|(parent, item)| self.calls[parent].nodes[item]))
     }
 
     /// The root first. A module that is called several times is listed as often.
@@ -143,10 +137,13 @@ impl Tree {
         self.calls.push(Call { module, caller, prefix, nodes, children: FxHashMap::default() });
     }
 
-    /// The provider configuration that a resource uses, after following what the module calls pass down.
-    pub(super) fn provider_of(&self, mut call: usize, resource: &Item) -> Text {
+    /// The provider configuration that a resource uses, after following what the module calls pass down. OpenTofu may
+    /// pick one of its instances by an expression, which comes with how many module calls out it stands.
+    pub(super) fn provider_of<'a>(&'a self, mut call: usize, resource: &'a Item) -> (Text, Option<(usize, &'a Expr)>) {
         let implied = || resource.resource_type.split('_').next().unwrap_or_default().into();
-        let mut name: Text = resource.body().value("provider").and_then(static_name).unwrap_or_else(implied);
+        let written = resource.body().value("provider");
+        let mut name: Text = written.and_then(static_name).unwrap_or_else(implied);
+        let (mut key, mut level) = (written.and_then(computed_key).map(|key| (0, key)), 0);
         while let (Some((parent, _)), Some(calling)) = (self.calls[call].caller, self.calling_block(call)) {
             let passed = match calling.body().value("providers").map(|providers| &providers.kind) {
                 Some(ExprKind::Object(passed)) => passed.iter().find(|it| static_name(&it.key).as_ref() == Some(&name)),
@@ -156,6 +153,8 @@ impl Tree {
             let configures = |block: &Block| {
                 provider_name(block) == name && block.body.attributes.iter().any(|it| it.name.text != "alias")
             };
+            level += 1;
+            key = passed.and_then(|passed| computed_key(&passed.value)).map(|key| (level, key)).or(key);
             match passed.and_then(|passed| static_name(&passed.value)) {
                 Some(outer) => name = outer,
                 None if self.calls[call].module.settings("provider").any(configures) => break,
@@ -163,7 +162,7 @@ impl Tree {
             }
             call = parent;
         }
-        if call == 0 { name } else { [self.calls[call].prefix.as_str(), &name].concat().into() }
+        (if call == 0 { name } else { [self.calls[call].prefix.as_str(), &name].concat().into() }, key)
     }
 }
 

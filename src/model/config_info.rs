@@ -94,12 +94,10 @@ pub struct MissingKey {
 pub struct Moved {
     pub from: Text,
     pub to: Text,
-    pub span: Span,
 }
 
 #[derive(Debug)]
 pub struct Removed {
     pub from: Text,
     pub destroy: bool,
-    pub span: Span,
 }

@@ -105,7 +105,6 @@ pub struct Reference {
 #[derive(Debug, Default)]
 pub struct Lifecycle {
     pub create_before_destroy: bool,
-    pub prevent_destroy: bool,
     /// `all` is the empty path.
     pub ignore_changes: Vec<AttrPath>,
     pub replace_triggered_by: Vec<Reference>,

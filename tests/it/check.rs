@@ -20,14 +20,23 @@ fn places(run: &Run) -> Vec<String> {
 
 #[test]
 fn a_monorepo_has_each_finding_and_gap_once_on_any_number_of_threads() {
-    let files = [("envs/a/main.tf", ROOT), ("envs/b/main.tf", ROOT), ("shared/main.tf", VOLATILE), ("unused/main.tf", VOLATILE)];
+    let files = [
+        ("envs/a/main.tf", ROOT),
+        ("envs/b/main.tf", ROOT),
+        ("shared/main.tf", VOLATILE),
+        ("unused/main.tf", VOLATILE),
+    ];
     let run = check(&files, &[]);
-    assert_eq!((run.status, places(&run)), (2, vec!["volatile-value shared/main.tf:2".into(), "volatile-value unused/main.tf:2".into()]));
+    assert_eq!(
+        (run.status, places(&run)),
+        (2, vec!["volatile-value shared/main.tf:2".into(), "volatile-value unused/main.tf:2".into()])
+    );
     let gap = "`git::https://example.com/vpc.git` is not installed, so the resources of its 2 calls were not checked";
     assert_eq!((&run.json()["gaps"], &run.json()["checked"]["root_modules"]), (&serde_json::json!([gap]), &2.into()));
     let folder = folder_with(&files);
     for threads in ["1", "7"] {
-        let output = command(folder.path(), &["check", "--format", "json"]).env("RAYON_NUM_THREADS", threads).output().unwrap();
+        let output =
+            command(folder.path(), &["check", "--format", "json"]).env("RAYON_NUM_THREADS", threads).output().unwrap();
         assert_eq!(String::from_utf8(output.stdout).unwrap(), run.stdout);
     }
 }

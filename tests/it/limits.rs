@@ -16,7 +16,12 @@ fn check_in(folder: &Path) -> Value {
     let mut command = Command::new("sh");
     command.args(["-c", CAPPED, env!("CARGO_BIN_EXE_whyplan")]).current_dir(folder).env("RAYON_NUM_THREADS", "2");
     let output = command.output().unwrap();
-    assert!(matches!(output.status.code(), Some(0 | 2)), "{}: {}", output.status, String::from_utf8_lossy(&output.stderr));
+    assert!(
+        matches!(output.status.code(), Some(0 | 2)),
+        "{}: {}",
+        output.status,
+        String::from_utf8_lossy(&output.stderr)
+    );
     serde_json::from_slice(&output.stdout).unwrap()
 }
 
@@ -42,7 +47,9 @@ fn check(main: &str) -> Value {
 
 #[test]
 fn values_that_double_become_unknown() {
-    for (first, next) in [("\"ab\"", "\"${@}${@}\""), ("1", "[@, @]"), ("1", "{ a = @, b = @ }"), ("[1]", "concat(@, @)")] {
+    for (first, next) in
+        [("\"ab\"", "\"${@}${@}\""), ("1", "[@, @]"), ("1", "{ a = @, b = @ }"), ("[1]", "concat(@, @)")]
+    {
         let report = check(&chain(first, next, 100));
         assert!(["too large", "beyond what"].iter().any(|words| report["gaps"].to_string().contains(words)), "{next}");
     }
@@ -66,7 +73,11 @@ fn a_long_chain_is_followed_and_an_endless_one_is_a_gap() {
 #[test]
 fn huge_counts_and_functions_are_gaps() {
     assert_gap(&check("resource \"x\" \"y\" { count = 1e12 }"), "too many instances");
-    for call in ["setproduct(range(1000), range(1000), range(1000))", "format(\"%999999999s\", \"\")", "indent(999999999, \"a\\nb\")"] {
+    for call in [
+        "setproduct(range(1000), range(1000), range(1000))",
+        "format(\"%999999999s\", \"\")",
+        "indent(999999999, \"a\\nb\")",
+    ] {
         assert_gap(&check(&uses(call)), "main.tf:2: a value is unknown");
     }
 }
@@ -80,14 +91,18 @@ fn endless_work_stops() {
 #[test]
 fn module_calls_are_bounded() {
     let call = |name: &str, source: &str| format!("module \"{name}\" {{ source = \"{source}\" }}\n");
-    let ring = folder_with(&[("main.tf", &call("a", "./a")), ("a/main.tf", &(call("up", "../") + &call("link", "./link")))]);
+    let ring =
+        folder_with(&[("main.tf", &call("a", "./a")), ("a/main.tf", &(call("up", "../") + &call("link", "./link")))]);
     symlink(".", ring.path().join("a/link")).unwrap();
     assert_gap(&check_in(ring.path()), "`module.link` in a calls a module that it is itself part of");
 
     let level = |at: usize| {
         let next = format!("{}m{}", if at == 0 { "./" } else { "../" }, at + 1);
         let padding: String = (0..100).map(|local| format!("  v{local} = 1\n")).collect();
-        (if at == 0 { "main.tf".into() } else { format!("m{at}/main.tf") }, format!("{}{}locals {{\n{padding}}}", call("a", &next), call("b", &next)))
+        (
+            if at == 0 { "main.tf".into() } else { format!("m{at}/main.tf") },
+            format!("{}{}locals {{\n{padding}}}", call("a", &next), call("b", &next)),
+        )
     };
     let levels: Vec<(String, String)> = (0..40).map(level).collect();
     let doubling = folder_with(&levels.iter().map(|(path, text)| (path.as_str(), text.as_str())).collect::<Vec<_>>());
@@ -121,7 +136,14 @@ fn files_outside_the_repository_are_not_read() {
     std::fs::write(repo.join("binary.tf"), b"a = \"\xff\xfe\xfd\"").unwrap();
     let report = check_in(&repo);
     assert!(!report.to_string().contains("PRIVATE"));
-    for words in ["3 values from here on are unknown: it reads a file outside", "not a regular file", "too long", "stolen.tf", "loop.tf", "binary.tf"] {
+    for words in [
+        "3 values from here on are unknown: it reads a file outside",
+        "not a regular file",
+        "too long",
+        "stolen.tf",
+        "loop.tf",
+        "binary.tf",
+    ] {
         assert_gap(&report, words);
     }
 }

@@ -12,8 +12,8 @@ mod input;
 #[cfg(unix)]
 mod input_limits;
 mod layers;
-mod lsp;
 mod limits;
+mod lsp;
 mod order;
 mod planted_secrets;
 mod reports;

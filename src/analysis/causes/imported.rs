@@ -1,7 +1,7 @@
 //! `imported`: import could not read an argument back.
 
 use super::{Cause, Question, Why};
-use crate::analysis::words;
+use crate::analysis::{Party, words};
 use crate::catalog;
 use crate::model::PlanFormat;
 use crate::value::Value;
@@ -35,7 +35,20 @@ pub(super) fn explain(question: &Question) -> Option<Why> {
     let because =
         format!("{evidence}, and import cannot read `{name}` back. Going from null to a value {}.", question.effect());
     let next_step = format!("Add `lifecycle {{ ignore_changes = [{name}] }}` to keep the imported object as it is.");
-    Some(Why::new(Cause::Imported, because).then(next_step).at(question.here("is not in the imported state")))
+    let why = Why::new(Cause::Imported, because).then(next_step).at(question.here("is not in the imported state"));
+    Some(why.at(import_block(question)))
+}
+
+fn import_block(question: &Question) -> Option<Party> {
+    let address = &question.instance.address;
+    let mut imports = question.model.config.iter().flat_map(|config| &config.imports);
+    let import = imports.find(|import| import.to == address.as_str() || import.to == address.block())?;
+    Some(Party {
+        address: address.as_str().into(),
+        span: Some(import.span),
+        label: "imports it".into(),
+        ..Party::default()
+    })
 }
 
 /// Settings such as `force_destroy` exist only in the state. They are switches, or defaults that the config leaves out.

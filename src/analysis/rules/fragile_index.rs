@@ -244,7 +244,9 @@ mod tests {
     use super::*;
 
     fn config(keys: &str, value: &str) -> String {
-        format!("variable \"keys\" {{ default = [\"a\"] }}\nresource \"x\" \"app\" {{ for_each = toset({keys}) }}\nlocals {{ sizes = {{ small = 1 }} }}\noutput \"it\" {{ value = {value} }}\n")
+        format!(
+            "variable \"keys\" {{ default = [\"a\"] }}\nresource \"x\" \"app\" {{ for_each = toset({keys}) }}\nlocals {{ sizes = {{ small = 1 }} }}\noutput \"it\" {{ value = {value} }}\n"
+        )
     }
 
     #[test]
@@ -271,7 +273,10 @@ mod tests {
             (None, "at main.tf:4 asks for a key that `x.app` does not have"),
         ] {
             let found = explained(RuleId::FragileIndex, error, value.map(|value| config("[\"a\"]", value)).as_deref());
-            assert!(found.len() == 1 && found[0].severity == Severity::Error && found[0].message.contains(words), "{found:?}");
+            assert!(
+                found.len() == 1 && found[0].severity == Severity::Error && found[0].message.contains(words),
+                "{found:?}"
+            );
         }
     }
 }

@@ -146,7 +146,9 @@ fn finding(model: &Model, id: InstanceId, part: &Volatile) -> Finding {
     let label = format!("calls {function}()");
     let trails = model.node_id(id).map(|node| model.graph.trace(node, argument)).unwrap_or_default();
     let call = trails.iter().find_map(|trail| match trail.origin {
-        Origin::Call { function: called, argument } if called == *function => Some((trail.via.last(), argument.span.map(|span| call_within(model, span, function)))),
+        Origin::Call { function: called, argument } if called == *function => {
+            Some((trail.via.last(), argument.span.map(|span| call_within(model, span, function))))
+        }
         _ => None,
     });
     let finding = Finding::new(RuleId::VolatileValue, severity, message, help);
@@ -224,7 +226,8 @@ mod tests {
 
     #[test]
     fn severity_follows_where_the_value_ends_up() {
-        let resource = |kind: &str, body: &str| format!("variable \"open\" {{}}\nresource \"{kind}\" \"it\" {{\n{body}\n}}\n");
+        let resource =
+            |kind: &str, body: &str| format!("variable \"open\" {{}}\nresource \"{kind}\" \"it\" {{\n{body}\n}}\n");
         let topic = |body: &str| resource("aws_sns_topic", body);
         let stamped = "tags = merge(var.open, { At = timestamp() })";
         let data = "data \"x\" \"sas\" { start = timestamp() }\n";
@@ -234,7 +237,10 @@ mod tests {
             (topic(&format!("{stamped}\nlifecycle {{ ignore_changes = [tags[\"Other\"]] }}")), &[Severity::Error]),
             (topic(&format!("{stamped}\nlifecycle {{ ignore_changes = [tags[\"At\"]] }}")), &[]),
             (topic(&format!("{stamped}\nlifecycle {{ ignore_changes = all }}")), &[]),
-            (topic("count = 3\nname = uuid()") + "resource \"x\" \"follows\" { name = aws_sns_topic.it[0].name }", &[Severity::Error]),
+            (
+                topic("count = 3\nname = uuid()") + "resource \"x\" \"follows\" { name = aws_sns_topic.it[0].name }",
+                &[Severity::Error],
+            ),
             (topic("name = var.open ? uuid() : \"a\""), &[Severity::Warning]),
             (topic("name = false ? uuid() : \"a\""), &[]),
             (topic("name = plantimestamp()"), &[Severity::Warning]),
@@ -245,7 +251,11 @@ mod tests {
             (topic("name = data.x.sas.token") + data, &[Severity::Warning]),
             ("provider \"aws\" {\n default_tags { tags = { At = timestamp() } }\n}".into(), &[Severity::Error]),
         ] {
-            assert_eq!(findings(RuleId::VolatileValue, &main).iter().map(|it| it.severity).collect::<Vec<_>>(), want, "{main}");
+            assert_eq!(
+                findings(RuleId::VolatileValue, &main).iter().map(|it| it.severity).collect::<Vec<_>>(),
+                want,
+                "{main}"
+            );
         }
     }
 }

@@ -52,9 +52,13 @@ struct Outcome {
 }
 
 impl Checker<'_> {
-    /// `progress` is told how many of how many modules are done.
-    pub fn check(&self, paths: &[PathBuf], progress: &(dyn Fn(usize, usize) + Sync)) -> Result<Report, Error> {
-        let loader = Loader::new(self.files, self.sources);
+    /// The loader reads the same files. `progress` is told how many of how many modules are done.
+    pub fn check(
+        &self,
+        loader: &Loader,
+        paths: &[PathBuf],
+        progress: &(dyn Fn(usize, usize) + Sync),
+    ) -> Result<Report, Error> {
         let found = loader.discover(paths)?;
         let located: Vec<_> =
             found.targets.par_iter().map(|target| Settings::locate(self.files, &target.dir)).collect();
@@ -69,7 +73,7 @@ impl Checker<'_> {
 
         let done = AtomicUsize::new(0);
         let outcomes = targets.par_iter().with_max_len(1).map(|(target, settings)| {
-            let outcome = self.check_one(&loader, target, settings);
+            let outcome = self.check_one(loader, target, settings);
             progress(done.fetch_add(1, Ordering::Relaxed) + 1, targets.len());
             outcome
         });
@@ -195,10 +199,9 @@ impl Checker<'_> {
                     findings.insert(identity, finding);
                 }
             }
-            outcome
-                .uninstalled
-                .into_iter()
-                .for_each(|(source, call)| drop(uninstalled.entry(source).or_default().insert(call)));
+            for (source, call) in outcome.uninstalled {
+                uninstalled.entry(source).or_default().insert(call);
+            }
             silenced.extend(outcome.silenced);
             files.extend(outcome.files);
             gaps.extend(outcome.gaps);

@@ -12,7 +12,7 @@ pub use checker::Checker;
 use super::args::{OutputArgs, VariableArgs};
 use super::{Error, Status};
 use crate::analysis::Severity;
-use crate::config::Inputs;
+use crate::config::{Inputs, Loader};
 use crate::source::{Disk, Sources};
 
 #[derive(Clone, Debug, Args)]
@@ -35,7 +35,9 @@ pub fn run(args: &CheckArgs) -> Result<Status, Error> {
     let wants_edits = args.output.format == crate::render::Format::Sarif;
     let checker = Checker { files: &Disk, sources: &sources, inputs: &inputs, current_dir: &current_dir, wants_edits };
     let progress = progress::Progress::start();
-    let report = checker.check(&args.paths, &|done, total| progress.show(done, total));
+    // The process ends with this command, and freeing every syntax tree first would only make it slower.
+    let loader = std::mem::ManuallyDrop::new(Loader::new(&Disk, &sources));
+    let report = checker.check(&loader, &args.paths, &|done, total| progress.show(done, total));
     drop(progress);
     let mut report = report?;
     args.baseline.apply(&mut report)?;

@@ -54,7 +54,8 @@ impl Workspace {
         let current_dir = std::env::current_dir().unwrap_or_default();
         let checker =
             Checker { files: &files, sources: &sources, inputs: &inputs, current_dir: &current_dir, wants_edits: true };
-        self.findings = checker.check(&open, &|_, _| {})?.findings;
+        self.findings =
+            checker.check(&crate::config::Loader::new(checker.files, checker.sources), &open, &|_, _| {})?.findings;
         self.findings.retain(|finding| finding.severity >= min_severity);
         for finding in &self.findings {
             let places = finding.locations.iter().filter_map(|location| location.file.as_ref());

@@ -113,7 +113,13 @@ impl Evaluator<'_> {
         if key.is_null() || key.as_items().is_some() || key.as_map().is_some() {
             return Err(failure(span, "a key must be a string or a number"));
         } else if let Some(branches) = Branches::of(base) {
-            return self.each_arm(&branches, &mut |it, arm| it.index(branches.arms[arm], key, span));
+            let question = (base.clone(), key.clone());
+            if let Some(answer) = self.indexed.get(&question).filter(|_| self.success.is_none()) {
+                return Ok(answer.clone());
+            }
+            let answer = self.each_arm(&branches, &mut |it, arm| it.index(branches.arms[arm], key, span))?;
+            self.indexed.insert(question, answer.clone());
+            return Ok(answer);
         } else if is_symbolic(key) {
             return self.index_by_unknown(base, key, span).ok_or_else(missing);
         }
@@ -162,9 +168,13 @@ impl Evaluator<'_> {
             return Some(element.value);
         }
         self.may_miss(base, key);
-        let arms = Branches::of_map(base, key);
-        let chosen = arms.and_then(|it| it.with(it.arms.iter().map(|arm| Some((*arm).clone())).collect()));
-        Some(chosen.unwrap_or_else(|| Value::call(CHOICE, vec![base.clone(), key.clone()])))
+        let Some(map) = base.as_map() else { return Some(Value::call(CHOICE, vec![base.clone(), key.clone()])) };
+        let (_, chosen) = self.choices.entry((map.entries().as_ptr() as usize, key.clone())).or_insert_with(|| {
+            let arms = Branches::of_map(base, key);
+            let chosen = arms.and_then(|it| it.with(it.arms.iter().map(|arm| Some((*arm).clone())).collect()));
+            (base.clone(), chosen.unwrap_or_else(|| Value::call(CHOICE, vec![base.clone(), key.clone()])))
+        });
+        Some(chosen.clone())
     }
 
     /// `None` where the key is certain to be missing.

@@ -78,7 +78,11 @@ impl Evaluator<'_> {
         }));
         Ok(open.into_iter().rfold(last, |fallback, (value, success)| {
             // Two attempts with one value may differ in what can go wrong, so that is part of the term.
-            if success.is_plain { conditional(&success.test, value, fallback) } else { Value::call("try", vec![value, fallback, digest(&success.test)]) }
+            if success.is_plain {
+                conditional(&success.test, value, fallback)
+            } else {
+                Value::call("try", vec![value, fallback, digest(&success.test)])
+            }
         }))
     }
 

@@ -93,13 +93,16 @@ impl Evaluator<'_> {
         self.steps += match name {
             _ if is_open || !STRUCTURAL.contains(&name) => size / 16,
             "lookup" | "element" | "length" => 0,
-            "merge" | "concat" | "keys" | "values" => arguments.iter().map(|it| it.children().count()).sum::<usize>() / 4,
+            "merge" | "concat" | "keys" | "values" => {
+                arguments.iter().map(|it| it.children().count()).sum::<usize>() / 4
+            }
             _ => size / 16,
         };
         match result {
             Ok(value) => {
                 self.steps += value.as_str().map_or(0, str::len) / 32;
-                let is_picked = || matches!(name, "lookup" | "element" | "one") && !arguments.iter().take(2).any(is_symbolic);
+                let is_picked =
+                    || matches!(name, "lookup" | "element" | "one") && !arguments.iter().take(2).any(is_symbolic);
                 if is_open && !Term::is_volatile_function(name) && !is_picked() {
                     self.may_fail(|| Value::call(name, arguments));
                 }

@@ -169,7 +169,8 @@ impl Evaluator<'_> {
         } else if branches.is_conditional() {
             return self.either(branches.selector, &mut |it, holds| apply(it, usize::from(!holds)));
         }
-        let (results, needs): (Vec<_>, Vec<_>) = (0..branches.arms.len()).map(|arm| self.apart(|it| apply(it, arm))).unzip();
+        let (results, needs): (Vec<_>, Vec<_>) =
+            (0..branches.arms.len()).map(|arm| self.apart(|it| apply(it, arm))).unzip();
         if self.success.is_some() {
             let is_plain = needs.iter().all(|need| need.is_plain);
             let test = branches.with(needs.into_iter().map(|need| Some(need.test)).collect());

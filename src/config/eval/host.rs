@@ -50,7 +50,9 @@ impl<'h, 'a> FileHost<'h, 'a> {
             Err(_) => normalize(&root.real_dir.join(path)).starts_with(&boundary),
         };
         match resolved {
-            _ if !inside || path.starts_with('~') => Err(self.refuse("it reads a file outside the repository or in `.git`")),
+            _ if !inside || path.starts_with('~') => {
+                Err(self.refuse("it reads a file outside the repository or in `.git`"))
+            }
             Ok(_) => Ok(Some(written)),
             Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
             Err(_) => Err(self.refuse("a file could not be read")),

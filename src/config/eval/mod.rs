@@ -20,7 +20,7 @@ use std::path::PathBuf;
 use rustc_hash::FxHashMap;
 
 use super::inputs::Given;
-use super::limits::{Extent, abridged, MAX_NESTING, MAX_STEPS, MAX_VALUE_DEPTH, MAX_VALUE_SIZE, Scales};
+use super::limits::{Extent, MAX_NESTING, MAX_STEPS, MAX_VALUE_DEPTH, MAX_VALUE_SIZE, Scales, abridged};
 use super::module::{Item, ItemKind, provider_name};
 use super::sensitive::conceal;
 use super::tree::{Call, Tree};
@@ -59,6 +59,8 @@ pub(super) fn run<'a>(setting: Setting<'a>, info: &'a mut ConfigInfo) -> Outcome
         steps: 0,
         nesting: 0,
         scales: Scales::default(),
+        choices: FxHashMap::default(),
+        indexed: FxHashMap::default(),
         boundary: OnceCell::new(),
         templates: FxHashMap::default(),
         planned_keys: OnceCell::new(),
@@ -93,6 +95,10 @@ struct Evaluator<'a> {
     steps: usize,
     nesting: usize,
     scales: Scales,
+    /// Configs read `settings[terraform.workspace].name` thousands of times, so both steps are remembered. The first is
+    /// filed under the map's address, and the map is kept so that the address is not used again.
+    choices: FxHashMap<(usize, Value), (Value, Value)>,
+    indexed: FxHashMap<(Value, Value), Value>,
     boundary: OnceCell<PathBuf>,
     templates: FxHashMap<PathBuf, Option<std::rc::Rc<Expr>>>,
     planned_keys: OnceCell<FxHashMap<Text, Vec<Key>>>,

@@ -56,8 +56,8 @@ impl<'a> Evaluator<'a> {
         let mut instances = Vec::with_capacity(order.len());
         for object in order {
             let declared = Some(self.declared(object));
-            let Object { address, scope, item, guard, .. } = &self.objects[object];
-            let provider = self.setting.tree.provider_of(self.scopes[*scope].call, self.item(*scope, *item));
+            let provider = self.provider(object);
+            let Object { address, guard, .. } = &self.objects[object];
             if address.mode() != Mode::Ephemeral {
                 instances.push(Instance {
                     address: address.clone(),
@@ -69,6 +69,19 @@ impl<'a> Evaluator<'a> {
             }
         }
         instances
+    }
+
+    fn provider(&mut self, object: usize) -> Text {
+        let Object { mut scope, item, .. } = self.objects[object];
+        let node = self.call_of(scope).nodes[item];
+        let (name, key) = self.setting.tree.provider_of(self.scopes[scope].call, self.item(scope, item));
+        let Some((levels, key)) = key else { return name };
+        let mut each = self.objects[object].each.clone();
+        for _ in 0..levels {
+            (each, scope) = (self.scopes[scope].each.clone(), self.scopes[scope].parent.unwrap_or(0));
+        }
+        let key = self.settle(node, Env::of(scope).with_each(&each), |it, env| it.eval(key, env));
+        format!("{name}[{key}]").into()
     }
 
     fn declared(&mut self, object: usize) -> Value {

@@ -101,7 +101,7 @@ fn modules_pass_values_and_providers_without_false_cycles() {
             r#"module "m" {
             source    = "./m"
             for_each  = toset(["a"])
-            providers = { aws = aws.eu }
+            providers = { aws = aws.eu[each.key] }
             name      = each.key
             size      = null
             echo      = module.m["a"].name
@@ -122,7 +122,7 @@ fn modules_pass_values_and_providers_without_false_cycles() {
     ]);
     let address = "module.m[\"a\"].aws_vpc.v";
     assert_eq!(declared(&model, address, "all").to_string(), r#"["a", 3, "m"]"#);
-    assert_eq!((model[model.find(address).unwrap()].provider.as_str(), model.gaps.len()), ("aws.eu", 0));
+    assert_eq!((model[model.find(address).unwrap()].provider.as_str(), model.gaps.len()), ("aws.eu[\"a\"]", 0));
 }
 
 #[test]

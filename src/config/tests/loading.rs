@@ -26,7 +26,7 @@ fn an_override_replaces_arguments_and_blocks_and_merges_lifecycle() {
     let model = model_of(&[
         (
             "a_override.tf",
-            "locals { b = 3 }\nresource \"x\" \"y\" {\n a = 2\n rule { n = 2 }\n lifecycle { prevent_destroy = true }\n}",
+            "locals { b = 3 }\nresource \"x\" \"y\" {\n a = 2\n rule { n = 2 }\n lifecycle { create_before_destroy = true }\n}",
         ),
         (
             "main.tf",
@@ -36,7 +36,7 @@ fn an_override_replaces_arguments_and_blocks_and_merges_lifecycle() {
     let id = model.find("x.y").unwrap();
     assert_eq!(model[id].declared.as_ref().unwrap().to_string(), "{ a = 2, b = 3, rule = [{ n = 2 }] }");
     let lifecycle = &model.node(id).unwrap().lifecycle;
-    assert!(lifecycle.prevent_destroy && lifecycle.ignore_changes.len() == 1);
+    assert!(lifecycle.create_before_destroy && lifecycle.ignore_changes.len() == 1);
 }
 
 #[test]

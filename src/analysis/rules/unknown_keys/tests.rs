@@ -92,15 +92,26 @@ fn the_rewrite_uses_the_configs_names() {
 fn terraforms_error_is_explained_however_it_was_pasted() {
     let (main, line) = (with("for_each = toset(local.ids)"), RESOURCES.lines().count() + 2);
     let error = |path: &str, margin: &str, detail: &str| {
-        let lines = ["Error: Invalid for_each argument", "", &format!("on {path} line {line}, in resource \"x\" \"y\":"), "", detail];
+        let lines = [
+            "Error: Invalid for_each argument",
+            "",
+            &format!("on {path} line {line}, in resource \"x\" \"y\":"),
+            "",
+            detail,
+        ];
         lines.map(|text| format!("{margin}{text}\n")).concat()
     };
     let late = "The \"for_each\" set includes values that cannot be determined until apply.";
-    for text in [error("main.tf", "", late), error("C:\\work\\infra\\main.tf", "│ ", late), error("renamed.tf", "  ", late)] {
+    for text in
+        [error("main.tf", "", late), error("C:\\work\\infra\\main.tf", "│ ", late), error("renamed.tf", "  ", late)]
+    {
         let found = explained(RuleId::UnknownKeys, &text, Some(&main));
         assert!(found.len() == 1 && found[0].severity == Severity::Error, "{text}");
         assert!(found[0].message.contains("`aws_subnet.app[\"a\"].id`"), "{}", found[0].message);
     }
     assert!(explained(RuleId::UnknownKeys, &error("main.tf", "", late), None)[0].message.contains("`x.y` at main.tf:"));
-    assert!(explained(RuleId::UnknownKeys, &error("main.tf", "", "The given value is unsuitable: a list."), None).is_empty());
+    assert!(
+        explained(RuleId::UnknownKeys, &error("main.tf", "", "The given value is unsuitable: a list."), None)
+            .is_empty()
+    );
 }
