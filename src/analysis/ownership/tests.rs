@@ -341,6 +341,9 @@ fn a_parent_named_by_a_string() {
     for ordered in ["depends_on = [aws_iam_role.r]", "policy = aws_sqs_queue.q.arn", "provider = aws.other"] {
         check(&with(&format!("aws_iam_role_policy.c {{ role = {name}; {ordered} }}")), &[]);
     }
+    let through_lookup =
+        format!("data.aws_iam_role.d {{ name = {name} }}\naws_iam_role_policy.c {{ role = data.aws_iam_role.d.name }}");
+    check(&with(&through_lookup), &["warning missing-dependency d r"]);
     check(&with("aws_iam_role_policy.c { role = aws_iam_role.r.name }"), &[]);
 }
 

@@ -82,7 +82,7 @@ pub fn share_with_outsiders(row: &'static ClaimRow, kind: &str) -> String {
 
 fn replace_with(types: &str) -> String {
     format!(
-        "Use {types} instead, and forget the old resource with `removed {{ lifecycle {{ destroy = false }} }}`: \
+        "Use {types} instead, and forget the old resource in a `removed` block with `destroy = false`: \
          destroying it would remove every member."
     )
 }
@@ -92,10 +92,8 @@ pub fn one_writer(row: &ClaimRow, rival: &ClaimRow) -> String {
     match (row.attribute.or(rival.attribute), rival.mode) {
         (Some(attribute), Mode::Adjusts) => format!("Put `{attribute}` in `ignore_changes`."),
         (Some(attribute), _) => format!("Delete `{attribute}` and keep all of its content in the separate resource."),
-        (None, _) => {
-            "Merge them into one resource, and forget the other with `removed { lifecycle { destroy = false } }`: \
+        (None, _) => "Merge them into one resource, and forget the other in a `removed` block with `destroy = false`: \
                       destroying it would clear the value."
-                .into()
-        }
+            .into(),
     }
 }

@@ -1,7 +1,7 @@
 //! A resource claims a whole set on an object that this config does not create.
 
 use super::merging::merge_instances;
-use crate::analysis::ownership::wording::{self, owner_label, set_name};
+use crate::analysis::ownership::wording::{self, set_name};
 use crate::analysis::ownership::{Claim, describe};
 use crate::analysis::{Analysis, Finding, Party, RuleId, Severity, names};
 use crate::catalog::{self, Mode, Part, Trait};
@@ -50,7 +50,7 @@ fn finding(analysis: &Analysis, claim: &Claim) -> Option<Finding> {
     };
     let help = wording::share_with_outsiders(claim.row, address.resource_type());
     let argument = names::attributes_of(&claim.row.target).first().copied();
-    let party = Party::instance(model, claim.id, argument, owner_label(claim.row));
+    let party = Party::instance(model, claim.id, argument, "claims the whole set here");
     Some(Finding::new(RuleId::ExclusiveOwner, severity, message, help).at(party))
 }
 

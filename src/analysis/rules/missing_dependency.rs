@@ -36,6 +36,15 @@ pub fn unlinked(analysis: &Analysis) -> Vec<Unlinked> {
             }
         }
     }
+    // What takes the name from a lookup is mended with the lookup.
+    let mut lookups: FxHashMap<InstanceId, Vec<InstanceId>> = FxHashMap::default();
+    for lookup in found.iter().filter(|found| model[found.child].address.is_data()) {
+        lookups.entry(lookup.parent).or_default().push(lookup.child);
+    }
+    found.retain(|found| {
+        let mut of_parent = lookups.get(&found.parent).into_iter().flatten().take(16);
+        model[found.child].address.is_data() || !of_parent.any(|&lookup| search.is_ordered(found.child, lookup))
+    });
     found
 }
 

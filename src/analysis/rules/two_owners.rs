@@ -203,7 +203,7 @@ fn declared_twice(model: &Model, group: &[Claim]) -> Option<Finding> {
         describe([member])?,
         set_name(first.row),
     );
-    let help = "Keep one, and forget the other with `removed { lifecycle { destroy = false } }`.";
+    let help = "Keep one, and forget the other in a `removed` block with `destroy = false`.";
     let party = |claim: &Claim| Party::instance(model, claim.id, claim.argument(), adds_label([member]));
     Some(Finding::new(RuleId::TwoOwners, Severity::Note, message, help).at(party(second)).at(party(first)))
 }
