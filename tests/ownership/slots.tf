@@ -1,4 +1,4 @@
-# Two policies for one bucket, and for one queue.
+# Two policies for one bucket, and for one topic.
 
 resource "aws_s3_bucket" "logs" {
   bucket = "logs"
@@ -35,25 +35,25 @@ resource "aws_s3_bucket_policy" "write" {
 data "aws_iam_policy_document" "send" {
   statement {
     sid       = "Send"
-    actions   = ["sqs:SendMessage"]
+    actions   = ["sns:Publish"]
     resources = ["*"]
 
     principals {
       type        = "Service"
-      identifiers = ["sns.amazonaws.com"]
+      identifiers = ["events.amazonaws.com"]
     }
   }
 }
 
-resource "aws_sqs_queue" "jobs" {
+resource "aws_sns_topic" "jobs" {
   name   = "jobs"
   policy = <<-JSON
-    {"Version": "2012-10-17", "Statement": [{"Sid": "Take", "Effect": "Allow", "Action": "sqs:ReceiveMessage",
+    {"Version": "2012-10-17", "Statement": [{"Sid": "Take", "Effect": "Allow", "Action": "sns:Subscribe",
       "Resource": "*", "Principal": {"AWS": "arn:aws:iam::123456789012:role/reader"}}]}
   JSON
 }
 
-resource "aws_sqs_queue_policy" "jobs" {
-  queue_url = aws_sqs_queue.jobs.id
-  policy    = data.aws_iam_policy_document.send.json
+resource "aws_sns_topic_policy" "jobs" {
+  arn    = aws_sns_topic.jobs.arn
+  policy = data.aws_iam_policy_document.send.json
 }

@@ -1,7 +1,7 @@
 //! The causes that rest on facts which rules use too: ownership, readdressing and prediction.
 
 use super::{Cause, Question, Why};
-use crate::analysis::ownership::Contest;
+use crate::analysis::ownership::{Contest, OtherParty};
 use crate::analysis::readdress::Kind;
 use crate::analysis::{Analysis, Party};
 use crate::model::{Action, InstanceId};
@@ -15,7 +15,8 @@ pub(super) fn undone_by_owner(analysis: &Analysis, id: InstanceId) -> Option<Why
 }
 
 fn contested(contest: Contest) -> Why {
-    Why::new(Cause::TwoOwners, contest.because).then(contest.next_step).at(contest.parties)
+    let cause = if contest.other == OtherParty::Unclear { Cause::Unexplained } else { Cause::TwoOwners };
+    Why::new(cause, contest.because).then(contest.next_step).at(contest.parties)
 }
 
 pub(super) fn readdressed(analysis: &Analysis, id: InstanceId) -> Option<Why> {

@@ -1,6 +1,7 @@
 //! Turns an instance and a catalog row into claims.
 
 use super::member::{Member, Members};
+use super::wording::Advice;
 use crate::analysis::keys::{self, Tuple};
 use crate::analysis::names::{self, Names};
 use crate::catalog::{self, AttributeKind, ClaimRow, Handles, Mode, Part, When};
@@ -47,6 +48,8 @@ pub struct Claim {
     pub is_certain: bool,
     /// False if the list as a whole is unknown, and not just some of its entries.
     pub is_enumerated: bool,
+    /// The claiming attributes that have a value.
+    lists: Vec<&'static str>,
 }
 
 impl Claim {
@@ -61,6 +64,7 @@ impl Claim {
             return Vec::new();
         }
         let is_enumerated = claiming_attributes(row).iter().all(|name| !names::argument(model, id, name).is_unknown());
+        let lists = filled_attributes(model, id, row);
         let claim = |name: Tuple| {
             let (name, creator) = match name.first().and_then(Value::as_map) {
                 _ if row.on_itself => (name, Some(id)),
@@ -80,6 +84,7 @@ impl Claim {
                 members: members.clone(),
                 is_certain,
                 is_enumerated,
+                lists: lists.clone(),
             }
         };
         target_names(model, names, id, row).into_iter().map(claim).collect()
@@ -91,6 +96,11 @@ impl Claim {
         }
     }
 
+    /// The same claim as another root module sees it.
+    pub fn without_terms(&self) -> Claim {
+        Claim { members: Members::new(self.members.all().iter().map(Member::without_terms).collect()), ..self.clone() }
+    }
+
     /// Whether one of the two exists whenever the other does.
     pub fn meets(&self, other: &Claim) -> bool {
         self.guard.implies(&other.guard) || other.guard.implies(&self.guard)
@@ -98,7 +108,11 @@ impl Claim {
 
     /// The argument that makes the claim, or else the one that lists the members.
     pub fn argument(&self) -> Option<&'static str> {
-        claiming_attributes(self.row).first().copied()
+        self.lists.first().copied().or_else(|| claiming_attributes(self.row).first().copied())
+    }
+
+    pub fn advice(&self) -> Advice<'_> {
+        Advice { row: self.row, kind: self.address.resource_type(), lists: &self.lists }
     }
 }
 
@@ -108,6 +122,13 @@ pub fn claiming_attributes(row: &ClaimRow) -> Vec<&'static str> {
         Some(path) => path.split('.').take(1).collect(),
         None => names::attributes_of(&row.member),
     }
+}
+
+/// Of the lists that an exclusive resource has, those that it uses or that the plan empties.
+pub fn filled_attributes(model: &Model, id: InstanceId, row: &ClaimRow) -> Vec<&'static str> {
+    let is_filled = |value: &Value| !value.is_blank() && !value.is_hidden();
+    let is_used = |name: &&str| is_filled(&names::argument(model, id, name)) || is_filled(model[id].before().get(name));
+    claiming_attributes(row).into_iter().filter(|name| row.mode == Mode::Exclusive && is_used(name)).collect()
 }
 
 /// What can be told without reading a planned value.

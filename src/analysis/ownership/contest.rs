@@ -4,15 +4,15 @@ use rustc_hash::FxHashSet;
 
 use super::claim::{Claim, claiming_attributes};
 use super::fight::{Verdict, judge_slot};
-use super::member::{Member, Members, describe};
+use super::member::{Member, describe};
 use super::wording::{self, adds_label, owner_label};
-use crate::analysis::{Analysis, Party, keys, names};
-use crate::catalog::{self, ClaimRow, Mode, When};
-use crate::model::{Drift, InstanceId, Model, PlanFormat};
+use crate::analysis::{Analysis, Party, keys};
+use crate::catalog::{self, ClaimRow, Mode};
+use crate::model::{InstanceId, Model, PlanFormat};
 use crate::value::{Sameness, Value};
 
 /// A sentence names a few rivals; thousands would only cost time.
-const MAX_RIVALS: usize = 20;
+pub(super) const MAX_RIVALS: usize = 20;
 
 #[derive(Debug)]
 pub struct Contest {
@@ -22,10 +22,17 @@ pub struct Contest {
     pub parties: Vec<Party>,
     /// What the change removes or puts back. Empty for a slot.
     pub members: Vec<Member>,
-    /// Nothing in this state adds them.
-    pub is_outside: bool,
-    /// False where a text plan cannot rule out an edit. `because` says so.
-    pub is_certain: bool,
+    pub other: OtherParty,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum OtherParty {
+    InThisState,
+    Outside,
+    /// Outside, unless the user took the member off the list. A text plan cannot tell.
+    LikelyOutside,
+    /// As likely an edit as a resource whose arguments a text plan leaves out.
+    Unclear,
 }
 
 impl Analysis<'_> {
@@ -55,149 +62,8 @@ impl Analysis<'_> {
     }
 
     /// This instance's claims under a row, each with its group.
-    fn claims(&self, id: InstanceId, row: &'static ClaimRow) -> impl Iterator<Item = (&Claim, &[Claim])> {
+    pub(super) fn claims(&self, id: InstanceId, row: &'static ClaimRow) -> impl Iterator<Item = (&Claim, &[Claim])> {
         self.ownership().claims_of(id).filter(move |(claim, _)| std::ptr::eq(claim.row, row))
-    }
-
-    /// An owner removes members that it does not list.
-    fn eviction(&self, id: InstanceId, row: &'static ClaimRow) -> Option<Contest> {
-        let (model, instance) = (self.model, &self.model[id]);
-        let mut removed = difference(model, id, row, instance.before(), instance.after());
-        let is_opaque = row.member.parts.is_empty();
-        if is_opaque {
-            let count = |object| row.attribute.map_or(0, |path| keys::values_at(object, path).len());
-            removed.extend(
-                (row.attribute.is_none() || count(instance.before()) > count(instance.after())).then(Member::opaque),
-            );
-        }
-        if removed.is_empty() {
-            return None;
-        }
-        let (rivals, contested) = self.rivals_adding(id, row, &removed);
-        let (owner, argument) = (&instance.address, claiming_attributes(row).first().copied());
-        let mut parties = vec![Party::instance(model, id, argument, owner_label(row))];
-        if let Some(&first) = rivals.first() {
-            let what = describe(&contested).unwrap_or_else(|| "an entry".into());
-            let because = format!(
-                "{} owns all {}, so it removes {what}, which `{}` adds. Each apply undoes the one before.",
-                wording::subject(row, owner),
-                wording::set_name(row),
-                model[first].address,
-            );
-            let label = adds_label(contested.iter().filter(|_| rivals.len() == 1));
-            parties.extend(rivals.iter().map(|&rival| Party::instance(model, rival, None, label.clone())));
-            let next_step = wording::one_owner(row, instance.resource_type());
-            return Some(Contest {
-                because,
-                next_step,
-                parties,
-                members: contested,
-                is_outside: false,
-                is_certain: true,
-            });
-        }
-        let (members, is_certain) = self.added_outside(id, row, removed).filter(|_| !is_opaque)?;
-        let what = describe(&members)?;
-        let (subject, set) = (wording::subject(row, owner), wording::set_name(row));
-        let because = match is_certain {
-            true => format!(
-                "{subject} owns all {set}, so it removes {what}, added outside this state since the last apply."
-            ),
-            false => format!(
-                "{subject} owns all {set}, so it removes {what}, which nothing in this plan manages. Someone outside \
-                 added that, unless you took it off the list: plan JSON would tell."
-            ),
-        };
-        Some(Contest {
-            because,
-            next_step: wording::share_with_outsiders(row, instance.resource_type()),
-            parties,
-            members,
-            is_outside: true,
-            is_certain,
-        })
-    }
-
-    /// The instances in this state that assert some of the removed members, and those members.
-    fn rivals_adding(
-        &self,
-        id: InstanceId,
-        row: &'static ClaimRow,
-        removed: &[Member],
-    ) -> (Vec<InstanceId>, Vec<Member>) {
-        let (mut rivals, mut contested) = (Vec::new(), Vec::new());
-        let gone = Members::new(removed.to_vec());
-        for (own, group) in self.claims(id, row) {
-            let listing = &own.members;
-            for rival in group.iter().filter(|rival| rival.id != id && rival.is_certain) {
-                let is_at_stake = |member: &&Member| match gone.judge(member) {
-                    Verdict::Agree => true,
-                    Verdict::Unproven => {
-                        listing.judge(member) != Verdict::Agree && !self.model[rival.id].action().creates()
-                    }
-                    Verdict::Disagree => false,
-                };
-                let before = contested.len();
-                contested.extend(rival.members.all().iter().filter(is_at_stake).cloned());
-                rivals.extend((contested.len() > before && rivals.len() < MAX_RIVALS).then_some(rival.id));
-            }
-        }
-        if rivals.is_empty() {
-            return self.rivals_by_id(id, row, removed);
-        }
-        (rivals, contested)
-    }
-
-    /// Text shows only the id of an untouched resource. Many ids are the target's name and the member's, joined.
-    fn rivals_by_id(
-        &self,
-        id: InstanceId,
-        row: &'static ClaimRow,
-        removed: &[Member],
-    ) -> (Vec<InstanceId>, Vec<Member>) {
-        let targets: Vec<Value> = names::handle_tuples(self.model, id, &row.target).into_iter().flatten().collect();
-        let ([target], true) = (targets.as_slice(), is_text(self.model)) else { return Default::default() };
-        let mut found = Vec::new();
-        for member in removed.iter().filter(|member| member.values().count() == 1) {
-            let Some((target, name)) = target.as_str().zip(member.values().next().and_then(Value::as_str)) else {
-                continue;
-            };
-            let spellings =
-                ["/", ":", "_"].map(|joint| [format!("{target}{joint}{name}"), format!("{name}{joint}{target}")]);
-            let holders = spellings.iter().flatten().flat_map(|text| self.ownership().with_id(self.model, text));
-            let is_rival = |rival: &InstanceId| {
-                catalog::claims_of(self.model[*rival].resource_type()).any(|other| other.set == row.set)
-            };
-            found.extend(holders.copied().filter(is_rival).map(|rival| (rival, member.clone())));
-        }
-        found.into_iter().take(MAX_RIVALS).unzip()
-    }
-
-    /// Of the removed members, those that came from outside the state, and whether that is certain.
-    fn added_outside(
-        &self,
-        id: InstanceId,
-        row: &'static ClaimRow,
-        mut removed: Vec<Member>,
-    ) -> Option<(Vec<Member>, bool)> {
-        let (model, instance) = (self.model, &self.model[id]);
-        // Tags and other plain arguments that were changed by hand are ordinary drift.
-        if row.on_itself && row.when != When::Set {
-            return None;
-        }
-        removed.retain(|member| !self.ownership().is_leaving(model, row, member));
-        if let Some(Drift::Changed { saved }) = &instance.planned.as_ref()?.drift {
-            let new: FxHashSet<Member> = difference(model, id, row, instance.before(), saved).into_iter().collect();
-            removed.retain(|member| new.contains(member));
-            return Some((removed, true));
-        }
-        // Text hides drift. A list on the resource itself is edited far more often than it is fought over.
-        let is_managed_here = |member: &Member| {
-            member.values().filter_map(Value::as_str).any(|name| !self.ownership().with_id(model, name).is_empty())
-        };
-        let is_only_removal = difference(model, id, row, instance.after(), instance.before()).is_empty();
-        removed.retain(|member| !is_managed_here(member));
-        (is_text(model) && !row.on_itself && is_only_removal).then_some((removed, false))
     }
 
     /// A member comes back that an owner removed in the last apply.
@@ -245,7 +111,7 @@ impl Analysis<'_> {
         let party = |claim: &Claim| Party::instance(model, claim.id, claim.argument(), owner_label(claim.row));
         let parties = [own].into_iter().chain(rivals.iter().copied()).map(party).collect();
         let next_step = wording::one_writer(row, first.row);
-        Some(Contest { because, next_step, parties, members: Vec::new(), is_outside: false, is_certain: true })
+        Some(Contest { because, next_step, parties, members: Vec::new(), other: OtherParty::InThisState })
     }
 }
 
@@ -260,17 +126,10 @@ fn comeback_contest(model: &Model, own: &Claim, owner: &Claim, members: Vec<Memb
         Party::instance(model, owner.id, owner.argument(), owner_label(owner.row)),
         Party::instance(model, own.id, None, adds_label(&members)),
     ];
-    Contest {
-        because,
-        next_step: wording::one_owner(owner.row, owner.address.resource_type()),
-        parties,
-        members,
-        is_outside: false,
-        is_certain: true,
-    }
+    Contest { because, next_step: owner.advice().one_owner(), parties, members, other: OtherParty::InThisState }
 }
 
-fn is_text(model: &Model) -> bool {
+pub(super) fn is_text(model: &Model) -> bool {
     model.plan.as_ref().is_some_and(|plan| plan.format != PlanFormat::Json)
 }
 
@@ -282,7 +141,7 @@ pub(super) fn members_in(model: &Model, id: InstanceId, row: &ClaimRow, object: 
 }
 
 /// The members that the first object holds and the second provably lacks. What text hides is in both.
-fn difference(model: &Model, id: InstanceId, row: &ClaimRow, one: &Value, other: &Value) -> Vec<Member> {
+pub(super) fn difference(model: &Model, id: InstanceId, row: &ClaimRow, one: &Value, other: &Value) -> Vec<Member> {
     let is_shown = |member: &Member| member.values().last().is_some_and(|value| !value.is_hidden());
     let shown = |object| members_in(model, id, row, object).into_iter().filter(is_shown).collect::<Vec<_>>();
     let kept = shown(other);

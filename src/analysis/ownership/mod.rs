@@ -5,6 +5,7 @@
 
 mod claim;
 mod contest;
+mod eviction;
 mod fight;
 mod member;
 mod shared;
@@ -17,7 +18,7 @@ use std::sync::OnceLock;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use claim::{Claim, Target};
-pub use contest::Contest;
+pub use contest::{Contest, OtherParty};
 pub use fight::{Fight, Verdict, fights};
 pub use member::{Member, Members, describe};
 pub use shared::{SharedClaim, shared_groups};

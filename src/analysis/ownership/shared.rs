@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use rustc_hash::FxHashMap;
 
-use super::{Claim, Member, Members, Ownership, Target};
+use super::{Claim, Ownership, Target};
 use crate::analysis::Party;
 use crate::model::Model;
 
@@ -22,10 +22,7 @@ impl Ownership {
         // One root module's condition says nothing about another's, so only claims that always hold can be compared.
         let claims = self.groups().flatten().filter(|c| c.target.is_global() && c.guard.is_always() && c.is_certain);
         let share = |claim: &Claim| SharedClaim {
-            claim: Claim {
-                members: Members::new(claim.members.all().iter().map(Member::without_terms).collect()),
-                ..claim.clone()
-            },
+            claim: claim.without_terms(),
             party: Party { instance: None, node: None, ..Party::instance(model, claim.id, claim.argument(), "") },
             folder: config.root.clone(),
         };

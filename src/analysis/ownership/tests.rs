@@ -359,6 +359,10 @@ fn cause_of_removal(saved: &str, others: &str) -> Cause {
     let (drift, change) = (entry(role(saved), role(r#"["a", "b"]"#)), entry(role(r#"["a", "b"]"#), role(r#"["a"]"#)));
     let plan =
         format!(r#"{{"format_version": "1.2", "resource_drift": [{drift}], "resource_changes": [{change}{others}]}}"#);
+    headline(plan)
+}
+
+fn headline(plan: String) -> Cause {
     let model = crate::plan::read(plan, &mut Secrets::default()).unwrap().remove(0);
     let (id, _, planned) = model.changes().next().unwrap();
     Analysis::new(&model).explain(id, planned).headline.cause
@@ -379,4 +383,30 @@ fn a_removed_member_is_contested_only_if_someone_else_adds_it() {
         Cause::TwoOwners
     );
     assert_ne!(cause_of_removal(r#"["a"]"#, &attachment("delete", "null")), Cause::TwoOwners);
+}
+
+#[test]
+fn text_alone_says_only_what_its_ids_show() {
+    let cause = |refreshed: &str| {
+        headline(format!(
+            r#"{refreshed}
+Terraform will perform the following actions:
+
+  # aws_iam_role.r will be updated in-place
+  ~ resource "aws_iam_role" "r" {{
+        id                  = "r"
+      ~ managed_policy_arns = [
+          - "arn:b",
+            # (1 unchanged element hidden)
+        ]
+        # (9 unchanged attributes hidden)
+    }}
+
+Plan: 0 to add, 1 to change, 0 to destroy.
+"#
+        ))
+    };
+    assert_eq!(cause("aws_iam_role_policy_attachment.a: Refreshing state... [id=r/arn:b]"), Cause::TwoOwners);
+    assert_eq!(cause("aws_iam_role_policy_attachment.a: Refreshing state... [id=r-2023]"), Cause::Unexplained);
+    assert_eq!(cause(""), Cause::Edited);
 }

@@ -2,7 +2,7 @@
 
 use super::claim::claiming_attributes;
 use super::member::{Member, describe};
-use crate::catalog::{self, ClaimRow, Mode, Trait};
+use crate::catalog::{self, ClaimRow, Mode, Trait, When};
 use crate::value::Address;
 
 /// The resource, with the argument that makes the claim.
@@ -39,52 +39,61 @@ pub fn adds_label<'a>(members: impl IntoIterator<Item = &'a Member>) -> String {
     format!("adds {}", describe(members).map_or_else(|| "its own".into(), |names| names.replace('`', "")))
 }
 
-/// The types that add one member each to the same set, as `` `a` or `b` ``.
-pub fn additive_types(row: &'static ClaimRow, kind: &str) -> Option<String> {
-    let is_standalone = |other: &&ClaimRow| {
-        other.mode == Mode::Additive && other.attribute.is_none() && !catalog::has_trait(other.kind, Trait::DeleteKeeps)
-    };
-    let family =
-        kind.rsplit_once("_iam_").map_or("*", |(family, _)| family.split_once('_').map_or("*", |(_, rest)| rest));
-    let mut types: Vec<String> = catalog::rivals_of(row)
-        .filter(is_standalone)
-        .map(|other| format!("`{}`", other.kind.replace('*', family)))
-        .collect();
-    types.retain(|name| !name.ends_with("_binding`"));
-    types.dedup();
-    types.truncate(3);
-    let last = types.pop()?;
-    Some(if types.is_empty() { last } else { format!("{} or {last}", types.join(", ")) })
+/// What to tell the author of an exclusive claim.
+pub struct Advice<'a> {
+    pub row: &'static ClaimRow,
+    pub kind: &'a str,
+    /// The lists that the owner uses, such as `roles`.
+    pub lists: &'a [&'static str],
 }
 
-/// How to end a fight over a set.
-pub fn one_owner(row: &'static ClaimRow, kind: &str) -> String {
-    let list = claiming_attributes(row).first().map_or_else(|| "it".into(), |name| format!("`{name}`"));
-    match (row.attribute, additive_types(row, kind)) {
-        _ if catalog::has_trait(kind, Trait::DeleteKeeps) => format!("Add what is missing to {list}."),
-        (Some(attribute), _) if row.when == catalog::When::Always => {
-            format!("Put `{attribute}` in `ignore_changes`: it claims the set even when it is left out.")
+impl Advice<'_> {
+    /// How to end a fight over the set.
+    pub fn one_owner(&self) -> String {
+        let list = claiming_attributes(self.row).first().map_or_else(|| "it".into(), |name| format!("`{name}`"));
+        match (self.row.attribute, self.additive_types()) {
+            _ if self.is_deliberate() => format!("Add what is missing to {list}."),
+            (Some(attribute), _) if self.row.when == When::Always => {
+                format!("Put `{attribute}` in `ignore_changes`: it claims the set even when it is left out.")
+            }
+            (Some(attribute), Some(types)) => format!("Delete `{attribute}` and declare each entry with {types}."),
+            (None, Some(_)) => self.share(),
+            (_, None) => "Declare all of them in one place.".into(),
         }
-        (Some(attribute), Some(types)) => format!("Delete `{attribute}` and declare each entry with {types}."),
-        (None, Some(types)) => replace_with(&types),
-        (_, None) => "Declare all of them in one place.".into(),
     }
-}
 
-/// How to stop evicting members that are managed elsewhere.
-pub fn share_with_outsiders(row: &'static ClaimRow, kind: &str) -> String {
-    match (row.attribute, additive_types(row, kind)) {
-        (None, Some(types)) if !catalog::has_trait(kind, Trait::DeleteKeeps) => replace_with(&types),
-        (_, Some(types)) => format!("If that should stay, list it here, or declare each entry with {types} instead."),
-        (_, None) => "If that should stay, list it here.".into(),
+    /// How to stop evicting members that are managed elsewhere.
+    pub fn share(&self) -> String {
+        match (self.row.attribute, self.additive_types()) {
+            (None, Some(types)) if !self.is_deliberate() => {
+                format!("Use {types} instead, and forget this resource in a `removed` block with `destroy = false`.")
+            }
+            (_, Some(types)) => format!("List what should stay, or declare each entry with {types} instead."),
+            (_, None) => "List what should stay.".into(),
+        }
     }
-}
 
-fn replace_with(types: &str) -> String {
-    format!(
-        "Use {types} instead, and forget the old resource in a `removed` block with `destroy = false`: \
-         destroying it would remove every member."
-    )
+    fn is_deliberate(&self) -> bool {
+        catalog::has_trait(self.kind, Trait::DeleteKeeps)
+    }
+
+    /// The types that add one member each to the same set.
+    fn additive_types(&self) -> Option<String> {
+        let mut rows: Vec<&ClaimRow> = catalog::rivals_of(self.row).collect();
+        let owns_a_set =
+            |kind| catalog::claims_of(kind).any(|row| row.mode == Mode::Exclusive && row.attribute.is_none());
+        rows.retain(|row| row.mode == Mode::Additive && row.attribute.is_none() && !owns_a_set(row.kind));
+        // `roles` calls for the type that takes a `role`.
+        let is_needed = |row: &&ClaimRow| self.lists.iter().any(|list| list.strip_suffix('s') == row.member.single());
+        let are_all_needed = claiming_attributes(self.row).len() > 1 && rows.iter().any(is_needed);
+        if are_all_needed {
+            rows.retain(is_needed);
+        }
+        let family = self.kind.rsplit_once("_iam_").and_then(|(family, _)| family.split_once('_'));
+        let name = |row: &&ClaimRow| format!("`{}`", row.kind.replace('*', family.map_or("*", |(_, rest)| rest)));
+        let names: Vec<String> = rows.iter().take(3).map(name).collect();
+        (!names.is_empty()).then(|| names.join(if are_all_needed { " and " } else { " or " }))
+    }
 }
 
 /// How to end a fight over a slot.

@@ -2,7 +2,7 @@
 
 use super::merging::merge_instances;
 use crate::analysis::ownership::wording::{self, set_name};
-use crate::analysis::ownership::{Claim, describe};
+use crate::analysis::ownership::{Claim, OtherParty, describe};
 use crate::analysis::{Analysis, Finding, Party, RuleId, Severity, names};
 use crate::catalog::{self, Mode, Part, Trait};
 use crate::model::{Action, NodeKind, Origin};
@@ -48,7 +48,7 @@ fn finding(analysis: &Analysis, claim: &Claim) -> Option<Finding> {
             ),
         ),
     };
-    let help = wording::share_with_outsiders(claim.row, address.resource_type());
+    let help = claim.advice().share();
     let argument = names::attributes_of(&claim.row.target).first().copied();
     let party = Party::instance(model, claim.id, argument, "claims the whole set here");
     Some(Finding::new(RuleId::ExclusiveOwner, severity, message, help).at(party))
@@ -59,7 +59,7 @@ fn evicted(analysis: &Analysis, claim: &Claim) -> Option<String> {
     let attributes = names::attributes_of(&claim.row.member);
     let is_update = analysis.model[claim.id].action() == Action::Update;
     let contest = analysis.contest(claim.id, Some(attributes.first().filter(|_| is_update)?))?;
-    describe(&contest.members).filter(|_| contest.is_outside && contest.is_certain)
+    describe(&contest.members).filter(|_| contest.other == OtherParty::Outside)
 }
 
 /// The target in brackets, where it has a short name.

@@ -71,9 +71,7 @@ fn finding(group: &[&Claim], fight: &Fight, may_be_ignored: bool, party: impl Fn
     }
     let members = || fight.rivals.iter().flat_map(|(_, members)| members.iter().copied());
     let (mut message, help) = match owner.row.mode {
-        Mode::Exclusive => {
-            (about_set(owner, &rivals, fight.verdict, describe(members())), wording::one_owner(owner.row, kind))
-        }
+        Mode::Exclusive => (about_set(owner, &rivals, fight.verdict, describe(members())), owner.advice().one_owner()),
         _ => (about_slot(owner, rival, fight.verdict), wording::one_writer(owner.row, rival.row)),
     };
     let unless = owner.row.unless.or(may_be_ignored.then_some("`ignore_changes` covers it"));

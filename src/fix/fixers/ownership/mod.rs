@@ -16,6 +16,7 @@ use rustc_hash::FxHashSet;
 use crate::analysis::ownership::{Claim, wording};
 use crate::analysis::{Finding, RuleId, Severity};
 use crate::catalog::{self, Mode, Trait, When};
+use crate::fix::edit::literal;
 use crate::fix::site::Site;
 use crate::fix::{Context, Fix};
 use crate::syntax::ExprKind;
@@ -138,10 +139,22 @@ impl<'a> Dispute<'a> {
     fn ignore(&self) -> Option<Fix> {
         let (site, path) = (self.site, self.claim.row.attribute?);
         let mut fix = Fix::safe(format!("Ignore changes to `{path}` in `{}`.", site.name()), self.settled());
+        // Of a map, such as tags, only the contested keys need to be ignored.
+        let key = |rival: &Rival| {
+            let is_key = rival.claim.row.member.single() == Some("key") && self.claim.row.member.single() == Some(path);
+            let key = rival.site.value("key").filter(|_| is_key)?.as_str()?;
+            Some(format!("{path}[{}]", literal(key)))
+        };
+        if let Some(keys) = self.rivals.iter().map(key).collect::<Option<Vec<_>>>().filter(|keys| !keys.is_empty()) {
+            fix.add_to_lifecycle(site, "ignore_changes", &keys);
+            return Some(fix);
+        }
         fix.add_to_lifecycle(site, "ignore_changes", &[path.replace('.', "[0].")]);
         let is_scaled = self.rivals.iter().all(|rival| rival.claim.row.mode == Mode::Adjusts);
-        let lists_some = |claim: &Claim| claim.members.all().iter().any(|m| m.values().all(|value| !value.is_null()));
-        if !is_scaled && self.claims().any(|(claim, _)| lists_some(claim)) {
+        let is_written = |(claim, _): (&Claim, _)| {
+            claim.argument().and_then(|name| self.cx.model.is_written(claim.id, name)) == Some(true)
+        };
+        if !is_scaled && self.claims().any(is_written) {
             fix.risk(format!(
                 "Later edits to `{path}` will be ignored too, so new entries must be separate resources."
             ));

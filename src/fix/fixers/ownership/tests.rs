@@ -65,6 +65,17 @@ fn a_rule_that_would_make_a_cycle_is_not_moved() {
 }
 
 #[test]
+fn only_the_contested_tag_is_ignored() {
+    let with = |key: &str| {
+        let tag = format!("aws_ec2_tag.t {{ resource_id = aws_subnet.s.id; key = {key} }}");
+        short(&[("main.tf", &format!("aws_subnet.s {{ tags = {{ Name = 1 }} }}\n{tag}"))])
+    };
+    let shown = with(r#""team""#);
+    assert!(shown.starts_with("safe:") && shown.contains(r#"ignore_changes = [tags["team"]]"#), "{shown}");
+    assert!(with(r#"lower("T")"#).starts_with("unsafe:"));
+}
+
+#[test]
 fn a_resource_whose_attributes_are_read_is_left_to_the_user() {
     let shown = short(&[(
         "main.tf",
