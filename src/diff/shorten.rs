@@ -7,7 +7,7 @@ use super::tree::counted;
 use crate::value::{Value, quoted};
 
 /// A collection that is no longer than this stays on one line.
-const INLINE_WIDTH: usize = 72;
+const INLINE_WIDTH: usize = 88;
 /// Two strings that are together no longer than this are shown whole.
 const PAIR_WIDTH: usize = 64;
 const CONTEXT_WIDTH: usize = 20;

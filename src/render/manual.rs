@@ -9,11 +9,9 @@ macro_rules! pages {
 type Pages = &'static [(&'static str, &'static str)];
 
 pub const RULES: Pages = pages!("rules":
-    "two-owners", "exclusive-owner", "never-converges", "missing-dependency",
-    "volatile-value", "unknown-keys", "fragile-index", "unknown-action", "syntax-error",
-      "deferred-read",
-    "missing-move", "lost-with-parent", "self-cancelling", "unordered-destroy",
-
+    "two-owners", "exclusive-owner", "deferred-read", "volatile-value", "never-converges", "unknown-keys",
+    "fragile-index", "missing-dependency", "unknown-action", "missing-move", "lost-with-parent", "self-cancelling",
+    "unordered-destroy", "syntax-error",
 );
 
 /// `two-owners` is a cause too, and has its one page among the rules.
@@ -31,4 +29,25 @@ pub fn page(id: &str) -> Option<&'static str> {
 pub fn summary(page: &str) -> String {
     let lines = page.lines().skip(1).skip_while(|line| line.is_empty());
     lines.take_while(|line| !line.is_empty()).collect::<Vec<_>>().join(" ")
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::ValueEnum;
+
+    use super::*;
+    use crate::report::{Cause, RuleId};
+
+    #[test]
+    fn every_rule_and_cause_has_a_page_with_the_fixed_headings() {
+        let rules = RuleId::value_variants().iter().map(ToString::to_string);
+        for id in rules.chain(Cause::value_variants().iter().map(ToString::to_string)) {
+            let page = page(&id).unwrap_or_else(|| panic!("{id} has no page"));
+            assert_eq!(page.lines().next(), Some(format!("# {id}").as_str()));
+            assert!(summary(page).ends_with('.'), "{id}");
+            for heading in ["## What it ", "## Why it matters", "## Example", "## What to do"] {
+                assert!(page.contains(heading), "{id} lacks {heading}");
+            }
+        }
+    }
 }

@@ -49,9 +49,16 @@ async function visit(name, html, options, steps) {
   page.on("console", (message) => trouble.push(message.text()));
   page.on("pageerror", (error) => trouble.push(error.message));
   page.on("dialog", (dialog) => trouble.push(dialog.message()) && dialog.dismiss());
+  // The page's own CPU time, which other work on the machine does not inflate.
+  const devtools = await page.context().newCDPSession(page);
+  await devtools.send("Performance.enable", { timeDomain: "threadTicks" });
+  const busy = async () => {
+    const { metrics } = await devtools.send("Performance.getMetrics");
+    return Math.round(metrics.find(({ name }) => name === "TaskDuration").value * 1000);
+  };
   await page.goto(url.href);
   if (SCREENSHOTS) await page.screenshot({ path: join(SCREENSHOTS, `${name}.png`) });
-  await steps(page);
+  await steps(page, busy);
   assert.deepEqual(trouble, []);
   await page.close();
 }
@@ -105,13 +112,13 @@ test("5,000 changes can be searched and opened", (t) => {
     n % 10
       ? [`aws_sqs_queue.q["queue-${n}"]`, ["update"], queue(n, n), queue(n, n + 1)]
       : [`aws_iam_role_policy_attachment.a${n}`, ["delete"], { role: `role-${n}`, policy_arn: `arn:aws:iam::aws:policy/P${n}` }, null];
-  return visit("large", planOf(Array.from({ length: 5000 }, change)), {}, async (page) => {
-    assert.equal((await shown(page)).length, 5000);
-    const load = await page.evaluate(() => performance.getEntriesByType("navigation")[0].duration);
-    const start = performance.now();
+  return visit("large", planOf(Array.from({ length: 5000 }, change)), {}, async (page, busy) => {
+    const loaded = await busy();
     await page.fill("#search", "queue-4321");
+    await page.evaluate(() => new Promise((done) => requestAnimationFrame(() => setTimeout(done))));
+    t.diagnostic(`CPU time: ${loaded} ms to load, ${(await busy()) - loaded} ms to search`);
+    assert.equal(await page.innerText("section:has([data-action]) .count"), "1 of 5000");
     assert.deepEqual(await shown(page), ['aws_sqs_queue.q["queue-4321"]']);
-    t.diagnostic(`load ${Math.round(load)} ms, search ${Math.round(performance.now() - start)} ms`);
     await page.click("[data-action]:not([hidden]) summary");
     assert.match(await page.innerText("[data-action]:not([hidden]) pre"), /4321 → 4322/);
   });

@@ -299,3 +299,18 @@ fn the_manual_the_man_page_and_completions_are_printed() {
     assert!(run(&["man"]).stdout.contains(".SH \"WHYPLAN CHECK\""));
     assert!(run(&["completions", "bash"]).stdout.contains("--min-severity"));
 }
+
+/// To accept a change of wording or layout, run with `INSTA_UPDATE=always`.
+#[test]
+fn views_of_a_few_scenarios() {
+    for (name, folder, args) in [
+        ("causes", "wild-mixed-causes", "plan.json --config config"),
+        ("module", "policy-module-depends-on", "plan.txt --config config"),
+        ("failed", "keys-count-unknown", "error.txt --config config"),
+        ("check", "role-fight-module", "check config"),
+        ("markdown", "attachment-naive-rename", "plan.json --config config --format markdown"),
+    ] {
+        let run = whyplan(&scenario(folder), &args.split(' ').collect::<Vec<_>>());
+        insta::assert_snapshot!(name, run.stdout);
+    }
+}

@@ -9,6 +9,9 @@ use crate::render::outline::own_attributes;
 use crate::render::words::{self, one_line};
 use crate::report::{Attribute, Change, DiffLine, Mark, PlanReport};
 
+/// The browser lays out only the batches that are in sight, which keeps thousands of changes quick.
+const BATCH: usize = 100;
+
 pub fn sections(number: usize, plan: &PlanReport) -> Markup {
     let is_short = plan.changes.len() <= MAX_OPEN;
     html! {
@@ -17,8 +20,10 @@ pub fn sections(number: usize, plan: &PlanReport) -> Markup {
                 h2 { "Changes " span.count {} }
                 (filters("action", plan.changes.iter().map(|change| words::action(change.action).into())))
                 (filters("cause", plan.changes.iter().map(|change| change.cause.to_string())))
-                @for (index, each) in plan.changes.iter().enumerate() {
-                    (change(Some(anchor(number, index)), each, is_short || each.warning.is_some()))
+                @for (batch, changes) in plan.changes.chunks(BATCH).enumerate() {
+                    div.batch { @for (index, each) in (batch * BATCH..).zip(changes) {
+                        (change(Some(anchor(number, index)), each, is_short || each.warning.is_some()))
+                    } }
                 }
             }
         }

@@ -5,6 +5,7 @@ search.hidden = theme.hidden = false;
 
 const lists = [...document.querySelectorAll(".list")].map((section) => ({
   count: section.querySelector(".count"),
+  batches: section.querySelectorAll(".batch"),
   filters: [...section.querySelectorAll(".filters")],
   entries: [...section.querySelectorAll(".entry")].map((element) => ({ element, text: null })),
 }));
@@ -13,7 +14,7 @@ const toggles = document.querySelectorAll(".filters button");
 // An entry is shown if it holds every word of the search and has one of the pressed values of each filter.
 function show() {
   const words = search.value.toLowerCase().split(/\s+/).filter(Boolean);
-  for (const { count, filters, entries } of lists) {
+  for (const { count, batches, filters, entries } of lists) {
     const wanted = filters
       .map((row) => [row.dataset.by, [...row.querySelectorAll('[aria-pressed="true"]')].map((button) => button.value)])
       .filter(([, values]) => values.length);
@@ -25,6 +26,7 @@ function show() {
       if (entry.element.hidden === matches) entry.element.hidden = !matches;
       shown += matches;
     }
+    for (const batch of batches) batch.hidden = !batch.querySelector(":scope > :not([hidden])");
     count.textContent = shown < entries.length ? `${shown} of ${entries.length}` : entries.length || "";
   }
 }

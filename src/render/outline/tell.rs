@@ -33,24 +33,29 @@ pub fn merge_findings<'a>(blocks: &mut [Block<'a>], findings: &'a [Finding]) -> 
     let causes: FxHashSet<Cause> = about.keys().map(|(cause, _)| *cause).collect();
     let mut merged = FxHashSet::default();
     for block in blocks.iter_mut().filter(|block| causes.contains(&block.change.cause)) {
-        let (cause, mut first) = (block.change.cause, None);
-        for address in [block.change.address.as_str()].into_iter().chain(block.alike.iter().copied()) {
-            let whole_block = strip_keys(address);
-            let candidates = [address, &whole_block].map(|address| about.get(&(cause, address))?.first().copied());
-            let taken = candidates.into_iter().flatten().find(|(index, _)| merged.insert(*index));
-            first = first.or(taken);
-        }
-        if let Some((_, finding)) = first {
-            adopt(block, finding);
+        let cause = block.change.cause;
+        let addresses = [block.change.address.as_str()].into_iter().chain(block.alike.iter().copied());
+        let spellings = addresses.flat_map(|address| [address.into(), strip_keys(address)]);
+        let found: Vec<_> = spellings.filter_map(|address| about.get(&(cause, address.as_str()))?.first().copied()).collect();
+        let taken: Vec<_> = found.iter().filter(|(index, _)| merged.insert(*index)).collect();
+        match taken.first() {
+            Some((_, finding)) => adopt(block, finding),
+            // The `moved` blocks above have named this instance.
+            None if !found.is_empty() && is_new_address(block) => (block.because, block.next_step) = (None, None),
+            None => {}
         }
     }
     merged
 }
 
+fn is_new_address(block: &Block) -> bool {
+    block.change.cause == Cause::Readdressed && block.change.action == Action::Create
+}
+
 fn adopt<'a>(block: &mut Block<'a>, finding: &'a Finding) {
     block.finding = Some(finding);
     block.next_step = block.next_step.or(Some(finding.help.as_str()).filter(|_| is_loud(finding)));
-    if finding.rule == RuleId::MissingMove && block.change.action == Action::Create {
+    if is_new_address(block) {
         // It also says what is lost, and speaks for the other instances that its example moves.
         (block.because, block.next_step) = (Some(finding.message.as_str()), Some(finding.help.as_str()));
         return;
@@ -87,9 +92,8 @@ pub fn say_once(blocks: &mut [Block]) {
                 Some(file) => !is_a_heading(location) && shown.insert((file, location.line)),
                 None => change.cause == Cause::TwoOwners && is_news(location, &change.address, &change.because),
             });
-            block.next_step = block
-                .next_step
-                .filter(|step| block.finding.is_some_and(|it| it.example.is_some()) | said.insert((step, None)));
+            let introduces_example = block.finding.is_some_and(|finding| finding.example.is_some());
+            block.next_step = block.next_step.filter(|step| said.insert((step, None)) || introduces_example);
         }
     }
 }

@@ -1,0 +1,53 @@
+//! The wording of a row of access.
+
+use crate::report::{Access, Callout, Effect, PlanReport};
+
+pub const NOT_MANAGED: &str = "not managed here";
+
+pub fn effect(effect: Effect) -> &'static str {
+    match effect {
+        Effect::Loses => "loses",
+        Effect::MayLose => "may lose",
+        Effect::Gains => "gains",
+    }
+}
+
+pub fn principal(row: &Access) -> String {
+    match row.principal_kind {
+        "anyone" if row.principal == "*" => "anyone (*)".into(),
+        kind @ ("role" | "user" | "group" | "account") => format!("{kind} {}", row.principal),
+        _ => row.principal.clone(),
+    }
+}
+
+pub fn grant(row: &Access) -> String {
+    let kind = if ["action", &row.grant].contains(&row.grant_kind) { "" } else { row.grant_kind };
+    let when = row.condition.as_ref().map_or(String::new(), |condition| format!(" when {condition}"));
+    let is_policy_arn = row.grant_kind == "policy" && row.grant.starts_with("arn:");
+    let name = row.grant.split_once(":policy/").filter(|_| is_policy_arn).map_or(&*row.grant, |(_, name)| name);
+    format!("{kind} {name}{when}").trim_start().into()
+}
+
+/// What must not be missed about a row.
+pub fn access_remarks(row: &Access) -> impl Iterator<Item = &str> {
+    let callouts = row.callouts.iter().map(|callout| match callout {
+        Callout::Anyone => "open to anyone",
+        Callout::OutsideAccount => "another account",
+        Callout::ManagesPermissions => "can change permissions",
+    });
+    (row.outside_state && row.principal_kind != "anyone").then_some(NOT_MANAGED).into_iter().chain(callouts)
+}
+
+/// How the principal has the grant, and how it goes.
+pub fn access_details(row: &Access) -> impl Iterator<Item = String> {
+    row.via.iter().map(|via| format!("via {via}")).chain(row.note.clone())
+}
+
+pub fn is_notable(row: &Access) -> bool {
+    access_remarks(row).next().is_some()
+}
+
+pub fn not_analysed(plan: &PlanReport) -> impl Iterator<Item = String> {
+    plan.not_analysed.iter().map(|gap| format!("`{}`: {}", gap.address, gap.reason))
+}
+

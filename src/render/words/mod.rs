@@ -1,0 +1,198 @@
+//! Wording that the formats share.
+
+mod access;
+mod harmless;
+mod verdict;
+
+use rustc_hash::FxHashSet;
+
+pub use access::*;
+pub use harmless::*;
+pub use verdict::*;
+
+use crate::report::{Action, Attribute, Change, DiffLine, Finding, FixLevel, Location, Report, RuleId, SAVED_CONFIG, Severity};
+
+
+
+
+
+
+/// The parts of a sentence, each with whether it stands in backticks.
+pub fn code_spans(sentence: &str) -> impl Iterator<Item = (bool, &str)> {
+    let is_balanced = sentence.matches('`').count().is_multiple_of(2);
+    let parts = sentence.splitn(if is_balanced { usize::MAX } else { 1 }, '`');
+    parts.enumerate().map(|(index, part)| (index % 2 == 1, part)).filter(|(_, part)| !part.is_empty())
+}
+
+/// Terraform's symbol, where it has one.
+pub fn symbol(change: &Change) -> &'static str {
+    match change.action {
+        Action::Create => "+",
+        Action::Update => "~",
+        Action::Delete => "-",
+        Action::Replace if change.create_before_destroy => "+/-",
+        Action::Replace => "-/+",
+        Action::Read => "<=",
+        Action::Forget => ".",
+        Action::Move | Action::Import => "=",
+        Action::Unknown => "?",
+    }
+}
+
+pub fn action(action: Action) -> &'static str {
+    match action {
+        Action::Create => "create",
+        Action::Update => "update",
+        Action::Delete => "delete",
+        Action::Replace => "replace",
+        Action::Read => "read",
+        Action::Forget => "forget",
+        Action::Move => "move",
+        Action::Import => "import",
+        Action::Unknown => "unknown",
+    }
+}
+
+/// What happens to the resource, where the symbol alone says too little.
+pub fn fate(change: &Change) -> String {
+    let word = match change.action {
+        Action::Delete => Some("destroyed"),
+        Action::Replace if change.create_before_destroy => Some("replaced, new one first"),
+        Action::Replace => Some("replaced"),
+        Action::Read => Some("read during apply"),
+        Action::Forget => Some("forgotten, not destroyed"),
+        Action::Unknown => Some("an action that whyplan does not know"),
+        Action::Create | Action::Update | Action::Move | Action::Import => None,
+    };
+    let imported = |id: &String| if id.is_empty() { "imported".into() } else { format!("imported from {id}") };
+    let parts = [
+        change.deposed.as_ref().map(|key| format!("leftover object {key}")),
+        change.moved_from.as_ref().map(|address| format!("moved from {address}")),
+        change.imported.as_ref().map(imported),
+        word.map(String::from),
+    ];
+    parts.into_iter().flatten().collect::<Vec<_>>().join(", ")
+}
+
+/// One short line for the attributes that differ without meaning anything. Beside a real update they need none.
+pub fn noise(change: &Change) -> Option<String> {
+    match (change.action, change.noise.len()) {
+        (_, 0) | (Action::Replace, 1) => None,
+        (Action::Replace, count) => Some(format!("{count} attributes are worked out again")),
+        (Action::Update, _) if change.attributes.is_empty() => {
+            Some(format!("only computed or empty values differ: {}", some_of(&change.noise, 4)))
+        }
+        _ => None,
+    }
+}
+
+
+/// The items to show, and how many are left out. That is never just one, since saying so would take as much room.
+pub fn first_few<T>(items: &[T], most: usize) -> (&[T], usize) {
+    let shown = items.get(..most).filter(|_| items.len() > most + 1).unwrap_or(items);
+    (shown, items.len() - shown.len())
+}
+
+/// The names on one line, or the first few of many.
+pub fn some_of(names: &[impl AsRef<str>], most: usize) -> String {
+    let (shown, more) = first_few(names, most);
+    let listed = shown.iter().map(AsRef::as_ref).collect::<Vec<_>>().join(", ");
+    if more > 0 { format!("{listed} and {more} more") } else { listed }
+}
+
+/// At most so many characters. The middle goes, since a name is at the start and the most telling part at the end.
+pub fn clipped(text: &str, most: usize) -> String {
+    match text.chars().count().saturating_sub(most) {
+        0 => text.into(),
+        excess => text.chars().take(most / 2).chain(['…']).chain(text.chars().skip(most / 2 + excess + 1)).collect(),
+    }
+}
+
+/// Such as `main.tf:19`.
+pub fn place(location: &Location) -> Option<String> {
+    let file = location.file.as_ref()?;
+    Some(location.line.map_or_else(|| file.clone(), |line| format!("{file}:{line}")))
+}
+
+/// The line of source, or the address where that says as much in fewer words.
+pub fn excerpt(location: &Location) -> &str {
+    let opens_block =
+        |source: &str| ["resource \"", "data \"", "module \""].iter().any(|start| source.starts_with(start));
+    location.source.as_deref().filter(|source| !opens_block(source)).unwrap_or(&location.address)
+}
+
+/// `whyplan fix` with the folders that the report is about.
+pub fn fix_here(report: &Report) -> String {
+    let config = report.plan.iter().flat_map(|plan| &plan.config);
+    let paths = config.chain(report.checked.iter().flat_map(|checked| &checked.paths));
+    let word = |path: &String| match path.chars().all(|c| c.is_alphanumeric() || "/._-".contains(c)) {
+        true => format!(" {path}"),
+        false => format!(" '{}'", path.replace('\'', r"'\''")),
+    };
+    let words: Vec<_> = paths.filter(|path| !matches!(path.as_str(), "" | "." | SAVED_CONFIG)).map(word).collect();
+    // A hook passes every changed file.
+    format!("whyplan fix{}", if words.len() > 3 { String::new() } else { words.concat() })
+}
+
+/// The command that applies a finding's fix, if there is one.
+pub fn fix_command(finding: &Finding, report: &Report) -> Option<String> {
+    let risk = match finding.fix {
+        FixLevel::Safe => "",
+        FixLevel::Unsafe => " --unsafe",
+        FixLevel::Manual => return None,
+    };
+    let needs_plan = matches!(
+        finding.rule,
+        RuleId::MissingMove | RuleId::LostWithParent | RuleId::SelfCancelling | RuleId::FragileIndex
+    );
+    let plan = if needs_plan && report.plan.is_some() { " --plan PLAN" } else { "" };
+    Some(format!("{}{plan} --rule {}{risk}", fix_here(report), finding.rule))
+}
+
+
+
+
+
+pub const FORCES: &str = "forces replacement";
+
+/// The lines of an attribute's diff, each with what whyplan has to say about it.
+pub fn remarked(attribute: &Attribute) -> impl Iterator<Item = (&DiffLine, Vec<&str>)> {
+    let forces_as_a_whole = attribute.forces_replacement && !attribute.diff.iter().any(|line| line.forces);
+    attribute.diff.iter().enumerate().map(move |(index, line)| {
+        let forces = (line.forces || index == 0 && forces_as_a_whole).then_some(FORCES);
+        let predicted = attribute.predicted.as_deref().filter(|_| index == 0);
+        (line, [forces, predicted, line.note].into_iter().flatten().collect())
+    })
+}
+
+/// What a finding is about.
+pub fn subject(finding: &Finding) -> &str {
+    let first = finding.locations.first();
+    first
+        .map_or("", |first| if first.address.is_empty() { first.file.as_deref().unwrap_or("") } else { &first.address })
+}
+
+pub fn is_loud(finding: &Finding) -> bool {
+    finding.severity >= Severity::Warning
+}
+
+/// Whether a location tells more than the heading and the sentence above it do.
+pub fn is_news(location: &Location, heading: &str, sentence: &str) -> bool {
+    location.file.is_some() || location.address != heading && !sentence.contains(&location.address)
+}
+
+/// Each line once. The instances of one block share theirs.
+pub fn distinct<'a>(locations: impl IntoIterator<Item = &'a Location>) -> Vec<&'a Location> {
+    let mut seen = FxHashSet::default();
+    let key = |at: &'a Location| (at.file.as_ref().unwrap_or(&at.address), at.line);
+    locations.into_iter().filter(|location| seen.insert(key(location))).collect()
+}
+
+
+
+
+
+
+
+
+
