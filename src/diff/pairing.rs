@@ -34,6 +34,11 @@ pub struct Paired<'a> {
 pub fn pair<'a>(old: &'a [Value], new: &'a [Value]) -> Paired<'a> {
     let shown = |items: &'a [Value]| items.iter().enumerate().filter(|(_, item)| !item.is_hidden()).collect();
     let mut paired = Paired { removed: shown(old), added: shown(new), ..Paired::default() };
+    // A text plan hides members only of the elements that it has paired itself, and it lists both sides in one order.
+    let is_paired = |item: &Value| item.any(&mut |part| part.as_map().is_some_and(Map::is_partial)).then_some(());
+    for ((_, before), (index, after)) in paired.take_matches(is_paired) {
+        paired.alike.push(Pair { index, name: name_of(after), before, after });
+    }
     let equal = paired.take_matches(Some);
     paired.reordered = !equal.is_sorted_by_key(|((index, _), _)| *index);
     for ((_, before), (index, after)) in paired.take_matches(name_of) {

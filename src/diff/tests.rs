@@ -89,6 +89,15 @@ fn elements_pair_by_name_then_by_likeness() {
 }
 
 #[test]
+fn what_a_text_plan_has_paired_stays_paired() {
+    let partial = |json| Value::Map(value(json).as_map().unwrap().clone().with_partial(true));
+    let before = Value::list([value(r#"{"keys":["Get"],"who":"a"}"#), partial(r#"{"keys":["Get","List"]}"#)]);
+    let after = Value::list([partial(r#"{"keys":["Get"]}"#)]);
+    let want = ["a", "  [0].keys", "    - List", "  - { keys = [Get], who = a }"];
+    assert_eq!(shown(&lines(&subject(&before, &after), &Secrets::default())), want);
+}
+
+#[test]
 fn lists_show_only_what_comes_and_goes() {
     check(r#"[".","x","y"]"#, r#"[".","y","z"]"#, &["a", "  - x", "  + z"]);
     check(r#"["x","y"]"#, r#"["y","x"]"#, &["a", "  ~ [x, y] -> [y, x] (only the order changes)"]);

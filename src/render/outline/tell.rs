@@ -36,7 +36,8 @@ pub fn merge_findings<'a>(blocks: &mut [Block<'a>], findings: &'a [Finding]) -> 
         let cause = block.change.cause;
         let addresses = [block.change.address.as_str()].into_iter().chain(block.alike.iter().copied());
         let spellings = addresses.flat_map(|address| [address.into(), strip_keys(address)]);
-        let found: Vec<_> = spellings.filter_map(|address| about.get(&(cause, address.as_str()))?.first().copied()).collect();
+        let found: Vec<_> =
+            spellings.filter_map(|address| about.get(&(cause, address.as_str()))?.first().copied()).collect();
         let taken: Vec<_> = found.iter().filter(|(index, _)| merged.insert(*index)).collect();
         match taken.first() {
             Some((_, finding)) => adopt(block, finding),

@@ -50,4 +50,3 @@ pub fn is_notable(row: &Access) -> bool {
 pub fn not_analysed(plan: &PlanReport) -> impl Iterator<Item = String> {
     plan.not_analysed.iter().map(|gap| format!("`{}`: {}", gap.address, gap.reason))
 }
-

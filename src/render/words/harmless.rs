@@ -33,4 +33,3 @@ pub fn is_plain_ascii(text: &str) -> bool {
     // Without an early exit, the loop is vectorised.
     text.bytes().fold(true, |plain, byte| plain & (b' '..=b'~').contains(&byte))
 }
-

@@ -10,12 +10,9 @@ pub use access::*;
 pub use harmless::*;
 pub use verdict::*;
 
-use crate::report::{Action, Attribute, Change, DiffLine, Finding, FixLevel, Location, Report, RuleId, SAVED_CONFIG, Severity};
-
-
-
-
-
+use crate::report::{
+    Action, Attribute, Change, DiffLine, Finding, FixLevel, Location, Report, RuleId, SAVED_CONFIG, Severity,
+};
 
 /// The parts of a sentence, each with whether it stands in backticks.
 pub fn code_spans(sentence: &str) -> impl Iterator<Item = (bool, &str)> {
@@ -86,7 +83,6 @@ pub fn noise(change: &Change) -> Option<String> {
     }
 }
 
-
 /// The items to show, and how many are left out. That is never just one, since saying so would take as much room.
 pub fn first_few<T>(items: &[T], most: usize) -> (&[T], usize) {
     let shown = items.get(..most).filter(|_| items.len() > most + 1).unwrap_or(items);
@@ -149,10 +145,6 @@ pub fn fix_command(finding: &Finding, report: &Report) -> Option<String> {
     Some(format!("{}{plan} --rule {}{risk}", fix_here(report), finding.rule))
 }
 
-
-
-
-
 pub const FORCES: &str = "forces replacement";
 
 /// The lines of an attribute's diff, each with what whyplan has to say about it.
@@ -187,12 +179,3 @@ pub fn distinct<'a>(locations: impl IntoIterator<Item = &'a Location>) -> Vec<&'
     let key = |at: &'a Location| (at.file.as_ref().unwrap_or(&at.address), at.line);
     locations.into_iter().filter(|location| seen.insert(key(location))).collect()
 }
-
-
-
-
-
-
-
-
-

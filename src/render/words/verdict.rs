@@ -85,4 +85,3 @@ fn losers(plan: &PlanReport) -> Option<String> {
         (sure, unsure) => Some(format!("{} {lose} access, {unsure} more may", counted(sure, "principal"))),
     }
 }
-
