@@ -118,8 +118,9 @@ fn finding(finding: &Finding, report: &Report, is_open: bool) -> Part {
         Severity::Warning => Rank::Warning,
         Severity::Note => Rank::Extra,
     };
-    let summary =
-        format!("<b>{}</b> {} &middot; {}", finding.severity, tagged_code(words::subject(finding)), finding.rule);
+    let place = finding.locations.iter().find_map(words::place).map(|place| format!(" &middot; {}", text(&place)));
+    let (subject, place) = (tagged_code(words::subject(finding)), place.unwrap_or_default());
+    let summary = format!("<b>{}</b> {subject} &middot; {}{place}", finding.severity, finding.rule);
     let mut body = paragraph("", &finding.message) + &locations(&words::distinct(&finding.locations));
     body += &(paragraph("**Next:** ", &finding.help) + &remedy(finding, report));
     details(rank, is_open, &summary, &body)

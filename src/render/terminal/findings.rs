@@ -58,7 +58,7 @@ pub fn locations(page: &mut Page, indent: usize, locations: &[&Location]) {
         [0, 1, 2].map(|column| rows.iter().map(|row| width_of(&row[column])).max().unwrap_or(0));
     let source_column = indent + place_width + if place_width > 0 { 2 } else { 0 };
     let fits = source_column + source_width + 3 + label_width <= page.width;
-    let is_stacked = !fits && source_column > page.width / 2;
+    let is_stacked = !fits && source_column > page.width / 3;
     let room = page.width.saturating_sub(if is_stacked { indent + 2 } else { source_column }).max(MIN_SOURCE_WIDTH);
 
     for [place, source, label] in &rows {

@@ -12,7 +12,7 @@ use std::io::{self, Write};
 
 use super::outline::Outline;
 use super::{Options, words};
-use crate::report::{Action, Cause, Change, Checked, Diagnostic, FixLevel, PlanReport, Report, Severity, counted};
+use crate::report::{Action, Cause, Change, Checked, Diagnostic, FixLevel, PlanReport, Report, SAVED_CONFIG, Severity, counted};
 use page::{BOLD, DIM, GREEN, PLAIN, Page, RED, YELLOW};
 
 const MAX_GAPS: usize = 5;
@@ -107,7 +107,8 @@ pub(super) fn gaps(page: &mut Page, gaps: &[String]) {
 fn plan_verdict(page: &mut Page, plan: &PlanReport) {
     let config = match plan.config.as_deref() {
         Some("" | ".") => "Read with the config in the current folder.".into(),
-        Some(folder) => format!("Read with the config in {folder}."),
+        Some(SAVED_CONFIG) => format!("Read with the config in {SAVED_CONFIG}."),
+        Some(folder) => format!("Read with the config in `{folder}`."),
         None if plan.changes.is_empty() && !plan.failed => String::new(),
         None => "Read without the config; --config DIR traces causes to their lines.".into(),
     };
