@@ -12,7 +12,9 @@ use std::io::{self, Write};
 
 use super::outline::Outline;
 use super::{Options, words};
-use crate::report::{Action, Cause, Change, Checked, Diagnostic, FixLevel, PlanReport, Report, SAVED_CONFIG, Severity, counted};
+use crate::report::{
+    Action, Cause, Change, Checked, Diagnostic, FixLevel, PlanReport, Report, SAVED_CONFIG, Severity, counted,
+};
 use page::{BOLD, DIM, GREEN, PLAIN, Page, RED, YELLOW};
 
 const MAX_GAPS: usize = 5;
