@@ -13,4 +13,4 @@ pub use coverage::{Rules, Uncovered, is_denied, uncovered};
 pub use diff::{ElementChange, PolicyDiff, StatementChange, StatementStatus};
 pub use document::{is_document, renderer};
 pub use normal::{Element, Item, Policy};
-pub use permission::{Permission, Proof};
+pub use permission::{HIDDEN, Permission, Proof};

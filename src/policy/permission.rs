@@ -116,6 +116,8 @@ impl fmt::Display for Conditions {
     }
 }
 
+/// Stands for a name that a text plan leaves out.
+pub const HIDDEN: &str = "(hidden in the text)";
 const MAX_UNINDEXED: usize = 16;
 
 /// The positions in a permission's ranges.
@@ -319,7 +321,7 @@ fn value_covers(test: &str, wide: &Item, narrow: &Item) -> Proof {
 }
 
 fn shown(item: &Item) -> String {
-    if item.written.is_hidden() { "(hidden in the text)".into() } else { item.written.bare() }
+    if item.written.is_hidden() { HIDDEN.into() } else { item.written.bare() }
 }
 
 pub(super) fn listed<'a>(items: impl Iterator<Item = &'a Item>) -> String {

@@ -20,7 +20,7 @@ use super::Analysis;
 use super::hazards::Outcome;
 use crate::catalog::actions::Level;
 use crate::model::InstanceId;
-use crate::policy::Proof;
+use crate::policy::{HIDDEN, Proof};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "kebab-case")]
@@ -58,6 +58,20 @@ pub struct Row {
     pub callouts: Vec<Callout>,
     /// For one AWS action of the dated list.
     pub level: Option<Level>,
+}
+
+impl Row {
+    fn has_hidden_name(&self) -> bool {
+        self.principal == HIDDEN || self.grant == HIDDEN
+    }
+
+    fn is_same_grant(&self, other: &Row) -> bool {
+        fn grant(row: &Row) -> impl PartialEq {
+            let what = (row.grant_kind, &row.grant, &row.on, &row.condition);
+            (row.effect, row.principal_kind, &row.principal, what, row.has_hidden_name().then_some(row.through))
+        }
+        grant(self) == grant(other)
+    }
 }
 
 /// Something that may change who has access, and cannot be compared.
@@ -122,10 +136,7 @@ impl Analysis<'_> {
         access.gaps.dedup();
 
         access.rows.sort();
-        let grant = |row: &Row| (row.effect, row.principal_kind, row.grant_kind, row.condition.clone());
-        access.rows.dedup_by(|a, b| {
-            (&a.principal, &a.on, &a.grant) == (&b.principal, &b.on, &b.grant) && grant(a) == grant(b)
-        });
+        access.rows.dedup_by(|a, b| a.is_same_grant(b));
         access.rows.sort_by_key(|row| (row.effect == Effect::Gains, row.managed != Proof::No));
         access
     }

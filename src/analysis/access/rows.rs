@@ -5,12 +5,12 @@ use super::holders::{Holder, Holders};
 use super::links::{Grant, Scope};
 use super::values::{Side, Values};
 use super::world::Entry;
-use super::{Access, Callout, Effect, Gap, Row};
+use super::{Access, Callout, Effect, Gap, Row, Why};
 use crate::analysis::names;
 use crate::catalog::actions::{self, Level};
 use crate::catalog::grants::{self, Gives};
 use crate::model::InstanceId;
-use crate::policy::{Permission, Proof, Uncovered};
+use crate::policy::{Permission, Proof, Uncovered, HIDDEN};
 use crate::value::{Timing, Value};
 
 /// Past this many rows the comparison stops, and says so.
@@ -58,6 +58,10 @@ impl<'q, 'a> Rows<'q, 'a> {
     }
 
     pub fn finish(mut self) -> Access {
+        // Where a name is hidden, the resource is all that a reader can go by.
+        for row in self.access.rows.iter_mut().filter(|row| row.has_hidden_name() && row.via.is_none()) {
+            row.via = Some(self.values.analysis.model[row.through].address.to_string());
+        }
         if let Some(last) = self.access.rows.last().filter(|_| self.is_full()) {
             let reason = format!("the comparison stops after {MAX_ROWS} grants");
             self.access.gaps.push(Gap { through: last.through, reason });
@@ -128,6 +132,7 @@ impl<'q, 'a> Rows<'q, 'a> {
         let is_boundary = grant.gives == Gives::Boundary;
         let name = match grant.gives.target() {
             Some(kind) => self.name(&Holder { kind, name: grant.name.clone(), account: None }),
+            None if names::reference(&grant.name.written).is_some_and(|(_, name)| name == "id") => "(new)".into(),
             None if grant.gives.is_document() && grant.slot.is_null() => grant.kind.into(),
             None => shown(if grant.gives.is_document() { &grant.slot } else { &grant.name.written }),
         };
@@ -197,10 +202,10 @@ impl<'q, 'a> Rows<'q, 'a> {
         if restricts && subject.absent == Some(side.other()) {
             return None;
         }
-        let why = entry.why.filter(|_| (side == Side::Before) != restricts);
+        let why = entry.why.filter(|why| (side == Side::Before) != restricts || *why == Why::Unknown);
         let effect = match (side == Side::Before) == restricts {
             true => Effect::Gains,
-            false if is_certain && (restricts || !missing.is_open) && why.is_none_or(super::Why::is_certain) => {
+            false if is_certain && (restricts || !missing.is_open) && why.is_none_or(Why::is_certain) => {
                 Effect::Loses
             }
             false => Effect::MayLose,
@@ -270,7 +275,7 @@ fn through(entry: &Entry, side: Side) -> Option<InstanceId> {
 fn shown(value: &Value) -> String {
     match value.as_unknown().filter(|_| names::reference(value).is_some()).map(|unknown| unknown.timing()) {
         Some(Timing::Apply) => format!("{value} {}", Value::after_apply()),
-        Some(Timing::Plan) => format!("{value} (hidden in the text)"),
+        Some(Timing::Plan) => HIDDEN.into(),
         _ => value.bare(),
     }
 }

@@ -200,13 +200,14 @@ impl World {
             parts.iter().zip(mask).filter(|(_, is_open)| !is_open).map(|(part, _)| part.clone()).collect()
         };
         let (mut open, mut masks) = (FxHashMap::<_, Vec<[Value; 4]>>::default(), BTreeSet::new());
-        for (holder, all) in &self.holdings {
-            for (grant, entry) in
-                all.iter().filter(|(_, entry)| entry.held.before.is_none() && entry.held.after.is_some())
-            {
+        for (holder, all) in &mut self.holdings {
+            for (grant, entry) in all.iter_mut().filter(|(_, entry)| entry.held.before.is_none() && entry.is_changed()) {
                 let parts = parts(holder, grant);
                 let mask = parts.each_ref().map(Value::is_unknown);
                 if mask.contains(&true) && !parts.iter().any(|part| is_fresh(part, entry.through.after)) {
+                    if entry.through.after.is_some_and(|id| model[id].action().is_replace()) {
+                        entry.why.get_or_insert(Why::Unknown);
+                    }
                     masks.insert(mask);
                     open.entry((grant.kind, mask, known(&parts, mask))).or_default().push(parts);
                 }
