@@ -65,7 +65,7 @@ fn thousands_of_like_statements_pair_up() {
         policy((0..3000).map(|n| json!({"Action": ["s3:Get", action], "Resource": format!("b{n}")})).collect())
     };
     let diff = PolicyDiff::new(&statements("s3:Put"), &statements("s3:Zap"));
-    assert_eq!(describe(&diff), vec!["statement s3:Get, ...: Action -s3:Put +s3:Zap"; 3000]);
+    assert_eq!(describe(&diff), vec!["statement with s3:Get, ...: Action -s3:Put +s3:Zap"; 3000]);
 }
 
 #[test]
@@ -79,7 +79,7 @@ fn statements_that_a_text_plan_shows_in_part_pair_by_rank() {
         Policy::parse(&Value::map([("Statement", Value::list(statements))])).unwrap()
     };
     let diff = PolicyDiff::new(&document(["a:a", "b:b"]), &document(["b:b", "a:a"]));
-    assert_eq!(describe(&diff), ["statement b:b: Action -a:a +b:b", "statement a:a: Action -b:b +a:a"]);
+    assert_eq!(describe(&diff), ["statement with b:b: Action -a:a +b:b", "statement with a:a: Action -b:b +a:a"]);
     assert_eq!(diff.unchanged, 1);
 }
 

@@ -10,7 +10,7 @@ use crate::analysis::names;
 use crate::catalog::actions::{self, Level};
 use crate::catalog::grants::{self, Gives};
 use crate::model::InstanceId;
-use crate::policy::{Permission, Proof, Uncovered, HIDDEN};
+use crate::policy::{HIDDEN, Permission, Proof, Uncovered};
 use crate::value::{Timing, Value};
 
 /// Past this many rows the comparison stops, and says so.
@@ -205,9 +205,7 @@ impl<'q, 'a> Rows<'q, 'a> {
         let why = entry.why.filter(|why| (side == Side::Before) != restricts || *why == Why::Unknown);
         let effect = match (side == Side::Before) == restricts {
             true => Effect::Gains,
-            false if is_certain && (restricts || !missing.is_open) && why.is_none_or(Why::is_certain) => {
-                Effect::Loses
-            }
+            false if is_certain && (restricts || !missing.is_open) && why.is_none_or(Why::is_certain) => Effect::Loses,
             false => Effect::MayLose,
         };
         let text = |value: &Value| (!value.is_null()).then(|| shown(value));

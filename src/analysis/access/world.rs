@@ -201,7 +201,8 @@ impl World {
         };
         let (mut open, mut masks) = (FxHashMap::<_, Vec<[Value; 4]>>::default(), BTreeSet::new());
         for (holder, all) in &mut self.holdings {
-            for (grant, entry) in all.iter_mut().filter(|(_, entry)| entry.held.before.is_none() && entry.is_changed()) {
+            for (grant, entry) in all.iter_mut().filter(|(_, entry)| entry.held.before.is_none() && entry.is_changed())
+            {
                 let parts = parts(holder, grant);
                 let mask = parts.each_ref().map(Value::is_unknown);
                 if mask.contains(&true) && !parts.iter().any(|part| is_fresh(part, entry.through.after)) {
