@@ -25,6 +25,9 @@ enum Directive {
     EndFor,
 }
 
+/// An `else`, `endif` or `endfor`, and its position.
+type Closer = (Directive, usize);
+
 #[derive(Default)]
 struct Row<'a> {
     pieces: Vec<Piece<'a>>,
@@ -252,13 +255,13 @@ impl<'a> Cursor<'a> {
         })
     }
 
-    /// Parts up to the next `else`, `endif` or `endfor` of this level, which is returned with its position.
+    /// Parts up to the next closer of this level.
     fn parts(
         &mut self,
         pieces: &mut std::vec::IntoIter<Piece<'a>>,
         level: u32,
         deepest: &mut u32,
-    ) -> Parsed<(Vec<TemplatePart>, Option<(Directive, usize)>)> {
+    ) -> Parsed<(Vec<TemplatePart>, Option<Closer>)> {
         if level > *deepest {
             *deepest = level;
             self.push_down()?;
