@@ -91,7 +91,7 @@ impl Through {
 }
 
 /// A resource stands for itself and a data source for nothing. Anything else brings in all that is upstream of it.
-pub fn depended_on(graph: &Graph, entries: &[Reference]) -> Vec<NodeId> {
+fn depended_on(graph: &Graph, entries: &[Reference]) -> Vec<NodeId> {
     let (blocks, others): (Vec<_>, Vec<_>) =
         entries.iter().map(|entry| entry.target).partition(|&target| graph[target].is_resource_or_data());
     let resources = blocks.into_iter().filter(|&block| graph[block].kind == NodeKind::Resource);
@@ -108,7 +108,9 @@ fn managed_upstream(graph: &Graph, start: Vec<NodeId>) -> Vec<NodeId> {
         let upstream = graph.members(id).iter().copied().chain(references.map(|reference| reference.target));
         order.extend(upstream.filter(|&upstream| seen.insert(upstream)));
     }
-    order.retain(|&id| graph[id].kind == NodeKind::Resource);
+    // A module that could not be read stands for the resources in it.
+    let is_unread = |id: NodeId| graph[id].kind == NodeKind::Module && graph.members(id).is_empty();
+    order.retain(|&id| graph[id].kind == NodeKind::Resource || is_unread(id));
     order
 }
 

@@ -1,11 +1,14 @@
 //! `deferred-read`: a data source is put off to apply, so all that uses it is unknown in the plan.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+
+use rustc_hash::FxHashSet;
 
 use crate::analysis::deferral::{Deferral, Through, wait_set};
 use crate::analysis::{Analysis, Finding, Party, RuleId, Severity, words};
 use crate::catalog::{self, Trait};
 use crate::model::{Action, InstanceId, Model, NodeId, NodeKind};
+use crate::value::Key;
 
 /// A data source that waits for a managed resource.
 struct Wait {
@@ -33,12 +36,20 @@ pub fn check(analysis: &Analysis) -> Vec<Finding> {
     }
     if !by_module.is_empty() {
         let used = used_by_resources(model);
-        let is_used = |wait: &Wait| model.node_id(wait.data).is_some_and(|node| used.contains(&node));
+        let is_used = |wait: &Wait| {
+            surely_exists(model, wait.data) && model.node_id(wait.data).is_some_and(|node| used.contains(&node))
+        };
         findings.extend(
             by_module.iter().map(|(&module, waits)| whole_module(model, module, waits, waits.iter().any(is_used))),
         );
     }
     findings
+}
+
+/// Whether the data source exists whenever its module does.
+fn surely_exists(model: &Model, data: InstanceId) -> bool {
+    let instance = &model[data];
+    *instance.address.key() == Key::None || (*instance.address.key() != Key::Any && instance.guard.is_always())
 }
 
 /// Nothing can be read from a resource before it exists, so waiting for a new one is no fault.
@@ -54,19 +65,21 @@ fn planned_wait(analysis: &Analysis, instances: &[InstanceId]) -> Option<Wait> {
 /// One wait for each module around the data source, and one of its own.
 fn possible_waits(model: &Model, node: NodeId, data: InstanceId) -> Vec<Wait> {
     let mut waits = wait_set(&model.graph, node);
-    waits.retain(|(on, _)| !model.of_block(&model.graph[*on].symbol).is_empty());
+    waits.retain(|(on, _)| {
+        model.graph[*on].kind == NodeKind::Module || !model.of_block(&model.graph[*on].symbol).is_empty()
+    });
     let module = |through: &Through| if let Through::Module(module) = through { Some(*module) } else { None };
     waits.dedup_by_key(|(_, through)| module(through));
     waits.into_iter().map(|(on, through)| Wait { data, on, through }).collect()
 }
 
 /// Everything that a resource's arguments draw on. An unknown value that reaches no resource does no harm.
-fn used_by_resources(model: &Model) -> rustc_hash::FxHashSet<NodeId> {
+fn used_by_resources(model: &Model) -> FxHashSet<NodeId> {
     let graph = &model.graph;
     let exists = |symbol| !model.of_block(symbol).is_empty();
     let resources = graph.nodes().filter(|(_, node)| node.kind == NodeKind::Resource && exists(&node.symbol));
     let mut stack: Vec<NodeId> = resources.map(|(id, _)| id).collect();
-    let mut used = rustc_hash::FxHashSet::default();
+    let mut used = FxHashSet::default();
     while let Some(id) = stack.pop() {
         let targets =
             graph[id].arguments.iter().flat_map(|argument| &argument.references).map(|reference| reference.target);
@@ -82,10 +95,12 @@ fn whole_module(model: &Model, module: NodeId, waits: &[Wait], is_used: bool) ->
     };
     let awaited = match model.plan {
         Some(_) => words::list(waits.first().map(|wait| &model.graph[wait.on].symbol)),
-        None => words::either(call.depends_on.iter().map(|entry| &model.graph[entry.target].symbol)),
+        None => {
+            words::either(BTreeSet::from_iter(call.depends_on.iter().map(|entry| &model.graph[entry.target].symbol)))
+        }
     };
     let message = format!(
-        "`depends_on` on `{}` puts off {} until apply whenever {awaited} has any pending change. What uses the result is then unknown, and is updated or even replaced for nothing.",
+        "`depends_on` on `{}` puts off {} until apply whenever {awaited} has any pending change. What uses the result is then unknown, and is updated or even replaced although it may not change.",
         call.symbol,
         words::list(waits.iter().map(inside)),
     );
@@ -124,4 +139,53 @@ fn single(model: &Model, wait: &Wait) -> Finding {
     Finding::new(RuleId::DeferredRead, severity, message, help)
         .at(wait.through.place(model, wait.data, Some(wait.on)))
         .at(Party::node(model, wait.on, None, "is waited for"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::config::{Inputs, testing};
+
+    const QUEUE: &str = "resource \"aws_sqs_queue\" \"q\" { name = \"q\" }\n";
+    const USED: &str =
+        "data \"aws_region\" \"r\" {}\nresource \"aws_vpc\" \"v\" { region = data.aws_region.r.region }\n";
+
+    fn severities(root: &str, module: &str) -> Vec<Severity> {
+        let root = format!("{QUEUE}{root}");
+        let (evaluated, _) = testing::evaluate(&[("main.tf", &root), ("m/main.tf", module)], &Inputs::default(), None);
+        check(&Analysis::new(&evaluated.model)).iter().map(|finding| finding.severity).collect()
+    }
+
+    fn call(depends_on: &str) -> String {
+        format!("module \"m\" {{\n source = \"./m\"\n depends_on = [{depends_on}]\n}}\n")
+    }
+
+    #[test]
+    fn only_a_direct_reference_waits() {
+        let document = |name: &str| format!("data \"aws_iam_policy_document\" \"d\" {{ policy_id = {name} }}\n");
+        assert_eq!(severities(&document("aws_sqs_queue.q.name"), ""), [Severity::Note]);
+        assert_eq!(severities(&(document("local.n") + "locals { n = aws_sqs_queue.q.name }\n"), ""), []);
+    }
+
+    #[test]
+    fn a_condition_waits_for_everything_upstream() {
+        let root = "locals { n = aws_sqs_queue.q.name }\ndata \"aws_vpc\" \"d\" {\n id = local.n\n lifecycle {\n \
+            postcondition {\n condition = true\n error_message = \"x\"\n }\n }\n}\n";
+        assert_eq!(severities(root, ""), [Severity::Note]);
+    }
+
+    #[test]
+    fn a_module_is_a_warning_only_if_a_resource_surely_uses_what_is_held_back() {
+        let conditional = "data \"aws_partition\" \"p\" {}\ndata \"aws_region\" \"r\" { count = terraform.workspace == \"a\" ? 1 : 0 }\n\
+            resource \"aws_vpc\" \"v\" { region = one(data.aws_region.r[*].region) }\n";
+        assert_eq!(severities(&call("aws_sqs_queue.q"), USED), [Severity::Warning]);
+        assert_eq!(severities(&call("aws_sqs_queue.q"), conditional), [Severity::Note]);
+    }
+
+    #[test]
+    fn a_module_waits_for_a_remote_module_but_not_for_a_data_source() {
+        let remote = call("module.far") + "module \"far\" { source = \"acme/far/aws\" }\n";
+        assert_eq!(severities(&remote, USED), [Severity::Warning]);
+        assert_eq!(severities(&(call("data.aws_vpc.d") + "data \"aws_vpc\" \"d\" {}\n"), USED), []);
+    }
 }
