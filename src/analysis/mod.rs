@@ -43,7 +43,7 @@ pub struct Analysis<'a> {
 struct Facts {
     hazards: hazards::Hazards,
     is_destroy_plan: OnceLock<bool>,
-    moves: OnceLock<Vec<readdress::Move>>,
+    moves: OnceLock<readdress::Moves>,
     ownership: OnceLock<ownership::Ownership>,
     predictions: OnceLock<prediction::Predictions>,
     pending: OnceLock<upstream::Pending>,
@@ -78,8 +78,8 @@ impl<'a> Analysis<'a> {
         self.facts.readdressing.get_or_init(|| readdress::Readdressing::new(self.model))
     }
 
-    pub fn moves(&self) -> &[readdress::Move] {
-        self.facts.moves.get_or_init(|| readdress::moves(self.model, self.readdressing().pairs()))
+    pub fn moves(&self) -> &readdress::Moves {
+        self.facts.moves.get_or_init(|| readdress::Moves::new(self.model, self.readdressing().pairs()))
     }
 
     pub fn predictions(&self) -> &prediction::Predictions {

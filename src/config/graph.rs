@@ -130,10 +130,9 @@ impl Reader<'_> {
     /// `protected` is for where a missing key need not be an error: in `try`, in `can` and behind a condition.
     fn expr(&mut self, expr: &Expr, mut protected: bool, found: &mut Found) {
         if let Some((root, steps)) = expr.as_reference() {
-            let references = &mut found.argument.references;
-            let known = references.len();
-            self.reference(root, steps, expr.span, references);
-            if protected && references.get(known).is_some_and(|reference| reference.key != Key::None) {
+            let known = found.argument.references.len();
+            self.reference(root, steps, expr.span, &mut found.argument);
+            if protected && found.argument.references.get(known).is_some_and(|reference| reference.key != Key::None) {
                 self.info.protected_indexes.insert(expr.span);
             }
             found.uses_each |= root == "each";
@@ -152,7 +151,8 @@ impl Reader<'_> {
         expr.for_each_child(&mut |child| self.expr(child, protected, found));
     }
 
-    fn reference(&self, root: &str, steps: &[Step], span: Span, references: &mut Vec<Reference>) {
+    fn reference(&self, root: &str, steps: &[Step], span: Span, argument: &mut Argument) {
+        let references = &mut argument.references;
         let Some((index, rest)) = resolve(&self.call.module, root, steps) else { return };
         let (key, attribute) = instance_and_attribute(&self.call.module.items[index], rest);
         let reference =
@@ -160,6 +160,9 @@ impl Reader<'_> {
         let Some(child) = self.call.children.get(&index).map(|&child| &self.tree.calls[child]) else {
             return references.push(reference);
         };
+        if attribute.is_none() || (reference.key == Key::None && rest.first().and_then(step_name) != attribute) {
+            argument.whole_modules.push(reference.clone());
+        }
         let to_output = |output: usize| Reference { target: child.nodes[output], attribute: None, ..reference.clone() };
         match attribute.and_then(|name| child.module.find(ItemKind::Output, "", name)) {
             Some(output) => references.push(to_output(output)),

@@ -86,6 +86,8 @@ pub struct Argument {
     pub span: Option<Span>,
     /// `each.value` and `each.key` count as references to whatever `for_each` refers to.
     pub references: Vec<Reference>,
+    /// The module calls that it reads whole or by a computed key. Terraform then waits for everything in them.
+    pub whole_modules: Vec<Reference>,
     /// The functions that it calls, each once. Plan JSON does not show them.
     pub calls: Vec<Text>,
     /// A plain value with no reference or call.

@@ -23,7 +23,7 @@ pub struct Orphan {
 impl Orphan {
     /// An attribute of the parent that is new after each replacement and stays through an update.
     pub fn trigger(&self, model: &Model) -> &'static str {
-        // Terraform plans the id of a replaced object as unknown, which is change enough, but this one says why.
+        // A replaced object's id is planned as unknown, which is change enough. A role's serial makes the intent plain.
         let has_serial = model[self.parent].before().get("unique_id").as_str().is_some();
         if has_serial { "unique_id" } else { "id" }
     }

@@ -81,6 +81,7 @@ fn each_need<'a>(graph: &'a Graph, at: Point, found: &mut impl FnMut(Point, Link
     for argument in &node.arguments {
         if at == Point::End(from) || matches!(argument.name.as_str(), "count" | "for_each") {
             follow(&argument.name, &argument.references);
+            follow(&argument.name, &argument.whole_modules);
         }
     }
     follow("depends_on", &node.depends_on);

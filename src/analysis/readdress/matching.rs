@@ -237,14 +237,15 @@ impl Matcher<'_> {
 
     fn has_content(&self, old: &Side, new: &Side) -> bool {
         let (from, to) = (&self.model[old.id], &self.model[new.id]);
-        if !content::agrees(&old.object, &new.object) || !self.open_arguments_fit(old, new) {
+        let is_move = from.action() == Action::Delete && to.action() == Action::Create;
+        let is_alike = content::agrees(&old.object, &new.object) || (is_move && has_likely_name(to, old, new));
+        if !is_alike || !self.open_arguments_fit(old, new) {
             return false;
         }
         if from.address.block() != to.address.block() {
             return true;
         }
         // Within a block, one instance may simply have gone and another come. Their content must say otherwise.
-        let is_move = from.action() == Action::Delete && to.action() == Action::Create;
         let has_index = |instance: &Instance| !instance.address.as_str().contains("[\"");
         let shares_text = new.leaves.iter().any(|leaf| leaf.is_text && old.leaves.binary_search(leaf).is_ok());
         let siblings = self.model.of_block(to.address.block()).iter().take(MAX_CANDIDATES);
@@ -277,6 +278,19 @@ impl Matcher<'_> {
             }
         })
     }
+}
+
+/// A name that is only guessed from the schema counts if every other plain string agrees too, since one of those may
+/// name another parent. Numbers, tags, blocks and documents are then free to differ.
+fn has_likely_name(instance: &Instance, old: &Side, new: &Side) -> bool {
+    let kind = instance.resource_type();
+    let guess = catalog::identity(kind).filter(|guess| !guess.certain && catalog::attribute_kind(kind, "id").is_some());
+    let Some(name) = guess.and_then(|guess| guess.key.paths().next()) else { return false };
+    let is_plain = |value: &Value| value.as_str().is_some() && value.embedded_json().is_none();
+    let mut strings = old.object.as_map().into_iter().flat_map(Map::iter).filter(|(_, value)| is_plain(value));
+    is_plain(new.object.get(name))
+        && new.object.get(name) == old.object.get(name)
+        && strings.all(|(name, value)| content::agrees(value, new.object.get(name)))
 }
 
 /// Of alternative arguments, the old object has all and the new one only that which is written.

@@ -8,7 +8,7 @@ mod tests;
 
 use rustc_hash::FxHashMap;
 
-pub use moves::{Move, moves};
+pub use moves::{Move, Moves};
 
 use super::objects;
 use crate::model::{Action, InstanceId, Model};

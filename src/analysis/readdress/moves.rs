@@ -3,8 +3,8 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Kind, Pair};
-use crate::model::{Action, Instance, Model, Reason};
-use crate::value::{Address, Key, Text};
+use crate::model::{Action, Instance, InstanceId, Model, Reason};
+use crate::value::{Address, Key, Text, strip_keys};
 
 /// One `moved` block, with addresses as the root module writes them.
 #[derive(Clone, Debug)]
@@ -18,6 +18,34 @@ pub struct Move {
 impl Move {
     pub fn hcl(&self) -> String {
         format!("moved {{\n  from = {}\n  to   = {}\n}}\n", self.from, self.to)
+    }
+}
+
+/// The moves, grouped by the blocks that they lead from and to.
+#[derive(Debug, Default)]
+pub struct Moves {
+    groups: Vec<Vec<Move>>,
+    group_of_old: FxHashMap<InstanceId, usize>,
+}
+
+impl Moves {
+    pub fn new(model: &Model, pairs: &[Pair]) -> Moves {
+        let (mut all, mut positions) = (Moves::default(), FxHashMap::default());
+        for one in moves(model, pairs) {
+            let position = *positions.entry((strip_keys(&one.from), strip_keys(&one.to))).or_insert(all.groups.len());
+            all.groups.resize_with(positions.len(), Vec::new);
+            all.group_of_old.extend(one.pairs.iter().map(|pair| (pair.old, position)));
+            all.groups[position].push(one);
+        }
+        all
+    }
+
+    pub fn groups(&self) -> &[Vec<Move>] {
+        &self.groups
+    }
+
+    pub fn group_of(&self, old: InstanceId) -> Option<&[Move]> {
+        Some(self.groups.get(*self.group_of_old.get(&old)?)?)
     }
 }
 
@@ -62,7 +90,7 @@ fn has_left(instance: &Instance, container: &str) -> bool {
 }
 
 /// A whole module or resource moves in one block where it can. A shift needs more than `moved` and is left out.
-pub fn moves(model: &Model, pairs: &[Pair]) -> Vec<Move> {
+fn moves(model: &Model, pairs: &[Pair]) -> Vec<Move> {
     let pairs: Vec<&Pair> = pairs.iter().filter(|pair| pair.kind != Kind::Shifted).collect();
     let mut known: FxHashMap<&str, Container> = FxHashMap::default();
     for pair in &pairs {
@@ -77,7 +105,7 @@ pub fn moves(model: &Model, pairs: &[Pair]) -> Vec<Move> {
     for (_, instance) in model.instances().filter(|(_, instance)| !pairs.is_empty() && instance.address.is_managed()) {
         for name in containers(&instance.address) {
             let is_undeclared = || {
-                let symbol = crate::value::strip_keys(name);
+                let symbol = strip_keys(name);
                 instance.action() == Action::Delete && !model.graph.is_empty() && model.graph.find(&symbol).is_none()
             };
             if let Some(container) = known.get_mut(name) {

@@ -23,6 +23,18 @@ fn the_identity_decides_even_beside_an_edit() {
 }
 
 #[test]
+fn a_guessed_name_needs_the_other_strings_to_agree() {
+    let plan = |group: &str| {
+        format!(
+            r#"- azurerm_service_plan.a {{"name":"x","resource_group_name":"g","worker_count":1}}
+               + azurerm_service_plan.b {{"name":"x","resource_group_name":"{group}","worker_count":2}}"#
+        )
+    };
+    check(&plan("g"), &["a -> b"]);
+    check(&plan("h"), &[]);
+}
+
+#[test]
 fn another_region_is_another_object() {
     check(
         r#"- aws_sqs_queue.a {"name":"x","region":"us-east-1"}
@@ -139,5 +151,5 @@ fn thousands_of_renames_are_all_found() {
     };
     let model = sketch::model(&(0..2500).map(line).collect::<String>());
     let analysis = Analysis::new(&model);
-    assert_eq!((analysis.moves().len(), analysis.cancellations().len()), (2500, 2500));
+    assert_eq!((analysis.moves().groups()[0].len(), analysis.cancellations().len()), (2500, 2500));
 }

@@ -6,7 +6,6 @@ use crate::analysis::readdress::{Kind, Move, Pair};
 use crate::analysis::{Analysis, Finding, Party, RuleId, Severity, objects, words};
 use crate::catalog::{self, Trait};
 use crate::model::Model;
-use crate::value::strip_keys;
 
 const EXAMPLE_BLOCKS: usize = 4;
 
@@ -19,19 +18,15 @@ const HARMS: [(Trait, &str); 4] = [
 
 pub fn check(analysis: &Analysis) -> Vec<Finding> {
     let (model, readdressing) = (analysis.model, analysis.readdressing());
-    let mut moves: BTreeMap<_, Vec<&Move>> = BTreeMap::new();
-    for one in analysis.moves() {
-        moves.entry((strip_keys(&one.from), strip_keys(&one.to))).or_default().push(one);
-    }
     let mut shifts: BTreeMap<&str, Vec<Pair>> = BTreeMap::new();
     for pair in readdressing.pairs().iter().filter(|pair| pair.kind == Kind::Shifted) {
         shifts.entry(model[pair.new].address.block()).or_default().push(*pair);
     }
-    let moved = moves.values().filter_map(|moves| unmoved(model, moves));
+    let moved = analysis.moves().groups().iter().filter_map(|moves| unmoved(model, moves));
     moved.chain(shifts.values().filter_map(|pairs| shifted(analysis, pairs))).collect()
 }
 
-fn unmoved(model: &Model, moves: &[&Move]) -> Option<Finding> {
+fn unmoved(model: &Model, moves: &[Move]) -> Option<Finding> {
     let pairs: Vec<Pair> = moves.iter().flat_map(|one| one.pairs.iter().copied()).collect();
     let (Move { from, to, .. }, first) = (moves.first()?, pairs.first()?);
     let message = match (pairs.len(), moves.len()) {
@@ -52,7 +47,7 @@ fn unmoved(model: &Model, moves: &[&Move]) -> Option<Finding> {
         blocks if blocks <= EXAMPLE_BLOCKS => "Add these blocks, and nothing is destroyed.".to_owned(),
         blocks => format!("Add {blocks} blocks like these, and nothing is destroyed."),
     };
-    let example: Vec<String> = moves.iter().take(EXAMPLE_BLOCKS).map(|one| one.hcl()).collect();
+    let example: Vec<String> = moves.iter().take(EXAMPLE_BLOCKS).map(Move::hcl).collect();
     Some(Finding { example: Some(example.join("\n")), ..finding(model, &pairs, message, &help, None) })
 }
 

@@ -5,7 +5,6 @@ use rustc_hash::FxHashSet;
 use super::count_shift;
 use crate::analysis::Finding;
 use crate::analysis::readdress::{Kind, Move};
-use crate::diff::counted;
 use crate::fix::site::Site;
 use crate::fix::{Context, Fix};
 use crate::model::InstanceId;
@@ -21,33 +20,25 @@ pub fn keep(cx: Context, old: InstanceId) -> Option<Fix> {
     if pair.kind == Kind::Shifted {
         return count_shift::fix(cx, pair);
     }
-    let way = |one: &Move| (strip_keys(&one.from), strip_keys(&one.to));
-    let ours = way(cx.analysis.moves().iter().find(|one| one.pairs.contains(pair))?);
     let written = &cx.model.config.as_ref()?.moved;
     let sources: FxHashSet<&Text> = written.iter().map(|moved| &moved.from).collect();
     let targets: FxHashSet<&Text> = written.iter().map(|moved| &moved.to).collect();
     let is_written = |one: &Move| sources.contains(&one.from) || sources.contains(&without_module_keys(cx, one));
-    let moves: Vec<&Move> = cx.analysis.moves().iter().filter(|one| way(one) == ours && !is_written(one)).collect();
+    let moves: Vec<&Move> = cx.analysis.moves().group_of(old)?.iter().filter(|one| !is_written(one)).collect();
     let first = moves.first()?;
+    let (from, to) = (strip_keys(&first.from), strip_keys(&first.to));
 
     let summary = match moves.len() {
         1 => format!("Move `{}` to `{}`.", first.from, first.to),
-        _ if moves.iter().all(|one| is_rename(cx, one)) => format!("Move `{}` to `{}`.", ours.0, ours.1),
-        blocks => format!("Add {} for `{}`.", counted(blocks, "`moved` block"), ours.1),
+        _ if moves.iter().all(|one| is_rename(cx, one)) => format!("Move `{from}` to `{to}`."),
+        blocks => format!("Add {blocks} `moved` blocks for `{to}`."),
     };
-    let mut fix = Fix::safe(summary, format!("`{}` as moved, and neither destroyed nor created", ours.1));
+    let mut fix = Fix::safe(summary, format!("`{to}` as moved, and neither destroyed nor created"));
     // A rename belongs in its module, where it serves every caller. Keys belong to one caller's state.
     let own = cx.site_of(pair.new).filter(|site| !site.is_installed() && moves.iter().all(|one| is_rename(cx, one)));
-    match own {
-        Some(site) => {
-            fix.holds_for_any_caller = true;
-            moves.iter().for_each(|one| fix.moved(site, &one.from, &one.to));
-        }
-        None => {
-            let site = in_root(cx, pair.new)?;
-            moves.iter().for_each(|one| fix.moved(site, &one.from, &one.to));
-        }
-    }
+    fix.holds_for_any_caller = own.is_some();
+    let site = own.or_else(|| in_root(cx, pair.new))?;
+    moves.iter().for_each(|one| fix.moved(site, &one.from, &one.to));
     if moves.iter().any(|one| targets.contains(&one.to)) {
         let commands = moves.iter().map(|one| state_mv(&one.from, &one.to)).collect();
         let reason = "Another `moved` block already leads there, and Terraform allows only one.";
