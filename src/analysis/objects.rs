@@ -174,10 +174,16 @@ pub fn share_a_place(model: &Model, one: (InstanceId, &Value), other: (InstanceI
 
 /// What people call an object, or else its address.
 pub fn name(model: &Model, id: InstanceId, object: &Value) -> String {
-    let identity = catalog::identity(model[id].resource_type());
+    let kind = model[id].resource_type();
+    let identity = catalog::identity(kind);
     let named_by = identity.as_ref().and_then(|identity| identity.key.single()).map(|path| object.get(path));
-    let candidates = named_by.into_iter().chain([object.get("name"), object.get("tags").get("Name"), object.get("id")]);
-    let name = candidates.filter_map(Value::as_str).find(|name| !name.is_empty() && name.len() <= MAX_NAME_BYTES);
+    let own = named_by.into_iter().chain([object.get("name"), object.get("tags").get("Name")]);
+    // A grant has no name of its own, and goes by the ends of what it joins: `app/ReadOnlyAccess`.
+    let joined = Name::identities(kind, object)
+        .first()
+        .map(|name| name.words().iter().filter_map(|word| word.rsplit('/').next()).collect::<Vec<_>>().join("/"));
+    let mut candidates = own.filter_map(Value::as_str).chain(joined.as_deref()).chain(object.get("id").as_str());
+    let name = candidates.find(|name| !name.is_empty() && name.len() <= MAX_NAME_BYTES);
     name.unwrap_or(model[id].address.as_str()).to_owned()
 }
 

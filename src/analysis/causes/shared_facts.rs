@@ -21,17 +21,22 @@ fn contested(contest: Contest) -> Why {
 
 pub(super) fn readdressed(analysis: &Analysis, id: InstanceId) -> Option<Why> {
     let (model, readdressing) = (analysis.model, analysis.readdressing());
-    let why = Why::new(Cause::Readdressed, readdressing.because(model, id)?).then(readdressing.next_step(id)?);
     let pair = readdressing.came_from(id).or(readdressing.went_to(id))?;
-    let root = match pair.kind {
+    let mut why = Why::new(Cause::Readdressed, readdressing.because(model, id)?).then(readdressing.next_step(id)?);
+    why.roots.push(match pair.kind {
         Kind::Shifted => Party::instance(model, pair.new, Some("count"), "numbers the instances"),
         _ => Party::instance(model, pair.new, None, "the new address"),
-    };
-    let why = why.at([root]);
-    // The two ends of a move, and the instances of a shift, stand together under one change.
-    let leader = readdressing.dropped(id).or(readdressing.added(id)).unwrap_or(pair.new);
-    let is_ring = pair.kind == Kind::Shifted && readdressing.dropped(id).or(readdressing.added(id)).is_none();
-    Some(if leader == id || is_ring { why } else { why.following(leader).obvious() })
+    });
+    // One change stands for a whole shift, or for all that moves from one block or module to another.
+    let mut alike = analysis.moves().group_of(pair.old).into_iter().flatten().flat_map(|one| &one.pairs);
+    match readdressing.shift_leader(id).or(alike.next().map(|first| first.new)) {
+        Some(leader) if leader != id => return Some(why.following(leader).obvious()),
+        _ => match alike.count() {
+            0 => {}
+            more => why.because += &format!(" The same holds for {more} more below."),
+        },
+    }
+    Some(why)
 }
 
 pub(super) fn predicted_from(question: &Question) -> Option<InstanceId> {

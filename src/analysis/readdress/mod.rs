@@ -78,13 +78,18 @@ impl Readdressing {
     }
 
     /// For an instance in a shift, the one whose old object really goes away.
-    pub fn dropped(&self, id: InstanceId) -> Option<InstanceId> {
+    fn dropped(&self, id: InstanceId) -> Option<InstanceId> {
         self.runs.get(&id)?.dropped
     }
 
     /// For an instance in a shift, the one whose new object is really new.
-    pub fn added(&self, id: InstanceId) -> Option<InstanceId> {
+    fn added(&self, id: InstanceId) -> Option<InstanceId> {
         self.runs.get(&id)?.added
+    }
+
+    /// For an instance in a shift, the one whose object really comes or goes.
+    pub fn shift_leader(&self, id: InstanceId) -> Option<InstanceId> {
+        self.dropped(id).or(self.added(id))
     }
 
     /// Why a readdressed instance changes, in one or two sentences. `None` for any other.
@@ -125,11 +130,15 @@ impl Readdressing {
     }
 
     fn shift_sentences(&self, model: &Model, id: InstanceId, pair: &Pair) -> String {
+        if let Some(real) = self.real_change(model, id).filter(|_| self.shift_leader(id) == Some(id)) {
+            return format!(
+                "The positions in the list shifted, so each index takes over its neighbour's object. {real}"
+            );
+        }
         let object = objects::describe(model, pair.old, &objects::before(model, pair.old));
         let (old, new) = (&model[pair.old].address, &model[pair.new].address);
         let slide = if id == pair.new { format!("slides here from `{old}`") } else { format!("slides to `{new}`") };
-        let real = self.real_change(model, id).map(|sentence| format!(" {sentence}")).unwrap_or_default();
-        format!("The instances are numbered by position, and the positions changed: {object} {slide}.{real}")
+        format!("The positions in the list changed, and {object} {slide}.")
     }
 
     fn find_runs(&self, model: &Model) -> FxHashMap<InstanceId, Run> {

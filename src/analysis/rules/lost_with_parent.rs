@@ -5,6 +5,7 @@ use crate::analysis::hazards::Orphan;
 use crate::analysis::{Analysis, Finding, Party, RuleId, Severity, objects, words};
 use crate::catalog::{self, Trait};
 use crate::model::Action;
+use crate::value::Key;
 
 pub fn check(analysis: &Analysis) -> Vec<Finding> {
     merge_instances(analysis.orphans().iter().map(|orphan| finding(analysis, orphan)).collect())
@@ -32,8 +33,14 @@ fn finding(analysis: &Analysis, orphan: &Orphan) -> Finding {
             (format!("Add the `moved` block for the {parent_noun}, so that it is not destroyed."), None)
         }
         Action::Replace { .. } if child.address.module() == parent.address.module() => {
-            let local = parent.address.as_str().trim_start_matches(parent.address.module()).trim_start_matches('.');
-            let example = format!("lifecycle {{\n  replace_triggered_by = [{local}.{}]\n}}\n", orphan.trigger(model));
+            let key = match parent.address.key() {
+                key if key != child.address.key() => key.to_string(),
+                Key::Name(_) => "[each.key]".to_owned(),
+                Key::Index(_) => "[count.index]".to_owned(),
+                key => key.to_string(),
+            };
+            let trigger = format!("{}.{}{key}.{}", parent.resource_type(), parent.address.name(), orphan.trigger(model));
+            let example = format!("lifecycle {{\n  replace_triggered_by = [{trigger}]\n}}\n");
             (format!("Have the {lost} replaced together with the {parent_noun}."), Some(example))
         }
         Action::Replace { .. } => (format!("Plan again with `-replace='{}'`.", child.address), None),
