@@ -34,6 +34,8 @@ pub enum Fate {
     Gone,
     /// The parent's delete is refused while the child exists.
     Blocks,
+    /// It blocks, unless the parent sets `force_destroy`. Then it is gone.
+    Forced,
     /// It stays, and names something that is no longer there.
     Stays,
 }
@@ -51,6 +53,7 @@ static PARENTS: LazyLock<ByType<Parent>> = LazyLock::new(|| {
         let fate = match fate {
             "gone" => Fate::Gone,
             "blocks" => Fate::Blocks,
+            "forced" => Fate::Forced,
             "stays" => Fate::Stays,
             _ => return None,
         };

@@ -118,7 +118,9 @@ impl Finder<'_> {
             let parent = row.parents.iter().find_map(|handles| self.find(child, object, handles, &name));
             if let Some(parent) = parent {
                 let handle = name.first().cloned().unwrap_or_default();
-                found.push(Kin { child, parent, attribute, handle, fate: row.fate, certain });
+                let is_forced = || objects::before(self.model, parent).get("force_destroy").as_bool() == Some(true);
+                let fate = if row.fate == Fate::Forced && is_forced() { Fate::Gone } else { row.fate };
+                found.push(Kin { child, parent, attribute, handle, fate, certain });
             }
         }
         found

@@ -59,6 +59,14 @@ fn a_google_resource_takes_its_members() {
 }
 
 #[test]
+fn a_user_takes_its_policies_only_by_force() {
+    let plan = r#"-/+ aws_iam_user.u {"name":"u","force_destroy":true} {"id":"?"}
+                  = aws_iam_user_policy.p {"user":"u","name":"p"}"#;
+    check(plan, &["p lost with u"]);
+    check(&plan.replace("true", "false"), &[]);
+}
+
+#[test]
 fn a_namesake_in_another_account_is_not_the_parent() {
     check(
         r#"-/+ aws_iam_role.test {"name":"ci","path":"/"} {"path":"/x/"}

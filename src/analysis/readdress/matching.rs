@@ -156,7 +156,9 @@ impl Matcher<'_> {
         if let (Action::Update, Some(map)) = (instance.action(), object.as_map()) {
             let is_asked_for =
                 |(name, value): &(Text, Value)| instance.before().get(name) != value || self.is_asked_for(id, name);
-            object = Value::Map(Map::from_iter(map.entries().iter().cloned().filter(is_asked_for)).with_partial(true));
+            object = Value::Map(
+                Map::from_iter(map.entries().iter().filter(|entry| is_asked_for(entry)).cloned()).with_partial(true),
+            );
         }
         Side::new(self.model, id, object, instance.before())
     }

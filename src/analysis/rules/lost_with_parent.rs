@@ -39,7 +39,8 @@ fn finding(analysis: &Analysis, orphan: &Orphan) -> Finding {
                 Key::Index(_) => "[count.index]".to_owned(),
                 key => key.to_string(),
             };
-            let trigger = format!("{}.{}{key}.{}", parent.resource_type(), parent.address.name(), orphan.trigger(model));
+            let trigger =
+                format!("{}.{}{key}.{}", parent.resource_type(), parent.address.name(), orphan.trigger(model));
             let example = format!("lifecycle {{\n  replace_triggered_by = [{trigger}]\n}}\n");
             (format!("Have the {lost} replaced together with the {parent_noun}."), Some(example))
         }

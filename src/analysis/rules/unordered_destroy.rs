@@ -25,7 +25,9 @@ fn finding(model: &Model, pair: &Unordered) -> Finding {
     let (child_noun, noun) = (catalog::noun(first.resource_type()), catalog::noun(then.resource_type()));
     let (severity, risk) = match fate {
         Fate::Gone => (Severity::Warning, format!("If the {noun} goes first, deleting the {child_noun} can fail.")),
-        Fate::Blocks => (Severity::Warning, format!("Deleting the {noun} fails if the {child_noun} is still there.")),
+        Fate::Blocks | Fate::Forced => {
+            (Severity::Warning, format!("Deleting the {noun} fails if the {child_noun} is still there."))
+        }
         Fate::Stays => (Severity::Note, format!("For a moment the {child_noun} may name a {noun} that is gone.")),
     };
     let message = format!("`{first}` belongs to `{then}`, but nothing orders their destroys. {risk}");

@@ -6,9 +6,8 @@ use rustc_hash::FxHashMap;
 
 use crate::render::terminal::page::{BOLD, DIM, GREEN, PLAIN, Page, RED, YELLOW};
 use crate::render::terminal::{findings, gaps};
-use crate::report::Severity;
 use crate::report::order::{Group, OrderReport, Reason};
-use crate::report::{Report, counted};
+use crate::report::{Report, Severity, counted};
 
 const MAX_INSTANCES: usize = 6;
 const MAX_REASONS: usize = 6;
