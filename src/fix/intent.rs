@@ -71,6 +71,15 @@ impl Fix {
         Fix { safety: Safety::Manual(reason.into()), steps, ..Fix::safe(summary, "") }
     }
 
+    /// For a plan's finding whose fix the config already holds. Nothing is left to do or to say.
+    pub fn already_made() -> Fix {
+        Fix::manual("", "The config already holds the fix.", Vec::new())
+    }
+
+    pub fn is_already_made(&self) -> bool {
+        self.summary.is_empty() && self.safety == Fix::already_made().safety
+    }
+
     /// Makes the fix unsafe, or adds to what it risks.
     pub fn risk(&mut self, sentence: impl Into<String>) {
         let sentence = sentence.into();

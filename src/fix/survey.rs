@@ -138,6 +138,9 @@ impl Survey {
                 Fix::manual(finding.help.clone(), finding.message.clone(), finding.example.iter().cloned().collect())
             };
             let fix = propose(cx, &finding).unwrap_or_else(by_hand);
+            if fix.is_already_made() {
+                continue;
+            }
             let calls = fix.edits.iter().map(|edit| call_symbol(&cx.model.graph, edit.module)).collect();
             self.proposals.push(Proposal { identity: Identity::of(&finding), finding, fix, calls });
         }

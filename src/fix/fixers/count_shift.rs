@@ -28,7 +28,8 @@ pub fn fix(cx: Context, pair: &Pair) -> Option<Fix> {
     let counted = sites.into_iter().find(|&site| index(site, &model[pair.old].address) != index(site, new));
     // The plan still has the indexes once the block has keys.
     if counted.is_some_and(|site| site.value("for_each").is_some()) {
-        return None;
+        let is_indexed = counted.and_then(|site| index(site, new)).is_some();
+        return is_indexed.then(Fix::already_made);
     }
     Some(counted.filter(|site| !site.is_installed()).and_then(convert).unwrap_or_else(|| by_hand(cx, new.block())))
 }

@@ -52,7 +52,7 @@ pub fn fix(cx: Context, finding: &Finding) -> Option<Fix> {
     let (site, argument, node) = (cx.site_of_party(party)?, party.argument.as_deref()?, &cx.model.graph[party.node?]);
     let value = site.value(argument)?;
     if node.lifecycle.ignores(&AttrPath::of(argument)) || site.text(value.span).ends_with(STRIP_ARGUMENTS) {
-        return None;
+        return Some(Fix::already_made());
     }
     let next_plan = format!("no replacement of `{}`", node.symbol);
     // Stripping helps only where every instance's state holds the stripped form.

@@ -18,7 +18,9 @@ pub fn fix(cx: Context, finding: &Finding) -> Option<Fix> {
     }
     let (node, parent_node) = (model.node(child)?, model.node_id(parent)?);
     let is_written = node.lifecycle.replace_triggered_by.iter().any(|trigger| trigger.target == parent_node);
-    if is_written || !model[parent].action().is_replace() {
+    if is_written {
+        return Some(Fix::already_made());
+    } else if !model[parent].action().is_replace() {
         return None;
     }
     let is_ours =

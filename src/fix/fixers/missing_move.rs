@@ -25,7 +25,7 @@ pub fn keep(cx: Context, old: InstanceId) -> Option<Fix> {
     let targets: FxHashSet<&Text> = written.iter().map(|moved| &moved.to).collect();
     let is_written = |one: &Move| sources.contains(&one.from) || sources.contains(&without_module_keys(cx, one));
     let moves: Vec<&Move> = cx.analysis.moves().group_of(old)?.iter().filter(|one| !is_written(one)).collect();
-    let first = moves.first()?;
+    let Some(first) = moves.first() else { return Some(Fix::already_made()) };
     let (from, to) = (strip_keys(&first.from), strip_keys(&first.to));
 
     let summary = match moves.len() {

@@ -1,6 +1,6 @@
 //! The fixers. Each is one file and one line here. The first that has something to say about a finding wins.
 //!
-//! A fixer gives `None` where the config already holds its fix, since a plan's finding outlives the edit.
+//! A plan's finding outlives the edit, so a fixer gives [`Fix::already_made`] where the config holds its fix.
 
 mod count_shift;
 mod deferred_read;

@@ -55,6 +55,12 @@ fn a_move_into_a_module_is_recorded_in_the_root() {
 }
 
 #[test]
+fn a_move_that_is_already_written_is_not_asked_for_again() {
+    let config = format!("{QUEUE}\nmoved {{\n  from = aws_sqs_queue.old\n  to   = aws_sqs_queue.new\n}}\n");
+    assert_eq!(check(&config, "- aws_sqs_queue.old {\"name\":\"q\"}\n+ aws_sqs_queue.new {\"name\":\"q\"}"), "");
+}
+
+#[test]
 fn an_old_terraform_gets_state_commands() {
     let plan = sketch::json("- aws_sqs_queue.old {\"name\":\"q\"}\n+ aws_sqs_queue.new {\"name\":\"q\"}");
     insta::assert_snapshot!(check_with_plan(&[("main.tf", QUEUE)], &plan.replace("1.15.5", "1.0.11")), @r#"

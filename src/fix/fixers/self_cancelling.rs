@@ -16,7 +16,9 @@ pub fn fix(cx: Context, finding: &Finding) -> Option<Fix> {
     }
     let block = model[remover].address.block();
     let is_written = model.config.as_ref()?.removed.iter().any(|removed| removed.from == block && !removed.destroy);
-    if is_written || model[remover].action() != Action::Delete || model[remover].is_deposed() {
+    if is_written {
+        return Some(Fix::already_made());
+    } else if model[remover].action() != Action::Delete || model[remover].is_deposed() {
         return None;
     }
     let pairs: Vec<_> =
