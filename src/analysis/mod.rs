@@ -26,7 +26,7 @@ pub use changed::ChangedAttribute;
 pub use config_match::{ConfigMatch, config_match};
 pub use finding::{Finding, Party, RuleId, Severity};
 pub use prediction::{Basis, Predicted};
-pub use rules::{missing_dependency, never_converges, two_owners, unordered_destroy};
+pub use rules::{two_owners, unordered_destroy};
 
 use std::sync::OnceLock;
 

@@ -25,12 +25,6 @@ pub fn sensitive_paths(kind: &str) -> impl Iterator<Item = &'static str> {
     schema::column(kind, Column::Sensitive).chain(facts(kind, "sensitive").map(|row| row.path))
 }
 
-/// Whether the path is a sensitive attribute or lies inside one.
-pub fn is_sensitive(kind: &str, path: &str) -> bool {
-    sensitive_paths(kind)
-        .any(|secret| path.strip_prefix(secret).is_some_and(|rest| rest.is_empty() || rest.starts_with('.')))
-}
-
 /// For an argument that import cannot read back: the attributes, if any, that are then all empty too.
 pub fn unreadable(kind: &str, attribute: &str) -> Option<Vec<&'static str>> {
     facts(kind, "unreadable").find(|row| row.path == attribute).map(|row| items(row.detail).collect())

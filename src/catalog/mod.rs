@@ -19,15 +19,15 @@ mod tests;
 mod types;
 
 pub use attributes::{
-    PolicyKind, copied_from, is_known_early, is_sensitive, is_trigger, policy_attributes, sensitive_paths, stale_after,
+    PolicyKind, copied_from, is_known_early, is_trigger, policy_attributes, sensitive_paths, stale_after,
     stale_attributes, unreadable,
 };
 pub use inlining::{Inlining, inlining};
 pub use key::{Key, Part, Piece};
 pub use ownership::{ClaimRow, Mode, When, claims_of, rivals_of};
-pub use parents::{Fate, Handles, Lookup, Parent, lookup, parents};
+pub use parents::{Fate, Handles, Parent, lookup, parents};
 pub use schema::{AttributeKind, attribute_kind, is_set};
 pub use shapes::{alias, shape};
 pub use spellings::{Instead, Spelling, spellings};
 pub use table::glob;
-pub use types::{Identity, Trait, has_trait, identity, noun};
+pub use types::{Trait, has_trait, identity, noun};

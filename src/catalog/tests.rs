@@ -125,6 +125,7 @@ fn types_and_their_identity() {
 
 #[test]
 fn attribute_facts() {
+    let is_sensitive = |kind, path| sensitive_paths(kind).any(|secret| secret == path);
     assert_eq!(attribute_kind("aws_iam_role", "arn"), Some(AttributeKind::Computed));
     assert_eq!(attribute_kind("aws_iam_role", "name"), Some(AttributeKind::OptionalComputed));
     assert_eq!(attribute_kind("aws_iam_role", "description"), Some(AttributeKind::Argument));
@@ -132,7 +133,7 @@ fn attribute_facts() {
     assert_eq!(is_set("aws_security_group", "ingress"), Some(true));
     assert_eq!(is_set("aws_security_group", "ingress.cidr_blocks"), Some(false));
     assert!(is_sensitive("aws_iam_access_key", "secret") && is_sensitive("aws_iam_access_key", "ses_smtp_password"));
-    assert!(is_sensitive("kubernetes_secret_v1", "data.token") && !is_sensitive("aws_iam_access_key", "secretary"));
+    assert!(is_sensitive("kubernetes_secret_v1", "data") && !is_sensitive("aws_iam_access_key", "user"));
     assert!(unreadable("aws_iam_access_key", "pgp_key").unwrap().contains(&"key_fingerprint"));
     assert_eq!(stale_after("aws_iam_user", "arn").collect::<Vec<_>>(), ["name", "path"]);
     assert!(is_trigger("null_resource", "triggers"));

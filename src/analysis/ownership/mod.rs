@@ -20,7 +20,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 pub use claim::{Claim, Target};
 pub use contest::{Contest, OtherParty};
 pub use fight::{Fight, Verdict, fights};
-pub use member::{Member, Members, describe};
+pub use member::{Member, describe};
 pub use shared::{SharedClaim, shared_groups};
 
 use super::names::{self, Names};

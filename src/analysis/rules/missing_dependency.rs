@@ -9,20 +9,20 @@ use crate::model::{InstanceId, Model, NodeId};
 use crate::value::Value;
 
 /// A child whose `argument` equals the parent's `handle`, with no reference between them.
-pub struct Unlinked {
-    pub child: InstanceId,
-    pub argument: &'static str,
-    pub parent: InstanceId,
-    pub handle: &'static str,
+struct Unlinked {
+    child: InstanceId,
+    argument: &'static str,
+    parent: InstanceId,
+    handle: &'static str,
     /// False if the string may be about another subscription, or the two may never exist together.
-    pub is_certain: bool,
+    is_certain: bool,
 }
 
 pub fn check(analysis: &Analysis) -> Vec<Finding> {
     merge_instances(unlinked(analysis).iter().map(|found| finding(analysis.model, found)).collect())
 }
 
-pub fn unlinked(analysis: &Analysis) -> Vec<Unlinked> {
+fn unlinked(analysis: &Analysis) -> Vec<Unlinked> {
     let model = analysis.model;
     let mut search = Search { analysis, by_shape: FxHashMap::default(), is_ordered: FxHashMap::default() };
     let mut found = Vec::new();

@@ -5,9 +5,9 @@ mod exclusive_owner;
 mod fragile_index;
 mod lost_with_parent;
 mod merging;
-pub mod missing_dependency;
+mod missing_dependency;
 mod missing_move;
-pub mod never_converges;
+mod never_converges;
 mod self_cancelling;
 #[cfg(test)]
 mod testing;

@@ -7,17 +7,17 @@ use crate::model::{InstanceId, Model};
 use crate::value::Value;
 
 /// One value that will not settle. `spelling.attribute` is its dotted path and `spelling.instead` the way out.
-pub struct Misread {
-    pub id: InstanceId,
-    pub spelling: &'static Spelling,
-    pub value: Value,
+struct Misread {
+    id: InstanceId,
+    spelling: &'static Spelling,
+    value: Value,
 }
 
 pub fn check(analysis: &Analysis) -> Vec<Finding> {
     merge_instances(misreads(analysis.model).iter().filter_map(|found| finding(analysis.model, found)).collect())
 }
 
-pub fn misreads(model: &Model) -> Vec<Misread> {
+fn misreads(model: &Model) -> Vec<Misread> {
     let mut found = Vec::new();
     for (id, instance) in model.instances().filter(|(_, instance)| names::is_live(instance)) {
         // Without the config, only a value that the plan writes is known to come from it.
