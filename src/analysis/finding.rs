@@ -120,6 +120,15 @@ impl Party {
         }
     }
 
+    /// Points at some text within its place, which may be a long block or document, if the text is there.
+    pub fn narrowed(self, model: &Model, text: &str) -> Party {
+        let found = self.span.and_then(|span| {
+            let start = span.start + model.config.as_ref()?.text(span)?.find(text)? as u32;
+            Some(Span { start, end: start + text.len() as u32, ..span })
+        });
+        self.with_span(found)
+    }
+
     /// Points at a narrower place, if there is one.
     pub fn with_span(self, span: Option<Span>) -> Party {
         Party { span: span.or(self.span), ..self }

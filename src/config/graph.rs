@@ -141,9 +141,6 @@ impl Reader<'_> {
             if !found.argument.calls.contains(&call.name.text) {
                 found.argument.calls.push(call.name.text.clone());
             }
-            if call.name.text == "sensitive" {
-                self.info.sensitive_spans.extend(call.arguments.iter().map(|argument| argument.span));
-            }
             protected |= matches!(call.name.text.as_str(), "try" | "can");
             found.argument.is_literal = false;
         }

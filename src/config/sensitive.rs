@@ -8,7 +8,7 @@ use super::tree::Tree;
 use crate::catalog;
 use crate::model::{ConfigInfo, Graph, NodeId};
 use crate::source::Span;
-use crate::syntax::Body;
+use crate::syntax::{Body, Expr, ExprKind};
 use crate::value::{Secret, Text, Value};
 
 /// Turns the strings and numbers in a value into tokens, so that nothing computed from them can show them.
@@ -50,7 +50,6 @@ pub(super) fn conceal_at(value: &Value, path: &str, secrets: &mut Vec<Text>) -> 
 
 /// Adds the expressions of sensitive arguments, variables and outputs, and of all that feeds them.
 pub(super) fn mark_spans(tree: &Tree, given: &Given, graph: &Graph, info: &mut ConfigInfo) {
-    let calls_sensitive: FxHashSet<Span> = info.sensitive_spans.iter().copied().collect();
     // Which variable a broken line was meant to set cannot be told.
     for file in &given.files {
         let line = |span: Span| file.source.line_span(file.source.line_of(span.start));
@@ -68,15 +67,21 @@ pub(super) fn mark_spans(tree: &Tree, given: &Given, graph: &Graph, info: &mut C
                 ItemKind::Variable | ItemKind::Output if item.is_sensitive() => feeding.push(id),
                 _ => {}
             }
-            info.sensitive_spans.extend(&spans);
-            for argument in &graph[id].arguments {
-                let mut wrapped = Vec::new();
-                if argument.calls.iter().any(|function| function == "sensitive") {
-                    wrapped.extend(
-                        calls_sensitive.iter().filter(|inner| argument.span.is_some_and(|it| it.contains(**inner))),
-                    );
+            if graph[id].arguments.iter().flat_map(|argument| &argument.calls).any(|function| function == "sensitive") {
+                let mut wrapped = |expr: &Expr| match &expr.kind {
+                    ExprKind::Call(call) if call.name.text == "sensitive" => {
+                        spans.extend(call.arguments.iter().map(|it| it.span))
+                    }
+                    _ => {}
+                };
+                match item.local() {
+                    Some(local) => local.value.walk(&mut wrapped),
+                    None => item.body().walk(&mut wrapped),
                 }
-                let is_inside = |span: Span| spans.iter().chain(&wrapped).any(|secret: &Span| secret.contains(span));
+            }
+            info.sensitive_spans.extend(&spans);
+            let is_inside = |span: Span| spans.iter().any(|secret: &Span| secret.contains(span));
+            for argument in &graph[id].arguments {
                 let references = argument.references.iter().filter(|reference| reference.span.is_some_and(is_inside));
                 feeding.extend(references.map(|reference| reference.target));
             }
@@ -89,8 +94,9 @@ pub(super) fn mark_spans(tree: &Tree, given: &Given, graph: &Graph, info: &mut C
             continue;
         };
         let body = &declared.block.body;
-        let mut written =
-            vec![declared.attribute.map(|local| &local.value).or(body.value("default")).or(body.value("value"))];
+        let mut written = vec![
+            declared.attribute.map(|local| &local.value).or_else(|| body.value("default").or(body.value("value"))),
+        ];
         if let ("variable", Some(name)) = (declared.block.kind.text.as_str(), declared.block.label(0)) {
             match node.module.and_then(|caller| tree.declaration(caller)) {
                 Some(caller) => written.push(caller.block.body.value(name)),
@@ -101,7 +107,7 @@ pub(super) fn mark_spans(tree: &Tree, given: &Given, graph: &Graph, info: &mut C
             }
         }
         // A bare reference shows nothing, and is what the reader needs in order to follow a trace.
-        let shows_text = |expr: &&crate::syntax::Expr| expr.unwrapped().as_reference().is_none();
+        let shows_text = |expr: &&Expr| expr.unwrapped().as_reference().is_none();
         info.sensitive_spans.extend(written.into_iter().flatten().filter(shows_text).map(|expr| expr.span));
         let value = node.argument("value").filter(|_| declared.block.kind.text != "module");
         feeding.extend(value.iter().flat_map(|value| &value.references).map(|reference| reference.target));

@@ -1,6 +1,6 @@
 //! `fragile-index`: a literal key into a `for_each` resource, and Terraform's "Invalid index".
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::analysis::{Analysis, Finding, Party, RuleId, Severity, errors, words};
 use crate::model::{Argument, ConfigInfo, Diagnostic, MissingKey, Model, NodeId, NodeKind, Origin, Reference, Supply};
@@ -22,14 +22,23 @@ pub fn check(analysis: &Analysis) -> Vec<Finding> {
     }
     let Some(config) = &model.config else { return findings };
     let failed: FxHashSet<_> = findings.iter().filter_map(|finding| finding.parties.first()?.node).collect();
+    let missing: FxHashMap<_, _> = config.missing_keys.iter().map(|it| ((it.node, it.span.start), it)).collect();
     // A module's variable repeats the argument of its call.
     for (id, node) in
         model.graph.nodes().filter(|(id, node)| !matches!(node.kind, NodeKind::Variable(_)) && !failed.contains(id))
     {
         for argument in &node.arguments {
-            let mut fragile = keyed(config, argument).filter(|it| has(model, it, "for_each")).peekable();
-            if fragile.peek().is_some() {
-                findings.push(in_config(model, config, id, &fragile.collect::<Vec<_>>()));
+            let fragile: Vec<_> = keyed(config, argument).filter(|it| has(model, it, "for_each")).collect();
+            let proved = fragile.iter().find_map(|reference| {
+                let missing = missing.get(&(id, reference.span?.start))?;
+                // The missing key may belong to a later step, such as one into the instance's tags.
+                let is_instance = matches!(&reference.key, Key::Name(name) if missing.key.as_str() == Some(name));
+                (is_instance && missing.is_certain && !rests_on_defaults(model, reference.target)).then_some(missing)
+            });
+            match proved {
+                Some(missing) => findings.push(missing_key(model, config, missing, Severity::Warning)),
+                None if !fragile.is_empty() => findings.push(in_config(model, id, &fragile)),
+                None => {}
             }
         }
     }
@@ -51,15 +60,7 @@ fn has(model: &Model, reference: &Reference, repetition: &str) -> bool {
     target.kind == NodeKind::Resource && target.argument(repetition).is_some()
 }
 
-fn in_config(model: &Model, config: &ConfigInfo, node: NodeId, references: &[&Reference]) -> Finding {
-    let is_proved = |missing: &&MissingKey| {
-        let reference =
-            references.iter().find(|reference| reference.span.is_some_and(|span| span.contains(missing.span)));
-        missing.node == node && missing.is_certain && reference.is_some_and(|it| !rests_on_defaults(model, it.target))
-    };
-    if let Some(missing) = config.missing_keys.iter().find(is_proved) {
-        return missing_key(model, config, missing, Severity::Warning);
-    }
+fn in_config(model: &Model, node: NodeId, references: &[&Reference]) -> Finding {
     let mut targets: Vec<_> = references.iter().map(|reference| &model.graph[reference.target].symbol).collect();
     targets.dedup();
     let message = format!(
@@ -152,6 +153,8 @@ fn explain(model: &Model, error: &Diagnostic) -> Finding {
 
 fn missing_key(model: &Model, config: &ConfigInfo, missing: &MissingKey, severity: Severity) -> Finding {
     let holds = match &missing.collection {
+        // The keys of a sensitive map are sensitive too.
+        Value::Map(_) if missing.collection.any(&mut |part| matches!(part, Value::Secret(_))) => "lacks it".to_owned(),
         Value::Map(map) if !map.is_empty() => format!("has only {}", words::list(map.keys())),
         Value::List(items) if items.len() == 1 => "has one element".to_owned(),
         Value::List(items) if !items.is_empty() => format!("has {} elements", items.len()),

@@ -35,7 +35,7 @@ pub fn check(analysis: &Analysis) -> Vec<Finding> {
             for name in statement.actions.iter().filter_map(Value::to_text).filter(|name| name.len() <= MAX_LENGTH) {
                 let exists = *is_real.entry(name.clone()).or_insert_with(|| exists(&name));
                 if !exists && reported.insert((instance.address.block(), name.clone())) {
-                    first.get_or_insert_with(|| party(model, id, &statement));
+                    first.get_or_insert_with(|| party(model, id, &statement).narrowed(model, &format!("\"{name}\"")));
                     unknown.push((name, statement.restricts));
                 }
             }

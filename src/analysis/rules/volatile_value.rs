@@ -6,7 +6,6 @@ use super::merging::merge_instances;
 use crate::analysis::{Analysis, Finding, Party, RuleId, Severity};
 use crate::catalog;
 use crate::model::{Action, Instance, InstanceId, Model, Origin};
-use crate::source::Span;
 use crate::value::{AttrPath, Step, Term, Value};
 
 /// A part of an argument that is new on every run.
@@ -143,11 +142,11 @@ fn finding(model: &Model, id: InstanceId, part: &Volatile) -> Finding {
         (if part.is_certain { Severity::Error } else { Severity::Warning }, message, ignore)
     };
 
-    let label = format!("calls {function}()");
+    let (label, opening) = (format!("calls {function}()"), format!("{function}("));
     let trails = model.node_id(id).map(|node| model.graph.trace(node, argument)).unwrap_or_default();
     let call = trails.iter().find_map(|trail| match trail.origin {
         Origin::Call { function: called, argument } if called == *function => {
-            Some((trail.via.last(), argument.span.map(|span| call_within(model, span, function))))
+            Some((trail.via.last(), argument.span))
         }
         _ => None,
     });
@@ -155,16 +154,9 @@ fn finding(model: &Model, id: InstanceId, part: &Volatile) -> Finding {
     match call {
         Some((Some(&via), span)) => finding
             .at(Party::instance(model, id, Some(argument), "uses it"))
-            .at(Party::node(model, via, None, label).with_span(span)),
-        _ => finding.at(Party::instance(model, id, Some(argument), label).with_span(call.and_then(|(_, span)| span))),
+            .at(Party::node(model, via, None, label).with_span(span).narrowed(model, &opening)),
+        _ => finding.at(Party::instance(model, id, Some(argument), label).with_span(call.and_then(|(_, span)| span)).narrowed(model, &opening)),
     }
-}
-
-/// The argument may be a long block or map.
-fn call_within(model: &Model, span: Span, function: &str) -> Span {
-    let text = model.config.as_ref().and_then(|config| config.text(span));
-    let start = text.and_then(|text| text.find(&format!("{function}("))).map(|offset| span.start + offset as u32);
-    start.map_or(span, |start| Span { start, end: start + function.len() as u32, ..span })
 }
 
 /// A data source that is read on every apply does harm only through the resources that use its result.
