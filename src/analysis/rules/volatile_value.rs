@@ -145,17 +145,19 @@ fn finding(model: &Model, id: InstanceId, part: &Volatile) -> Finding {
     let (label, opening) = (format!("calls {function}()"), format!("{function}("));
     let trails = model.node_id(id).map(|node| model.graph.trace(node, argument)).unwrap_or_default();
     let call = trails.iter().find_map(|trail| match trail.origin {
-        Origin::Call { function: called, argument } if called == *function => {
-            Some((trail.via.last(), argument.span))
-        }
+        Origin::Call { function: called, argument } if called == *function => Some((trail.via.last(), argument.span)),
         _ => None,
     });
     let finding = Finding::new(RuleId::VolatileValue, severity, message, help);
     match call {
-        Some((Some(&via), span)) => finding
-            .at(Party::instance(model, id, Some(argument), "uses it"))
-            .at(Party::node(model, via, None, label).with_span(span).narrowed(model, &opening)),
-        _ => finding.at(Party::instance(model, id, Some(argument), label).with_span(call.and_then(|(_, span)| span)).narrowed(model, &opening)),
+        Some((Some(&via), span)) => {
+            finding
+                .at(Party::instance(model, id, Some(argument), "uses it"))
+                .at(Party::node(model, via, None, label).with_span(span).narrowed(model, &opening))
+        }
+        _ => finding.at(Party::instance(model, id, Some(argument), label)
+            .with_span(call.and_then(|(_, span)| span))
+            .narrowed(model, &opening)),
     }
 }
 
