@@ -21,6 +21,10 @@ pub fn tuples(key: &Key, kind: &str, object: &Value) -> Vec<Tuple> {
         let mut found = vec![Tuple::new()];
         for part in &key.parts {
             let choices = choices(part, key, kind, element);
+            if let ([only], [last]) = (found.as_mut_slice(), choices.as_slice()) {
+                only.push(last.clone());
+                continue;
+            }
             let longer = found.iter().flat_map(|tuple| choices.iter().map(move |last| (tuple, last)));
             let join = |(tuple, last): (&Tuple, &Value)| tuple.iter().chain([last]).cloned().collect();
             found = longer.map(join).take(MAX_TUPLES.saturating_sub(all.len())).collect();

@@ -81,6 +81,8 @@ fn explain(
     }
 
     let failed = plans.iter().flat_map(|plan| &plan.model().plan).any(|info| info.failed || info.cut_short);
+    // Nothing is explained after this, and freeing a large plan piece by piece is slow.
+    std::mem::forget((plans, reports));
     Ok(if failed { Status::Failed } else { status })
 }
 

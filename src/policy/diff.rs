@@ -5,6 +5,7 @@ use std::hash::Hash;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::items::Items;
 use super::normal::{Element, Elements, Item, Policy, Statement};
 use crate::value::Value;
 
@@ -85,7 +86,7 @@ fn header_of(policy: &Policy) -> Elements {
     let mut header = policy.header.clone();
     for unseen in &policy.unseen {
         let item = Item { written: unseen.clone(), meaning: unseen.clone() };
-        header.entry(Element::Other("Statement".into())).or_default().insert(item);
+        header.entry(Element::Other("Statement".into())).or_default().extend([item]);
     }
     header
 }
@@ -112,10 +113,10 @@ fn label(statement: &Statement, other: &Statement) -> String {
 }
 
 fn element_changes(old: &Elements, new: &Elements) -> Vec<ElementChange> {
-    let empty = BTreeSet::new();
+    let empty = Items::default();
     let changed = |element: &Element| {
         let (old, new) = (old.get(element).unwrap_or(&empty), new.get(element).unwrap_or(&empty));
-        let written = |a: &BTreeSet<Item>, b| a.difference(b).map(|item| item.written.clone()).collect();
+        let written = |a: &Items, b: &Items| a.difference(b).map(|item| item.written.clone()).collect();
         let kept = old.intersection(new).filter(|item| !item.written.is_hidden()).count();
         let (removed, added) = (written(old, new), written(new, old));
         (old != new).then(|| ElementChange { element: element.clone(), removed, added, kept })

@@ -3,6 +3,7 @@
 mod coverage;
 mod diff;
 mod document;
+mod items;
 mod normal;
 mod permission;
 #[cfg(test)]

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::hash::{Hash, Hasher};
 
+use super::items::Items;
 use crate::value::{Map, Text, Value};
 
 /// A value as it was written, which compares by what it means.
@@ -88,7 +89,7 @@ impl fmt::Display for Element {
     }
 }
 
-pub(super) type Elements = BTreeMap<Element, BTreeSet<Item>>;
+pub(super) type Elements = BTreeMap<Element, Items>;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Statement {

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::fmt;
 use std::sync::Arc;
 
+use super::items::Items;
 use super::normal::{Element, Item, Statement};
 use super::wildcard;
 use crate::value::{Sameness, Value};
@@ -80,7 +81,7 @@ impl fmt::Display for Range {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct Conditions(Arc<[(Element, BTreeSet<Item>)]>);
+pub struct Conditions(Arc<[(Element, Items)]>);
 
 impl Conditions {
     pub fn is_empty(&self) -> bool {
@@ -108,7 +109,7 @@ impl Conditions {
 
 impl fmt::Display for Conditions {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let one = |(element, values): &(Element, BTreeSet<Item>)| match element {
+        let one = |(element, values): &(Element, Items)| match element {
             Element::Condition { test, key } => format!("{} {test} {}", shown(key), listed(values.iter())),
             _ => listed(values.iter()),
         };

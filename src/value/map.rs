@@ -22,6 +22,10 @@ impl Map {
     }
 
     pub fn get(&self, key: &str) -> Option<&Value> {
+        // Most keys differ in length, which is quicker to compare than their order.
+        if self.entries.len() <= 24 {
+            return self.entries.iter().find(|(name, _)| name == key).map(|(_, value)| value);
+        }
         let index = self.entries.binary_search_by(|(name, _)| name.as_str().cmp(key)).ok()?;
         self.entries.get(index).map(|(_, value)| value)
     }
@@ -71,6 +75,16 @@ impl From<Vec<(Text, Value)>> for Map {
             entries.dedup_by(|a, b| a.0 == b.0);
         }
         Map { entries: entries.into(), partial: false }
+    }
+}
+
+/// Takes entries off the end of a vector, with one allocation where they are in order.
+impl From<std::vec::Drain<'_, (Text, Value)>> for Map {
+    fn from(entries: std::vec::Drain<'_, (Text, Value)>) -> Map {
+        match entries.as_slice().is_sorted_by(|a, b| a.0 < b.0) {
+            true => Map { entries: entries.collect(), partial: false },
+            false => entries.collect(),
+        }
     }
 }
 

@@ -15,6 +15,7 @@ use std::sync::Arc;
 pub use address::{Address, Key, Mode, segments, strip_keys};
 pub use compare::Sameness;
 pub use display::quoted;
+pub use json::{JsonReader, quote_or_backslash};
 pub use map::Map;
 pub use number::Number;
 pub use path::{AttrPath, Step};

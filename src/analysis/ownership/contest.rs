@@ -66,11 +66,15 @@ impl Analysis<'_> {
         self.ownership().claims_of(id).filter(move |(claim, _)| std::ptr::eq(claim.row, row))
     }
 
+    pub(super) fn is_shared(&self, id: InstanceId, row: &'static ClaimRow) -> bool {
+        self.claims(id, row).any(|(_, group)| group.iter().any(|other| other.id != id))
+    }
+
     /// A member comes back that an owner removed in the last apply.
     fn comeback(&self, id: InstanceId, row: &'static ClaimRow) -> Option<Contest> {
         let (model, instance) = (self.model, &self.model[id]);
         let was_there = instance.planned.as_ref()?.drift.is_some() || (is_text(model) && !instance.before().is_null());
-        if !was_there {
+        if !was_there || !self.is_shared(id, row) {
             return None;
         }
         let added = difference(model, id, row, instance.after(), instance.before());

@@ -70,11 +70,13 @@ struct Field {
 impl Member {
     /// `kind` and `row` say which spellings mean the same, such as the protocols `6` and `tcp`.
     pub fn new(model: &Model, kind: &str, row: &ClaimRow, tuple: Tuple) -> Member {
+        let spellings: Vec<_> = catalog::spellings(kind).collect();
         let field = |(index, value): (usize, Value)| {
             let path = row.member.parts.get(index).and_then(|part| part.paths().first().copied()).unwrap_or_default();
-            let path = row.member.block.map_or_else(|| path.to_owned(), |block| format!("{block}.{path}"));
-            let mut spellings = catalog::spellings(kind).filter(|spelling| spelling.covers(&path));
-            let normal = value.as_str().and_then(|text| spellings.find_map(|spelling| spelling.normal(text)));
+            let normal = value.as_str().filter(|_| !spellings.is_empty()).and_then(|text| {
+                let path = row.member.block.map_or_else(|| path.to_owned(), |block| format!("{block}.{path}"));
+                spellings.iter().filter(|spelling| spelling.covers(&path)).find_map(|spelling| spelling.normal(text))
+            });
             let is_own_id = names::reference(&value).is_some_and(|(address, name)| {
                 let is_computed =
                     catalog::attribute_kind(address.resource_type(), name) != Some(AttributeKind::Argument);

@@ -1,13 +1,16 @@
 //! Lowers the plan's `configuration` into the graph. It has references, but no locals, functions or positions.
 
+use std::collections::BTreeMap;
+
 use rustc_hash::FxHashMap;
 use smol_str::format_smolstr;
 
 use super::document::{Block, Document, Module, Name};
+use super::expression::{Expression, parse};
 use super::objects::decode;
 use crate::model::{Argument, Graph, Node, NodeId, NodeKind, Reference, Supply};
 use crate::plan::ReadError;
-use crate::value::{Key, Secrets, Text, Value, segments};
+use crate::value::{Key, Secrets, Text, segments};
 
 /// A reference to a whole module stands for each of its outputs, unless there are too many to tell anything.
 const MAX_OUTPUTS: usize = 64;
@@ -81,7 +84,7 @@ impl Builder<'_> {
     fn link(&mut self, scope: Scope<'_>) -> Result<(), ReadError> {
         for block in &scope.module.resources {
             let id = self.resource(scope, &block.address.0);
-            let arguments = self.link_block(scope, id, block, &decode(block.expressions)?)?;
+            let arguments = self.link_block(scope, id, block, &parse(block.expressions)?)?;
             self.graph[id].arguments.extend(arguments);
             // A key with a colon is a module's own name for a provider, which may be any of the caller's.
             if !block.provider_config_key.0.contains(':') {
@@ -96,20 +99,21 @@ impl Builder<'_> {
         }
         for (name, output) in &scope.module.outputs {
             let id = self.node(scope, NodeKind::Output, &name.0);
-            self.graph[id].arguments = vec![self.argument(scope, "value", &decode(output.expression)?, &[])];
+            self.graph[id].arguments = vec![self.argument(scope, "value", &parse(output.expression)?, &[])];
             self.graph[id].depends_on = self.dependencies(scope, &output.depends_on);
         }
         scope.module.module_calls.iter().try_for_each(|(name, block)| self.link_call(scope, name, block))
     }
 
     fn link_call(&mut self, scope: Scope<'_>, name: &Name, block: &Block<'_>) -> Result<(), ReadError> {
-        let (call, expressions) = (self.node(scope, NodeKind::Module, &name.0), decode(block.expressions)?);
+        let (call, expressions) = (self.node(scope, NodeKind::Module, &name.0), parse(block.expressions)?);
         let inputs = self.link_block(scope, call, block, &expressions)?;
         let Some(module) = &block.module else { return Ok(()) };
         let inner = Scope { prefix: &format!("{}module.{}.", scope.prefix, name.0), call: Some(call), module };
         for input in inputs {
-            if module.variables.get(&Name(input.name.clone())).is_some_and(|variable| variable.sensitive) {
-                self.secrets.conceal(expressions.get(&input.name).get("constant_value"));
+            let name = Name(input.name.clone());
+            if module.variables.get(&name).is_some_and(|variable| variable.sensitive) {
+                self.secrets.conceal(&decode(expressions.get(&name).and_then(|expression| expression.constant))?);
             }
             let id = self.node(inner, NodeKind::Variable(Supply::Caller), &input.name);
             self.graph[id].arguments = vec![Argument { name: "value".into(), ..input }];
@@ -123,31 +127,28 @@ impl Builder<'_> {
         scope: Scope<'_>,
         id: NodeId,
         block: &Block<'_>,
-        expressions: &Value,
+        expressions: &BTreeMap<Name, Expression<'_>>,
     ) -> Result<Vec<Argument>, ReadError> {
         self.graph[id].depends_on = self.dependencies(scope, &block.depends_on);
         let mut each = Vec::new();
         for (name, raw) in [("count", block.count_expression), ("for_each", block.for_each_expression)] {
             if raw.is_some() {
-                let argument = self.argument(scope, name, &decode(raw)?, &[]);
+                let argument = self.argument(scope, name, &parse(raw)?, &[]);
                 each.clone_from(&argument.references);
                 self.graph[id].arguments.push(argument);
             }
         }
-        let entries = expressions.as_map().into_iter().flat_map(|map| map.iter());
         // An argument set to null counts as not written.
-        let written =
-            entries.filter(|(_, value)| value.as_map().and_then(|map| map.get("constant_value")) != Some(&Value::Null));
-        Ok(written.map(|(name, expression)| self.argument(scope, name, expression, &each)).collect())
+        let written = expressions.iter().filter(|(_, expression)| !expression.is_null);
+        Ok(written.map(|(name, expression)| self.argument(scope, &name.0, expression, &each)).collect())
     }
 
     fn dependencies(&mut self, scope: Scope<'_>, names: &[Name]) -> Vec<Reference> {
         names.iter().filter_map(|name| self.reference(scope, &name.0)).collect()
     }
 
-    fn argument(&mut self, scope: Scope<'_>, name: &str, expression: &Value, each: &[Reference]) -> Argument {
-        let mut texts = Vec::new();
-        let is_literal = gather(expression, &mut texts);
+    fn argument(&mut self, scope: Scope<'_>, name: &str, expression: &Expression<'_>, each: &[Reference]) -> Argument {
+        let mut texts: Vec<&Text> = expression.references.iter().collect();
         texts.sort_unstable();
         texts.dedup();
         let mut references = Vec::new();
@@ -159,7 +160,7 @@ impl Builder<'_> {
         if texts.iter().any(|text| text.starts_with("each.")) {
             references.extend_from_slice(each);
         }
-        Argument { name: name.into(), references, is_literal, ..Argument::default() }
+        Argument { name: name.into(), references, is_literal: !expression.is_computed, ..Argument::default() }
     }
 
     fn outputs_of(&self, scope: Scope<'_>, whole: &Reference) -> Option<Vec<Reference>> {
@@ -195,27 +196,5 @@ impl Builder<'_> {
         };
         let attribute = rest.first().map(|(name, _)| Text::from(*name));
         Some(Reference { target, key: Key::parse(key).unwrap_or_default(), attribute, span: None })
-    }
-}
-
-/// Collects the references of an expression or of nested blocks, and says whether all of it is constant.
-fn gather<'a>(expression: &'a Value, texts: &mut Vec<&'a str>) -> bool {
-    let references = expression.get("references").items();
-    if references.first().is_some_and(|first| first.as_str().is_some()) {
-        // Each reference is followed by its own prefixes.
-        let mut previous = "";
-        for text in references.iter().filter_map(Value::as_str) {
-            if !previous.strip_prefix(text).is_some_and(|rest| rest.starts_with(['.', '['])) {
-                texts.push(text);
-            }
-            previous = text;
-        }
-        return false;
-    }
-    match expression.as_map() {
-        Some(map) if map.get("constant_value").is_some() => true,
-        // A function call on constants leaves no trace.
-        Some(map) if map.is_empty() => false,
-        _ => expression.children().filter(|part| !gather(part, texts)).count() == 0,
     }
 }

@@ -2,6 +2,7 @@
 
 mod configuration;
 mod document;
+mod expression;
 mod objects;
 mod resources;
 

@@ -6,20 +6,20 @@ use std::sync::{Arc, OnceLock};
 use super::document::{Change, Raw};
 use crate::model::Lazy;
 use crate::plan::{ReadError, masking};
-use crate::value::{Address, Copies, Map, Secrets, Value};
+use crate::value::{Address, Copies, JsonReader, Map, Secrets, Value};
 
 pub fn decode(raw: Raw<'_>) -> Result<Value, ReadError> {
     raw.map_or(Ok(Value::Null), |raw| Value::from_json(raw.get()).ok_or(ReadError::BadValue))
 }
 
 /// A mask that marks nothing is not worth decoding.
-fn decode_mask(raw: Raw<'_>) -> Result<Value, ReadError> {
-    decode(raw.filter(|raw| raw.get().contains("true")))
+fn marking(mask: Raw<'_>) -> Raw<'_> {
+    mask.filter(|mask| mask.get().as_bytes().array_windows().any(|word| word == b"true"))
 }
 
 /// The new side of a change, with its unknown parts filled in.
 pub fn decode_after(change: &Change<'_>) -> Result<Value, ReadError> {
-    Ok(with_unknowns(&decode(change.after)?, &decode_mask(change.after_unknown)?))
+    Ok(with_unknowns(&decode(change.after)?, &decode(marking(change.after_unknown))?))
 }
 
 /// An unknown member is left out of its object, and an unknown element is null.
@@ -44,12 +44,13 @@ pub struct Objects<'a> {
     source: &'a Arc<String>,
     copies: Arc<OnceLock<Arc<Copies>>>,
     paths: masking::SensitivePaths,
+    reader: JsonReader<'a>,
     secrets: &'a mut Secrets,
 }
 
 impl<'a> Objects<'a> {
     pub fn new(source: &'a Arc<String>, secrets: &'a mut Secrets) -> Self {
-        Objects { source, copies: Arc::default(), paths: masking::SensitivePaths::default(), secrets }
+        Objects { source, copies: Arc::default(), paths: masking::SensitivePaths::default(), reader: JsonReader::default(), secrets }
     }
 
     pub fn finish(self) -> Arc<Copies> {
@@ -57,23 +58,28 @@ impl<'a> Objects<'a> {
     }
 
     /// Both sides of a change. Either side's mask holds for both, as in Terraform's own diff.
-    pub fn changed(&mut self, address: &Address, change: &Change<'_>) -> Result<(Lazy, Lazy), ReadError> {
-        let masks = [decode_mask(change.before_sensitive)?, decode_mask(change.after_sensitive)?];
-        let before = self.masked(address, decode(change.before)?, &masks);
-        let after = self.masked(address, decode_after(change)?, &masks);
+    pub fn changed(&mut self, address: &Address, change: &Change<'a>) -> Result<(Lazy, Lazy), ReadError> {
+        let masks = [self.decode(marking(change.before_sensitive))?, self.decode(marking(change.after_sensitive))?];
+        let before = self.decode(change.before)?;
+        let after = with_unknowns(&self.decode(change.after)?, &self.decode(marking(change.after_unknown))?);
+        let [before, after] = [before, after].map(|object| self.masked(address, object, &masks));
         Ok((self.later(move || before), self.later(move || after)))
     }
 
     /// An object that is seldom looked at, such as that of a no-op.
-    pub fn resting(&mut self, address: &Address, raw: Raw<'_>, masks: [Raw<'_>; 2]) -> Result<Lazy, ReadError> {
+    pub fn resting(&mut self, address: &Address, raw: Raw<'a>, masks: [Raw<'a>; 2]) -> Result<Lazy, ReadError> {
         let Some(text) = raw.map(|raw| raw.get()) else { return Ok(Lazy::default()) };
-        let masks = [decode_mask(masks[0])?, decode_mask(masks[1])?];
+        let masks = [self.decode(marking(masks[0]))?, self.decode(marking(masks[1]))?];
         if !masks.iter().all(Value::is_null) || !self.paths.of(address).is_empty() {
-            let object = self.masked(address, decode(raw)?, &masks);
+            let object = self.decode(raw).map(|object| self.masked(address, object, &masks))?;
             return Ok(self.later(move || object));
         }
         let (source, range) = (Arc::clone(self.source), self.range_of(text));
         Ok(self.later(move || source.get(range).and_then(Value::from_json).unwrap_or_else(Value::opaque)))
+    }
+
+    fn decode(&mut self, raw: Raw<'a>) -> Result<Value, ReadError> {
+        raw.map_or(Ok(Value::Null), |raw| self.reader.read(raw.get()).ok_or(ReadError::BadValue))
     }
 
     fn masked(&mut self, address: &Address, object: Value, masks: &[Value; 2]) -> Value {

@@ -10,7 +10,7 @@ use crate::model::{Action, Drift, Instance, Planned, Reason};
 use crate::plan::ReadError;
 use crate::value::{Address, AttrPath, Key, Step, Text, Value};
 
-pub fn lower(document: &Document<'_>, objects: &mut Objects<'_>) -> Result<Vec<Instance>, ReadError> {
+pub fn lower<'a>(document: &Document<'a>, objects: &mut Objects<'a>) -> Result<Vec<Instance>, ReadError> {
     let mut entries = Entries::default();
     for (entry, change) in document.resource_changes.iter().flatten().enumerate() {
         let address = parse_address(&change.address.0, entry)?;
@@ -56,7 +56,7 @@ impl Entries {
         self.instances.get_mut(*index?)?.planned.as_mut()
     }
 
-    fn add_state(&mut self, module: &StateModule<'_>, objects: &mut Objects<'_>) -> Result<(), ReadError> {
+    fn add_state<'a>(&mut self, module: &StateModule<'a>, objects: &mut Objects<'a>) -> Result<(), ReadError> {
         for (entry, resource) in module.resources.iter().enumerate() {
             let address = state_address(&module.address.0, resource)?;
             let depends_on = Some(resource.depends_on.iter().map(|name| name.0.clone()).collect());
@@ -77,11 +77,11 @@ impl Entries {
         module.child_modules.iter().try_for_each(|child| self.add_state(child, objects))
     }
 
-    fn add_drift(
+    fn add_drift<'a>(
         &mut self,
         address: Address,
-        entry: &ResourceChange<'_>,
-        objects: &mut Objects<'_>,
+        entry: &ResourceChange<'a>,
+        objects: &mut Objects<'a>,
     ) -> Result<(), ReadError> {
         let masks = [entry.change.before_sensitive, entry.change.after_sensitive];
         let mut object = |raw| objects.resting(&address, raw, masks);
@@ -116,7 +116,7 @@ fn state_address(module: &str, resource: &StateResource<'_>) -> Result<Text, Rea
     Ok(if lacks_module { format!("{module}.{address}{key}") } else { format!("{address}{key}") }.into())
 }
 
-fn planned(address: &Address, entry: &ResourceChange<'_>, objects: &mut Objects<'_>) -> Result<Planned, ReadError> {
+fn planned<'a>(address: &Address, entry: &ResourceChange<'a>, objects: &mut Objects<'a>) -> Result<Planned, ReadError> {
     let change = &entry.change;
     let action = action(change);
     let (before, after) = if action == Action::NoOp {

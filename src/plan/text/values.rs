@@ -11,6 +11,8 @@ use crate::value::{AttrPath, Map, Number, Secret, Step, Text, Value};
 
 /// The same as for JSON.
 const MAX_DEPTH: usize = 200;
+/// Each level of JSON inside JSON doubles the backslashes in its string.
+const MAX_JSON_DEPTH: usize = 6;
 
 #[derive(Default)]
 pub struct Pair {
@@ -77,6 +79,7 @@ pub struct Body<'a, 'c> {
     path: Vec<Step>,
     /// How much of the path a replacement can name: nothing inside JSON or an element that comes or goes.
     path_limit: usize,
+    json_depth: usize,
     only_sensitivity_changes: bool,
     pub replace_paths: Vec<AttrPath>,
     pub unread: Vec<String>,
@@ -92,6 +95,7 @@ impl<'a, 'c> Body<'a, 'c> {
             rest: "",
             path: Vec::new(),
             path_limit: usize::MAX,
+            json_depth: 0,
             only_sensitivity_changes: false,
             replace_paths: Vec::new(),
             unread: Vec::new(),
@@ -182,7 +186,7 @@ impl<'a, 'c> Body<'a, 'c> {
 
     /// One value, or two with an arrow between them.
     fn change(&mut self, place: Place) -> Option<Pair> {
-        if place.depth > MAX_DEPTH {
+        if place.depth > MAX_DEPTH || self.json_depth > MAX_JSON_DEPTH {
             (self.is_too_deep, self.is_cut) = (true, true);
             return None;
         }
@@ -253,6 +257,7 @@ impl<'a, 'c> Body<'a, 'c> {
     fn json(&mut self, place: Place) -> Option<Pair> {
         let only_whitespace = self.comment().contains("whitespace changes");
         let outer_limit = self.limit_path();
+        self.json_depth += 1;
         let pair = if self.rest.is_empty() {
             let pair = self.next_line().map(|line| self.entry(place, line, marked(line).1).1);
             // A paste may have lost the line of the parenthesis.
@@ -263,7 +268,7 @@ impl<'a, 'c> Body<'a, 'c> {
         } else {
             self.change(Place { depth: place.depth + 1, ..place }).filter(|_| self.eat(")"))
         };
-        self.path_limit = outer_limit;
+        (self.path_limit, self.json_depth) = (outer_limit, self.json_depth - 1);
         let Pair { before, after } = pair?;
         // The text does not show the spacing, only that it differs.
         let spacing = if only_whitespace && place.mark == Mark::Change { "\n" } else { "" };
@@ -411,11 +416,9 @@ fn encode_json(document: Value, spacing: &str) -> Value {
     let is_unseen = |part: &Value| {
         matches!(part, Value::Unknown(_) | Value::Secret(_)) || part.as_map().is_some_and(Map::is_partial)
     };
-    // Each level of JSON inside JSON doubles its backslashes, so a string that has been through many is left as it is.
-    let is_escaped_often = |part: &Value| part.as_str().is_some_and(|text| text.contains(r"\\\\\\\"));
     match document {
         Value::Unknown(_) => document,
-        _ if document.any(&mut |part| is_unseen(part) || is_escaped_often(part)) => Value::Json(document.into()),
+        _ if document.any(&mut |part| is_unseen(part)) => Value::Json(document.into()),
         _ => (document.to_json() + spacing).into(),
     }
 }
