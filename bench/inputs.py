@@ -52,7 +52,7 @@ def policy(*statements: tuple[str, list[str], str]) -> str:
 
 def tagged(n: int, **attributes: Any) -> Object:
     tags = {"Environment": "production", "Service": f"service-{n % 97}", "Team": f"team-{n % 13}"}
-    tags["Repository"] = "example/infrastructure-live"
+    tags["Repository"] = "example-org/infrastructure-live"
     return {"tags": tags, "tags_all": tags, **attributes}
 
 
@@ -173,7 +173,8 @@ def as_json(changes: list[Change]) -> str:
         }
         entries.append(common | {"change": detail})
         targets = {key: text.rsplit(".", 1)[0] for key, text in change.references.items()}
-        if change.before:
+        # A state lists every indirect dependency, which for a chain is no longer an input of linear size.
+        if change.before and change.forced_by != "triggers_replace":
             saved = {"values": change.before, "sensitive_values": mask, "depends_on": list(targets.values())}
             state.append(common | saved)
         if after is not None:

@@ -25,7 +25,9 @@ pub fn glob(pattern: &str, text: &str) -> bool {
     // Most patterns that do not fit are told by their ends.
     let may_fit = |wanted: Option<&u8>, found| matches!(wanted, Some(b'*' | b'?')) || wanted == found;
     let (wanted, found) = (pattern.as_bytes(), text.as_bytes());
-    may_fit(wanted.last(), found.last()) && may_fit(wanted.first(), found.first()) && glob_by(pattern, text, |wanted, found| wanted == found)
+    may_fit(wanted.last(), found.last())
+        && may_fit(wanted.first(), found.first())
+        && glob_by(pattern, text, |wanted, found| wanted == found)
 }
 
 pub(super) fn glob_by(pattern: &str, text: &str, equal: impl Fn(u8, u8) -> bool) -> bool {

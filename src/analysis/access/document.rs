@@ -22,8 +22,8 @@ impl Document {
     pub fn policy(&self) -> &Policy {
         self.policy.get_or_init(|| {
             Policy::parse(&self.value).unwrap_or_else(|| {
-            let is_empty = self.value.is_null() || self.value.embedded_json().is_some_and(|json| json.is_known());
-            Policy::unseen(if is_empty { Vec::new() } else { vec![self.value.clone()] })
+                let is_empty = self.value.is_null() || self.value.embedded_json().is_some_and(|json| json.is_known());
+                Policy::unseen(if is_empty { Vec::new() } else { vec![self.value.clone()] })
             })
         })
     }

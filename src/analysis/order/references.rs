@@ -7,6 +7,8 @@ use rustc_hash::FxHashMap;
 use crate::model::{Graph, NodeId, NodeKind, Reference};
 use crate::source::Span;
 
+const MAX_BUSY_LINKS: usize = 16;
+
 /// A module call plays two parts: what is inside waits for its start, and what names it waits for its end.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 enum Point {
@@ -32,13 +34,23 @@ pub struct Link<'a> {
 
 /// Every resource and data source that these blocks wait for, however indirectly, in no order.
 pub fn upstream(graph: &Graph, blocks: impl IntoIterator<Item = NodeId>) -> Vec<NodeId> {
-    let reached = search(graph, blocks, None).into_keys().map(Point::node);
+    upstream_within(graph, blocks, &|_| false)
+}
+
+/// The same, but a chain is followed through only so many of the blocks that `is_busy`. Those further on are waited for
+/// by way of the nearer ones, and listing them all for each link of a long chain would take quadratic time.
+pub fn upstream_within(
+    graph: &Graph,
+    blocks: impl IntoIterator<Item = NodeId>,
+    is_busy: &dyn Fn(NodeId) -> bool,
+) -> Vec<NodeId> {
+    let reached = search(graph, blocks, None, is_busy).into_keys().map(Point::node);
     reached.filter(|&node| graph[node].is_resource_or_data()).collect()
 }
 
 /// The shortest way in which `from` depends on `to`, starting at `from`.
 pub fn chain(graph: &Graph, from: NodeId, to: NodeId) -> Option<Vec<Link<'_>>> {
-    let reached = search(graph, [from], Some(to));
+    let reached = search(graph, [from], Some(to), &|_| false);
     let (mut at, mut chain) = (Point::End(to), Vec::new());
     while at != Point::End(from) {
         let &(previous, link) = reached.get(&at)?;
@@ -50,17 +62,19 @@ pub fn chain(graph: &Graph, from: NodeId, to: NodeId) -> Option<Vec<Link<'_>>> {
 }
 
 /// Each point that is reached, with the point and the link that first led there.
-fn search(
-    graph: &Graph,
+fn search<'a>(
+    graph: &'a Graph,
     starts: impl IntoIterator<Item = NodeId>,
     goal: Option<NodeId>,
-) -> FxHashMap<Point, (Point, Link<'_>)> {
-    let mut queue: VecDeque<Point> = starts.into_iter().map(Point::End).collect();
+    is_busy: &dyn Fn(NodeId) -> bool,
+) -> FxHashMap<Point, (Point, Link<'a>)> {
+    let mut queue: VecDeque<(Point, usize)> = starts.into_iter().map(|start| (Point::End(start), 0)).collect();
     let mut reached = FxHashMap::default();
-    while let Some(at) = queue.pop_front() {
+    while let Some((at, busy)) = queue.pop_front() {
         each_need(graph, at, &mut |next, link| {
             reached.entry(next).or_insert_with(|| {
-                queue.push_back(next);
+                let busy = busy + usize::from(is_busy(next.node()));
+                queue.extend((busy < MAX_BUSY_LINKS).then_some((next, busy)));
                 (at, link)
             });
         });

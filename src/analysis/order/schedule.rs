@@ -98,8 +98,9 @@ impl Schedule {
             self.in_state.insert(id, sorted(recorded.iter().filter_map(|name| find(name)).collect()));
         }
         if let Some(node) = model.node_id(id).filter(|node| !self.in_config.contains_key(node)) {
-            let upstream = references::upstream(&model.graph, [node]).into_iter();
-            let blocks = upstream.filter_map(|node| Block::named(model, &model.graph[node].symbol));
+            let block = |node: NodeId| Block::named(model, &model.graph[node].symbol);
+            let is_busy = |node| block(node).is_some_and(|block| active.contains(&block));
+            let blocks = references::upstream_within(&model.graph, [node], &is_busy).into_iter().filter_map(block);
             self.in_config.insert(node, sorted(blocks.collect()));
         }
     }

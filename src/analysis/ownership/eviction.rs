@@ -16,7 +16,8 @@ impl Analysis<'_> {
     pub(super) fn eviction(&self, id: InstanceId, row: &'static ClaimRow) -> Option<Contest> {
         let (model, instance) = (self.model, &self.model[id]);
         // Most sets have no other claim on them and no sign of an outsider, and are not worth comparing.
-        let has_rival_type = || catalog::rivals_of(row).any(|other| other.kind != row.kind && !model.of_type(other.kind).is_empty());
+        let has_rival_type =
+            || catalog::rivals_of(row).any(|other| other.kind != row.kind && !model.of_type(other.kind).is_empty());
         let text_may_tell = is_text(model) && (!row.on_itself || row.member.parts.len() == 1 || has_rival_type());
         if !self.is_shared(id, row) && instance.planned.as_ref()?.drift.is_none() && !text_may_tell {
             return None;

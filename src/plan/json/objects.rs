@@ -50,7 +50,13 @@ pub struct Objects<'a> {
 
 impl<'a> Objects<'a> {
     pub fn new(source: &'a Arc<String>, secrets: &'a mut Secrets) -> Self {
-        Objects { source, copies: Arc::default(), paths: masking::SensitivePaths::default(), reader: JsonReader::default(), secrets }
+        Objects {
+            source,
+            copies: Arc::default(),
+            paths: masking::SensitivePaths::default(),
+            reader: JsonReader::default(),
+            secrets,
+        }
     }
 
     pub fn finish(self) -> Arc<Copies> {
