@@ -52,7 +52,13 @@ fn render(model: &Model, sources: &Sources, secrets: &Secrets, choice: usize) {
     let findings = analysis.findings().iter().map(|finding| builder.finding(model, finding)).collect();
     let report = Report { plan: builder.plan(&analysis, None), ..builder.report(findings, &model.gaps) };
     let format = Format::value_variants()[choice % Format::value_variants().len()];
-    let options =
-        Options { format, min_severity: Severity::Note, width: 20 + choice % 100, color: true, max_size: 65_536 };
+    let options = Options {
+        format,
+        min_severity: Severity::Note,
+        width: 20 + choice % 100,
+        color: true,
+        max_size: 65_536,
+        folder: Default::default(),
+    };
     render::write(&mut std::io::sink(), &[report], &options).ok();
 }
