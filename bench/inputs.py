@@ -160,7 +160,7 @@ def as_json(changes: list[Change]) -> str:
     for change in changes:
         names = {"address": change.address, "mode": "managed", "type": change.type, "name": change.name}
         common = names | {"provider_name": "registry.terraform.io/hashicorp/aws"}
-        mask = {"tags": {}, "tags_all": {}} | ({change.sensitive: True} if change.sensitive else {})
+        mask: Object = {"tags": {}, "tags_all": {}} | ({change.sensitive: True} if change.sensitive else {})
         after = change.after and {key: value for key, value in change.after.items() if value != UNKNOWN}
         detail = {
             "actions": ["delete", "create"] if change.action == "replace" else [change.action],

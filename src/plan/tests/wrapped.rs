@@ -32,6 +32,7 @@ fn wrappings(text: &str) -> Vec<(&'static str, String)> {
         ("tabs", prefixed("\t")),
         ("quoted", prefixed("> ")),
         ("browser", each_line(text, |line| "\u{a0}".repeat(line.len() - line.trim_start().len()) + line.trim_start())),
+        ("stray space", text.replace("Plan: ", "Plan:\u{a0}")),
         ("shell", format!("me@host:~/infra$ terraform plan\n{text}me@host:~/infra$\n")),
         ("PowerShell", format!("PS C:\\infra> terraform plan -out=x\n{text}")),
         ("fence", format!("```hcl\n{text}```\n")),

@@ -29,14 +29,19 @@ pub fn clean(text: &str) -> Cow<'_, str> {
         return text;
     }
     let garbled = GARBLED.iter().flat_map(|&(dos, windows, right)| [(dos, right), (windows, right)]);
-    // A browser's copy indents with spaces that do not break. One on its own is more likely part of a value.
-    let is_indented = ["\n\u{a0}", "\n \u{a0}"].iter().any(|start| contains(&text, start));
-    for (wrong, right) in garbled.chain(is_indented.then_some(("\u{a0}", " "))).chain([("\n\u{feff}", "\n")]) {
+    for (wrong, right) in garbled.chain([("\n\u{feff}", "\n")]) {
         if contains(&text, wrong) {
             text = text.replace(wrong, right).into();
         }
     }
-    text
+    if contains(&text, "\u{a0}") { with_plain_spaces(&text).into() } else { text }
+}
+
+/// A browser's copy has spaces that do not break. In a value they are kept, unless even the indentation has them.
+fn with_plain_spaces(text: &str) -> String {
+    let is_indented = ["\n\u{a0}", "\n \u{a0}"].iter().any(|start| contains(text, start));
+    let may_hold_value = |line: &str| !is_indented && (line.starts_with("    ") || line.contains('"'));
+    text.split_inclusive('\n').map(|line| if may_hold_value(line) { line.into() } else { line.replace('\u{a0}', " ") }).collect()
 }
 
 fn contains(text: &str, needle: &str) -> bool {
