@@ -41,7 +41,9 @@ pub fn clean(text: &str) -> Cow<'_, str> {
 fn with_plain_spaces(text: &str) -> String {
     let is_indented = ["\n\u{a0}", "\n \u{a0}"].iter().any(|start| contains(text, start));
     let may_hold_value = |line: &str| !is_indented && (line.starts_with("    ") || line.contains('"'));
-    text.split_inclusive('\n').map(|line| if may_hold_value(line) { line.into() } else { line.replace('\u{a0}', " ") }).collect()
+    text.split_inclusive('\n')
+        .map(|line| if may_hold_value(line) { line.into() } else { line.replace('\u{a0}', " ") })
+        .collect()
 }
 
 fn contains(text: &str, needle: &str) -> bool {
