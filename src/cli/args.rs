@@ -109,17 +109,3 @@ pub struct OutputArgs {
     #[arg(long, value_name = "CHARACTERS", default_value = "65536", value_parser = clap::value_parser!(u32).range(1000..))]
     pub max_size: u32,
 }
-
-/// What a config is evaluated with.
-#[derive(Clone, Debug, Default, Args)]
-pub struct VariableArgs {
-    /// Set a variable of the root module
-    #[arg(long = "var", value_name = "NAME=VALUE")]
-    pub vars: Vec<String>,
-    /// Read variables from a file
-    #[arg(long = "var-file", value_name = "FILE")]
-    pub var_files: Vec<PathBuf>,
-    /// The value of terraform.workspace
-    #[arg(long, value_name = "NAME")]
-    pub workspace: Option<String>,
-}

@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 
-use super::args::{OutputArgs, VariableArgs};
+use super::args::OutputArgs;
 use super::input::{self, Explain, LoadedPlan};
 use super::silence::{Comments, Settings};
+use super::variables::VariableArgs;
 use super::with_config::{self, ConfigChoice, Configured};
 use super::{Error, Status};
 use crate::analysis::{Analysis, Severity};

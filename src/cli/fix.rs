@@ -7,9 +7,9 @@ use std::sync::Arc;
 use clap::{Args, ValueEnum};
 use rustc_hash::FxHashMap;
 
-use super::args::VariableArgs;
 use super::commit::{self, Replacement};
 use super::silence::{Comments, Settings};
+use super::variables::VariableArgs;
 use super::{Error, Status, check, input, output};
 use crate::analysis::{ConfigMatch, Finding, RuleId, Severity, config_match};
 use crate::config::{Evaluated, Loader, Role, shown};
@@ -69,7 +69,7 @@ pub fn run(args: &FixArgs) -> Result<Status, Error> {
         files: &Disk,
         sources: &sources,
         roots: &roots,
-        inputs: &check::inputs(&args.variables),
+        inputs: &args.variables.inputs(),
         select: &select,
         allows_unsafe: args.allows_unsafe,
         current_dir: &current_dir,

@@ -17,6 +17,7 @@ mod pipe;
 mod plan;
 mod saved;
 mod silence;
+mod variables;
 mod with_config;
 
 use std::io::{self, Write};

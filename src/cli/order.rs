@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 
-use super::args::VariableArgs;
+use super::variables::VariableArgs;
 use super::with_config::{self, ConfigChoice};
 use super::{Error, Status, input, output};
 use crate::analysis::Analysis;

@@ -15,6 +15,7 @@ use super::explain::{self, ExplainOptions};
 use super::input::{self, LoadedPlan};
 use super::pipe::{Event, Feed, Held, Relay, Turn};
 use super::{Error, Status, saved};
+use crate::config::VariableFlag;
 use crate::value::Secrets;
 
 #[derive(Clone, Debug, Args)]
@@ -61,11 +62,11 @@ impl Request {
     /// Variables go both ways, since Terraform and the evaluator must see the same ones.
     fn new(args: &[String], options: &mut ExplainOptions) -> Result<Request, Error> {
         let (mut request, variables) = (Request::default(), &mut options.variables);
-        request.args.extend(variables.vars.iter().flat_map(|var| ["-var".into(), var.into()]));
-        for file in &variables.var_files {
-            request.args.extend(["-var-file".into(), std::path::absolute(file).unwrap_or(file.clone()).into()]);
-        }
-        let (mut words, mut var_files) = (args.iter(), Vec::new());
+        request.args.extend(variables.flags.iter().flat_map(|flag| match flag {
+            VariableFlag::Value(assignment) => ["-var".into(), assignment.into()],
+            VariableFlag::File(file) => ["-var-file".into(), std::path::absolute(file).unwrap_or(file.clone()).into()],
+        }));
+        let (mut words, own_flags) = (args.iter(), variables.flags.len());
         while let Some(word) = words.next() {
             let (flag, inline) =
                 word.split_once('=').map_or((word.as_str(), None), |(flag, value)| (flag, Some(value)));
@@ -85,18 +86,21 @@ impl Request {
                 "chdir" => request.folder = Some(value.into()),
                 "out" => request.out = Some(value.into()),
                 _ => {
-                    if name == "var" {
-                        variables.vars.push(value.into())
-                    } else {
-                        var_files.push(value)
-                    }
+                    variables.flags.push(match name {
+                        "var" => VariableFlag::Value(value.into()),
+                        _ => VariableFlag::File(value.into()),
+                    });
                     request.args.extend([format!("-{name}").into(), value.into()]);
                 }
             }
         }
         request.folder = request.folder.or_else(|| options.config.config.clone());
         let in_folder = |path: &Path| request.folder.clone().unwrap_or_default().join(path);
-        variables.var_files.extend(var_files.into_iter().map(|file| in_folder(file.as_ref())));
+        for flag in variables.flags.iter_mut().skip(own_flags) {
+            if let VariableFlag::File(file) = flag {
+                *file = in_folder(file);
+            }
+        }
         request.out = request.out.as_deref().map(in_folder);
         Ok(request)
     }

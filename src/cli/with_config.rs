@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 
 use super::Error;
-use super::args::VariableArgs;
 use super::input::LoadedPlan;
+use super::variables::VariableArgs;
 use crate::analysis::{ConfigMatch, config_match};
-use crate::config::{self, Evaluated, Loader, Role, is_config_name, shown};
+use crate::config::{self, Evaluated, Loader, Role, VariableFlag, is_config_name, shown};
 use crate::model::Model;
 use crate::source::{Disk, Files, Memory, Sources};
 use crate::value::Secrets;
@@ -59,16 +59,19 @@ pub fn attach(
         Some(saved) => (Loader::new(saved, sources).without_data_files(), Path::new("")),
         None => (Loader::new(&Disk, sources), folder.as_path()),
     };
-    let mut inputs = super::check::inputs(variables);
+    let mut inputs = variables.inputs();
     if saved.is_some() {
         // A saved plan holds no variable files, and needs none: it has the values themselves.
-        inputs.var_files.clear();
+        inputs.flags.retain(|flag| matches!(flag, VariableFlag::Value(_)));
     }
     let mut evaluated = match loader.evaluate(root, &inputs, Role::Root, Some(&model)) {
         Err(config::Error::NoConfig(_)) if !is_named => return Ok(Configured::Alone(model.into())),
         evaluated => evaluated?,
     };
     evaluated.secrets.iter().for_each(|secret| secrets.add(secret));
+    if !evaluated.secrets.is_empty() {
+        crate::plan::conceal_predecessors(&model, secrets);
+    }
 
     let difference = match config_match(&model, &evaluated.model) {
         _ if saved.is_some() => None,

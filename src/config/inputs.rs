@@ -16,10 +16,16 @@ use crate::value::{Text, Value};
 pub struct Inputs {
     /// From `TF_VAR_`, without that prefix.
     pub env: Vec<(String, String)>,
-    pub var_files: Vec<PathBuf>,
-    /// Each is `NAME=VALUE`.
-    pub vars: Vec<String>,
+    /// In the order of the command line, in which the last one wins.
+    pub flags: Vec<VariableFlag>,
     pub workspace: Option<String>,
+}
+
+#[derive(Clone, Debug)]
+pub enum VariableFlag {
+    /// `NAME=VALUE`.
+    Value(String),
+    File(PathBuf),
 }
 
 pub(super) enum Written {
@@ -64,19 +70,20 @@ impl Given {
                 given.gaps.push(unreadable(&path, &error));
             }
         }
-        for path in &inputs.var_files {
-            // Terraform looks for the file in the root module, and a shell completes it from the current folder.
-            let in_root = module.dir.join(path);
-            let path = if loader.files.resolve(path).is_err() && loader.files.resolve(&in_root).is_ok() {
-                &in_root
-            } else {
-                path
-            };
-            given.assign_file(loader, path, false).map_err(|error| Error::VariableFile(shown(path), error))?;
-        }
-        for assignment in &inputs.vars {
-            let (name, text) = assignment.split_once('=').ok_or(Error::NotAnAssignment)?;
-            given.assign_text(loader, module, name.trim(), text)?;
+        for flag in &inputs.flags {
+            match flag {
+                VariableFlag::File(path) => {
+                    // Terraform looks for the file in the root module, and a shell completes it from the current folder.
+                    let in_root = module.dir.join(path);
+                    let is_in_root = loader.files.resolve(path).is_err() && loader.files.resolve(&in_root).is_ok();
+                    let path = if is_in_root { &in_root } else { path };
+                    given.assign_file(loader, path, false).map_err(|error| Error::VariableFile(shown(path), error))?;
+                }
+                VariableFlag::Value(assignment) => {
+                    let (name, text) = assignment.split_once('=').ok_or(Error::NotAnAssignment)?;
+                    given.assign_text(loader, module, name.trim(), text)?;
+                }
+            }
         }
         Ok(given)
     }

@@ -24,7 +24,7 @@ use std::io;
 use std::path::Path;
 
 pub use discover::Target;
-pub use inputs::Inputs;
+pub use inputs::{Inputs, VariableFlag};
 pub use load::{Loader, is_config_name};
 pub use module::{Module, ParsedFile, block_type};
 pub use saved::unpack_saved;

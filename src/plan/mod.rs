@@ -3,11 +3,13 @@
 mod error;
 mod json;
 mod masking;
+mod predecessors;
 #[cfg(test)]
 mod tests;
 mod text;
 
 pub use error::ReadError;
+pub use predecessors::conceal_predecessors;
 pub use text::{Landmark, clean, landmark, unwrap};
 
 use crate::model::Model;

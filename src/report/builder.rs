@@ -10,7 +10,7 @@ use crate::value::{Map, Secrets, Value};
 
 /// A longer line of source is cut, since it is generated or holds data.
 const MAX_SOURCE_CHARS: usize = 240;
-const MASK: &str = "(sensitive value)";
+const MASK: &str = Secrets::PLACEHOLDER;
 
 #[derive(Clone, Copy)]
 pub struct Builder<'a> {

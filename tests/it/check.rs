@@ -123,3 +123,20 @@ fn bad_usage_never_looks_like_a_clean_check() {
         assert!(run.status == 1 && run.stderr.contains(words), "{}", run.stderr);
     }
 }
+
+#[test]
+fn the_later_of_a_value_and_a_file_wins() {
+    let main =
+        "variable \"on\" { type = bool }\nresource \"aws_sns_topic\" \"a\" {\n  name = var.on ? uuid() : \"a\"\n}\n";
+    let files = [("main.tf", main), ("off.tfvars", "on = false")];
+    assert_eq!(check(&files, &["--var", "on=true", "--var-file", "off.tfvars"]).status, 0);
+    assert_eq!(check(&files, &["--var-file", "off.tfvars", "--var", "on=true"]).status, 2);
+}
+
+#[test]
+fn a_read_of_a_secret_is_told_to_wait_and_not_to_go() {
+    let main = "resource \"aws_secretsmanager_secret\" \"db\" { name = \"db\" }\n\
+                data \"aws_secretsmanager_secret_version\" \"db\" { secret_id = \"db\" }\n";
+    let help = "Take `secret_id` from `aws_secretsmanager_secret.db.name`, so that the read waits for it.";
+    assert_eq!(check(&[("main.tf", main)], &[]).json()["findings"][0]["help"], help);
+}

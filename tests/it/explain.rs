@@ -165,3 +165,22 @@ fn a_setting_that_an_import_leaves_null_is_no_edit() {
     let report = piped(folder_with(&[]).path(), &["--format", "json"], plan.as_bytes()).json();
     assert_eq!(report["changes"][0]["cause"], "imported");
 }
+
+#[test]
+fn the_config_hides_both_sides_of_a_rotated_secret_in_text() {
+    let config = "variable \"token\" {\n  sensitive = true\n  default = \"new-9c41d7e0\"\n}\n\
+                  resource \"aws_sqs_queue\" \"jobs\" {}\n";
+    let folder = folder_with(&[("main.tf", config)]);
+    for line in [
+        r#"url = "old-52aa0b13" -> "new-9c41d7e0""#,
+        r#"url = "https://me:old-52aa0b13@host" -> "https://me:new-9c41d7e0@host""#,
+        r#"url = "{\"a\":[\"kept\",\"old-52aa0b13\"]}" -> "{\"a\":[\"new-9c41d7e0\",\"kept\"]}""#,
+        r#"url = "one\nTOKEN=old-52aa0b13\n" -> "one\nTOKEN=new-9c41d7e0\n""#,
+    ] {
+        let run = piped(folder.path(), &["explain", "--config", ".", "--format", "json"], update(line).as_bytes());
+        assert!(run.stdout.contains("(sensitive value)"), "{}{}", run.stdout, run.stderr);
+        assert!(!run.stdout.contains("52aa0b13") && !run.stdout.contains("9c41d7e0"), "{}", run.stdout);
+    }
+    let run = whyplan(&scenario("wild-rotated-secrets"), &["explain", "plan.txt", "--config", "config"]);
+    assert!(run.status == 0 && !run.stdout.contains("SECRET-MARKER"), "{}", run.stdout);
+}

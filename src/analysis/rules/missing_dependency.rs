@@ -138,7 +138,13 @@ fn finding(model: &Model, found: &Unlinked) -> Finding {
     let local = parent.as_str().trim_start_matches(parent.module()).trim_start_matches('.');
     let through =
         if child.module() == parent.module() { "" } else { ", passed through the modules' inputs and outputs" };
-    let (message, help) = if child.is_data() {
+    let (message, help) = if child.is_data() && child.resource_type() != parent.resource_type() {
+        let message = format!(
+            "`{child}` reads from the {noun} that `{parent}` creates, and names it by a string. The plan fails while \
+             that does not exist."
+        );
+        (message, format!("Take `{argument}` from `{local}.{}`{through}, so that the read waits for it.", found.handle))
+    } else if child.is_data() {
         let message = format!(
             "`{child}` looks up the {noun} that `{parent}` creates. The plan fails while that does not exist, and on \
              destroy nothing orders what uses the lookup before the {noun}."

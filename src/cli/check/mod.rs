@@ -9,10 +9,11 @@ use clap::Args;
 
 pub use checker::Checker;
 
-use super::args::{OutputArgs, VariableArgs};
+use super::args::OutputArgs;
+use super::variables::VariableArgs;
 use super::{Error, Status};
 use crate::analysis::Severity;
-use crate::config::{Inputs, Loader};
+use crate::config::Loader;
 use crate::source::{Disk, Sources};
 
 #[derive(Clone, Debug, Args)]
@@ -31,7 +32,7 @@ pub struct CheckArgs {
 pub fn run(args: &CheckArgs) -> Result<Status, Error> {
     let current_dir =
         std::env::current_dir().map_err(|error| Error::Message(format!("cannot read the current folder: {error}")))?;
-    let (sources, inputs) = (Sources::default(), inputs(&args.variables));
+    let (sources, inputs) = (Sources::default(), args.variables.inputs());
     let wants_edits = args.output.format == crate::render::Format::Sarif;
     let checker = Checker { files: &Disk, sources: &sources, inputs: &inputs, current_dir: &current_dir, wants_edits };
     let progress = progress::Progress::start();
@@ -49,20 +50,4 @@ pub fn run(args: &CheckArgs) -> Result<Status, Error> {
     let is_flagged = report.findings.iter().any(|finding| finding.severity >= threshold);
     super::output::print(&[report], &args.output)?;
     Ok(if is_flagged { Status::Flagged } else { Status::Fine })
-}
-
-/// The flags, and what Terraform takes from the environment.
-pub fn inputs(args: &VariableArgs) -> Inputs {
-    let variable = |(name, value): (std::ffi::OsString, std::ffi::OsString)| {
-        Some((name.to_str()?.strip_prefix("TF_VAR_")?.to_owned(), value.into_string().ok()?))
-    };
-    Inputs {
-        env: std::env::vars_os().filter_map(variable).collect(),
-        var_files: args.var_files.clone(),
-        vars: args.vars.clone(),
-        workspace: args
-            .workspace
-            .clone()
-            .or_else(|| std::env::var("TF_WORKSPACE").ok().filter(|name| !name.is_empty())),
-    }
 }

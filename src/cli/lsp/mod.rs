@@ -9,7 +9,7 @@ use clap::Args;
 use lsp_server::{Connection, ErrorCode, Message, Notification, Request, Response};
 use serde_json::{Value, json};
 
-use super::args::VariableArgs;
+use super::variables::VariableArgs;
 use super::{Error, Status};
 use crate::analysis::Severity;
 use workspace::Workspace;

@@ -7,8 +7,8 @@ use serde_json::{Value, json};
 
 use super::protocol::{ActionParams, Range, path_of, uri_of};
 use crate::cli::Error;
-use crate::cli::args::VariableArgs;
 use crate::cli::check::{self, Checker};
+use crate::cli::variables::VariableArgs;
 use crate::render::{distinct, printable};
 use crate::report::{Finding, FixLevel, Location, Region, RuleId, Severity};
 use crate::source::{Disk, Files, Overlay, Sources, decode_lossy, normalize};
@@ -50,7 +50,7 @@ impl Workspace {
         if open.is_empty() {
             return Ok(());
         }
-        let (sources, inputs) = (Sources::default(), check::inputs(variables));
+        let (sources, inputs) = (Sources::default(), variables.inputs());
         let current_dir = std::env::current_dir().unwrap_or_default();
         let checker =
             Checker { files: &files, sources: &sources, inputs: &inputs, current_dir: &current_dir, wants_edits: true };

@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 
 use super::{addresses, declared, evaluate, model_of};
-use crate::config::{Inputs, Loader, Role};
+use crate::config::{Inputs, Loader, Role, VariableFlag};
 use crate::model::{NodeKind, Supply};
 use crate::source::{Memory, Sources};
 
@@ -58,8 +58,12 @@ fn variables_follow_terraforms_precedence() {
     ];
     let inputs = Inputs {
         env: names[1..].iter().map(|name| (name.to_string(), "env".into())).collect(),
-        var_files: vec!["prod.tfvars".into()],
-        vars: vec!["g=flag=1".into(), "h=[1, \"2\"]".into()],
+        flags: vec![
+            VariableFlag::Value("f=too early".into()),
+            VariableFlag::File("prod.tfvars".into()),
+            VariableFlag::Value("g=flag=1".into()),
+            VariableFlag::Value("h=[1, \"2\"]".into()),
+        ],
         workspace: None,
     };
     let model = evaluate(&files, &inputs, None).0.model;

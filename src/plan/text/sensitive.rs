@@ -82,6 +82,6 @@ fn mask_line(line: &mut String, paths: &[&str], secrets: &mut Secrets) {
     if let Some(at) = value_at {
         let value = line.split_off(at);
         quoted_string(&value).into_iter().for_each(|(plain, _)| secrets.add(&plain));
-        line.push_str("(sensitive value)");
+        line.push_str(Secrets::PLACEHOLDER);
     }
 }

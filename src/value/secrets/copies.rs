@@ -8,8 +8,8 @@ use std::ops::{Range, RangeInclusive};
 
 use rustc_hash::FxHashMap;
 
-use super::Secret;
 use super::spellings::{self, MIN_LENGTH};
+use super::{Secret, Secrets};
 use crate::value::{Map, Text, Value};
 
 const FILTER_BITS: u32 = 21;
@@ -121,7 +121,7 @@ impl Copies {
         for character in with_markers(text, &hits).chars() {
             match (std::mem::replace(&mut in_marker, MARKER.contains(&character)), in_marker) {
                 (_, false) => redacted.push(character),
-                (false, true) => redacted.push_str("(sensitive value)"),
+                (false, true) => redacted.push_str(Secrets::PLACEHOLDER),
                 (true, true) => {}
             }
         }

@@ -54,6 +54,9 @@ pub struct Secrets {
 }
 
 impl Secrets {
+    /// What is printed in place of a secret.
+    pub const PLACEHOLDER: &str = "(sensitive value)";
+
     pub fn add(&mut self, plain: &str) {
         self.conceal(&plain.into());
     }
