@@ -1,7 +1,6 @@
 //! The commands, and the flags that several of them share. A command's own flags are in its file.
 
 use std::ffi::OsString;
-use std::path::PathBuf;
 
 use clap::{ArgAction, Args, Parser, Subcommand, ValueEnum};
 

@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 use super::commit::{self, Replacement};
 use super::silence::{Comments, Settings};
 use super::variables::VariableArgs;
-use super::{Error, Status, check, input, output};
+use super::{Error, Status, input, output};
 use crate::analysis::{ConfigMatch, Finding, RuleId, Severity, config_match};
 use crate::config::{Evaluated, Loader, Role, shown};
 use crate::fix::{self, Job};

@@ -6,7 +6,8 @@ use crate::support::project_root;
 fn modules_import_only_from_the_layers_above() {
     let architecture = std::fs::read_to_string(project_root().join("ARCHITECTURE.md")).unwrap();
     let row = regex::Regex::new(r"(?m)^\| `(\w+)` \|").unwrap();
-    let layers: Vec<&str> = row.captures_iter(&architecture).map(|row| row.get(1).unwrap().as_str()).collect();
+    let table = architecture.split("\n## ").find(|section| section.starts_with("Layers")).unwrap();
+    let layers: Vec<&str> = row.captures_iter(table).map(|row| row.get(1).unwrap().as_str()).collect();
     let import = regex::Regex::new(r"crate::(?:\{([^}]*)\}|(\w+))").unwrap();
 
     let (mut files, mut faults) = (0, Vec::new());

@@ -109,6 +109,8 @@ resource "aws_iam_user" "imported" {{ name = {secret} }}
 resource "terraform_data" "long" {{ input = {secret} }}
 resource "terraform_data" "keys" {{ input = {{ {secret} = 2 }} }}
 resource "aws_db_instance" "unmarked" {{ password = {secret} }}
+resource "a_b" "whole" {{}}
+resource "a_b" "json" {{}}
 "#,
         secret = json!(secret)
     )

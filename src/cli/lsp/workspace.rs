@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::protocol::{ActionParams, Range, path_of, uri_of};
 use crate::cli::Error;
-use crate::cli::check::{self, Checker};
+use crate::cli::check::Checker;
 use crate::cli::variables::VariableArgs;
 use crate::render::{distinct, printable};
 use crate::report::{Finding, FixLevel, Location, Region, RuleId, Severity};
