@@ -161,10 +161,12 @@ def as_json(changes: list[Change]) -> str:
         names = {"address": change.address, "mode": "managed", "type": change.type, "name": change.name}
         common = names | {"provider_name": "registry.terraform.io/hashicorp/aws"}
         mask: Object = {"tags": {}, "tags_all": {}} | ({change.sensitive: True} if change.sensitive else {})
-        after = change.after and {key: value for key, value in change.after.items() if value != UNKNOWN}
+        # Terraform sorts an object's attributes.
+        before = change.before and dict(sorted(change.before.items()))
+        after = change.after and {key: value for key, value in sorted(change.after.items()) if value != UNKNOWN}
         detail = {
             "actions": ["delete", "create"] if change.action == "replace" else [change.action],
-            "before": change.before,
+            "before": before,
             "after": after,
             "after_unknown": {key: True for key, value in (change.after or {}).items() if value == UNKNOWN},
             "before_sensitive": mask,
@@ -175,7 +177,7 @@ def as_json(changes: list[Change]) -> str:
         targets = {key: text.rsplit(".", 1)[0] for key, text in change.references.items()}
         # A state lists every indirect dependency, which for a chain is no longer an input of linear size.
         if change.before and change.forced_by != "triggers_replace":
-            saved = {"values": change.before, "sensitive_values": mask, "depends_on": list(targets.values())}
+            saved = {"values": before, "sensitive_values": mask, "depends_on": list(targets.values())}
             state.append(common | saved)
         if after is not None:
             planned.append(common | {"values": after, "sensitive_values": mask})

@@ -46,21 +46,18 @@ pub fn changed(model: &Model, id: InstanceId) -> Changed<'_> {
     let (instance, mut changed) = (&model[id], Changed::default());
     let Some(planned) = &instance.planned else { return changed };
     let (before, after) = (instance.before(), instance.after());
-    let attribute = |name| ChangedAttribute {
-        name,
-        before: before.get(name),
-        after: after.get(name),
-        forces: planned.is_forced_by(name),
-    };
+    let attribute =
+        |(name, before, after)| ChangedAttribute { name, before, after, forces: planned.is_forced_by(name) };
 
     if matches!(planned.action, Action::Delete | Action::Forget) {
         let names = naming_attributes(instance.resource_type(), before);
-        changed.real =
-            names.into_iter().map(|name| ChangedAttribute { after: Value::null(), ..attribute(name) }).collect();
+        changed.real = names.into_iter().map(|name| attribute((name, before.get(name), Value::null()))).collect();
         return changed;
     }
     let Some(new) = after.as_map() else { return changed };
-    for attribute in before.as_map().unwrap_or(new).keys_of_both(new).map(attribute) {
+    let old_of = |name: &Text, old| if before.as_map().is_some() { old } else { before.get(name) };
+    let members = before.as_map().unwrap_or(new).beside(new);
+    for attribute in members.map(|(name, old, new)| attribute((name, old_of(name, old), new))) {
         let unset = before.is_null() && attribute.after.is_blank();
         if attribute.forces {
             changed.real.push(attribute);

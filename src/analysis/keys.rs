@@ -36,17 +36,20 @@ pub fn tuples(key: &Key, kind: &str, object: &Value) -> Vec<Tuple> {
 
 /// The values at a dotted path, through lists of blocks and into JSON strings, without blank ones.
 pub fn values_at(object: &Value, path: &str) -> Vec<Value> {
-    let step = |values: Vec<Value>, name: &str| {
-        let mut next = Vec::new();
-        for value in values {
-            let inner = value.embedded_json().unwrap_or(value);
-            let found = inner.get(name);
-            let items = found.as_items().unwrap_or(std::slice::from_ref(found));
-            next.extend(items.iter().filter(|item| !item.is_blank()).cloned());
+    fn collect(object: &Value, path: &str, found: &mut Vec<Value>) {
+        let (name, rest) = path.split_once('.').map_or((path, None), |(name, rest)| (name, Some(rest)));
+        let decoded = object.embedded_json();
+        let member = decoded.as_ref().unwrap_or(object).get(name);
+        for item in member.as_items().unwrap_or(std::slice::from_ref(member)).iter().filter(|item| !item.is_blank()) {
+            match rest {
+                Some(rest) => collect(item, rest, found),
+                None => found.push(item.clone()),
+            }
         }
-        next
-    };
-    path.split('.').fold(vec![object.clone()], step)
+    }
+    let mut found = Vec::new();
+    collect(object, path, &mut found);
+    found
 }
 
 fn choices(part: &Part, key: &Key, kind: &str, element: &Value) -> Vec<Value> {

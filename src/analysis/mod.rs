@@ -69,6 +69,10 @@ impl<'a> Analysis<'a> {
         self.facts.ownership.get_or_init(|| ownership::Ownership::new(self.model, &self.names))
     }
 
+    pub fn complete_ownership(&self) -> ownership::Ownership {
+        ownership::Ownership::complete(self.model, &self.names)
+    }
+
     pub fn order(&self) -> order::Order<'_> {
         let schedule = self.facts.schedule.get_or_init(|| order::Schedule::new(self.model));
         order::Order { model: self.model, schedule }

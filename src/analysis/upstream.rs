@@ -53,9 +53,13 @@ impl Pending {
     pub fn new(model: &Model) -> Pending {
         let mut pending = Pending::default();
         for (id, instance, planned) in model.changes().filter(|(_, _, planned)| planned.action != Action::NoOp) {
-            pending.by_block.entry(instance.address.block().into()).or_default().push(id);
+            pending.by_block.entry(instance.address.block_text()).or_default().push(id);
             pending.has_reads |= planned.action == Action::Read;
             if !instance.after().has_unknown() {
+                continue;
+            }
+            if instance.before().is_null() && planned.action.creates() {
+                pending.makers_of_unknowns.push(id);
                 continue;
             }
             let changed = changed(model, id);

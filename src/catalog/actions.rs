@@ -1,8 +1,10 @@
 //! The dated list of AWS IAM actions (data/iam-actions.tsv). Every lookup ignores letter case, as IAM does.
 
+use std::cmp::Ordering;
 use std::fmt;
+use std::sync::{LazyLock, OnceLock};
 
-use super::table::{glob_by, search_sorted};
+use super::table::glob_by;
 
 pub(super) const TABLE: &str = include_str!("../../data/iam-actions.tsv");
 
@@ -34,19 +36,41 @@ pub fn date() -> &'static str {
     TABLE.lines().next().unwrap_or_default().trim_start_matches("# ")
 }
 
+struct Service {
+    prefix: &'static str,
+    words: &'static str,
+    /// Sorted without regard to case, once they are asked for.
+    actions: OnceLock<Vec<Action>>,
+}
+
+static SERVICES: LazyLock<Vec<Service>> = LazyLock::new(|| {
+    let lines = TABLE.lines().filter(|line| !line.starts_with('#')).filter_map(|line| line.split_once('\t'));
+    lines.map(|(prefix, words)| Service { prefix, words, actions: OnceLock::new() }).collect()
+});
+
+fn caseless(a: &str, b: &str) -> Ordering {
+    a.bytes().map(|byte| byte.to_ascii_lowercase()).cmp(b.bytes().map(|byte| byte.to_ascii_lowercase()))
+}
+
 /// Every service prefix, sorted.
 pub fn services() -> impl Iterator<Item = &'static str> {
-    TABLE.lines().filter(|line| !line.starts_with('#')).filter_map(|line| Some(line.split_once('\t')?.0))
+    SERVICES.iter().map(|service| service.prefix)
 }
 
 pub fn is_service(service: &str) -> bool {
-    search_sorted(TABLE, &service.to_ascii_lowercase()).is_some()
+    !of_service(service).is_empty()
 }
 
 /// The actions of one service prefix, sorted; none for an unknown one.
-pub fn of_service(service: &str) -> impl Iterator<Item = Action> + use<> {
-    let line = search_sorted(TABLE, &service.to_ascii_lowercase());
-    line.into_iter().flat_map(|(service, actions)| actions.split(' ').filter_map(move |word| parse(service, word)))
+pub fn of_service(prefix: &str) -> &'static [Action] {
+    let found = SERVICES.binary_search_by(|service| caseless(service.prefix, prefix)).ok();
+    found.and_then(|at| SERVICES.get(at)).map_or(&[], |service| {
+        service.actions.get_or_init(|| {
+            let mut actions: Vec<_> = service.words.split(' ').filter_map(|word| parse(service.prefix, word)).collect();
+            actions.sort_by(|a, b| caseless(a.name, b.name));
+            actions
+        })
+    })
 }
 
 fn parse(service: &'static str, word: &'static str) -> Option<Action> {
@@ -64,7 +88,8 @@ fn parse(service: &'static str, word: &'static str) -> Option<Action> {
 /// The action spelled `service:Name`, without wildcards.
 pub fn find(action: &str) -> Option<Action> {
     let (service, name) = action.split_once(':')?;
-    of_service(service).find(|action| action.name.eq_ignore_ascii_case(name))
+    let actions = of_service(service);
+    actions.get(actions.binary_search_by(|action| caseless(action.name, name)).ok()?).copied()
 }
 
 /// Whether AWS's guides ask for an action that its reference, and so the list, leaves out.
@@ -81,5 +106,12 @@ pub fn expand(pattern: &str) -> impl Iterator<Item = Action> {
     } else {
         vec![service]
     };
-    covered.into_iter().flat_map(of_service).filter(move |action| fits(name, action.name))
+    let start = name.split(['*', '?']).next().unwrap_or_default();
+    let starting = move |service| {
+        let actions = of_service(service);
+        let order = move |action: &Action| caseless(action.name.get(..start.len()).unwrap_or(action.name), start);
+        let first = actions.partition_point(|action| order(action).is_lt());
+        actions.iter().skip(first).take_while(move |action| order(action).is_eq())
+    };
+    covered.into_iter().flat_map(starting).filter(move |action| fits(name, action.name)).copied()
 }

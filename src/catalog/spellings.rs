@@ -82,6 +82,12 @@ impl Spelling {
         glob(self.attribute, path)
     }
 
+    /// Whether this row may be about a top-level attribute or some part of it.
+    pub fn is_within(&self, attribute: &str) -> bool {
+        let plain_start = self.attribute.split(['*', '?', '.']).next().unwrap_or_default();
+        attribute.starts_with(plain_start)
+    }
+
     /// Whether two different texts mean the same here.
     pub fn same(&self, one: &str, other: &str) -> bool {
         match self.same {

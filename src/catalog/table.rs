@@ -62,7 +62,10 @@ impl<T> ByType<T> {
     /// The rows for a type: those that name it, then the patterns that it fits, each in the table's order.
     pub(super) fn get<'t, 'k>(&'t self, kind: &'k str) -> impl Iterator<Item = &'t T> + use<'t, 'k, T> {
         let fits = move |[pattern, start, end]: &[&str; 3]| {
-            kind.starts_with(start) && kind.ends_with(end) && glob(pattern, kind)
+            let same = |(a, b)| a == b;
+            start.bytes().zip(kind.bytes()).all(same)
+                && end.bytes().rev().zip(kind.bytes().rev()).all(same)
+                && glob(pattern, kind)
         };
         let patterns = self.patterns.iter().filter(move |(pattern, _)| fits(pattern)).map(|(_, row)| row);
         self.exact.get(kind).into_iter().flatten().chain(patterns)

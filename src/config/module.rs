@@ -1,9 +1,10 @@
 //! One folder's files as a module: its declarations by name, with override files merged in.
 
+use std::hash::BuildHasher;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use hashbrown::HashTable;
 
 use crate::source::{SourceFile, Span};
 use crate::syntax::{Attribute, Block, Body, Document, Expr, ExprKind, SyntaxError};
@@ -51,7 +52,15 @@ pub(super) struct Item {
     position: Option<usize>,
 }
 
+fn hash(key: (ItemKind, &str, &str)) -> u64 {
+    rustc_hash::FxBuildHasher.hash_one(key)
+}
+
 impl Item {
+    fn key(&self) -> (ItemKind, &str, &str) {
+        (self.kind, &self.resource_type, &self.name)
+    }
+
     pub fn body(&self) -> &Body {
         &self.block.body
     }
@@ -67,9 +76,7 @@ impl Item {
     /// `prefix` is the module's address with a final dot, or empty.
     pub fn symbol(&self, prefix: &str) -> Text {
         let (namespace, dot) = match self.kind {
-            ItemKind::Resource(Mode::Managed) => ("", "."),
-            ItemKind::Resource(Mode::Data) => ("data.", "."),
-            ItemKind::Resource(Mode::Ephemeral) => ("ephemeral.", "."),
+            ItemKind::Resource(mode) => (mode.prefix(), "."),
             ItemKind::Local => ("local.", ""),
             ItemKind::Variable => ("var.", ""),
             ItemKind::Output => ("output.", ""),
@@ -81,7 +88,7 @@ impl Item {
     /// The type as the catalog spells it.
     pub fn catalog_type(&self) -> Text {
         match self.kind {
-            ItemKind::Resource(Mode::Data) => smol_str::format_smolstr!("data.{}", self.resource_type),
+            ItemKind::Resource(Mode::Data) => [Mode::Data.prefix(), &self.resource_type].concat().into(),
             _ => self.resource_type.clone(),
         }
     }
@@ -99,7 +106,8 @@ pub struct Module {
     /// With links followed.
     pub(super) real_dir: PathBuf,
     pub(super) items: Vec<Item>,
-    index: FxHashMap<(ItemKind, Text, Text), usize>,
+    /// Places in `items`, by [`Item::key`].
+    index: HashTable<usize>,
     /// The `terraform`, `provider`, `moved`, `removed` and `import` blocks.
     settings: Vec<Arc<Block>>,
     /// The names of the variable files in the folder, sorted.
@@ -114,7 +122,8 @@ impl Module {
     }
 
     pub(super) fn find(&self, kind: ItemKind, resource_type: &str, name: &str) -> Option<usize> {
-        self.index.get(&(kind, resource_type.into(), name.into())).copied()
+        let key = (kind, resource_type, name);
+        self.index.find(hash(key), |&place| self.items[place].key() == key).copied()
     }
 
     pub(super) fn items_of(&self, kind: ItemKind) -> impl Iterator<Item = (usize, &Item)> {
@@ -175,8 +184,9 @@ impl Module {
     }
 
     fn add(&mut self, item: Item, overrides: bool) {
-        let key = (item.kind, item.resource_type.clone(), item.name.clone());
-        let position = *self.index.entry(key).or_insert(self.items.len());
+        let (items, key) = (&self.items, item.key());
+        let entry = self.index.entry(hash(key), |&place| items[place].key() == key, |&place| hash(items[place].key()));
+        let position = *entry.or_insert(items.len()).get();
         match self.items.get_mut(position) {
             None => self.items.push(item),
             Some(base) if overrides && item.kind == ItemKind::Local => *base = item,

@@ -79,6 +79,9 @@ pub(super) fn mark_spans(tree: &Tree, given: &Given, graph: &Graph, info: &mut C
                     None => item.body().walk(&mut wrapped),
                 }
             }
+            if spans.is_empty() {
+                continue;
+            }
             info.sensitive_spans.extend(&spans);
             let is_inside = |span: Span| spans.iter().any(|secret: &Span| secret.contains(span));
             for argument in &graph[id].arguments {

@@ -173,7 +173,8 @@ fn syntax_errors(tree: &Tree) -> usize {
 
 /// The members that the config puts into sets, such as the policies of a role.
 fn grants(analysis: &Analysis) -> FxHashSet<(Target, Member)> {
-    let claims = analysis.ownership().groups().flatten();
+    let ownership = analysis.complete_ownership();
+    let claims = ownership.groups().flatten();
     let claims =
         claims.filter(|claim| matches!(claim.row.mode, Mode::Exclusive | Mode::Additive) && claim.target.identifies());
     let pairs =

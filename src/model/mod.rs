@@ -25,6 +25,7 @@ pub struct Model {
     by_block: FxHashMap<Text, Vec<InstanceId>>,
     by_type: FxHashMap<Text, Vec<InstanceId>>,
     nodes: Vec<Option<NodeId>>,
+    first_of_block: Vec<InstanceId>,
     /// From the config, or else from plan JSON's `configuration`. Empty for a text plan alone.
     pub graph: Graph,
     pub plan: Option<PlanInfo>,
@@ -36,13 +37,20 @@ pub struct Model {
 impl Model {
     pub fn new(instances: Vec<Instance>, graph: Graph) -> Model {
         let mut model = Model { graph, ..Model::default() };
+        model.by_address.reserve(instances.len());
+        model.by_block.reserve(instances.len().min(model.graph.len()));
         for (index, instance) in instances.iter().enumerate() {
             let (id, address) = (InstanceId(index as u32), &instance.address);
             if !instance.is_deposed() {
                 model.by_address.insert(address.clone(), id);
             }
-            model.by_block.entry(address.block().into()).or_default().push(id);
-            model.by_type.entry(address.resource_type().into()).or_default().push(id);
+            let of_block = model.by_block.entry(address.block_text()).or_default();
+            of_block.push(id);
+            model.first_of_block.extend(of_block.first());
+            match model.by_type.get_mut(address.resource_type()) {
+                Some(of_type) => of_type.push(id),
+                None => drop(model.by_type.insert(address.resource_type().into(), vec![id])),
+            }
             model.nodes.push(model.graph.find(address.block()));
         }
         Model { instances, ..model }
@@ -87,6 +95,11 @@ impl Model {
     /// The instances of a block, in every instance of its module. `block` has no keys.
     pub fn of_block(&self, block: &str) -> &[InstanceId] {
         self.by_block.get(block).map_or(&[], Vec::as_slice)
+    }
+
+    /// The first of the instances that share this one's block.
+    pub fn first_of_block(&self, id: InstanceId) -> InstanceId {
+        self.first_of_block.get(id.0 as usize).copied().unwrap_or(id)
     }
 
     /// Managed resources and data sources alike.

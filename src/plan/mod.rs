@@ -19,7 +19,7 @@ use crate::value::Secrets;
 pub fn read(text: String, secrets: &mut Secrets) -> Result<Vec<Model>, ReadError> {
     match text.trim_start().bytes().next() {
         None => Err(ReadError::Empty),
-        Some(b'{') => json::read(text, secrets),
+        Some(b'{') => json::read(&text, secrets),
         Some(_) => text::read(&text, secrets),
     }
 }

@@ -14,13 +14,14 @@ const MAX_CANDIDATES: usize = 512;
 /// How often a permission is split into narrower ones: by exceptions, then by service, then by action.
 const MAX_SPLITS: usize = 4;
 const MAX_NAMED: usize = 3;
+const MAX_UNINDEXED: usize = 8;
 
 /// A policy's statements, indexed so that those which bear on a permission are found without reading them all.
 #[derive(Debug, Default)]
 pub struct Rules {
     rules: Vec<Rule>,
-    /// For each of action, resource and principal.
-    by_prefix: [wildcard::Index; 3],
+    /// For each of action, resource and principal. A few statements are quicker to try than to index.
+    by_prefix: Option<Box<[wildcard::Index; 3]>>,
     /// Whether there are statements that cannot be seen.
     is_open: bool,
 }
@@ -33,9 +34,9 @@ impl Rules {
             rules.extend(policy.statements.iter().map(|statement| Rule::new(statement, owner)));
             is_open |= policy.hidden > 0 || !policy.unseen.is_empty();
         }
-        let mut by_prefix = <[wildcard::Index; 3]>::default();
+        let mut by_prefix = (rules.len() > MAX_UNINDEXED).then(Box::<[wildcard::Index; 3]>::default);
         for (index, rule) in rules.iter().enumerate() {
-            for (prefixes, side) in by_prefix.iter_mut().zip(&rule.sides) {
+            for (prefixes, side) in by_prefix.iter_mut().flat_map(|axes| axes.iter_mut()).zip(&rule.sides) {
                 side.patterns.iter().for_each(|pattern| prefixes.add(&as_pattern(pattern), index));
             }
         }
@@ -55,14 +56,15 @@ impl Rules {
 
     /// The rules that may overlap the permission, and whether those are all of them.
     fn candidates(&self, permission: &Permission) -> (Vec<&Rule>, bool) {
+        let Some(by_prefix) = &self.by_prefix else { return (self.rules.iter().collect(), true) };
         let found = |limit: usize| {
-            let axes = self.by_prefix.iter().zip(&permission.ranges);
+            let axes = by_prefix.iter().zip(&permission.ranges);
             axes.map(move |(prefixes, range)| {
                 prefixes.near(&as_pattern(&range.pattern)).take(limit + 1).collect::<Vec<_>>()
             })
         };
         let short = |limit| found(limit).find(|indexes| indexes.len() <= limit);
-        let all = short(8).or_else(|| short(MAX_CANDIDATES));
+        let all = short(MAX_UNINDEXED).or_else(|| short(MAX_CANDIDATES));
         let is_whole = all.is_some();
         let indexes = BTreeSet::from_iter(all.unwrap_or_else(|| found(MAX_CANDIDATES).flatten().collect()));
         (indexes.into_iter().filter_map(|index| self.rules.get(index)).collect(), is_whole)

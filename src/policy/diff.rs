@@ -83,12 +83,11 @@ fn only_in<'a>(policy: &'a Policy, other: &'a Policy) -> Vec<&'a Statement> {
 }
 
 fn header_of(policy: &Policy) -> Elements {
-    let mut header = policy.header.clone();
-    for unseen in &policy.unseen {
-        let item = Item { written: unseen.clone(), meaning: unseen.clone() };
-        header.entry(Element::Other("Statement".into())).or_default().extend([item]);
-    }
-    header
+    let mut header: Vec<_> = policy.header.iter().map(|(element, items)| (element.clone(), items.clone())).collect();
+    let unseen: Items =
+        policy.unseen.iter().map(|unseen| Item { written: unseen.clone(), meaning: unseen.clone() }).collect();
+    header.extend((!unseen.is_empty()).then(|| (Element::Other("Statement".into()), unseen)));
+    header.into()
 }
 
 fn change(status: StatementStatus, old: &Statement, new: &Statement) -> StatementChange {

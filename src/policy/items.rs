@@ -26,16 +26,14 @@ impl Items {
 /// Of two spellings of one value, the first is kept.
 impl FromIterator<Item> for Items {
     fn from_iter<I: IntoIterator<Item = Item>>(items: I) -> Items {
-        let mut items = Vec::from_iter(items);
+        let items: Arc<[Item]> = items.into_iter().collect();
+        if items.is_sorted_by(|a, b| a < b) {
+            return Items(items);
+        }
+        let mut items = items.to_vec();
         items.sort();
         items.dedup();
         Items(items.into())
-    }
-}
-
-impl Extend<Item> for Items {
-    fn extend<I: IntoIterator<Item = Item>>(&mut self, items: I) {
-        *self = self.iter().cloned().chain(items).collect();
     }
 }
 

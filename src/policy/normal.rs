@@ -1,12 +1,12 @@
 //! The normal form of a policy, in which order, action case and a string versus a list of one are gone.
 
 use std::cmp::Ordering;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::fmt;
 use std::hash::{Hash, Hasher};
 
 use super::items::Items;
-use crate::value::{Map, Text, Value};
+use crate::value::{Map, SortedMap, Text, Value};
 
 /// A value as it was written, which compares by what it means.
 #[derive(Clone, Debug)]
@@ -26,7 +26,10 @@ impl Item {
     }
 
     pub fn caseless(written: &Value) -> Item {
-        Item::new(written, |text| smol_str::StrExt::to_ascii_lowercase_smolstr(text.as_str()))
+        Item::new(written, |text| match text.bytes().any(|byte| byte.is_ascii_uppercase()) {
+            true => smol_str::StrExt::to_ascii_lowercase_smolstr(text.as_str()),
+            false => text,
+        })
     }
 }
 
@@ -89,7 +92,7 @@ impl fmt::Display for Element {
     }
 }
 
-pub(super) type Elements = BTreeMap<Element, Items>;
+pub(super) type Elements = SortedMap<Element, Items>;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Statement {
@@ -100,9 +103,12 @@ pub struct Statement {
     pub partial: Option<usize>,
 }
 
-impl Statement {
-    fn new(map: &Map) -> Statement {
-        let mut statement = Statement::default();
+/// The elements of a statement while they are read.
+struct Draft(Vec<(Element, Items)>);
+
+impl Draft {
+    fn of_statement(map: &Map) -> Draft {
+        let mut statement = Draft(Vec::with_capacity(map.len()));
         for (name, value) in map.iter() {
             match name.as_str() {
                 "Sid" if value.is_blank() => {}
@@ -122,10 +128,17 @@ impl Statement {
     }
 
     fn add(&mut self, element: Element, value: &Value, item: impl Fn(&Value) -> Item) {
-        let mut items = one_or_many(value).iter().filter(|value| !value.is_null()).map(item).peekable();
-        if items.peek().is_some() {
-            self.elements.entry(element).or_default().extend(items);
-        }
+        let values = one_or_many(value);
+        let items: Items = match values.iter().any(Value::is_null) {
+            true => values.iter().filter(|value| !value.is_null()).map(item).collect(),
+            // With its length known, this takes one allocation.
+            false => values.iter().map(item).collect(),
+        };
+        self.0.extend((!items.is_empty()).then_some((element, items)));
+    }
+
+    fn finish(self) -> Elements {
+        SortedMap::merging(self.0, |later, earlier| *earlier = earlier.iter().chain(later.iter()).cloned().collect())
     }
 
     fn add_principals(&mut self, element: fn(Text) -> Element, value: &Value) {
@@ -156,7 +169,9 @@ impl Statement {
             }
         }
     }
+}
 
+impl Statement {
     pub fn items(&self, element: &Element) -> impl Iterator<Item = &Item> {
         self.elements.get(element).into_iter().flatten()
     }
@@ -204,7 +219,7 @@ impl Policy {
                 Value::Map(map) => {
                     let mut hides = |part: &Value| part.is_hidden() || part.as_map().is_some_and(Map::is_partial);
                     let partial = entry.any(&mut hides).then(|| partials.next()).flatten();
-                    policy.statements.push(Statement { partial, ..Statement::new(map) });
+                    policy.statements.push(Statement { partial, elements: Draft::of_statement(map).finish() });
                 }
                 Value::Null => {}
                 _ if entry.is_hidden() => policy.hidden += 1,
@@ -212,11 +227,11 @@ impl Policy {
                 _ => return None,
             }
         }
-        let mut header = Statement::default();
+        let mut header = Draft(Vec::new());
         for (name, value) in document.iter().filter(|(name, value)| *name != "Statement" && !value.is_blank()) {
             header.add(Element::Other(name.clone()), value, Item::exact);
         }
-        Some(Policy { header: header.elements, ..policy })
+        Some(Policy { header: header.finish(), ..policy })
     }
 
     /// A policy of which no statement can be seen.
@@ -227,7 +242,7 @@ impl Policy {
     /// Whether some value is not known until apply. Two such policies may differ although their forms are equal.
     pub fn has_unknown(&self) -> bool {
         let elements = self.statements.iter().map(|statement| &statement.elements).chain([&self.header]);
-        let items = elements.flat_map(BTreeMap::values).flatten().map(|item| &item.written);
+        let items = elements.flat_map(SortedMap::values).flatten().map(|item| &item.written);
         items.chain(&self.unseen).any(Value::has_unknown)
     }
 }

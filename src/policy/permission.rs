@@ -1,6 +1,5 @@
 //! Statements as sets of single permissions: one principal, action and resource, under the statement's conditions.
 
-use std::collections::BTreeSet;
 use std::fmt;
 use std::sync::Arc;
 
@@ -168,25 +167,25 @@ impl Permission {
 /// One of a statement's three lists, with its `Not` form.
 #[derive(Debug, PartialEq, Eq, Hash)]
 pub(super) struct Side {
-    pub patterns: Vec<Item>,
+    pub patterns: Items,
     pub except: Arc<[Item]>,
     /// Only for a long list.
-    index: Option<wildcard::Index>,
+    index: Option<Box<wildcard::Index>>,
 }
 
 impl Side {
-    fn new(patterns: BTreeSet<Item>, except: Arc<[Item]>) -> Side {
-        let mut index = (patterns.len() > MAX_UNINDEXED).then(wildcard::Index::default);
+    fn new(patterns: Items, except: Arc<[Item]>) -> Side {
+        let mut index = (patterns.len() > MAX_UNINDEXED).then(Box::<wildcard::Index>::default);
         if let Some(index) = &mut index {
             patterns.iter().enumerate().for_each(|(at, pattern)| index.add(&as_pattern(pattern), at));
         }
-        Side { patterns: patterns.into_iter().collect(), except, index }
+        Side { patterns, except, index }
     }
 
     /// At least those patterns that overlap the range.
     fn near(&self, range: &Range) -> impl Iterator<Item = &Item> + use<'_> {
         let found = self.index.as_ref().map(|index| index.near(&as_pattern(&range.pattern))).into_iter().flatten();
-        let all = if self.index.is_none() { self.patterns.as_slice() } else { &[] };
+        let all = if self.index.is_none() { &*self.patterns } else { &[] };
         found.filter_map(|at| self.patterns.get(at)).chain(all)
     }
 
@@ -225,16 +224,24 @@ pub(super) struct Rule {
 impl Rule {
     /// `owner` tells this policy's partly hidden statements from those of other policies.
     pub fn new(statement: &Statement, owner: usize) -> Rule {
-        let items = |wanted: fn(&Element) -> bool| {
-            statement.elements.iter().filter(move |(element, _)| wanted(element)).flat_map(|(_, items)| items).cloned()
+        let sets = |wanted: fn(&Element) -> bool| {
+            statement.elements.iter().filter(move |(element, _)| wanted(element)).map(|(_, items)| items)
         };
         let side = |listed, excepted, default: Option<&str>| {
-            let (mut patterns, except): (BTreeSet<_>, Arc<[_]>) = (items(listed).collect(), items(excepted).collect());
-            if patterns.is_empty() {
-                let hidden = statement.partial.map(|_| Value::hidden().clone());
-                let value = if except.is_empty() { hidden.or(default.map(Value::from)) } else { Some("*".into()) };
-                patterns.extend(value.as_ref().map(Item::exact));
-            }
+            let except: Arc<[Item]> = if sets(excepted).next().is_some() {
+                sets(excepted).flatten().cloned().collect()
+            } else {
+                Arc::default()
+            };
+            let patterns = match (sets(listed).next(), sets(listed).nth(1)) {
+                (Some(only), None) => only.clone(),
+                (Some(_), Some(_)) => sets(listed).flatten().cloned().collect(),
+                (None, _) => {
+                    let hidden = statement.partial.map(|_| Value::hidden().clone());
+                    let value = if except.is_empty() { hidden.or(default.map(Value::from)) } else { Some("*".into()) };
+                    value.iter().map(Item::exact).collect()
+                }
+            };
             Side::new(patterns, except)
         };
         let sides = [

@@ -13,6 +13,17 @@ pub enum Mode {
     Ephemeral,
 }
 
+impl Mode {
+    /// What stands before the type in an address.
+    pub fn prefix(self) -> &'static str {
+        match self {
+            Mode::Managed => "",
+            Mode::Data => "data.",
+            Mode::Ephemeral => "ephemeral.",
+        }
+    }
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Key {
     #[default]
@@ -58,12 +69,13 @@ impl fmt::Display for Key {
 pub struct Address(Arc<Parts>);
 
 struct Parts {
-    text: Box<str>,
+    text: Text,
     block: Text,
     module_length: usize,
+    /// The block ends in the type, a dot and the name.
+    type_length: usize,
+    name_length: usize,
     mode: Mode,
-    resource_type: Text,
-    name: Text,
     key: Key,
 }
 
@@ -71,12 +83,8 @@ impl Address {
     /// `module` is the module instance's address, such as `module.app["eu"]`, and empty for the root.
     pub fn new(module: &str, mode: Mode, resource_type: &str, name: &str, key: Key) -> Address {
         let dot = if module.is_empty() { "" } else { "." };
-        let prefix = match mode {
-            Mode::Managed => "",
-            Mode::Data => "data.",
-            Mode::Ephemeral => "ephemeral.",
-        };
-        let text = format!("{module}{dot}{prefix}{resource_type}.{name}{key}");
+        let brackets = if key == Key::None { String::new() } else { key.to_string() };
+        let text = [module, dot, mode.prefix(), resource_type, ".", name, &brackets].concat();
         Address::from_parts(&text, module.len(), mode, resource_type, name, key)
     }
 
@@ -101,8 +109,15 @@ impl Address {
     }
 
     fn from_parts(text: &str, module_length: usize, mode: Mode, resource_type: &str, name: &str, key: Key) -> Address {
-        let (block, resource_type, name) = (strip_keys(text), resource_type.into(), name.into());
-        Address(Arc::new(Parts { text: text.into(), block, module_length, mode, resource_type, name, key }))
+        let text = Text::from(text);
+        let module = text.get(..module_length).unwrap_or_default();
+        let block = match module.is_empty() {
+            _ if key == Key::None && !module.contains('[') => text.clone(),
+            true => [mode.prefix(), resource_type, ".", name].concat().into(),
+            false => [&strip_keys(module), ".", mode.prefix(), resource_type, ".", name].concat().into(),
+        };
+        let (type_length, name_length) = (resource_type.len(), name.len());
+        Address(Arc::new(Parts { text, block, module_length, type_length, name_length, mode, key }))
     }
 
     pub fn as_str(&self) -> &str {
@@ -112,6 +127,11 @@ impl Address {
     /// The address without any instance key, which names the block in the config.
     pub fn block(&self) -> &str {
         &self.0.block
+    }
+
+    /// [`Address::block`], to keep.
+    pub fn block_text(&self) -> Text {
+        self.0.block.clone()
     }
 
     /// The module instance, with its keys. Empty for the root module.
@@ -132,18 +152,21 @@ impl Address {
     }
 
     pub fn resource_type(&self) -> &str {
-        &self.0.resource_type
+        self.type_after("")
     }
 
     /// The type as the catalog spells it, with `data.` in front for a data source.
     pub fn kind(&self) -> &str {
-        let prefix = if self.is_data() { "data.".len() } else { 0 };
-        let end = self.0.block.len().saturating_sub(self.0.name.len() + 1);
-        self.0.block.get(end.saturating_sub(self.0.resource_type.len() + prefix)..end).unwrap_or(&self.0.resource_type)
+        self.type_after(if self.is_data() { Mode::Data.prefix() } else { "" })
+    }
+
+    fn type_after(&self, prefix: &str) -> &str {
+        let end = self.0.block.len().saturating_sub(self.0.name_length + 1);
+        self.0.block.get(end.saturating_sub(self.0.type_length + prefix.len())..end).unwrap_or_default()
     }
 
     pub fn name(&self) -> &str {
-        &self.0.name
+        self.0.block.get(self.0.block.len().saturating_sub(self.0.name_length)..).unwrap_or_default()
     }
 
     pub fn key(&self) -> &Key {

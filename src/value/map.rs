@@ -1,5 +1,6 @@
 //! A map or an object.
 
+use std::cmp::Ordering;
 use std::sync::Arc;
 
 use super::{Text, Value};
@@ -54,15 +55,25 @@ impl Map {
         self.entries.is_empty()
     }
 
+    /// What [`Value::get`] gives for each key of either map, in one pass through both.
+    pub fn beside<'a>(&'a self, other: &'a Map) -> impl Iterator<Item = (&'a Text, &'a Value, &'a Value)> {
+        let absent = |map: &Map| if map.partial { Value::hidden() } else { Value::null() };
+        let (mut left, mut right) = (self.iter().peekable(), other.iter().peekable());
+        std::iter::from_fn(move || {
+            let order = match (left.peek(), right.peek()) {
+                (Some((a, _)), Some((b, _))) => a.cmp(b),
+                (Some(_), None) => Ordering::Less,
+                (None, _) => Ordering::Greater,
+            };
+            let (own, others) = (left.next_if(|_| order.is_le()), right.next_if(|_| order.is_ge()));
+            let key = own.or(others)?.0;
+            Some((key, own.map_or(absent(self), |own| own.1), others.map_or(absent(other), |others| others.1)))
+        })
+    }
+
     /// The keys of either map, sorted, each once.
     pub fn keys_of_both<'a>(&'a self, other: &'a Map) -> impl Iterator<Item = &'a Text> {
-        let (mut left, mut right) = (self.keys().peekable(), other.keys().peekable());
-        std::iter::from_fn(move || match (left.peek(), right.peek()) {
-            (Some(a), Some(b)) if a == b => right.next().and(left.next()),
-            (Some(a), Some(b)) if a > b => right.next(),
-            (Some(_), _) => left.next(),
-            (None, _) => right.next(),
-        })
+        self.beside(other).map(|(key, ..)| key)
     }
 }
 

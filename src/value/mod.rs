@@ -8,6 +8,7 @@ mod map;
 mod number;
 mod path;
 mod secrets;
+mod sorted;
 mod unknown;
 
 use std::sync::Arc;
@@ -15,11 +16,12 @@ use std::sync::Arc;
 pub use address::{Address, Key, Mode, segments, strip_keys};
 pub use compare::Sameness;
 pub use display::quoted;
-pub use json::{JsonReader, quote_or_backslash};
+pub use json::{JsonCursor, JsonReader, quote_or_backslash};
 pub use map::Map;
 pub use number::Number;
 pub use path::{AttrPath, Step};
 pub use secrets::{Copies, Secret, Secrets};
+pub use sorted::SortedMap;
 pub use unknown::{Term, Timing, Unknown};
 
 /// A string that is cheap to clone.

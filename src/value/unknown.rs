@@ -199,19 +199,24 @@ impl Value {
 
     /// Joins strings. Known neighbours are merged, so that one string has one term however it was built.
     pub fn concat(parts: impl IntoIterator<Item = Value>) -> Value {
-        let (mut joined, mut known) = (Vec::new(), String::new());
+        let (mut joined, mut known) = (Vec::new(), String::with_capacity(128));
         for part in parts {
             for piece in part.pieces() {
-                match piece.to_text() {
-                    Some(text) => known.push_str(&text),
-                    None => {
-                        joined.extend((!known.is_empty()).then(|| std::mem::take(&mut known).into()));
-                        joined.push(piece.clone());
-                    }
+                if let Some(text) = piece.as_str() {
+                    known.push_str(text);
+                } else if let Some(text) = piece.to_text() {
+                    known.push_str(&text);
+                } else {
+                    joined.extend((!known.is_empty()).then(|| known.as_str().into()));
+                    joined.push(piece.clone());
+                    known.clear();
                 }
             }
         }
-        joined.extend((!known.is_empty() || joined.is_empty()).then(|| known.into()));
+        if joined.is_empty() {
+            return known.into();
+        }
+        joined.extend((!known.is_empty()).then(|| known.into()));
         match <[Value; 1]>::try_from(joined) {
             Ok([only]) => only,
             Err(joined) => Value::unknown(Term::Concat(joined), Timing::Plan),

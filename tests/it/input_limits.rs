@@ -48,8 +48,13 @@ fn deep_nesting_is_refused_and_what_is_within_the_limit_is_explained() {
     check(created("1e999999999"), 1, "not valid");
     check(format!("{OPENING}{}", "~ a = {\n".repeat(100_000)), 1, "nested too deeply");
     check(format!("{OPENING}{}", "~ a {\n".repeat(190)), 0, "");
+    let ends = "}".repeat(3 * 10_000 + 2);
     let modules = r#"{"module_calls": {"m": {"module": "#.repeat(10_000);
-    check(format!(r#"{{"errored": false, "configuration": {{"root_module": {modules}"#), 1, "nested too deeply");
+    check(
+        format!(r#"{{"errored": false, "configuration": {{"root_module": {modules}{{}}{ends}"#),
+        1,
+        "nested too deeply",
+    );
 }
 
 #[test]

@@ -27,7 +27,7 @@ pub fn evict(world: &mut World, values: &Values, holders: &Holders, holdings: &[
     for (holder, grants) in &world.holdings {
         for (grant, extent) in grants.keys().flat_map(|grant| extents(Some(holder), grant).map(move |one| (grant, one)))
         {
-            within.entry(extent).or_default().push((holder.clone(), grant.clone()));
+            within.entry(extent).or_default().push((holder.clone(), Grant::clone(grant)));
         }
     }
     let shows_all = |holding: &&Holding| {

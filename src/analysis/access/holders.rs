@@ -75,11 +75,14 @@ impl<'q, 'a> Holders<'q, 'a> {
     pub fn named(&self, kind: &'static str, name: &Value, by: InstanceId) -> Holder {
         let account = PER_ACCOUNT.contains(&kind).then(|| self.values.cloud.account(by)).flatten();
         let holder = Holder { kind, name: handle(name), account };
-        let name = match self.managed(&holder).first() {
-            Some(managed) => managed.name.clone(),
-            None => holder.name.meaning.as_str().and_then(grants::role_with_id).map_or(name.clone(), Value::from),
+        let usual = match self.managed(&holder).first() {
+            Some(managed) => Some(managed.name.clone()),
+            None => holder.name.meaning.as_str().and_then(grants::role_with_id).map(Value::from),
         };
-        Holder { name: handle(&name), ..holder }
+        match usual.filter(|usual| usual != name) {
+            Some(usual) => Holder { name: handle(&usual), ..holder },
+            None => holder,
+        }
     }
 
     /// The role or user of this state that has this ARN.
@@ -165,9 +168,12 @@ impl<'q, 'a> Holders<'q, 'a> {
 
 /// Names compare without their case in all three clouds. One Azure role has several paths, which end in the same id.
 pub fn handle(name: &Value) -> Item {
-    let id = name
-        .as_str()
-        .and_then(|text| text.rsplit_once('/'))
-        .filter(|(path, _)| path.to_ascii_lowercase().ends_with("/roledefinitions"));
-    Item { written: name.clone(), ..Item::caseless(&id.map_or_else(|| name.clone(), |(_, id)| id.into())) }
+    const ROLES: &[u8] = b"/roledefinitions";
+    let is_of_roles = |path: &str| {
+        path.bytes().rev().map(|byte| byte.to_ascii_lowercase()).take(ROLES.len()).eq(ROLES.iter().rev().copied())
+    };
+    match name.as_str().and_then(|text| text.rsplit_once('/')).filter(|(path, _)| is_of_roles(path)) {
+        Some((_, id)) => Item { written: name.clone(), ..Item::caseless(&id.into()) },
+        None => Item::caseless(name),
+    }
 }

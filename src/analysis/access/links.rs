@@ -1,6 +1,6 @@
 //! Reads the grants that one resource holds, as data/grants.tsv describes them.
 
-use std::collections::BTreeMap;
+use std::rc::Rc;
 
 use super::document::{actions_as_policy, is_default};
 use super::exclusive::Extent;
@@ -11,7 +11,7 @@ use crate::analysis::keys;
 use crate::catalog::grants::{Cell, Claim, Gives, GrantRow};
 use crate::model::{Action, InstanceId};
 use crate::policy::Item;
-use crate::value::{Text, Timing, Value};
+use crate::value::{SortedMap, Text, Timing, Value};
 
 /// Lists in several arguments multiply. No real resource comes near this.
 const MAX_LINKS: usize = 100_000;
@@ -49,7 +49,7 @@ impl Grant {
 }
 
 /// What a resource has of one row, on one side of the apply. The value is the document, or null.
-pub type Links = BTreeMap<(Holder, Grant), Value>;
+pub type Links = SortedMap<(Holder, Grant), Value>;
 
 pub struct Reader<'q, 'a> {
     values: &'q Values<'q, 'a>,
@@ -165,11 +165,18 @@ impl<'q, 'a> Reader<'q, 'a> {
         names.any(|name| self.object.before.get(name) != self.object.after.get(name))
     }
 
-    pub fn links(&self, side: Side) -> Links {
-        let (row, object, mut links) = (self.row, &self.object[side], Links::new());
+    pub fn links(&self) -> Pair<Rc<Links>> {
+        let before = Rc::new(self.links_on(Side::Before));
+        let is_same = self.values.exists(self.id, Side::Before) == self.values.exists(self.id, Side::After)
+            && self.object.before == self.object.after;
+        Pair { after: if is_same { Rc::clone(&before) } else { Rc::new(self.links_on(Side::After)) }, before }
+    }
+
+    fn links_on(&self, side: Side) -> Links {
+        let (row, object, mut links) = (self.row, &self.object[side], Vec::new());
         let is_off = row.unless.is_some_and(|(name, off)| object.get(name).as_str() == Some(off));
         if !self.values.exists(self.id, side) || is_off {
-            return links;
+            return Links::default();
         }
         let blocks = row.block.map_or_else(|| vec![object.clone()], |path| keys::values_at(object, path));
         if row.gives == Gives::Actions {
@@ -180,7 +187,8 @@ impl<'q, 'a> Reader<'q, 'a> {
                 .holders_in(side, object)
                 .into_iter()
                 .map(|holder| ((holder, grant.clone()), policy.clone()))
-                .collect();
+                .collect::<Vec<_>>()
+                .into();
         }
         for block in blocks.iter().filter(|block| !block.is_hidden()) {
             let scope = self.scope(side, block);
@@ -190,13 +198,17 @@ impl<'q, 'a> Reader<'q, 'a> {
                 if row.grant.paths.is_empty() { vec![Value::Null] } else { self.read(&row.grant, side, block) };
             let pairs = grants.iter().flat_map(|grant| slots.iter().map(move |slot| (grant, slot)));
             let all = pairs.flat_map(|pair| holders.iter().map(move |holder| (holder, pair)));
-            for (holder, (value, slot)) in all.take(MAX_LINKS.saturating_sub(links.len())) {
+            let room = MAX_LINKS.saturating_sub(links.len());
+            if links.is_empty() {
+                links.reserve_exact(holders.len().saturating_mul(grants.len()).saturating_mul(slots.len()).min(room));
+            }
+            for (holder, (value, slot)) in all.take(room) {
                 let (name, document) =
                     if row.gives.is_document() { (Value::null(), value) } else { (value, Value::null()) };
-                links.insert((holder.clone(), self.grant(name, scope.clone(), slot.clone())), document.clone());
+                links.push(((holder.clone(), self.grant(name, scope.clone(), slot.clone())), document.clone()));
             }
         }
-        links
+        links.into()
     }
 
     /// The holder, grant and target whose other grants the resource would remove, even where it lists none itself.

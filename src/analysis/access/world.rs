@@ -40,7 +40,7 @@ impl Entry {
 
 #[derive(Default)]
 pub struct World {
-    pub holdings: BTreeMap<Holder, BTreeMap<Grant, Entry>>,
+    pub holdings: BTreeMap<Holder, BTreeMap<Box<Grant>, Entry>>,
     pub gaps: BTreeSet<Gap>,
     /// The kinds of principal that may be in a group without a text plan showing it.
     pub hides_members_of: BTreeSet<&'static str>,
@@ -52,7 +52,7 @@ pub struct Holding<'q, 'a> {
     owner: usize,
     pub row: &'static GrantRow,
     pub reader: Reader<'q, 'a>,
-    pub links: Pair<Links>,
+    pub links: Pair<Rc<Links>>,
 }
 
 impl Holding<'_, '_> {
@@ -106,12 +106,12 @@ impl World {
     }
 
     fn entry(&mut self, (holder, grant): &(Holder, Grant)) -> &mut Entry {
-        self.holdings.entry(holder.clone()).or_default().entry(grant.clone()).or_default()
+        self.holdings.entry(holder.clone()).or_default().entry(grant.clone().into()).or_default()
     }
 
     /// Several resources may show one grant. The view of the one that changes it is the one to compare with.
     fn record(&mut self, holding: &Holding, action: Action) {
-        for (link, value) in &holding.links.before {
+        for (link, value) in holding.links.before.iter() {
             if matches!(link.1.gives, Gives::Membership(_)) && link.0.name.written.is_unknown() {
                 self.hides_members_of.insert(link.0.kind);
             }
@@ -170,7 +170,7 @@ impl World {
             self.gap(holding.id, format!("its new `{name}` {why}"));
             holding.links.before.keys().for_each(|link| _ = self.entry(link).why.get_or_insert(Why::Unknown));
         }
-        for (link, value) in &holding.links.after {
+        for (link, value) in holding.links.after.iter() {
             let is_kept = is_update && holding.links.before.get(link) == Some(value);
             // A list of names keeps policies, and adds none.
             if is_kept || (link.1.gives.is_document() && value.is_null()) {
@@ -265,7 +265,7 @@ fn read<'q, 'a>(values: &'q Values<'q, 'a>, holders: &'q Holders<'q, 'a>) -> Vec
         }
         for &row in rows {
             let reader = Reader::new(values, holders, id, row);
-            let links = Pair::of(|side| reader.links(side));
+            let links = reader.links();
             holdings.push(Holding { id, owner, row, reader, links });
         }
     }

@@ -54,19 +54,19 @@ fn moved(question: &Question) -> Option<&'static Spelling> {
         let other =
             spelling.attribute.rsplit_once('.').map_or(other.to_owned(), |(block, _)| format!("{block}.{other}"));
         let is_about = |path: &str| path.split('.').next() == Some(attribute.name);
+        if !is_about(spelling.attribute) && !is_about(&other) {
+            return false;
+        }
         let (old, held) = (values_at(instance.before(), spelling.attribute), values_at(instance.before(), &other));
         let mut added = values_at(instance.after(), spelling.attribute);
         added.retain(|item| !old.contains(item));
-        (is_about(spelling.attribute) || is_about(&other))
-            && !added.is_empty()
-            && held.len() == added.len()
-            && added.iter().all(|item| held.contains(item))
+        !added.is_empty() && held.len() == added.len() && added.iter().all(|item| held.contains(item))
     })
 }
 
 /// A row that explains a difference, provided that rows explain every difference.
 fn respelled(kind: &str, name: &str, before: &Value, after: &Value) -> Option<&'static Spelling> {
-    let rows: Vec<&Spelling> = catalog::spellings(kind).collect();
+    let rows: Vec<&Spelling> = catalog::spellings(kind).filter(|row| row.is_within(name)).collect();
     let mut used = None;
     (!rows.is_empty() && same(&rows, name, before, after, &mut used)).then_some(used).flatten()
 }

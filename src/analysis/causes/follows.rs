@@ -69,12 +69,13 @@ fn outcome(question: &Question) -> &'static str {
 /// A known value follows another if it drops that one's old value and takes up its new one.
 pub(super) fn known_value(question: &Question) -> Option<Why> {
     let Question { analysis, model, id, attribute, trails, .. } = question;
+    let sources = Some(analysis.sources(*id, trails)).filter(|sources| !sources.is_empty())?;
     let (old, new) = (leaves(attribute.before), leaves(attribute.after));
     let tracks = |was: &Value, is: &Value| match (was, is) {
         (Value::Secret(_), Value::Secret(_)) => was != is && (was, is) == (attribute.before, attribute.after),
         _ => !was.is_null() && takes_up(&old, &new, is) && takes_up(&new, &old, was),
     };
-    analysis.sources(*id, trails).into_iter().find_map(|source| {
+    sources.into_iter().find_map(|source| {
         let (from, name) = (&model[source.instance], source.attribute.as_deref()?);
         let (was, is) = (from.before().get(name), from.after().get(name));
         let why = if from.address.is_managed() && from.action() != Action::NoOp && was != is && tracks(was, is) {

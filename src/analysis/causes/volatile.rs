@@ -66,15 +66,18 @@ pub(super) fn by_elimination(question: &Question) -> Option<Why> {
     };
 
     if !attribute.after.has_unknown() {
-        let old = leaves(attribute.before);
-        let only_times = || leaves(attribute.after).iter().all(|leaf| old.contains(leaf) || is_timestamp(leaf));
-        let lead =
-            format!("`{name}` refers to nothing, yet moves from one time to another, which points to `{PLAN_TIME}()`");
+        let only_times = || {
+            let old = leaves(attribute.before);
+            leaves(attribute.after).iter().all(|leaf| old.contains(leaf) || is_timestamp(leaf))
+        };
+        let lead = || {
+            format!("`{name}` refers to nothing, yet moves from one time to another, which points to `{PLAN_TIME}()`")
+        };
         return (argument.is_some_and(|argument| argument.references.is_empty())
             && refers_to_none
             && held_a_time()
             && only_times())
-        .then(|| conclude(question, &lead, true));
+        .then(|| conclude(question, &lead(), true));
     }
     let lead = if refers_to_none && is_plain(attribute.after) {
         format!(

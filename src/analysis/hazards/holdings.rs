@@ -1,5 +1,7 @@
 //! The real grants that an instance holds, in a form that is the same whichever type declares them.
 
+use std::borrow::Cow;
+
 use crate::analysis::objects::Name;
 use crate::analysis::{keys, names};
 use crate::catalog::{self, ClaimRow, Mode, When};
@@ -9,7 +11,7 @@ use crate::value::{AttrPath, Value};
 #[derive(Clone, Debug)]
 pub struct Holding {
     /// The catalog's name for the set or slot, or else the resource type.
-    set: String,
+    set: Cow<'static, str>,
     /// The target followed by the member.
     name: Name,
     /// The argument that lists it, where the resource is more than this grant.
@@ -69,7 +71,7 @@ pub fn holdings(model: &Model, id: InstanceId, rows: &[&'static ClaimRow], objec
         }
     }
     if rows.is_empty() {
-        let own = |name| Holding { set: kind.into(), name, argument: None, is_slot: true };
+        let own = |name| Holding { set: kind.to_owned().into(), name, argument: None, is_slot: true };
         all.extend(Name::identities(kind, object).into_iter().map(own));
     }
     all.retain(|holding| holding.name.is_known());
@@ -79,7 +81,7 @@ pub fn holdings(model: &Model, id: InstanceId, rows: &[&'static ClaimRow], objec
 /// A text plan shows only the id of an untouched resource. Two grants of a type with one id are one grant.
 pub fn by_id(kind: &str, object: &Value) -> Option<Holding> {
     let name = Name(vec![object.get("id").as_str()?.into()]);
-    Some(Holding { set: format!("id of {kind}"), name, argument: None, is_slot: true })
+    Some(Holding { set: format!("id of {kind}").into(), name, argument: None, is_slot: true })
 }
 
 /// Whether the config asks for what a parent's own argument holds. The state has it there in any case.

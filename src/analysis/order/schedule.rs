@@ -22,7 +22,7 @@ impl Block {
     }
 
     pub fn of(model: &Model, id: InstanceId) -> Block {
-        Block::named(model, model[id].address.block()).unwrap_or(Block(id))
+        Block(model.first_of_block(id))
     }
 }
 

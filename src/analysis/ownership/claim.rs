@@ -31,6 +31,35 @@ impl Target {
     }
 }
 
+/// What one row claims for one instance, before its members are worked out.
+pub struct Stake {
+    pub id: InstanceId,
+    pub row: &'static ClaimRow,
+    /// Each with the resource in this model that it is.
+    pub targets: Vec<(Target, Option<InstanceId>)>,
+    is_certain: bool,
+}
+
+impl Stake {
+    pub fn new(model: &Model, names: &Names, id: InstanceId, row: &'static ClaimRow) -> Option<Stake> {
+        let is_certain = holds(model, id, row)?;
+        let target = |name: Tuple| {
+            let (name, creator) = match name.first().and_then(Value::as_map) {
+                _ if row.on_itself => (name, Some(id)),
+                Some(_) => canonical_family(model, names, id, name),
+                None => canonical(model, names, row, name),
+            };
+            (Target { set: (row.provider(), row.set), place: place(model, id, row, &name), name }, creator)
+        };
+        Some(Stake {
+            id,
+            row,
+            targets: target_names(model, names, id, row).into_iter().map(target).collect(),
+            is_certain,
+        })
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Claim {
     pub id: InstanceId,
@@ -53,9 +82,8 @@ pub struct Claim {
 }
 
 impl Claim {
-    /// One claim for each target that the row names.
-    pub fn all(model: &Model, names: &Names, id: InstanceId, row: &'static ClaimRow) -> Vec<Claim> {
-        let Some(is_certain) = holds(model, id, row) else { return Vec::new() };
+    /// One claim for each of the targets.
+    pub fn all(model: &Model, Stake { id, row, targets, is_certain }: Stake) -> Vec<Claim> {
         let instance = &model[id];
         // Parsing every policy of a large plan is slow, so a slot's value waits for a rival: see `read_slot`.
         let waits = row.mode == Mode::Slot && model.plan.is_some();
@@ -65,13 +93,7 @@ impl Claim {
         }
         let is_enumerated = claiming_attributes(row).iter().all(|name| !names::argument(model, id, name).is_unknown());
         let lists = filled_attributes(model, id, row);
-        let claim = |name: Tuple| {
-            let (name, creator) = match name.first().and_then(Value::as_map) {
-                _ if row.on_itself => (name, Some(id)),
-                Some(_) => canonical_family(model, names, id, name),
-                None => canonical(model, names, row, name),
-            };
-            let target = Target { set: (row.provider(), row.set), place: place(model, id, row, &name), name };
+        let claim = |(target, creator)| {
             let (address, guard) = (instance.address.clone(), instance.guard.clone());
             Claim {
                 id,
@@ -87,7 +109,7 @@ impl Claim {
                 lists: lists.clone(),
             }
         };
-        target_names(model, names, id, row).into_iter().map(claim).collect()
+        targets.into_iter().map(claim).collect()
     }
 
     pub fn read_slot(&mut self, model: &Model) {

@@ -1,6 +1,6 @@
 //! The members of a set, and when two of them are provably the same or different.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use rustc_hash::FxHashSet;
 
@@ -23,15 +23,13 @@ pub struct Members(Arc<Listing>);
 #[derive(Debug)]
 struct Listing {
     all: Vec<Member>,
-    exact: FxHashSet<Member>,
-    symbolic: Vec<Member>,
+    /// Those that `==` can find, and those that are not known. Most claims never meet a rival.
+    index: OnceLock<(FxHashSet<Member>, Vec<Member>)>,
 }
 
 impl Members {
     pub fn new(all: Vec<Member>) -> Members {
-        let symbolic = all.iter().filter(|member| !member.is_known()).cloned().collect();
-        let exact = all.iter().filter(|member| member.identifies()).cloned().collect();
-        Members(Arc::new(Listing { all, exact, symbolic }))
+        Members(Arc::new(Listing { all, index: OnceLock::new() }))
     }
 
     pub fn all(&self) -> &[Member] {
@@ -40,10 +38,13 @@ impl Members {
 
     /// `Agree` if it is listed, `Disagree` if it is provably left out.
     pub fn judge(&self, member: &Member) -> Verdict {
-        if self.0.exact.contains(member) {
+        let such = |test: fn(&Member) -> bool| self.0.all.iter().filter(move |member| test(member)).cloned();
+        let (exact, symbolic) =
+            self.0.index.get_or_init(|| (such(Member::identifies).collect(), such(|it| !it.is_known()).collect()));
+        if exact.contains(member) {
             return Verdict::Agree;
         }
-        let candidates = if member.is_known() { &self.0.symbolic } else { &self.0.all };
+        let candidates = if member.is_known() { symbolic } else { &self.0.all };
         let verdict = |listed: &Member| match listed.compare(member) {
             Sameness::Same => Verdict::Agree,
             Sameness::Unknown => Verdict::Unproven,

@@ -13,9 +13,10 @@ mod shared;
 pub mod tests;
 pub mod wording;
 
+use std::hash::BuildHasher;
 use std::sync::OnceLock;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 pub use claim::{Claim, Target};
 pub use contest::{Contest, OtherParty};
@@ -27,6 +28,7 @@ use super::names::{self, Names};
 use crate::catalog::{self, ClaimRow, Mode};
 use crate::model::{Action, InstanceId, Model};
 use crate::value::Text;
+use claim::Stake;
 
 #[derive(Default)]
 pub struct Ownership {
@@ -39,11 +41,26 @@ pub struct Ownership {
 }
 
 impl Ownership {
+    /// The claims that a rule or a cause can say something about.
     pub fn new(model: &Model, names: &Names) -> Ownership {
+        let mut stakes = stakes(model, names);
+        if model.plan.is_none() {
+            drop_lonely(model, &mut stakes);
+        }
+        Ownership::of(model, stakes)
+    }
+
+    /// Also those that nothing disputes.
+    pub fn complete(model: &Model, names: &Names) -> Ownership {
+        Ownership::of(model, stakes(model, names))
+    }
+
+    fn of(model: &Model, stakes: Vec<Stake>) -> Ownership {
         let mut ownership = Ownership::default();
         let mut by_target: FxHashMap<Target, usize> = FxHashMap::default();
-        for (id, row) in candidates(model) {
-            for claim in Claim::all(model, names, id, row) {
+        for stake in stakes {
+            let id = stake.id;
+            for claim in Claim::all(model, stake) {
                 let next = ownership.groups.len();
                 let index = if claim.target.identifies() {
                     *by_target.entry(claim.target.clone()).or_insert(next)
@@ -104,6 +121,11 @@ impl Ownership {
     }
 }
 
+fn stakes(model: &Model, names: &Names) -> Vec<Stake> {
+    let stakes = candidates(model).into_iter().filter_map(|(id, row)| Stake::new(model, names, id, row));
+    stakes.filter(|stake| !stake.targets.is_empty()).collect()
+}
+
 /// The rows worth evaluating. Reading a planned value decodes it, so this looks at types alone where it can.
 fn candidates(model: &Model) -> Vec<(InstanceId, &'static ClaimRow)> {
     let mut rows_of: FxHashMap<&str, Vec<&'static ClaimRow>> = FxHashMap::default();
@@ -125,4 +147,22 @@ fn candidates(model: &Model) -> Vec<(InstanceId, &'static ClaimRow)> {
         has_rival || (is_config && !(row.on_itself && row.kind.contains('*')))
     });
     all
+}
+
+/// Working out members is slow, and in a config most claims are alone on a target that no other root module can name.
+/// Of those, only a claim on all of another object's set can be a fault.
+fn drop_lonely(model: &Model, stakes: &mut Vec<Stake>) {
+    let hash = |target: &Target| FxBuildHasher.hash_one(target);
+    let mut counts: FxHashMap<u64, usize> = FxHashMap::default();
+    for (target, _) in stakes.iter().flat_map(|stake| &stake.targets) {
+        *counts.entry(hash(target)).or_default() += 1;
+    }
+    let matters = |stake: &&Stake| {
+        let may_be_met = |target: &Target| target.is_global() || counts.get(&hash(target)) > Some(&1);
+        (stake.row.mode == Mode::Exclusive && !stake.row.on_itself)
+            || stake.targets.iter().any(|(target, _)| may_be_met(target))
+    };
+    // A fix rewrites a whole block, so it needs the claims of all its instances.
+    let blocks: FxHashSet<_> = stakes.iter().filter(matters).map(|stake| model.first_of_block(stake.id)).collect();
+    stakes.retain(|stake| blocks.contains(&model.first_of_block(stake.id)));
 }

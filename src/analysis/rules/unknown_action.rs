@@ -15,6 +15,7 @@ const DOCUMENT: &str = "data.aws_iam_policy_document";
 /// No real action is longer, and measuring the distance to longer text would be slow.
 const MAX_LENGTH: usize = 128;
 const MAX_ADVISED: usize = 8;
+const MAX_MEASURED: usize = 16;
 const MIN_SIMILARITY: f64 = 0.6;
 
 /// A statement, with the argument that holds it and its place among the blocks of that name.
@@ -75,9 +76,11 @@ fn statements(model: &Model, instance: &Instance) -> Vec<Written> {
     };
     for path in paths {
         let argument = path.split('.').next().unwrap_or(path);
-        let is_kept = instance.action() == Action::Update && instance.before().get(argument) == object.get(argument);
+        if instance.action() == Action::Update && instance.before().get(argument) == object.get(argument) {
+            continue;
+        }
         let declared = instance.declared.as_ref().filter(|_| object.get(argument).is_unknown());
-        for policy in values_at(declared.unwrap_or(object), path).iter().filter(|_| !is_kept) {
+        for policy in &values_at(declared.unwrap_or(object), path) {
             let statements = values_at(&as_json(policy).unwrap_or_else(|| policy.clone()), "Statement");
             all.extend(
                 statements.iter().flat_map(|one| written(argument, None, one, ["Effect", "Action", "NotAction"])),
@@ -110,13 +113,23 @@ fn nearest_to(action: &str) -> Vec<String> {
     let elsewhere = others.map(|other| format!("{other}:{written}")).filter(|other| exists(other));
     let similarity = |other: &actions::Action| {
         let (name, other) = (name.trim_matches('*'), other.name.to_ascii_lowercase());
-        strsim::normalized_damerau_levenshtein(name, &other).max(strsim::sorensen_dice(name, &other))
+        let spelled_alike = 1.0 - strsim::osa_distance(name, &other) as f64 / name.len().max(other.len()) as f64;
+        spelled_alike.max(strsim::sorensen_dice(name, &other))
     };
-    let mut alike: Vec<_> = actions::of_service(service).map(|other| (similarity(&other), other.to_string())).collect();
-    alike.sort_by(|a, b| b.0.total_cmp(&a.0));
+    // Measuring is slow and a service has hundreds of actions, so only those that share the most pairs of letters are.
+    let pairs: FxHashSet<&[u8; 2]> = name.as_bytes().array_windows().collect();
+    let mut candidates: Vec<_> = actions::of_service(service).iter().collect();
+    candidates.sort_by_cached_key(|other| {
+        let own = other.name.as_bytes().array_windows::<2>();
+        let shared = own.filter(|pair| pairs.contains(&pair.map(|byte| byte.to_ascii_lowercase()))).count();
+        std::cmp::Reverse(1000 * shared / (name.len() + other.name.len()))
+    });
+    candidates.truncate(MAX_MEASURED);
+    let mut alike: Vec<_> = candidates.into_iter().map(|other| (similarity(other), other)).collect();
+    alike.sort_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(b.1)));
     // With nothing close, the nearest two still show how the service names its actions.
     let close = alike.iter().take_while(|(similarity, _)| *similarity >= MIN_SIMILARITY).count().max(2);
-    elsewhere.chain(alike.into_iter().take(close).map(|(_, other)| other)).take(3).collect()
+    elsewhere.chain(alike.into_iter().take(close).map(|(_, other)| other.to_string())).take(3).collect()
 }
 
 /// Each action comes with whether it was meant to hold something back.

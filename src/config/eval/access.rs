@@ -58,6 +58,9 @@ impl Evaluator<'_> {
         for step in steps {
             let span = Span { end: step.span.end, ..span };
             value = match &step.kind {
+                StepKind::Attribute(name) if let Some(member) = value.as_map().and_then(|map| map.get(name)) => {
+                    member.clone()
+                }
                 StepKind::Attribute(name) => self.index(&value, &Value::String(name.clone()), span)?,
                 StepKind::Index(key) => self.eval(key, env).and_then(|key| self.index(&value, &key, span))?,
                 StepKind::Splat(each) => self.splat(&value, each, span, env)?,

@@ -1,5 +1,7 @@
 //! Function calls, and those functions that need more than their arguments' values.
 
+use std::borrow::Cow;
+
 use super::host::FileHost;
 use super::{Env, Evaluation, Evaluator, failure};
 use crate::config::functions::{self, FunctionError};
@@ -83,7 +85,10 @@ impl Evaluator<'_> {
             }
             _ => {}
         }
-        let arguments: Vec<Value> = arguments.iter().map(|argument| self.opened(argument.clone())).collect();
+        let arguments: Cow<[Value]> = match arguments.iter().any(|argument| self.is_handle(argument)) {
+            true => arguments.iter().map(|argument| self.opened(argument.clone())).collect(),
+            false => arguments.into(),
+        };
         let size = arguments.iter().fold(0, |size: usize, argument| size.saturating_add(self.measure(argument).size));
         if size > MAX_VALUE_SIZE {
             return Ok(self.give_up(span, "it is too large"));
@@ -104,7 +109,7 @@ impl Evaluator<'_> {
                 let is_picked =
                     || matches!(name, "lookup" | "element" | "one") && !arguments.iter().take(2).any(is_symbolic);
                 if is_open && !Term::is_volatile_function(name) && !is_picked() {
-                    self.may_fail(|| Value::call(name, arguments));
+                    self.may_fail(|| Value::call(name, arguments.into_owned()));
                 }
                 Ok(value)
             }

@@ -6,7 +6,7 @@ use crate::config::limits::MAX_VALUE_SIZE;
 use crate::config::operators::{self, truth};
 use crate::config::symbolic::{Branches, CONDITIONAL, SELECT, conditional, is_symbolic, not};
 use crate::source::Span;
-use crate::syntax::{BinaryOp, Conditional, Expr, ExprKind, ObjectItem, TemplatePart, UnaryOp};
+use crate::syntax::{BinaryOp, Conditional, Expr, ExprKind, ObjectItem, StepKind, TemplatePart, UnaryOp};
 use crate::value::{Number, Sameness, Value};
 
 impl Evaluator<'_> {
@@ -35,7 +35,9 @@ impl Evaluator<'_> {
             ExprKind::Conditional(choice) => self.conditional(choice, env),
             ExprKind::For(written) => self.for_expression(written, env),
         }?;
-        Ok(self.within_limits(built, span))
+        // A part of a value is within the limits as the whole was.
+        let is_part = matches!(&expr.kind, ExprKind::Traversal(_, steps) if !steps.iter().any(|step| matches!(step.kind, StepKind::Splat(_))));
+        Ok(if is_part && !built.is_unknown() { built } else { self.within_limits(built, span) })
     }
 
     pub(super) fn eval_all(&mut self, exprs: &[Expr], env: Env) -> Evaluation<Vec<Value>> {
@@ -64,7 +66,7 @@ impl Evaluator<'_> {
             let written = entries.into_iter().map(|(key, value)| Value::list([key, value, true.into()]));
             Value::call(SELECT, vec![Value::list(written)])
         } else {
-            Value::map(entries.into_iter().filter_map(|(key, value)| Some((key.to_text()?, value))))
+            Value::map(entries.into_iter().map(|(key, value)| (key.to_text().unwrap_or_default(), value)))
         })
     }
 

@@ -1,12 +1,9 @@
 //! Lowers the plan's `configuration` into the graph. It has references, but no locals, functions or positions.
 
-use std::collections::BTreeMap;
-
 use rustc_hash::FxHashMap;
-use smol_str::format_smolstr;
 
 use super::document::{Block, Document, Module, Name};
-use super::expression::{Expression, parse};
+use super::expression::{Expression, Expressions, parse};
 use super::objects::decode;
 use crate::model::{Argument, Graph, Node, NodeId, NodeKind, Reference, Supply};
 use crate::plan::ReadError;
@@ -55,7 +52,8 @@ impl Builder<'_> {
             NodeKind::Output => "output.",
             NodeKind::Module => "module.",
         };
-        self.graph.add(Node::new(format_smolstr!("{}{word}{name}", scope.prefix), kind, scope.call, None))
+        let symbol = [scope.prefix, word, name].concat();
+        self.graph.find(&symbol).unwrap_or_else(|| self.graph.add(Node::new(symbol.into(), kind, scope.call, None)))
     }
 
     fn resource(&mut self, scope: Scope<'_>, address: &str) -> NodeId {
@@ -84,8 +82,9 @@ impl Builder<'_> {
     fn link(&mut self, scope: Scope<'_>) -> Result<(), ReadError> {
         for block in &scope.module.resources {
             let id = self.resource(scope, &block.address.0);
-            let arguments = self.link_block(scope, id, block, &parse(block.expressions)?)?;
-            self.graph[id].arguments.extend(arguments);
+            let mut arguments = self.link_block(scope, id, block, &parse(block.expressions)?)?;
+            arguments.splice(..0, std::mem::take(&mut self.graph[id].arguments));
+            self.graph[id].arguments = arguments;
             // A key with a colon is a module's own name for a provider, which may be any of the caller's.
             if !block.provider_config_key.0.contains(':') {
                 self.providers.insert(self.graph[id].symbol.clone(), block.provider_config_key.0.clone());
@@ -110,11 +109,12 @@ impl Builder<'_> {
         let inputs = self.link_block(scope, call, block, &expressions)?;
         let Some(module) = &block.module else { return Ok(()) };
         let inner = Scope { prefix: &format!("{}module.{}.", scope.prefix, name.0), call: Some(call), module };
-        for input in inputs {
-            let name = Name(input.name.clone());
-            if module.variables.get(&name).is_some_and(|variable| variable.sensitive) {
-                self.secrets.conceal(&decode(expressions.get(&name).and_then(|expression| expression.constant))?);
+        for (name, expression) in &expressions.0 {
+            if module.variables.get(&Name(name.clone())).is_some_and(|variable| variable.sensitive) {
+                self.secrets.conceal(&decode(expression.constant)?);
             }
+        }
+        for input in inputs {
             let id = self.node(inner, NodeKind::Variable(Supply::Caller), &input.name);
             self.graph[id].arguments = vec![Argument { name: "value".into(), ..input }];
         }
@@ -127,7 +127,7 @@ impl Builder<'_> {
         scope: Scope<'_>,
         id: NodeId,
         block: &Block<'_>,
-        expressions: &BTreeMap<Name, Expression<'_>>,
+        expressions: &Expressions<'_>,
     ) -> Result<Vec<Argument>, ReadError> {
         self.graph[id].depends_on = self.dependencies(scope, &block.depends_on);
         let mut each = Vec::new();
@@ -139,8 +139,10 @@ impl Builder<'_> {
             }
         }
         // An argument set to null counts as not written.
-        let written = expressions.iter().filter(|(_, expression)| !expression.is_null);
-        Ok(written.map(|(name, expression)| self.argument(scope, &name.0, expression, &each)).collect())
+        let written = expressions.0.iter().filter(|(_, expression)| !expression.is_null);
+        let mut arguments = Vec::with_capacity(expressions.0.len());
+        arguments.extend(written.map(|(name, expression)| self.argument(scope, name, expression, &each)));
+        Ok(arguments)
     }
 
     fn dependencies(&mut self, scope: Scope<'_>, names: &[Name]) -> Vec<Reference> {
@@ -151,7 +153,7 @@ impl Builder<'_> {
         let mut texts: Vec<&Text> = expression.references.iter().collect();
         texts.sort_unstable();
         texts.dedup();
-        let mut references = Vec::new();
+        let mut references = Vec::with_capacity(texts.len());
         for text in &texts {
             if let Some(reference) = self.reference(scope, text) {
                 references.extend(self.outputs_of(scope, &reference).unwrap_or_else(|| vec![reference]));
@@ -174,24 +176,21 @@ impl Builder<'_> {
 
     fn reference(&mut self, scope: Scope<'_>, text: &str) -> Option<Reference> {
         let segments = segments(text)?;
-        let find = |symbol: Text| self.graph.find(&symbol);
+        let find = |parts: &[&str]| self.graph.find(&parts.concat());
         let prefix = scope.prefix;
         let (target, key, rest) = match segments.as_slice() {
             [("var", _), (name, _), rest @ ..] => (self.variable(scope, name), "", rest),
             [("local", _), (name, _), rest @ ..] => (self.node(scope, NodeKind::Local, name), "", rest),
             [("module", _), (name, key), rest @ ..] => {
-                match rest
-                    .first()
-                    .and_then(|(output, _)| find(format_smolstr!("{prefix}module.{name}.output.{output}")))
-                {
+                match rest.first().and_then(|(output, _)| find(&[prefix, "module.", name, ".output.", output])) {
                     Some(output) => (output, *key, rest.get(1..)?),
-                    None => (find(format_smolstr!("{prefix}module.{name}"))?, *key, rest),
+                    None => (find(&[prefix, "module.", name])?, *key, rest),
                 }
             }
             [("data", _), (kind, _), (name, key), rest @ ..] => {
-                (find(format_smolstr!("{prefix}data.{kind}.{name}"))?, *key, rest)
+                (find(&[prefix, "data.", kind, ".", name])?, *key, rest)
             }
-            [(kind, _), (name, key), rest @ ..] => (find(format_smolstr!("{prefix}{kind}.{name}"))?, *key, rest),
+            [(kind, _), (name, key), rest @ ..] => (find(&[prefix, kind, ".", name])?, *key, rest),
             _ => return None,
         };
         let attribute = rest.first().map(|(name, _)| Text::from(*name));

@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 
 use serde::de::{IgnoredAny, Visitor};
 use serde::{Deserialize, Deserializer};
-use serde_json::value::RawValue;
 
+use super::typed::RawValue;
 use crate::plan::ReadError;
 use crate::value::Text;
 
-pub type Raw<'a> = Option<&'a RawValue>;
+pub type Raw<'a> = Option<RawValue<'a>>;
 
 /// A string that is stored inline when it is short.
 #[derive(Default, PartialEq, Eq, PartialOrd, Ord)]

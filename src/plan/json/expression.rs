@@ -20,7 +20,43 @@ pub struct Expression<'a> {
 }
 
 pub fn parse<'a, T: Deserialize<'a> + Default>(raw: Raw<'a>) -> Result<T, ReadError> {
-    raw.map_or_else(|| Ok(T::default()), |raw| serde_json::from_str(raw.get()).map_err(|_| ReadError::BadValue))
+    raw.map_or_else(
+        || Ok(T::default()),
+        |raw| super::typed::read(raw.get()).map(|(value, _)| value).ok_or(ReadError::BadValue),
+    )
+}
+
+/// A block's expressions by argument.
+#[derive(Default)]
+pub struct Expressions<'a>(pub Vec<(Text, Expression<'a>)>);
+
+impl<'de> Deserialize<'de> for Expressions<'de> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_map(Expressions(Vec::with_capacity(16)))
+    }
+}
+
+impl<'de> Visitor<'de> for Expressions<'de> {
+    type Value = Self;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("expressions")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(mut self, mut members: A) -> Result<Self, A::Error> {
+        while let Some((Name(name), expression)) = members.next_entry()? {
+            self.0.push((name, expression));
+        }
+        Ok(self)
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(field_identifier, rename_all = "snake_case")]
+enum Member {
+    ConstantValue,
+    #[serde(other)]
+    Other,
 }
 
 impl Expression<'_> {
@@ -64,9 +100,9 @@ impl<'de> Visitor<'de> for Expression<'de> {
 
     fn visit_map<A: MapAccess<'de>>(mut self, mut members: A) -> Result<Self, A::Error> {
         let mut is_empty = true;
-        while let Some(Name(key)) = members.next_key()? {
+        while let Some(member) = members.next_key()? {
             is_empty = false;
-            if key == "constant_value" {
+            if let Member::ConstantValue = member {
                 self.constant = members.next_value()?;
                 self.is_null = self.constant.is_none();
             } else {
@@ -86,7 +122,7 @@ impl<'de> Visitor<'de> for Expression<'de> {
         Ok(self)
     }
 
-    fn visit_u64<E>(self, _: u64) -> Result<Self, E> {
+    fn visit_f64<E>(self, _: f64) -> Result<Self, E> {
         Ok(self)
     }
 }

@@ -5,47 +5,53 @@ mod document;
 mod expression;
 mod objects;
 mod resources;
+mod typed;
 
-use std::sync::Arc;
-
+use serde::de::IgnoredAny;
 use serde_json::error::Category;
 
 use super::ReadError;
 use crate::model::{Model, OutputChange, PlanInfo, Tool};
-use crate::value::{Address, Secrets, Text, Value};
+use crate::value::{Address, JsonCursor, Secrets, Text, Value};
 use document::{Document, Raw};
 use objects::{Objects, decode, decode_after};
 
 /// The text holds one document or several in a row.
-pub fn read(text: String, secrets: &mut Secrets) -> Result<Vec<Model>, ReadError> {
-    let source = Arc::new(text);
-    let (mut documents, mut models) = (serde_json::Deserializer::from_str(&source).into_iter(), Vec::new());
+pub fn read(text: &str, secrets: &mut Secrets) -> Result<Vec<Model>, ReadError> {
+    let (mut rest, mut models) = (text, Vec::new());
     // A wrapper or a code fence may go on after the last document.
-    while source.get(documents.byte_offset()..).is_some_and(|rest| rest.trim_start().starts_with('{'))
-        && let Some(document) = documents.next()
-    {
-        models.push(lower(&document.map_err(without_quotes)?, &source, secrets)?);
+    while rest.trim_start().starts_with('{') {
+        let (document, after) = typed::read(rest.trim_start()).ok_or_else(|| fault(text))?;
+        models.push(lower(&document, secrets)?);
+        rest = after;
     }
     if models.is_empty() { Err(ReadError::OtherJson) } else { Ok(models) }
 }
 
-/// serde's own messages quote the input.
-fn without_quotes(error: serde_json::Error) -> ReadError {
-    let (line, column) = (error.line(), error.column());
-    match error.classify() {
-        Category::Eof => ReadError::CutOffJson { line, column },
-        Category::Syntax if error.to_string().starts_with("recursion limit") => ReadError::BadValue,
-        Category::Data => ReadError::OtherJson,
-        Category::Syntax | Category::Io => ReadError::InvalidJson { line, column },
+/// Why a text could not be read. serde's own messages quote the input.
+fn fault(text: &str) -> ReadError {
+    let mut documents = serde_json::Deserializer::from_str(text).into_iter::<IgnoredAny>();
+    while text.get(documents.byte_offset()..).is_some_and(|rest| rest.trim_start().starts_with('{'))
+        && let Some(document) = documents.next()
+    {
+        if let Err(error) = document {
+            let (line, column) = (error.line(), error.column());
+            return match error.classify() {
+                Category::Eof => ReadError::CutOffJson { line, column },
+                _ => ReadError::InvalidJson { line, column },
+            };
+        }
     }
+    let first = JsonCursor::new(text).skip().unwrap_or_default();
+    if Value::from_json(first).is_none() { ReadError::BadValue } else { ReadError::OtherJson }
 }
 
-fn lower(document: &Document<'_>, source: &Arc<String>, secrets: &mut Secrets) -> Result<Model, ReadError> {
+fn lower(document: &Document<'_>, secrets: &mut Secrets) -> Result<Model, ReadError> {
     document.must_be_a_plan()?;
     let variables = variables(document, secrets)?;
     let outputs = outputs(document, secrets)?;
     let (graph, providers) = configuration::lower(document, secrets)?;
-    let mut objects = Objects::new(source, secrets);
+    let mut objects = Objects::new(secrets);
     let mut instances = resources::lower(document, &mut objects)?;
     let copies = objects.finish();
     for instance in &mut instances {

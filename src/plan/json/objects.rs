@@ -1,6 +1,5 @@
 //! Decodes the objects in plan JSON, at once where they hold secrets and otherwise on first use.
 
-use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
 use super::document::{Change, Raw};
@@ -14,7 +13,8 @@ pub fn decode(raw: Raw<'_>) -> Result<Value, ReadError> {
 
 /// A mask that marks nothing is not worth decoding.
 fn marking(mask: Raw<'_>) -> Raw<'_> {
-    mask.filter(|mask| mask.get().as_bytes().array_windows().any(|word| word == b"true"))
+    let is_true = |text: &str, at: usize| text.get(at.saturating_sub(2)..).is_some_and(|word| word.starts_with("true"));
+    mask.filter(|mask| memchr::memchr_iter(b'u', mask.get().as_bytes()).any(|at| is_true(mask.get(), at)))
 }
 
 /// The new side of a change, with its unknown parts filled in.
@@ -30,7 +30,10 @@ fn with_unknowns(value: &Value, mask: &Value) -> Value {
         Value::Map(marks) => {
             let none = Map::default();
             let known = value.as_map().unwrap_or(&none);
-            Value::map(known.keys_of_both(marks).map(|key| (key.clone(), with_unknowns(value.get(key), mask.get(key)))))
+            let members = known.beside(marks).map(|(key, member, mark)| (key.clone(), with_unknowns(member, mark)));
+            let mut entries = Vec::with_capacity(known.len() + marks.len());
+            entries.extend(members);
+            Value::Map(entries.into())
         }
         _ => Value::list((0..value.items().len().max(mask.items().len())).map(|index| {
             let [item, mark] = [value, mask].map(|list| list.items().get(index).unwrap_or(Value::null()));
@@ -41,20 +44,21 @@ fn with_unknowns(value: &Value, mask: &Value) -> Value {
 
 /// Makes the values of one plan. None may be used before [`Objects::finish`], when every secret is known.
 pub struct Objects<'a> {
-    source: &'a Arc<String>,
     copies: Arc<OnceLock<Arc<Copies>>>,
     paths: masking::SensitivePaths,
     reader: JsonReader<'a>,
+    /// The text of the last resting object. The two sides of a no-op share it.
+    latest: Arc<str>,
     secrets: &'a mut Secrets,
 }
 
 impl<'a> Objects<'a> {
-    pub fn new(source: &'a Arc<String>, secrets: &'a mut Secrets) -> Self {
+    pub fn new(secrets: &'a mut Secrets) -> Self {
         Objects {
-            source,
+            latest: Arc::default(),
             copies: Arc::default(),
             paths: masking::SensitivePaths::default(),
-            reader: JsonReader::default(),
+            reader: JsonReader::sharing(),
             secrets,
         }
     }
@@ -80,8 +84,12 @@ impl<'a> Objects<'a> {
             let object = self.decode(raw).map(|object| self.masked(address, object, &masks))?;
             return Ok(self.later(move || object));
         }
-        let (source, range) = (Arc::clone(self.source), self.range_of(text));
-        Ok(self.later(move || source.get(range).and_then(Value::from_json).unwrap_or_else(Value::opaque)))
+        // A plan gives each object four or five times, so a copy lets most of the input's memory go.
+        if *self.latest != *text {
+            self.latest = text.into();
+        }
+        let text = Arc::clone(&self.latest);
+        Ok(self.later(move || Value::from_json(&text).unwrap_or_else(Value::opaque)))
     }
 
     fn decode(&mut self, raw: Raw<'a>) -> Result<Value, ReadError> {
@@ -97,11 +105,5 @@ impl<'a> Objects<'a> {
     fn later(&self, object: impl FnOnce() -> Value + Send + 'static) -> Lazy {
         let copies = Arc::clone(&self.copies);
         Lazy::later(move || copies.get().map_or_else(Value::opaque, |copies| copies.hide(object())))
-    }
-
-    /// Where a slice of the source lies in it.
-    fn range_of(&self, slice: &str) -> Range<usize> {
-        let start = slice.as_ptr().addr().saturating_sub(self.source.as_ptr().addr());
-        start..start + slice.len()
     }
 }

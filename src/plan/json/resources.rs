@@ -1,17 +1,19 @@
 //! Joins the changes, the drift and the prior state into one instance for each object.
 
 use rustc_hash::FxHashMap;
-use serde_json::value::RawValue;
 
 use super::document::{Change, Document, Name, ResourceChange, StateModule, StateResource};
 use super::objects::{Objects, decode};
 use super::parse_address;
+use super::typed::RawValue;
 use crate::model::{Action, Drift, Instance, Planned, Reason};
 use crate::plan::ReadError;
 use crate::value::{Address, AttrPath, Key, Step, Text, Value};
 
 pub fn lower<'a>(document: &Document<'a>, objects: &mut Objects<'a>) -> Result<Vec<Instance>, ReadError> {
-    let mut entries = Entries::default();
+    let (mut entries, count) = (Entries::default(), document.resource_changes.as_ref().map_or(0, Vec::len));
+    entries.instances.reserve(count);
+    entries.live.reserve(count);
     for (entry, change) in document.resource_changes.iter().flatten().enumerate() {
         let address = parse_address(&change.address.0, entry)?;
         let planned = planned(&address, change, objects)?;

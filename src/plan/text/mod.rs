@@ -34,7 +34,7 @@ pub fn read(text: &str, secrets: &mut Secrets) -> Result<Vec<Model>, ReadError> 
         if reader.plans.is_empty()
             && let Some(json) = wrapping::embedded_json(&unit.lines)
         {
-            let mut models = super::json::read(json, secrets)?;
+            let mut models = super::json::read(&json, secrets)?;
             models
                 .iter_mut()
                 .flat_map(|model| &mut model.plan)

@@ -64,7 +64,9 @@ pub fn blocks<'a>(changes: &'a [Change], shared_tags: &[SharedTags<'a>]) -> Vec<
     for (change, parent) in changes.iter().filter_map(|change| Some((change, change.follows.as_deref()?))) {
         *parents.entry(parent).or_default() |= change.attributes.iter().any(|own| own.predicted.is_some());
     }
-    let (mut blocks, mut positions) = (Vec::<Block>::new(), FxHashMap::default());
+    let mut blocks = Vec::<Block>::with_capacity(changes.len());
+    // Growing would hash every diff again.
+    let mut positions = FxHashMap::with_capacity_and_hasher(changes.len(), Default::default());
     let mut ancestors: Vec<&Change> = Vec::new();
     for change in changes {
         while ancestors.last().is_some_and(|last| Some(&last.address) != change.follows.as_ref()) {

@@ -39,6 +39,7 @@ pub struct Copies {
     /// The lengths of the needles that start with these bytes, shortest first.
     lengths: FxHashMap<[u8; MIN_LENGTH], Vec<usize>>,
     filter: Vec<u64>,
+    shortest: Option<usize>,
     collections: FxHashMap<Value, u64>,
 }
 
@@ -62,6 +63,7 @@ impl Copies {
             return;
         }
         self.needles.insert(bytes.into(), (token, form));
+        self.shortest = Some(self.shortest.map_or(bytes.len(), |shortest| shortest.min(bytes.len())));
         let lengths = self.lengths.entry(*first).or_default();
         if let Err(place) = lengths.binary_search(&bytes.len()) {
             lengths.insert(place, bytes.len());
@@ -80,11 +82,10 @@ impl Copies {
     /// The copies in a text, in order. Overlapping ones are joined.
     fn find(&self, text: &str) -> Vec<Hit> {
         let (bytes, mut hits) = (text.as_bytes(), Vec::<Hit>::new());
-        if self.needles.is_empty() {
-            return hits;
-        }
+        let last_start = self.shortest.and_then(|shortest| bytes.len().checked_sub(shortest));
+        let Some(starts) = last_start.and_then(|last| bytes.get(..last + MIN_LENGTH)) else { return hits };
         let mut budget = 256 * bytes.len() + (1 << 16);
-        for (start, first) in bytes.array_windows().enumerate().filter(|(_, first)| self.passes_filter(first, 0)) {
+        for (start, first) in starts.array_windows().enumerate().filter(|(_, first)| self.passes_filter(first, 0)) {
             let lengths = self.lengths.get(first).map_or(&[][..], Vec::as_slice);
             let covered = hits.last().map_or(0, |hit| hit.range.end);
             let fitting = lengths.iter().take(lengths.partition_point(|length| start + length <= bytes.len()));

@@ -1,0 +1,197 @@
+//! A place in JSON text, and the steps from one token to the next.
+
+use wide::u8x16;
+
+const BLOCK: usize = 64;
+
+#[derive(Default)]
+pub struct JsonCursor<'a> {
+    rest: &'a str,
+    unescaped: String,
+}
+
+impl<'a> JsonCursor<'a> {
+    pub fn new(text: &'a str) -> Self {
+        JsonCursor { rest: text, unescaped: String::new() }
+    }
+
+    pub fn rest(&self) -> &'a str {
+        self.rest
+    }
+
+    pub fn resume_at(&mut self, text: &'a str) {
+        self.rest = text;
+    }
+
+    /// The first byte of the next token.
+    #[inline]
+    pub fn peek(&mut self) -> Option<u8> {
+        if self.rest.bytes().next()? <= b' ' {
+            self.rest = self.rest.trim_ascii_start();
+        }
+        self.rest.bytes().next()
+    }
+
+    #[inline]
+    pub fn eat(&mut self, mark: u8) -> bool {
+        self.peek() == Some(mark) && self.take(1).is_some()
+    }
+
+    #[inline]
+    fn take(&mut self, length: usize) -> Option<&'a str> {
+        let (taken, rest) = self.rest.split_at_checked(length)?;
+        self.rest = rest;
+        Some(taken)
+    }
+
+    /// Whether a list or an object has another element. `None` where the comma is missing.
+    #[inline]
+    pub fn has_next(&mut self, close: u8, is_first: bool) -> Option<bool> {
+        if self.eat(close) { Some(false) } else { (is_first || self.eat(b',')).then_some(true) }
+    }
+
+    /// A number, `true`, `false` or `null`, or any other word that stands where one should.
+    #[inline]
+    pub fn word(&mut self) -> Option<&'a str> {
+        let is_part = |byte: &u8| byte.is_ascii_alphanumeric() || matches!(byte, b'+' | b'-' | b'.');
+        self.take(self.rest.bytes().take_while(is_part).count()).filter(|word| !word.is_empty())
+    }
+
+    #[inline]
+    pub fn string(&mut self) -> Option<&str> {
+        self.eat(b'"').then_some(())?;
+        let plain = self.take(quote_or_backslash(self.rest)?)?;
+        if self.eat(b'"') { Some(plain) } else { self.rest_of_escaped(plain) }
+    }
+
+    fn rest_of_escaped(&mut self, start: &str) -> Option<&str> {
+        start.clone_into(&mut self.unescaped);
+        while !self.eat(b'"') {
+            let (character, length) = escape(self.rest)?;
+            self.take(length)?;
+            let plain = self.take(quote_or_backslash(self.rest)?)?;
+            self.unescaped.push(character);
+            self.unescaped.push_str(plain);
+        }
+        Some(&self.unescaped)
+    }
+
+    /// Passes over one value and gives its text. Of a list or an object, it checks only that it ends.
+    pub fn skip(&mut self) -> Option<&'a str> {
+        let (first, start) = (self.peek()?, self.rest);
+        match first {
+            b'{' | b'[' => self.take(collection_length(start.as_bytes())?),
+            b'"' => self.string().map(drop).and_then(|()| start.get(..start.len() - self.rest.len())),
+            _ => self.word(),
+        }
+    }
+}
+
+/// Where a string ends or has an escape.
+#[inline]
+pub fn quote_or_backslash(text: &str) -> Option<usize> {
+    let (chunks, tail) = text.as_bytes().as_chunks::<16>();
+    for (index, chunk) in chunks.iter().enumerate() {
+        let bytes = u8x16::from_array(*chunk);
+        let found = (bytes.simd_eq(u8x16::splat(b'"')) | bytes.simd_eq(u8x16::splat(b'\\'))).to_bitmask();
+        if found != 0 {
+            return Some(index * 16 + found.trailing_zeros() as usize);
+        }
+    }
+    tail.iter().position(|byte| matches!(byte, b'"' | b'\\')).map(|at| chunks.len() * 16 + at)
+}
+
+/// Most of a plan is passed over, so this looks at a block of bytes at a time, with one bit for each.
+fn collection_length(bytes: &[u8]) -> Option<usize> {
+    let (mut depth, mut in_string, mut starts_escaped) = (0_usize, false, false);
+    let mut padded = [b' '; BLOCK];
+    for (index, chunk) in bytes.chunks(BLOCK).enumerate() {
+        let block = chunk.first_chunk().unwrap_or_else(|| {
+            padded.iter_mut().zip(chunk).for_each(|(place, byte)| *place = *byte);
+            &padded
+        });
+        let [quotes, mut backslashes, opens, closes] = marks(block);
+
+        let mut escaped = u64::from(std::mem::take(&mut starts_escaped));
+        backslashes &= !escaped;
+        while backslashes != 0 {
+            let first = backslashes & backslashes.wrapping_neg();
+            starts_escaped = first << 1 == 0;
+            escaped |= first << 1;
+            backslashes &= !(first | first << 1);
+        }
+        // After these shifts a bit is set where an odd number of quotes stands up to it.
+        let odd = [1, 2, 4, 8, 16, 32].into_iter().fold(quotes & !escaped, |bits, shift| bits ^ bits << shift);
+        let strings = if in_string { !odd } else { odd };
+        in_string = strings >> (BLOCK - 1) == 1;
+
+        let mut brackets = (opens | closes) & !strings;
+        while brackets != 0 {
+            let at = brackets.trailing_zeros();
+            depth = (depth + 2 * (opens >> at & 1) as usize).checked_sub(1)?;
+            if depth == 0 {
+                return Some(index * BLOCK + at as usize + 1);
+            }
+            brackets &= brackets - 1;
+        }
+    }
+    None
+}
+
+/// The places of quotes, backslashes, opening brackets and closing brackets.
+#[inline]
+fn marks(block: &[u8; BLOCK]) -> [u64; 4] {
+    let mut marks = [0; 4];
+    for (index, chunk) in block.as_chunks::<16>().0.iter().enumerate() {
+        let bytes = u8x16::from_array(*chunk);
+        // One bit tells a square bracket from a brace.
+        let braces = bytes | u8x16::splat(0x20);
+        for (mark, (among, byte)) in
+            marks.iter_mut().zip([(bytes, b'"'), (bytes, b'\\'), (braces, b'{'), (braces, b'}')])
+        {
+            *mark |= u64::from(among.simd_eq(u8x16::splat(byte)).to_bitmask()) << (index * 16);
+        }
+    }
+    marks
+}
+
+/// The character that the escape at the start of the text stands for, and the escape's length.
+#[inline]
+fn escape(text: &str) -> Option<(char, usize)> {
+    let character = match text.as_bytes().get(1)? {
+        b'u' => {
+            // A character outside the first plane takes two escapes.
+            let decoded = |length| serde_json::from_str(&format!("\"{}\"", text.get(..length)?)).ok();
+            return [6, 12].into_iter().find_map(|length| Some((decoded(length)?, length)));
+        }
+        b'n' => '\n',
+        b'r' => '\r',
+        b't' => '\t',
+        b'b' => '\x08',
+        b'f' => '\x0c',
+        &byte @ (b'"' | b'\\' | b'/') => byte.into(),
+        _ => return None,
+    };
+    Some((character, 2))
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::{Config, RngSeed};
+    use serde_json::json;
+
+    use super::JsonCursor;
+
+    proptest! {
+        #![proptest_config(Config { cases: 2000, rng_seed: RngSeed::Fixed(3), failure_persistence: None, ..Config::default() })]
+
+        #[test]
+        fn skips_exactly_one_value_wherever_the_blocks_fall(texts in prop::collection::vec(r#"["\\{}\[\]é a]{0,70}"#, 0..5)) {
+            let value = texts.iter().fold(json!([]), |inner, text| json!([text, {text: inner}, 1])).to_string();
+            let followed = format!("{value}]}}\"");
+            prop_assert_eq!(JsonCursor::new(&followed).skip(), Some(value.as_str()));
+            prop_assert_eq!(JsonCursor::new(&value[..value.len() - 1]).skip(), None);
+        }
+    }
+}
