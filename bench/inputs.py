@@ -261,7 +261,35 @@ resource "aws_iam_role_policy_attachment" "a{n}" {{
 """
 
 
+def traps(n: int) -> str:
+    """One fault each for the other rules that have a fix."""
+    return f"""
+resource "aws_iam_role" "r{n}" {{
+  name = "role-{n}"
+}}
+resource "aws_iam_policy_attachment" "exclusive{n}" {{
+  name       = "exclusive-{n}"
+  roles      = [aws_iam_role.r{n}.name]
+  policy_arn = "{ACCOUNT}:policy/policy-{n}"
+}}
+resource "aws_iam_policy" "p{n}" {{
+  name = "own-{n}"
+  tags = {{ At = timestamp() }}
+}}
+data "aws_iam_role" "r{n}" {{
+  name = "role-{n}"
+}}
+resource "aws_iam_role_policy_attachment" "keys{n}" {{
+  for_each   = toset([aws_iam_policy.p{n}.arn])
+  role       = data.aws_iam_role.r{n}.name
+  policy_arn = each.value
+}}
+"""
+
+
 def config(shape: str, size: int) -> dict[str, str]:
+    if shape == "traps":
+        return {"main.tf": "".join(map(traps, range(size)))}
     if shape == "fights":
         return {"main.tf": "".join(fighting_role(f'"role-{n}"', f"r{n}") + attaching(f"r{n}", n) for n in range(size))}
     if shape == "one-role":

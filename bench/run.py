@@ -31,7 +31,9 @@ GROWTH = [
     ("`check`, claims on one role", "one-role", 1000, ["check", "."]),
     ("`check`, locals in a chain", "locals", 2000, ["check", "."]),
     ("`check`, calls of one module", "modules", 1000, ["check", "."]),
+    ("`check`, sets of four other faults", "traps", 300, ["check", "."]),
     ("`fix --diff`, roles with two owners", "fights", 200, ["fix", "--diff", "."]),
+    ("`fix --diff --unsafe`, sets of four other faults", "traps", 100, ["fix", "--diff", "--unsafe", "."]),
 ]
 
 

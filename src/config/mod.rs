@@ -27,6 +27,7 @@ pub use discover::Target;
 pub use inputs::{Inputs, VariableFlag};
 pub use load::{Loader, is_config_name};
 pub use module::{Module, ParsedFile, block_type};
+pub use references::split_reference;
 pub use saved::unpack_saved;
 pub use tree::Tree;
 

@@ -20,6 +20,14 @@ pub(super) fn resolve<'a>(module: &Module, root: &str, steps: &'a [Step]) -> Opt
     Some((module.find(kind, resource_type, name(taken - 1)?)?, steps.get(taken..)?))
 }
 
+/// The name that a reference starts with, such as `data.aws_vpc.main` or `each.value`, and the steps after it.
+pub fn split_reference(expr: &Expr) -> Option<(String, &[Step])> {
+    let (root, steps) = expr.as_reference()?;
+    let (named, rest) = steps.split_at_checked(if matches!(root, "data" | "ephemeral") { 2 } else { 1 })?;
+    let parts: Option<Vec<&str>> = std::iter::once(Some(root)).chain(named.iter().map(Step::as_attribute)).collect();
+    Some((parts?.join("."), rest))
+}
+
 /// `.name` or `["name"]`.
 pub(super) fn step_name(step: &Step) -> Option<&str> {
     match &step.kind {

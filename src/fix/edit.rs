@@ -113,8 +113,9 @@ impl Fix {
         let span = site.block.span;
         let text = site.file(span).map_or("", |file| &file.text);
         let mut at = line_start(text, span.range().start);
-        let comments = site.module.files.iter().flat_map(|file| &file.comments).filter(|it| it.file == span.file);
-        for comment in comments.rev().skip_while(|comment| comment.start > span.start) {
+        let file = site.module.files.iter().find(|file| file.source.id == span.file);
+        let comments = file.map_or(&[][..], |file| &file.comments);
+        for comment in comments.iter().take(comments.partition_point(|comment| comment.start <= span.start)).rev() {
             let (before, after) = around(site, *comment);
             if !before.trim().is_empty() || comment.range().end + after.len() != at {
                 break;
@@ -186,14 +187,14 @@ impl Fix {
         let words = wish.split(|c: char| !c.is_alphanumeric() && c != '-').filter(|word| !word.is_empty());
         let stem =
             Some(words.collect::<Vec<_>>().join("_")).filter(|stem| is_identifier(stem)).unwrap_or("this".into());
-        let is_about_state = |it: &Site| matches!(it.block.kind.text.as_str(), "moved" | "removed" | "import");
+        let is_about_state = |block: &Block| matches!(block.kind.text.as_str(), "moved" | "removed" | "import");
         let is_taken = |name: &String| {
             let name = format!("{kind}.{name}");
             let (symbol, model) = (site.symbol(&name), site.cx.model);
             self.new_names.contains(&symbol.as_str().into())
                 || model.graph.find(&symbol).is_some()
                 || !model.of_block(&symbol).is_empty()
-                || site.siblings().filter(is_about_state).any(|it| !it.uses_in_block(&name).is_empty())
+                || site.module.blocks_using(&name).any(is_about_state)
         };
         let mut names = std::iter::once(stem.clone()).chain((2..).map(|number| format!("{stem}_{number}")));
         let name = names.find(|name| !is_taken(name)).unwrap_or_default();

@@ -5,8 +5,9 @@ use aho_corasick::{AhoCorasick, MatchKind};
 use crate::model::Model;
 use crate::source::Sources;
 use crate::syntax::{self, ExprKind};
+use crate::value::Secrets;
 
-const MASK: &str = "(sensitive value)";
+const MASK: &str = Secrets::PLACEHOLDER;
 /// A shorter number would hide every count and port.
 const MIN_DIGITS: usize = 4;
 

@@ -9,10 +9,11 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use rayon::prelude::*;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::callers::Callers;
 use super::intent::rewrite;
+use super::splice::Splice;
 use super::survey::{Identity, Load, Proposal, Survey};
 use super::{Fix, Safety};
 use crate::analysis::{Finding, RuleId};
@@ -93,6 +94,10 @@ pub fn run(job: &Job, plan: Option<Model>) -> Result<Outcome, config::Error> {
     Ok(session.finish(refused))
 }
 
+fn splices(proposal: &Proposal) -> Vec<&Splice> {
+    proposal.fix.edits.iter().map(|edit| &edit.splice).collect()
+}
+
 impl<'a> Session<'a> {
     fn survey(&mut self, files: &Overlay, roots: &[usize]) -> Result<Vec<Survey>, config::Error> {
         let (job, loader) = (self.job, Loader::new(files, self.job.sources));
@@ -132,26 +137,25 @@ impl<'a> Session<'a> {
         let alike =
             self.proposals().filter(is_open).filter(|(of, it)| *of == root && it.finding.rule == first.finding.rule);
         let batch = alike.map(|(_, proposal)| proposal).filter(is_independent).take(most);
-        Some(
-            batch.map(|proposal| Candidate { root, proposal: proposal.clone(), twins: self.twins(proposal) }).collect(),
-        )
+        let mut by_splices: FxHashMap<_, Vec<_>> = FxHashMap::default();
+        for (of, proposal) in self.proposals().filter(|(_, it)| self.is_allowed(&it.fix)) {
+            by_splices.entry(splices(proposal)).or_default().push((of, proposal));
+        }
+        let candidate = |proposal: &Proposal| {
+            let alike = by_splices.get(&splices(proposal)).into_iter().flatten();
+            let twins = alike.filter(|(_, other)| self.edit_the_same_files(proposal, other));
+            Candidate { root, proposal: proposal.clone(), twins: twins.map(|&(of, twin)| (of, twin.clone())).collect() }
+        };
+        Some(batch.map(candidate).collect())
     }
 
     fn resolved(&self, path: &Path) -> PathBuf {
         self.job.files.resolve(path).unwrap_or_else(|_| path.to_owned())
     }
 
-    fn twins(&self, proposal: &Proposal) -> Vec<(usize, Proposal)> {
-        let ours = &proposal.fix.edits;
-        let same = self.proposals().filter(|(_, other)| {
-            other.fix.edits.len() == ours.len()
-                && self.is_allowed(&other.fix)
-                && ours
-                    .iter()
-                    .zip(&other.fix.edits)
-                    .all(|(a, b)| a.splice == b.splice && self.resolved(&a.file.path) == self.resolved(&b.file.path))
-        });
-        same.map(|(root, other)| (root, other.clone())).collect()
+    fn edit_the_same_files(&self, one: &Proposal, other: &Proposal) -> bool {
+        let mut paths = one.fix.edits.iter().zip(&other.fix.edits).map(|(a, b)| (&a.file.path, &b.file.path));
+        paths.all(|(a, b)| a == b || self.resolved(a) == self.resolved(b))
     }
 
     /// The error is a sentence for the user.
@@ -177,10 +181,8 @@ impl<'a> Session<'a> {
             let Some(before) = self.surveys.get(root) else { continue };
             let twins = batch.iter().flat_map(|candidate| &candidate.twins);
             let fixed: Vec<&Proposal> = twins.filter(|(of, _)| *of == root).map(|(_, twin)| twin).collect();
-            let comes_back = |it: &Proposal| {
-                !it.fix.is_manual()
-                    && fixed.iter().any(|fixed| it.identity == fixed.identity && it.fix.summary == fixed.fix.summary)
-            };
+            let made: FxHashSet<_> = fixed.iter().map(|fixed| (&fixed.identity, &fixed.fix.summary)).collect();
+            let comes_back = |it: &Proposal| !it.fix.is_manual() && made.contains(&(&it.identity, &it.fix.summary));
             if before.health.syntax_errors > 0 {
                 return Err("The config has a syntax error, so whyplan cannot see all that the edit affects.".into());
             } else if let Some(objection) = after.health.objection(&before.health, &fixed) {
@@ -202,13 +204,14 @@ impl<'a> Session<'a> {
 
     /// Every call that loads an edited file must have asked for the same edit, or have no use for the edited blocks.
     fn check_callers(&self, fix: &Fix, twins: &[(usize, Proposal)]) -> Result<(), String> {
+        let asked: FxHashSet<_> =
+            twins.iter().flat_map(|(root, twin)| twin.calls.iter().map(|call| (*root, call))).collect();
         for path in &BTreeSet::from_iter(fix.edits.iter().map(|edit| self.resolved(&edit.file.path))) {
             let edits: Vec<_> = fix.edits.iter().filter(|edit| self.resolved(&edit.file.path) == *path).collect();
             for ((root, survey), (dir, _)) in self.surveys.iter().enumerate().zip(self.job.roots) {
                 let agrees = |load: &Load| {
                     let is_idle = |Range { start, end }| load.idle.iter().any(|it| it.start <= start && end <= it.end);
-                    twins.iter().any(|(of, twin)| *of == root && twin.calls.contains(&load.call))
-                        || edits.iter().all(|edit| is_idle(edit.splice.range.clone()))
+                    asked.contains(&(root, &load.call)) || edits.iter().all(|edit| is_idle(edit.splice.range.clone()))
                 };
                 if let Some(Load { call, .. }) = survey.loaded.get(path).into_iter().flatten().find(|it| !agrees(it)) {
                     let caller = if call.is_empty() { "the root module".to_owned() } else { format!("`{call}`") };
@@ -227,24 +230,28 @@ impl<'a> Session<'a> {
         Ok(())
     }
 
-    /// Whether a finding without a rewrite comes from the plan alone, and is about a block that was fixed since.
-    fn is_outdated(&self, root: usize, Proposal { identity, fix, .. }: &Proposal) -> bool {
-        let mut in_config = self.surveys.get(root).into_iter().flat_map(|survey| &survey.health.findings);
-        fix.edits.is_empty()
-            && self.outcome.applied.iter().any(|fixed| fixed.identity.has_same_subject(identity))
-            && !in_config.any(|(other, _)| other == identity)
-    }
-
     fn finish(self, refused: Vec<(usize, Proposal)>) -> Outcome {
         let mut left: Vec<Proposal> = Vec::new();
+        let refused: FxHashMap<_, _> = refused.iter().rev().map(|(root, it)| ((*root, &it.identity), it)).collect();
+        let fixed: FxHashSet<_> = self.outcome.applied.iter().map(|fixed| fixed.identity.subject()).collect();
+        let of_survey = |(root, survey): (usize, &'_ Survey)| -> Vec<(usize, Identity)> {
+            survey.health.findings.iter().map(|(identity, _)| (root, identity.clone())).collect()
+        };
+        let in_config: FxHashSet<_> = self.surveys.iter().enumerate().flat_map(of_survey).collect();
+        // A finding without a rewrite that comes from the plan alone, and is about a block that was fixed since.
+        let is_outdated = |root, Proposal { identity, fix, .. }: &Proposal| {
+            fix.edits.is_empty()
+                && fixed.contains(&identity.subject())
+                && !in_config.contains(&(root, identity.clone()))
+        };
         let mut places = FxHashSet::default();
-        for (root, proposal) in self.proposals() {
-            let mut proposal = proposal.clone();
-            match refused.iter().find(|(of, it)| *of == root && it.identity == proposal.identity) {
-                Some((_, earlier)) => proposal.fix.safety = earlier.fix.safety.clone(),
+        for (root, original) in self.proposals() {
+            let mut proposal = original.clone();
+            match refused.get(&(root, &original.identity)) {
+                Some(earlier) => proposal.fix.safety = earlier.fix.safety.clone(),
                 // A plan's finding outlives its fix, and a twin's refusal is told once.
                 None if self.settled.contains(&(root, proposal.identity.clone())) => continue,
-                None if self.is_outdated(root, &proposal) => continue,
+                None if is_outdated(root, original) => continue,
                 None => {}
             }
             let span = proposal.finding.parties.first().and_then(|party| party.span);

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::analysis::{Analysis, Party};
 use crate::catalog;
-use crate::config::{Module, Tree};
+use crate::config::{Module, Tree, split_reference};
 use crate::model::{InstanceId, Model, NodeId};
 use crate::source::{SourceFile, Span};
 use crate::syntax::{Attribute, Block, Expr, ExprKind, Step};
@@ -152,7 +152,10 @@ impl<'a> Site<'a> {
 
     /// Every reference to a name in this module, those in `depends_on`, `moved` and `import` included.
     pub fn uses(self, name: &str) -> Vec<Use<'a>> {
-        self.siblings().flat_map(|site| site.uses_in_block(name)).collect()
+        self.module
+            .blocks_using(name)
+            .flat_map(|block| Site { block, local: None, ..self }.uses_in_block(name))
+            .collect()
     }
 
     pub fn uses_in_block(self, name: &str) -> Vec<Use<'a>> {
@@ -168,12 +171,4 @@ impl<'a> Site<'a> {
         });
         uses
     }
-}
-
-/// The name that a reference starts with, such as `data.aws_vpc.main` or `each.value`, and the steps after it.
-pub fn split_reference(expr: &Expr) -> Option<(String, &[Step])> {
-    let (root, steps) = expr.as_reference()?;
-    let (named, rest) = steps.split_at_checked(if matches!(root, "data" | "ephemeral") { 2 } else { 1 })?;
-    let parts: Option<Vec<&str>> = std::iter::once(Some(root)).chain(named.iter().map(Step::as_attribute)).collect();
-    Some((parts?.join("."), rest))
 }

@@ -15,6 +15,7 @@ pub struct Splice {
 /// The file's new text, or `None` if edits overlap or the result does not parse.
 pub fn apply(file: &SourceFile, mut splices: Vec<Splice>) -> Option<String> {
     let document = syntax::parse(file);
+    splices.sort_by_key(|splice| (splice.range.start, splice.range.end));
     let swallowed = document.comments.iter().filter_map(|&span| rescue(file, span.range(), &splices));
     splices.splice(..0, swallowed.collect::<Vec<_>>());
     splices.sort_by_key(|splice| (splice.range.start, splice.range.end));
@@ -30,9 +31,12 @@ pub fn line_start(text: &str, at: usize) -> usize {
     text.get(..at).and_then(|before| before.rfind('\n')).map_or(0, |end| end + 1)
 }
 
-/// A comment inside replaced code moves to the line above it, unless new code has taken it along.
+/// A comment inside replaced code moves to the line above it, unless new code has taken it along. The splices are sorted.
 fn rescue(file: &SourceFile, comment: Range<usize>, splices: &[Splice]) -> Option<Splice> {
-    let covering = |at: usize| splices.iter().find(|splice| splice.range.start < at && at < splice.range.end);
+    let covering = |at: usize| {
+        let last_before = splices.partition_point(|splice| splice.range.start < at).checked_sub(1)?;
+        splices.get(last_before).filter(|splice| at < splice.range.end)
+    };
     let mut at = covering(comment.start + 1)?.range.start;
     let comment = file.text.get(comment)?;
     if splices.iter().any(|splice| splice.text.contains(comment)) {
@@ -73,10 +77,8 @@ impl Spliced {
 
     /// Whether new text, or the place of removed text, lies in the range or at one of its ends.
     fn has_seam(&self, range: Range<usize>) -> bool {
-        self.kept
-            .iter()
-            .zip(self.kept.iter().skip(1))
-            .any(|((a, _), (b, _))| a.end <= range.end && range.start <= b.start)
+        let next = self.kept.partition_point(|(kept, _)| kept.start < range.start).max(1);
+        next < self.kept.len() && self.kept.get(next - 1).is_some_and(|(previous, _)| previous.end <= range.end)
     }
 
     /// Formats new lines, and old ones only if they were formatted before. Drops blank lines that an edit left over.

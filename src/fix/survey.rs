@@ -8,12 +8,12 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::mask::sensitive_literals;
 use super::session::Job;
-use super::site::{Site, split_reference};
+use super::site::Site;
 use super::{Context, Fix, propose};
 use crate::analysis::ownership::{Member, Target};
 use crate::analysis::{Analysis, Finding, RuleId, Severity};
 use crate::catalog::Mode;
-use crate::config::{self, Evaluated, Loader, Role, Tree};
+use crate::config::{self, Evaluated, Loader, Role, Tree, split_reference};
 use crate::model::{Graph, Model, NodeId, NodeKind};
 use crate::source::Files;
 use crate::value::{Text, strip_keys};
@@ -23,8 +23,8 @@ use crate::value::{Text, strip_keys};
 pub struct Identity(pub RuleId, Vec<(Text, Option<Text>)>);
 
 impl Identity {
-    pub fn has_same_subject(&self, other: &Identity) -> bool {
-        self.1.first().map(|(block, _)| block) == other.1.first().map(|(block, _)| block)
+    pub fn subject(&self) -> Option<&Text> {
+        self.1.first().map(|(block, _)| block)
     }
 
     fn of(finding: &Finding) -> Identity {
@@ -229,11 +229,10 @@ fn in_cycles(graph: &Graph) -> usize {
 impl Health {
     /// Why the result of a fix is not to be written. Findings are counted, since a fix may rename their blocks.
     pub fn objection(&self, before: &Health, fixed: &[&Proposal]) -> Option<String> {
-        let severity = |health: &Health, fixed: &Proposal| {
-            let same = health.findings.iter().filter(|(identity, _)| fixed.identity == *identity);
-            same.map(|(_, severity)| *severity).max()
+        let (worst, worst_before) = (self.worst(), before.worst());
+        let remains = |fixed: &&Proposal| {
+            worst.get(&fixed.identity).is_some_and(|now| Some(now) >= worst_before.get(&fixed.identity))
         };
-        let remains = |fixed: &&Proposal| severity(self, fixed).is_some_and(|now| Some(now) >= severity(before, fixed));
         // A fix that only adds text, such as `ignore_changes`, ends a claim and still declares its members.
         let moves_members = |fixed: &&Proposal| {
             matches!(fixed.finding.rule, RuleId::TwoOwners | RuleId::ExclusiveOwner)
@@ -255,6 +254,14 @@ impl Health {
         } else {
             return None;
         })
+    }
+
+    fn worst(&self) -> FxHashMap<&Identity, Severity> {
+        let mut worst = FxHashMap::default();
+        for (identity, severity) in &self.findings {
+            worst.entry(identity).and_modify(|known| *known = Severity::max(*known, *severity)).or_insert(*severity);
+        }
+        worst
     }
 
     fn counts(&self) -> BTreeMap<RuleId, usize> {

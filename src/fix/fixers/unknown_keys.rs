@@ -2,8 +2,9 @@
 
 use super::keyed::{each_uses, keys_are_read_elsewhere, merged, objects};
 use crate::analysis::Finding;
+use crate::config::split_reference;
 use crate::fix::edit::{literal, object_key};
-use crate::fix::site::{Site, split_reference};
+use crate::fix::site::Site;
 use crate::fix::{Context, Fix};
 use crate::model::{NodeKind, Origin, PlanFormat, Trail};
 use crate::syntax::{Expr, ExprKind, For, StepKind};

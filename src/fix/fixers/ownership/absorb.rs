@@ -5,8 +5,8 @@ use super::source::{Bindings, META_ARGUMENTS, Repetition, loop_variable};
 use super::{Dispute, Rival};
 use crate::analysis::{order, words};
 use crate::catalog::{self, Inlining, Mode, Trait, When};
+use crate::config::split_reference;
 use crate::fix::Fix;
-use crate::fix::site::split_reference;
 use crate::source::Span;
 use crate::syntax::{Attribute, ExprKind};
 

@@ -9,9 +9,9 @@ use crate::analysis::ownership::wording::short_name;
 use crate::analysis::ownership::{Claim, Member};
 use crate::analysis::{names, words};
 use crate::catalog::{self, ClaimRow, Mode, Part, Trait};
+use crate::config::split_reference;
 use crate::fix::Fix;
 use crate::fix::site::Site;
-use crate::fix::site::split_reference;
 use crate::syntax::{Attribute, Block, Expr, ExprKind, Step, StepKind};
 use crate::value::{Timing, Value};
 

@@ -1,7 +1,7 @@
 //! Copies source code from one block into another, where `each` and `count` mean something else.
 
+use crate::config::split_reference;
 use crate::fix::site::Site;
-use crate::fix::site::split_reference;
 use crate::source::Span;
 use crate::syntax::{Block, Expr};
 
