@@ -175,8 +175,8 @@ def as_json(changes: list[Change]) -> str:
         }
         entries.append(common | {"change": detail})
         targets = {key: text.rsplit(".", 1)[0] for key, text in change.references.items()}
-        # A state lists every indirect dependency, which for a chain is no longer an input of linear size.
-        if change.before and change.forced_by != "triggers_replace":
+        # A real state lists indirect dependencies too, which would make a chain an input of quadratic size.
+        if change.before:
             saved = {"values": before, "sensitive_values": mask, "depends_on": list(targets.values())}
             state.append(common | saved)
         if after is not None:

@@ -75,8 +75,9 @@ fn resolve_within(model: &Model, value: &Value, depth: usize) -> Value {
 
 /// The top-level attributes that a key reads.
 pub fn attributes_of(key: &Key) -> Vec<&'static str> {
-    let paths: Vec<&str> = key.block.map_or_else(|| key.paths().collect(), |block| vec![block]);
-    paths.into_iter().map(|path| path.split('.').next().unwrap_or(path)).collect()
+    let top =
+        |path: &'static str| path.bytes().position(|byte| byte == b'.').and_then(|dot| path.get(..dot)).unwrap_or(path);
+    key.block.map_or_else(|| key.paths().map(top).collect(), |block| vec![top(block)])
 }
 
 /// The tuples of a key made of an instance's arguments, after the apply. What the config leaves out counts as unset.

@@ -71,15 +71,14 @@ impl Part {
         Part::Attributes { paths: paths.trim_end_matches('?').split(',').collect(), default, optional }
     }
 
-    pub fn paths(&self) -> Vec<&'static str> {
-        match self {
-            Part::Attributes { paths, .. } => paths.clone(),
-            Part::Template(pieces) => pieces
-                .iter()
-                .filter_map(|piece| if let Piece::Attribute { name, .. } = piece { Some(*name) } else { None })
-                .collect(),
-            Part::Family => Vec::new(),
-        }
+    pub fn paths(&self) -> impl Iterator<Item = &'static str> {
+        let (paths, pieces): (&[_], &[_]) = match self {
+            Part::Attributes { paths, .. } => (paths, &[]),
+            Part::Template(pieces) => (&[], pieces),
+            Part::Family => (&[], &[]),
+        };
+        let named = |piece: &Piece| if let Piece::Attribute { name, .. } = piece { Some(*name) } else { None };
+        paths.iter().copied().chain(pieces.iter().filter_map(named))
     }
 }
 

@@ -155,9 +155,9 @@ impl Settings {
     /// The nearest file in or above a folder, within its repository.
     pub fn locate(files: &dyn Files, dir: &Path) -> Option<PathBuf> {
         for folder in files.resolve(dir).ok()?.ancestors() {
-            if files.resolve(&folder.join(SETTINGS_FILE)).is_ok() {
+            if files.exists(&folder.join(SETTINGS_FILE)) {
                 return Some(folder.join(SETTINGS_FILE));
-            } else if files.resolve(&folder.join(".git")).is_ok() {
+            } else if files.exists(&folder.join(".git")) {
                 break;
             }
         }

@@ -75,7 +75,7 @@ impl Given {
                 VariableFlag::File(path) => {
                     // Terraform looks for the file in the root module, and a shell completes it from the current folder.
                     let in_root = module.dir.join(path);
-                    let is_in_root = loader.files.resolve(path).is_err() && loader.files.resolve(&in_root).is_ok();
+                    let is_in_root = !loader.files.exists(path) && loader.files.exists(&in_root);
                     let path = if is_in_root { &in_root } else { path };
                     given.assign_file(loader, path, false).map_err(|error| Error::VariableFile(shown(path), error))?;
                 }

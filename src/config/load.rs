@@ -77,7 +77,7 @@ impl<'a> Loader<'a> {
     /// The repository that holds a folder. Without one, the current folder if that holds it, or else the folder itself.
     pub(super) fn boundary(&self, dir: &Path) -> PathBuf {
         let dir = self.files.resolve(dir).unwrap_or_else(|_| normalize(dir));
-        let repository = dir.ancestors().find(|above| self.files.resolve(&above.join(".git")).is_ok());
+        let repository = dir.ancestors().find(|above| self.files.exists(&above.join(".git")));
         let current = || self.files.resolve(Path::new("")).ok().filter(|current| dir.starts_with(current));
         repository.map(Path::to_owned).or_else(current).unwrap_or_else(|| dir.clone())
     }

@@ -33,7 +33,7 @@ impl<'a> Callers<'a> {
     /// A folder that loads this file, directly or through other modules, and was not analysed.
     pub fn outside(&self, file: &Path, is_loaded: &dyn Fn(&Path) -> bool) -> Option<PathBuf> {
         let users = self.users.get_or_init(|| {
-            let repository = file.ancestors().find(|dir| self.files.resolve(&dir.join(".git")).is_ok());
+            let repository = file.ancestors().find(|dir| self.files.exists(&dir.join(".git")));
             let top = repository.or(Some(self.current_dir).filter(|dir| file.starts_with(dir)));
             top.map(|top| self.scan(top)).unwrap_or_default()
         });

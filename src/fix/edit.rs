@@ -187,14 +187,16 @@ impl Fix {
         let words = wish.split(|c: char| !c.is_alphanumeric() && c != '-').filter(|word| !word.is_empty());
         let stem =
             Some(words.collect::<Vec<_>>().join("_")).filter(|stem| is_identifier(stem)).unwrap_or("this".into());
-        let is_about_state = |block: &Block| matches!(block.kind.text.as_str(), "moved" | "removed" | "import");
         let is_taken = |name: &String| {
             let name = format!("{kind}.{name}");
             let (symbol, model) = (site.symbol(&name), site.cx.model);
             self.new_names.contains(&symbol.as_str().into())
                 || model.graph.find(&symbol).is_some()
                 || !model.of_block(&symbol).is_empty()
-                || site.module.blocks_using(&name).any(is_about_state)
+                || site
+                    .module
+                    .state_blocks()
+                    .any(|block| !Site { block, local: None, ..site }.uses_in_block(&name).is_empty())
         };
         let mut names = std::iter::once(stem.clone()).chain((2..).map(|number| format!("{stem}_{number}")));
         let name = names.find(|name| !is_taken(name)).unwrap_or_default();

@@ -27,6 +27,10 @@ pub trait Files: Sync {
 
     /// The one spelling of a path that exists, with links followed.
     fn resolve(&self, path: &Path) -> io::Result<PathBuf>;
+
+    fn exists(&self, path: &Path) -> bool {
+        self.resolve(path).is_ok()
+    }
 }
 
 /// Removes `.` and folds `a/..` without looking at the disk. The current folder becomes the empty path.
@@ -87,6 +91,10 @@ impl Files for Disk {
 
     fn resolve(&self, path: &Path) -> io::Result<PathBuf> {
         fs::canonicalize(or_current(path))
+    }
+
+    fn exists(&self, path: &Path) -> bool {
+        or_current(path).exists()
     }
 }
 

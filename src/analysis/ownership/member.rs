@@ -73,7 +73,7 @@ impl Member {
     pub fn new(model: &Model, kind: &str, row: &ClaimRow, tuple: Tuple) -> Member {
         let spellings: Vec<_> = catalog::spellings(kind).collect();
         let field = |(index, value): (usize, Value)| {
-            let path = row.member.parts.get(index).and_then(|part| part.paths().first().copied()).unwrap_or_default();
+            let path = row.member.parts.get(index).and_then(|part| part.paths().next()).unwrap_or_default();
             let normal = value.as_str().filter(|_| !spellings.is_empty()).and_then(|text| {
                 let path = row.member.block.map_or_else(|| path.to_owned(), |block| format!("{block}.{path}"));
                 spellings.iter().filter(|spelling| spelling.covers(&path)).find_map(|spelling| spelling.normal(text))

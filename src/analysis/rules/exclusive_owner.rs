@@ -86,7 +86,7 @@ fn maker(analysis: &Analysis, claim: &Claim) -> Maker {
     let Some(name) = claim.target.name.first().filter(|name| !name.is_null()) else { return Maker::Unseen };
     let arguments: Vec<&str> = match name.as_map().filter(|_| is_family) {
         Some(map) => map.keys().map(|key| key.as_str()).collect(),
-        None => claim.row.target.parts.first().map(Part::paths).unwrap_or_default(),
+        None => claim.row.target.parts.first().into_iter().flat_map(Part::paths).collect(),
     };
     let names_parent = |row: &catalog::Parent| {
         let tuples = || names::argument_tuples(model, claim.id, &row.by);

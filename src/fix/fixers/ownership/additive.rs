@@ -57,7 +57,7 @@ pub fn from_argument(dispute: &Dispute) -> Option<Fix> {
 pub fn from_resource(dispute: &Dispute) -> Option<Fix> {
     let Dispute { claim, site, .. } = *dispute;
     let ([part], None) = (claim.row.member.parts.as_slice(), claim.row.member.block) else { return None };
-    let (old, lists) = (site.name(), part.paths());
+    let (old, lists) = (site.name(), part.paths().collect::<Vec<_>>());
     let mut fix =
         Fix::safe("", format!("`{old}` forgotten and its grants adopted by new resources, with nothing to destroy"));
     let (mut kinds, mut written) = (Vec::new(), Vec::new());
