@@ -284,6 +284,16 @@ resource "aws_iam_role_policy_attachment" "keys{n}" {{
   role       = data.aws_iam_role.r{n}.name
   policy_arn = each.value
 }}
+data "aws_iam_policy_document" "d{n}" {{
+  statement {{
+    actions   = ["iam:PassRole"]
+    resources = [aws_iam_role.r{n}.arn]
+  }}
+}}
+resource "aws_iam_policy" "deferred{n}" {{
+  name   = "deferred-{n}"
+  policy = data.aws_iam_policy_document.d{n}.json
+}}
 """
 
 

@@ -125,7 +125,8 @@ fn report(builder: Builder, plan: &Configured, previous: &[Model], wants_edits: 
         Configured::Joined(evaluated) => Some(Context::new(&analysis, &evaluated.tree)),
         Configured::Alone(_) => None,
     };
+    let mask = wants_edits.then(|| builder.mask(model));
     let findings =
-        findings.iter().map(|finding| builder.finding_with_fix(model, fixes, finding, wants_edits)).collect();
+        findings.iter().map(|finding| builder.finding_with_fix(model, fixes, finding, mask.as_ref())).collect();
     Ok(Report { plan: builder.plan(&analysis, previous), ..builder.report(findings, &gaps) })
 }

@@ -156,11 +156,6 @@ impl Module {
         self.settings.iter().map(Arc::as_ref).filter(move |block| block.kind.text == kind)
     }
 
-    /// The `moved`, `removed` and `import` blocks.
-    pub fn state_blocks(&self) -> impl Iterator<Item = &Block> {
-        ["moved", "removed", "import"].into_iter().flat_map(|kind| self.settings(kind))
-    }
-
     pub(super) fn has_backend(&self) -> bool {
         let mut nested = self.settings("terraform").flat_map(|block| &block.body.blocks);
         nested.any(|block| matches!(block.kind.text.as_str(), "backend" | "cloud"))

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::intent::{Edit, Fix};
+use super::patch::surroundings;
 use super::site::Site;
 use super::splice::{Splice, line_start};
 use super::version::Feature;
@@ -32,17 +33,19 @@ impl Fix {
     }
 
     fn splice(&mut self, site: Site, in_file_of: Span, range: Range<usize>, text: String) {
-        match site.module.files.iter().find(|file| file.source.id == in_file_of.file) {
-            Some(file) => self.edits.push(Edit {
-                file: file.source.clone(),
-                block: file.blocks.partition_point(|block| block.span.range().start <= range.start),
-                splice: Splice { range, text },
-                module: site.call,
-                is_installed: site.module.is_installed(),
-                needs: None,
-            }),
-            None => self.refuse("The code to change is not in this module."),
-        }
+        let Some(file) = site.module.files.iter().find(|file| file.source.id == in_file_of.file) else {
+            return self.refuse("The code to change is not in this module.");
+        };
+        let block = file.blocks.partition_point(|block| block.span.range().start <= range.start);
+        self.edits.push(Edit {
+            file: file.source.clone(),
+            block,
+            surroundings: surroundings(file, block),
+            splice: Splice { range, text },
+            module: site.call,
+            is_installed: site.module.is_installed(),
+            needs: None,
+        });
     }
 
     /// Removes an attribute or a block, with its lines if nothing else is on them. Comments stay.
@@ -193,10 +196,7 @@ impl Fix {
             self.new_names.contains(&symbol.as_str().into())
                 || model.graph.find(&symbol).is_some()
                 || !model.of_block(&symbol).is_empty()
-                || site
-                    .module
-                    .state_blocks()
-                    .any(|block| !Site { block, local: None, ..site }.uses_in_block(&name).is_empty())
+                || site.module.blocks_using(&name).next().is_some()
         };
         let mut names = std::iter::once(stem.clone()).chain((2..).map(|number| format!("{stem}_{number}")));
         let name = names.find(|name| !is_taken(name)).unwrap_or_default();

@@ -2,8 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
+use super::intent::rewrite;
 use super::survey::Survey;
-use super::{Job, Outcome, Safety, layout, run};
+use super::{Fix, Job, Outcome, Safety, layout, run};
 use crate::analysis::{RuleId, Severity};
 use crate::config::{Inputs, Loader, Role};
 use crate::source::{Memory, Sources};
@@ -28,6 +29,7 @@ pub fn check_all(files: &[(&str, &str)], plan: Option<&str>, rule: Option<RuleId
     let (outcome, before) = fix(&memory, plan, rule);
     let mut shown = String::new();
     for fix in outcome.applied.iter().chain(&outcome.left).map(|proposal| &proposal.fix) {
+        assert_patches_match_the_rewrite(fix);
         shown += &match &fix.safety {
             Safety::Safe => format!("safe: {}\n", fix.summary),
             Safety::Unsafe(_) => format!("unsafe: {}\n", fix.summary),
@@ -48,6 +50,18 @@ pub fn check_all(files: &[(&str, &str)], plan: Option<&str>, rule: Option<RuleId
     // The engine counts warnings and errors. One note may become two when a block is split.
     assert!(after.iter().all(|rule| before.contains(rule)), "{before:?} became {after:?}:\n{shown}");
     shown
+}
+
+/// An editor gets the patches, and `whyplan fix` writes the rewrite.
+fn assert_patches_match_the_rewrite(fix: &Fix) {
+    let patches = fix.patches().unwrap_or_default();
+    for (file, rewritten) in rewrite(&fix.edits).unwrap_or_default() {
+        let mut patched = file.text.clone();
+        for patch in patches.iter().rev().filter(|patch| patch.file.id == file.id) {
+            patched.replace_range(patch.range.clone(), &patch.text);
+        }
+        assert_eq!(patched, rewritten);
+    }
 }
 
 /// Also gives the rule of each finding in the config as it was.

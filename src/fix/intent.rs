@@ -1,11 +1,13 @@
 //! What a fixer proposes.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
+use super::patch::{Patch, patches};
 use super::splice::{self, Splice};
 use super::version::Feature;
 use crate::model::NodeId;
@@ -46,6 +48,8 @@ pub(super) struct Edit {
     pub splice: Splice,
     /// How many top-level blocks start before it, which tells apart the edits to different blocks.
     pub block: usize,
+    /// The lines around it that can be parsed and laid out apart from the rest of the file.
+    pub surroundings: Range<usize>,
     /// The call of the module that is edited, and `None` for the root module.
     pub module: Option<NodeId>,
     pub is_installed: bool,
@@ -101,17 +105,28 @@ impl Fix {
         matches!(self.safety, Safety::Manual(_))
     }
 
-    /// Each edited file with its new text. `None` if the edits do not give valid HCL.
-    pub fn rewritten(&self) -> Option<Vec<(Arc<SourceFile>, String)>> {
-        rewrite(&self.edits)
+    /// `None` if the edits do not give valid HCL.
+    pub fn patches(&self) -> Option<Vec<Patch>> {
+        patches(&self.edits)
     }
 }
 
+/// Each edited file with its new text. `None` if the edits do not give valid HCL.
 pub(super) fn rewrite<'a>(edits: impl IntoIterator<Item = &'a Edit>) -> Option<Vec<(Arc<SourceFile>, String)>> {
-    let mut by_file: BTreeMap<&Path, (&Arc<SourceFile>, Vec<Splice>)> = BTreeMap::new();
+    let whole = |(file, edits): (&Arc<SourceFile>, Vec<&Edit>)| {
+        Some((Arc::clone(file), splice::apply(file, 0..file.text.len(), edits.iter().map(|edit| &edit.splice))?))
+    };
+    by_file(edits).map(whole).collect()
+}
+
+/// An edit that several fixes or callers ask for counts once.
+pub(super) fn by_file<'a>(
+    edits: impl IntoIterator<Item = &'a Edit>,
+) -> impl Iterator<Item = (&'a Arc<SourceFile>, Vec<&'a Edit>)> {
+    let mut by_file: BTreeMap<&Path, (&Arc<SourceFile>, Vec<&Edit>)> = BTreeMap::new();
     let mut seen = FxHashSet::default();
-    for Edit { file, splice, .. } in edits.into_iter().filter(|edit| seen.insert((&edit.file.path, &edit.splice))) {
-        by_file.entry(&file.path).or_insert((file, Vec::new())).1.push(splice.clone());
+    for edit in edits.into_iter().filter(|edit| seen.insert((&edit.file.path, &edit.splice))) {
+        by_file.entry(&edit.file.path).or_insert((&edit.file, Vec::new())).1.push(edit);
     }
-    by_file.into_values().map(|(file, splices)| Some((Arc::clone(file), splice::apply(file, splices)?))).collect()
+    by_file.into_values()
 }

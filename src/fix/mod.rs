@@ -8,6 +8,7 @@ mod harness;
 mod intent;
 mod layout;
 mod mask;
+mod patch;
 mod session;
 mod site;
 mod splice;
@@ -18,6 +19,7 @@ mod version;
 
 pub use intent::{Fix, Safety};
 pub use mask::{Mask, sensitive_literals};
+pub use patch::Patch;
 pub use session::{Job, Outcome, run};
 pub use site::Context;
 pub use survey::Proposal;

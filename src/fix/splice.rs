@@ -1,9 +1,12 @@
 //! Applies byte edits to one file, and tidies up around them.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
+use aho_corasick::AhoCorasick;
+
 use super::layout::{self, Line};
-use crate::source::{SourceFile, Sources};
+use crate::source::{SourceFile, Sources, Span};
 use crate::syntax;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -12,12 +15,24 @@ pub struct Splice {
     pub text: String,
 }
 
-/// The file's new text, or `None` if edits overlap or the result does not parse.
-pub fn apply(file: &SourceFile, mut splices: Vec<Splice>) -> Option<String> {
-    let document = syntax::parse(file);
+/// The new text of some lines of a file, or `None` if edits overlap or the result does not parse.
+pub fn apply<'a>(
+    file: &SourceFile,
+    lines: Range<usize>,
+    splices: impl Iterator<Item = &'a Splice> + Clone,
+) -> Option<String> {
+    let file = &Sources::default().add(file.path.clone(), file.text.get(lines.clone())?.to_owned());
+    let new_texts: Vec<&str> = splices.clone().map(|splice| splice.text.as_str()).collect();
+    let within = splices.filter(|splice| (lines.start..=lines.end).contains(&splice.range.start));
+    let shifted = within.map(|Splice { range, text }| Splice {
+        range: range.start - lines.start..range.end - lines.start,
+        text: text.clone(),
+    });
+    let mut splices: Vec<Splice> = shifted.collect();
     splices.sort_by_key(|splice| (splice.range.start, splice.range.end));
-    let swallowed = document.comments.iter().filter_map(|&span| rescue(file, span.range(), &splices));
-    splices.splice(..0, swallowed.collect::<Vec<_>>());
+
+    let document = syntax::parse(file);
+    splices.splice(..0, rescued_comments(file, &document.comments, &splices, &new_texts));
     splices.sort_by_key(|splice| (splice.range.start, splice.range.end));
 
     let spliced = Spliced::new(&file.text, &splices)?;
@@ -32,21 +47,30 @@ pub fn line_start(text: &str, at: usize) -> usize {
 }
 
 /// A comment inside replaced code moves to the line above it, unless new code has taken it along. The splices are sorted.
-fn rescue(file: &SourceFile, comment: Range<usize>, splices: &[Splice]) -> Option<Splice> {
+fn rescued_comments(file: &SourceFile, comments: &[Span], splices: &[Splice], new_texts: &[&str]) -> Vec<Splice> {
     let covering = |at: usize| {
         let last_before = splices.partition_point(|splice| splice.range.start < at).checked_sub(1)?;
         splices.get(last_before).filter(|splice| at < splice.range.end)
     };
-    let mut at = covering(comment.start + 1)?.range.start;
-    let comment = file.text.get(comment)?;
-    if splices.iter().any(|splice| splice.text.contains(comment)) {
-        return None;
-    }
-    while let Some(earlier) = covering(line_start(&file.text, at)) {
-        at = earlier.range.start;
-    }
-    let at = line_start(&file.text, at);
-    Some(Splice { range: at..at, text: format!("{comment}\n") })
+    let swallowed = comments.iter().filter_map(|&span| Some((file.slice(span), covering(span.range().start + 1)?)));
+    let swallowed: Vec<(&str, &Splice)> = swallowed.collect();
+    let taken_along = found_in(swallowed.iter().map(|(comment, _)| *comment).collect(), new_texts);
+    let above = |(comment, splice): (&str, &Splice)| {
+        let mut at = splice.range.start;
+        while let Some(earlier) = covering(line_start(&file.text, at)) {
+            at = earlier.range.start;
+        }
+        let at = line_start(&file.text, at);
+        Splice { range: at..at, text: format!("{comment}\n") }
+    };
+    swallowed.into_iter().filter(|(comment, _)| !taken_along.contains(comment)).map(above).collect()
+}
+
+fn found_in<'a>(needles: BTreeSet<&'a str>, texts: &[&str]) -> BTreeSet<&'a str> {
+    let needles = Vec::from_iter(needles);
+    let Some(Ok(finder)) = (!needles.is_empty()).then(|| AhoCorasick::new(&needles)) else { return BTreeSet::new() };
+    let matches = texts.iter().flat_map(|text| finder.find_overlapping_iter(*text));
+    matches.filter_map(|found| needles.get(found.pattern().as_usize()).copied()).collect()
 }
 
 struct Spliced {

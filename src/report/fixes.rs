@@ -1,13 +1,14 @@
 //! What `whyplan fix` did, and the fix that goes with a finding.
 
 use serde::Serialize;
-use similar::TextDiff;
+use similar::udiff::UnifiedHunkHeader;
+use similar::{DiffOp, TextDiff};
 
 use super::{Builder, Edit, FORMAT_VERSION, Finding, FixLevel, Location, Region, RuleId};
 use crate::analysis;
-use crate::fix::{Context, Fix, Mask, Outcome, Proposal, Safety, propose, sensitive_literals};
+use crate::fix::{Context, Fix, Mask, Outcome, Patch, Proposal, Safety, propose, sensitive_literals};
 use crate::model::Model;
-use crate::source::{SourceFile, Span};
+use crate::source::Span;
 
 #[derive(Debug, Serialize)]
 pub struct FixReport {
@@ -56,13 +57,16 @@ impl Builder<'_> {
         let mask = Mask::new(&outcome.sensitive_literals);
         let applied = outcome.applied.iter().map(|proposal| self.entry(proposal, true, &mask));
         let left = outcome.left.iter().map(|proposal| self.entry(proposal, false, &mask));
-        let files = outcome.files.values().map(|(file, text)| self.diff(file, text, &mask)).collect();
+        let whole = outcome.files.values();
+        let whole =
+            whole.map(|(file, text)| Patch { file: file.clone(), range: 0..file.text.len(), text: text.clone() });
+        let files = self.diffs(&whole.collect::<Vec<_>>(), &mask);
         FixReport { format_version: FORMAT_VERSION, written, fixes: applied.chain(left).collect(), files }
     }
 
     fn entry(&self, Proposal { finding, fix, .. }: &Proposal, applied: bool, mask: &Mask) -> FixEntry {
         let text = |text: &String| self.text(&mask.apply(text));
-        let by_hand = fix.is_manual().then(|| fix.rewritten()).flatten().unwrap_or_default();
+        let by_hand = fix.is_manual().then(|| fix.patches()).flatten().unwrap_or_default();
         let location =
             finding.parties.first().map(|party| Location { source: None, ..self.location(&Model::default(), party) });
         FixEntry {
@@ -77,56 +81,81 @@ impl Builder<'_> {
             next_plan: Some(&fix.next_plan).filter(|it| !it.is_empty()).map(text),
             notes: fix.notes.iter().map(text).collect(),
             steps: fix.steps.iter().map(text).collect(),
-            edits: by_hand.iter().map(|(file, new)| self.diff(file, new, mask)).collect(),
+            edits: self.diffs(&by_hand, mask),
             location,
         }
     }
 
-    fn diff(&self, file: &SourceFile, new: &str, mask: &Mask) -> FileDiff {
-        let [old, new] = [&file.text, new].map(|text| self.text(&mask.apply(text)));
-        FileDiff { file: self.path(&file.path), diff: TextDiff::from_lines(&old, &new).unified_diff().to_string() }
+    fn diffs(&self, patches: &[Patch], mask: &Mask) -> Vec<FileDiff> {
+        let of_file = |patches: &[Patch]| {
+            let (mut diff, mut gained) = (String::new(), 0);
+            for patch in patches {
+                let [old, new] = [patch.old_text(), &patch.text].map(|text| self.text(&mask.apply(text)));
+                diff += &hunks(&old, &new, patch.lines_before(), patch.lines_before().saturating_add_signed(gained));
+                gained += new.lines().count() as isize - old.lines().count() as isize;
+            }
+            Some(FileDiff { file: self.path(&patches.first()?.file.path), diff })
+        };
+        patches.chunk_by(|one, next| one.file.id == next.file.id).filter_map(of_file).collect()
     }
 
-    /// Without a config to edit, the fix is manual. The edits take a parse of each file, so they are made only if wanted.
+    /// What the edits of a config's findings must not spell out.
+    pub fn mask(&self, model: &Model) -> Mask {
+        Mask::new(&sensitive_literals(model, self.sources))
+    }
+
+    /// Without a config to edit, the fix is manual. The edits take some parsing, so they are made only given a mask.
     pub fn finding_with_fix(
         &self,
         model: &Model,
         cx: Option<Context>,
         finding: &analysis::Finding,
-        wants_edits: bool,
+        edits: Option<&Mask>,
     ) -> Finding {
         let mut reported = self.finding(model, finding);
         if let Some(fix) = cx.and_then(|cx| propose(cx, finding)) {
-            self.add_fix(&mut reported, model, &fix, wants_edits);
+            reported.fix = FixLevel::of(&fix);
+            reported.edits = edits.filter(|_| !fix.is_manual()).map(|mask| self.edits(&fix, mask)).unwrap_or_default();
         }
         reported
     }
 
-    fn add_fix(&self, finding: &mut Finding, model: &Model, fix: &Fix, wants_edits: bool) {
-        finding.fix = FixLevel::of(fix);
-        if !wants_edits || fix.is_manual() {
-            return;
-        }
-        let files = fix.rewritten().unwrap_or_default();
-        let edits: Vec<Edit> = files.iter().flat_map(|(file, new)| self.edits(file, new)).collect();
-        let mask = Mask::new(&sensitive_literals(model, self.sources));
+    fn edits(&self, fix: &Fix, mask: &Mask) -> Vec<Edit> {
+        let edits: Vec<Edit> = fix.patches().iter().flatten().flat_map(|patch| self.changed_lines(patch)).collect();
         // A masked edit would write the mask into the config.
-        if edits.iter().all(|edit| self.text(&mask.apply(&edit.text)) == edit.text) {
-            finding.edits = edits;
-        }
+        if edits.iter().all(|edit| self.text(&mask.apply(&edit.text)) == edit.text) { edits } else { Vec::new() }
     }
 
-    fn edits(&self, file: &SourceFile, new: &str) -> Vec<Edit> {
-        let lines: Vec<&str> = new.split_inclusive('\n').collect();
-        let old_lines: Vec<&str> = file.text.split_inclusive('\n').collect();
-        let start = |index: usize| file.line_span(index as u32 + 1).map_or(file.text.len() as u32, |line| line.start);
-        let changes = similar::capture_diff_slices(similar::Algorithm::Myers, &old_lines, &lines);
-        let edit = |change: &similar::DiffOp| {
+    fn changed_lines(&self, patch: &Patch) -> Vec<Edit> {
+        let file = &patch.file;
+        let [old, new] = [patch.old_text(), &patch.text].map(|text| Vec::from_iter(text.split_inclusive('\n')));
+        let start = |index: usize| {
+            file.line_span((patch.lines_before() + index + 1) as u32).map_or(file.text.len() as u32, |line| line.start)
+        };
+        let changes = similar::capture_diff_slices(similar::Algorithm::Myers, &old, &new);
+        let edit = |change: &DiffOp| {
             let span =
                 Span { file: file.id, start: start(change.old_range().start), end: start(change.old_range().end) };
-            let text = lines.get(change.new_range()).unwrap_or_default().concat();
+            let text = new.get(change.new_range()).unwrap_or_default().concat();
             Edit { file: self.path(&file.path), region: Region::of(file, span), text }
         };
         changes.iter().filter(|change| change.tag() != similar::DiffTag::Equal).map(edit).collect()
     }
+}
+
+/// A unified diff of two texts that follow so many lines in their files.
+fn hunks(old: &str, new: &str, old_before: usize, new_before: usize) -> String {
+    let (diff, mut text) = (TextDiff::from_lines(old, new), String::new());
+    for hunk in diff.unified_diff().iter_hunks() {
+        let in_file = |op: &DiffOp| DiffOp::Replace {
+            old_index: old_before + op.old_range().start,
+            old_len: op.old_range().len(),
+            new_index: new_before + op.new_range().start,
+            new_len: op.new_range().len(),
+        };
+        let header = UnifiedHunkHeader::new(&hunk.ops().iter().map(in_file).collect::<Vec<_>>());
+        let hunk = hunk.to_string();
+        text += &format!("{header}\n{}", hunk.split_once('\n').map_or("", |(_, lines)| lines));
+    }
+    text
 }

@@ -145,6 +145,7 @@ impl Checker<'_> {
             outcome.secrets.iter().for_each(|secret| secrets.add(secret));
         }
         let builder = self.builder(&secrets);
+        let mask = (self.wants_edits && !findings.is_empty()).then(|| builder.mask(model));
         findings.sort_by_key(|finding| std::cmp::Reverse(finding.severity));
         let (mut positions, mut real_paths) = (FxHashMap::default(), FxHashMap::default());
         for finding in findings {
@@ -157,9 +158,9 @@ impl Checker<'_> {
             }
             let position = *positions.entry(identity.clone()).or_insert(outcome.findings.len());
             match outcome.findings.get_mut(position) {
-                None => outcome
-                    .findings
-                    .push((identity, builder.finding_with_fix(model, fixes, &finding, self.wants_edits))),
+                None => {
+                    outcome.findings.push((identity, builder.finding_with_fix(model, fixes, &finding, mask.as_ref())))
+                }
                 Some((_, first)) => {
                     let room = MAX_LOCATIONS.saturating_sub(first.locations.len());
                     for location in finding.parties.iter().take(room).map(|party| builder.location(model, party)) {

@@ -45,9 +45,9 @@ fn route_through_locals(cx: Context, data: NodeId) -> Option<Fix> {
     resources.sort();
     resources.dedup();
 
-    let (mut locals, mut definitions) = (existing_locals(site), String::new());
-    let mut routed = false;
+    let (mut definitions, mut routed) = (String::new(), false);
     for resource in resources.into_iter().filter_map(|resource| cx.site(resource)) {
+        let mut locals = locals_beside(resource);
         for found in site.uses_in_block(&resource.name()) {
             if !weigh(&mut fix, resource, found) {
                 return Some(stale(site, resource));
@@ -76,9 +76,10 @@ fn route_through_locals(cx: Context, data: NodeId) -> Option<Fix> {
     routed.then_some(fix)
 }
 
-/// Each local's source and name.
-fn existing_locals(site: Site<'_>) -> Vec<(&str, String)> {
-    let locals = site.siblings().filter(|it| it.block.kind.text == "locals").flat_map(|it| &it.block.body.attributes);
+/// The source and name of each local in the `locals` blocks that refer to the resource.
+fn locals_beside(site: Site<'_>) -> Vec<(&str, String)> {
+    let blocks = site.module.blocks_using(&site.name()).filter(|block| block.kind.text == "locals");
+    let locals = blocks.flat_map(|block| &block.body.attributes);
     locals.map(|local| (site.text(local.value.span), local.name.text.to_string())).collect()
 }
 

@@ -1,0 +1,68 @@
+//! One fix as new text for the blocks around its edits, so that showing many fixes does not parse a file for each.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::intent::{Edit, by_file};
+use super::splice::{self, line_start};
+use crate::config::ParsedFile;
+use crate::source::SourceFile;
+
+/// Whole lines of a file, and what takes their place.
+pub struct Patch {
+    pub file: Arc<SourceFile>,
+    pub range: Range<usize>,
+    pub text: String,
+}
+
+impl Patch {
+    pub fn old_text(&self) -> &str {
+        self.file.text.get(self.range.clone()).unwrap_or_default()
+    }
+
+    pub fn lines_before(&self) -> usize {
+        (self.file.line_of(self.range.start as u32) as usize).saturating_sub(1)
+    }
+}
+
+/// The lines of the top-level blocks on both sides of an edit, and of one more each way, which the layout looks at.
+pub(super) fn surroundings(file: &ParsedFile, blocks_before: usize) -> Range<usize> {
+    let text = &file.source.text;
+    let block = |index: Option<usize>| file.blocks.get(index?).filter(|_| file.errors.is_empty());
+    let start = block(blocks_before.checked_sub(2)).map(|first| line_start(text, first.span.range().start));
+    let end = block(Some(blocks_before + 1)).and_then(|last| {
+        let end = last.span.range().end;
+        Some(end + text.get(end..)?.find('\n')? + 1)
+    });
+    start.unwrap_or(0)..end.unwrap_or(text.len())
+}
+
+/// In the order of the files and their lines. `None` if the edits do not give valid HCL.
+pub(super) fn patches(edits: &[Edit]) -> Option<Vec<Patch>> {
+    let mut patches = Vec::new();
+    for (file, edits) in by_file(edits) {
+        let patch = |range: Range<usize>| {
+            let text = splice::apply(file, range.clone(), edits.iter().map(|edit| &edit.splice))?;
+            Some(Patch { file: Arc::clone(file), range, text })
+        };
+        let parts = merged(edits.iter().map(|edit| edit.surroundings.clone()).collect());
+        // A part does not parse alone if it starts or ends inside a comment.
+        match parts.into_iter().map(patch).collect::<Option<Vec<_>>>() {
+            Some(parts) => patches.extend(parts),
+            None => patches.push(patch(0..file.text.len())?),
+        }
+    }
+    Some(patches)
+}
+
+fn merged(mut ranges: Vec<Range<usize>>) -> Vec<Range<usize>> {
+    ranges.sort_by_key(|range| range.start);
+    ranges.dedup_by(|next, kept| {
+        let touches = next.start <= kept.end;
+        if touches {
+            kept.end = kept.end.max(next.end);
+        }
+        touches
+    });
+    ranges
+}
