@@ -25,15 +25,20 @@ GROWTH = [
     ("`explain`, statements in one policy", "statements", 2000, EXPLAIN),
     ("`explain`, links in a chain", "chain", 2000, EXPLAIN),
     ("`explain`, distinct secrets with copies", "secrets", 1000, EXPLAIN),
+    ("`explain --previous`, mixed changes", "mixed", CHANGES // 10, [*EXPLAIN, "--previous", "plan.json"]),
+    ("`explain` as HTML, mixed changes", "mixed", CHANGES // 10, [*EXPLAIN, "--format", "html"]),
     ("`order`, mixed changes", "mixed", CHANGES // 10, ["order", "plan.json"]),
     ("`order`, links in a chain", "chain", 2000, ["order", "plan.json"]),
     ("`check`, roles with two owners", "fights", 1000, ["check", "."]),
     ("`check`, claims on one role", "one-role", 1000, ["check", "."]),
     ("`check`, locals in a chain", "locals", 2000, ["check", "."]),
     ("`check`, calls of one module", "modules", 1000, ["check", "."]),
-    ("`check`, sets of four other faults", "traps", 300, ["check", "."]),
+    ("`check`, sets of other faults", "traps", 300, ["check", "."]),
+    ("`check` as SARIF with fixes, sets of other faults", "traps", 100, ["check", "--format", "sarif", "."]),
+    ("`fix --diff`, claims on one role", "one-role", 1000, ["fix", "--diff", "."]),
+    ("`fix --diff`, calls of one module", "modules", 1000, ["fix", "--diff", "."]),
     ("`fix --diff`, roles with two owners", "fights", 200, ["fix", "--diff", "."]),
-    ("`fix --diff --unsafe`, sets of four other faults", "traps", 100, ["fix", "--diff", "--unsafe", "."]),
+    ("`fix --diff --unsafe`, sets of other faults", "traps", 100, ["fix", "--diff", "--unsafe", "."]),
 ]
 
 

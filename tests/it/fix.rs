@@ -88,6 +88,50 @@ fn check_gives_the_level_and_the_edit() {
     assert_eq!(replacement["insertedContent"]["text"], "  vpc_security_group_ids = [\"sg-1\"]\n");
 }
 
+/// A lookup of a role, and far below it the one use that its fix must update.
+fn spread_out(filler: &str) -> String {
+    let role = "resource \"aws_iam_role\" \"a\" {\n  name = \"app\"\n}\n";
+    let lookup = "data \"aws_iam_role\" \"a\" {\n  name = \"app\"\n}\n";
+    let output = "output \"arn\" {\n  value = data.aws_iam_role.a.arn\n}\n";
+    let fillers = |from: usize| String::from_iter((from..from + 5).map(|at| filler.replace('N', &at.to_string())));
+    [role, &fillers(0), lookup, &fillers(5), output, &fillers(10)].concat()
+}
+
+#[test]
+fn the_edits_in_a_report_are_those_that_fix_writes() {
+    // With the second filler, a line that holds a block also holds part of a comment.
+    for filler in ["\nvariable \"vN\" {\n}\n\n", "/*\n*/ variable \"vN\" {} /*\n*/\n"] {
+        let before = spread_out(filler);
+        let folder = folder_with(&[("main.tf", &before)]);
+        let sarif = whyplan(folder.path(), &["check", "--format", "sarif"]).json();
+        let replacements = &sarif["runs"][0]["results"][0]["fixes"][0]["artifactChanges"][0]["replacements"];
+        let mut lines: Vec<&str> = before.split_inclusive('\n').collect();
+        for replacement in replacements.as_array().unwrap().iter().rev() {
+            let line = |name: &str| replacement["deletedRegion"][name].as_u64().unwrap() as usize - 1;
+            lines.splice(line("startLine")..line("endLine"), replacement["insertedContent"]["text"].as_str());
+        }
+        whyplan(folder.path(), &["fix", "--unsafe"]);
+        assert_ne!(lines.concat(), before);
+        assert_eq!(lines.concat(), read(folder.path(), "main.tf"));
+    }
+}
+
+#[test]
+fn a_manual_fix_has_the_line_numbers_of_its_file() {
+    let module = spread_out("\nvariable \"vN\" {\n  default = 1\n}\n\n");
+    let own = folder_with(&[("main.tf", &module)]);
+    let manifest = r#"{"Modules": [{"Key": "m", "Source": "acme/m/aws", "Dir": ".terraform/modules/m"}]}"#;
+    let installed = folder_with(&[
+        ("main.tf", "module \"m\" {\n  source = \"acme/m/aws\"\n}\n"),
+        (".terraform/modules/modules.json", manifest),
+        (".terraform/modules/m/main.tf", &module),
+    ]);
+    let preview = |folder: &Path| whyplan(folder, &["fix", "--diff", "--unsafe", "--format", "json"]).json();
+    let whole = preview(own.path())["files"][0]["diff"].take();
+    assert_eq!(whole.as_str().unwrap().matches("@@ -").count(), 2);
+    assert_eq!(preview(installed.path())["fixes"][0]["edits"][0]["diff"], whole);
+}
+
 #[cfg(unix)]
 #[test]
 fn modes_and_links_survive_and_a_read_only_file_stops_all() {
