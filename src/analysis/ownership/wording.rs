@@ -56,7 +56,13 @@ impl Advice<'_> {
             (Some(attribute), _) if self.row.when == When::Always => {
                 format!("Put `{attribute}` in `ignore_changes`: it claims the set even when it is left out.")
             }
-            (Some(attribute), Some(types)) => format!("Delete `{attribute}` and declare each entry with {types}."),
+            (Some(attribute), Some(types)) if self.entries_can_be_created_twice() => {
+                format!("Delete `{attribute}` and declare each entry with {types}.")
+            }
+            (Some(attribute), Some(types)) => format!(
+                "Move every entry into `{attribute}` and forget the standalone ones with `removed`. Or delete \
+                 `{attribute}`, declare each entry with {types}, and import those that exist."
+            ),
             (None, Some(_)) => self.share(),
             (_, None) => "Declare all of them in one place.".into(),
         }
@@ -71,6 +77,11 @@ impl Advice<'_> {
             (_, Some(types)) => format!("List what should stay, or declare each entry with {types} instead."),
             (_, None) => "List what should stay.".into(),
         }
+    }
+
+    fn entries_can_be_created_twice(&self) -> bool {
+        catalog::rivals_of(self.row)
+            .any(|row| row.mode == Mode::Additive && catalog::has_trait(row.kind, Trait::Idempotent))
     }
 
     fn is_deliberate(&self) -> bool {
