@@ -194,7 +194,7 @@ impl<'a> Session<'a> {
 
         self.overlay = overlay;
         for (root, survey) in roots.into_iter().zip(surveys) {
-            self.surveys.get_mut(root).into_iter().zip([survey]).for_each(|(old, new)| *old = new);
+            self.surveys.get_mut(root).into_iter().zip([survey]).for_each(|(old, new)| new.succeed(old));
         }
         for (path, (file, text)) in paths.into_iter().zip(rewritten) {
             self.outcome.files.entry(path).or_insert((file, String::new())).1 = text;

@@ -15,7 +15,7 @@ use crate::analysis::{Analysis, Finding, RuleId, Severity};
 use crate::catalog::Mode;
 use crate::config::{self, Evaluated, Loader, Role, Tree, split_reference};
 use crate::model::{Graph, Model, NodeId, NodeKind};
-use crate::source::Files;
+use crate::source::{Files, Span};
 use crate::value::{Text, strip_keys};
 
 /// A finding apart from its lines, which edits shift.
@@ -37,6 +37,8 @@ impl Identity {
 pub struct Proposal {
     pub finding: Finding,
     pub fix: Fix,
+    /// Where the finding was before any fix of this run shifted its lines.
+    pub first_seen: Option<Span>,
     pub(super) identity: Identity,
     /// The symbols of the module calls that it edits for. The root module's is empty.
     pub(super) calls: Vec<Text>,
@@ -142,8 +144,21 @@ impl Survey {
                 continue;
             }
             let calls = fix.edits.iter().map(|edit| call_symbol(&cx.model.graph, edit.module)).collect();
-            self.proposals.push(Proposal { identity: Identity::of(&finding), finding, fix, calls });
+            let first_seen = finding.parties.first().and_then(|party| party.span);
+            self.proposals.push(Proposal { identity: Identity::of(&finding), finding, fix, first_seen, calls });
         }
+    }
+
+    /// Takes the place of the survey of the same root module before an edit.
+    pub fn succeed(mut self, earlier: &mut Survey) {
+        let mut places: FxHashMap<_, Vec<_>> = FxHashMap::default();
+        for proposal in earlier.proposals.iter().rev() {
+            places.entry(&proposal.identity).or_default().push(proposal.first_seen);
+        }
+        for proposal in &mut self.proposals {
+            proposal.first_seen = places.get_mut(&proposal.identity).and_then(Vec::pop).unwrap_or(proposal.first_seen);
+        }
+        *earlier = self;
     }
 }
 

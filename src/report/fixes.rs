@@ -5,7 +5,7 @@ use similar::udiff::UnifiedHunkHeader;
 use similar::{DiffOp, TextDiff};
 
 use super::{Builder, Edit, FORMAT_VERSION, Finding, FixLevel, Location, Region, RuleId};
-use crate::analysis;
+use crate::analysis::{self, Party};
 use crate::fix::{Context, Fix, Mask, Outcome, Patch, Proposal, Safety, propose, sensitive_literals};
 use crate::model::Model;
 use crate::source::Span;
@@ -55,8 +55,8 @@ impl FixLevel {
 impl Builder<'_> {
     pub fn fixes(&self, outcome: &Outcome, written: bool) -> FixReport {
         let mask = Mask::new(&outcome.sensitive_literals);
-        let applied = outcome.applied.iter().map(|proposal| self.entry(proposal, true, &mask));
-        let left = outcome.left.iter().map(|proposal| self.entry(proposal, false, &mask));
+        let applied = outcome.applied.iter().map(|proposal| self.entry(proposal, true, written, &mask));
+        let left = outcome.left.iter().map(|proposal| self.entry(proposal, false, written, &mask));
         let whole = outcome.files.values();
         let whole =
             whole.map(|(file, text)| Patch { file: file.clone(), range: 0..file.text.len(), text: text.clone() });
@@ -64,11 +64,15 @@ impl Builder<'_> {
         FixReport { format_version: FORMAT_VERSION, written, fixes: applied.chain(left).collect(), files }
     }
 
-    fn entry(&self, Proposal { finding, fix, .. }: &Proposal, applied: bool, mask: &Mask) -> FixEntry {
+    fn entry(&self, proposal: &Proposal, applied: bool, written: bool, mask: &Mask) -> FixEntry {
+        let Proposal { finding, fix, first_seen, .. } = proposal;
         let text = |text: &String| self.text(&mask.apply(text));
         let by_hand = fix.is_manual().then(|| fix.patches()).flatten().unwrap_or_default();
-        let location =
-            finding.parties.first().map(|party| Location { source: None, ..self.location(&Model::default(), party) });
+        let location = finding.parties.first().map(|party| {
+            // What is left to do is shown in the file as it is now.
+            let span = if written && !applied { party.span } else { *first_seen };
+            Location { source: None, ..self.location(&Model::default(), &Party { span, ..party.clone() }) }
+        });
         FixEntry {
             rule: finding.rule,
             fix: FixLevel::of(fix),

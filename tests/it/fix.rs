@@ -88,6 +88,20 @@ fn check_gives_the_level_and_the_edit() {
     assert_eq!(replacement["insertedContent"]["text"], "  vpc_security_group_ids = [\"sg-1\"]\n");
 }
 
+#[test]
+fn lines_are_those_of_the_file_that_the_user_has() {
+    let grows = "resource \"aws_vpc\" \"a\" {\n  tags = { At = timestamp() }\n}\n";
+    let held_back = "resource \"aws_sqs_queue\" \"a\" {\n  name = uuid()\n}\n";
+    let folder = folder_with(&[("main.tf", &format!("{grows}{held_back}"))]);
+    let lines = |args: &[&str]| -> Vec<u64> {
+        let report = whyplan(folder.path(), &[&["fix", "--format", "json"], args].concat()).json();
+        report["fixes"].as_array().unwrap().iter().map(|fix| fix["location"]["line"].as_u64().unwrap()).collect()
+    };
+    assert_eq!(lines(&["--diff"]), [2, 5]);
+    assert_eq!(lines(&[]), [2, 9]);
+    assert_eq!(read(folder.path(), "main.tf").lines().nth(8), Some("  name = uuid()"));
+}
+
 /// A lookup of a role, and far below it the one use that its fix must update.
 fn spread_out(filler: &str) -> String {
     let role = "resource \"aws_iam_role\" \"a\" {\n  name = \"app\"\n}\n";

@@ -266,9 +266,7 @@ fn only_a_whole_resource_is_forgotten_by_a_block() {
     +}
     "#);
     let meant = r#"- module.old.aws_iam_user_policy_attachment.twin[1] {"user":"ci","policy_arn":"b"}"#;
-    insta::assert_snapshot!(check(config, &format!("{plan}\n{meant}")), @r#"
-    manual: Forget `module.old.aws_iam_user_policy_attachment.twin` instead of destroying it. A `removed` block takes a whole resource, and only some of its instances are to be forgotten.
-    "#);
+    insta::assert_snapshot!(check(config, &format!("{plan}\n{meant}")), @"manual: Forget `module.old.aws_iam_user_policy_attachment.twin` instead of destroying it. A `removed` block takes a whole resource, and only some of its instances are to be forgotten.");
 }
 
 #[test]
