@@ -112,7 +112,8 @@ fn is_noise(model: &Model, id: InstanceId, attribute: &ChangedAttribute) -> bool
         (None, Some(AttributeKind::OptionalComputed)) if after.is_unknown() => is_new_object || before.is_blank(),
         // Without a schema, a new object's unknown attribute is far more often computed than not.
         (None, None) if after.is_unknown() => is_new_object,
-        (None, Some(AttributeKind::Argument)) if after.is_unknown() => is_new_object && is_blocks(before),
+        (None, Some(AttributeKind::Argument)) if after.is_unknown() => is_new_object && may_be_blocks(before),
+        _ if is_new_object && is_unknown_block(after) => true,
         _ => {
             is_new_object
                 && !instance.before().is_null()
@@ -124,6 +125,18 @@ fn is_noise(model: &Model, id: InstanceId, attribute: &ChangedAttribute) -> bool
 
 fn is_blocks(value: &Value) -> bool {
     value.as_items().is_some_and(|items| items.iter().all(|item| item.as_map().is_some()))
+}
+
+/// Text leaves out the old blocks, or counts them, when the new ones are unknown.
+fn may_be_blocks(value: &Value) -> bool {
+    value.as_items().is_some_and(|items| items.iter().all(|item| item.as_map().is_some() || item.is_hidden()))
+}
+
+/// Older versions of Terraform print an unknown list of blocks as one block in which every member is unknown.
+fn is_unknown_block(value: &Value) -> bool {
+    let [block] = value.items() else { return false };
+    let mut members = block.children().peekable();
+    block.as_map().is_some() && members.peek().is_some() && members.all(|it| it.is_unknown() || is_unknown_block(it))
 }
 
 /// Whether the attribute changes only as `source` does, of which it is a copy with the provider's defaults added.

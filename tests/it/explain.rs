@@ -43,6 +43,16 @@ fn a_replaced_key_names_the_argument_the_variable_and_the_consequence() {
 }
 
 #[test]
+fn blocks_that_a_new_object_computes_are_noise_in_every_versions_text() {
+    for plan in ["plan.txt", "plan.012.txt", "plan.tofu.txt"] {
+        let report = explained("policy-one-arn", &[plan, "--no-config"]);
+        let shown = change(&report, "aws_dynamodb_table.carts")["attributes"].as_array().unwrap().iter();
+        let shown: Vec<_> = shown.map(|attribute| &attribute["path"]).filter(|path| *path != "table_class").collect();
+        assert_eq!(shown, ["name"], "{plan}");
+    }
+}
+
+#[test]
 fn a_volatile_value_is_traced_to_the_line_of_its_call() {
     let report = explained("wild-timestamp-in-name", &["plan.txt", "--config", "config"]);
     let root = &change(&report, "aws_cloudwatch_log_group.audit")["roots"][0];

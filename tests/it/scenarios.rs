@@ -107,6 +107,24 @@ fn text_alone_gives_no_wrong_cause() {
 }
 
 #[test]
+fn text_alone_gives_no_attribute_a_cause_that_the_config_denies() {
+    let causes = |report: Value| -> Vec<String> {
+        let of_change = |change: &Value| -> Vec<String> {
+            let told = items(&change["attributes"]).filter(|it| it["cause"] == "volatile" || it["cause"] == "deferred");
+            told.map(|it| format!("{} {} {}", change["address"], it["path"], it["cause"])).collect()
+        };
+        items(&report["changes"]).flat_map(of_change).collect()
+    };
+    on_every_scenario(|folder, _| {
+        let names = ["plan.txt", "plan.012.txt", "plan.tofu.txt"].into_iter();
+        let texts: Vec<&str> = names.filter(|name| folder.join(name).exists()).collect();
+        let known = causes(texts.first().map(|_| with_config(folder))?);
+        let guessed = texts.iter().flat_map(|name| causes(explain(folder, &[name, "--no-config"])));
+        Some(guessed.filter(|guess| !known.contains(guess)).collect())
+    });
+}
+
+#[test]
 fn deferred_documents_are_predicted() {
     on_every_scenario(|folder, expect| {
         let mut misses = Vec::new();

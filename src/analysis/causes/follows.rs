@@ -40,7 +40,7 @@ fn from_some_read(question: &Question) -> Option<Why> {
     let Question { analysis, model, id, instance, attribute, trails, .. } = question;
     let makers = analysis.pending().makers_of_unknowns();
     let is_traced = model.node(*id).is_some() && !trails.iter().any(|trail| matches!(trail.origin, Origin::Unseen(_)));
-    if is_traced || !attribute.after.has_unknown() || makers.len() > MAX_SEARCHED {
+    if is_traced || !attribute.after.has_unknown() || question.may_be_recomputed() || makers.len() > MAX_SEARCHED {
         return None;
     }
     let (mut reads, resources): (Vec<InstanceId>, Vec<_>) =

@@ -125,6 +125,13 @@ impl Question<'_, '_> {
             .filter(|party| party.span.is_some())
     }
 
+    /// Whether the provider may work the value out for the new object, so that being unknown proves nothing.
+    fn may_be_recomputed(&self) -> bool {
+        self.planned.action.is_replace()
+            && !decides(self.planned, self.attribute)
+            && self.model.is_written(self.id, self.attribute.name) != Some(true)
+    }
+
     /// "replaces it" or "updates it".
     fn effect(&self) -> &'static str {
         if self.attribute.forces { "replaces it" } else { "updates it" }
@@ -174,12 +181,15 @@ impl<'a> Analysis<'a> {
     }
 }
 
-/// A replacement is explained by what forces it. Beside a real edit, the causes that change nothing real give way.
-fn headline(planned: &Planned, attributes: &[(ChangedAttribute, Option<Why>)]) -> Option<Why> {
-    // Text loses the mark on some lists, and then any attribute may be the one.
+/// A replacement is explained by what forces it. Text loses the mark on some lists, and then any attribute may be the one.
+fn decides(planned: &Planned, attribute: &ChangedAttribute) -> bool {
     let is_marked = !planned.replace_paths.is_empty() || planned.reason != Some(Reason::CannotUpdate);
-    let deciding =
-        attributes.iter().filter(|(attribute, _)| attribute.forces || !(planned.action.is_replace() && is_marked));
+    attribute.forces || !(planned.action.is_replace() && is_marked)
+}
+
+/// Beside a real edit, the causes that change nothing real give way.
+fn headline(planned: &Planned, attributes: &[(ChangedAttribute, Option<Why>)]) -> Option<Why> {
+    let deciding = attributes.iter().filter(|(attribute, _)| decides(planned, attribute));
     let causes: Vec<&Why> = deciding.filter_map(|(_, why)| why.as_ref()).collect();
     let is_edited = causes.iter().any(|why| why.cause == Cause::Edited);
     let rank = |why: &&&Why| {

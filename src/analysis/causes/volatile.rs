@@ -51,7 +51,7 @@ pub(super) fn explain(question: &Question) -> Option<Why> {
 pub(super) fn by_elimination(question: &Question) -> Option<Why> {
     let Question { model, id, instance, attribute, trails, .. } = question;
     let name = attribute.name;
-    if instance.declared.is_some() {
+    if instance.declared.is_some() || question.may_be_recomputed() {
         return None;
     }
     let argument = model.node(*id).and_then(|node| node.argument(name));

@@ -76,8 +76,8 @@ fn change(anchor: Option<String>, change: &Change, is_open: bool) -> Markup {
                 @if !change.unread.is_empty() { (preformatted(&change.unread)) }
                 p { (sentence(&change.because)) }
                 (locations(&change.roots))
-                @for attribute in &change.attributes {
-                    @if let Some(because) = &attribute.because { p { code { (one_line(&attribute.path)) } ": " (sentence(because)) } }
+                @for (path, because) in change.attributes.iter().filter_map(words::aside) {
+                    p { @if let Some(path) = path { code { (one_line(path)) } ": " } (sentence(because)) }
                 }
                 @if let Some(history) = &change.history_note { p { (sentence(history)) } }
                 @for doubt in change.prediction.iter().flat_map(|prediction| &prediction.doubts) {

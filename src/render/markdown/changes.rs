@@ -59,7 +59,9 @@ fn change(block: &Block, report: &Report) -> Part {
         body += &paragraph("", &change.because);
     }
     body += &locations(&block.locations);
-    body.extend(block.asides().map(|(path, because)| paragraph(&format!("{}: ", code(path)), because)));
+    for (path, because) in block.asides() {
+        body += &paragraph(&path.map(|path| format!("{}: ", code(path))).unwrap_or_default(), because);
+    }
     body.extend(change.history_note.iter().map(|history| paragraph("", history)));
     let doubts = change.prediction.iter().flat_map(|prediction| &prediction.doubts);
     body.extend(doubts.map(|doubt| paragraph("**Not certain:** ", doubt)));

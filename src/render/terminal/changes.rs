@@ -75,7 +75,11 @@ fn explanation(page: &mut Page, block: &Block, indent: usize, report: &Report) {
     }
     findings::locations(page, indent + 2, &block.locations);
     for (path, because) in block.asides() {
-        page.space(indent).put(DIM, &format!("{path}:")).space(1).flow_from(indent, PLAIN, because).end();
+        page.space(indent);
+        if let Some(path) = path {
+            page.put(DIM, &format!("{path}:")).space(1);
+        }
+        page.flow_from(indent, PLAIN, because).end();
     }
     if let Some(history) = &change.history_note {
         page.paragraph(indent, YELLOW, history);

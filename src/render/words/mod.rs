@@ -71,6 +71,12 @@ pub fn fate(change: &Change) -> String {
     parts.into_iter().flatten().collect::<Vec<_>>().join(", ")
 }
 
+/// An attribute's own reason, after its path unless the sentence opens with that.
+pub fn aside(attribute: &Attribute) -> Option<(Option<&str>, &str)> {
+    let (path, because) = (attribute.path.as_str(), attribute.because.as_deref()?);
+    Some(((!because.starts_with(&format!("`{path}`"))).then_some(path), because))
+}
+
 /// One short line for the attributes that differ without meaning anything. Beside a real update they need none.
 pub fn noise(change: &Change) -> Option<String> {
     match (change.action, change.noise.len()) {
