@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Records each plan here twice, as text and as JSON, for one tool:
-#   for tool in 1.15 1.5 tofu 0.12; do lab/lab --with $tool tests/plans/record.sh $tool; done
+#   for tool in 1.15 1.5 1.3 tofu 0.12; do lab/lab --with $tool tests/plans/record.sh $tool; done
 set -euo pipefail
 tool=$1
 here=$(cd "$(dirname "$0")" && pwd)
@@ -27,6 +27,8 @@ two_steps() { # FOLDER
 
 two_steps blocks
 [ "$tool" = 0.12 ] && exit
+two_steps unknowns
+[ "$tool" = 1.3 ] && exit
 two_steps shapes
 
 start lifecycle before.tf

@@ -186,7 +186,9 @@ fn holds(model: &Model, id: InstanceId, row: &ClaimRow) -> Option<bool> {
         When::Set => {
             let attribute = claiming_attributes(row).first().copied()?;
             let (before, after) = (instance.before().get(attribute), instance.after().get(attribute));
-            let is_changed = before != after && !after.is_unknown() && !after.is_null();
+            // A new object starts without the blocks that the provider had read back, whatever the config says.
+            let is_reset = instance.action().creates() && after.is_blank();
+            let is_changed = before != after && !after.is_unknown() && !after.is_null() && !is_reset;
             match (&instance.declared, model.is_written(id, attribute)) {
                 (Some(_), _) => (!may_be_null(&at(attribute).1)).then_some(true),
                 (None, _) if is_changed && !(before.is_null() && after.is_blank()) => Some(true),

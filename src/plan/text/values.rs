@@ -142,12 +142,16 @@ impl<'a, 'c> Body<'a, 'c> {
     fn comment(&mut self) -> &'a str {
         let comment = if self.rest.starts_with('#') { std::mem::take(&mut self.rest) } else { return "" };
         if comment.contains("forces replacement") || comment.contains("force replacement") {
-            let path = AttrPath(self.path.iter().take(self.path_limit).cloned().collect());
-            if self.replace_paths.last() != Some(&path) {
-                self.replace_paths.push(path);
-            }
+            self.mark_as_forcing();
         }
         comment
+    }
+
+    fn mark_as_forcing(&mut self) {
+        let path = AttrPath(self.path.iter().take(self.path_limit).cloned().collect());
+        if self.replace_paths.last() != Some(&path) {
+            self.replace_paths.push(path);
+        }
     }
 
     /// The value that starts at `text`, the end of `line`. One that cannot be read is passed on, and is unknown.
@@ -191,6 +195,11 @@ impl<'a, 'c> Body<'a, 'c> {
             return None;
         }
         let mut pair = self.term(place)?;
+        // Terraform 1.4 and 1.5 put the mark on both sides of the arrow.
+        if self.rest.starts_with("# forces replacement ->") {
+            self.eat("# forces replacement");
+            self.mark_as_forcing();
+        }
         if self.eat("->") {
             pair.after = self.term(Place { mark: Mark::Add, sides: place.sides.under(Mark::Add), ..place })?.after;
         }
