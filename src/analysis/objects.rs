@@ -181,10 +181,15 @@ pub fn name(model: &Model, id: InstanceId, object: &Value) -> String {
     // A grant has no name of its own, and goes by the ends of what it joins: `app/ReadOnlyAccess`.
     let joined = Name::identities(kind, object)
         .first()
-        .map(|name| name.words().iter().filter_map(|word| word.rsplit('/').next()).collect::<Vec<_>>().join("/"));
+        .map(|name| name.words().iter().map(|word| last_part(word)).collect::<Vec<_>>().join("/"));
     let mut candidates = own.filter_map(Value::as_str).chain(joined.as_deref()).chain(object.get("id").as_str());
     let name = candidates.find(|name| !name.is_empty() && name.len() <= MAX_NAME_BYTES);
     name.unwrap_or(model[id].address.as_str()).to_owned()
+}
+
+/// The end of an ARN or a path. An address range stays whole.
+fn last_part(word: &str) -> &str {
+    word.rsplit('/').next().filter(|_| word.parse::<ipnet::IpNet>().is_err()).unwrap_or(word)
 }
 
 /// Such as "repository `web`".

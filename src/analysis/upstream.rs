@@ -38,12 +38,20 @@ impl Source {
     }
 }
 
+/// A computed attribute that a change makes unknown.
+struct Holder {
+    instance: InstanceId,
+    attribute: Text,
+    /// Whether it only repeats one of the resource's own unknown arguments, and so is not where the value starts.
+    is_copy: bool,
+}
+
 /// Indexes over the instances that the plan changes.
 #[derive(Default)]
 pub struct Pending {
     by_block: FxHashMap<Text, Vec<InstanceId>>,
     /// The ids, ARNs and other computed values that a change makes unknown, by the value that they have now.
-    by_old_value: FxHashMap<Text, Vec<(InstanceId, Text)>>,
+    by_old_value: FxHashMap<Text, Vec<Holder>>,
     /// Changes that bring a new unknown value into the plan.
     makers_of_unknowns: Vec<InstanceId>,
     has_reads: bool,
@@ -66,7 +74,6 @@ impl Pending {
             if changed.noise.iter().any(|attribute| attribute.after.has_unknown()) || planned.action.creates() {
                 pending.makers_of_unknowns.push(id);
             }
-            // An id that copies one of the resource's own unknown arguments is not where the value starts.
             let is_copy =
                 |value: &Value| changed.real.iter().any(|real| real.before == value && real.after.is_unknown());
             for attribute in changed.noise.iter().filter(|noise| noise.after.is_unknown()) {
@@ -74,11 +81,10 @@ impl Pending {
                     (text.len() >= MIN_TELLING_LENGTH && is_handle(attribute.name)) || attribute.name == VERSION
                 };
                 if let Some(text) = attribute.before.as_str().filter(is_handle) {
-                    let owners = pending.by_old_value.entry(text.into()).or_default();
-                    owners.insert(
-                        if is_copy(attribute.before) || owners.len() > MAX_CANDIDATES { owners.len() } else { 0 },
-                        (id, attribute.name.clone()),
-                    );
+                    let holders = pending.by_old_value.entry(text.into()).or_default();
+                    let is_copy = is_copy(attribute.before);
+                    let at = if is_copy || holders.len() > MAX_CANDIDATES { holders.len() } else { 0 };
+                    holders.insert(at, Holder { instance: id, attribute: attribute.name.clone(), is_copy });
                 }
             }
         }
@@ -268,15 +274,22 @@ impl<'a> Analysis<'a> {
                 .rsplit(|c: char| !c.is_alphanumeric())
                 .next()
                 .filter(|last| last.contains(|c: char| c.is_ascii_digit()));
-            let owner = std::iter::once(leaf.as_str()).chain(heads).chain(suffix).find_map(|text| {
-                let owners = self.pending().by_old_value.get(text)?.iter().take(MAX_CANDIDATES);
-                owners
-                    .filter(|(owner, attribute)| *owner != id && (attribute != VERSION || argument.ends_with(VERSION)))
-                    .min_by_key(|(_, attribute)| (!argument.ends_with(attribute.as_str()), attribute == "id"))
+            let holder = std::iter::once(leaf.as_str()).chain(heads).chain(suffix).find_map(|text| {
+                let holders = self.pending().by_old_value.get(text)?.iter().take(MAX_CANDIDATES);
+                // A bucket and its settings all have its name as their id, and only the bucket can be the source.
+                let rank = |id: InstanceId| (self.model[id].resource_type().len(), id);
+                let is_peer = holders.clone().any(|holder| holder.instance == id);
+                holders
+                    .filter(|it| it.instance != id && (it.attribute != VERSION || argument.ends_with(VERSION)))
+                    .filter(|it| !(is_peer && it.is_copy && rank(it.instance) > rank(id)))
+                    .min_by_key(|it| {
+                        let copy_rank = it.is_copy.then(|| rank(it.instance));
+                        (!argument.ends_with(it.attribute.as_str()), it.attribute == "id", copy_rank)
+                    })
             });
-            sources.extend(owner.map(|(instance, attribute)| Source {
-                instance: *instance,
-                attribute: Some(attribute.clone()),
+            sources.extend(holder.map(|holder| Source {
+                instance: holder.instance,
+                attribute: Some(holder.attribute.clone()),
                 via: Vec::new(),
                 inferred: true,
             }));

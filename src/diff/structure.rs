@@ -106,7 +106,7 @@ fn unlike(label: &str, before: &Value, after: &Value, place: &Place) -> Node {
 }
 
 fn members(old: &Map, new: &Map, place: &Place) -> Vec<Node> {
-    let (mut nodes, mut computed) = (Vec::new(), Vec::new());
+    let (mut nodes, mut computed, mut padding) = (Vec::new(), Vec::new(), Vec::new());
     for key in old.keys_of_both(new) {
         // A text plan writes null for a key that one side of a partial map lacks.
         let [before, after] = [old, new].map(|map| map.get(key).filter(|value| !(map.is_partial() && value.is_null())));
@@ -118,6 +118,11 @@ fn members(old: &Map, new: &Map, place: &Place) -> Vec<Node> {
             computed.push((key.as_str(), before.unwrap_or(Value::null())));
             continue;
         }
+        // An API hands a document back with empty lists that its author never wrote.
+        if place.in_document() && after.is_none() && before.and_then(Value::as_items).is_some_and(<[_]>::is_empty) {
+            padding.push(key.as_str());
+            continue;
+        }
         let one_sided = |mark, value: &Value| {
             let is_noise = value.is_hidden() || !place.in_document() && value.is_blank() && value.as_str().is_none();
             (!is_noise).then(|| inner.marked(whole(mark, key, value, &inner)))
@@ -127,6 +132,11 @@ fn members(old: &Map, new: &Map, place: &Place) -> Vec<Node> {
             (Some(before), None) => one_sided(Mark::Removed, before),
             (None, after) => after.and_then(|after| one_sided(Mark::Added, after)),
         });
+    }
+    match padding.as_slice() {
+        [] => {}
+        [key] => nodes.push(whole(Mark::Removed, key, &Value::list([]), &place.member(key))),
+        _ => nodes.push(Node::note(format!("empty lists left out: {}", padding.join(", ")))),
     }
     match computed.as_slice() {
         [] => {}

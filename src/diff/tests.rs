@@ -128,6 +128,12 @@ fn json_and_yaml_are_compared_by_structure() {
 }
 
 #[test]
+fn empty_lists_that_leave_a_document_fold_to_a_line() {
+    let padded = r#"{"image": "a", "mounts": [], "ports": []}"#;
+    check_text(padded, r#"{"image": "b"}"#, &["a", "  ~ image a -> b", "  # empty lists left out: mounts, ports"]);
+}
+
+#[test]
 fn a_changed_yaml_comment_is_not_lost() {
     check_text(
         "#cloud-config\nb: 1\n",

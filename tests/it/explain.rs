@@ -53,6 +53,59 @@ fn blocks_that_a_new_object_computes_are_noise_in_every_versions_text() {
 }
 
 #[test]
+fn a_bucket_does_not_follow_the_settings_that_share_its_id() {
+    let replaced = |kind: &str, lines: &str| {
+        format!("  # {kind}.a must be replaced\n-/+ resource \"{kind}\" \"a\" {{\n{lines}    }}\n\n")
+    };
+    let named = "      ~ bucket = \"data-3637c0de\" -> (known after apply) # forces replacement\n      \
+                 ~ id = \"data-3637c0de\" -> (known after apply)\n";
+    let suffix =
+        "      ~ byte_length = 4 -> 5 # forces replacement\n      ~ hex = \"3637c0de\" -> (known after apply)\n";
+    let buckets = ["aws_s3_bucket_acl", "aws_s3_bucket", "aws_s3_bucket_versioning"].map(|kind| replaced(kind, named));
+    let plan = buckets.concat() + &replaced("random_id", suffix);
+    let report = piped(folder_with(&[]).path(), &["--format", "json"], plan.as_bytes()).json();
+    assert_says(&change(&report, "aws_s3_bucket.a")["because"], "from `random_id.a.hex`");
+    for setting in ["aws_s3_bucket_acl.a", "aws_s3_bucket_versioning.a"] {
+        assert_says(&change(&report, setting)["because"], "from `aws_s3_bucket.a.id`");
+    }
+}
+
+#[test]
+fn blocks_that_a_replacement_resets_claim_nothing() {
+    let plan = "  # aws_s3_bucket.a must be replaced\n-/+ resource \"aws_s3_bucket\" \"a\" {\n      \
+                ~ bucket = \"one\" -> \"two\" # forces replacement\n\n      - versioning {\n          \
+                - enabled = true -> null\n        }\n    }\n\n  # aws_s3_bucket_versioning.a must be replaced\n\
+                -/+ resource \"aws_s3_bucket_versioning\" \"a\" {\n      \
+                ~ bucket = \"one\" -> \"two\" # forces replacement\n    }\n";
+    let report = piped(folder_with(&[]).path(), &["--format", "json"], plan.as_bytes()).json();
+    assert_eq!(report["changes"].as_array().unwrap().len(), 2);
+    assert_eq!(report["findings"], serde_json::json!([]));
+}
+
+#[test]
+fn rules_that_differ_only_in_their_ports_are_seen_to_shift() {
+    let rule = |port: u16| {
+        serde_json::json!({"security_group_id": "sg-1", "type": "ingress", "protocol": "tcp", "from_port": port,
+            "to_port": port, "cidr_blocks": ["10.0.0.0/8"]})
+    };
+    let slot = |index: u8, actions: &[&str], before: Value, after: Value| {
+        serde_json::json!({"address": format!("aws_security_group_rule.r[{index}]"), "mode": "managed",
+            "type": "aws_security_group_rule", "name": "r", "index": index, "change": {"actions": actions,
+            "before": before, "after_unknown": {"source_security_group_id": !after.is_null()}, "after": after}})
+    };
+    let written: serde_json::Map<_, _> =
+        rule(0).as_object().unwrap().keys().map(|name| (name.clone(), serde_json::json!({}))).collect();
+    let block = serde_json::json!({"address": "aws_security_group_rule.r", "mode": "managed",
+        "type": "aws_security_group_rule", "name": "r", "expressions": written});
+    let plan = serde_json::json!({"format_version": "1.2", "planned_values": {},
+        "configuration": {"root_module": {"resources": [block]}},
+        "resource_changes": [slot(0, &["delete", "create"], rule(22), rule(443)), slot(1, &["delete"], rule(443), Value::Null)]});
+    let report = piped(folder_with(&[]).path(), &["--format", "json"], plan.to_string().as_bytes()).json();
+    let because = &change(&report, "aws_security_group_rule.r[0]")["because"];
+    assert_says(because, "Only security group rule `sg-1/ingress/tcp/22/22/10.0.0.0/8` really goes away");
+}
+
+#[test]
 fn a_volatile_value_is_traced_to_the_line_of_its_call() {
     let report = explained("wild-timestamp-in-name", &["plan.txt", "--config", "config"]);
     let root = &change(&report, "aws_cloudwatch_log_group.audit")["roots"][0];

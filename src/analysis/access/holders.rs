@@ -143,10 +143,12 @@ impl<'q, 'a> Holders<'q, 'a> {
 
     fn add(&self, index: &mut Index, id: InstanceId, row: &HolderRow) {
         let handles: Vec<Pair<Vec<Value>>> = row.handles.iter().map(|path| self.handles_at(id, path)).collect();
-        let instance = &self.values.analysis.model[id];
+        let analysis = self.values.analysis;
+        // What is renamed in place keeps its grants, so it goes by one name, unless it takes another object's.
+        let is_the_same =
+            analysis.model[id].action() == Action::Update && analysis.readdressing().came_from(id).is_none();
         for side in Side::BOTH.into_iter().filter(|&side| self.values.exists(id, side)) {
-            // What is renamed in place keeps its grants, so it goes by one name.
-            let usual_side = if instance.action() == Action::Update { Side::Before } else { side };
+            let usual_side = if is_the_same { Side::Before } else { side };
             let Some(name) = handles.first().and_then(|usual| usual[usual_side].first()) else { continue };
             index.has_nameless |= side == Side::Before && name.is_unknown();
             for value in handles.iter().flat_map(|pair| &pair[side]) {

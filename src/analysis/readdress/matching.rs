@@ -27,13 +27,26 @@ struct Side {
 
 impl Side {
     fn new(model: &Model, id: InstanceId, object: Value, had: &Value) -> Side {
-        let mut identities = Name::identities(model[id].resource_type(), &object);
+        let mut identities = Name::identities(model[id].resource_type(), &without_unset(model, id, &object));
         if !identities.iter().all(Name::is_known) {
             identities.clear();
         }
         let attributes = object.as_map().into_iter().flat_map(Map::iter);
         let leaves = content::leaves(attributes.filter(|(name, value)| had.get(name) != *value));
         Side { id, object, identities, leaves }
+    }
+}
+
+/// Of alternative arguments, a plan shows as unknown those that the config leaves out and the provider may fill in.
+fn without_unset(model: &Model, id: InstanceId, object: &Value) -> Value {
+    let is_unset = |(name, value): &(Text, Value)| value.is_unknown() && model.is_written(id, name) == Some(false);
+    match object.as_map().filter(|map| map.entries().iter().any(is_unset)) {
+        Some(map) => {
+            let entries =
+                map.entries().iter().map(|it| (it.0.clone(), if is_unset(it) { Value::Null } else { it.1.clone() }));
+            Value::Map(Map::from_iter(entries).with_partial(map.is_partial()))
+        }
+        None => object.clone(),
     }
 }
 

@@ -67,7 +67,11 @@ fn principal(page: &mut Page, rows: &[&Access], column: usize, grant_column: usi
             }
             let details = words::access_details(row).collect::<Vec<_>>().join("; ");
             if index + 1 == alike.len() && !details.is_empty() {
-                let all = if index > 0 { format!("all {}: ", alike.len()) } else { String::new() };
+                let all = match alike.len() {
+                    _ if index == 0 => String::new(),
+                    2 => "both: ".to_owned(),
+                    count => format!("all {count}: "),
+                };
                 page.aside(indent + 2, DIM, &format!("({all}{details})"));
             }
             page.end();

@@ -2,8 +2,8 @@
 variable "step" {}
 
 resource "random_integer" "source" {
-  min  = 4
-  max  = 4
+  min     = 4
+  max     = 4
   keepers = { step = var.step }
 }
 
@@ -20,6 +20,7 @@ resource "random_string" "scalars" {
 
 resource "random_string" "lines" {
   length           = 4
+  special          = false
   override_special = "first\n${local.text}\n"
 }
 

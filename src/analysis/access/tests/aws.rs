@@ -161,3 +161,14 @@ fn text_proves_little_until_the_config_fills_it_in() {
     let (evaluated, _) = testing::evaluate(&[("main.tf", config)], &Inputs::default(), Some(&plan()));
     check_model(&plan().with_config(evaluated.model), &["+ app!: a:c on r"]);
 }
+
+#[test]
+fn a_user_that_takes_its_neighbours_name_is_not_that_neighbour() {
+    check(
+        r#"~ aws_iam_user.u[0] {"name":"bob"} {"name":"cy"}
+           - aws_iam_user.u[1] {"name":"cy"}
+           -/+ aws_iam_user_policy_attachment.u[0] {"user":"bob","policy_arn":"read"} {"user":"cy"}
+           - aws_iam_access_key.k {"id":"AKIA1","user":"cy","status":"Active"}"#,
+        &["- bob: read", "- cy: AKIA1", "+ cy: read"],
+    );
+}
