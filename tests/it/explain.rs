@@ -106,6 +106,49 @@ fn rules_that_differ_only_in_their_ports_are_seen_to_shift() {
 }
 
 #[test]
+fn text_claims_no_loss_and_no_outsider_that_it_cannot_show() {
+    let plan = r#"aws_iam_role.b: Refreshing state... [id=b]
+
+Terraform will perform the following actions:
+
+  # aws_iam_role_policy.p must be replaced
+-/+ resource "aws_iam_role_policy" "p" {
+      ~ id   = "b:first" -> (known after apply)
+      ~ name = "first" -> "second" # forces replacement
+        # (2 unchanged attributes hidden)
+    }
+
+  # aws_sqs_queue_policy.q will be destroyed
+  - resource "aws_sqs_queue_policy" "q" {
+      - queue_url = "jobs" -> null
+      - policy    = jsonencode(
+            {
+              - Statement = [
+                  - {
+                      - Action    = "sqs:SendMessage"
+                      - Effect    = "Allow"
+                      - Principal = {
+                          - AWS = [
+                              - "arn:aws:iam::123456789012:role/b",
+                              - "arn:aws:iam::123456789012:role/c",
+                            ]
+                        }
+                    },
+                ]
+            }
+        ) -> null
+    }
+
+Plan: 1 to add, 0 to change, 2 to destroy.
+"#;
+    let report = piped(folder_with(&[]).path(), &["--format", "json"], plan.as_bytes()).json();
+    let row = |row: &Value| (row["principal"].as_str().unwrap().to_owned(), row["outside_state"] == true);
+    let rows: Vec<_> = report["access"].as_array().unwrap().iter().map(row).collect();
+    let role = |name: &str| format!("arn:aws:iam::123456789012:role/{name}");
+    assert_eq!(rows, [(role("c"), true), (role("b"), false)]);
+}
+
+#[test]
 fn a_volatile_value_is_traced_to_the_line_of_its_call() {
     let report = explained("wild-timestamp-in-name", &["plan.txt", "--config", "config"]);
     let root = &change(&report, "aws_cloudwatch_log_group.audit")["roots"][0];

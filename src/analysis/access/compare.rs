@@ -162,7 +162,17 @@ impl<'w> Search<'_, '_, 'w> {
             && document.policy().statements.is_empty()
             && !document.is_plain()
         {
-            return self.rows.named(grant, missing, None, &[]);
+            // Text hides a document that stays the same, so one that only gets another name is no change.
+            let mut others = self.world.holdings.get(holder).into_iter().flat_map(BTreeMap::values);
+            let holds_it = |entry: &Entry| {
+                entry.held[path.side.other()]
+                    .as_ref()
+                    .is_some_and(|it| it.owner == document.owner && it.value.is_hidden())
+            };
+            if !(document.value.is_hidden() && others.any(holds_it)) {
+                self.rows.named(grant, missing, None, &[]);
+            }
+            return;
         }
         for permission in self.beyond(document, other, missing).iter() {
             let reach = self.reach_of(grant, permission);

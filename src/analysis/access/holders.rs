@@ -93,6 +93,14 @@ impl<'q, 'a> Holders<'q, 'a> {
         })
     }
 
+    /// Whether this state has a role or user of the ARN's name, whose own ARN a text plan does not show.
+    pub fn may_hide_arn(&self, arn: &str) -> bool {
+        let name = handle(&arn.rsplit('/').next().unwrap_or(arn).into());
+        let kinds = ["role", "user"].into_iter().filter(|kind| arn.contains(&format!(":{kind}/")));
+        let mut namesakes = kinds.flat_map(|kind| self.managed(&Holder { kind, name: name.clone(), account: None }));
+        namesakes.any(|namesake| self.values.analysis.model[namesake.id].before().get("arn").is_hidden())
+    }
+
     /// One entry for each side of the apply on which a resource of this state has the name.
     pub fn managed(&self, holder: &Holder) -> Vec<Managed> {
         let index = self.index(holder.kind);

@@ -109,6 +109,8 @@ impl<'q, 'a> Rows<'q, 'a> {
                 let named = |kind| Holder { kind, name: super::holders::handle(principal), account: None };
                 let managed =
                     Proof::any(["role", "user", "provider"].map(|kind| self.holders.is_managed(&named(kind))));
+                let managed =
+                    if managed == Proof::No && self.holders.may_hide_arn(text) { Proof::Maybe } else { managed };
                 ("principal", if is_own == Some(false) && managed != Proof::Yes { Proof::No } else { managed })
             }
         };
