@@ -149,6 +149,12 @@ Plan: 1 to add, 0 to change, 2 to destroy.
 }
 
 #[test]
+fn a_replacement_in_json_without_marks_is_explained_by_what_changes() {
+    let report = explained("policy-one-arn", &["plan.012.json", "--no-config"]);
+    assert_eq!(change(&report, "aws_dynamodb_table.carts")["cause"], "edited");
+}
+
+#[test]
 fn a_volatile_value_is_traced_to_the_line_of_its_call() {
     let report = explained("wild-timestamp-in-name", &["plan.txt", "--config", "config"]);
     let root = &change(&report, "aws_cloudwatch_log_group.audit")["roots"][0];

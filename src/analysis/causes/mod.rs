@@ -181,9 +181,10 @@ impl<'a> Analysis<'a> {
     }
 }
 
-/// A replacement is explained by what forces it. Text loses the mark on some lists, and then any attribute may be the one.
+/// A replacement is explained by what forces it. Text loses the mark on some lists and the JSON of 0.x has none, and then
+/// any attribute may be the one.
 fn decides(planned: &Planned, attribute: &ChangedAttribute) -> bool {
-    let is_marked = !planned.replace_paths.is_empty() || planned.reason != Some(Reason::CannotUpdate);
+    let is_marked = !planned.replace_paths.is_empty() || !matches!(planned.reason, None | Some(Reason::CannotUpdate));
     attribute.forces || !(planned.action.is_replace() && is_marked)
 }
 
