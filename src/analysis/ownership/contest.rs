@@ -56,6 +56,8 @@ impl Analysis<'_> {
             (Mode::Exclusive, Some(_)) => self.eviction(id, row).or_else(|| self.comeback(id, row)),
             (Mode::Slot, Some(_)) => self.overwrite(id, row),
             (Mode::Additive, _) => self.comeback(id, row),
+            // An owner that has lost all its members to another is read as deleted.
+            (Mode::Exclusive, None) if row.attribute.is_none() => self.comeback(id, row),
             _ => None,
         };
         rows.iter().find_map(by_mode)

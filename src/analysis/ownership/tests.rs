@@ -386,6 +386,23 @@ fn a_removed_member_is_contested_only_if_someone_else_adds_it() {
 }
 
 #[test]
+fn an_owner_that_vanished_was_emptied_by_its_rival() {
+    let attachment = |name: &str, action: &str, exists: [bool; 2]| {
+        let [before, after] = exists.map(|it| it.then(|| serde_json::json!({"policy_arn": "p", "roles": [name]})));
+        serde_json::json!({"address": format!("aws_iam_policy_attachment.{name}"), "mode": "managed", "name": name,
+            "type": "aws_iam_policy_attachment", "change": {"actions": [action], "before": before, "after": after}})
+    };
+    let cause = |others: &[serde_json::Value]| {
+        let changes = [&[attachment("a", "create", [false, true])], others].concat();
+        let drift = [attachment("a", "delete", [true, false])];
+        let plan = serde_json::json!({"format_version": "1.2", "resource_drift": drift, "resource_changes": changes});
+        headline(plan.to_string())
+    };
+    assert_eq!(cause(&[attachment("b", "no-op", [true, true])]), Cause::TwoOwners);
+    assert_eq!(cause(&[]), Cause::Drift);
+}
+
+#[test]
 fn text_alone_says_only_what_its_ids_show() {
     let cause = |refreshed: &str| {
         headline(format!(
