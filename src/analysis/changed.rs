@@ -133,7 +133,7 @@ fn may_be_blocks(value: &Value) -> bool {
 }
 
 /// Older versions of Terraform print an unknown list of blocks as one block in which every member is unknown.
-fn is_unknown_block(value: &Value) -> bool {
+pub(super) fn is_unknown_block(value: &Value) -> bool {
     let [block] = value.items() else { return false };
     let mut members = block.children().peekable();
     block.as_map().is_some() && members.peek().is_some() && members.all(|it| it.is_unknown() || is_unknown_block(it))

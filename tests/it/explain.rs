@@ -155,6 +155,23 @@ fn a_replacement_in_json_without_marks_is_explained_by_what_changes() {
 }
 
 #[test]
+fn the_placeholder_for_computed_blocks_in_older_text_grants_nothing() {
+    let plan = r#"  # aws_iam_role.a will be created
+  + resource "aws_iam_role" "a" {
+      + name = "a"
+
+      + inline_policy {
+          + name   = (known after apply)
+          + policy = (known after apply)
+        }
+    }
+"#;
+    let report = piped(folder_with(&[]).path(), &["--format", "json"], plan.as_bytes()).json();
+    assert_eq!(change(&report, "aws_iam_role.a")["action"], "create");
+    assert_eq!(report["access"], serde_json::json!([]));
+}
+
+#[test]
 fn a_volatile_value_is_traced_to_the_line_of_its_call() {
     let report = explained("wild-timestamp-in-name", &["plan.txt", "--config", "config"]);
     let root = &change(&report, "aws_cloudwatch_log_group.audit")["roots"][0];

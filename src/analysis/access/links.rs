@@ -7,6 +7,7 @@ use super::exclusive::Extent;
 use super::google;
 use super::holders::{Holder, Holders, handle};
 use super::values::{Pair, Side, Values, hides};
+use crate::analysis::changed::is_unknown_block;
 use crate::analysis::keys;
 use crate::catalog::grants::{Cell, Claim, Gives, GrantRow};
 use crate::model::{Action, InstanceId};
@@ -113,9 +114,9 @@ impl<'q, 'a> Reader<'q, 'a> {
     /// Whether a new object leaves the attribute unwritten, so that it starts without those grants.
     fn is_left_to_provider(&self, name: &str, pair: &Pair<Value>) -> bool {
         let (analysis, instance) = (self.values.analysis, &self.values.analysis.model[self.id]);
-        let is_open = instance.action().creates()
-            && instance.after().get(name).is_unknown()
-            && !instance.after().get(name).is_hidden();
+        let after = instance.after().get(name);
+        let is_open =
+            instance.action().creates() && ((after.is_unknown() && !after.is_hidden()) || is_unknown_block(after));
         // Text does not say whether it is written. A policy that the old object had may well be.
         let may_be_written = || {
             self.row.block.is_none()
