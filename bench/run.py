@@ -14,6 +14,7 @@ from pathlib import Path
 HERE = Path(__file__).resolve().parent
 CHANGES = 30_000
 MAX_GROWTH = 13
+ROUNDS = 11
 EXPLAIN = ["explain", "--no-config", "plan.json"]
 
 # What grows, the generator's shape, the smaller size, and whyplan's arguments.
@@ -52,19 +53,27 @@ class Cost:
         return f"{self.cpu:.2f} s" if self.cpu >= 0.1 else f"{self.cpu * 1000:.1f} ms"
 
 
-def measure(command: list[str], folder: Path, runs: int, statuses: tuple[int, ...] = (0, 2)) -> Cost:
-    """The run with the least CPU time, user and system together."""
-    costs = []
-    for _ in range(runs):
+@dataclass
+class Job:
+    command: list[str]
+    folder: Path
+    statuses: tuple[int, ...] = (0, 2)
+
+    def run(self) -> Cost:
         start = time.monotonic()
-        child = subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+        child = subprocess.Popen(self.command, cwd=self.folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
         _, status, usage = os.wait4(child.pid, 0)
         child.returncode = os.waitstatus_to_exitcode(status)
-        if child.returncode not in statuses:
-            sys.exit(f"{' '.join(command)} in {folder} exited with {child.returncode}")
+        if child.returncode not in self.statuses:
+            sys.exit(f"{' '.join(self.command)} in {self.folder} exited with {child.returncode}")
         peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6
-        costs.append(Cost(usage.ru_utime + usage.ru_stime, time.monotonic() - start, peak))
-    return min(costs, key=lambda cost: cost.cpu)
+        return Cost(usage.ru_utime + usage.ru_stime, time.monotonic() - start, peak)
+
+
+def side_by_side(jobs: list[Job], rounds: int = ROUNDS) -> list[Cost]:
+    """Each job's median run. The jobs take turns, since a shared machine's speed drifts."""
+    turns = [[job.run() for job in jobs] for _ in range(rounds)]
+    return [sorted(costs, key=lambda cost: cost.cpu)[rounds // 2] for costs in zip(*turns, strict=True)]
 
 
 def generated(shape: str, size: int, root: Path) -> Path:
@@ -85,38 +94,34 @@ def table(*headings: str) -> None:
     row(*["---"] * len(headings))
 
 
-def compare(work: str, ours: Cost, peer_name: str, peer: Cost | None) -> None:
-    beside = (f"{peer_name}: {peer}", f"{ours.cpu / peer.cpu:.3g}") if peer else (f"{peer_name}: not run", "")
-    row(work, ours, f"{ours.megabytes:.0f} MB", *beside)
-
-
-def peer(command: list[str], folder: Path, runs: int, statuses: tuple[int, ...] = (0,)) -> Cost | None:
-    return measure(command, folder, runs, statuses) if shutil.which(command[0]) else None
+def compare(work: str, ours: Job, peer_name: str, peer: Job, rounds: int = ROUNDS) -> None:
+    cost, *theirs = side_by_side([ours, peer] if shutil.which(peer.command[0]) else [ours], rounds)
+    beside = (f"{peer_name}: {theirs[0]}", f"{cost.cpu / theirs[0].cpu:.2g}") if theirs else (f"{peer_name}: not run", "")
+    row(work, cost, f"{cost.cpu / cost.wall:.1f}", f"{cost.megabytes:.0f} MB", *beside)
 
 
 def against_peers(binary: str, root: Path, configs: Path | None) -> None:
-    table("work", "CPU time", "peak memory", "beside", "ratio")
+    table("work", "CPU time", "cores busy", "peak memory", "beside", "ratio")
     large, small = generated("mixed", CHANGES, root), generated("mixed", 8, root)
     json_size, text_size = (f"{(large / name).stat().st_size / 1e6:.0f} MB" for name in ("plan.json", "plan.txt"))
-    from_json = measure([binary, *EXPLAIN], large, 3)
-    jq = peer(["jq", "empty", "plan.json"], large, 3)
+    from_json = Job([binary, *EXPLAIN], large)
+    jq = Job(["jq", "empty", "plan.json"], large, (0,))
     compare(f"`explain`, {CHANGES:,} changes in {json_size} of JSON", from_json, "`jq empty`", jq)
-    from_text = measure([binary, "explain", "--no-config", "plan.txt"], large, 3)
+    from_text = Job([binary, "explain", "--no-config", "plan.txt"], large)
     compare(f"`explain`, the same plan in {text_size} of text", from_text, "its JSON", from_json)
-    version = peer(["terraform", "version"], root, 20)
-    compare("`explain`, 8 changes", measure([binary, *EXPLAIN], small, 50), "`terraform version`", version)
+    version = Job(["terraform", "version"], root, (0,))
+    compare("`explain`, 8 changes", Job([binary, *EXPLAIN], small), "`terraform version`", version, 51)
     module = generated("fights", 4, root)
-    compare("`check`, 8 resources", measure([binary, "check", "."], module, 50), "`terraform version`", version)
+    compare("`check`, 8 resources", Job([binary, "check", "."], module), "`terraform version`", version, 51)
     if configs:
-        check = measure([binary, "check", "."], configs, 3)
-        tflint = peer(["tflint", "--recursive"], configs, 1, (0, 1, 2))
-        compare(f"`check`, {configs.name}, {check.cpu / check.wall:.1f} cores busy", check, "`tflint --recursive`", tflint)
+        tflint = Job(["tflint", "--recursive"], configs, (0, 1, 2))
+        compare(f"`check`, {configs.name}", Job([binary, "check", "."], configs), "`tflint --recursive`", tflint, 3)
 
 
 def growth(binary: str, root: Path) -> None:
     table("work", "size", "CPU time", "at ten times the size", "time grows", "memory grows")
     for work, shape, size, arguments in GROWTH:
-        small, large = (measure([binary, *arguments], generated(shape, n, root), 3) for n in (size, size * 10))
+        small, large = side_by_side([Job([binary, *arguments], generated(shape, n, root)) for n in (size, size * 10)])
         factors = (large.cpu / small.cpu, large.megabytes / small.megabytes)
         row(work, f"{size:,}", small, large, *(f"{f:.1f}x" + " (too much)" * (f > MAX_GROWTH) for f in factors))
 
