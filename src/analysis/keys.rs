@@ -1,7 +1,7 @@
 //! Reads the catalog's keys off an object's values.
 
 use crate::catalog::{self, AttributeKind, Key, Part, Piece};
-use crate::value::{Term, Value};
+use crate::value::{Term, Value, split_name};
 
 /// One value for each part of a key. Numbers and booleans are strings here, so that `==` finds them.
 pub type Tuple = Vec<Value>;
@@ -12,13 +12,11 @@ const MAX_TUPLES: usize = 100_000;
 /// Every tuple that a key gives for an object of a type. A list gives one for each element and a map one for each
 /// key; a required part with no value gives none. Unknown and hidden values stay in, so check [`Value::identifies`].
 pub fn tuples(key: &Key, kind: &str, object: &Value) -> Vec<Tuple> {
-    let elements = key.block.map_or_else(
-        || vec![object.clone()],
-        |blocks| blocks.split(',').flat_map(|block| values_at(object, block)).collect(),
-    );
+    let blocks: Option<Vec<_>> =
+        key.block.map(|blocks| blocks.split(',').flat_map(|block| values_at(object, block)).collect());
     let mut all = Vec::new();
-    for element in &elements {
-        let mut found = vec![Tuple::new()];
+    for element in blocks.as_deref().unwrap_or(std::slice::from_ref(object)) {
+        let mut found = vec![Tuple::with_capacity(key.parts.len())];
         for part in &key.parts {
             let choices = choices(part, key, kind, element);
             if let ([only], [last]) = (found.as_mut_slice(), choices.as_slice()) {
@@ -29,27 +27,28 @@ pub fn tuples(key: &Key, kind: &str, object: &Value) -> Vec<Tuple> {
             let join = |(tuple, last): (&Tuple, &Value)| tuple.iter().chain([last]).cloned().collect();
             found = longer.map(join).take(MAX_TUPLES.saturating_sub(all.len())).collect();
         }
-        all.append(&mut found);
+        if all.is_empty() { all = found } else { all.append(&mut found) }
     }
     all
 }
 
 /// The values at a dotted path, through lists of blocks and into JSON strings, without blank ones.
 pub fn values_at(object: &Value, path: &str) -> Vec<Value> {
-    fn collect(object: &Value, path: &str, found: &mut Vec<Value>) {
-        let (name, rest) = path.split_once('.').map_or((path, None), |(name, rest)| (name, Some(rest)));
-        let decoded = object.embedded_json();
-        let member = decoded.as_ref().unwrap_or(object).get(name);
-        for item in member.as_items().unwrap_or(std::slice::from_ref(member)).iter().filter(|item| !item.is_blank()) {
-            match rest {
-                Some(rest) => collect(item, rest, found),
-                None => found.push(item.clone()),
-            }
+    let mut found = Vec::new();
+    collect_at(object, path, &mut found);
+    found
+}
+
+fn collect_at(object: &Value, path: &str, found: &mut Vec<Value>) {
+    let (name, rest) = split_name(path);
+    let decoded = object.embedded_json();
+    let member = decoded.as_ref().unwrap_or(object).get(name);
+    for item in member.as_items().unwrap_or(std::slice::from_ref(member)).iter().filter(|item| !item.is_blank()) {
+        match rest {
+            Some(rest) => collect_at(item, rest, found),
+            None => found.push(item.clone()),
         }
     }
-    let mut found = Vec::new();
-    collect(object, path, &mut found);
-    found
 }
 
 fn choices(part: &Part, key: &Key, kind: &str, element: &Value) -> Vec<Value> {
@@ -64,7 +63,7 @@ fn choices(part: &Part, key: &Key, kind: &str, element: &Value) -> Vec<Value> {
     for path in paths {
         match element.get(path) {
             Value::Map(map) if !map.is_partial() => found.extend(map.keys().cloned().map(Value::String)),
-            _ => found.extend(values_at(element, path)),
+            _ => collect_at(element, path, &mut found),
         }
     }
     if paths.len() > 1 {
@@ -77,7 +76,7 @@ fn choices(part: &Part, key: &Key, kind: &str, element: &Value) -> Vec<Value> {
     if found.is_empty() {
         return default.map(Value::from).or(optional.then_some(Value::Null)).into_iter().collect();
     }
-    found.iter().map(plain).collect()
+    found.into_iter().map(|value| if value.as_str().is_some() { value } else { plain(&value) }).collect()
 }
 
 fn is_after_apply(value: &Value) -> bool {

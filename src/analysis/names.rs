@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::keys::{self, Tuple};
 use crate::catalog::{self, AttributeKind, Handles, Key, Part, Trait};
 use crate::model::{Action, Instance, InstanceId, Model};
-use crate::value::{Address, AttrPath, Step, Term, Text, Timing, Value};
+use crate::value::{Address, AttrPath, Step, Term, Text, Timing, Value, first_name};
 
 /// References that lead on to further references are followed this far.
 const MAX_DEPTH: usize = 6;
@@ -75,9 +75,7 @@ fn resolve_within(model: &Model, value: &Value, depth: usize) -> Value {
 
 /// The top-level attributes that a key reads.
 pub fn attributes_of(key: &Key) -> Vec<&'static str> {
-    let top =
-        |path: &'static str| path.bytes().position(|byte| byte == b'.').and_then(|dot| path.get(..dot)).unwrap_or(path);
-    key.block.map_or_else(|| key.paths().map(top).collect(), |block| vec![top(block)])
+    key.block.map_or_else(|| key.paths().map(first_name).collect(), |block| vec![first_name(block)])
 }
 
 /// The tuples of a key made of an instance's arguments, after the apply. What the config leaves out counts as unset.

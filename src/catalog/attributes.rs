@@ -2,6 +2,8 @@
 
 use std::sync::LazyLock;
 
+use rustc_hash::FxHashMap;
+
 use super::schema::{self, Column};
 use super::table::{ByType, items, rows};
 
@@ -9,15 +11,20 @@ pub(super) const TABLE: &str = include_str!("../../data/attributes.tsv");
 
 struct Row {
     path: &'static str,
-    fact: &'static str,
     detail: &'static str,
 }
 
-static FACTS: LazyLock<ByType<Row>> =
-    LazyLock::new(|| rows(TABLE).map(|[kind, path, fact, detail]| (kind, Row { path, fact, detail })).collect());
+/// By fact, so that a question is not held against the patterns of all the others.
+static FACTS: LazyLock<FxHashMap<&str, ByType<Row>>> = LazyLock::new(|| {
+    let mut by_fact = FxHashMap::<_, Vec<_>>::default();
+    for [kind, path, fact, detail] in rows(TABLE) {
+        by_fact.entry(fact).or_default().push((kind, Row { path, detail }));
+    }
+    by_fact.into_iter().map(|(fact, rows)| (fact, rows.into_iter().collect())).collect()
+});
 
 fn facts(kind: &str, fact: &'static str) -> impl Iterator<Item = &'static Row> {
-    FACTS.get(kind).filter(move |row| row.fact == fact)
+    FACTS.get(fact).into_iter().flat_map(move |rows| rows.get(kind))
 }
 
 /// The paths that hold secrets in this type. One may be listed twice.

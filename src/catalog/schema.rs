@@ -1,6 +1,7 @@
 //! What the providers' schemas say about attributes (data/schema.tsv).
 
 use std::cell::RefCell;
+use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
@@ -19,7 +20,7 @@ pub enum AttributeKind {
     Argument,
 }
 
-type Row = [&'static str; 5];
+type Row = Rc<[Vec<&'static str>; 5]>;
 
 #[derive(Clone, Copy)]
 pub(super) enum Column {
@@ -36,26 +37,24 @@ fn row(kind: &str) -> Option<Row> {
         static ROWS: RefCell<FxHashMap<Box<str>, Option<Row>>> = RefCell::default();
     }
     ROWS.with_borrow_mut(|rows| {
-        rows.get(kind).copied().unwrap_or_else(|| {
-            let mut cells = search_sorted(TABLE, kind).map(|(_, line)| line.split('\t'));
-            let row = cells.as_mut().map(|cells| std::array::from_fn(|_| cells.next().unwrap_or_default()));
-            *rows.entry(kind.into()).or_insert(row)
+        rows.get(kind).cloned().unwrap_or_else(|| {
+            let row = search_sorted(TABLE, kind).map(|(_, line)| {
+                let mut cells = line.split('\t').map(|cell| cell.split_ascii_whitespace().collect());
+                Rc::new(std::array::from_fn(|_| cells.next().unwrap_or_default()))
+            });
+            rows.entry(kind.into()).or_insert(row).clone()
         })
     })
 }
 
 pub(super) fn column(kind: &str, column: Column) -> impl Iterator<Item = &'static str> + use<> {
-    row(kind).into_iter().flat_map(move |row| cell(row, column))
-}
-
-fn cell(row: Row, column: Column) -> impl Iterator<Item = &'static str> {
-    row[column as usize].split_ascii_whitespace()
+    row(kind).into_iter().flat_map(move |row| row[column as usize].clone())
 }
 
 /// The kind of a managed type's top-level attribute, or `None` for a data source or a type with no schema here.
 pub fn attribute_kind(kind: &str, attribute: &str) -> Option<AttributeKind> {
     let row = row(kind).filter(|_| !kind.starts_with("data."))?;
-    let listed = |column| cell(row, column).any(|name| name == attribute);
+    let listed = |column: Column| row[column as usize].contains(&attribute);
     Some(if attribute == "id" || listed(Column::Computed) {
         AttributeKind::Computed
     } else if listed(Column::OptionalComputed) {
@@ -69,6 +68,6 @@ pub fn attribute_kind(kind: &str, attribute: &str) -> Option<AttributeKind> {
 /// nothing. `None` where the table cannot tell: an unknown type, or a path more than three names deep.
 pub fn is_set(kind: &str, path: &str) -> Option<bool> {
     let row = row(kind).filter(|_| path.split('.').count() <= 3)?;
-    let listed = cell(row, Column::Sets).any(|set| set == path);
+    let listed = row[Column::Sets as usize].contains(&path);
     (listed || !kind.starts_with("data.")).then_some(listed)
 }

@@ -25,9 +25,10 @@ pub fn glob(pattern: &str, text: &str) -> bool {
     // Most patterns that do not fit are told by their ends.
     let may_fit = |wanted: Option<&u8>, found| matches!(wanted, Some(b'*' | b'?')) || wanted == found;
     let (wanted, found) = (pattern.as_bytes(), text.as_bytes());
-    may_fit(wanted.last(), found.last())
-        && may_fit(wanted.first(), found.first())
-        && glob_by(pattern, text, |wanted, found| wanted == found)
+    pattern == "*"
+        || (may_fit(wanted.last(), found.last())
+            && may_fit(wanted.first(), found.first())
+            && glob_by(pattern, text, |wanted, found| wanted == found))
 }
 
 pub(super) fn glob_by(pattern: &str, text: &str, equal: impl Fn(u8, u8) -> bool) -> bool {
@@ -63,9 +64,12 @@ impl<T> ByType<T> {
     pub(super) fn get<'t, 'k>(&'t self, kind: &'k str) -> impl Iterator<Item = &'t T> + use<'t, 'k, T> {
         let fits = move |[pattern, start, end]: &[&str; 3]| {
             let same = |(a, b)| a == b;
-            start.bytes().zip(kind.bytes()).all(same)
+            let plain = start.len() + end.len();
+            plain <= kind.len()
+                && start.bytes().zip(kind.bytes()).all(same)
                 && end.bytes().rev().zip(kind.bytes().rev()).all(same)
-                && glob(pattern, kind)
+                // With a single star, the ends are all there is to fit.
+                && (plain + 1 == pattern.len() || glob(pattern, kind))
         };
         let patterns = self.patterns.iter().filter(move |(pattern, _)| fits(pattern)).map(|(_, row)| row);
         self.exact.get(kind).into_iter().flatten().chain(patterns)

@@ -51,11 +51,14 @@ impl Trait {
 struct Row {
     noun: &'static str,
     identity: Key,
-    traits: &'static str,
+    traits: Vec<Trait>,
 }
 
 static TYPES: LazyLock<ByType<Row>> = LazyLock::new(|| {
-    rows(TABLE).map(|[kind, noun, key, traits]| (kind, Row { noun, identity: Key::parse(key), traits })).collect()
+    let row = |[kind, noun, key, traits]: [&'static str; 4]| {
+        (kind, Row { noun, identity: Key::parse(key), traits: items(traits).filter_map(Trait::parse).collect() })
+    };
+    rows(TABLE).map(row).collect()
 });
 
 /// The arguments that name a real object: two instances of a type that agree on them are the same object.
@@ -86,5 +89,5 @@ pub fn noun(kind: &str) -> &'static str {
 }
 
 pub fn has_trait(kind: &str, wanted: Trait) -> bool {
-    TYPES.get(kind).next().is_some_and(|row| items(row.traits).any(|name| Trait::parse(name) == Some(wanted)))
+    TYPES.get(kind).next().is_some_and(|row| row.traits.contains(&wanted))
 }

@@ -131,6 +131,8 @@ impl Reader<'_> {
     fn expr(&mut self, expr: &Expr, mut protected: bool, found: &mut Found) {
         if let Some((root, steps)) = expr.as_reference() {
             let known = found.argument.references.len();
+            // Most arguments have one reference, and a vector would start with room for four.
+            found.argument.references.reserve_exact(usize::from(known == 0));
             self.reference(root, steps, expr.span, &mut found.argument);
             if protected && found.argument.references.get(known).is_some_and(|reference| reference.key != Key::None) {
                 self.info.protected_indexes.insert(expr.span);

@@ -49,6 +49,7 @@ pub struct Extent {
 
 impl Scales {
     /// Adds to `work` for each part that it has not seen before.
+    #[inline]
     pub fn measure(&mut self, value: &Value, work: &mut usize) -> Extent {
         let identity = match value {
             Value::List(items) | Value::Set(items) => (items.as_ptr() as usize, items.len()),
@@ -66,19 +67,25 @@ impl Scales {
             }
             _ => return Extent { size: value.own_size(), ..Extent::default() },
         };
+        self.measure_collection(value, identity, work)
+    }
+
+    /// Apart from [`Scales::measure`], so that a leaf costs no call.
+    #[inline(never)]
+    fn measure_collection(&mut self, value: &Value, identity: (usize, usize), work: &mut usize) -> Extent {
         if let Some((_, extent)) = self.seen.get(&identity) {
             return *extent;
         }
         *work += identity.1;
         let mut extent = Extent { size: value.own_size(), depth: 1, ..Extent::default() };
-        for child in value.children() {
+        value.children().for_each(|child| {
             let part = self.measure(child, work);
             extent.size = extent.size.saturating_add(part.size);
             extent.depth = extent.depth.max(part.depth + 1);
             extent.has_unknown |= part.has_unknown;
             extent.has_late |= part.has_late;
             extent.has_volatile |= part.has_volatile;
-        }
+        });
         if extent.size >= WORTH_REMEMBERING {
             self.seen.insert(identity, (value.clone(), extent));
         }

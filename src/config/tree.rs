@@ -121,6 +121,8 @@ impl Tree {
         });
         let prefix = enclosing.map_or_else(Text::default, |node| [&graph[node].symbol, "."].concat().into());
         let mut nodes = Vec::with_capacity(module.items.len());
+        graph.reserve(module.items.len());
+        self.places.reserve(module.items.len());
         for (index, item) in module.items.iter().enumerate() {
             let kind = match item.kind {
                 ItemKind::Resource(Mode::Managed) => NodeKind::Resource,

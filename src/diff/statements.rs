@@ -11,7 +11,7 @@ const SHORT_VALUE: usize = 44;
 /// Nothing unless both are policies.
 pub fn difference(label: &str, old: &Value, new: &Value) -> Option<Node> {
     let new = Policy::parse(new)?;
-    let diff = PolicyDiff::new(&Policy::parse(old)?, &new);
+    let diff = PolicyDiff::new(&*Policy::parse(old)?, &new);
     if diff.is_empty() {
         let note = if new.has_unknown() { "no change in what is known" } else { "no change in meaning" };
         return Some(Node::new(Mark::Changed, label, None, None).with_note(note));

@@ -1,6 +1,7 @@
 //! The blocks of a configuration and the references between them. Instance keys play no part here.
 
 use rustc_hash::FxHashMap;
+use thin_vec::ThinVec;
 
 use crate::source::Span;
 use crate::value::{AttrPath, Key, Step, Text};
@@ -79,6 +80,7 @@ impl Node {
     }
 }
 
+/// A large plan has hundreds of thousands, so the lists that are mostly empty take one word each.
 #[derive(Clone, Debug, Default)]
 pub struct Argument {
     pub name: Text,
@@ -87,9 +89,9 @@ pub struct Argument {
     /// `each.value` and `each.key` count as references to whatever `for_each` refers to.
     pub references: Vec<Reference>,
     /// The module calls that it reads whole or by a computed key. Terraform then waits for everything in them.
-    pub whole_modules: Vec<Reference>,
+    pub whole_modules: ThinVec<Reference>,
     /// The functions that it calls, each once. Plan JSON does not show them.
-    pub calls: Vec<Text>,
+    pub calls: ThinVec<Text>,
     /// A plain value with no reference or call.
     pub is_literal: bool,
 }
@@ -146,6 +148,11 @@ impl Graph {
             self.nodes.push(node);
             id
         })
+    }
+
+    pub fn reserve(&mut self, nodes: usize) {
+        self.nodes.reserve(nodes);
+        self.by_symbol.reserve(nodes);
     }
 
     pub fn find(&self, symbol: &str) -> Option<NodeId> {

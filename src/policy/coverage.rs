@@ -1,5 +1,6 @@
 //! Which permissions of one policy other policies do not give.
 
+use std::cell::OnceCell;
 use std::collections::BTreeSet;
 
 use rustc_hash::FxHashSet;
@@ -50,8 +51,15 @@ impl Rules {
 
     /// The permissions of the statements that `other` does not have word for word.
     pub fn permissions_beyond(&self, other: Option<&Rules>) -> Vec<Permission> {
-        let shared: FxHashSet<&Rule> = other.iter().flat_map(|other| &other.rules).collect();
-        self.rules.iter().filter(|rule| !shared.contains(rule)).flat_map(Rule::permissions).collect()
+        let (others, all) = (other.map_or(&[][..], |other| &other.rules), OnceCell::new());
+        // Most statements keep their place, and hashing them all is slow.
+        let is_shared = |at: usize, rule: &Rule| match others.len() {
+            _ if others.get(at) == Some(rule) => true,
+            ..=MAX_UNINDEXED => others.contains(rule),
+            _ => all.get_or_init(|| FxHashSet::from_iter(others)).contains(rule),
+        };
+        let own = self.rules.iter().enumerate().filter(|(at, rule)| !is_shared(*at, rule));
+        own.flat_map(|(_, rule)| rule.permissions()).collect()
     }
 
     /// The rules that may overlap the permission, and whether those are all of them.

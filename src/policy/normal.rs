@@ -4,9 +4,10 @@ use std::cmp::Ordering;
 use std::collections::BTreeSet;
 use std::fmt;
 use std::hash::{Hash, Hasher};
+use std::sync::Arc;
 
 use super::items::Items;
-use crate::value::{Map, SortedMap, Text, Value};
+use crate::value::{Map, Recent, SortedMap, Text, Value};
 
 /// A value as it was written, which compares by what it means.
 #[derive(Clone, Debug)]
@@ -73,7 +74,8 @@ pub enum Element {
     NotResource,
     Condition {
         test: Text,
-        key: Item,
+        /// Boxed, since most elements are no condition and would be as large.
+        key: Box<Item>,
     },
     /// `Version` and `Id`, a key that IAM does not define, or a part of `Condition` whose keys cannot be seen.
     Other(Text),
@@ -164,7 +166,7 @@ impl Draft {
                 continue;
             };
             for (key, values) in keys.iter() {
-                let key = Item::caseless(&key.as_str().into());
+                let key = Box::new(Item::caseless(&key.as_str().into()));
                 self.add(Element::Condition { test: test.clone(), key }, values, Item::exact);
             }
         }
@@ -207,14 +209,24 @@ pub struct Policy {
 
 impl Policy {
     /// Reads a document, or a string of JSON that holds one. Anything else is no policy.
-    pub fn parse(value: &Value) -> Option<Policy> {
+    pub fn parse(value: &Value) -> Option<Arc<Policy>> {
+        thread_local! {
+            // The cause of a change and then its diff both read each side.
+            static PARSED: Recent<Map, Option<Arc<Policy>>> = const { Recent::new() };
+        }
         if value.as_str().is_some_and(|text| !text.contains("Statement")) {
             return None;
         }
         let decoded = value.embedded_json();
         let document = decoded.as_ref().unwrap_or(value).as_map()?;
+        let statements = one_or_many(document.get("Statement")?);
+        PARSED.with(|parsed| parsed.get(document, || Policy::new(document, statements).map(Arc::new)))
+    }
+
+    fn new(document: &Map, statements: &[Value]) -> Option<Policy> {
         let (mut policy, mut partials) = (Policy::default(), 0..);
-        for entry in one_or_many(document.get("Statement")?) {
+        policy.statements.reserve_exact(statements.len());
+        for entry in statements {
             match entry {
                 Value::Map(map) => {
                     let mut hides = |part: &Value| part.is_hidden() || part.as_map().is_some_and(Map::is_partial);
@@ -227,7 +239,7 @@ impl Policy {
                 _ => return None,
             }
         }
-        let mut header = Draft(Vec::new());
+        let mut header = Draft(Vec::with_capacity(document.len().saturating_sub(1)));
         for (name, value) in document.iter().filter(|(name, value)| *name != "Statement" && !value.is_blank()) {
             header.add(Element::Other(name.clone()), value, Item::exact);
         }
@@ -250,12 +262,14 @@ impl Policy {
 /// Whether the normal forms are equal. Like `==` on values, it takes two unknowns for equal.
 impl PartialEq for Policy {
     fn eq(&self, other: &Policy) -> bool {
-        fn set<T: Ord>(items: &[T]) -> BTreeSet<&T> {
-            items.iter().collect()
+        fn same_set<T: Ord>(a: &[T], b: &[T]) -> bool {
+            let shared = a.iter().zip(b).take_while(|(a, b)| a == b).count();
+            // Where the two first part is nearly always a real edit, which is found without sorting.
+            a.get(shared).is_none_or(|first| b.contains(first)) && BTreeSet::from_iter(a) == BTreeSet::from_iter(b)
         }
         self.header == other.header
-            && set(&self.statements) == set(&other.statements)
-            && set(&self.unseen) == set(&other.unseen)
+            && same_set(&self.statements, &other.statements)
+            && same_set(&self.unseen, &other.unseen)
     }
 }
 

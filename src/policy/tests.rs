@@ -7,7 +7,8 @@ use super::*;
 use crate::value::{Map, Value};
 
 fn policy(statements: serde_json::Value) -> Policy {
-    Policy::parse(&json!({"Version": "2012-10-17", "Statement": statements}).to_string().into()).unwrap()
+    let parsed = Policy::parse(&json!({"Version": "2012-10-17", "Statement": statements}).to_string().into());
+    Policy::clone(&parsed.unwrap())
 }
 
 fn describe(diff: &PolicyDiff) -> Vec<String> {

@@ -7,7 +7,11 @@ use std::ops::Bound;
 const MAX_LENGTH: usize = 2048;
 
 pub fn is_pattern(text: &str) -> bool {
-    text.contains(['*', '?'])
+    first_wildcard(text).is_some()
+}
+
+fn first_wildcard(text: &str) -> Option<usize> {
+    memchr::memchr2(b'*', b'?', text.as_bytes())
 }
 
 /// Whether `wide` matches everything that `narrow` does. `narrow` may be plain text.
@@ -15,9 +19,11 @@ pub fn covers(wide: &str, narrow: &str) -> bool {
     if wide == "*" || wide == narrow {
         return true;
     }
-    if !is_pattern(wide) || wide.len().max(narrow.len()) > MAX_LENGTH {
+    let prefix = prefix_of(wide);
+    if prefix.len() == wide.len() || wide.len().max(narrow.len()) > MAX_LENGTH {
         return false;
     }
+    let (Some(wide), Some(narrow)) = (wide.strip_prefix(prefix), narrow.strip_prefix(prefix)) else { return false };
     let (mut wide, mut narrow) = (wide.chars(), narrow.chars());
     let mut last_star = None;
     loop {
@@ -105,7 +111,7 @@ impl Index {
 }
 
 fn prefix_of(pattern: &str) -> &str {
-    pattern.split(['*', '?']).next().unwrap_or(pattern)
+    first_wildcard(pattern).and_then(|at| pattern.get(..at)).unwrap_or(pattern)
 }
 
 #[cfg(test)]

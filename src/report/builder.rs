@@ -1,5 +1,6 @@
 //! Turns the analysis's results into the report's owned text. Everything passes through `text` or `value` here.
 
+use std::borrow::Cow;
 use std::path::Path;
 
 use super::{FORMAT_VERSION, Finding, FixLevel, Location, Region, Report};
@@ -83,7 +84,7 @@ impl Builder<'_> {
     }
 
     pub(super) fn value(&self, value: &Value) -> Value {
-        let holds_secret = |text: &str| self.secrets.redact(text) != text;
+        let holds_secret = |text: &str| matches!(self.secrets.redact(text), Cow::Owned(redacted) if redacted != text);
         let needs_work = |part: &Value| match part {
             Value::String(text) => holds_secret(text),
             Value::Map(map) => map.keys().any(|key| holds_secret(key)),

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use super::cursor::{Cursor, Parsed};
+use super::cursor::{Cursor, Parsed, push_sparingly};
 use super::{Attribute, Block, Body, Document, ExprKind, Name, SyntaxError};
 
 /// Recovery may read the same text again, so this also bounds the work.
@@ -62,11 +62,11 @@ impl Cursor<'_> {
         if self.peek() == Some(b'=') {
             let attribute = self.attribute(name)?;
             self.end_of_item("a new line after the argument")?;
-            body.attributes.push(attribute);
+            push_sparingly(&mut body.attributes, attribute);
         } else {
             let block = self.nested(|cursor| cursor.block(name, errors))?;
             self.end_of_item("a new line after the block")?;
-            body.blocks.push(block);
+            push_sparingly(&mut body.blocks, block);
         }
         Ok(())
     }
@@ -85,7 +85,7 @@ impl Cursor<'_> {
     fn block(&mut self, kind: Name, errors: &mut Vec<SyntaxError>) -> Parsed<Block> {
         let mut labels = Vec::new();
         while self.peek() != Some(b'{') {
-            labels.push(self.label()?);
+            push_sparingly(&mut labels, self.label()?);
             self.skip_space();
         }
         let open = self.at;

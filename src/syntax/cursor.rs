@@ -22,14 +22,31 @@ pub(super) struct Cursor<'a> {
     deepest: u32,
 }
 
+/// Most lists in a tree hold one or two large items, and a vector would start with room for four.
+pub(super) fn push_sparingly<T>(items: &mut Vec<T>, item: T) {
+    if items.len() < 2 {
+        items.reserve_exact(1);
+    }
+    items.push(item);
+}
+
 pub fn is_identifier(text: &str) -> bool {
     !text.is_empty() && identifier_length(text) == text.len()
 }
 
+/// A table, since most of a config is names.
+const IS_NAME_BYTE: [bool; 256] = {
+    let (mut table, mut byte) = ([false; 256], 0_u8);
+    while byte.is_ascii() {
+        table[byte as usize] = byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-');
+        byte += 1;
+    }
+    table
+};
+
 fn identifier_length(text: &str) -> usize {
     let bytes = text.as_bytes();
-    let is_part = |byte: &u8| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-');
-    let ascii = bytes.iter().position(|byte| !is_part(byte)).unwrap_or(bytes.len());
+    let ascii = bytes.iter().position(|&byte| !IS_NAME_BYTE[usize::from(byte)]).unwrap_or(bytes.len());
     if matches!(bytes.first(), Some(b'0'..=b'9' | b'-')) {
         return 0;
     }
@@ -113,19 +130,23 @@ impl<'a> Cursor<'a> {
         Ok(Name { text: SmolStr::new(word), span: self.span_from(start) })
     }
 
+    #[inline]
     pub fn skip_space(&mut self) {
-        self.skip_trivia(!self.lines_matter);
+        // Mostly there is none, which one byte tells.
+        if self.peek().is_some_and(|byte| byte <= b'#' || byte == b'/') {
+            self.skip_trivia(!self.lines_matter);
+        }
     }
 
     pub fn skip_lines(&mut self) {
         self.skip_trivia(true);
     }
 
-    #[inline]
     fn skip_trivia(&mut self, lines: bool) {
         loop {
             match self.peek() {
-                Some(b' ' | b'\t') => self.at += 1,
+                Some(b' ') => self.skip_while(|byte| byte == b' '),
+                Some(b'\t') => self.at += 1,
                 Some(b'\n') if lines => self.at += 1,
                 Some(b'\r') if lines && self.peek_at(1) == Some(b'\n') => self.at += 2,
                 Some(b'#' | b'/') if self.skip_comment() => {}

@@ -2,7 +2,7 @@
 
 use smol_str::{SmolStr, format_smolstr};
 
-use super::cursor::{Cursor, Parsed};
+use super::cursor::{Cursor, Parsed, push_sparingly};
 use super::{BinaryOp, Call, Conditional, Expr, ExprKind, For, Name, ObjectItem, Step, StepKind, UnaryOp};
 
 impl Cursor<'_> {
@@ -157,7 +157,7 @@ impl Cursor<'_> {
             if self.peek() == Some(close) {
                 return Ok(items);
             }
-            items.push(self.expression()?);
+            push_sparingly(&mut items, self.expression()?);
             if !self.eat(",") {
                 return Ok(items);
             }
@@ -176,7 +176,7 @@ impl Cursor<'_> {
             if !self.eat("=") && !self.eat(":") {
                 return Err(self.expected("`=` after the key"));
             }
-            items.push(ObjectItem { key, value: self.expression()? });
+            push_sparingly(&mut items, ObjectItem { key, value: self.expression()? });
             if !self.eat(",") && !self.eat_line_end() && self.peek() != Some(b'}') {
                 return Err(self.expected("`,`, a new line or `}`"));
             }
@@ -236,7 +236,7 @@ impl Cursor<'_> {
                 *each = self.nested(|cursor| cursor.steps(is_old))?;
                 step.span = each.last().map_or(step.span, |last| step.span.to(last.span));
             }
-            steps.push(step);
+            push_sparingly(&mut steps, step);
         }
     }
 

@@ -266,7 +266,7 @@ impl<'a> Cursor<'a> {
             *deepest = level;
             self.push_down()?;
         }
-        let mut parts = Vec::new();
+        let mut parts = Vec::with_capacity(if level == 0 { pieces.len().min(4) } else { 0 });
         let mut text = Cow::Borrowed("");
         loop {
             let piece = pieces.next();

@@ -1,12 +1,13 @@
 //! A map or an object.
 
 use std::cmp::Ordering;
+use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use super::{Text, Value};
 
 /// Entries sorted by key, as Terraform iterates over them.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Debug, Default, Eq, PartialOrd, Ord)]
 pub struct Map {
     entries: Arc<[(Text, Value)]>,
     partial: bool,
@@ -25,9 +26,10 @@ impl Map {
     pub fn get(&self, key: &str) -> Option<&Value> {
         // Most keys differ in length, which is quicker to compare than their order.
         if self.entries.len() <= 24 {
-            return self.entries.iter().find(|(name, _)| name == key).map(|(_, value)| value);
+            let is_key = |name: &str| name.len() == key.len() && key_order(name, key).is_eq();
+            return self.entries.iter().find(|(name, _)| is_key(name)).map(|(_, value)| value);
         }
-        let index = self.entries.binary_search_by(|(name, _)| name.as_str().cmp(key)).ok()?;
+        let index = self.entries.binary_search_by(|(name, _)| key_order(name, key)).ok()?;
         self.entries.get(index).map(|(_, value)| value)
     }
 
@@ -61,7 +63,8 @@ impl Map {
         let (mut left, mut right) = (self.iter().peekable(), other.iter().peekable());
         std::iter::from_fn(move || {
             let order = match (left.peek(), right.peek()) {
-                (Some((a, _)), Some((b, _))) => a.cmp(b),
+                (Some((a, _)), Some((b, _))) if a == b => Ordering::Equal,
+                (Some((a, _)), Some((b, _))) => key_order(a, b),
                 (Some(_), None) => Ordering::Less,
                 (None, _) => Ordering::Greater,
             };
@@ -77,13 +80,37 @@ impl Map {
     }
 }
 
+/// The order of strings. Their first bytes mostly settle it, which saves a call.
+#[inline]
+fn key_order(a: &str, b: &str) -> Ordering {
+    a.bytes().next().cmp(&b.bytes().next()).then_with(|| a.cmp(b))
+}
+
+/// The two sides of a change share most of their maps, which are then equal without a look inside.
+impl PartialEq for Map {
+    fn eq(&self, other: &Map) -> bool {
+        self.partial == other.partial && (Arc::ptr_eq(&self.entries, &other.entries) || self.entries == other.entries)
+    }
+}
+
+impl Hash for Map {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        (&self.entries, self.partial).hash(state);
+    }
+}
+
 /// Of two entries with one key, the later wins.
 impl From<Vec<(Text, Value)>> for Map {
     fn from(mut entries: Vec<(Text, Value)>) -> Map {
-        if !entries.is_sorted_by(|a, b| a.0 < b.0) {
-            entries.reverse();
-            entries.sort_by(|a, b| a.0.cmp(&b.0));
-            entries.dedup_by(|a, b| a.0 == b.0);
+        if !entries.is_sorted_by(|a, b| key_order(&a.0, &b.0).is_lt()) {
+            entries.sort_by(|a, b| key_order(&a.0, &b.0));
+            entries.dedup_by(|later, earlier| {
+                let is_same = later.0 == earlier.0;
+                if is_same {
+                    std::mem::swap(later, earlier);
+                }
+                is_same
+            });
         }
         Map { entries: entries.into(), partial: false }
     }
@@ -92,7 +119,7 @@ impl From<Vec<(Text, Value)>> for Map {
 /// Takes entries off the end of a vector, with one allocation where they are in order.
 impl From<std::vec::Drain<'_, (Text, Value)>> for Map {
     fn from(entries: std::vec::Drain<'_, (Text, Value)>) -> Map {
-        match entries.as_slice().is_sorted_by(|a, b| a.0 < b.0) {
+        match entries.as_slice().is_sorted_by(|a, b| key_order(&a.0, &b.0).is_lt()) {
             true => Map { entries: entries.collect(), partial: false },
             false => entries.collect(),
         }

@@ -7,6 +7,7 @@ mod json;
 mod map;
 mod number;
 mod path;
+mod recent;
 mod secrets;
 mod sorted;
 mod unknown;
@@ -19,7 +20,8 @@ pub use display::quoted;
 pub use json::{JsonCursor, JsonReader, quote_or_backslash};
 pub use map::Map;
 pub use number::Number;
-pub use path::{AttrPath, Step};
+pub use path::{AttrPath, Step, first_name, split_name};
+pub use recent::Recent;
 pub use secrets::{Copies, Secret, Secrets};
 pub use sorted::SortedMap;
 pub use unknown::{Term, Timing, Unknown};
@@ -197,8 +199,19 @@ impl Value {
     }
 
     /// Whether this value or any value nested in it passes the test.
+    #[inline]
     pub fn any<'a>(&'a self, test: &mut impl FnMut(&'a Value) -> bool) -> bool {
-        test(self) || self.children().any(|child| child.any(test))
+        test(self) || (self.has_children() && self.any_inside(test))
+    }
+
+    fn has_children(&self) -> bool {
+        matches!(self, Value::List(_) | Value::Set(_) | Value::Map(_) | Value::Json(_))
+    }
+
+    /// Apart from [`Value::any`], so that a leaf costs no call.
+    #[inline(never)]
+    fn any_inside<'a>(&'a self, test: &mut impl FnMut(&'a Value) -> bool) -> bool {
+        self.children().any(|child| child.any(test))
     }
 
     /// Like [`Value::any`], but also looks at the operands of symbolic terms.

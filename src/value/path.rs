@@ -32,6 +32,16 @@ impl AttrPath {
     }
 }
 
+/// The first name of a dotted path, and the rest. `split_once` is slower on such short text.
+pub fn split_name(path: &str) -> (&str, Option<&str>) {
+    let parts = path.bytes().position(|byte| byte == b'.').and_then(|dot| path.split_at_checked(dot));
+    parts.map_or((path, None), |(name, rest)| (name, rest.get(1..)))
+}
+
+pub fn first_name(path: &str) -> &str {
+    split_name(path).0
+}
+
 impl fmt::Display for AttrPath {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let is_plain = |name: &str| !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || "_-".contains(c));

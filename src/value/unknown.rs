@@ -129,7 +129,7 @@ impl Unknown {
     }
 
     pub fn is_hidden(&self) -> bool {
-        self.0.term == Term::Hidden
+        matches!(self.0.term, Term::Hidden)
     }
 
     /// Of the term when written out, in the units of [`Value::own_size`].
@@ -168,6 +168,7 @@ impl Value {
     }
 
     /// What a value weighs without its children: one, and one more for each 32 bytes of text.
+    #[inline]
     pub fn own_size(&self) -> usize {
         match self {
             Value::String(text) => 1 + text.len() / 32,

@@ -1,6 +1,7 @@
 //! The policy behind a grant, which is read only when it is needed.
 
 use std::cell::OnceCell;
+use std::sync::Arc;
 
 use crate::catalog::grants;
 use crate::policy::{Policy, Rules};
@@ -10,7 +11,7 @@ pub struct Document {
     pub value: Value,
     /// Which resource it comes from, as a number.
     pub owner: usize,
-    policy: OnceCell<Policy>,
+    policy: OnceCell<Arc<Policy>>,
     rules: OnceCell<Rules>,
 }
 
@@ -23,7 +24,7 @@ impl Document {
         self.policy.get_or_init(|| {
             Policy::parse(&self.value).unwrap_or_else(|| {
                 let is_empty = self.value.is_null() || self.value.embedded_json().is_some_and(|json| json.is_known());
-                Policy::unseen(if is_empty { Vec::new() } else { vec![self.value.clone()] })
+                Policy::unseen(if is_empty { Vec::new() } else { vec![self.value.clone()] }).into()
             })
         })
     }

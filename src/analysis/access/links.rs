@@ -12,7 +12,7 @@ use crate::analysis::keys;
 use crate::catalog::grants::{Cell, Claim, Gives, GrantRow};
 use crate::model::{Action, InstanceId};
 use crate::policy::Item;
-use crate::value::{SortedMap, Text, Timing, Value};
+use crate::value::{SortedMap, Text, Timing, Value, first_name};
 
 /// Lists in several arguments multiply. No real resource comes near this.
 const MAX_LINKS: usize = 100_000;
@@ -108,7 +108,9 @@ impl<'q, 'a> Reader<'q, 'a> {
     fn list(&self) -> &'static str {
         let own = |cell: &Cell| cell.paths.first().copied();
         let is_by_holder = matches!(self.row.gives, Gives::Membership(_) | Gives::Itself);
-        top(self.row.block.or(own(if is_by_holder { &self.row.holder } else { &self.row.grant })).unwrap_or_default())
+        first_name(
+            self.row.block.or(own(if is_by_holder { &self.row.holder } else { &self.row.grant })).unwrap_or_default(),
+        )
     }
 
     /// Whether a new object leaves the attribute unwritten, so that it starts without those grants.
@@ -136,17 +138,18 @@ impl<'q, 'a> Reader<'q, 'a> {
         let hides_items = |value: &Value| value.items().iter().any(Value::is_hidden);
         let is_optional = self.row.holder.optional || self.row.grant.optional || self.row.claim == Claim::Copy;
         lists.any(|path| {
-            let value = self.object.before.get(top(path));
+            let value = self.object.before.get(first_name(path));
             hides_items(value)
                 || value.embedded_json().is_some_and(|json| json.children().any(hides_items))
-                || (is_optional && top(path) == self.list() && value.is_hidden())
+                || (is_optional && first_name(path) == self.list() && value.is_hidden())
         })
     }
 
     /// The attribute that lists the new grants, and why it cannot be seen, if it cannot. A document tells that itself.
     pub fn unseen_list(&self) -> Option<(&'static str, &'static str)> {
-        let blocks = self.row.block.filter(|_| self.row.gives != Gives::Actions).map(top);
-        let names = [&self.row.holder, &self.row.grant].into_iter().flat_map(|cell| &cell.paths).map(|path| top(path));
+        let blocks = self.row.block.filter(|_| self.row.gives != Gives::Actions).map(first_name);
+        let names =
+            [&self.row.holder, &self.row.grant].into_iter().flat_map(|cell| &cell.paths).map(|path| first_name(path));
         blocks.into_iter().chain(names.filter(|_| !self.row.gives.is_document())).find_map(|name| {
             let (before, after) = (self.object.before.get(name), self.object.after.get(name));
             let is_list = Some(name) == blocks || before.as_items().is_some();
@@ -162,7 +165,7 @@ impl<'q, 'a> Reader<'q, 'a> {
     /// Whether the holder or the target is another one after the apply.
     pub fn is_retargeted(&self) -> bool {
         let paths = [&self.row.holder, &self.row.grant, &self.row.on].into_iter().flat_map(|cell| &cell.paths);
-        let mut names = paths.map(|path| top(path)).filter(|name| *name != self.list());
+        let mut names = paths.map(|path| first_name(path)).filter(|name| *name != self.list());
         names.any(|name| self.object.before.get(name) != self.object.after.get(name))
     }
 
@@ -254,8 +257,9 @@ impl<'q, 'a> Reader<'q, 'a> {
         let chosen = found(side).find(is_known).or_else(|| found(Side::Before).find(is_known).filter(|_| stays));
         let Some((path, all)) = chosen.or_else(|| found(side).next()) else { return Vec::new() };
         let whole = path.strip_prefix('.').map_or_else(|| self.object[side].get(path), |inner| block.get(inner));
-        let may_be_empty =
-            cell.optional || whole.as_items().is_some() || (self.row.claim == Claim::Copy && top(path) == self.list());
+        let may_be_empty = cell.optional
+            || whole.as_items().is_some()
+            || (self.row.claim == Claim::Copy && first_name(path) == self.list());
         let is_document = self.row.gives.is_document() && std::ptr::eq(cell, &self.row.grant);
         let named = |value: Value| match value {
             _ if value.is_hidden() && may_be_empty => None,
@@ -288,8 +292,4 @@ impl<'q, 'a> Reader<'q, 'a> {
         let name = self.read(&self.row.on, side, block).pop();
         name.map_or_else(|| handle(&Value::Null), |name| self.holders.named(self.row.on.kind, &name, self.id).name)
     }
-}
-
-fn top(path: &str) -> &str {
-    path.split('.').next().unwrap_or(path)
 }

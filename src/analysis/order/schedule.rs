@@ -59,7 +59,9 @@ impl Schedule {
         let placed = busy.iter().map(|&id| (id, *modules.entry(model[id].address.module()).or_insert(id)));
         let placed: Vec<(InstanceId, InstanceId)> = placed.collect();
 
-        let mut schedule = Schedule::default();
+        let mut schedule = Schedule { waits: Waits::with_capacity(busy.len()), ..Schedule::default() };
+        schedule.in_state.reserve(busy.len());
+        schedule.in_config.reserve(active.len());
         busy.iter().for_each(|&id| schedule.read_dependencies(model, id, &active));
         schedule.spread_create_first(model, &busy);
         placed.iter().for_each(|&(id, module)| schedule.add_operations(model, id, module));
@@ -89,7 +91,7 @@ impl Schedule {
             blocks.retain(|block| *block != own && active.contains(block));
             blocks.sort_unstable();
             blocks.dedup();
-            Blocks::from(blocks)
+            if blocks.is_empty() { Blocks::default() } else { Blocks::from(blocks) }
         };
         if let Some(recorded) = model[id].planned.as_ref().and_then(|planned| planned.depends_on.as_ref()) {
             // Early 0.12 wrote the names relative to the module.

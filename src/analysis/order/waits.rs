@@ -46,23 +46,41 @@ struct Vertex {
 pub struct Waits {
     vertices: Vec<Vertex>,
     operations: FxHashMap<Operation, usize>,
-    /// Each batch's start and end.
+    /// Each batch's start and end. For a batch of one operation, both are that operation.
     junctions: FxHashMap<Batch, (usize, usize)>,
 }
 
 impl Waits {
+    pub fn with_capacity(operations: usize) -> Waits {
+        let mut waits = Waits::default();
+        waits.vertices.reserve(operations);
+        waits.operations.reserve(operations);
+        waits.junctions.reserve(2 * operations);
+        waits
+    }
+
+    /// All operations are added before any is put in order.
     pub fn add(&mut self, operation: Operation, batches: [Batch; 2]) {
         let vertex = self.vertex(Some(operation));
         self.operations.insert(operation, vertex);
         for batch in batches {
-            let (start, end) = match self.junctions.get(&batch) {
-                Some(&junctions) => junctions,
-                None => (self.vertex(None), self.vertex(None)),
-            };
-            self.junctions.insert(batch, (start, end));
-            self.join(Some(start), Some(vertex));
-            self.join(Some(vertex), Some(end));
+            let (mut start, mut end) = *self.junctions.entry(batch).or_insert((vertex, vertex));
+            if start == vertex {
+                continue;
+            }
+            if start == end {
+                let first = start;
+                (start, end) = (self.vertex(None), self.vertex(None));
+                self.junctions.insert(batch, (start, end));
+                self.put_between(start, first, end);
+            }
+            self.put_between(start, vertex, end);
         }
+    }
+
+    fn put_between(&mut self, start: usize, vertex: usize, end: usize) {
+        self.join(Some(start), Some(vertex));
+        self.join(Some(vertex), Some(end));
     }
 
     pub fn put_before(&mut self, operation: Operation, batch: Batch) {

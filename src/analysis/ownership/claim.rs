@@ -6,7 +6,7 @@ use crate::analysis::keys::{self, Tuple};
 use crate::analysis::names::{self, Names};
 use crate::catalog::{self, AttributeKind, ClaimRow, Handles, Mode, Part, When};
 use crate::model::{Guard, InstanceId, Model};
-use crate::value::{Address, AttrPath, Term, Text, Value};
+use crate::value::{Address, AttrPath, Term, Text, Value, first_name};
 
 /// Arguments that put a resource in another region or project than its provider's.
 const PLACE_ARGUMENTS: [&str; 2] = ["region", "project"];
@@ -141,7 +141,7 @@ impl Claim {
 /// The top-level attributes whose diff would show a fight. None for a slot that the whole resource fills.
 pub fn claiming_attributes(row: &ClaimRow) -> Vec<&'static str> {
     match row.attribute {
-        Some(path) => path.split('.').take(1).collect(),
+        Some(path) => vec![first_name(path)],
         None => names::attributes_of(&row.member),
     }
 }
@@ -155,7 +155,10 @@ pub fn filled_attributes(model: &Model, id: InstanceId, row: &ClaimRow) -> Vec<&
 
 /// What can be told without reading a planned value.
 pub fn may_claim(model: &Model, id: InstanceId, row: &ClaimRow) -> bool {
-    let (Some(attribute), When::Set) = (claiming_attributes(row).first().copied(), row.when) else { return true };
+    let Some(attribute) = matches!(row.when, When::Set).then(|| claiming_attributes(row).first().copied()).flatten()
+    else {
+        return true;
+    };
     match model.is_written(id, attribute) {
         Some(true) => true,
         // Plan JSON leaves dynamic blocks out and text has no config, but a change to the attribute gives it away.
@@ -170,7 +173,7 @@ fn holds(model: &Model, id: InstanceId, row: &ClaimRow) -> Option<bool> {
         return None;
     }
     let at = |path: &str| {
-        let first = path.split('.').next().unwrap_or(path);
+        let first = first_name(path);
         let value = names::argument(model, id, first);
         (keys::values_at(&Value::map([(first, value.clone())]), path).first().map(keys::plain), value)
     };
@@ -210,10 +213,11 @@ fn may_be_null(value: &Value) -> bool {
 }
 
 fn is_ignored(model: &Model, id: InstanceId, row: &ClaimRow) -> bool {
+    let lifecycle = model.node(id).map(|node| &node.lifecycle);
+    let Some(lifecycle) = lifecycle.filter(|lifecycle| !lifecycle.ignore_changes.is_empty()) else { return false };
     let paths = row.attribute.map_or_else(|| claiming_attributes(row), |path| vec![path]);
-    let ignores = |path: &str| model.node(id).is_some_and(|node| node.lifecycle.ignores_some_of(path));
-    let ignores_all = model.node(id).is_some_and(|node| node.lifecycle.ignores(&AttrPath::default()));
-    ignores_all || (!paths.is_empty() && paths.into_iter().all(ignores))
+    lifecycle.ignores(&AttrPath::default())
+        || (!paths.is_empty() && paths.iter().all(|path| lifecycle.ignores_some_of(path)))
 }
 
 fn target_names(model: &Model, names: &Names, id: InstanceId, row: &ClaimRow) -> Vec<Tuple> {

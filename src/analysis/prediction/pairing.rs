@@ -98,7 +98,7 @@ fn with_policy(attribute: &Value, block: Option<(usize, &str)>, policy: Value) -
 }
 
 fn features(policy: &Value) -> Features {
-    let statements = Policy::parse(policy).map(|policy| policy.statements).unwrap_or_default();
+    let statements = Policy::parse(policy).map(|policy| policy.statements.clone()).unwrap_or_default();
     let values = statements.iter().flat_map(|statement| statement.telling_values());
     values.map(|(element, item)| (element.clone(), item.clone())).collect()
 }

@@ -105,8 +105,13 @@ fn nearest_to(action: &str) -> Vec<String> {
         // `efs` is short for `elasticfilesystem`.
         let is_short_for =
             other.get(..1) == service.get(..1) && service.chars().all(|c| letters.any(|letter| letter == c));
-        *other != service
-            && (is_short_for || service.starts_with(other) || strsim::osa_distance(other, service) <= service.len() / 4)
+        let (typos, letters_lacking) = (service.len() / 4, service.chars().filter(|c| !other.contains(*c)).count());
+        // Measuring is slow, and each typo accounts for one letter at most.
+        let is_misspelled = || {
+            letters_lacking.max(other.len().abs_diff(service.len())) <= typos
+                && strsim::osa_distance(other, service) <= typos
+        };
+        *other != service && (is_short_for || service.starts_with(other) || is_misspelled())
     };
     let is_pattern = name.contains(['*', '?']);
     let others = actions::services().filter(is_like).filter(|_| !is_pattern || !actions::is_service(service));

@@ -41,7 +41,11 @@ impl Evaluator<'_> {
     }
 
     pub(super) fn eval_all(&mut self, exprs: &[Expr], env: Env) -> Evaluation<Vec<Value>> {
-        exprs.iter().map(|expr| self.eval(expr, env)).collect()
+        let mut values = Vec::with_capacity(exprs.len());
+        for expr in exprs {
+            values.push(self.eval(expr, env)?);
+        }
+        Ok(values)
     }
 
     /// A condition: true, false or unknown.
@@ -53,6 +57,7 @@ impl Evaluator<'_> {
     pub(super) fn text(&mut self, expr: &Expr, env: Env) -> Evaluation {
         match self.eval(expr, env)? {
             value if is_symbolic(&value) => Ok(value),
+            value @ Value::String(_) => Ok(value),
             value => value.to_text().map(Value::String).ok_or_else(|| failure(expr.span, "a string is required")),
         }
     }

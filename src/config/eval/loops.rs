@@ -162,14 +162,14 @@ impl<'a> Evaluator<'a> {
 
     /// The arguments and nested blocks of a nested block or a provider, as one map.
     pub(super) fn body(&mut self, body: &Body, env: Env) -> Evaluation {
-        let mut entries = Vec::with_capacity(body.attributes.len());
+        let mut entries = Vec::with_capacity(body.attributes.len() + body.blocks.len().min(4));
         for attribute in &body.attributes {
             entries.push((attribute.name.text.clone(), self.eval(&attribute.value, env)?));
         }
         for (name, blocks) in by_type(body.blocks.iter()) {
             entries.extend(Some((name.into(), self.blocks(&blocks, env)?)).filter(|(_, list)| !list.is_null()));
         }
-        Ok(self.within_limits(Value::map(entries), body.span))
+        Ok(self.within_limits(Value::Map(entries.into()), body.span))
     }
 
     /// Nested blocks of one type as a list. Without any it is null, since the provider cannot tell that from none.

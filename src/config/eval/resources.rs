@@ -99,7 +99,7 @@ impl<'a> Evaluator<'a> {
                 );
             }
         }
-        let mut declared = Value::map(entries);
+        let mut declared = Value::Map(entries.into());
         for path in
             catalog::sensitive_paths(&self.item(self.objects[object].scope, self.objects[object].item).catalog_type())
         {

@@ -65,6 +65,7 @@ impl Builder<'_> {
     }
 
     fn declare(&mut self, scope: Scope<'_>) {
+        self.graph.reserve(scope.module.resources.len());
         for block in &scope.module.resources {
             self.resource(scope, &block.address.0);
         }
@@ -80,6 +81,7 @@ impl Builder<'_> {
     }
 
     fn link(&mut self, scope: Scope<'_>) -> Result<(), ReadError> {
+        self.providers.reserve(scope.module.resources.len());
         for block in &scope.module.resources {
             let id = self.resource(scope, &block.address.0);
             let mut arguments = self.link_block(scope, id, block, &parse(block.expressions)?)?;
@@ -98,7 +100,7 @@ impl Builder<'_> {
         }
         for (name, output) in &scope.module.outputs {
             let id = self.node(scope, NodeKind::Output, &name.0);
-            self.graph[id].arguments = vec![self.argument(scope, "value", &parse(output.expression)?, &[])];
+            self.graph[id].arguments = vec![self.argument(scope, "value".into(), &parse(output.expression)?, &[])];
             self.graph[id].depends_on = self.dependencies(scope, &output.depends_on);
         }
         scope.module.module_calls.iter().try_for_each(|(name, block)| self.link_call(scope, name, block))
@@ -133,7 +135,7 @@ impl Builder<'_> {
         let mut each = Vec::new();
         for (name, raw) in [("count", block.count_expression), ("for_each", block.for_each_expression)] {
             if raw.is_some() {
-                let argument = self.argument(scope, name, &parse(raw)?, &[]);
+                let argument = self.argument(scope, name.into(), &parse(raw)?, &[]);
                 each.clone_from(&argument.references);
                 self.graph[id].arguments.push(argument);
             }
@@ -141,7 +143,7 @@ impl Builder<'_> {
         // An argument set to null counts as not written.
         let written = expressions.0.iter().filter(|(_, expression)| !expression.is_null);
         let mut arguments = Vec::with_capacity(expressions.0.len());
-        arguments.extend(written.map(|(name, expression)| self.argument(scope, name, expression, &each)));
+        arguments.extend(written.map(|(name, expression)| self.argument(scope, name.clone(), expression, &each)));
         Ok(arguments)
     }
 
@@ -149,7 +151,7 @@ impl Builder<'_> {
         names.iter().filter_map(|name| self.reference(scope, &name.0)).collect()
     }
 
-    fn argument(&mut self, scope: Scope<'_>, name: &str, expression: &Expression<'_>, each: &[Reference]) -> Argument {
+    fn argument(&mut self, scope: Scope<'_>, name: Text, expression: &Expression<'_>, each: &[Reference]) -> Argument {
         let mut texts: Vec<&Text> = expression.references.iter().collect();
         texts.sort_unstable();
         texts.dedup();
@@ -162,7 +164,7 @@ impl Builder<'_> {
         if texts.iter().any(|text| text.starts_with("each.")) {
             references.extend_from_slice(each);
         }
-        Argument { name: name.into(), references, is_literal: !expression.is_computed, ..Argument::default() }
+        Argument { name, references, is_literal: !expression.is_computed, ..Argument::default() }
     }
 
     fn outputs_of(&self, scope: Scope<'_>, whole: &Reference) -> Option<Vec<Reference>> {

@@ -32,7 +32,7 @@ pub struct Expressions<'a>(pub Vec<(Text, Expression<'a>)>);
 
 impl<'de> Deserialize<'de> for Expressions<'de> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_map(Expressions(Vec::with_capacity(16)))
+        deserializer.deserialize_map(Expressions(Vec::with_capacity(12)))
     }
 }
 

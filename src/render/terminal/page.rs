@@ -71,7 +71,7 @@ impl<'a> Page<'a> {
         if is_styled {
             write!(self.buffer, "{style}").ok();
         }
-        if is_plain_ascii(text) && !text.contains("##") {
+        if is_plain_ascii(text) && !text.as_bytes().contains(&b'#') {
             self.buffer.push_str(text);
             self.column += text.len();
         } else {

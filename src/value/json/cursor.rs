@@ -7,12 +7,12 @@ const BLOCK: usize = 64;
 #[derive(Default)]
 pub struct JsonCursor<'a> {
     rest: &'a str,
-    unescaped: String,
+    unescaped: Vec<u8>,
 }
 
 impl<'a> JsonCursor<'a> {
     pub fn new(text: &'a str) -> Self {
-        JsonCursor { rest: text, unescaped: String::new() }
+        JsonCursor { rest: text, unescaped: Vec::new() }
     }
 
     pub fn rest(&self) -> &'a str {
@@ -59,21 +59,43 @@ impl<'a> JsonCursor<'a> {
 
     #[inline]
     pub fn string(&mut self) -> Option<&str> {
-        self.eat(b'"').then_some(())?;
-        let plain = self.take(quote_or_backslash(self.rest)?)?;
-        if self.eat(b'"') { Some(plain) } else { self.rest_of_escaped(plain) }
+        (self.peek()? == b'"').then_some(())?;
+        let end = 1 + quote_or_backslash(self.rest.as_bytes().get(1..)?)?;
+        if self.rest.as_bytes().get(end) != Some(&b'"') {
+            return self.escaped_string();
+        }
+        self.take(end + 1)?.get(1..end)
     }
 
-    fn rest_of_escaped(&mut self, start: &str) -> Option<&str> {
-        start.clone_into(&mut self.unescaped);
-        while !self.eat(b'"') {
-            let (character, length) = escape(self.rest)?;
-            self.take(length)?;
-            let plain = self.take(quote_or_backslash(self.rest)?)?;
-            self.unescaped.push(character);
-            self.unescaped.push_str(plain);
+    #[inline(never)]
+    fn escaped_string(&mut self) -> Option<&str> {
+        let (mut rest, unescaped) = (self.rest.as_bytes().get(1..)?, &mut self.unescaped);
+        unescaped.clear();
+        loop {
+            let (plain, marked) = rest.split_at_checked(quote_or_backslash(rest)?)?;
+            let length = unescaped.len() + plain.len();
+            // JSON inside a string has an escape every few bytes, and a copy of fixed size needs no call.
+            match rest.first_chunk::<16>().filter(|chunk| plain.len() <= chunk.len()) {
+                Some(chunk) => unescaped.extend_from_slice(chunk),
+                None => unescaped.extend_from_slice(plain),
+            }
+            unescaped.truncate(length);
+            rest = match marked {
+                [b'"', after @ ..] => {
+                    self.take(self.rest.len() - after.len())?;
+                    return std::str::from_utf8(&self.unescaped).ok();
+                }
+                [_, byte @ (b'"' | b'\\' | b'/'), after @ ..] => {
+                    unescaped.push(*byte);
+                    after
+                }
+                _ => {
+                    let (character, length) = escape(marked)?;
+                    unescaped.extend_from_slice(character.encode_utf8(&mut [0; 4]).as_bytes());
+                    marked.get(length..)?
+                }
+            };
         }
-        Some(&self.unescaped)
     }
 
     /// Passes over one value and gives its text. Of a list or an object, it checks only that it ends.
@@ -89,8 +111,8 @@ impl<'a> JsonCursor<'a> {
 
 /// Where a string ends or has an escape.
 #[inline]
-pub fn quote_or_backslash(text: &str) -> Option<usize> {
-    let (chunks, tail) = text.as_bytes().as_chunks::<16>();
+pub fn quote_or_backslash(text: &[u8]) -> Option<usize> {
+    let (chunks, tail) = text.as_chunks::<16>();
     for (index, chunk) in chunks.iter().enumerate() {
         let bytes = u8x16::from_array(*chunk);
         let found = (bytes.simd_eq(u8x16::splat(b'"')) | bytes.simd_eq(u8x16::splat(b'\\'))).to_bitmask();
@@ -156,12 +178,11 @@ fn marks(block: &[u8; BLOCK]) -> [u64; 4] {
 }
 
 /// The character that the escape at the start of the text stands for, and the escape's length.
-#[inline]
-fn escape(text: &str) -> Option<(char, usize)> {
-    let character = match text.as_bytes().get(1)? {
+fn escape(text: &[u8]) -> Option<(char, usize)> {
+    let character = match text.get(1)? {
         b'u' => {
             // A character outside the first plane takes two escapes.
-            let decoded = |length| serde_json::from_str(&format!("\"{}\"", text.get(..length)?)).ok();
+            let decoded = |length| serde_json::from_slice(&[b"\"", text.get(..length)?, b"\""].concat()).ok();
             return [6, 12].into_iter().find_map(|length| Some((decoded(length)?, length)));
         }
         b'n' => '\n',
@@ -169,7 +190,6 @@ fn escape(text: &str) -> Option<(char, usize)> {
         b't' => '\t',
         b'b' => '\x08',
         b'f' => '\x0c',
-        &byte @ (b'"' | b'\\' | b'/') => byte.into(),
         _ => return None,
     };
     Some((character, 2))
@@ -192,6 +212,14 @@ mod tests {
             let followed = format!("{value}]}}\"");
             prop_assert_eq!(JsonCursor::new(&followed).skip(), Some(value.as_str()));
             prop_assert_eq!(JsonCursor::new(&value[..value.len() - 1]).skip(), None);
+        }
+
+        #[test]
+        fn reads_a_string_wherever_its_escapes_fall(text in r#"(["\\\n\x01é😀]|a{0,40}){0,8}"#, after in "[\"a]{0,20}") {
+            let followed = format!("{}{after}", json!(text));
+            let mut cursor = JsonCursor::new(&followed);
+            prop_assert_eq!(cursor.string(), Some(text.as_str()));
+            prop_assert_eq!(cursor.rest(), after);
         }
     }
 }

@@ -9,7 +9,7 @@ use serde_json::value::RawValue;
 
 pub use cursor::{JsonCursor, quote_or_backslash};
 
-use super::{Number, Text, Value};
+use super::{Number, Recent, Text, Value};
 
 /// Deeper JSON is refused, so that walking a value cannot overflow the stack.
 const MAX_DEPTH: usize = 200;
@@ -26,9 +26,15 @@ impl Value {
 
     /// The object or array inside a string of JSON.
     pub fn embedded_json(&self) -> Option<Value> {
+        thread_local! {
+            // The cause of a change and then its diff both look inside each side.
+            static DECODED: Recent<Text, Option<Value>> = const { Recent::new() };
+        }
         match self {
             Value::Json(inner) => Some(Value::clone(inner)),
-            Value::String(text) if text.trim_start().starts_with(['{', '[']) => Value::from_json(text),
+            Value::String(text) if text.trim_start().starts_with(['{', '[']) => {
+                DECODED.with(|decoded| decoded.get(text, || Value::from_json(text)))
+            }
             _ => None,
         }
     }

@@ -13,6 +13,10 @@ use super::{Secret, Secrets};
 use crate::value::{Map, Text, Value};
 
 const FILTER_BITS: u32 = 21;
+/// Where all secrets are long, a text is probed only at every so many bytes.
+const MAX_STRIDE: usize = 8;
+/// Files a piece from near the start of a needle in the filter. No needle has this length.
+const NEAR_START: usize = 1;
 
 /// A copy inside a longer string becomes its token, spelled in two of these private-use characters.
 const MARKER: RangeInclusive<char> = '\u{100000}'..='\u{107FFF}';
@@ -69,7 +73,8 @@ impl Copies {
             lengths.insert(place, bytes.len());
         }
         self.filter.resize(1 << (FILTER_BITS - 6), 0);
-        for (word, bit) in [filter_place(first, 0), filter_place(last, bytes.len())] {
+        let pieces = bytes.array_windows().take(MAX_STRIDE).map(|piece| filter_place(piece, NEAR_START));
+        for (word, bit) in pieces.chain([filter_place(first, 0), filter_place(last, bytes.len())]) {
             self.filter[word] |= bit;
         }
     }
@@ -79,8 +84,21 @@ impl Copies {
         self.filter.get(word).is_some_and(|word| word & bit != 0)
     }
 
+    /// A quick test that most text fails. Every needle has a piece near its start on one of the probed places.
+    fn may_hold_a_copy(&self, text: &[u8]) -> bool {
+        let Some(shortest) = self.shortest.filter(|shortest| *shortest <= text.len()) else { return false };
+        let stride = MAX_STRIDE.min(shortest + 1 - MIN_LENGTH);
+        let probes = (stride - 1..text.len() - shortest + stride).step_by(stride);
+        probes.filter_map(|at| text.get(at..)?.first_chunk()).any(|piece| self.passes_filter(piece, NEAR_START))
+    }
+
     /// The copies in a text, in order. Overlapping ones are joined.
+    #[inline]
     fn find(&self, text: &str) -> Vec<Hit> {
+        if self.may_hold_a_copy(text.as_bytes()) { self.search(text) } else { Vec::new() }
+    }
+
+    fn search(&self, text: &str) -> Vec<Hit> {
         let (bytes, mut hits) = (text.as_bytes(), Vec::<Hit>::new());
         let last_start = self.shortest.and_then(|shortest| bytes.len().checked_sub(shortest));
         let Some(starts) = last_start.and_then(|last| bytes.get(..last + MIN_LENGTH)) else { return hits };
@@ -115,7 +133,7 @@ impl Copies {
 
     pub(super) fn redact<'a>(&self, text: &'a str) -> Cow<'a, str> {
         let hits = self.find(text);
-        if hits.is_empty() && memchr::memchr(MARKER_FIRST_BYTE, text.as_bytes()).is_none() {
+        if hits.is_empty() && (text.is_ascii() || !text.as_bytes().contains(&MARKER_FIRST_BYTE)) {
             return text.into();
         }
         let (mut redacted, mut in_marker) = (String::with_capacity(text.len()), false);
@@ -142,6 +160,7 @@ impl Copies {
         let secret = |token| Value::Secret(Secret::Token(token));
         match value {
             Value::String(text) => self.hidden_text(text),
+            Value::Number(number) if number.as_str().len() < MIN_LENGTH => None,
             Value::Number(number) => self.needles.get(number.as_str().as_bytes()).map(|&(token, _)| secret(token)),
             Value::List(_) | Value::Map(_) if depth == 1 && self.collections.contains_key(value) => {
                 self.collections.get(value).copied().map(secret)
