@@ -144,10 +144,9 @@ fn only_mirrors(old: &Value, new: &Value, source: &str, copy: &ChangedAttribute)
     let (Some(before), Some(after)) = (copy.before.as_map(), copy.after.as_map()) else {
         return copy.after.is_unknown() || copy.after == new.get(source);
     };
-    let mut differing = before.keys_of_both(after).filter(|key| copy.before.get(key) != copy.after.get(key));
-    differing.all(|key| {
-        old.get(source).get(key) != new.get(source).get(key) && new.get(source).get(key) == copy.after.get(key)
-    })
+    let (old, new) = (old.get(source), new.get(source));
+    let mut differing = before.beside(after).filter(|(_, before, after)| before != after);
+    differing.all(|(key, _, after)| old.get(key) != new.get(key) && new.get(key) == after)
 }
 
 /// Whether a replaced resource's blocks differ only in members that the provider works out again.
@@ -183,10 +182,11 @@ pub fn same_but_for_blanks(a: &Value, b: &Value, zeros: bool) -> bool {
     }
     match (a, b) {
         _ if a == b => true,
-        (Value::Map(x), Value::Map(y)) => x.keys_of_both(y).all(|key| match (x.get(key), y.get(key)) {
+        (Value::Map(x), Value::Map(y)) => x.beside(y).all(|(key, a, b)| match (a, b) {
             // A key that comes or goes with an empty string is a real tag.
-            (Some(Value::String(_)), None) | (None, Some(Value::String(_))) => false,
-            _ => same_but_for_blanks(a.get(key), b.get(key), zeros),
+            (Value::String(_), Value::Null) if y.get(key).is_none() => false,
+            (Value::Null, Value::String(_)) if x.get(key).is_none() => false,
+            _ => same_but_for_blanks(a, b, zeros),
         }),
         (Value::List(x), Value::List(y)) if x.len() == y.len() => {
             x.iter().zip(y.iter()).all(|(a, b)| same_but_for_blanks(a, b, zeros))

@@ -193,7 +193,7 @@ impl Analysis<'_> {
     pub fn pending_wait(&self, id: InstanceId) -> Option<Deferral> {
         let model = self.model;
         wait_set(&model.graph, model.node_id(id)?).into_iter().find_map(|(block, through)| {
-            let mut pending = self.pending().of_block(&model.graph[block].symbol).iter().take(MAX_UPSTREAM);
+            let mut pending = self.pending().of_block(model, &model.graph[block].symbol).iter().take(MAX_UPSTREAM);
             let on =
                 *pending.find(|&&on| share_module_instances(model[id].address.module(), model[on].address.module()))?;
             Some(Deferral::Waits { on, through })

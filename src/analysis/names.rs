@@ -3,6 +3,7 @@
 use std::sync::Mutex;
 
 use rustc_hash::FxHashMap;
+use smallvec::{SmallVec, smallvec};
 
 use super::keys::{self, Tuple};
 use crate::catalog::{self, AttributeKind, Handles, Key, Part, Trait};
@@ -73,21 +74,25 @@ fn resolve_within(model: &Model, value: &Value, depth: usize) -> Value {
     }
 }
 
+pub type Attributes = SmallVec<[&'static str; 4]>;
+
 /// The top-level attributes that a key reads.
-pub fn attributes_of(key: &Key) -> Vec<&'static str> {
-    key.block.map_or_else(|| key.paths().map(first_name).collect(), |block| vec![first_name(block)])
+pub fn attributes_of(key: &Key) -> Attributes {
+    key.block.map_or_else(|| key.paths().map(first_name).collect(), |block| smallvec![first_name(block)])
 }
 
 /// The tuples of a key made of an instance's arguments, after the apply. What the config leaves out counts as unset.
 pub fn argument_tuples(model: &Model, id: InstanceId, key: &Key) -> Vec<Tuple> {
     let instance = &model[id];
-    let mut names: Vec<&str> = attributes_of(key);
+    let mut family = None;
     if key.parts.contains(&Part::Family) {
         match instance.declared.as_ref().unwrap_or(instance.after()).as_map().filter(|map| !map.is_partial()) {
-            Some(map) => names.extend(map.keys().map(Text::as_str)),
+            Some(map) => family = Some(map.keys().map(Text::as_str)),
             None => return Vec::new(),
         }
     }
+    let named = attributes_of(key);
+    let names = named.as_slice().iter().copied().chain(family.into_iter().flatten());
     // A document that a pure data source renders is read from that source's own blocks.
     let source = |value: &Value| {
         let (address, _) = reference(value).filter(|(address, _)| catalog::has_trait(address.kind(), Trait::Pure))?;
@@ -98,7 +103,7 @@ pub fn argument_tuples(model: &Model, id: InstanceId, key: &Key) -> Vec<Tuple> {
         let value = argument(model, id, name);
         source(&value).unwrap_or(value)
     };
-    let object = Value::map(names.into_iter().map(|name| (name, value(name))));
+    let object = Value::map(names.map(|name| (name, value(name))));
     keys::tuples(key, instance.resource_type(), &object)
 }
 
@@ -158,7 +163,7 @@ type Index = FxHashMap<Tuple, Vec<InstanceId>>;
 /// Finds the managed instances that a name stands for. Each kind of handle is indexed when first asked for.
 pub struct Names<'a> {
     model: &'a Model,
-    indexes: Mutex<FxHashMap<(&'static str, Vec<&'static str>), Index>>,
+    indexes: Mutex<FxHashMap<(&'static str, Attributes), Index>>,
 }
 
 impl<'a> Names<'a> {

@@ -151,7 +151,7 @@ fn family(part: &Value) -> Option<(&Value, &Map)> {
 }
 
 /// The attributes that the catalog's identity reads. None where the API names the object.
-pub fn naming_attributes(kind: &str) -> Vec<&'static str> {
+pub fn naming_attributes(kind: &str) -> names::Attributes {
     let identity = catalog::identity(kind).filter(|identity| identity.certain);
     identity.map(|identity| names::attributes_of(&identity.key)).unwrap_or_default()
 }

@@ -1,6 +1,7 @@
 //! The instances that an argument draws its value from.
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
 
 use super::Analysis;
 use super::changed::{changed, leaves};
@@ -49,7 +50,8 @@ struct Holder {
 /// Indexes over the instances that the plan changes.
 #[derive(Default)]
 pub struct Pending {
-    by_block: FxHashMap<Text, Vec<InstanceId>>,
+    /// Each block goes by its first instance.
+    by_block: FxHashMap<InstanceId, SmallVec<[InstanceId; 4]>>,
     /// The ids, ARNs and other computed values that a change makes unknown, by the value that they have now.
     by_old_value: FxHashMap<Text, Vec<Holder>>,
     /// Changes that bring a new unknown value into the plan.
@@ -61,7 +63,7 @@ impl Pending {
     pub fn new(model: &Model) -> Pending {
         let mut pending = Pending::default();
         for (id, instance, planned) in model.changes().filter(|(_, _, planned)| planned.action != Action::NoOp) {
-            pending.by_block.entry(instance.address.block_text()).or_default().push(id);
+            pending.by_block.entry(model.first_of_block(id)).or_default().push(id);
             pending.has_reads |= planned.action == Action::Read;
             if !instance.after().has_unknown() {
                 continue;
@@ -91,8 +93,8 @@ impl Pending {
         pending
     }
 
-    pub fn of_block(&self, block: &str) -> &[InstanceId] {
-        self.by_block.get(block).map_or(&[], Vec::as_slice)
+    pub fn of_block(&self, model: &Model, block: &str) -> &[InstanceId] {
+        model.of_block(block).first().and_then(|first| self.by_block.get(first)).map_or(&[], SmallVec::as_slice)
     }
 
     pub fn has_reads(&self) -> bool {
@@ -192,7 +194,7 @@ impl<'a> Analysis<'a> {
             share_module_instances(from.module(), other.module())
                 && (reference.key == Key::None || reference.key == *other.key())
         };
-        let pending = self.pending().of_block(block).iter().take(MAX_CANDIDATES);
+        let pending = self.pending().of_block(model, block).iter().take(MAX_CANDIDATES);
         let unchanged = all.iter().take(MAX_CANDIDATES).filter(|&&other| model[other].action() == Action::NoOp);
         let same_key = beside(from.key());
         same_key

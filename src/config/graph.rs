@@ -31,16 +31,18 @@ pub(super) fn describe(tree: &Tree, given: &Given, graph: &mut Graph, info: &mut
                     },
                 };
                 graph[id].kind = NodeKind::Variable(supply);
-                graph[id].arguments.extend(argument.map(named_value));
+                graph[id].arguments = argument.map_or_else(Vec::new, |argument| vec![named_value(argument)]);
                 continue;
             }
             let node = &mut graph[id];
             if let Some(local) = item.local() {
-                node.arguments.push(named_value(reader.attribute(local)));
+                node.arguments = vec![named_value(reader.attribute(local))];
                 continue;
             }
             node.arguments = match item.kind {
-                ItemKind::Output => item.body().attribute("value").map(|it| reader.attribute(it)).into_iter().collect(),
+                ItemKind::Output => {
+                    item.body().attribute("value").map_or_else(Vec::new, |it| vec![reader.attribute(it)])
+                }
                 _ => reader.arguments(item.body()),
             };
             node.depends_on = reader.dependencies(listed(item.body(), "depends_on"));

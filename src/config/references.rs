@@ -1,5 +1,7 @@
 //! What an expression names, read from its syntax alone.
 
+use smol_str::SmolStrBuilder;
+
 use super::module::{ItemKind, Module};
 use crate::syntax::{Expr, ExprKind, Step, StepKind};
 use crate::value::{self, AttrPath, Key, Mode, Text};
@@ -54,11 +56,16 @@ pub(super) fn literal_key(step: &Step) -> Option<Key> {
 pub(super) fn static_name(expr: &Expr) -> Option<Text> {
     let expr = expr.unwrapped();
     let Some((root, steps)) = expr.as_reference() else { return expr.as_str().map(Text::from) };
-    let spelled = steps.iter().map_while(|step| match step.as_attribute() {
-        Some(name) => Some(format!(".{name}")),
-        None => literal_key(step).map(|key| key.to_string()),
-    });
-    Some(std::iter::once(root.to_owned()).chain(spelled).collect::<String>().into())
+    let mut spelled = SmolStrBuilder::new();
+    spelled.push_str(root);
+    for step in steps {
+        match (step.as_attribute(), literal_key(step)) {
+            (Some(name), _) => [".", name].into_iter().for_each(|part| spelled.push_str(part)),
+            (None, Some(key)) => spelled.push_str(&key.to_string()),
+            (None, None) => break,
+        }
+    }
+    Some(spelled.finish())
 }
 
 /// The key that [`static_name`] ends before.

@@ -2,8 +2,10 @@
 
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
+use smallvec::{SmallVec, smallvec};
+
 use crate::model::Guard;
-use crate::value::{Term, Text, Timing, Value};
+use crate::value::{Map, Term, Text, Timing, Value};
 
 /// `(test, then, otherwise)`.
 pub const CONDITIONAL: &str = "?:";
@@ -95,16 +97,16 @@ pub fn conditional(test: &Value, then: Value, otherwise: Value) -> Value {
 /// A value that is one of a few, picked by something unknown: a conditional, or a known map under an unknown key.
 pub struct Branches<'a> {
     pub selector: &'a Value,
-    pub arms: Vec<&'a Value>,
-    /// The keys of the map. `None` for a conditional.
-    names: Option<Vec<&'a Text>>,
+    pub arms: SmallVec<[&'a Value; 8]>,
+    /// The map, for its keys. `None` for a conditional.
+    names: Option<&'a Map>,
 }
 
 impl<'a> Branches<'a> {
     pub fn of(value: &'a Value) -> Option<Branches<'a>> {
         match value.as_call()? {
             (CONDITIONAL, [selector, then, otherwise]) => {
-                Some(Branches { selector, arms: vec![then, otherwise], names: None })
+                Some(Branches { selector, arms: smallvec![then, otherwise], names: None })
             }
             (CHOICE, [collection, selector]) => Branches::of_map(collection, selector),
             _ => None,
@@ -113,7 +115,7 @@ impl<'a> Branches<'a> {
 
     pub fn of_map(collection: &'a Value, selector: &'a Value) -> Option<Branches<'a>> {
         let map = collection.as_map().filter(|map| map.len() <= MAX_ARMS && !map.is_partial())?;
-        Some(Branches { selector, arms: map.values().collect(), names: Some(map.keys().collect()) })
+        Some(Branches { selector, arms: map.values().collect(), names: Some(map) })
     }
 
     pub fn is_conditional(&self) -> bool {
@@ -122,7 +124,11 @@ impl<'a> Branches<'a> {
 
     /// Whether the same arm of both is always picked.
     pub fn goes_with(&self, other: &Branches) -> bool {
-        self.names == other.names && self.selector == other.selector && self.selector.identifies()
+        let same_names = match (self.names, other.names) {
+            (Some(own), Some(others)) => own.keys().eq(others.keys()),
+            (own, others) => own.is_none() && others.is_none(),
+        };
+        same_names && self.selector == other.selector && self.selector.identifies()
     }
 
     /// The same choice between other arms. `None` is an arm that cannot be taken without an error.
@@ -138,10 +144,10 @@ impl<'a> Branches<'a> {
         };
         // A test and its opposite get one term, so that guards can be seen to exclude each other.
         let flips = *first == Value::Bool(false) && arms.iter().flatten().all(|arm| arm.as_bool().is_some());
-        let entry =
-            |(name, arm): (&&Text, Option<Value>)| Some(((*name).clone(), if flips { not(&arm?) } else { arm? }));
-        let choice =
-            Value::call(CHOICE, vec![Value::map(names.iter().zip(arms).filter_map(entry)), self.selector.clone()]);
+        let entry = |(name, arm): (&Text, Option<Value>)| Some((name.clone(), if flips { not(&arm?) } else { arm? }));
+        let mut entries = Vec::with_capacity(arms.len());
+        entries.extend(names.keys().zip(arms).filter_map(entry));
+        let choice = Value::call(CHOICE, vec![Value::Map(entries.into()), self.selector.clone()]);
         Some(if flips { not(&choice) } else { choice })
     }
 }
@@ -180,7 +186,7 @@ pub fn settled(test: &Value, guard: &Guard) -> Option<bool> {
 /// The value with each conditional that the guard settles replaced by its arm. `None` if there is none.
 pub fn under(value: &Value, guard: &Guard) -> Option<Value> {
     let all = |parts: &mut dyn Iterator<Item = &Value>| {
-        let parts: Vec<_> = parts.map(|part| (part, under(part, guard))).collect();
+        let parts: SmallVec<[_; 8]> = parts.map(|part| (part, under(part, guard))).collect();
         let changed = parts.iter().any(|(_, simpler)| simpler.is_some());
         changed.then(|| {
             parts.into_iter().map(|(part, simpler)| simpler.unwrap_or_else(|| part.clone())).collect::<Vec<_>>()

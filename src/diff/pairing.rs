@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use crate::value::{Map, Text, Value};
 
@@ -58,16 +59,21 @@ impl<'a> Paired<'a> {
         if self.removed.is_empty() || self.added.is_empty() {
             return Vec::new();
         }
-        let mut positions: FxHashMap<K, VecDeque<usize>> = FxHashMap::default();
-        for (position, (_, item)) in self.removed.iter().enumerate() {
+        let mut positions: FxHashMap<K, SmallVec<[usize; 2]>> = FxHashMap::default();
+        for (position, (_, item)) in self.removed.iter().enumerate().rev() {
             if let Some(key) = key(item) {
-                positions.entry(key).or_default().push_back(position);
+                // Growing would hash every element again.
+                positions.reserve(position + 1);
+                positions.entry(key).or_default().push(position);
             }
+        }
+        if positions.is_empty() {
+            return Vec::new();
         }
         let mut left: Vec<Option<Item>> = self.removed.drain(..).map(Some).collect();
         let mut matches = Vec::new();
         self.added.retain(|&new| {
-            let position = key(new.1).and_then(|key| positions.get_mut(&key)?.pop_front());
+            let position = key(new.1).and_then(|key| positions.get_mut(&key)?.pop());
             let old = position.and_then(|position| left.get_mut(position)?.take());
             matches.extend(old.map(|old| (old, new)));
             old.is_none()
@@ -95,7 +101,7 @@ fn likeness(before: &Value, after: &Value) -> usize {
         (Value::Map(old), Value::Map(new)) => {
             let is_telling = |value: &Value| !value.is_blank() && !value.is_unknown() && value.as_bool() != Some(false);
             let (mut same, mut all) = (0, 0);
-            for (old, new) in old.keys_of_both(new).map(|key| (before.get(key), after.get(key))) {
+            for (old, new) in old.beside(new).map(|(_, old, new)| (old, new)) {
                 if !new.is_unknown() && (is_telling(old) || is_telling(new)) {
                     all += 1;
                     same += usize::from(old == new);

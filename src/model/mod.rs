@@ -8,6 +8,7 @@ mod planned;
 mod trace;
 
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 pub use config_info::{ConfigInfo, Import, LateKeys, MissingKey, Moved, Provider, Removed};
 pub use graph::{Argument, Graph, Lifecycle, Node, NodeId, NodeKind, Reference, Supply};
@@ -22,7 +23,7 @@ use crate::value::{Address, Text};
 pub struct Model {
     instances: Vec<Instance>,
     by_address: FxHashMap<Address, InstanceId>,
-    by_block: FxHashMap<Text, Vec<InstanceId>>,
+    by_block: FxHashMap<Text, SmallVec<[InstanceId; 4]>>,
     by_type: FxHashMap<Text, Vec<InstanceId>>,
     nodes: Vec<Option<NodeId>>,
     first_of_block: Vec<InstanceId>,
@@ -46,14 +47,23 @@ impl Model {
             }
             let of_block = model.by_block.entry(address.block_text()).or_default();
             of_block.push(id);
-            model.first_of_block.extend(of_block.first());
+            let first = of_block.first().copied().unwrap_or(id);
+            model.first_of_block.push(first);
             match model.by_type.get_mut(address.resource_type()) {
                 Some(of_type) => of_type.push(id),
                 None => drop(model.by_type.insert(address.resource_type().into(), vec![id])),
             }
-            model.nodes.push(model.graph.find(address.block()));
+            let known = model.nodes.get(first.0 as usize).copied();
+            model.nodes.push(known.unwrap_or_else(|| model.graph.find(address.block())));
         }
         Model { instances, ..model }
+    }
+
+    /// Gives each instance the provider configuration of its block.
+    pub fn set_providers(&mut self, of_block: impl Fn(NodeId) -> Option<Text>) {
+        for (instance, node) in self.instances.iter_mut().zip(&self.nodes) {
+            instance.provider = node.and_then(&of_block).unwrap_or_default();
+        }
     }
 
     /// A plan with what its config declares. The plan's instances keep their order and come first.
@@ -94,7 +104,7 @@ impl Model {
 
     /// The instances of a block, in every instance of its module. `block` has no keys.
     pub fn of_block(&self, block: &str) -> &[InstanceId] {
-        self.by_block.get(block).map_or(&[], Vec::as_slice)
+        self.by_block.get(block).map_or(&[], SmallVec::as_slice)
     }
 
     /// The first of the instances that share this one's block.

@@ -12,6 +12,8 @@ use crate::value::Value;
 /// A value that more statements share says little about which of them belong together, and would make pairing quadratic.
 const MAX_SHARERS: usize = 16;
 const MIN_LIKENESS: f64 = 0.25;
+/// So few statements are quicker to compare than to hash.
+const MAX_UNHASHED: usize = 8;
 
 #[derive(Debug, Default, PartialEq)]
 pub struct PolicyDiff {
@@ -49,9 +51,9 @@ pub struct ElementChange {
 
 impl PolicyDiff {
     pub fn new(before: &Policy, after: &Policy) -> PolicyDiff {
-        let (old, new) = (only_in(before, after), only_in(after, before));
-        let distinct = after.statements.iter().collect::<FxHashSet<_>>().len();
-        let unchanged = distinct - new.len() + after.hidden;
+        let (olds, news) = (distinct(&before.statements), distinct(&after.statements));
+        let (old, new) = (only_in(&olds, &news), only_in(&news, &olds));
+        let unchanged = news.len() - new.len() + after.hidden;
 
         let mut pairing = Pairing { partner: vec![None; new.len()], taken: vec![false; old.len()], old, new };
         pairing.by_key(|statement| statement.partial);
@@ -76,10 +78,20 @@ impl PolicyDiff {
     }
 }
 
-/// The statements that the other policy lacks, each once.
-fn only_in<'a>(policy: &'a Policy, other: &'a Policy) -> Vec<&'a Statement> {
-    let mut seen: FxHashSet<_> = other.statements.iter().collect();
-    policy.statements.iter().filter(|statement| seen.insert(statement)).collect()
+fn distinct(statements: &[Statement]) -> Vec<&Statement> {
+    let mut seen = FxHashSet::default();
+    let is_first = |(at, statement): &(usize, _)| match statements.len() {
+        ..=MAX_UNHASHED => !statements.iter().take(*at).any(|earlier| earlier == *statement),
+        _ => seen.insert(*statement),
+    };
+    statements.iter().enumerate().filter(is_first).map(|(_, statement)| statement).collect()
+}
+
+fn only_in<'a>(statements: &[&'a Statement], others: &[&Statement]) -> Vec<&'a Statement> {
+    let hashed = (others.len() > MAX_UNHASHED).then(|| FxHashSet::from_iter(others));
+    let is_shared =
+        |statement| hashed.as_ref().map_or_else(|| others.contains(statement), |all| all.contains(statement));
+    statements.iter().filter(|statement| !is_shared(statement)).copied().collect()
 }
 
 fn header_of(policy: &Policy) -> Elements {

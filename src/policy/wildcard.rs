@@ -19,6 +19,11 @@ pub fn covers(wide: &str, narrow: &str) -> bool {
     if wide == "*" || wide == narrow {
         return true;
     }
+    // Most pairs are told apart by their ends.
+    let ends = (wide.bytes().last(), narrow.bytes().last());
+    if ends.0 != ends.1 && !matches!(ends.0, Some(b'*' | b'?')) {
+        return false;
+    }
     let prefix = prefix_of(wide);
     if prefix.len() == wide.len() || wide.len().max(narrow.len()) > MAX_LENGTH {
         return false;

@@ -4,6 +4,8 @@ use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
+use smallvec::SmallVec;
+
 use super::{Text, quoted};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -198,11 +200,11 @@ pub fn strip_keys(text: &str) -> Text {
 }
 
 /// Splits at the dots outside keys, into names and their bracketed keys.
-pub fn segments(mut text: &str) -> Option<Vec<(&str, &str)>> {
-    let mut segments = Vec::with_capacity(4);
+pub fn segments(mut text: &str) -> Option<SmallVec<[(&str, &str); 8]>> {
+    let mut segments = SmallVec::new();
     loop {
-        let is_name = |c: char| c.is_alphanumeric() || c == '_' || c == '-' || !c.is_ascii();
-        let (name, rest) = text.split_at(text.find(|c| !is_name(c)).unwrap_or(text.len()));
+        let is_name = |byte: &u8| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-') || !byte.is_ascii();
+        let (name, rest) = text.split_at_checked(text.bytes().take_while(is_name).count())?;
         let (key, rest) = rest.split_at_checked(key_length(rest)?)?;
         if name.is_empty() {
             return None;

@@ -44,7 +44,8 @@ pub fn first_name(path: &str) -> &str {
 
 impl fmt::Display for AttrPath {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let is_plain = |name: &str| !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || "_-".contains(c));
+        let is_plain =
+            |name: &str| !name.is_empty() && name.chars().all(|c| matches!(c, '_' | '-') || c.is_alphanumeric());
         for (position, step) in self.0.iter().enumerate() {
             match step {
                 Step::Name(name) if position == 0 => f.write_str(name)?,

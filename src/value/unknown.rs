@@ -72,6 +72,7 @@ struct Symbol {
 }
 
 impl Symbol {
+    #[inline]
     fn take_in(&mut self, operand: &Value, depth: usize) {
         self.identifies &= operand.identifies_shallowly();
         self.size = self.size.saturating_add(operand.own_size());
@@ -80,7 +81,15 @@ impl Symbol {
             self.timing = self.timing.max(unknown.timing());
             self.volatile |= unknown.is_volatile();
         }
-        operand.children().for_each(|child| self.take_in(child, depth + 1));
+        if operand.has_children() {
+            self.take_in_children(operand, depth + 1);
+        }
+    }
+
+    /// Apart from [`Symbol::take_in`], so that a leaf costs no call.
+    #[inline(never)]
+    fn take_in_children(&mut self, operand: &Value, depth: usize) {
+        operand.children().for_each(|child| self.take_in(child, depth));
     }
 }
 

@@ -1,7 +1,7 @@
 //! The net difference for each principal. What it has on one side of the apply is looked for on the other, so
 //! losses and gains are one search in two directions.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -33,17 +33,20 @@ pub fn compare<'q, 'a>(values: &'q Values<'q, 'a>, holders: &'q Holders<'q, 'a>,
                 .for_each(|target| held_by.entry(target).or_default().push((holder, entry)));
         }
     }
-    let mut affected = BTreeSet::new();
+    let mut affected = FxHashSet::default();
     while let Some(holder) = pending.pop() {
         if affected.insert(holder) {
             pending.extend(held_by.get(holder).into_iter().flatten().map(|(above, _)| *above));
         }
     }
 
+    let mut in_order: Vec<&Holder> = affected.iter().copied().collect();
+    in_order.sort_unstable();
+
     let rows = Rows::new(values, holders);
     let mut search =
         Search { world, holders, affected: &affected, rows, changed: FxHashMap::default(), reaches: BTreeMap::new() };
-    for &holder in &affected {
+    for &holder in &in_order {
         let seen = held_by.get(holder).into_iter().flatten().filter(|(_, entry)| entry.held.before.is_some()).count();
         let Some(subject) = search.rows.subject(holder, seen) else { continue };
         let reach = Pair::of(|side| Reach::new(world, holder, side));
@@ -54,7 +57,7 @@ pub fn compare<'q, 'a>(values: &'q Values<'q, 'a>, holders: &'q Holders<'q, 'a>,
         }
     }
     // A policy that nobody is seen to hold may be unreadable all the same.
-    for (holder, grants) in affected.iter().filter_map(|&holder| Some((holder, world.holdings.get(holder)?))) {
+    for (holder, grants) in in_order.iter().filter_map(|&holder| Some((holder, world.holdings.get(holder)?))) {
         let is_held =
             !grants::is_bundle(holder.kind) || held_by.contains_key(holder) || !holders.is_absent(holder, Side::Before);
         let documents =
@@ -80,7 +83,7 @@ struct Path<'p, 'w> {
 struct Search<'q, 'a, 'w> {
     world: &'w World,
     holders: &'q Holders<'q, 'a>,
-    affected: &'w BTreeSet<&'w Holder>,
+    affected: &'w FxHashSet<&'w Holder>,
     rows: Rows<'q, 'a>,
     /// What each document has beyond its other version. Every holder of a policy asks for the same.
     changed: FxHashMap<(*const Document, bool), Rc<[Permission]>>,

@@ -182,7 +182,8 @@ pub fn handle(name: &Value) -> Item {
     let is_of_roles = |path: &str| {
         path.bytes().rev().map(|byte| byte.to_ascii_lowercase()).take(ROLES.len()).eq(ROLES.iter().rev().copied())
     };
-    match name.as_str().and_then(|text| text.rsplit_once('/')).filter(|(path, _)| is_of_roles(path)) {
+    let long = name.as_str().filter(|text| text.len() > ROLES.len());
+    match long.and_then(|text| text.rsplit_once('/')).filter(|(path, _)| is_of_roles(path)) {
         Some((_, id)) => Item { written: name.clone(), ..Item::caseless(&id.into()) },
         None => Item::caseless(name),
     }

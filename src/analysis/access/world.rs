@@ -40,7 +40,7 @@ impl Entry {
 
 #[derive(Default)]
 pub struct World {
-    pub holdings: BTreeMap<Holder, BTreeMap<Box<Grant>, Entry>>,
+    pub holdings: FxHashMap<Holder, BTreeMap<Box<Grant>, Entry>>,
     pub gaps: BTreeSet<Gap>,
     /// The kinds of principal that may be in a group without a text plan showing it.
     pub hides_members_of: BTreeSet<&'static str>,

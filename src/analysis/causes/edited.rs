@@ -12,10 +12,7 @@ const MAX_PLACES: usize = 3;
 pub(super) fn explain(question: &Question) -> Option<Why> {
     let Question { model, id, instance, attribute, trails, .. } = question;
     let name = attribute.name;
-    if !has_known_difference(attribute.before, attribute.after)
-        && !attribute.after.is_known()
-        && attribute.after.has_unknown()
-    {
+    if attribute.after.has_unknown() && !has_known_difference(attribute.before, attribute.after) {
         return None;
     }
     if model.is_written(*id, name) == Some(false) && (instance.declared.is_some() || attribute.after.items().is_empty())
@@ -95,11 +92,10 @@ fn unwritten(question: &Question) -> Option<Why> {
 fn has_known_difference(before: &Value, after: &Value) -> bool {
     match after {
         Value::Unknown(_) => false,
-        Value::Map(new) => before
-            .as_map()
-            .unwrap_or(new)
-            .keys_of_both(new)
-            .any(|key| has_known_difference(before.get(key), after.get(key))),
+        Value::Map(new) => match before.as_map() {
+            Some(old) => old.beside(new).any(|(_, old, new)| has_known_difference(old, new)),
+            None => new.iter().any(|(key, new)| has_known_difference(before.get(key), new)),
+        },
         Value::List(new) if after.has_unknown() => {
             let old = before.items();
             old.len() != new.len()

@@ -5,7 +5,7 @@ use crate::analysis::changed::same_but_for_blanks;
 use crate::analysis::keys::values_at;
 use crate::catalog::{self, Instead, Spelling};
 use crate::diff;
-use crate::value::{Text, Value};
+use crate::value::Value;
 
 pub(super) fn explain(question: &Question) -> Option<Why> {
     let Question { instance, planned, attribute, .. } = question;
@@ -85,9 +85,9 @@ fn same(
             *used = used.or(row.copied());
             row.is_some()
         }
-        (Value::Map(old), Value::Map(new)) => old
-            .keys_of_both(new)
-            .all(|key: &Text| same(rows, &format!("{path}.{key}"), before.get(key), after.get(key), used)),
+        (Value::Map(old), Value::Map(new)) => {
+            old.beside(new).all(|(key, old, new)| old == new || same(rows, &[path, key].join("."), old, new, used))
+        }
         (Value::List(old), Value::List(new)) if old.len() == new.len() => {
             // A set's elements sort differently in another spelling, so short lists are matched in any order.
             const MAX_UNORDERED: usize = 64;
@@ -95,7 +95,9 @@ fn same(
             new.iter().enumerate().all(|(index, item)| match old.get(index) {
                 Some(twin) if old.len() > MAX_UNORDERED => same(rows, path, twin, item, used),
                 _ => {
-                    left.iter().position(|twin| same(rows, path, twin, item, used)).map(|at| left.remove(at)).is_some()
+                    let exact = left.iter().position(|twin| *twin == item);
+                    let twin = exact.or_else(|| left.iter().position(|twin| same(rows, path, twin, item, used)));
+                    twin.map(|at| left.remove(at)).is_some()
                 }
             })
         }

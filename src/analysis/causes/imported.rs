@@ -9,10 +9,10 @@ use crate::value::Value;
 pub(super) fn explain(question: &Question) -> Option<Why> {
     let Question { instance, planned, attribute, .. } = question;
     let name = attribute.name;
-    let siblings = catalog::unreadable(instance.resource_type(), name);
     if !attribute.before.is_blank() || attribute.after.is_blank() {
         return None;
     }
+    let siblings = catalog::unreadable(instance.resource_type(), name);
     // Text prints a sensitive attribute that was null without an old side, so it can show this too.
     let is_legacy = question.model.plan.as_ref().is_some_and(|plan| plan.format == PlanFormat::LegacyText);
     let is_empty = |sibling: &&str| {

@@ -121,6 +121,7 @@ struct Question<'q, 'a> {
 impl Question<'_, '_> {
     /// The argument's own line, if the config is at hand.
     fn here(&self, label: &str) -> Option<Party> {
+        self.model.config.as_ref()?;
         Some(Party::instance(self.model, self.id, Some(self.attribute.name), label))
             .filter(|party| party.span.is_some())
     }

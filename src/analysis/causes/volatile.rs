@@ -106,7 +106,7 @@ fn has_nothing_to_follow(question: &Question) -> bool {
         return false;
     }
     match planned.depends_on.as_ref().filter(|_| model.node(*id).is_some()) {
-        Some(blocks) => blocks.iter().all(|block| pending.of_block(block).is_empty()),
+        Some(blocks) => blocks.iter().all(|block| pending.of_block(model, block).is_empty()),
         // Of several changes that are all unknown, any may be the one that the others follow.
         None => pending
             .makers_of_unknowns()

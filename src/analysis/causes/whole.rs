@@ -129,7 +129,8 @@ fn triggered(analysis: &Analysis, id: InstanceId, planned: &Planned) -> Why {
     let named = entries
         .filter_map(|entry| Some((analysis.instances_meant(id, entry).into_iter().find(is_pending)?, entry.span)))
         .next();
-    let dependencies = planned.depends_on.iter().flatten().flat_map(|block| analysis.pending().of_block(block));
+    let dependencies =
+        planned.depends_on.iter().flatten().flat_map(|block| analysis.pending().of_block(analysis.model, block));
     let only_dependency =
         <[&InstanceId; 1]>::try_from(dependencies.take(2).collect::<Vec<_>>()).ok().map(|[only]| (*only, None));
     match named.or(only_dependency) {

@@ -36,14 +36,16 @@ pub fn unordered(analysis: &Analysis) -> Vec<Unordered> {
 
     // One destroyed instance stands for its block, within each instance of its module and overall.
     let mut samples: FxHashMap<(&str, Option<&str>), InstanceId> = FxHashMap::default();
-    for id in order.destroyed() {
+    let unrecorded = order.destroyed().map(|id| (id, order.unrecorded_dependencies(id)));
+    let unrecorded: Vec<_> = unrecorded.filter(|(_, blocks)| !blocks.is_empty()).collect();
+    for id in order.destroyed().filter(|_| !unrecorded.is_empty()) {
         let address = &model[id].address;
         samples.entry((address.block(), Some(address.module()))).or_insert(id);
         samples.entry((address.block(), None)).or_insert(id);
     }
     let mut found = Vec::new();
-    for first in order.destroyed() {
-        for block in order.unrecorded_dependencies(first) {
+    for (first, blocks) in unrecorded {
+        for block in blocks {
             let sample = samples.get(&(block, Some(model[first].address.module()))).or(samples.get(&(block, None)));
             let then = sample.copied().filter(|&then| order.can_join(first, then) && is_unordered(first, then));
             found.extend(then.map(|then| Unordered { first, then, want: Want::Unrecorded }));

@@ -54,10 +54,13 @@ impl Schedule {
         let busy = model.instances().filter(|(_, instance)| instance.action().destroys() || writes(instance.action()));
         let busy: Vec<InstanceId> = busy.map(|(id, _)| id).collect();
         let active: FxHashSet<Block> = busy.iter().map(|&id| Block::of(model, id)).collect();
-        // Each instance of a module is known by the first resource in it.
+        // Each instance of a called module is known by the first resource in it.
         let mut modules: FxHashMap<&str, InstanceId> = FxHashMap::default();
-        let placed = busy.iter().map(|&id| (id, *modules.entry(model[id].address.module()).or_insert(id)));
-        let placed: Vec<(InstanceId, InstanceId)> = placed.collect();
+        let mut module_of = |id: InstanceId| {
+            let module = model[id].address.module();
+            (!module.is_empty()).then(|| *modules.entry(module).or_insert(id))
+        };
+        let placed: Vec<_> = busy.iter().map(|&id| (id, module_of(id))).collect();
 
         let mut schedule = Schedule { waits: Waits::with_capacity(busy.len()), ..Schedule::default() };
         schedule.in_state.reserve(busy.len());
@@ -125,9 +128,11 @@ impl Schedule {
         self.create_first = blocks;
     }
 
-    fn add_operations(&mut self, model: &Model, id: InstanceId, module: InstanceId) {
+    fn add_operations(&mut self, model: &Model, id: InstanceId, module: Option<InstanceId>) {
         let block = Block::of(model, id).0;
-        let batches = |phase| [None, Some(module)].map(|module| Batch { block, module, phase });
+        // The root module has one instance, so its batch is that of all instances.
+        let modules = [None].into_iter().chain(module.map(Some));
+        let batches = |phase| modules.clone().map(move |module| Batch { block, module, phase });
         if model[id].action().destroys() {
             let phase = if self.destroys_late(model, id) { Phase::LateDestroy } else { Phase::Destroy };
             self.waits.add(Operation::Destroy(id), batches(phase));
@@ -137,22 +142,20 @@ impl Schedule {
         }
     }
 
-    fn add_waits(&mut self, model: &Model, id: InstanceId, module: InstanceId) {
+    fn add_waits(&mut self, model: &Model, id: InstanceId, module: Option<InstanceId>) {
         let address = &model[id].address;
         let (destroy, write, late) = (Operation::Destroy(id), Operation::Write(id), self.destroys_late(model, id));
         let recorded = self.dependencies(model, id).cloned().unwrap_or_default();
         let declared = self.declared_dependencies(model, id).cloned().unwrap_or_default();
         let waits = &mut self.waits;
         let batch = |Block(block), phase| {
-            let is_sibling = module_path(&model[block].address) == module_path(address);
-            Batch { block, module: is_sibling.then_some(module), phase }
+            let is_sibling = || module_path(&model[block].address) == module_path(address);
+            Batch { block, module: module.filter(|_| is_sibling()), phase }
         };
 
-        let successor = Operation::Write(model.find(address.as_str()).unwrap_or(id));
-        if late {
-            waits.put_in_turn(successor, destroy)
-        } else {
-            waits.put_in_turn(destroy, successor)
+        if model[id].action().destroys() {
+            let successor = Operation::Write(model.find(address.as_str()).unwrap_or(id));
+            if late { waits.put_in_turn(successor, destroy) } else { waits.put_in_turn(destroy, successor) }
         }
         for &block in recorded.iter() {
             waits.put_before(destroy, batch(block, Phase::Destroy));

@@ -55,12 +55,12 @@ impl Waits {
         let mut waits = Waits::default();
         waits.vertices.reserve(operations);
         waits.operations.reserve(operations);
-        waits.junctions.reserve(2 * operations);
+        waits.junctions.reserve(operations);
         waits
     }
 
     /// All operations are added before any is put in order.
-    pub fn add(&mut self, operation: Operation, batches: [Batch; 2]) {
+    pub fn add(&mut self, operation: Operation, batches: impl Iterator<Item = Batch>) {
         let vertex = self.vertex(Some(operation));
         self.operations.insert(operation, vertex);
         for batch in batches {

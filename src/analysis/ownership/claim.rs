@@ -1,5 +1,7 @@
 //! Turns an instance and a catalog row into claims.
 
+use smallvec::smallvec;
+
 use super::member::{Member, Members};
 use super::wording::Advice;
 use crate::analysis::keys::{self, Tuple};
@@ -139,9 +141,9 @@ impl Claim {
 }
 
 /// The top-level attributes whose diff would show a fight. None for a slot that the whole resource fills.
-pub fn claiming_attributes(row: &ClaimRow) -> Vec<&'static str> {
+pub fn claiming_attributes(row: &ClaimRow) -> names::Attributes {
     match row.attribute {
-        Some(path) => vec![first_name(path)],
+        Some(path) => smallvec![first_name(path)],
         None => names::attributes_of(&row.member),
     }
 }
@@ -150,7 +152,11 @@ pub fn claiming_attributes(row: &ClaimRow) -> Vec<&'static str> {
 pub fn filled_attributes(model: &Model, id: InstanceId, row: &ClaimRow) -> Vec<&'static str> {
     let is_filled = |value: &Value| !value.is_blank() && !value.is_hidden();
     let is_used = |name: &&str| is_filled(&names::argument(model, id, name)) || is_filled(model[id].before().get(name));
-    claiming_attributes(row).into_iter().filter(|name| row.mode == Mode::Exclusive && is_used(name)).collect()
+    if row.mode == Mode::Exclusive {
+        claiming_attributes(row).into_iter().filter(is_used).collect()
+    } else {
+        Vec::new()
+    }
 }
 
 /// What can be told without reading a planned value.
@@ -215,7 +221,7 @@ fn may_be_null(value: &Value) -> bool {
 fn is_ignored(model: &Model, id: InstanceId, row: &ClaimRow) -> bool {
     let lifecycle = model.node(id).map(|node| &node.lifecycle);
     let Some(lifecycle) = lifecycle.filter(|lifecycle| !lifecycle.ignore_changes.is_empty()) else { return false };
-    let paths = row.attribute.map_or_else(|| claiming_attributes(row), |path| vec![path]);
+    let paths = row.attribute.map_or_else(|| claiming_attributes(row), |path| smallvec![path]);
     lifecycle.ignores(&AttrPath::default())
         || (!paths.is_empty() && paths.iter().all(|path| lifecycle.ignores_some_of(path)))
 }

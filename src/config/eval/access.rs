@@ -16,7 +16,8 @@ impl Evaluator<'_> {
     pub(super) fn reference(&mut self, root: &str, steps: &[Step], span: Span, env: Env) -> Evaluation {
         let bound = std::iter::successors(env.bound, |binding| binding.outer).find(|binding| binding.name == root);
         let (base, rest) = if let Some(binding) = bound {
-            (binding.value.clone(), steps)
+            let (base, rest) = known_member(binding.value, steps).unwrap_or((binding.value, steps));
+            (base.clone(), rest)
         } else if let Some(variables) = env.template_variables {
             (self.index(variables, &root.into(), span)?, steps)
         } else if let Some((item, rest)) = resolve(&self.call_of(env.scope).module, root, steps) {
@@ -54,13 +55,15 @@ impl Evaluator<'_> {
     }
 
     /// `span` is that of the whole traversal.
-    pub(super) fn follow(&mut self, mut value: Value, steps: &[Step], span: Span, env: Env) -> Evaluation {
-        for step in steps {
+    pub(super) fn follow(&mut self, mut value: Value, mut steps: &[Step], span: Span, env: Env) -> Evaluation {
+        while let Some((step, rest)) = steps.split_first() {
+            if let Some((member, rest)) = known_member(&value, steps) {
+                (value, steps) = (member.clone(), rest);
+                continue;
+            }
             let span = Span { end: step.span.end, ..span };
+            steps = rest;
             value = match &step.kind {
-                StepKind::Attribute(name) if let Some(member) = value.as_map().and_then(|map| map.get(name)) => {
-                    member.clone()
-                }
                 StepKind::Attribute(name) => self.index(&value, &Value::String(name.clone()), span)?,
                 StepKind::Index(key) => self.eval(key, env).and_then(|key| self.index(&value, &key, span))?,
                 StepKind::Splat(each) => self.splat(&value, each, span, env)?,
@@ -229,6 +232,15 @@ impl Evaluator<'_> {
             _ => Some(self.unclear_index(base, key)),
         }
     }
+}
+
+/// Takes the leading steps that only name members of known maps, if there are any. Gives the steps that are left too.
+fn known_member<'v, 's>(value: &'v Value, steps: &'s [Step]) -> Option<(&'v Value, &'s [Step])> {
+    let step = |&(value, steps): &(&'v Value, &'s [Step])| {
+        let (first, rest) = steps.split_first()?;
+        Some((value.as_map()?.get(first.as_attribute()?)?, rest))
+    };
+    std::iter::successors(step(&(value, steps)), step).last()
 }
 
 /// Another instance of the block that this generic one belongs to.

@@ -7,7 +7,7 @@ use crate::config::operators::{self, truth};
 use crate::config::symbolic::{Branches, CONDITIONAL, SELECT, conditional, is_symbolic, not};
 use crate::source::Span;
 use crate::syntax::{BinaryOp, Conditional, Expr, ExprKind, ObjectItem, StepKind, TemplatePart, UnaryOp};
-use crate::value::{Number, Sameness, Value};
+use crate::value::{Number, Sameness, Text, Value};
 
 impl Evaluator<'_> {
     pub(super) fn expression(&mut self, expr: &Expr, env: Env) -> Evaluation {
@@ -71,7 +71,8 @@ impl Evaluator<'_> {
             let written = entries.into_iter().map(|(key, value)| Value::list([key, value, true.into()]));
             Value::call(SELECT, vec![Value::list(written)])
         } else {
-            Value::map(entries.into_iter().map(|(key, value)| (key.to_text().unwrap_or_default(), value)))
+            let name = |key| if let Value::String(name) = key { name } else { Text::default() };
+            Value::map(entries.into_iter().map(|(key, value)| (name(key), value)))
         })
     }
 

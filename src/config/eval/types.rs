@@ -84,9 +84,9 @@ impl Evaluator<'_> {
                 Some(default) => self.or_default(&given, default, env)?,
                 None => given,
             };
-            entries.push((name, self.convert(&given, to, env)?));
+            entries.push((name.into(), self.convert(&given, to, env)?));
         }
-        Ok(Value::map(entries))
+        Ok(Value::Map(entries.into()))
     }
 
     /// The default in place of null.

@@ -1,5 +1,7 @@
 //! Lowers the plan's `configuration` into the graph. It has references, but no locals, functions or positions.
 
+use std::borrow::Cow;
+
 use rustc_hash::FxHashMap;
 
 use super::document::{Block, Document, Module, Name};
@@ -13,7 +15,7 @@ use crate::value::{Key, Secrets, Text, segments};
 const MAX_OUTPUTS: usize = 64;
 
 /// The graph, and the provider configuration of each block where the plan names it.
-pub fn lower(document: &Document<'_>, secrets: &mut Secrets) -> Result<(Graph, FxHashMap<Text, Text>), ReadError> {
+pub fn lower(document: &Document<'_>, secrets: &mut Secrets) -> Result<(Graph, FxHashMap<NodeId, Text>), ReadError> {
     let mut builder = Builder { graph: Graph::default(), providers: FxHashMap::default(), secrets };
     if let Some(configuration) = &document.configuration {
         let root = Scope { prefix: "", call: None, module: &configuration.root_module };
@@ -38,7 +40,7 @@ struct Scope<'a> {
 
 struct Builder<'a> {
     graph: Graph,
-    providers: FxHashMap<Text, Text>,
+    providers: FxHashMap<NodeId, Text>,
     secrets: &'a mut Secrets,
 }
 
@@ -52,7 +54,10 @@ impl Builder<'_> {
             NodeKind::Output => "output.",
             NodeKind::Module => "module.",
         };
-        let symbol = [scope.prefix, word, name].concat();
+        let symbol: Cow<str> = match [scope.prefix, word] {
+            ["", ""] => name.into(),
+            _ => [scope.prefix, word, name].concat().into(),
+        };
         self.graph.find(&symbol).unwrap_or_else(|| self.graph.add(Node::new(symbol.into(), kind, scope.call, None)))
     }
 
@@ -89,7 +94,7 @@ impl Builder<'_> {
             self.graph[id].arguments = arguments;
             // A key with a colon is a module's own name for a provider, which may be any of the caller's.
             if !block.provider_config_key.0.contains(':') {
-                self.providers.insert(self.graph[id].symbol.clone(), block.provider_config_key.0.clone());
+                self.providers.insert(id, block.provider_config_key.0.clone());
             }
         }
         for (name, variable) in &scope.module.variables {

@@ -53,10 +53,7 @@ fn lower(document: &Document<'_>, secrets: &mut Secrets) -> Result<Model, ReadEr
     let (graph, providers) = configuration::lower(document, secrets)?;
     let mut objects = Objects::new(secrets);
     let mut instances = resources::lower(document, &mut objects)?;
-    let copies = objects.finish();
-    for instance in &mut instances {
-        instance.provider = providers.get(instance.address.block()).cloned().unwrap_or_default();
-    }
+    let copies = objects.finish(&mut instances);
     let hide = |output: OutputChange| OutputChange {
         before: copies.hide(output.before),
         after: copies.hide(output.after),
@@ -64,6 +61,7 @@ fn lower(document: &Document<'_>, secrets: &mut Secrets) -> Result<Model, ReadEr
     };
     let failed = document.errored == Some(true);
     let mut model = Model::new(instances, graph);
+    model.set_providers(|node| providers.get(&node).cloned());
     model.gaps = gaps(document);
     model.plan = Some(PlanInfo {
         tool: tool(document),

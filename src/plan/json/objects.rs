@@ -3,7 +3,7 @@
 use std::sync::{Arc, OnceLock};
 
 use super::document::{Change, Raw};
-use crate::model::Lazy;
+use crate::model::{Instance, Lazy};
 use crate::plan::{ReadError, masking};
 use crate::value::{Address, Copies, JsonReader, Map, Secrets, Value};
 
@@ -63,8 +63,15 @@ impl<'a> Objects<'a> {
         }
     }
 
-    pub fn finish(self) -> Arc<Copies> {
-        Arc::clone(self.copies.get_or_init(|| self.secrets.copies()))
+    /// Hides the copies of secrets in the changed objects. The resting ones do that on first use.
+    pub fn finish(self, instances: &mut [Instance]) -> Arc<Copies> {
+        let copies = self.copies.get_or_init(|| self.secrets.copies());
+        for planned in instances.iter_mut().filter_map(|instance| instance.planned.as_mut()) {
+            if let (Lazy::Ready(before), Lazy::Ready(after)) = (&mut planned.before, &mut planned.after) {
+                copies.hide_both(before, after);
+            }
+        }
+        Arc::clone(copies)
     }
 
     /// Both sides of a change. Either side's mask holds for both, as in Terraform's own diff.
@@ -73,7 +80,7 @@ impl<'a> Objects<'a> {
         let before = self.decode(change.before)?;
         let after = with_unknowns(&self.decode(change.after)?, &self.decode(marking(change.after_unknown))?);
         let [before, after] = [before, after].map(|object| self.masked(address, object, &masks));
-        Ok((self.later(move || before), self.later(move || after)))
+        Ok((before.into(), after.into()))
     }
 
     /// An object that is seldom looked at, such as that of a no-op.

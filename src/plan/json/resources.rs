@@ -14,8 +14,12 @@ pub fn lower<'a>(document: &Document<'a>, objects: &mut Objects<'a>) -> Result<V
     let (mut entries, count) = (Entries::default(), document.resource_changes.as_ref().map_or(0, Vec::len));
     entries.instances.reserve(count);
     entries.live.reserve(count);
-    for (entry, change) in document.resource_changes.iter().flatten().enumerate() {
-        let address = parse_address(&change.address.0, entry)?;
+    let changes = || document.resource_changes.iter().flatten();
+    // Every rule runs through the addresses, which is faster where they were made together and so lie together.
+    let addresses: Vec<_> =
+        changes().enumerate().map(|(entry, change)| parse_address(&change.address.0, entry)).collect();
+    for (address, change) in addresses.into_iter().zip(changes()) {
+        let address = address?;
         let planned = planned(&address, change, objects)?;
         entries.add(address, planned);
     }

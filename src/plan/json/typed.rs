@@ -114,6 +114,7 @@ struct Members<'r, 'de> {
 }
 
 impl Members<'_, '_> {
+    #[inline]
     fn has_next(&mut self, close: u8) -> Result<bool, Error> {
         if !self.has_ended {
             let is_first = std::mem::take(&mut self.is_first);

@@ -6,41 +6,59 @@ const BLOCK: usize = 64;
 
 #[derive(Default)]
 pub struct JsonCursor<'a> {
-    rest: &'a str,
+    text: &'a str,
+    at: usize,
     unescaped: Vec<u8>,
 }
 
 impl<'a> JsonCursor<'a> {
     pub fn new(text: &'a str) -> Self {
-        JsonCursor { rest: text, unescaped: Vec::new() }
+        JsonCursor { text, ..JsonCursor::default() }
     }
 
     pub fn rest(&self) -> &'a str {
-        self.rest
+        self.text.get(self.at..).unwrap_or_default()
     }
 
     pub fn resume_at(&mut self, text: &'a str) {
-        self.rest = text;
+        (self.text, self.at) = (text, 0);
+    }
+
+    /// Goes back to the start of the value that was just skipped.
+    pub fn unskip(&mut self, skipped: &str) {
+        self.at = self.at.saturating_sub(skipped.len());
+    }
+
+    #[inline]
+    fn bytes_from(&self, at: usize) -> &'a [u8] {
+        self.text.as_bytes().get(at..).unwrap_or_default()
     }
 
     /// The first byte of the next token.
     #[inline]
     pub fn peek(&mut self) -> Option<u8> {
-        if self.rest.bytes().next()? <= b' ' {
-            self.rest = self.rest.trim_ascii_start();
-        }
-        self.rest.bytes().next()
+        let byte = *self.text.as_bytes().get(self.at)?;
+        if byte > b' ' { Some(byte) } else { self.peek_after_space() }
+    }
+
+    #[inline(never)]
+    fn peek_after_space(&mut self) -> Option<u8> {
+        let rest = self.bytes_from(self.at).trim_ascii_start();
+        self.at = self.text.len() - rest.len();
+        rest.first().copied()
     }
 
     #[inline]
     pub fn eat(&mut self, mark: u8) -> bool {
-        self.peek() == Some(mark) && self.take(1).is_some()
+        let is_there = self.peek() == Some(mark);
+        self.at += usize::from(is_there);
+        is_there
     }
 
     #[inline]
     fn take(&mut self, length: usize) -> Option<&'a str> {
-        let (taken, rest) = self.rest.split_at_checked(length)?;
-        self.rest = rest;
+        let taken = self.text.get(self.at..self.at + length)?;
+        self.at += length;
         Some(taken)
     }
 
@@ -54,22 +72,23 @@ impl<'a> JsonCursor<'a> {
     #[inline]
     pub fn word(&mut self) -> Option<&'a str> {
         let is_part = |byte: &u8| byte.is_ascii_alphanumeric() || matches!(byte, b'+' | b'-' | b'.');
-        self.take(self.rest.bytes().take_while(is_part).count()).filter(|word| !word.is_empty())
+        self.take(self.bytes_from(self.at).iter().copied().take_while(is_part).count()).filter(|word| !word.is_empty())
     }
 
     #[inline]
     pub fn string(&mut self) -> Option<&str> {
-        (self.peek()? == b'"').then_some(())?;
-        let end = 1 + quote_or_backslash(self.rest.as_bytes().get(1..)?)?;
-        if self.rest.as_bytes().get(end) != Some(&b'"') {
+        self.eat(b'"').then_some(())?;
+        let (start, end) = (self.at, self.at + quote_or_backslash(self.bytes_from(self.at))?);
+        if self.text.as_bytes().get(end) != Some(&b'"') {
             return self.escaped_string();
         }
-        self.take(end + 1)?.get(1..end)
+        self.at = end + 1;
+        self.text.get(start..end)
     }
 
     #[inline(never)]
     fn escaped_string(&mut self) -> Option<&str> {
-        let (mut rest, unescaped) = (self.rest.as_bytes().get(1..)?, &mut self.unescaped);
+        let (mut rest, unescaped) = (self.bytes_from(self.at), &mut self.unescaped);
         unescaped.clear();
         loop {
             let (plain, marked) = rest.split_at_checked(quote_or_backslash(rest)?)?;
@@ -82,7 +101,7 @@ impl<'a> JsonCursor<'a> {
             unescaped.truncate(length);
             rest = match marked {
                 [b'"', after @ ..] => {
-                    self.take(self.rest.len() - after.len())?;
+                    self.at = self.text.len() - after.len();
                     return std::str::from_utf8(&self.unescaped).ok();
                 }
                 [_, byte @ (b'"' | b'\\' | b'/'), after @ ..] => {
@@ -98,14 +117,33 @@ impl<'a> JsonCursor<'a> {
         }
     }
 
-    /// Passes over one value and gives its text. Of a list or an object, it checks only that it ends.
+    /// Whether the string that starts here is this short and has no escape.
+    #[inline]
+    pub fn is_at_string_within(&self, length: usize) -> bool {
+        let inside = self.bytes_from(self.at + 1);
+        quote_or_backslash(inside).is_some_and(|end| end <= length && inside.get(end) == Some(&b'"'))
+    }
+
+    /// Passes over one value and gives its text. Of a string, a list or an object, it checks only that it ends.
+    #[inline]
     pub fn skip(&mut self) -> Option<&'a str> {
-        let (first, start) = (self.peek()?, self.rest);
-        match first {
-            b'{' | b'[' => self.take(collection_length(start.as_bytes())?),
-            b'"' => self.string().map(drop).and_then(|()| start.get(..start.len() - self.rest.len())),
+        match self.peek()? {
+            b'{' | b'[' => self.take(collection_length(self.bytes_from(self.at))?),
+            b'"' => self.take(string_length(self.bytes_from(self.at))?),
             _ => self.word(),
         }
+    }
+}
+
+/// With both its quotes.
+fn string_length(bytes: &[u8]) -> Option<usize> {
+    let mut at = 1;
+    loop {
+        at += quote_or_backslash(bytes.get(at..)?)?;
+        if bytes.get(at) == Some(&b'"') {
+            return Some(at + 1);
+        }
+        at += 2;
     }
 }
 
@@ -220,6 +258,7 @@ mod tests {
             let mut cursor = JsonCursor::new(&followed);
             prop_assert_eq!(cursor.string(), Some(text.as_str()));
             prop_assert_eq!(cursor.rest(), after);
+            prop_assert_eq!(JsonCursor::new(&followed).skip().map(String::from), Some(json!(text).to_string()));
         }
     }
 }

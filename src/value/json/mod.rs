@@ -2,8 +2,9 @@
 
 mod cursor;
 
-use std::collections::VecDeque;
+use std::hash::BuildHasher;
 
+use rustc_hash::FxBuildHasher;
 use serde::ser::{Error, Serialize, Serializer};
 use serde_json::value::RawValue;
 
@@ -13,9 +14,9 @@ use super::{Number, Recent, Text, Value};
 
 /// Deeper JSON is refused, so that walking a value cannot overflow the stack.
 const MAX_DEPTH: usize = 200;
-/// A shorter string is stored inline, so sharing it saves nothing.
-const MIN_SHARED_BYTES: usize = 26;
-const MAX_RECENT: usize = 16;
+/// An object's members are shared, and the blocks in those. Each further level would scan the text once more.
+const SHARED_DEPTHS: std::ops::RangeInclusive<usize> = 1..=2;
+const SHARED_SLOTS: usize = 1024;
 
 impl Value {
     /// Reads JSON and keeps every digit of its numbers, which serde's own values would round.
@@ -70,14 +71,13 @@ pub struct JsonReader<'a> {
     /// The elements and members of every list and map that is still open.
     items: Vec<Value>,
     entries: Vec<(Text, Value)>,
-    shares: bool,
-    /// The latest long members of the documents, with their text.
-    recent: VecDeque<(&'a str, Value)>,
+    /// The latest long values with their text, each in the slot that its text hashes to. Empty unless it shares.
+    shared: Vec<(&'a str, Value)>,
 }
 
 impl<'a> JsonReader<'a> {
     pub fn sharing() -> Self {
-        JsonReader { shares: true, ..JsonReader::default() }
+        JsonReader { shared: vec![("", Value::Null); SHARED_SLOTS], ..JsonReader::default() }
     }
 
     pub fn read(&mut self, text: &'a str) -> Option<Value> {
@@ -106,7 +106,7 @@ impl<'a> JsonReader<'a> {
         let start = self.items.len();
         self.cursor.eat(b'[');
         while self.cursor.has_next(b']', self.items.len() == start)? {
-            let item = self.value(depth + 1)?;
+            let item = self.part(depth + 1)?;
             self.items.push(item);
         }
         Some(Value::List(if self.items.len() == start {
@@ -122,7 +122,7 @@ impl<'a> JsonReader<'a> {
         while self.cursor.has_next(b'}', self.entries.len() == start)? {
             let key = self.cursor.string()?.into();
             self.cursor.eat(b':').then_some(())?;
-            let value = if depth == 0 && self.shares { self.shared_value() } else { self.value(depth + 1) }?;
+            let value = self.part(depth + 1)?;
             self.entries.push((key, value));
         }
         Some(Value::Map(if self.entries.len() == start {
@@ -132,23 +132,26 @@ impl<'a> JsonReader<'a> {
         }))
     }
 
-    fn shared_value(&mut self) -> Option<Value> {
-        // A number is the one value whose text can be the start of another's.
-        if !matches!(self.cursor.peek()?, b'"' | b'[' | b'{') {
-            return self.value(1);
+    #[inline]
+    fn part(&mut self, depth: usize) -> Option<Value> {
+        let may_share = !self.shared.is_empty() && SHARED_DEPTHS.contains(&depth);
+        match self.cursor.peek()? {
+            b'[' | b'{' if may_share => self.shared_value(depth),
+            // A short string is stored inline, so sharing it saves nothing.
+            b'"' if may_share && !self.cursor.is_at_string_within(Text::INLINE_CAP) => self.shared_value(depth),
+            _ => self.value(depth),
         }
-        let start = self.cursor.rest();
-        let ends_alike = |text: &str| start.as_bytes().get(text.len() - 1) == text.as_bytes().last();
-        if let Some((text, value)) = self.recent.iter().find(|(text, _)| ends_alike(text) && start.starts_with(text)) {
-            self.cursor.resume_at(start.get(text.len()..)?);
+    }
+
+    fn shared_value(&mut self, depth: usize) -> Option<Value> {
+        let text = self.cursor.skip()?;
+        let slot = FxBuildHasher.hash_one(text) as usize % SHARED_SLOTS;
+        if let Some((_, value)) = self.shared.get(slot).filter(|(known, _)| *known == text) {
             return Some(value.clone());
         }
-        let value = self.value(1)?;
-        let text = start.get(..start.len() - self.cursor.rest().len())?;
-        if text.len() >= MIN_SHARED_BYTES {
-            self.recent.truncate(MAX_RECENT - 1);
-            self.recent.push_front((text, value.clone()));
-        }
+        self.cursor.unskip(text);
+        let value = self.value(depth)?;
+        *self.shared.get_mut(slot)? = (text, value.clone());
         Some(value)
     }
 }
@@ -161,6 +164,19 @@ mod tests {
     fn round_trips_with_every_digit() {
         let text = r#"{"a":[1,12345678901234567890123,0.1,null,true],"b":{"c":"é\"\n"}}"#;
         assert_eq!(Value::from_json(text).unwrap().to_json(), text);
+    }
+
+    #[test]
+    fn sharing_changes_no_value() {
+        let long = "x".repeat(40);
+        let document = |n: usize| {
+            format!(r#"{{"a": [{{"n": {}}}, "{long}\"{}"], "b": {{"n": {n}}}, "c": "{long}"}}"#, n % 7, n % 1500)
+        };
+        let documents: Vec<String> = (0..5000).map(document).collect();
+        let mut reader = super::JsonReader::sharing();
+        for text in &documents {
+            assert_eq!(reader.read(text).unwrap(), Value::from_json(text).unwrap());
+        }
     }
 
     #[test]

@@ -84,26 +84,30 @@ impl Copies {
         self.filter.get(word).is_some_and(|word| word & bit != 0)
     }
 
-    /// A quick test that most text fails. Every needle has a piece near its start on one of the probed places.
-    fn may_hold_a_copy(&self, text: &[u8]) -> bool {
-        let Some(shortest) = self.shortest.filter(|shortest| *shortest <= text.len()) else { return false };
-        let stride = MAX_STRIDE.min(shortest + 1 - MIN_LENGTH);
-        let probes = (stride - 1..text.len() - shortest + stride).step_by(stride);
-        probes.filter_map(|at| text.get(at..)?.first_chunk()).any(|piece| self.passes_filter(piece, NEAR_START))
+    /// The places where a copy may start, in order. Each needle has a piece near its start on one of the probes.
+    fn likely_starts<'t>(
+        &self,
+        text: &'t [u8],
+        shortest: usize,
+    ) -> impl Iterator<Item = (usize, &'t [u8; MIN_LENGTH])> {
+        let (stride, starts) = (MAX_STRIDE.min(shortest + 1 - MIN_LENGTH), text.len() + 1 - shortest);
+        let piece = move |at: usize| Some((at, text.get(at..)?.first_chunk()?));
+        let probes = (stride - 1..starts + stride - 1).step_by(stride).filter_map(piece);
+        let near = probes.filter(|(_, piece)| self.passes_filter(piece, NEAR_START));
+        let before = near.flat_map(move |(probe, _)| probe + 1 - stride..starts.min(probe + 1));
+        before.filter_map(piece).filter(|(_, first)| self.passes_filter(first, 0))
     }
 
     /// The copies in a text, in order. Overlapping ones are joined.
     #[inline]
     fn find(&self, text: &str) -> Vec<Hit> {
-        if self.may_hold_a_copy(text.as_bytes()) { self.search(text) } else { Vec::new() }
+        let shortest = self.shortest.filter(|shortest| *shortest <= text.len());
+        shortest.map_or_else(Vec::new, |shortest| self.search(text.as_bytes(), shortest))
     }
 
-    fn search(&self, text: &str) -> Vec<Hit> {
-        let (bytes, mut hits) = (text.as_bytes(), Vec::<Hit>::new());
-        let last_start = self.shortest.and_then(|shortest| bytes.len().checked_sub(shortest));
-        let Some(starts) = last_start.and_then(|last| bytes.get(..last + MIN_LENGTH)) else { return hits };
-        let mut budget = 256 * bytes.len() + (1 << 16);
-        for (start, first) in starts.array_windows().enumerate().filter(|(_, first)| self.passes_filter(first, 0)) {
+    fn search(&self, bytes: &[u8], shortest: usize) -> Vec<Hit> {
+        let (mut hits, mut budget) = (Vec::<Hit>::new(), 256 * bytes.len() + (1 << 16));
+        for (start, first) in self.likely_starts(bytes, shortest) {
             let lengths = self.lengths.get(first).map_or(&[][..], Vec::as_slice);
             let covered = hits.last().map_or(0, |hit| hit.range.end);
             let fitting = lengths.iter().take(lengths.partition_point(|length| start + length <= bytes.len()));
@@ -149,10 +153,29 @@ impl Copies {
 
     /// An object with each copy of a secret hidden. Different secrets stay different.
     pub fn hide(&self, object: Value) -> Value {
-        if self.needles.is_empty() && self.collections.is_empty() {
-            return object;
+        if self.is_empty() { object } else { self.hidden(&object, 0).unwrap_or(object) }
+    }
+
+    /// [`Copies::hide`] for both sides of a change. What the two share is looked through once.
+    pub fn hide_both(&self, before: &mut Value, after: &mut Value) {
+        if self.is_empty() {
+            return;
         }
-        self.hidden(&object, 0).unwrap_or(object)
+        match (self.hidden(before, 0), before.as_map().zip(after.as_map())) {
+            (Some(hidden), _) => *before = hidden,
+            (None, Some((old, new))) => {
+                let mut edited = old.beside(new).filter(|(_, old, new)| old != new);
+                if edited.all(|(_, _, new)| self.hidden(new, 1).is_none()) {
+                    return;
+                }
+            }
+            (None, None) => {}
+        }
+        *after = self.hide(std::mem::take(after));
+    }
+
+    fn is_empty(&self) -> bool {
+        self.needles.is_empty() && self.collections.is_empty()
     }
 
     /// `None` where nothing needs hiding, so that such values are not rebuilt.

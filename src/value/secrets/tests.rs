@@ -25,6 +25,29 @@ fn hides_copies_in_every_spelling() {
 }
 
 #[test]
+fn finds_a_secret_of_any_length_at_any_place() {
+    for secret in (6..=20).map(|length| &"k3Y_9q-Zt0w8L2mN5vXc"[..length]) {
+        for (before, after) in
+            (0..20).flat_map(|before| (0..10).map(move |after| (" ".repeat(before), " ".repeat(after))))
+        {
+            check(&[secret], &format!("{before}{secret}{after}"), &format!("{before}█{after}"));
+        }
+    }
+}
+
+#[test]
+fn hides_a_copy_on_either_side_of_a_change() {
+    let copies = secrets(&["first-secret"]).copies();
+    let objects = ["null", r#"{"a":"x"}"#, r#"{"a":"first-secret"}"#, r#"{"a":"x","b":[{"first-secret":1}]}"#];
+    let objects = objects.map(|json| Value::from_json(json).unwrap());
+    for (old, new) in objects.iter().flat_map(|old| objects.iter().map(move |new| (old, new))) {
+        let (mut before, mut after) = (old.clone(), new.clone());
+        copies.hide_both(&mut before, &mut after);
+        assert_eq!([before, after], [old, new].map(|object| copies.hide(object.clone())));
+    }
+}
+
+#[test]
 fn short_and_common_secrets_do_not_shred_the_report() {
     check(&["1", "true", "Allow"], "1 to add, true, Allow", "1 to add, true, Allow");
     check(&["admin"], r#"aws_iam_role.admin admin-role "admin" //admin:"#, r#"aws_iam_role.admin admin-role "█" //█:"#);
