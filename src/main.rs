@@ -4,10 +4,10 @@ use std::process::ExitCode;
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
-/// Memory that goes back to the system is slow to get again, so it is kept for longer than a run takes.
-const KEEP_FREED_MILLISECONDS: std::ffi::c_long = 10_000;
+const NEVER: std::ffi::c_long = -1;
 
 fn main() -> ExitCode {
-    mimalloc::option_set(mimalloc::sys::mi_option_purge_delay, KEEP_FREED_MILLISECONDS);
+    // The analysis takes over the memory of the plan's text, which is slow to give to the system and get back.
+    mimalloc::option_set(mimalloc::sys::mi_option_purge_delay, NEVER);
     whyplan::run()
 }
