@@ -141,6 +141,9 @@ impl Reader<'_> {
             }
             found.uses_each |= root == "each";
             found.argument.is_literal = false;
+            if steps.iter().all(|step| step.as_attribute().is_some()) {
+                return;
+            }
         } else if let ExprKind::Call(call) = &expr.kind {
             if !found.argument.calls.contains(&call.name.text) {
                 found.argument.calls.push(call.name.text.clone());

@@ -38,7 +38,7 @@ impl Builder<'_> {
             history_note: recurrence.map(|recurrence| self.text(&recurrence.sentence)),
             attributes: attributes.collect(),
             noise: explanation.noise.iter().map(|attribute| self.text(attribute.name)).collect(),
-            prediction: self.prediction(analysis, id),
+            prediction: self.prediction(analysis, id).map(Box::new),
             unread: self.texts(&planned.unread),
             ..self.bare_change(instance.address.as_str(), action(planned), why.cause, &why.because)
         }

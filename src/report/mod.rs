@@ -128,7 +128,7 @@ pub struct Change {
     /// Attributes that differ only as noise: computed again, or null turning into empty.
     pub noise: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub prediction: Option<Prediction>,
+    pub prediction: Option<Box<Prediction>>,
     pub unread: Vec<String>,
 }
 

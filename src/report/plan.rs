@@ -54,11 +54,11 @@ impl Builder<'_> {
         let (mut changes, parents): (Vec<Option<Change>>, Vec<Option<usize>>) = explained.unzip();
         let address = |at: usize| planned.get(at).map(|(id, _)| self.text(analysis.model[*id].address.as_str()));
         let placed = grouping::under_root_causes(&parents).into_iter();
-        placed
-            .filter_map(|(at, parent)| {
-                Some(Change { follows: parent.and_then(address), ..changes.get_mut(at)?.take()? })
-            })
-            .collect()
+        let mut ordered = Vec::with_capacity(changes.len());
+        ordered.extend(placed.filter_map(|(at, parent)| {
+            Some(Change { follows: parent.and_then(address), ..changes.get_mut(at)?.take()? })
+        }));
+        ordered
     }
 }
 

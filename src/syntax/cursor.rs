@@ -132,8 +132,9 @@ impl<'a> Cursor<'a> {
 
     #[inline]
     pub fn skip_space(&mut self) {
-        // Mostly there is none, which one byte tells.
-        if self.peek().is_some_and(|byte| byte <= b'#' || byte == b'/') {
+        // Mostly there is one space or none.
+        self.at += usize::from(self.peek() == Some(b' '));
+        if self.peek().is_some_and(|byte| byte <= b' ' || matches!(byte, b'#' | b'/')) {
             self.skip_trivia(!self.lines_matter);
         }
     }

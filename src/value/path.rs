@@ -42,18 +42,24 @@ pub fn first_name(path: &str) -> &str {
     split_name(path).0
 }
 
-impl fmt::Display for AttrPath {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+impl Step {
+    /// The text of a path that goes on with this step.
+    pub fn after(&self, path: &str) -> String {
         let is_plain =
             |name: &str| !name.is_empty() && name.chars().all(|c| matches!(c, '_' | '-') || c.is_alphanumeric());
-        for (position, step) in self.0.iter().enumerate() {
-            match step {
-                Step::Name(name) if position == 0 => f.write_str(name)?,
-                Step::Name(name) if is_plain(name) => write!(f, ".{name}")?,
-                Step::Name(name) => write!(f, "[{}]", quoted(name))?,
-                Step::Index(index) => write!(f, "[{index}]")?,
-            }
+        match self {
+            Step::Name(name) if is_plain(name) => [path, ".", name].concat(),
+            Step::Name(name) => format!("{path}[{}]", quoted(name)),
+            Step::Index(index) => format!("{path}[{index}]"),
         }
-        Ok(())
+    }
+}
+
+impl fmt::Display for AttrPath {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.iter().enumerate().try_for_each(|(position, step)| match step {
+            Step::Name(name) if position == 0 => f.write_str(name),
+            _ => f.write_str(&step.after("")),
+        })
     }
 }

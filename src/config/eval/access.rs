@@ -10,7 +10,7 @@ use crate::config::references::{resolve, step_name};
 use crate::config::symbolic::{Branches, CHOICE, FOR, INSTANCES, SELECT, entries, generic, input, is_symbolic};
 use crate::source::Span;
 use crate::syntax::{Step, StepKind};
-use crate::value::{self, AttrPath, Key, Term, Text, Timing, Value};
+use crate::value::{self, Key, Term, Text, Timing, Value};
 
 impl Evaluator<'_> {
     pub(super) fn reference(&mut self, root: &str, steps: &[Step], span: Span, env: Env) -> Evaluation {
@@ -207,8 +207,7 @@ impl Evaluator<'_> {
                     return Some(self.value_of(scope, output));
                 }
                 self.may_miss(base, key);
-                let path = AttrPath(vec![value::Step::Name(name.clone()), step]);
-                return Some(input(path.to_string(), unknown.timing()));
+                return Some(input(step.after(name), unknown.timing()));
             }
             _ => {}
         }

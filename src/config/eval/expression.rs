@@ -67,13 +67,15 @@ impl Evaluator<'_> {
         for item in items {
             entries.push((self.text(&item.key, env)?, self.eval(&item.value, env)?));
         }
-        Ok(if entries.iter().any(|(key, _)| is_symbolic(key)) {
+        if entries.iter().any(|(key, _)| is_symbolic(key)) {
             let written = entries.into_iter().map(|(key, value)| Value::list([key, value, true.into()]));
-            Value::call(SELECT, vec![Value::list(written)])
-        } else {
-            let name = |key| if let Value::String(name) = key { name } else { Text::default() };
-            Value::map(entries.into_iter().map(|(key, value)| (name(key), value)))
-        })
+            return Ok(Value::call(SELECT, vec![Value::list(written)]));
+        }
+        let name = |key| if let Value::String(name) = key { name } else { Text::default() };
+        // Collecting would take the vector over and then shrink it, which is slower than making another.
+        let mut named = Vec::with_capacity(entries.len());
+        named.extend(entries.into_iter().map(|(key, value)| (name(key), value)));
+        Ok(Value::Map(named.into()))
     }
 
     fn unary(&mut self, operator: UnaryOp, operand: &Expr, env: Env) -> Evaluation {
