@@ -35,16 +35,23 @@ pub fn decode(value: &Value, secrets: &Secrets) -> Option<Decoded> {
 }
 
 fn redacted(value: &Value, secrets: &Secrets) -> Value {
+    let is_secret = |text: &str| matches!(secrets.redact(text), Cow::Owned(_));
+    let mut needs_work = |part: &Value| match part {
+        Value::String(text) => is_secret(text),
+        Value::Map(map) => map.keys().any(|key| is_secret(key)),
+        _ => matches!(part, Value::Set(_)),
+    };
+    if value.any(&mut needs_work) { rebuilt(value, secrets) } else { value.clone() }
+}
+
+fn rebuilt(value: &Value, secrets: &Secrets) -> Value {
     match value {
-        Value::String(text) => match secrets.redact(text) {
-            Cow::Borrowed(_) => value.clone(),
-            Cow::Owned(text) => text.into(),
-        },
+        Value::String(text) => secrets.redact(text).as_ref().into(),
         Value::Map(map) => {
-            let entries = map.iter().map(|(key, member)| (secrets.redact(key).into(), redacted(member, secrets)));
+            let entries = map.iter().map(|(key, member)| (secrets.redact(key).into(), rebuilt(member, secrets)));
             Value::Map(entries.collect::<Map>().with_partial(map.is_partial()))
         }
-        _ => value.map_children(|child| redacted(child, secrets)),
+        _ => value.map_children(|child| rebuilt(child, secrets)),
     }
 }
 

@@ -25,7 +25,9 @@ pub fn hide(instances: &mut [Instance], info: &mut PlanInfo, secrets: &mut Secre
         let (Some(planned), paths) = (planned, paths.of(address)) else { continue };
         for object in objects(planned) {
             conceal_mirrors(object, address.resource_type(), secrets);
-            *object = masking::by_paths(Value::clone(object), paths, secrets).into();
+            if !paths.is_empty() {
+                *object = masking::by_paths(Value::clone(object), paths, secrets).into();
+            }
         }
         planned.unread.iter_mut().for_each(|line| mask_line(line, paths, secrets));
     }
@@ -36,7 +38,8 @@ pub fn hide(instances: &mut [Instance], info: &mut PlanInfo, secrets: &mut Secre
     }
     info.unread.iter_mut().for_each(|line| mask_line(line, &[], secrets));
     let copies = secrets.copies();
-    for object in instances.iter_mut().flat_map(|instance| &mut instance.planned).flat_map(objects) {
+    let planned = instances.iter_mut().flat_map(|instance| &mut instance.planned);
+    for object in planned.filter(|_| !copies.is_empty()).flat_map(objects) {
         *object = copies.hide(Value::clone(object)).into();
     }
     for value in info.outputs.iter_mut().flat_map(|output| [&mut output.before, &mut output.after]) {

@@ -417,6 +417,9 @@ impl Members<'_> {
             }
             if exists { Value::Map(Map::from(entries).with_partial(self.is_partial)) } else { Value::Null }
         };
+        if sides == Sides::BOTH && self.before == self.after && self.added.is_empty() && self.removed.is_empty() {
+            return Pair::same(side(true, self.before, self.added));
+        }
         Pair { before: side(sides.before, self.before, self.added), after: side(sides.after, self.after, self.removed) }
     }
 }
