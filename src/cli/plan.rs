@@ -158,7 +158,14 @@ fn private_folder() -> io::Result<tempfile::TempDir> {
     let mut builder = tempfile::Builder::new();
     #[cfg(unix)]
     builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
-    builder.prefix("whyplan-").tempdir()
+    let folder = builder.prefix("whyplan-").tempdir()?;
+    // A release does not unwind, so a bug would leave the plan and its secrets behind.
+    let (path, next) = (folder.path().to_owned(), std::panic::take_hook());
+    std::panic::set_hook(Box::new(move |panic| {
+        std::fs::remove_dir_all(&path).ok();
+        next(panic);
+    }));
+    Ok(folder)
 }
 
 fn start(args: &PlanArgs, request: &Request, file: &Path) -> Result<(OsString, Child, Feed), Error> {

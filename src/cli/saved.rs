@@ -33,11 +33,11 @@ pub struct Archive {
 pub fn load(bytes: &[u8], path: Option<&Path>, secrets: &mut Secrets) -> Result<Vec<LoadedPlan>, Error> {
     let archive = bytes.starts_with(ZIP_MAGIC).then(|| unzip(bytes)).transpose()?;
     let cannot_copy = |error| Error::Message(format!("cannot copy the saved plan to a temporary file: {error}"));
-    let copy;
+    let mut copy = None;
     let file = match path.filter(|path| path.is_file()) {
         Some(path) => std::path::absolute(path).unwrap_or_else(|_| path.into()),
         None => {
-            copy = tempfile::NamedTempFile::new().map_err(cannot_copy)?;
+            let copy = copy.insert(tempfile::NamedTempFile::new().map_err(cannot_copy)?);
             copy.as_file().write_all(bytes).map_err(cannot_copy)?;
             copy.path().into()
         }
@@ -53,6 +53,8 @@ pub fn load(bytes: &[u8], path: Option<&Path>, secrets: &mut Secrets) -> Result<
         let format = if archive.is_some() { "-json" } else { "-no-color" };
         match show(tool.as_ref(), format, &file, folder.as_deref()) {
             Ok(output) => {
+                // It holds secrets, so it goes before anything that could end the process.
+                drop(copy);
                 let source = archive.map(|archive| archive.config);
                 let with_config = |plan| LoadedPlan { source: source.clone(), folder: folder.clone(), ..plan };
                 return Ok(input::from_output(output, secrets)?.into_iter().map(with_config).collect());
