@@ -124,7 +124,7 @@ impl<'a> JsonCursor<'a> {
         quote_or_backslash(inside).is_some_and(|end| end <= length && inside.get(end) == Some(&b'"'))
     }
 
-    /// Passes over one value and gives its text. Of a string, a list or an object, it checks only that it ends.
+    /// Passes over one value and gives its text. Of a list or an object, it checks only that it ends.
     #[inline]
     pub fn skip(&mut self) -> Option<&'a str> {
         match self.peek()? {
@@ -140,10 +140,11 @@ fn string_length(bytes: &[u8]) -> Option<usize> {
     let mut at = 1;
     loop {
         at += quote_or_backslash(bytes.get(at..)?)?;
-        if bytes.get(at) == Some(&b'"') {
-            return Some(at + 1);
-        }
-        at += 2;
+        at += match bytes.get(at..)? {
+            [b'"', ..] => return Some(at + 1),
+            [_, b'"' | b'\\' | b'/', ..] => 2,
+            marked => escape(marked)?.1,
+        };
     }
 }
 
@@ -240,6 +241,12 @@ mod tests {
     use serde_json::json;
 
     use super::JsonCursor;
+
+    #[test]
+    fn does_not_skip_a_string_with_a_broken_escape() {
+        let skips = |text| JsonCursor::new(text).skip().is_some();
+        assert_eq!([r#""a\x""#, r#""\u00z9""#, r#""\u00e9\n\/""#].map(skips), [false, false, true]);
+    }
 
     proptest! {
         #![proptest_config(Config { cases: 2000, rng_seed: RngSeed::Fixed(3), failure_persistence: None, ..Config::default() })]
