@@ -101,7 +101,7 @@ fn likeness(before: &Value, after: &Value) -> usize {
         (Value::Map(old), Value::Map(new)) => {
             let is_telling = |value: &Value| !value.is_blank() && !value.is_unknown() && value.as_bool() != Some(false);
             let (mut same, mut all) = (0, 0);
-            for (old, new) in old.beside(new).map(|(_, old, new)| (old, new)) {
+            for (_, old, new) in old.beside(new) {
                 if !new.is_unknown() && (is_telling(old) || is_telling(new)) {
                     all += 1;
                     same += usize::from(old == new);

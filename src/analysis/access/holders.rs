@@ -10,7 +10,7 @@ use crate::analysis::keys;
 use crate::catalog::grants::{self, HolderRow};
 use crate::model::{Action, InstanceId, PlanFormat};
 use crate::policy::{Item, Proof};
-use crate::value::{Text, Timing, Value};
+use crate::value::{Text, Timing, Value, first_name};
 
 /// Kinds whose names repeat from one AWS account to the next.
 const PER_ACCOUNT: [&str; 3] = ["role", "user", "group"];
@@ -166,7 +166,7 @@ impl<'q, 'a> Holders<'q, 'a> {
     }
 
     fn handles_at(&self, id: InstanceId, path: &str) -> Pair<Vec<Value>> {
-        let name = path.split('.').next().unwrap_or(path);
+        let name = first_name(path);
         let pair = self.values.of(id, name);
         let named = |value: Value| if value.is_hidden() { self.values.term(id, path, Timing::Plan) } else { value };
         Pair::of(|side| {

@@ -5,7 +5,7 @@ use crate::analysis::changed::same_but_for_blanks;
 use crate::analysis::keys::values_at;
 use crate::catalog::{self, Instead, Spelling};
 use crate::diff;
-use crate::value::Value;
+use crate::value::{Value, first_name};
 
 pub(super) fn explain(question: &Question) -> Option<Why> {
     let Question { instance, planned, attribute, .. } = question;
@@ -53,7 +53,7 @@ fn moved(question: &Question) -> Option<&'static Spelling> {
         let Some(other) = spelling.moved_to() else { return false };
         let other =
             spelling.attribute.rsplit_once('.').map_or(other.to_owned(), |(block, _)| format!("{block}.{other}"));
-        let is_about = |path: &str| path.split('.').next() == Some(attribute.name);
+        let is_about = |path: &str| first_name(path) == attribute.name;
         if !is_about(spelling.attribute) && !is_about(&other) {
             return false;
         }

@@ -98,8 +98,8 @@ fn with_policy(attribute: &Value, block: Option<(usize, &str)>, policy: Value) -
 }
 
 fn features(policy: &Value) -> Features {
-    let statements = Policy::parse(policy).map(|policy| policy.statements.clone()).unwrap_or_default();
-    let values = statements.iter().flat_map(|statement| statement.telling_values());
+    let policy = Policy::parse(policy).unwrap_or_default();
+    let values = policy.statements.iter().flat_map(|statement| statement.telling_values());
     values.map(|(element, item)| (element.clone(), item.clone())).collect()
 }
 

@@ -9,7 +9,7 @@ use crate::analysis::prediction::as_json;
 use crate::analysis::{Analysis, Finding, Party, RuleId, Severity, words};
 use crate::catalog::{self, actions};
 use crate::model::{Action, Instance, InstanceId, Model};
-use crate::value::{Text, Value};
+use crate::value::{Text, Value, first_name};
 
 const DOCUMENT: &str = "data.aws_iam_policy_document";
 /// No real action is longer, and measuring the distance to longer text would be slow.
@@ -75,7 +75,7 @@ fn statements(model: &Model, instance: &Instance) -> Vec<Written> {
         _ => catalog::policy_attributes(kind).map(|(path, _)| path).collect(),
     };
     for path in paths {
-        let argument = path.split('.').next().unwrap_or(path);
+        let argument = first_name(path);
         if instance.action() == Action::Update && instance.before().get(argument) == object.get(argument) {
             continue;
         }

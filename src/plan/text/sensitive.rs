@@ -38,8 +38,7 @@ pub fn hide(instances: &mut [Instance], info: &mut PlanInfo, secrets: &mut Secre
     }
     info.unread.iter_mut().for_each(|line| mask_line(line, &[], secrets));
     let copies = secrets.copies();
-    let planned = instances.iter_mut().flat_map(|instance| &mut instance.planned);
-    for object in planned.filter(|_| !copies.is_empty()).flat_map(objects) {
+    for object in instances.iter_mut().flat_map(|instance| &mut instance.planned).flat_map(objects) {
         *object = copies.hide(Value::clone(object)).into();
     }
     for value in info.outputs.iter_mut().flat_map(|output| [&mut output.before, &mut output.after]) {

@@ -174,7 +174,7 @@ impl Copies {
         *after = self.hide(std::mem::take(after));
     }
 
-    pub fn is_empty(&self) -> bool {
+    fn is_empty(&self) -> bool {
         self.needles.is_empty() && self.collections.is_empty()
     }
 
