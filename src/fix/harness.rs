@@ -66,23 +66,32 @@ fn assert_patches_match_the_rewrite(fix: &Fix) {
 
 /// Also gives the rule of each finding in the config as it was.
 fn fix(files: &Memory, plan: Option<&str>, rule: Option<RuleId>) -> (Outcome, Vec<RuleId>) {
-    let root = (PathBuf::new(), Role::Root);
-    let job = Job {
+    let health = survey(files, false).health;
+    assert_eq!(health.syntax_errors, 0);
+    let plan = plan.map(|text| crate::plan::read(text.to_owned(), &mut Secrets::default()).unwrap().remove(0));
+    let outcome = with_job(files, rule, |job| run(job, plan).unwrap());
+    (outcome, health.findings.iter().map(|(identity, _)| identity.0).collect())
+}
+
+pub fn survey(files: &Memory, members_moved: bool) -> Survey {
+    with_job(files, None, |job| {
+        Survey::of(job, &Loader::new(files, job.sources), files, &job.roots[0], &mut None, members_moved).unwrap()
+    })
+}
+
+fn with_job<T>(files: &Memory, rule: Option<RuleId>, work: impl FnOnce(&Job) -> T) -> T {
+    work(&Job {
         files,
         sources: &Sources::default(),
-        roots: std::slice::from_ref(&root),
+        roots: &[(PathBuf::new(), Role::Root)],
         inputs: &Inputs::default(),
         select: &|_, all| all.retain(|it| rule.map_or(it.severity >= Severity::Warning, |rule| it.rule == rule)),
         allows_unsafe: true,
         current_dir: Path::new(""),
-    };
-    let health = Survey::of(&job, &Loader::new(files, job.sources), files, &root, &mut None).unwrap().health;
-    assert_eq!(health.syntax_errors, 0);
-    let plan = plan.map(|text| crate::plan::read(text.to_owned(), &mut Secrets::default()).unwrap().remove(0));
-    (run(&job, plan).unwrap(), health.findings.iter().map(|(identity, _)| identity.0).collect())
+    })
 }
 
 pub fn is_formatted(text: &str) -> bool {
     let file = Sources::default().add("main.tf".into(), text.to_owned());
-    layout::lines(&file, &crate::syntax::parse(&file)).iter().all(|line| text[line.range.clone()] == line.formatted)
+    layout::Layout::of(&file).unwrap().lines().all(|line| text[line.range] == *line.formatted)
 }

@@ -1,15 +1,25 @@
 //! Indentation and the alignment of `=` and of comments, as `terraform fmt` has them. Fixers need not think of either.
 
+use std::iter::repeat_n;
 use std::ops::Range;
 
 use crate::source::{SourceFile, Span};
-use crate::syntax::{Body, Document, Expr, ExprKind};
+use crate::syntax::{self, Block, Body, Expr, ExprKind};
+
+/// A file's lines, formatted.
+#[derive(Default)]
+pub struct Layout {
+    formatted: String,
+    /// Each line's place in the file, and in `formatted`.
+    lines: Vec<(Range<usize>, Range<usize>)>,
+    pub comments: Vec<Span>,
+}
 
 /// A line of code. A heredoc or a block comment belongs to the line on which it starts.
-pub struct Line {
+pub struct Line<'a> {
     /// Without the line end.
     pub range: Range<usize>,
-    pub formatted: String,
+    pub formatted: &'a str,
 }
 
 #[derive(Default)]
@@ -23,48 +33,104 @@ struct Cells<'a> {
     /// Only a value that ends on its line is aligned.
     is_aligned: bool,
     comment: Option<&'a str>,
+    /// The spaces before the lead, and those beyond the first before the `=` and before the comment.
+    indent: usize,
+    value_padding: usize,
+    comment_padding: usize,
 }
 
-pub fn lines(file: &SourceFile, document: &Document) -> Vec<Line> {
-    let rows = split(&file.text, &opaque_spans(document));
-    let mut levels: Vec<i32> = Vec::new();
-    let mut texts: Vec<String> = rows.iter().map(|row| indent(row, &mut levels)).collect();
-    let assignment = |row: &Cells| row.value.map(|value| format!("= {value}"));
-    align(&mut texts, &rows, |row| assignment(row).filter(|_| row.is_aligned));
-    for (text, row) in texts.iter_mut().zip(&rows).filter(|(_, row)| !row.is_aligned) {
-        text.extend(assignment(row).map(|cell| format!(" {cell}")));
+impl Cells<'_> {
+    fn lead_width(&self) -> usize {
+        self.indent + self.lead.chars().count()
     }
-    align(&mut texts, &rows, |row| row.comment.map(str::to_owned));
-    rows.into_iter().zip(texts).map(|(row, formatted)| Line { range: row.range, formatted }).collect()
+
+    fn code_width(&self) -> usize {
+        self.lead_width() + self.value.map_or(0, |value| self.value_padding + " = ".len() + value.chars().count())
+    }
 }
 
-/// Strings and comments, in which brackets and line ends do not count, in order.
-fn opaque_spans(document: &Document) -> Vec<Span> {
-    fn in_expression(expr: &Expr, spans: &mut Vec<Span>) {
-        match expr.kind {
-            ExprKind::String(_) | ExprKind::Template(_) => spans.push(expr.span),
-            _ => expr.for_each_child(&mut |child| in_expression(child, spans)),
+impl Layout {
+    /// `None` if the file has a syntax error.
+    pub fn of(file: &SourceFile) -> Option<Layout> {
+        let mut opaque = Vec::new();
+        let document = syntax::parse_streaming(file, |block| strings_in_block(&block, &mut opaque));
+        if !document.errors.is_empty() {
+            return None;
+        }
+        strings_in_body(&document.body, &mut opaque);
+        opaque.extend(&document.comments);
+        opaque.sort_by_key(|span| span.start);
+
+        let mut layout = Layout { comments: document.comments, ..Layout::default() };
+        layout.formatted.reserve(file.text.len());
+        let (mut levels, mut run) = (Vec::new(), Vec::new());
+        for mut row in split(&file.text, &opaque) {
+            row.indent = indent(&row, &mut levels);
+            let ends_run = !row.is_aligned && row.comment.is_none();
+            run.push(row);
+            if ends_run {
+                layout.write(&mut run);
+            }
+        }
+        layout.write(&mut run);
+        Some(layout)
+    }
+
+    pub fn lines(&self) -> impl Iterator<Item = Line<'_>> + Clone {
+        (0..).map_while(|index| self.line(index))
+    }
+
+    pub fn line_starting_at(&self, at: usize) -> Option<Line<'_>> {
+        self.line(self.lines.binary_search_by_key(&at, |(range, _)| range.start).ok()?)
+    }
+
+    fn line(&self, index: usize) -> Option<Line<'_>> {
+        let (range, formatted) = self.lines.get(index)?.clone();
+        Some(Line { range, formatted: self.formatted.get(formatted)? })
+    }
+
+    /// Takes rows that no other row is aligned with.
+    fn write(&mut self, rows: &mut Vec<Cells>) {
+        align(rows, |row| row.is_aligned, Cells::lead_width, |row, spaces| row.value_padding = spaces);
+        align(rows, |row| row.comment.is_some(), Cells::code_width, |row, spaces| row.comment_padding = spaces);
+        for row in rows.drain(..) {
+            let start = self.formatted.len();
+            let mut cell = |spaces: usize, marker: &str, text: &str| {
+                self.formatted.extend(repeat_n(' ', spaces));
+                self.formatted.extend([marker, text]);
+            };
+            cell(row.indent, "", row.lead);
+            row.value.into_iter().for_each(|value| cell(row.value_padding, " = ", value));
+            row.comment.into_iter().for_each(|comment| cell(row.comment_padding, " ", comment));
+            self.lines.push((row.range, start..self.formatted.len()));
         }
     }
-    fn in_body(body: &Body, spans: &mut Vec<Span>) {
-        body.attributes.iter().for_each(|attribute| in_expression(&attribute.value, spans));
-        for block in &body.blocks {
-            spans.extend(block.labels.iter().map(|label| label.span));
-            in_body(&block.body, spans);
-        }
-    }
-    let mut spans = document.comments.clone();
-    in_body(&document.body, &mut spans);
-    spans.sort_by_key(|span| span.start);
-    spans
 }
 
-fn split<'a>(text: &'a str, opaque: &[Span]) -> Vec<Cells<'a>> {
+fn strings_in_block(block: &Block, spans: &mut Vec<Span>) {
+    spans.extend(block.labels.iter().map(|label| label.span));
+    strings_in_body(&block.body, spans);
+}
+
+fn strings_in_body(body: &Body, spans: &mut Vec<Span>) {
+    body.attributes.iter().for_each(|attribute| strings_in_expression(&attribute.value, spans));
+    body.blocks.iter().for_each(|block| strings_in_block(block, spans));
+}
+
+fn strings_in_expression(expr: &Expr, spans: &mut Vec<Span>) {
+    match expr.kind {
+        ExprKind::String(_) | ExprKind::Template(_) => spans.push(expr.span),
+        _ => expr.for_each_child(&mut |child| strings_in_expression(child, spans)),
+    }
+}
+
+/// `opaque` has the strings and comments, in which brackets and line ends do not count, in order.
+fn split<'a>(text: &'a str, opaque: &[Span]) -> impl Iterator<Item = Cells<'a>> {
     let (bytes, mut opaque) = (text.as_bytes(), opaque.iter().peekable());
     let cell = |range: Range<usize>| text.get(range).unwrap_or_default().trim_matches([' ', '\t']);
-    let (mut rows, mut at) = (Vec::new(), 0);
-    while at < text.len() {
-        let start = at;
+    let mut at = 0;
+    std::iter::from_fn(move || {
+        let start = Some(at).filter(|&at| at < text.len())?;
         let (mut opens, mut equals, mut comment) = (0, None, None);
         while let Some(&byte) = bytes.get(at).filter(|&&byte| byte != b'\n') {
             if let Some(span) = opaque.next_if(|span| span.start as usize <= at) {
@@ -89,21 +155,21 @@ fn split<'a>(text: &'a str, opaque: &[Span]) -> Vec<Cells<'a>> {
         let alone = comment.take_if(|_| cell(start..code_end).is_empty());
         let is_aligned = equals.is_some_and(|(_, opens_before)| opens_before == opens);
         let equals = equals.map(|(at, _)| at);
-        rows.push(Cells {
+        at += 1;
+        Some(Cells {
             range: start..end,
             opens,
             is_aligned,
             lead: alone.unwrap_or(cell(start..equals.unwrap_or(code_end))),
             value: equals.map(|equals| cell(equals + 1..code_end)),
             comment,
-        });
-        at += 1;
-    }
-    rows
+            ..Cells::default()
+        })
+    })
 }
 
 /// All the brackets that one line opens make one level.
-fn indent(row: &Cells, levels: &mut Vec<i32>) -> String {
+fn indent(row: &Cells, levels: &mut Vec<i32>) -> usize {
     let mut closing = -row.opens;
     while closing > 0
         && let Some(open) = levels.pop()
@@ -111,19 +177,20 @@ fn indent(row: &Cells, levels: &mut Vec<i32>) -> String {
         levels.extend((open > closing).then_some(open - closing));
         closing -= open;
     }
-    let text = if row.lead.is_empty() { String::new() } else { "  ".repeat(levels.len()) + row.lead };
+    let spaces = if row.lead.is_empty() { 0 } else { 2 * levels.len() };
     levels.extend((row.opens > 0).then_some(row.opens));
-    text
+    spaces
 }
 
-/// Appends a cell to each line that has it, in one column for each run of such lines.
-fn align(texts: &mut [String], rows: &[Cells], cell: impl Fn(&Cells) -> Option<String>) {
-    let mut pairs: Vec<_> = texts.iter_mut().zip(rows.iter().map(cell)).collect();
-    for run in pairs.split_mut(|(_, cell)| cell.is_none()) {
-        let column = run.iter().map(|(text, _)| text.chars().count()).max().unwrap_or(0) + 1;
-        for (text, cell) in run {
-            text.push_str(&" ".repeat(column - text.chars().count()));
-            text.push_str(cell.as_deref().unwrap_or_default());
-        }
+/// Pads the rows that have a cell, so that it stands in one column for each run of such rows.
+fn align<'a>(
+    rows: &mut [Cells<'a>],
+    has_cell: impl Fn(&Cells) -> bool,
+    width_before: impl Fn(&Cells<'a>) -> usize,
+    pad: impl Fn(&mut Cells, usize),
+) {
+    for run in rows.split_mut(|row| !has_cell(row)) {
+        let column = run.iter().map(&width_before).max().unwrap_or(0);
+        run.iter_mut().for_each(|row| pad(row, column - width_before(row)));
     }
 }

@@ -68,7 +68,7 @@ pub fn run(job: &Job, plan: Option<Model>) -> Result<Outcome, config::Error> {
     let (overlay, callers) = (Overlay::new(job.files), Callers::new(job.files, job.current_dir));
     let (settled, outcome) = Default::default();
     let mut session = Session { job, plan, overlay: overlay.clone(), surveys: Vec::new(), callers, settled, outcome };
-    session.surveys = session.survey(&overlay, &Vec::from_iter(0..job.roots.len()))?;
+    session.surveys = session.survey(&overlay, &Vec::from_iter(0..job.roots.len()), false)?;
     for survey in &mut session.surveys {
         session.outcome.secrets.append(&mut survey.secrets);
         session.outcome.sensitive_literals.append(&mut survey.sensitive_literals);
@@ -99,12 +99,13 @@ fn splices(proposal: &Proposal) -> Vec<&Splice> {
 }
 
 impl<'a> Session<'a> {
-    fn survey(&mut self, files: &Overlay, roots: &[usize]) -> Result<Vec<Survey>, config::Error> {
+    fn survey(&mut self, files: &Overlay, roots: &[usize], members_moved: bool) -> Result<Vec<Survey>, config::Error> {
         let (job, loader) = (self.job, Loader::new(files, self.job.sources));
         let roots: Vec<_> = roots.iter().filter_map(|&root| job.roots.get(root)).collect();
+        let survey = |root, plan: &mut _| Survey::of(job, &loader, files, root, plan, members_moved);
         match self.plan {
-            Some(_) => roots.into_iter().map(|root| Survey::of(job, &loader, files, root, &mut self.plan)).collect(),
-            None => roots.into_par_iter().map(|root| Survey::of(job, &loader, files, root, &mut None)).collect(),
+            Some(_) => roots.into_iter().map(|root| survey(root, &mut self.plan)).collect(),
+            None => roots.into_par_iter().map(|root| survey(root, &mut None)).collect(),
         }
     }
 
@@ -175,12 +176,12 @@ impl<'a> Session<'a> {
 
         let mut overlay = self.overlay.clone();
         rewritten.iter().for_each(|(file, text)| overlay.insert(&file.path, file.encoding.encode(text)));
-        let surveys =
-            self.survey(&overlay, &roots).map_err(|error| format!("The result cannot be checked: {error}."))?;
+        let twins = || batch.iter().flat_map(|candidate| &candidate.twins);
+        let surveys = self.survey(&overlay, &roots, twins().any(|(_, twin)| twin.moves_members()));
+        let surveys = surveys.map_err(|error| format!("The result cannot be checked: {error}."))?;
         for (&root, after) in roots.iter().zip(&surveys) {
             let Some(before) = self.surveys.get(root) else { continue };
-            let twins = batch.iter().flat_map(|candidate| &candidate.twins);
-            let fixed: Vec<&Proposal> = twins.filter(|(of, _)| *of == root).map(|(_, twin)| twin).collect();
+            let fixed: Vec<&Proposal> = twins().filter(|(of, _)| *of == root).map(|(_, twin)| twin).collect();
             let made: FxHashSet<_> = fixed.iter().map(|fixed| (&fixed.identity, &fixed.fix.summary)).collect();
             let comes_back = |it: &Proposal| !it.fix.is_manual() && made.contains(&(&it.identity, &it.fix.summary));
             if before.health.syntax_errors > 0 {

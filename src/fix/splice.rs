@@ -5,9 +5,8 @@ use std::ops::Range;
 
 use aho_corasick::AhoCorasick;
 
-use super::layout::{self, Line};
+use super::layout::Layout;
 use crate::source::{SourceFile, Sources, Span};
-use crate::syntax;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Splice {
@@ -31,15 +30,13 @@ pub fn apply<'a>(
     let mut splices: Vec<Splice> = shifted.collect();
     splices.sort_by_key(|splice| (splice.range.start, splice.range.end));
 
-    let document = syntax::parse(file);
-    splices.splice(..0, rescued_comments(file, &document.comments, &splices, &new_texts));
+    let old_layout = Layout::of(file)?;
+    splices.splice(..0, rescued_comments(file, &old_layout.comments, &splices, &new_texts));
     splices.sort_by_key(|splice| (splice.range.start, splice.range.end));
 
     let spliced = Spliced::new(&file.text, &splices)?;
     let result = Sources::default().add(file.path.clone(), spliced.text.clone());
-    let reparsed = syntax::parse(&result);
-    let is_valid = document.errors.is_empty() && reparsed.errors.is_empty();
-    is_valid.then(|| spliced.tidy(&layout::lines(&result, &reparsed), &file.text, &layout::lines(file, &document)))
+    Some(spliced.tidy(&Layout::of(&result)?, &file.text, &old_layout))
 }
 
 pub fn line_start(text: &str, at: usize) -> usize {
@@ -106,13 +103,14 @@ impl Spliced {
     }
 
     /// Formats new lines, and old ones only if they were formatted before. Drops blank lines that an edit left over.
-    fn tidy(&self, lines: &[Line], old: &str, old_lines: &[Line]) -> String {
+    fn tidy(&self, layout: &Layout, old: &str, old_layout: &Layout) -> String {
         let mut out = String::with_capacity(self.text.len());
         let (mut wants_no_blank, mut follows_comment) = (true, false);
-        for (index, line) in lines.iter().enumerate() {
-            let end = lines.get(index + 1).map_or(self.text.len(), |next| next.range.start);
+        let mut lines = layout.lines();
+        while let Some(line) = lines.next() {
+            let end = lines.clone().next().map_or(self.text.len(), |next| next.range.start);
             if line.formatted.is_empty() && self.has_seam(line.range.start..end) {
-                let next = lines.iter().skip(index).find(|next| !next.formatted.is_empty());
+                let next = lines.clone().find(|next| !next.formatted.is_empty());
                 // A comment stays with the block that takes the place of the one it introduced.
                 let parts_a_comment = follows_comment && self.old_offset(line.range.start).is_none();
                 if wants_no_blank || parts_a_comment || next.is_none_or(|next| next.formatted.trim() == "}") {
@@ -121,11 +119,9 @@ impl Spliced {
             }
             wants_no_blank = line.formatted.is_empty() || line.formatted.ends_with('{');
             follows_comment = line.formatted.starts_with(['#', '/']);
-            let was = self.old_offset(line.range.start).and_then(|at| {
-                old_lines.binary_search_by_key(&at, |old| old.range.start).ok().and_then(|index| old_lines.get(index))
-            });
-            let is_users_style = was.is_some_and(|was| old.get(was.range.clone()) != Some(&was.formatted));
-            out += if is_users_style { self.text.get(line.range.clone()).unwrap_or_default() } else { &line.formatted };
+            let was = self.old_offset(line.range.start).and_then(|at| old_layout.line_starting_at(at));
+            let is_users_style = was.is_some_and(|was| old.get(was.range) != Some(was.formatted));
+            out += if is_users_style { self.text.get(line.range.clone()).unwrap_or_default() } else { line.formatted };
             out += self.text.get(line.range.end..end).unwrap_or_default();
         }
         out

@@ -44,6 +44,14 @@ pub struct Proposal {
     pub(super) calls: Vec<Text>,
 }
 
+impl Proposal {
+    /// A fix that only adds text, such as `ignore_changes`, ends a claim and still declares its members.
+    pub(super) fn moves_members(&self) -> bool {
+        matches!(self.finding.rule, RuleId::TwoOwners | RuleId::ExclusiveOwner)
+            && self.fix.edits.iter().any(|edit| !edit.splice.range.is_empty())
+    }
+}
+
 /// One module call's use of a file.
 pub struct Load {
     pub call: Text,
@@ -65,6 +73,7 @@ pub struct Survey {
 #[derive(Default)]
 pub struct Health {
     pub findings: Vec<(Identity, Severity)>,
+    /// Slow to work out, so it is empty unless a fix that moves members comes before or may come next.
     grants: FxHashSet<(Target, Member)>,
     pub syntax_errors: usize,
     gaps: usize,
@@ -79,23 +88,26 @@ impl Survey {
         files: &dyn Files,
         root: &(PathBuf, Role),
         plan: &mut Option<Model>,
+        members_moved: bool,
     ) -> Result<Survey, config::Error> {
         let alone = loader.evaluate(&root.0, job.inputs, root.1, None)?;
         let analysis = Analysis::new(&alone.model);
         let findings = analysis.findings();
         let mut survey = Survey::default();
         survey.look(files, &alone.tree, &analysis, &findings);
-        let Some(planned) = plan.take() else {
+        if let Some(planned) = plan.take() {
+            let mut joined = loader.evaluate(&root.0, job.inputs, root.1, Some(&planned))?;
+            joined.model = planned.with_config(joined.model);
+            let analysis = Analysis::new(&joined.model);
+            survey.propose(job, &joined, &analysis, with_hidden(&analysis, findings));
+            drop(analysis);
+            *plan = Some(joined.model.without_config());
+        } else {
             survey.propose(job, &alone, &analysis, findings);
-            return Ok(survey);
-        };
-
-        let mut joined = loader.evaluate(&root.0, job.inputs, root.1, Some(&planned))?;
-        joined.model = planned.with_config(joined.model);
-        let analysis = Analysis::new(&joined.model);
-        survey.propose(job, &joined, &analysis, with_hidden(&analysis, findings));
-        drop(analysis);
-        *plan = Some(joined.model.without_config());
+        }
+        if members_moved || survey.proposals.iter().any(Proposal::moves_members) {
+            survey.health.grants = grants(&analysis);
+        }
         Ok(survey)
     }
 
@@ -121,7 +133,7 @@ impl Survey {
         }
         self.health = Health {
             findings: findings.iter().map(|finding| (Identity::of(finding), finding.severity)).collect(),
-            grants: grants(analysis),
+            grants: FxHashSet::default(),
             syntax_errors: syntax_errors(tree),
             gaps: model.gaps.len(),
             undeclared: modules.into_iter().map(undeclared).sum(),
@@ -248,17 +260,12 @@ impl Health {
         let remains = |fixed: &&Proposal| {
             worst.get(&fixed.identity).is_some_and(|now| Some(now) >= worst_before.get(&fixed.identity))
         };
-        // A fix that only adds text, such as `ignore_changes`, ends a claim and still declares its members.
-        let moves_members = |fixed: &&Proposal| {
-            matches!(fixed.finding.rule, RuleId::TwoOwners | RuleId::ExclusiveOwner)
-                && fixed.fix.edits.iter().any(|edit| !edit.splice.range.is_empty())
-        };
         let (counts, counts_before) = (self.counts(), before.counts());
         Some(if let Some((rule, _)) = counts.iter().find(|(rule, count)| counts_before.get(rule) < Some(count)) {
             format!("it raises a new `{rule}` finding")
         } else if fixed.iter().any(remains) {
             "the finding remains".to_owned()
-        } else if fixed.iter().any(moves_members) && !before.grants.is_subset(&self.grants) {
+        } else if fixed.iter().any(|fixed| fixed.moves_members()) && !before.grants.is_subset(&self.grants) {
             "it no longer declares everything that the config declares now".to_owned()
         } else if self.undeclared > before.undeclared {
             "it refers to something that is not declared".to_owned()

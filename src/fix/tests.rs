@@ -1,7 +1,7 @@
 //! The engine's own promises, shown with whichever fixer is simplest.
 
-use super::harness::{check, is_formatted};
-use crate::source::{Disk, Sources};
+use super::harness::{check, is_formatted, survey};
+use crate::source::{Disk, Memory, Sources};
 
 const TAG_FIX: &str = "safe: Ignore changes to `tags[\"At\"]` of `aws_vpc.a`.\n--- main.tf\n";
 
@@ -99,6 +99,24 @@ fn one_refused_fix_does_not_hold_up_the_rest_of_its_batch() {
     let module = "variable \"tags\" { default = {} }\nresource \"aws_vpc\" \"a\" { tags = var.tags }\n";
     let shown = check(&[("main.tf", &main), ("m/main.tf", module)]);
     assert_eq!(["safe:", "manual:", "+  lifecycle"].map(|it| shown.matches(it).count()), [3, 1, 3], "{shown}");
+}
+
+#[test]
+fn a_result_that_drops_a_member_is_refused() {
+    let config = |text: String| Memory::from_iter([("main.tf", text)]);
+    let exclusive = "resource \"aws_iam_policy_attachment\" \"x\" {\nname = \"x\"\nroles = [\"a\", \"b\"]\npolicy_arn = \"arn:aws:iam::aws:policy/P\"\n}\n";
+    let additive = |role: &&str| {
+        format!(
+            "resource \"aws_iam_role_policy_attachment\" \"{role}\" {{\nrole = \"{role}\"\npolicy_arn = \"arn:aws:iam::aws:policy/P\"\n}}\n"
+        )
+    };
+    let before = survey(&config(exclusive.to_owned()), false);
+    let objection = |roles: &[&str]| {
+        let after = survey(&config(roles.iter().map(additive).collect()), true);
+        after.health.objection(&before.health, &[&before.proposals[0]])
+    };
+    assert_eq!(objection(&["a", "b"]), None);
+    assert_eq!(objection(&["a"]).unwrap(), "it no longer declares everything that the config declares now");
 }
 
 #[test]

@@ -9,7 +9,7 @@ use super::{Attribute, Block, Body, Document, ExprKind, Name, SyntaxError};
 const MAX_ERRORS: usize = 20;
 
 impl Cursor<'_> {
-    pub fn document(mut self) -> Document {
+    pub fn document(mut self, mut after_item: impl FnMut(&mut Vec<Block>)) -> Document {
         let mut body = Body { attributes: Vec::new(), blocks: Vec::new(), span: self.span(0, self.text.len()) };
         let mut errors = Vec::new();
         self.skip_lines();
@@ -19,6 +19,7 @@ impl Cursor<'_> {
                 self.recover(start, error.span.start as usize);
                 errors.push(*error);
             }
+            after_item(&mut body.blocks);
             self.skip_lines();
         }
         drop_repeated_attributes(&mut body, &mut errors);

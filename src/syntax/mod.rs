@@ -21,7 +21,12 @@ use cursor::Cursor;
 pub const MAX_DEPTH: u32 = 256;
 
 pub fn parse(file: &SourceFile) -> Document {
-    Cursor::new(&file.text, file.id, 0).document()
+    Cursor::new(&file.text, file.id, 0).document(|_| {})
+}
+
+/// Hands over each top-level block and keeps none, so that the whole tree of a large file is never in memory.
+pub fn parse_streaming(file: &SourceFile, mut take: impl FnMut(Block)) -> Document {
+    Cursor::new(&file.text, file.id, 0).document(|blocks| blocks.drain(..).for_each(&mut take))
 }
 
 /// A whole file as a template, as `templatefile` reads it.
