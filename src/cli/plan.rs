@@ -304,3 +304,14 @@ impl Signals {
         self.came()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_panic_removes_the_saved_plan_without_unwinding() {
+        let folder = super::private_folder().unwrap();
+        std::fs::write(folder.path().join("plan"), "secret").unwrap();
+        std::panic::catch_unwind(|| panic!("a bug")).unwrap_err();
+        assert!(!folder.path().exists());
+    }
+}
