@@ -1,10 +1,8 @@
 //! Which permissions of one policy other policies do not give.
 
-use std::cell::OnceCell;
 use std::collections::BTreeSet;
 
-use rustc_hash::FxHashSet;
-
+use super::among::among;
 use super::normal::{Item, Policy};
 use super::permission::{ACTION, Permission, Proof, Range, Rule, Side, as_pattern, item_covers, listed};
 use super::wildcard;
@@ -51,14 +49,10 @@ impl Rules {
 
     /// The permissions of the statements that `other` does not have word for word.
     pub fn permissions_beyond(&self, other: Option<&Rules>) -> Vec<Permission> {
-        let (others, all) = (other.map_or(&[][..], |other| &other.rules), OnceCell::new());
+        let others = other.map_or(&[][..], |other| &other.rules);
+        let is_shared = among(others);
         // Most statements keep their place, and hashing them all is slow.
-        let is_shared = |at: usize, rule: &Rule| match others.len() {
-            _ if others.get(at) == Some(rule) => true,
-            ..=MAX_UNINDEXED => others.contains(rule),
-            _ => all.get_or_init(|| FxHashSet::from_iter(others)).contains(rule),
-        };
-        let own = self.rules.iter().enumerate().filter(|(at, rule)| !is_shared(*at, rule));
+        let own = self.rules.iter().enumerate().filter(|&(at, rule)| others.get(at) != Some(rule) && !is_shared(rule));
         own.flat_map(|(_, rule)| rule.permissions()).collect()
     }
 

@@ -5,6 +5,7 @@ use std::hash::Hash;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::among::{MAX_UNHASHED, among};
 use super::items::Items;
 use super::normal::{Element, Elements, Item, Policy, Statement};
 use crate::value::Value;
@@ -12,8 +13,6 @@ use crate::value::Value;
 /// A value that more statements share says little about which of them belong together, and would make pairing quadratic.
 const MAX_SHARERS: usize = 16;
 const MIN_LIKENESS: f64 = 0.25;
-/// So few statements are quicker to compare than to hash.
-const MAX_UNHASHED: usize = 8;
 
 #[derive(Debug, Default, PartialEq)]
 pub struct PolicyDiff {
@@ -87,10 +86,8 @@ fn distinct(statements: &[Statement]) -> Vec<&Statement> {
     statements.iter().enumerate().filter(is_first).map(|(_, statement)| statement).collect()
 }
 
-fn only_in<'a>(statements: &[&'a Statement], others: &[&Statement]) -> Vec<&'a Statement> {
-    let hashed = (others.len() > MAX_UNHASHED).then(|| FxHashSet::from_iter(others));
-    let is_shared =
-        |statement| hashed.as_ref().map_or_else(|| others.contains(statement), |all| all.contains(statement));
+fn only_in<'a>(statements: &[&'a Statement], others: &[&'a Statement]) -> Vec<&'a Statement> {
+    let is_shared = among(others);
     statements.iter().filter(|statement| !is_shared(statement)).copied().collect()
 }
 

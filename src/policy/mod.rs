@@ -1,5 +1,6 @@
 //! IAM policies: their normal form, the difference between two, and how the provider renders a document.
 
+mod among;
 mod coverage;
 mod diff;
 mod document;

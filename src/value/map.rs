@@ -4,6 +4,7 @@ use std::cmp::Ordering;
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
+use super::sorted::merge_equal_keys;
 use super::{Text, Value};
 
 /// Entries sorted by key, as Terraform iterates over them.
@@ -104,13 +105,7 @@ impl From<Vec<(Text, Value)>> for Map {
     fn from(mut entries: Vec<(Text, Value)>) -> Map {
         if !entries.is_sorted_by(|a, b| key_order(&a.0, &b.0).is_lt()) {
             entries.sort_by(|a, b| key_order(&a.0, &b.0));
-            entries.dedup_by(|later, earlier| {
-                let is_same = later.0 == earlier.0;
-                if is_same {
-                    std::mem::swap(later, earlier);
-                }
-                is_same
-            });
+            merge_equal_keys(&mut entries, std::mem::swap);
         }
         Map { entries: entries.into(), partial: false }
     }

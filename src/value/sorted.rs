@@ -9,17 +9,22 @@ impl<K, V> Default for SortedMap<K, V> {
     }
 }
 
+/// Of sorted entries with one key, `merge` is given the later and then the earlier, which is the one that stays.
+pub(super) fn merge_equal_keys<K: Eq, V>(entries: &mut Vec<(K, V)>, mut merge: impl FnMut(&mut V, &mut V)) {
+    entries.dedup_by(|later, earlier| {
+        let is_same = later.0 == earlier.0;
+        if is_same {
+            merge(&mut later.1, &mut earlier.1);
+        }
+        is_same
+    });
+}
+
 impl<K: Ord, V> SortedMap<K, V> {
-    /// Of entries with one key, `merge` is given the later and then the earlier, which is the one that stays.
-    pub fn merging(mut entries: Vec<(K, V)>, mut merge: impl FnMut(&mut V, &mut V)) -> Self {
+    /// See [`merge_equal_keys`].
+    pub fn merging(mut entries: Vec<(K, V)>, merge: impl FnMut(&mut V, &mut V)) -> Self {
         entries.sort_by(|a, b| a.0.cmp(&b.0));
-        entries.dedup_by(|later, earlier| {
-            let is_same = later.0 == earlier.0;
-            if is_same {
-                merge(&mut later.1, &mut earlier.1);
-            }
-            is_same
-        });
+        merge_equal_keys(&mut entries, merge);
         entries.shrink_to_fit();
         SortedMap(entries)
     }
