@@ -12,7 +12,7 @@ use super::variables::VariableArgs;
 use super::with_config::{self, ConfigChoice, Configured};
 use super::{Error, Status};
 use crate::analysis::{Analysis, Severity};
-use crate::fix::Context;
+use crate::fix::{Context, Mentions};
 use crate::model::Model;
 use crate::report::{Builder, Gate, Report};
 use crate::source::{Disk, Sources};
@@ -121,12 +121,13 @@ fn report(builder: Builder, plan: &Configured, previous: &[Model], wants_edits: 
     }
     let previous =
         previous.iter().rfind(|earlier| previous.len() == 1 || unit(model).is_none() || unit(earlier) == unit(model));
+    let mentions = Mentions::default();
     let fixes = match plan {
-        Configured::Joined(evaluated) => Some(Context::new(&analysis, &evaluated.tree)),
+        Configured::Joined(evaluated) => Some(Context::new(&analysis, &evaluated.tree, &mentions)),
         Configured::Alone(_) => None,
     };
-    let mask = wants_edits.then(|| builder.mask(model));
+    let preview = wants_edits.then(|| builder.preview(model));
     let findings =
-        findings.iter().map(|finding| builder.finding_with_fix(model, fixes, finding, mask.as_ref())).collect();
+        findings.iter().map(|finding| builder.finding_with_fix(model, fixes, finding, preview.as_ref())).collect();
     Ok(Report { plan: builder.plan(&analysis, previous), ..builder.report(findings, &gaps) })
 }

@@ -2,13 +2,12 @@
 
 use std::hash::BuildHasher;
 use std::path::PathBuf;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use hashbrown::HashTable;
 use rustc_hash::FxHashMap;
 
-use super::references::split_reference;
-use crate::source::{SourceFile, Span};
+use crate::source::{FileId, SourceFile, Span};
 use crate::syntax::{Attribute, Block, Body, Document, Expr, ExprKind, SyntaxError};
 use crate::value::{Mode, Text};
 
@@ -115,7 +114,8 @@ pub struct Module {
     /// The names of the variable files in the folder, sorted.
     pub(super) variable_files: Vec<String>,
     pub(super) gaps: Vec<String>,
-    users: OnceLock<FxHashMap<String, Vec<Arc<Block>>>>,
+    /// Places in `files`.
+    file_places: FxHashMap<FileId, usize>,
 }
 
 impl Module {
@@ -124,23 +124,8 @@ impl Module {
         self.dir.iter().any(|part| part == ".terraform")
     }
 
-    /// The top-level blocks that refer to a name such as `local.x`, in the order of the files.
-    pub fn blocks_using(&self, name: &str) -> impl Iterator<Item = &Block> + use<'_> {
-        let users = self.users.get_or_init(|| {
-            let mut users = FxHashMap::<_, Vec<_>>::default();
-            for block in self.files.iter().flat_map(|file| &file.blocks) {
-                block.body.walk(&mut |expr| {
-                    let Some(blocks) = split_reference(expr).map(|(name, _)| users.entry(name).or_default()) else {
-                        return;
-                    };
-                    if blocks.last().is_none_or(|last| !Arc::ptr_eq(last, block)) {
-                        blocks.push(Arc::clone(block));
-                    }
-                });
-            }
-            users
-        });
-        users.get(name).into_iter().flatten().map(Arc::as_ref)
+    pub fn file(&self, id: FileId) -> Option<&ParsedFile> {
+        self.files.get(*self.file_places.get(&id)?)
     }
 
     pub(super) fn find(&self, kind: ItemKind, resource_type: &str, name: &str) -> Option<usize> {
@@ -168,7 +153,8 @@ impl Module {
                 file.blocks.iter().for_each(|block| self.declare(block, overrides));
             }
         }
-        Module { files, ..self }
+        let file_places = files.iter().enumerate().map(|(place, file)| (file.source.id, place)).collect();
+        Module { files, file_places, ..self }
     }
 
     fn declare(&mut self, block: &Arc<Block>, overrides: bool) {

@@ -32,14 +32,22 @@ impl Fix {
         self.splice(site, span, span.range(), text.into());
     }
 
+    /// Like [`Fix::replace`], for an expression whose new text holds whatever else changes in its block.
+    pub fn swap(&mut self, site: Site, span: Span, text: impl Into<String>) {
+        let first_edit = self.edits.len();
+        self.replace(site, span, text);
+        self.edits.iter_mut().skip(first_edit).for_each(|edit| edit.shares_block = true);
+    }
+
     fn splice(&mut self, site: Site, in_file_of: Span, range: Range<usize>, text: String) {
-        let Some(file) = site.module.files.iter().find(|file| file.source.id == in_file_of.file) else {
+        let Some(file) = site.module.file(in_file_of.file) else {
             return self.refuse("The code to change is not in this module.");
         };
         let block = file.blocks.partition_point(|block| block.span.range().start <= range.start);
         self.edits.push(Edit {
             file: file.source.clone(),
             block,
+            shares_block: false,
             surroundings: surroundings(file, block),
             splice: Splice { range, text },
             module: site.call,
@@ -116,8 +124,7 @@ impl Fix {
         let span = site.block.span;
         let text = site.file(span).map_or("", |file| &file.text);
         let mut at = line_start(text, span.range().start);
-        let file = site.module.files.iter().find(|file| file.source.id == span.file);
-        let comments = file.map_or(&[][..], |file| &file.comments);
+        let comments = site.module.file(span.file).map_or(&[][..], |file| &file.comments);
         for comment in comments.iter().take(comments.partition_point(|comment| comment.start <= span.start)).rev() {
             let (before, after) = around(site, *comment);
             if !before.trim().is_empty() || comment.range().end + after.len() != at {
@@ -193,14 +200,14 @@ impl Fix {
         let is_taken = |name: &String| {
             let name = format!("{kind}.{name}");
             let (symbol, model) = (site.symbol(&name), site.cx.model);
-            self.new_names.contains(&symbol.as_str().into())
+            self.new_names.contains(symbol.as_str())
                 || model.graph.find(&symbol).is_some()
                 || !model.of_block(&symbol).is_empty()
-                || site.module.blocks_using(&name).next().is_some()
+                || !site.uses(&name).is_empty()
         };
         let mut names = std::iter::once(stem.clone()).chain((2..).map(|number| format!("{stem}_{number}")));
         let name = names.find(|name| !is_taken(name)).unwrap_or_default();
-        self.new_names.push(site.symbol(&format!("{kind}.{name}")).into());
+        self.new_names.insert(site.symbol(&format!("{kind}.{name}")).into());
         name
     }
 
@@ -208,7 +215,7 @@ impl Fix {
     pub fn rename_references(&mut self, site: Site, old: &str, new: &str) {
         for found in site.uses(old) {
             if found.site.block.span != site.block.span && found.site.block.kind.text != "moved" {
-                self.replace(site, found.head, new);
+                self.swap(site, found.head, new);
             }
         }
     }

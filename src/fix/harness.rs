@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::intent::rewrite;
 use super::survey::Survey;
-use super::{Fix, Job, Outcome, Safety, layout, run};
+use super::{Fix, Job, Outcome, Patcher, Safety, layout, run};
 use crate::analysis::{RuleId, Severity};
 use crate::config::{Inputs, Loader, Role};
 use crate::source::{Memory, Sources};
@@ -28,7 +28,7 @@ pub fn check_all(files: &[(&str, &str)], plan: Option<&str>, rule: Option<RuleId
     let mut memory = Memory::from_iter(files.iter().copied());
     let (outcome, before) = fix(&memory, plan, rule);
     let mut shown = String::new();
-    for fix in outcome.applied.iter().chain(&outcome.left).map(|proposal| &proposal.fix) {
+    for fix in outcome.applied.iter().map(AsRef::as_ref).chain(&outcome.left).map(|proposal| &proposal.fix) {
         assert_patches_match_the_rewrite(fix);
         shown += &match &fix.safety {
             Safety::Safe => format!("safe: {}\n", fix.summary),
@@ -54,7 +54,7 @@ pub fn check_all(files: &[(&str, &str)], plan: Option<&str>, rule: Option<RuleId
 
 /// An editor gets the patches, and `whyplan fix` writes the rewrite.
 fn assert_patches_match_the_rewrite(fix: &Fix) {
-    let patches = fix.patches().unwrap_or_default();
+    let patches = Patcher::default().patches(fix).unwrap_or_default();
     for (file, rewritten) in rewrite(&fix.edits).unwrap_or_default() {
         let mut patched = file.text.clone();
         for patch in patches.iter().rev().filter(|patch| patch.file.id == file.id) {

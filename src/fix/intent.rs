@@ -7,7 +7,6 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
-use super::patch::{Patch, patches};
 use super::splice::{self, Splice};
 use super::version::Feature;
 use crate::model::NodeId;
@@ -39,7 +38,7 @@ pub struct Fix {
     pub holds_for_any_caller: bool,
     pub(super) edits: Vec<Edit>,
     /// The names that this fix declares, such as `local.x`.
-    pub(super) new_names: Vec<Text>,
+    pub(super) new_names: FxHashSet<Text>,
 }
 
 #[derive(Clone, Debug)]
@@ -48,8 +47,10 @@ pub(super) struct Edit {
     pub splice: Splice,
     /// How many top-level blocks start before it, which tells apart the edits to different blocks.
     pub block: usize,
-    /// The lines around it that can be parsed and laid out apart from the rest of the file.
-    pub surroundings: Range<usize>,
+    /// Whether other such edits to that block can be made at the same time.
+    pub shares_block: bool,
+    /// The lines around it that can be laid out apart from the rest of the file. `None` if that has a syntax error.
+    pub surroundings: Option<Range<usize>>,
     /// The call of the module that is edited, and `None` for the root module.
     pub module: Option<NodeId>,
     pub is_installed: bool,
@@ -67,7 +68,7 @@ impl Fix {
             steps: Vec::new(),
             holds_for_any_caller: false,
             edits: Vec::new(),
-            new_names: Vec::new(),
+            new_names: FxHashSet::default(),
         }
     }
 
@@ -89,7 +90,7 @@ impl Fix {
         let sentence = sentence.into();
         match &mut self.safety {
             Safety::Safe => self.safety = Safety::Unsafe(sentence),
-            Safety::Unsafe(risks) if !risks.contains(&sentence) => *risks = format!("{risks} {sentence}"),
+            Safety::Unsafe(risks) if !risks.contains(&sentence) => risks.extend([" ", &sentence]),
             _ => {}
         }
     }
@@ -103,11 +104,6 @@ impl Fix {
 
     pub fn is_manual(&self) -> bool {
         matches!(self.safety, Safety::Manual(_))
-    }
-
-    /// `None` if the edits do not give valid HCL.
-    pub fn patches(&self) -> Option<Vec<Patch>> {
-        patches(&self.edits)
     }
 }
 

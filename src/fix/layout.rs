@@ -6,6 +6,10 @@ use std::ops::Range;
 use crate::source::{SourceFile, Span};
 use crate::syntax::{self, Block, Body, Expr, ExprKind};
 
+/// One long name pads every line beside it, so the result is limited to some times the text, and a little more.
+const MAX_GROWTH: usize = 8;
+const SLACK: usize = 64 << 10;
+
 /// A file's lines, formatted.
 #[derive(Default)]
 pub struct Layout {
@@ -50,7 +54,7 @@ impl Cells<'_> {
 }
 
 impl Layout {
-    /// `None` if the file has a syntax error.
+    /// `None` if the file has a syntax error, or would grow too much.
     pub fn of(file: &SourceFile) -> Option<Layout> {
         let mut opaque = Vec::new();
         let document = syntax::parse_streaming(file, |block| strings_in_block(&block, &mut opaque));
@@ -63,16 +67,16 @@ impl Layout {
 
         let mut layout = Layout { comments: document.comments, ..Layout::default() };
         layout.formatted.reserve(file.text.len());
-        let (mut levels, mut run) = (Vec::new(), Vec::new());
+        let (mut levels, mut run, most) = (Vec::new(), Vec::new(), file.text.len() * MAX_GROWTH + SLACK);
         for mut row in split(&file.text, &opaque) {
             row.indent = indent(&row, &mut levels);
             let ends_run = !row.is_aligned && row.comment.is_none();
             run.push(row);
             if ends_run {
-                layout.write(&mut run);
+                layout.write(&mut run, most)?;
             }
         }
-        layout.write(&mut run);
+        layout.write(&mut run, most)?;
         Some(layout)
     }
 
@@ -90,11 +94,11 @@ impl Layout {
     }
 
     /// Takes rows that no other row is aligned with.
-    fn write(&mut self, rows: &mut Vec<Cells>) {
+    fn write(&mut self, rows: &mut Vec<Cells>, most: usize) -> Option<()> {
         align(rows, |row| row.is_aligned, Cells::lead_width, |row, spaces| row.value_padding = spaces);
         align(rows, |row| row.comment.is_some(), Cells::code_width, |row, spaces| row.comment_padding = spaces);
         for row in rows.drain(..) {
-            let start = self.formatted.len();
+            let start = Some(self.formatted.len()).filter(|&length| length <= most)?;
             let mut cell = |spaces: usize, marker: &str, text: &str| {
                 self.formatted.extend(repeat_n(' ', spaces));
                 self.formatted.extend([marker, text]);
@@ -104,6 +108,7 @@ impl Layout {
             row.comment.into_iter().for_each(|comment| cell(row.comment_padding, " ", comment));
             self.lines.push((row.range, start..self.formatted.len()));
         }
+        Some(())
     }
 }
 

@@ -1,5 +1,6 @@
 //! Turns findings into byte edits, and checks them before anything is written.
 
+mod batch;
 mod callers;
 mod edit;
 mod fixers;
@@ -8,18 +9,21 @@ mod harness;
 mod intent;
 mod layout;
 mod mask;
+mod mentions;
 mod patch;
 mod session;
 mod site;
 mod splice;
 mod survey;
+mod surveys;
 #[cfg(test)]
 mod tests;
 mod version;
 
 pub use intent::{Fix, Safety};
 pub use mask::{Mask, sensitive_literals};
-pub use patch::Patch;
+pub use mentions::Mentions;
+pub use patch::{Patch, Patcher};
 pub use session::{Job, Outcome, run};
 pub use site::Context;
 pub use survey::Proposal;

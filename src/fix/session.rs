@@ -4,23 +4,26 @@
 //! The rest are proposed afresh for the text that those left, so edits never overlap and new names never collide.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::callers::Callers;
+use super::Safety;
+use super::batch::{Batch, Candidate};
 use super::intent::rewrite;
-use super::splice::Splice;
-use super::survey::{Identity, Load, Proposal, Survey};
-use super::{Fix, Safety};
+use super::survey::{Identity, Proposal, Survey};
+use super::surveys::Surveys;
 use crate::analysis::{Finding, RuleId};
 use crate::config::{self, Evaluated, Inputs, Loader, Role};
 use crate::model::Model;
 use crate::source::{Files, Overlay, SourceFile, Sources};
-use crate::value::{Text, strip_keys};
+use crate::value::Text;
+
+/// How many batches are tried for one rule in one root module. Each takes an analysis of all of it.
+const MAX_BATCHES: usize = 200;
+const TOO_MANY_BATCHES: &str = "Too many of this rule's fixes depend on each other or fail the check. Another run of `whyplan fix` may get further.";
 
 pub struct Job<'a> {
     pub files: &'a dyn Files,
@@ -36,7 +39,7 @@ pub struct Job<'a> {
 
 #[derive(Default)]
 pub struct Outcome {
-    pub applied: Vec<Proposal>,
+    pub applied: Vec<Arc<Proposal>>,
     /// The unsafe fixes that were not asked for, and the manual ones.
     pub left: Vec<Proposal>,
     /// By path with links resolved: the file as it was read, and its new text.
@@ -45,200 +48,151 @@ pub struct Outcome {
     pub sensitive_literals: Vec<String>,
 }
 
-/// A proposal, and all that make just the same edits for other callers. Each comes with its root module.
-struct Candidate {
-    root: usize,
-    proposal: Proposal,
-    twins: Vec<(usize, Proposal)>,
-}
-
 struct Session<'a> {
     job: &'a Job<'a>,
     plan: Option<Model>,
     overlay: Overlay<'a>,
-    surveys: Vec<Survey>,
-    callers: Callers<'a>,
-    /// The findings that have had their turn, by root module.
+    surveys: Surveys<'a>,
+    /// The root modules that may have open proposals.
+    unfinished: BTreeSet<usize>,
+    /// The findings that have had their turn, with their root modules.
     settled: FxHashSet<(usize, Identity)>,
+    /// Why a finding's first fix was not applied.
+    refusals: FxHashMap<(usize, Identity), String>,
     outcome: Outcome,
 }
 
 /// A plan belongs to the one root module that the job then has.
-pub fn run(job: &Job, plan: Option<Model>) -> Result<Outcome, config::Error> {
-    let (overlay, callers) = (Overlay::new(job.files), Callers::new(job.files, job.current_dir));
-    let (settled, outcome) = Default::default();
-    let mut session = Session { job, plan, overlay: overlay.clone(), surveys: Vec::new(), callers, settled, outcome };
-    session.surveys = session.survey(&overlay, &Vec::from_iter(0..job.roots.len()), false)?;
-    for survey in &mut session.surveys {
-        session.outcome.secrets.append(&mut survey.secrets);
-        session.outcome.sensitive_literals.append(&mut survey.sensitive_literals);
+pub fn run(job: &Job, mut plan: Option<Model>) -> Result<Outcome, config::Error> {
+    let (overlay, unfinished) = (Overlay::new(job.files), BTreeSet::from_iter(0..job.roots.len()));
+    let mut surveys = survey(job, &overlay, &mut plan, &unfinished, false)?;
+    let (settled, refusals, mut outcome): (_, _, Outcome) = Default::default();
+    for survey in &mut surveys {
+        outcome.secrets.append(&mut survey.secrets);
+        outcome.sensitive_literals.append(&mut survey.sensitive_literals);
     }
-    let (mut refused, mut most) = (Vec::new(), usize::MAX);
-    while let Some(batch) = session.next_batch(most) {
-        let result = session.attempt(&batch);
-        most = if result.is_ok() || batch.len() == 1 { most.saturating_mul(2) } else { batch.len() / 2 };
-        if result.is_err() && batch.len() > 1 {
-            continue;
-        }
-        for Candidate { root, mut proposal, twins } in batch {
-            session.settled.extend(twins.into_iter().map(|(root, twin)| (root, twin.identity)));
-            match &result {
-                Ok(()) => session.outcome.applied.push(proposal),
-                Err(reason) => {
-                    proposal.fix.refuse(reason);
-                    refused.push((root, proposal));
-                }
+    let surveys = Surveys::new(job, surveys);
+    let mut session = Session { job, plan, overlay, surveys, unfinished, settled, refusals, outcome };
+    session.apply_all();
+    Ok(session.finish())
+}
+
+fn survey(
+    job: &Job,
+    files: &Overlay,
+    plan: &mut Option<Model>,
+    roots: &BTreeSet<usize>,
+    members_moved: bool,
+) -> Result<Vec<Survey>, config::Error> {
+    let loader = Loader::new(files, job.sources);
+    let roots: Vec<_> = roots.iter().filter_map(|&root| job.roots.get(root)).collect();
+    let survey = |root, plan: &mut _| Survey::of(job, &loader, files, root, plan, members_moved);
+    match plan {
+        Some(_) => roots.into_iter().map(|root| survey(root, plan)).collect(),
+        None => roots.into_par_iter().map(|root| survey(root, &mut None)).collect(),
+    }
+}
+
+impl Session<'_> {
+    fn apply_all(&mut self) {
+        let (mut most, mut tried) = (usize::MAX, FxHashMap::<(usize, RuleId), usize>::default());
+        while let Some(&root) = self.unfinished.first() {
+            let open = self.open_proposals(root);
+            let Some(rule) = open.first().map(|proposal| proposal.finding.rule) else {
+                self.unfinished.remove(&root);
+                continue;
+            };
+            let tried = tried.entry((root, rule)).or_default();
+            if *tried == MAX_BATCHES {
+                let left: Vec<_> = open.into_iter().cloned().collect();
+                left.into_iter().for_each(|proposal| self.refuse(root, &proposal, TOO_MANY_BATCHES));
+                continue;
+            }
+            *tried += 1;
+            let Batch { candidates, refused } = Batch::pick(&self.surveys, root, &open, |it| self.is_allowed(it), most);
+            refused.into_iter().for_each(|(candidate, reason)| self.settle(root, candidate, Some(&reason)));
+            let (result, count) = (self.attempt(&candidates), candidates.len());
+            most = if result.is_ok() || count == 1 { most.saturating_mul(2) } else { count / 2 };
+            if result.is_ok() || count == 1 {
+                let reason = result.err();
+                candidates.into_iter().for_each(|candidate| self.settle(root, candidate, reason.as_deref()));
             }
         }
     }
-    Ok(session.finish(refused))
-}
 
-fn splices(proposal: &Proposal) -> Vec<&Splice> {
-    proposal.fix.edits.iter().map(|edit| &edit.splice).collect()
-}
-
-impl<'a> Session<'a> {
-    fn survey(&mut self, files: &Overlay, roots: &[usize], members_moved: bool) -> Result<Vec<Survey>, config::Error> {
-        let (job, loader) = (self.job, Loader::new(files, self.job.sources));
-        let roots: Vec<_> = roots.iter().filter_map(|&root| job.roots.get(root)).collect();
-        let survey = |root, plan: &mut _| Survey::of(job, &loader, files, root, plan, members_moved);
-        match self.plan {
-            Some(_) => roots.into_iter().map(|root| survey(root, &mut self.plan)).collect(),
-            None => roots.into_par_iter().map(|root| survey(root, &mut None)).collect(),
-        }
-    }
-
-    fn proposals(&self) -> impl Iterator<Item = (usize, &Proposal)> {
-        self.surveys.iter().enumerate().flat_map(|(root, survey)| survey.proposals.iter().map(move |it| (root, it)))
-    }
-
-    fn is_allowed(&self, fix: &Fix) -> bool {
+    fn is_allowed(&self, Proposal { fix, .. }: &Proposal) -> bool {
         !fix.is_manual() && (fix.safety == Safety::Safe || self.job.allows_unsafe)
     }
 
-    /// Open proposals of one rule in one root module that share no block and no new name.
-    fn next_batch(&self, most: usize) -> Option<Vec<Candidate>> {
-        let is_open = |(root, it): &(usize, &Proposal)| {
-            self.is_allowed(&it.fix) && !self.settled.contains(&(*root, it.identity.clone()))
-        };
-        let (root, first) = self.proposals().find(is_open)?;
-        let (mut blocks, mut names) = (FxHashSet::default(), FxHashSet::default());
-        let is_independent = |Proposal { fix, finding, .. }: &&'_ Proposal| {
-            let own_blocks: FxHashSet<_> = fix.edits.iter().map(|edit| (edit.file.id, edit.block)).collect();
-            // The fix for one of two owners may well settle the other's findings.
-            let owners =
-                finding.parties.iter().filter(|_| finding.rule == RuleId::TwoOwners).map(|it| strip_keys(&it.address));
-            let own_names: FxHashSet<Text> = fix.new_names.iter().cloned().chain(owners).collect();
-            let is_free = blocks.is_disjoint(&own_blocks) && names.is_disjoint(&own_names);
-            blocks.extend(own_blocks);
-            names.extend(own_names);
-            is_free
-        };
-        let alike =
-            self.proposals().filter(is_open).filter(|(of, it)| *of == root && it.finding.rule == first.finding.rule);
-        let batch = alike.map(|(_, proposal)| proposal).filter(is_independent).take(most);
-        let mut by_splices: FxHashMap<_, Vec<_>> = FxHashMap::default();
-        for (of, proposal) in self.proposals().filter(|(_, it)| self.is_allowed(&it.fix)) {
-            by_splices.entry(splices(proposal)).or_default().push((of, proposal));
+    /// Those of the first rule that has any.
+    fn open_proposals(&self, root: usize) -> Vec<&Arc<Proposal>> {
+        let is_open = |it: &&Arc<Proposal>| self.is_allowed(it) && !self.settled.contains(&(root, it.identity.clone()));
+        let mut open = self.surveys.proposals(root).iter().filter(is_open).peekable();
+        let rule = open.peek().map(|first| first.finding.rule);
+        open.filter(|proposal| Some(proposal.finding.rule) == rule).collect()
+    }
+
+    fn settle(&mut self, root: usize, Candidate { proposal, twins }: Candidate, refusal: Option<&str>) {
+        self.settled.extend(twins.into_iter().map(|(root, twin)| (root, twin.identity.clone())));
+        match refusal {
+            Some(reason) => self.refuse(root, &proposal, reason),
+            None => self.outcome.applied.push(proposal),
         }
-        let candidate = |proposal: &Proposal| {
-            let alike = by_splices.get(&splices(proposal)).into_iter().flatten();
-            let twins = alike.filter(|(_, other)| self.edit_the_same_files(proposal, other));
-            Candidate { root, proposal: proposal.clone(), twins: twins.map(|&(of, twin)| (of, twin.clone())).collect() }
-        };
-        Some(batch.map(candidate).collect())
     }
 
-    fn resolved(&self, path: &Path) -> PathBuf {
-        self.job.files.resolve(path).unwrap_or_else(|_| path.to_owned())
-    }
-
-    fn edit_the_same_files(&self, one: &Proposal, other: &Proposal) -> bool {
-        let mut paths = one.fix.edits.iter().zip(&other.fix.edits).map(|(a, b)| (&a.file.path, &b.file.path));
-        paths.all(|(a, b)| a == b || self.resolved(a) == self.resolved(b))
+    fn refuse(&mut self, root: usize, proposal: &Proposal, reason: &str) {
+        self.settled.insert((root, proposal.identity.clone()));
+        self.refusals.entry((root, proposal.identity.clone())).or_insert_with(|| reason.to_owned());
     }
 
     /// The error is a sentence for the user.
     fn attempt(&mut self, batch: &[Candidate]) -> Result<(), String> {
-        for Candidate { proposal, twins, .. } in batch.iter().filter(|it| !it.proposal.fix.holds_for_any_caller) {
-            self.check_callers(&proposal.fix, twins)?;
+        let edits = || batch.iter().flat_map(|candidate| &candidate.proposal.fix.edits);
+        let rewritten = rewrite(edits()).ok_or("The edits do not fit the file, or it cannot be laid out.")?;
+        let roots = self.surveys.affected_by(edits());
+        rewritten.iter().for_each(|(file, text)| self.overlay.insert(&file.path, file.encoding.encode(text)));
+        let surveys = self.verify(batch, &roots).inspect_err(|_| {
+            rewritten.iter().for_each(|(file, _)| self.overlay.insert(&file.path, file.encoding.encode(&file.text)));
+        })?;
+        roots.iter().zip(surveys).for_each(|(&root, survey)| self.surveys.replace(root, survey));
+        self.unfinished.extend(roots);
+        for (file, text) in rewritten {
+            self.outcome.files.entry(self.surveys.path(&file).to_path_buf()).or_insert((file, String::new())).1 = text;
         }
-        let edits = batch.iter().flat_map(|candidate| &candidate.proposal.fix.edits);
-        let rewritten = rewrite(edits).ok_or("The file has a syntax error, or the edits do not fit it.")?;
-        let paths: Vec<PathBuf> = rewritten.iter().map(|(file, _)| self.resolved(&file.path)).collect();
-        if paths.iter().flatten().any(|part| part == ".terraform") {
-            return Err("The file is a link into `.terraform`.".into());
-        }
-        let loads_them = |survey: &Survey| paths.iter().any(|path| survey.loaded.contains_key(path));
-        let roots: Vec<usize> =
-            self.surveys.iter().enumerate().filter(|(_, it)| loads_them(it)).map(|(root, _)| root).collect();
+        Ok(())
+    }
 
-        let mut overlay = self.overlay.clone();
-        rewritten.iter().for_each(|(file, text)| overlay.insert(&file.path, file.encoding.encode(text)));
-        let twins = || batch.iter().flat_map(|candidate| &candidate.twins);
-        let surveys = self.survey(&overlay, &roots, twins().any(|(_, twin)| twin.moves_members()));
-        let surveys = surveys.map_err(|error| format!("The result cannot be checked: {error}."))?;
-        for (&root, after) in roots.iter().zip(&surveys) {
-            let Some(before) = self.surveys.get(root) else { continue };
-            let fixed: Vec<&Proposal> = twins().filter(|(of, _)| *of == root).map(|(_, twin)| twin).collect();
+    /// Surveys the root modules with the batch's edits in place.
+    fn verify(&mut self, batch: &[Candidate], roots: &BTreeSet<usize>) -> Result<Vec<Survey>, String> {
+        let mut fixed: FxHashMap<usize, Vec<&Proposal>> = FxHashMap::default();
+        for (root, twin) in batch.iter().flat_map(|candidate| &candidate.twins) {
+            fixed.entry(*root).or_default().push(twin);
+        }
+        let members_moved = fixed.values().flatten().any(|twin| twin.moves_members());
+        let surveys = survey(self.job, &self.overlay, &mut self.plan, roots, members_moved)
+            .map_err(|error| format!("The result cannot be checked: {error}."))?;
+        for (root, after) in roots.iter().zip(&surveys) {
+            let (Some(before), fixed) = (self.surveys.get(*root), fixed.remove(root).unwrap_or_default()) else {
+                continue;
+            };
             let made: FxHashSet<_> = fixed.iter().map(|fixed| (&fixed.identity, &fixed.fix.summary)).collect();
             let comes_back = |it: &Proposal| !it.fix.is_manual() && made.contains(&(&it.identity, &it.fix.summary));
-            if before.health.syntax_errors > 0 {
-                return Err("The config has a syntax error, so whyplan cannot see all that the edit affects.".into());
-            } else if let Some(objection) = after.health.objection(&before.health, &fixed) {
+            if let Some(objection) = after.health.objection(&before.health, &fixed) {
                 return Err(format!("whyplan analysed the result, and {objection}."));
-            } else if after.proposals.iter().any(comes_back) {
+            } else if after.proposals.iter().any(|proposal| comes_back(proposal)) {
                 return Err("whyplan analysed the result, and the finding remains.".into());
             }
         }
-
-        self.overlay = overlay;
-        for (root, survey) in roots.into_iter().zip(surveys) {
-            self.surveys.get_mut(root).into_iter().zip([survey]).for_each(|(old, new)| new.succeed(old));
-        }
-        for (path, (file, text)) in paths.into_iter().zip(rewritten) {
-            self.outcome.files.entry(path).or_insert((file, String::new())).1 = text;
-        }
-        Ok(())
+        Ok(surveys)
     }
 
-    /// Every call that loads an edited file must have asked for the same edit, or have no use for the edited blocks.
-    fn check_callers(&self, fix: &Fix, twins: &[(usize, Proposal)]) -> Result<(), String> {
-        let asked: FxHashSet<_> =
-            twins.iter().flat_map(|(root, twin)| twin.calls.iter().map(|call| (*root, call))).collect();
-        for path in &BTreeSet::from_iter(fix.edits.iter().map(|edit| self.resolved(&edit.file.path))) {
-            let edits: Vec<_> = fix.edits.iter().filter(|edit| self.resolved(&edit.file.path) == *path).collect();
-            for ((root, survey), (dir, _)) in self.surveys.iter().enumerate().zip(self.job.roots) {
-                let agrees = |load: &Load| {
-                    let is_idle = |Range { start, end }| load.idle.iter().any(|it| it.start <= start && end <= it.end);
-                    asked.contains(&(root, &load.call)) || edits.iter().all(|edit| is_idle(edit.splice.range.clone()))
-                };
-                if let Some(Load { call, .. }) = survey.loaded.get(path).into_iter().flatten().find(|it| !agrees(it)) {
-                    let caller = if call.is_empty() { "the root module".to_owned() } else { format!("`{call}`") };
-                    let dir = config::shown(dir);
-                    return Err(format!("The file is shared, and this fix does not hold for {caller} in {dir}."));
-                }
-            }
-            let is_loaded = |file: &Path| self.surveys.iter().any(|survey| survey.loaded.contains_key(file));
-            if let Some(outsider) = self.callers.outside(path, &is_loaded) {
-                return Err(format!(
-                    "The file is shared with {}. Name that folder too, so that whyplan can check the fix for it.",
-                    config::shown(&outsider)
-                ));
-            }
-        }
-        Ok(())
-    }
-
-    fn finish(self, refused: Vec<(usize, Proposal)>) -> Outcome {
+    fn finish(self) -> Outcome {
         let mut left: Vec<Proposal> = Vec::new();
-        let refused: FxHashMap<_, _> = refused.iter().rev().map(|(root, it)| ((*root, &it.identity), it)).collect();
         let fixed: FxHashSet<_> = self.outcome.applied.iter().map(|fixed| fixed.identity.subject()).collect();
         let of_survey = |(root, survey): (usize, &'_ Survey)| -> Vec<(usize, Identity)> {
             survey.health.findings.iter().map(|(identity, _)| (root, identity.clone())).collect()
         };
-        let in_config: FxHashSet<_> = self.surveys.iter().enumerate().flat_map(of_survey).collect();
+        let in_config: FxHashSet<_> = self.surveys.iter().flat_map(of_survey).collect();
         // A finding without a rewrite that comes from the plan alone, and is about a block that was fixed since.
         let is_outdated = |root, Proposal { identity, fix, .. }: &Proposal| {
             fix.edits.is_empty()
@@ -246,17 +200,18 @@ impl<'a> Session<'a> {
                 && !in_config.contains(&(root, identity.clone()))
         };
         let mut places = FxHashSet::default();
-        for (root, original) in self.proposals() {
-            let mut proposal = original.clone();
-            match refused.get(&(root, &original.identity)) {
-                Some(earlier) => proposal.fix.safety = earlier.fix.safety.clone(),
+        for (root, original) in self.surveys.iter().flat_map(|(root, it)| it.proposals.iter().map(move |it| (root, it)))
+        {
+            let (mut proposal, key) = (Proposal::clone(original), (root, original.identity.clone()));
+            match self.refusals.get(&key) {
+                Some(reason) => proposal.fix.safety = Safety::Manual(reason.clone()),
                 // A plan's finding outlives its fix, and a twin's refusal is told once.
-                None if self.settled.contains(&(root, proposal.identity.clone())) => continue,
+                None if self.settled.contains(&key) => continue,
                 None if is_outdated(root, original) => continue,
                 None => {}
             }
             let span = proposal.finding.parties.first().and_then(|party| party.span);
-            let place = span.and_then(|span| Some((self.resolved(&self.job.sources.get(span.file)?.path), span.start)));
+            let place = span.and_then(|span| Some((self.surveys.path(&*self.job.sources.get(span.file)?), span.start)));
             if place.is_none() || places.insert((place, proposal.fix.summary.clone())) {
                 left.push(proposal);
             }

@@ -2,6 +2,9 @@
 
 use std::sync::Arc;
 
+use rustc_hash::FxHashMap;
+
+use super::mentions::{self, Mention, Mentions};
 use crate::analysis::{Analysis, Party};
 use crate::catalog;
 use crate::config::{Module, Tree, split_reference};
@@ -15,6 +18,7 @@ pub struct Context<'a> {
     pub analysis: &'a Analysis<'a>,
     pub model: &'a Model,
     tree: &'a Tree,
+    mentions: &'a Mentions<'a>,
 }
 
 /// A top-level block, in one call of its module.
@@ -34,6 +38,8 @@ pub struct Site<'a> {
 pub struct Use<'a> {
     pub site: Site<'a>,
     pub expr: &'a Expr,
+    /// The expression directly around it.
+    pub parent: Option<&'a Expr>,
     /// The part that names the block: `aws_iam_role.app`.
     pub head: Span,
     /// What follows that part.
@@ -41,8 +47,8 @@ pub struct Use<'a> {
 }
 
 impl<'a> Context<'a> {
-    pub fn new(analysis: &'a Analysis<'a>, tree: &'a Tree) -> Context<'a> {
-        Context { analysis, model: analysis.model, tree }
+    pub fn new(analysis: &'a Analysis<'a>, tree: &'a Tree, mentions: &'a Mentions<'a>) -> Context<'a> {
+        Context { analysis, model: analysis.model, tree, mentions }
     }
 
     /// For a variable this is its `variable` block. The argument that sets it is in [`Site::caller`].
@@ -69,7 +75,7 @@ impl<'a> Context<'a> {
 
 impl<'a> Site<'a> {
     pub(super) fn file(self, span: Span) -> Option<&'a Arc<SourceFile>> {
-        self.module.files.iter().map(|file| &file.source).find(|file| file.id == span.file)
+        self.module.file(span.file).map(|file| &file.source)
     }
 
     pub fn is_installed(self) -> bool {
@@ -152,23 +158,32 @@ impl<'a> Site<'a> {
 
     /// Every reference to a name in this module, those in `depends_on`, `moved` and `import` included.
     pub fn uses(self, name: &str) -> Vec<Use<'a>> {
-        self.module
-            .blocks_using(name)
-            .flat_map(|block| Site { block, local: None, ..self }.uses_in_block(name))
-            .collect()
+        self.as_uses(self.cx.mentions.of(self.module, name))
     }
 
     pub fn uses_in_block(self, name: &str) -> Vec<Use<'a>> {
-        let mut uses = Vec::new();
-        self.block.body.walk(&mut |expr| {
-            if expr.as_reference().is_some_and(|(root, _)| name.starts_with(root))
-                && let Some((_, steps)) = split_reference(expr).filter(|(found, _)| found == name)
-            {
-                let all = expr.as_reference().map_or(steps, |(_, all)| all);
-                let head = all.iter().rev().nth(steps.len()).map_or(expr.span, |last| expr.span.to(last.span));
-                uses.push(Use { site: self, expr, head, steps });
-            }
-        });
-        uses
+        self.as_uses(mentions::index([self.block], &|root| name.starts_with(root)).remove(name).unwrap_or_default())
+    }
+
+    /// Every reference in this block, by the name that it starts with.
+    pub fn all_uses_in_block(self) -> FxHashMap<String, Vec<Use<'a>>> {
+        mentions::index([self.block], &|_| true).into_iter().map(|(name, found)| (name, self.as_uses(found))).collect()
+    }
+
+    fn as_uses(self, mentions: Vec<Mention<'a>>) -> Vec<Use<'a>> {
+        let as_use = |Mention { block, expr, parent }| {
+            let ((_, all), (_, steps)) = (expr.as_reference()?, split_reference(expr)?);
+            let head = all.iter().rev().nth(steps.len()).map_or(expr.span, |last| expr.span.to(last.span));
+            Some(Use { site: Site { block, local: None, ..self }, expr, parent, head, steps })
+        };
+        mentions.into_iter().filter_map(as_use).collect()
+    }
+}
+
+impl Use<'_> {
+    /// Whether it stands in its block's `depends_on`.
+    pub fn only_orders(self) -> bool {
+        let is_locals = self.site.block.kind.text == "locals";
+        !is_locals && self.site.value("depends_on").is_some_and(|list| list.span.contains(self.head))
     }
 }

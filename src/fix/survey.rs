@@ -3,13 +3,14 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::mask::sensitive_literals;
 use super::session::Job;
 use super::site::Site;
-use super::{Context, Fix, propose};
+use super::{Context, Fix, Mentions, propose};
 use crate::analysis::ownership::{Member, Target};
 use crate::analysis::{Analysis, Finding, RuleId, Severity};
 use crate::catalog::Mode;
@@ -56,12 +57,19 @@ impl Proposal {
 pub struct Load {
     pub call: Text,
     /// The file's resource blocks that have no instance in this call, so that editing them changes nothing for it.
-    pub idle: Vec<Range<usize>>,
+    idle: Vec<Range<usize>>,
+}
+
+impl Load {
+    pub fn is_idle(&self, range: &Range<usize>) -> bool {
+        let block = self.idle.get(self.idle.partition_point(|block| block.end < range.end));
+        block.is_some_and(|block| block.start <= range.start)
+    }
 }
 
 #[derive(Default)]
 pub struct Survey {
-    pub proposals: Vec<Proposal>,
+    pub proposals: Vec<Arc<Proposal>>,
     /// Each file, with links resolved, and the module calls that load it.
     pub loaded: FxHashMap<PathBuf, Vec<Load>>,
     pub secrets: Vec<Text>,
@@ -105,7 +113,7 @@ impl Survey {
         } else {
             survey.propose(job, &alone, &analysis, findings);
         }
-        if members_moved || survey.proposals.iter().any(Proposal::moves_members) {
+        if members_moved || survey.proposals.iter().any(|proposal| proposal.moves_members()) {
             survey.health.grants = grants(&analysis);
         }
         Ok(survey)
@@ -113,7 +121,8 @@ impl Survey {
 
     fn look(&mut self, files: &dyn Files, tree: &Tree, analysis: &Analysis, findings: &[Finding]) {
         let model = analysis.model;
-        let cx = Context::new(analysis, tree);
+        let mentions = Mentions::default();
+        let cx = Context::new(analysis, tree, &mentions);
         let mut seen = FxHashSet::default();
         let calls = model.graph.nodes().filter(|(_, node)| seen.insert(node.module));
         let modules: Vec<Site> = calls.filter_map(|(id, _)| cx.site(id)).collect();
@@ -142,7 +151,8 @@ impl Survey {
     }
 
     fn propose(&mut self, job: &Job, evaluated: &Evaluated, analysis: &Analysis, mut findings: Vec<Finding>) {
-        let cx = Context::new(analysis, &evaluated.tree);
+        let mentions = Mentions::default();
+        let cx = Context::new(analysis, &evaluated.tree, &mentions);
         findings.extend(super::fixers::kept_value::findings(analysis));
         (job.select)(evaluated, &mut findings);
         self.secrets.clone_from(&evaluated.secrets);
@@ -157,7 +167,8 @@ impl Survey {
             }
             let calls = fix.edits.iter().map(|edit| call_symbol(&cx.model.graph, edit.module)).collect();
             let first_seen = finding.parties.first().and_then(|party| party.span);
-            self.proposals.push(Proposal { identity: Identity::of(&finding), finding, fix, first_seen, calls });
+            let identity = Identity::of(&finding);
+            self.proposals.push(Arc::new(Proposal { identity, finding, fix, first_seen, calls }));
         }
     }
 
@@ -167,7 +178,7 @@ impl Survey {
         for proposal in earlier.proposals.iter().rev() {
             places.entry(&proposal.identity).or_default().push(proposal.first_seen);
         }
-        for proposal in &mut self.proposals {
+        for proposal in self.proposals.iter_mut().map(Arc::make_mut) {
             proposal.first_seen = places.get_mut(&proposal.identity).and_then(Vec::pop).unwrap_or(proposal.first_seen);
         }
         *earlier = self;

@@ -6,7 +6,7 @@ use similar::{DiffOp, TextDiff};
 
 use super::{Builder, Edit, FORMAT_VERSION, Finding, FixLevel, Location, Region, RuleId};
 use crate::analysis::{self, Party};
-use crate::fix::{Context, Fix, Mask, Outcome, Patch, Proposal, Safety, propose, sensitive_literals};
+use crate::fix::{Context, Fix, Mask, Outcome, Patch, Patcher, Proposal, Safety, propose, sensitive_literals};
 use crate::model::Model;
 use crate::source::Span;
 
@@ -42,6 +42,18 @@ pub struct FileDiff {
     pub diff: String,
 }
 
+/// What it takes to show the edits of one report.
+pub struct Preview {
+    mask: Mask,
+    patcher: Patcher,
+}
+
+impl Preview {
+    fn new(sensitive_literals: &[String]) -> Preview {
+        Preview { mask: Mask::new(sensitive_literals), patcher: Patcher::default() }
+    }
+}
+
 impl FixLevel {
     fn of(fix: &Fix) -> FixLevel {
         match fix.safety {
@@ -54,20 +66,26 @@ impl FixLevel {
 
 impl Builder<'_> {
     pub fn fixes(&self, outcome: &Outcome, written: bool) -> FixReport {
-        let mask = Mask::new(&outcome.sensitive_literals);
-        let applied = outcome.applied.iter().map(|proposal| self.entry(proposal, true, written, &mask));
-        let left = outcome.left.iter().map(|proposal| self.entry(proposal, false, written, &mask));
+        let preview = Preview::new(&outcome.sensitive_literals);
+        let applied = outcome.applied.iter().map(|proposal| self.entry(proposal, true, written, &preview));
+        let left = outcome.left.iter().map(|proposal| self.entry(proposal, false, written, &preview));
         let whole = outcome.files.values();
         let whole =
             whole.map(|(file, text)| Patch { file: file.clone(), range: 0..file.text.len(), text: text.clone() });
-        let files = self.diffs(&whole.collect::<Vec<_>>(), &mask);
+        let files = self.diffs(&whole.collect::<Vec<_>>(), &preview.mask);
         FixReport { format_version: FORMAT_VERSION, written, fixes: applied.chain(left).collect(), files }
     }
 
-    fn entry(&self, proposal: &Proposal, applied: bool, written: bool, mask: &Mask) -> FixEntry {
+    fn entry(
+        &self,
+        proposal: &Proposal,
+        applied: bool,
+        written: bool,
+        Preview { mask, patcher }: &Preview,
+    ) -> FixEntry {
         let Proposal { finding, fix, first_seen, .. } = proposal;
         let text = |text: &String| self.text(&mask.apply(text));
-        let by_hand = fix.is_manual().then(|| fix.patches()).flatten().unwrap_or_default();
+        let by_hand = fix.is_manual().then(|| patcher.patches(fix)).flatten().unwrap_or_default();
         let location = finding.parties.first().map(|party| {
             // What is left to do is shown in the file as it is now.
             let span = if written && !applied { party.span } else { *first_seen };
@@ -103,29 +121,29 @@ impl Builder<'_> {
         patches.chunk_by(|one, next| one.file.id == next.file.id).filter_map(of_file).collect()
     }
 
-    /// What the edits of a config's findings must not spell out.
-    pub fn mask(&self, model: &Model) -> Mask {
-        Mask::new(&sensitive_literals(model, self.sources))
+    pub fn preview(&self, model: &Model) -> Preview {
+        Preview::new(&sensitive_literals(model, self.sources))
     }
 
-    /// Without a config to edit, the fix is manual. The edits take some parsing, so they are made only given a mask.
+    /// Without a config to edit, the fix is manual. The edits take some parsing, so they are made only for a preview.
     pub fn finding_with_fix(
         &self,
         model: &Model,
         cx: Option<Context>,
         finding: &analysis::Finding,
-        edits: Option<&Mask>,
+        preview: Option<&Preview>,
     ) -> Finding {
         let mut reported = self.finding(model, finding);
         if let Some(fix) = cx.and_then(|cx| propose(cx, finding)) {
             reported.fix = FixLevel::of(&fix);
-            reported.edits = edits.filter(|_| !fix.is_manual()).map(|mask| self.edits(&fix, mask)).unwrap_or_default();
+            reported.edits = preview.filter(|_| !fix.is_manual()).map(|it| self.edits(&fix, it)).unwrap_or_default();
         }
         reported
     }
 
-    fn edits(&self, fix: &Fix, mask: &Mask) -> Vec<Edit> {
-        let edits: Vec<Edit> = fix.patches().iter().flatten().flat_map(|patch| self.changed_lines(patch)).collect();
+    fn edits(&self, fix: &Fix, Preview { mask, patcher }: &Preview) -> Vec<Edit> {
+        let edits: Vec<Edit> =
+            patcher.patches(fix).iter().flatten().flat_map(|patch| self.changed_lines(patch)).collect();
         // A masked edit would write the mask into the config.
         if edits.iter().all(|edit| self.text(&mask.apply(&edit.text)) == edit.text) { edits } else { Vec::new() }
     }

@@ -152,7 +152,6 @@ impl Files for Memory {
 }
 
 /// Unwritten edits over other files. An edit shows through every path that leads to its file.
-#[derive(Clone)]
 pub struct Overlay<'a> {
     base: &'a dyn Files,
     edits: Memory,

@@ -10,11 +10,19 @@ use serde_json::Value;
 use crate::support::folder_with;
 
 /// Most of the address space goes to the workers' stacks. The time allows for a build without optimisation.
-const CAPPED: &str = "ulimit -v 2500000; ulimit -t 120; exec \"$0\" check --format json";
+const CAPPED: &str = "ulimit -v 2500000; ulimit -t 120; exec \"$0\" \"$@\"";
 
 fn check_in(folder: &Path) -> Value {
+    capped(folder, &["check", "--format", "json"])
+}
+
+pub fn capped(folder: &Path, args: &[&str]) -> Value {
     let mut command = Command::new("sh");
-    command.args(["-c", CAPPED, env!("CARGO_BIN_EXE_whyplan")]).current_dir(folder).env("RAYON_NUM_THREADS", "2");
+    command
+        .args(["-c", CAPPED, env!("CARGO_BIN_EXE_whyplan")])
+        .args(args)
+        .current_dir(folder)
+        .env("RAYON_NUM_THREADS", "2");
     let output = command.output().unwrap();
     assert!(
         matches!(output.status.code(), Some(0 | 2)),

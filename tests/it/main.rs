@@ -7,6 +7,8 @@ mod check;
 mod docs;
 mod explain;
 mod fix;
+#[cfg(unix)]
+mod fix_limits;
 mod gates;
 mod input;
 #[cfg(unix)]

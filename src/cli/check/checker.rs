@@ -12,7 +12,7 @@ use crate::analysis::{self, Analysis, Party, RuleId, Severity, two_owners};
 use crate::cli::Error;
 use crate::cli::silence::{Comments, Settings};
 use crate::config::{Evaluated, Inputs, Loader, Role, Target, shown};
-use crate::fix::Context;
+use crate::fix::{Context, Mentions};
 use crate::model::{ConfigInfo, Model};
 use crate::report::{Builder, Checked, Finding, Report};
 use crate::source::{FileId, Files, Sources, Span};
@@ -87,7 +87,7 @@ impl Checker<'_> {
     fn check_one(&self, loader: &Loader, target: &Target, settings: &Settings) -> Result<Outcome, Error> {
         let mut evaluated = loader.evaluate(&target.dir, self.inputs, target.role, None)?;
         let mut comments = Comments::of(&evaluated);
-        let analysis = Analysis::new(&evaluated.model);
+        let (analysis, mentions) = (Analysis::new(&evaluated.model), Mentions::default());
         let findings = syntax_errors(&evaluated).into_iter().chain(analysis.findings()).collect();
         let mut gaps = std::mem::take(&mut comments.mistakes);
         gaps.extend(evaluated.model.gaps.iter().skip(evaluated.tree.uninstalled.len()).cloned());
@@ -111,7 +111,7 @@ impl Checker<'_> {
             ..self.with_findings(
                 outcome,
                 &evaluated.model,
-                Some(Context::new(&analysis, &evaluated.tree)),
+                Some(Context::new(&analysis, &evaluated.tree, &mentions)),
                 findings,
                 &[settings],
             )
@@ -145,7 +145,7 @@ impl Checker<'_> {
             outcome.secrets.iter().for_each(|secret| secrets.add(secret));
         }
         let builder = self.builder(&secrets);
-        let mask = (self.wants_edits && !findings.is_empty()).then(|| builder.mask(model));
+        let preview = (self.wants_edits && !findings.is_empty()).then(|| builder.preview(model));
         findings.sort_by_key(|finding| std::cmp::Reverse(finding.severity));
         let (mut positions, mut real_paths) = (FxHashMap::default(), FxHashMap::default());
         for finding in findings {
@@ -158,9 +158,9 @@ impl Checker<'_> {
             }
             let position = *positions.entry(identity.clone()).or_insert(outcome.findings.len());
             match outcome.findings.get_mut(position) {
-                None => {
-                    outcome.findings.push((identity, builder.finding_with_fix(model, fixes, &finding, mask.as_ref())))
-                }
+                None => outcome
+                    .findings
+                    .push((identity, builder.finding_with_fix(model, fixes, &finding, preview.as_ref()))),
                 Some((_, first)) => {
                     let room = MAX_LOCATIONS.saturating_sub(first.locations.len());
                     for location in finding.parties.iter().take(room).map(|party| builder.location(model, party)) {

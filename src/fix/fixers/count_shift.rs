@@ -124,7 +124,7 @@ fn origins<'a>(group: &[Site<'a>]) -> Option<Origins<'a>> {
 
 /// Gives a reference the value that it had, which was a list. Returns its span if no `count.index` is left in it.
 fn update_reference(fix: &mut Fix, list: &Listed, group: &[Site], found: Use) -> Option<Span> {
-    let Use { site, expr, head, steps } = found;
+    let Use { site, expr, head, steps, .. } = found;
     let (name, is_converted) = (site.text(head), group.iter().any(|member| member.block.span == site.block.span));
     let is_in = |value: Option<&Expr>| value.is_some_and(|value| value.span.contains(expr.span));
     let is_trigger =

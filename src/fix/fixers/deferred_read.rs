@@ -46,9 +46,10 @@ fn route_through_locals(cx: Context, data: NodeId) -> Option<Fix> {
     resources.dedup();
 
     let (mut definitions, mut routed) = (String::new(), false);
+    let mut uses = site.all_uses_in_block();
     for resource in resources.into_iter().filter_map(|resource| cx.site(resource)) {
         let mut locals = locals_beside(resource);
-        for found in site.uses_in_block(&resource.name()) {
+        for found in uses.remove(&resource.name()).unwrap_or_default() {
             if !weigh(&mut fix, resource, found) {
                 return Some(stale(site, resource));
             }
@@ -76,11 +77,15 @@ fn route_through_locals(cx: Context, data: NodeId) -> Option<Fix> {
     routed.then_some(fix)
 }
 
-/// The source and name of each local in the `locals` blocks that refer to the resource.
+/// The source and name of each local that is just a reference to the resource.
 fn locals_beside(site: Site<'_>) -> Vec<(&str, String)> {
-    let blocks = site.module.blocks_using(&site.name()).filter(|block| block.kind.text == "locals");
-    let locals = blocks.flat_map(|block| &block.body.attributes);
-    locals.map(|local| (site.text(local.value.span), local.name.text.to_string())).collect()
+    let local = |found: Use| {
+        let locals = &found.site.block.body.attributes;
+        let local = locals.get(locals.partition_point(|local| local.span.end <= found.head.start))?;
+        Some((site.text(local.value.span), local.name.text.to_string()))
+    };
+    let uses = site.uses(&site.name()).into_iter();
+    uses.filter(|found| found.site.block.kind.text == "locals" && found.parent.is_none()).filter_map(local).collect()
 }
 
 /// Notes the risk of trusting the planned value of what is read. False if that value is known to be wrong at times.

@@ -30,16 +30,14 @@ pub fn each_uses(site: Site, name: &str) -> impl Iterator<Item = Span> {
 pub fn keys_are_read_elsewhere(site: Site) -> bool {
     site.uses(&site.name()).into_iter().filter(|found| found.site.block.kind.text != "moved").any(|found| {
         let span = found.expr.span;
-        let mut is_blind = found.site.value("depends_on").is_some_and(|list| list.span.contains(span));
-        found.site.block.body.walk(&mut |around| {
-            is_blind |= match &around.kind {
+        let is_blind = found.only_orders()
+            || found.parent.is_some_and(|around| match &around.kind {
                 ExprKind::For(it) => it.key_name.is_none() && it.collection.span == span,
                 ExprKind::Call(call) if matches!(call.name.text.as_str(), "values" | "length") => {
                     call.arguments.first().is_some_and(|first| first.span == span)
                 }
                 _ => false,
-            };
-        });
+            });
         !is_blind || !found.steps.is_empty()
     })
 }

@@ -184,7 +184,7 @@ impl<'a> Listed<'a> {
 }
 
 /// The elements of a list that is written out, or that the plan gives for a variable of the root module.
-fn strings(site: Site, list: &Expr, depth: usize) -> Option<Vec<Text>> {
+fn strings<'a>(site: Site<'a>, list: &'a Expr, depth: usize) -> Option<Vec<Text>> {
     if let ExprKind::Tuple(items) = &list.unwrapped().kind {
         return items.iter().map(|item| item.as_str().map(Text::from)).collect();
     }

@@ -10,10 +10,10 @@ use crate::syntax::Expr;
 use crate::value::{Key, Value};
 
 /// One block that names another, with each instance and its parent.
-struct Link<'a> {
+struct Link<'a, 'f> {
     child: Site<'a>,
     parent: Site<'a>,
-    handle: &'a str,
+    handle: &'f str,
     pairs: Vec<(&'a Instance, &'a Instance)>,
 }
 
@@ -54,7 +54,7 @@ pub fn fix(cx: Context, finding: &Finding) -> Option<Fix> {
     Some(fix)
 }
 
-impl<'a> Link<'a> {
+impl<'a> Link<'a, '_> {
     fn replace_string(&self, fix: &mut Fix, argument: &str) -> Option<()> {
         let (bodies, name) = bodies_at(&self.child.block.body, argument);
         let mut home = self.child;
@@ -129,9 +129,8 @@ impl<'a> Link<'a> {
             return None;
         }
         for found in data.uses(&data.name()) {
-            let is_ordering = found.site.value("depends_on").is_some_and(|list| list.span.contains(found.head));
             match found.steps.iter().find_map(|step| step.as_attribute()) {
-                _ if is_ordering => {}
+                _ if found.only_orders() => {}
                 Some(name) if name == self.handle || ["id", "arn"].contains(&name) => {}
                 // Anything else may exist only on the lookup, or be read from it because it is changed outside.
                 Some(name) if catalog::attribute_kind(kind, name) == Some(AttributeKind::Computed) => {

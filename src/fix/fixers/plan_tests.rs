@@ -213,8 +213,11 @@ fn another_kind_of_count_gets_state_commands() {
     let evaluated = crate::config::testing::evaluate(&[("main.tf", config)], &Default::default(), Some(&plan)).0;
     let model = plan.with_config(evaluated.model);
     let analysis = crate::analysis::Analysis::new(&model);
-    let fix =
-        crate::fix::propose(crate::fix::Context::new(&analysis, &evaluated.tree), &analysis.findings()[0]).unwrap();
+    let fix = crate::fix::propose(
+        crate::fix::Context::new(&analysis, &evaluated.tree, &Default::default()),
+        &analysis.findings()[0],
+    )
+    .unwrap();
     insta::assert_snapshot!(fix.steps.join("\n"), @r#"
     terraform state mv 'aws_sqs_queue.q[1]' 'aws_sqs_queue.q_dropped[1]'
     terraform state mv 'aws_sqs_queue.q[2]' 'aws_sqs_queue.q_moving[2]'

@@ -123,7 +123,7 @@ impl Rewrite {
             return self.parts(home, value);
         }
         let map = merged(self.parts(home, value)?);
-        self.fix.replace(home, value.span, map);
+        self.fix.swap(home, value.span, map);
         if declared.local.is_none() {
             self.retype(declared)?;
         }

@@ -90,11 +90,9 @@ pub fn from_resource(dispute: &Dispute) -> Option<Fix> {
 pub fn redirect_uses(fix: &mut Fix, site: Site, successors: &[String]) {
     let old = site.name();
     for found in site.uses(&old).into_iter().filter(|found| found.site.block.span != site.block.span) {
-        let waits =
-            found.site.value("depends_on").filter(|list| list.span.range().contains(&found.expr.span.range().start));
         let is_cycle = successors.contains(&found.site.name());
-        if waits.is_some() && !successors.is_empty() && !is_cycle {
-            fix.replace(found.site, found.expr.span, successors.join(", "));
+        if found.only_orders() && !successors.is_empty() && !is_cycle {
+            fix.swap(found.site, found.expr.span, successors.join(", "));
         } else {
             fix.refuse(format!(
                 "`{}` refers to `{old}`, so that reference needs a new source first.",

@@ -83,7 +83,7 @@ fn is_paired(dispute: &Dispute, kept: &Writer, writers: &[Writer]) -> bool {
 }
 
 /// The merged document and the commands, where every policy is known.
-fn by_hand(summary: String, kept: &Writer, writers: &[Writer]) -> Option<Fix> {
+fn by_hand<'a>(summary: String, kept: &Writer<'a>, writers: &[Writer<'a>]) -> Option<Fix> {
     let document =
         |writer: &Writer| writer.claim.members.all().first()?.values().next().cloned().filter(Value::is_known);
     let documents: Option<Vec<Value>> = std::iter::once(kept).chain(writers).map(document).collect();
