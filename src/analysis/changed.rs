@@ -198,15 +198,25 @@ pub fn same_but_for_blanks(a: &Value, b: &Value, zeros: bool) -> bool {
 
 /// The strings and numbers in a value, those inside a string of JSON included. A secret is its marker.
 pub fn leaves(value: &Value) -> Vec<Text> {
-    fn collect(value: &Value, decodes: bool, leaves: &mut Vec<Text>) {
+    first_leaves(value, usize::MAX)
+}
+
+/// Stops looking once it has so many.
+pub fn first_leaves(value: &Value, most: usize) -> Vec<Text> {
+    fn collect(value: &Value, decodes: bool, most: usize, leaves: &mut Vec<Text>) {
         match (value, value.as_str().filter(|_| decodes).and_then(|_| value.embedded_json())) {
-            (_, Some(inner)) => collect(&inner, false, leaves),
+            (_, Some(inner)) => collect(&inner, false, most, leaves),
             (Value::Secret(secret), _) => leaves.extend(secret.marker()),
             _ => leaves.extend(value.to_text()),
         }
-        value.children().for_each(|child| collect(child, decodes, leaves));
+        for child in value.children() {
+            if leaves.len() >= most {
+                break;
+            }
+            collect(child, decodes, most, leaves);
+        }
     }
     let mut leaves = Vec::new();
-    collect(value, true, &mut leaves);
+    collect(value, true, most, &mut leaves);
     leaves
 }

@@ -61,6 +61,12 @@ impl<'a> Analysis<'a> {
         rules::RULES.iter().flat_map(|rule| rule(self)).collect()
     }
 
+    /// The limits that the facts worked out so far ran into.
+    pub fn gaps(&self) -> impl Iterator<Item = String> {
+        let claims = self.facts.ownership.get().and_then(ownership::Ownership::gap);
+        claims.into_iter().chain(self.facts.schedule.get().and_then(|_| self.order().gap())).map(str::to_owned)
+    }
+
     pub fn is_destroy_plan(&self) -> bool {
         *self.facts.is_destroy_plan.get_or_init(|| causes::is_destroy_plan(self.model))
     }

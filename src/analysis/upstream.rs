@@ -213,13 +213,10 @@ impl<'a> Analysis<'a> {
             from.action() != Action::NoOp
                 && (value.has_unknown() || (matches!(value, Value::Secret(_)) && from.action() != Action::Update))
         };
-        let trail_to = |source: &Source| {
-            let block = model.node_id(source.instance);
-            trails
-                .iter()
-                .find(|trail| matches!(trail.origin, Origin::Block(reference) if Some(reference.target) == block))
-        };
-        let with_trail = |source: Source| match trail_to(&source) {
+        let block_of = |trail: &Trail| if let Origin::Block(to) = trail.origin { Some(to.target) } else { None };
+        let nearest: FxHashMap<_, _> =
+            trails.iter().rev().filter_map(|trail| Some((block_of(trail)?, trail))).collect();
+        let with_trail = |source: Source| match model.node_id(source.instance).and_then(|block| nearest.get(&block)) {
             Some(trail) => Source { via: trail.via.clone(), inferred: false, ..source },
             None => source,
         };
@@ -232,11 +229,9 @@ impl<'a> Analysis<'a> {
         let (matched, inferred): (Vec<_>, Vec<_>) =
             self.sources_by_old_value(id, argument).into_iter().map(with_trail).partition(|source| !source.inferred);
         let referred = self.sources(id, trails).into_iter().filter(is_unknown);
-        let mut found: Vec<Source> = referred
-            .filter(|source| {
-                matched.iter().all(|known| model.node_id(known.instance) != model.node_id(source.instance))
-            })
-            .collect();
+        let known: FxHashSet<_> = matched.iter().map(|known| model.node_id(known.instance)).collect();
+        let mut found: Vec<Source> =
+            referred.filter(|source| !known.contains(&model.node_id(source.instance))).collect();
         found.splice(..0, matched);
         let is_lost = trails.iter().any(|trail| matches!(trail.origin, Origin::Unseen(_)))
             || model.node(id).is_none_or(|node| node.argument(argument).is_none());

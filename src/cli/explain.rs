@@ -129,5 +129,7 @@ fn report(builder: Builder, plan: &Configured, previous: &[Model], wants_edits: 
     let preview = wants_edits.then(|| builder.preview(model));
     let findings =
         findings.iter().map(|finding| builder.finding_with_fix(model, fixes, finding, preview.as_ref())).collect();
-    Ok(Report { plan: builder.plan(&analysis, previous), ..builder.report(findings, &gaps) })
+    let plan = builder.plan(&analysis, previous);
+    gaps.extend(analysis.gaps());
+    Ok(Report { plan, ..builder.report(findings, &gaps) })
 }

@@ -41,6 +41,9 @@ pub fn run(args: &OrderArgs) -> Result<Status, Error> {
     }
     let analysis = Analysis::new(model);
     let order = analysis.order();
+    if let Some(gap) = order.gap() {
+        return Err(Error::Message(gap.into()));
+    }
     if order.destroyed().nth(1).is_some() && !order.destroyed().any(|id| order.knows(id)) {
         return Err(Error::Message(
             "this plan does not show what its resources depend on. Save it with `terraform plan -out=tfplan` and run \

@@ -104,7 +104,8 @@ impl Loader<'_> {
         let others = unread.chain(&given.gaps).chain(&tree.gaps).chain(&outcome.gaps);
         model.gaps.extend(others.filter(|gap| seen.insert(*gap)).cloned());
         let mut evaluated = Evaluated { model, secrets: outcome.secrets, tree, variable_files: given.files };
-        info.files = evaluated.files().map(|file| std::sync::Arc::clone(&file.source)).collect();
+        info.files =
+            evaluated.files().enumerate().map(|(place, it)| (it.source.id, (place, it.source.clone()))).collect();
         evaluated.model.config = Some(info);
         Ok(evaluated)
     }

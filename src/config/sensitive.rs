@@ -82,7 +82,7 @@ pub(super) fn mark_spans(tree: &Tree, given: &Given, graph: &Graph, info: &mut C
             if spans.is_empty() {
                 continue;
             }
-            info.sensitive_spans.extend(&spans);
+            info.sensitive_spans.extend(spans.iter().copied());
             let is_inside = |span: Span| spans.iter().any(|secret: &Span| secret.contains(span));
             for argument in &graph[id].arguments {
                 let references = argument.references.iter().filter(|reference| reference.span.is_some_and(is_inside));

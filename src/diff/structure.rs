@@ -13,7 +13,7 @@ const MAX_LAYERS: u8 = 4;
 #[derive(Clone)]
 pub struct Place<'a> {
     pub secrets: &'a Secrets,
-    /// What is left of each path that forces a replacement.
+    /// What is left of each path that forces a replacement, sorted.
     forcing: Vec<&'a [Step]>,
     /// How many encodings were undone to get here. Inside a document, null and empty are what the author wrote.
     layers: u8,
@@ -25,27 +25,31 @@ pub struct Place<'a> {
 impl<'a> Place<'a> {
     pub fn of(subject: &Subject<'a>, secrets: &'a Secrets) -> Place<'a> {
         let own = subject.replace_paths.iter().filter(|path| path.attribute() == Some(subject.attribute));
-        let forcing = own.filter_map(|path| path.0.get(1..)).collect();
+        let mut forcing: Vec<_> = own.filter_map(|path| path.0.get(1..)).collect();
+        forcing.sort_unstable();
         Place { secrets, forcing, layers: 0, in_list: false, is_set: spelling::is_set(subject) }
     }
 
-    fn inside(&self, in_list: bool, is_here: impl Fn(&Step) -> bool) -> Place<'a> {
-        let steps = self.forcing.iter().filter_map(|path| path.split_first());
-        let forcing = steps.filter(|(step, _)| is_here(step)).map(|(_, rest)| rest).collect();
+    fn inside(&self, in_list: bool, step: impl FnOnce() -> Option<Step>) -> Place<'a> {
+        let mut forcing = Vec::new();
+        if let Some(step) = (!self.forcing.is_empty()).then(step).flatten() {
+            let later = self.forcing.iter().skip(self.forcing.partition_point(|path| path.first() < Some(&step)));
+            forcing.extend(later.map_while(|path| path.strip_prefix(std::slice::from_ref(&step))));
+        }
         Place { forcing, in_list, is_set: false, ..*self }
     }
 
     pub fn member(&self, key: &str) -> Place<'a> {
-        self.inside(false, |step| matches!(step, Step::Name(name) if name == key))
+        self.inside(false, || Some(Step::Name(key.into())))
     }
 
     pub fn element(&self, index: usize) -> Place<'a> {
-        self.inside(true, |step| *step == Step::Index(index))
+        self.inside(true, || Some(Step::Index(index)))
     }
 
     /// The place inside a string, unless strings are nested too deep.
     pub fn decoded(&self) -> Option<Place<'a>> {
-        (self.layers < MAX_LAYERS).then(|| Place { layers: self.layers + 1, ..self.inside(false, |_| false) })
+        (self.layers < MAX_LAYERS).then(|| Place { layers: self.layers + 1, ..self.inside(false, || None) })
     }
 
     pub fn in_document(&self) -> bool {
@@ -57,7 +61,7 @@ impl<'a> Place<'a> {
     }
 
     fn forces(&self) -> bool {
-        self.forcing.iter().any(|path| path.is_empty())
+        self.forcing.first().is_some_and(|path| path.is_empty())
     }
 
     fn marked(&self, mut node: Node) -> Node {

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::intent::{Edit, Fix};
 use super::patch::surroundings;
 use super::site::Site;
-use super::splice::{Splice, line_start};
+use super::splice::Splice;
 use super::version::Feature;
 use crate::source::Span;
 use crate::syntax::{Block, Body, Expr, ExprKind, is_identifier};
@@ -122,8 +122,7 @@ impl Fix {
     /// Adds top-level blocks above the site's block and the comment that introduces it.
     pub fn add_before(&mut self, site: Site, blocks: &str) {
         let span = site.block.span;
-        let text = site.file(span).map_or("", |file| &file.text);
-        let mut at = line_start(text, span.range().start);
+        let mut at = span.range().start - around(site, span).0.len();
         let comments = site.module.file(span.file).map_or(&[][..], |file| &file.comments);
         for comment in comments.iter().take(comments.partition_point(|comment| comment.start <= span.start)).rev() {
             let (before, after) = around(site, *comment);
@@ -223,9 +222,10 @@ impl Fix {
 
 /// What shares a line with the span: before it, and after it with the line end.
 fn around<'a>(site: Site<'a>, span: Span) -> (&'a str, &'a str) {
-    let (text, range) = (site.file(span).map_or("", |file| &file.text), span.range());
-    let before = text.get(line_start(text, range.start)..range.start).unwrap_or_default();
-    (before, text.get(range.end..).and_then(|rest| rest.split_inclusive('\n').next()).unwrap_or_default())
+    let Some(file) = site.file(span) else { return ("", "") };
+    let part = |range: Range<usize>| file.text.get(range).unwrap_or_default();
+    let Range { start, end } = span.range();
+    (part(file.line_around(span.start).start..start), part(end..file.line_around(span.end).end))
 }
 
 /// A block in the one-line form, whose one argument may still run over several lines.

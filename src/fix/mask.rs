@@ -14,7 +14,7 @@ const MIN_DIGITS: usize = 4;
 /// The source of each string and number within the config's sensitive expressions.
 pub fn sensitive_literals(model: &Model, sources: &Sources) -> Vec<String> {
     let mut literals = Vec::new();
-    for &span in model.config.iter().flat_map(|config| &config.sensitive_spans) {
+    for span in model.config.iter().flat_map(|config| config.sensitive_spans.iter()) {
         let Some(file) = sources.get(span.file) else { continue };
         let alone = Sources::default().add(file.path.clone(), format!("{}\n", file.slice(span)));
         let Ok(expr) = syntax::parse_expression(&alone) else {

@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::intent::{Fix, by_file};
-use super::splice::{self, line_start};
+use super::splice;
 use crate::config::ParsedFile;
 use crate::source::SourceFile;
 
@@ -32,14 +32,10 @@ impl Patch {
 
 /// The lines of the top-level blocks on both sides of an edit, and of one more each way, which the layout looks at.
 pub(super) fn surroundings(file: &ParsedFile, blocks_before: usize) -> Option<Range<usize>> {
-    let text = &file.source.text;
-    let block = |index: Option<usize>| file.blocks.get(index?);
-    let start = block(blocks_before.checked_sub(2)).map(|first| line_start(text, first.span.range().start));
-    let end = block(Some(blocks_before + 1)).and_then(|last| {
-        let end = last.span.range().end;
-        Some(end + text.get(end..)?.find('\n')? + 1)
-    });
-    file.errors.is_empty().then(|| start.unwrap_or(0)..end.unwrap_or(text.len()))
+    let (source, block) = (&file.source, |index: Option<usize>| file.blocks.get(index?));
+    let start = block(blocks_before.checked_sub(2)).map_or(0, |first| source.line_around(first.span.start).start);
+    let end = block(Some(blocks_before + 1)).map_or(source.text.len(), |last| source.line_around(last.span.end).end);
+    file.errors.is_empty().then_some(start..end)
 }
 
 /// Makes the patches of one report.

@@ -39,7 +39,7 @@ pub fn apply<'a>(
     Some(spliced.tidy(&Layout::of(&result)?, &file.text, &old_layout))
 }
 
-pub fn line_start(text: &str, at: usize) -> usize {
+fn line_start(text: &str, at: usize) -> usize {
     text.get(..at).and_then(|before| before.rfind('\n')).map_or(0, |end| end + 1)
 }
 

@@ -1,12 +1,13 @@
 //! What a configuration says as a whole.
 
+use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::NodeId;
-use crate::source::{SourceFile, Span, normalize};
+use crate::source::{FileId, SourceFile, Span, Spans, normalize};
 use crate::value::{Text, Value};
 
 #[derive(Debug, Default)]
@@ -20,7 +21,7 @@ pub struct ConfigInfo {
     pub moved: Vec<Moved>,
     pub removed: Vec<Removed>,
     /// Expressions whose source is never shown, because their value is sensitive.
-    pub sensitive_spans: Vec<Span>,
+    pub sensitive_spans: Spans,
     pub imports: Vec<Import>,
     /// The root module's provider blocks.
     pub providers: Vec<Provider>,
@@ -28,7 +29,8 @@ pub struct ConfigInfo {
     pub missing_keys: Vec<MissingKey>,
     /// References with a literal instance key that stand in `try`, in `can` or behind a condition.
     pub protected_indexes: FxHashSet<Span>,
-    pub files: Vec<Arc<SourceFile>>,
+    /// Each with its place in the order of loading.
+    pub files: FxHashMap<FileId, (usize, Arc<SourceFile>)>,
 }
 
 impl ConfigInfo {
@@ -37,15 +39,14 @@ impl ConfigInfo {
         let (written, exact) = (Path::new(path), normalize(&self.root.join(path)));
         let shared_names =
             |file: &SourceFile| file.path.iter().rev().zip(written.iter().rev()).take_while(|(a, b)| a == b).count();
-        let alike = self.files.iter().rev().filter(|file| shared_names(file) > 0);
-        alike.max_by_key(|file| (file.path == exact, shared_names(file)))?.line_span(line)
+        let alike = self.files.values().filter(|(_, file)| shared_names(file) > 0);
+        alike.max_by_key(|(place, file)| (file.path == exact, shared_names(file), Reverse(place)))?.1.line_span(line)
     }
 
     /// The source at a place, unless any of it is sensitive.
     pub fn text(&self, span: Span) -> Option<&str> {
-        let hides = |hidden: &Span| hidden.file == span.file && hidden.start < span.end && span.start < hidden.end;
-        let file = self.files.iter().find(|file| file.id == span.file)?;
-        (!self.sensitive_spans.iter().any(hides)).then(|| file.slice(span))
+        let (_, file) = self.files.get(&span.file)?;
+        self.sensitive_spans.overlapping(span).is_empty().then(|| file.slice(span))
     }
 }
 

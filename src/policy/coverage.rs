@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::among::among;
 use super::normal::{Item, Policy};
-use super::permission::{ACTION, Permission, Proof, Range, Rule, Side, as_pattern, item_covers, listed};
+use super::permission::{ACTION, MAX_PAIRED, Permission, Proof, Range, Rule, Side, as_pattern, item_covers, listed};
 use super::wildcard;
 use crate::catalog::actions;
 
@@ -124,6 +124,7 @@ fn by_exceptions(permission: &Permission, rules: &[&Rule]) -> Option<Vec<Permiss
         let cuts: Vec<_> = side.except.iter().filter(|except| Side::cuts(except, range, false) != Proof::No).collect();
         let is_inside = |cut: &&Item| **cut != range.pattern && item_covers(&range.pattern, cut, false) == Proof::Yes;
         let applies = !cuts.is_empty()
+            && range.except.len() <= MAX_PAIRED
             && cuts.iter().all(is_inside)
             && side.includes(range, false).min(rule.covers(permission, Some(axis))) == Proof::Yes;
         applies.then(|| cuts.into_iter().filter_map(|cut| permission.narrowed(axis, cut)).collect())

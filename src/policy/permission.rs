@@ -97,8 +97,10 @@ impl Conditions {
             };
             let test = if let Element::Condition { test, .. } = element { test.as_str() } else { "" };
             let (wide, narrow) = if test.contains("Not") { (given, wanted) } else { (wanted, given) };
+            let narrow_count = narrow.len();
             let within = |narrow: &Item| match wide.contains(narrow) {
                 true => item_covers(narrow, narrow, hidden_is_same),
+                false if wide.len().min(narrow_count) > MAX_PAIRED => Proof::Maybe,
                 false => Proof::any(wide.iter().map(|wide| value_covers(test, wide, narrow))),
             };
             Proof::all(narrow.iter().map(within))
@@ -119,6 +121,8 @@ impl fmt::Display for Conditions {
 /// Stands for a name that a text plan leaves out.
 pub const HIDDEN: &str = "(hidden in the text)";
 const MAX_UNINDEXED: usize = 16;
+/// Two longer lists are not held against each other entry by entry. Real ones are far shorter.
+pub(super) const MAX_PAIRED: usize = 2048;
 
 /// The positions in a permission's ranges.
 pub(super) const ACTION: usize = 0;
@@ -195,7 +199,10 @@ impl Side {
 
     /// Whether an exception takes something out of the range.
     pub fn cuts(except: &Item, range: &Range, hidden_is_same: bool) -> Proof {
-        let outside = Proof::any(range.except.iter().map(|own| item_covers(own, except, hidden_is_same)));
+        let outside = match range.except.len() {
+            ..=MAX_PAIRED => Proof::any(range.except.iter().map(|own| item_covers(own, except, hidden_is_same))),
+            _ => Proof::Maybe,
+        };
         items_overlap(except, &range.pattern).min(!outside)
     }
 

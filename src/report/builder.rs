@@ -11,6 +11,8 @@ use crate::value::{Map, Secrets, Value};
 
 /// A longer line of source is cut, since it is generated or holds data.
 const MAX_SOURCE_CHARS: usize = 240;
+/// A line of more bytes is not shown at all, since it would be searched for secrets again for each finding on it.
+const MAX_SOURCE_BYTES: usize = 16 << 10;
 const MASK: &str = Secrets::PLACEHOLDER;
 
 #[derive(Clone, Copy)]
@@ -51,8 +53,9 @@ impl Builder<'_> {
             return location;
         };
         let line = file.line_of(span.start);
-        let sensitive = model.config.as_ref().map_or(&[][..], |config| &config.sensitive_spans);
-        let source = file.line_span(line).map(|line| shorten(self.text(masked(&file, line, sensitive).trim())));
+        let sensitive = |line| model.config.as_ref().map_or(&[][..], |config| config.sensitive_spans.overlapping(line));
+        let shown = file.line_span(line).filter(|line| line.range().len() <= MAX_SOURCE_BYTES);
+        let source = shown.map(|line| shorten(self.text(masked(&file, line, sensitive(line)).trim())));
         Location {
             file: Some(self.path(&file.path)),
             line: Some(line),
@@ -107,11 +110,7 @@ impl Builder<'_> {
 
 impl Region {
     pub fn of(file: &SourceFile, span: Span) -> Region {
-        let position = |offset: u32| {
-            let line = file.line_of(offset);
-            let before = file.line_span(line).map_or("", |whole| file.slice(Span { end: offset, ..whole }));
-            (line, before.chars().count() as u32 + 1)
-        };
+        let position = |offset: u32| (file.line_of(offset), file.column_of(offset));
         let ((line, column), (end_line, end_column)) = (position(span.start), position(span.end));
         Region { line, column, end_line, end_column }
     }
@@ -119,25 +118,17 @@ impl Region {
 
 /// The text of a span, with each sensitive expression that reaches into it replaced.
 fn masked(file: &SourceFile, span: Span, sensitive: &[Span]) -> String {
-    let overlaps = |other: &&Span| other.file == span.file && other.start < span.end && span.start < other.end;
-    let mut hidden: Vec<&Span> = sensitive.iter().filter(overlaps).collect();
-    hidden.sort_by_key(|hidden| hidden.start);
     let (mut text, mut start) = (String::new(), span.start);
-    for hidden in hidden {
-        if hidden.start >= start || text.is_empty() {
-            text.push_str(file.slice(Span { start, end: hidden.start.max(start), ..span }));
-            text.push_str(MASK);
-        }
-        start = start.max(hidden.end).min(span.end);
+    for hidden in sensitive {
+        text.extend([file.slice(Span { start, end: hidden.start.max(start), ..span }), MASK]);
+        start = hidden.end.min(span.end);
     }
     text + file.slice(Span { start, ..span })
 }
 
-fn shorten(mut line: String) -> String {
-    if let Some((cut, _)) = line.char_indices().nth(MAX_SOURCE_CHARS) {
-        line.replace_range(cut.., "...");
-    }
-    line
+fn shorten(line: String) -> String {
+    let head = line.char_indices().nth(MAX_SOURCE_CHARS).and_then(|(cut, _)| line.get(..cut));
+    head.map(|head| format!("{head}...")).unwrap_or(line)
 }
 
 #[cfg(test)]
@@ -148,7 +139,10 @@ mod tests {
     fn sensitive_expressions_are_masked_even_across_lines() {
         let file = Sources::default().add("main.tf".into(), "a = \"one\" # b\nc = <<E\ntwo\nE\n".into());
         let span = |start, end| Span { file: file.id, start, end };
-        let line = |number| masked(&file, file.line_span(number).unwrap(), &[span(4, 9), span(5, 8), span(18, 27)]);
+        let mut sensitive = crate::source::Spans::default();
+        sensitive.extend([span(4, 9), span(5, 8), span(18, 27)]);
+        let line =
+            |number| file.line_span(number).map(|line| masked(&file, line, sensitive.overlapping(line))).unwrap();
         assert_eq!([line(1), line(2), line(3)], ["a = (sensitive value) # b", "c = (sensitive value)", MASK]);
     }
 

@@ -6,12 +6,14 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 
 use super::{Builder, FORMAT_VERSION, Finding, Location};
-use crate::analysis::order::{Basis, Edge, Link, Order};
+use crate::analysis::order::{Basis, Chains, Edge, Link, Order};
 use crate::analysis::{Analysis, Party, unordered_destroy};
 use crate::model::{InstanceId, Model};
 
 /// Past this many pairs of instances in all, the largest edges name blocks instead.
 const MAX_PAIRS: usize = 20_000;
+/// Edges between blocks, beyond a few for each destroy.
+const MAX_EDGES: usize = 100_000;
 /// An edge with no more pairs than this is always spelled out.
 const FEW_PAIRS: usize = 16;
 
@@ -90,8 +92,13 @@ impl Builder<'_> {
 
     pub fn order(&self, analysis: &Analysis) -> OrderReport {
         let (model, order) = (analysis.model, analysis.order());
-        let (steps, edges) = (order.steps(), order.edges());
-        let reasons: Vec<Reason> = edges.iter().map(|edge| self.reason(model, order, edge)).collect();
+        let (steps, mut edges, mut gaps) = (order.steps(), order.edges(), model.gaps.clone());
+        if edges.len() > MAX_EDGES + 4 * order.destroyed().count() {
+            gaps.push(format!("the {} edges between the destroyed blocks are too many to list", edges.len()));
+            edges.clear();
+        }
+        let mut chains = Chains::new(&model.graph);
+        let reasons: Vec<Reason> = edges.iter().map(|edge| self.reason(model, &mut chains, edge)).collect();
         let findings = unordered_destroy::check(analysis).iter().map(|found| self.finding(model, found)).collect();
         let block = |id: InstanceId| self.text(model[id].address.block());
         let mut missing: Vec<_> =
@@ -101,7 +108,6 @@ impl Builder<'_> {
 
         let unseen: Vec<InstanceId> = order.destroyed().filter(|&id| !order.knows(id)).collect();
         let is_known = unseen.is_empty() || order.destroyed().nth(1).is_none();
-        let mut gaps = model.gaps.clone();
         if !is_known {
             let addresses = crate::analysis::words::list(unseen.iter().map(|&id| &model[id].address));
             gaps.push(format!("the dependencies of {addresses} are only in the state, which this plan does not show"));
@@ -152,10 +158,11 @@ impl Builder<'_> {
         groups.into_iter().map(group).collect()
     }
 
-    fn reason(&self, model: &Model, order: Order, edge: &Edge) -> Reason {
+    fn reason(&self, model: &Model, chains: &mut Chains, edge: &Edge) -> Reason {
         let (first, then) = (edge.first[0], edge.then[0]);
         let (child, parent) = (model[first].address.block(), model[then].address.block());
-        let links = if edge.basis == Basis::CreateFirst { None } else { order.chain(first, then) }.unwrap_or_default();
+        let nodes = model.node_id(first).zip(model.node_id(then)).filter(|_| edge.basis != Basis::CreateFirst);
+        let links = nodes.and_then(|(from, to)| chains.between(from, to)).unwrap_or_default();
         let via: Vec<&str> = links.iter().skip(1).map(|link| model.graph[link.from].symbol.as_str()).collect();
         let through = if via.is_empty() { String::new() } else { format!(" through `{}`", via.join("`, then `")) };
         let argument = links.first().and_then(|link| link.argument);

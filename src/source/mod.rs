@@ -2,8 +2,10 @@
 
 mod encoding;
 mod files;
+mod spans;
 mod store;
 
 pub use encoding::{Encoding, decode, decode_lossy};
 pub use files::{Disk, Entry, Files, Memory, Overlay, normalize};
+pub use spans::Spans;
 pub use store::{FileId, SourceFile, Sources, Span};

@@ -41,6 +41,7 @@ pub struct SourceFile {
     pub text: String,
     pub encoding: Encoding,
     line_starts: OnceLock<Vec<u32>>,
+    is_ascii: OnceLock<bool>,
 }
 
 impl SourceFile {
@@ -55,9 +56,28 @@ impl SourceFile {
 
     /// The bytes of a line, counted from 1, without its line end.
     pub fn line_span(&self, line: u32) -> Option<Span> {
-        let start = *self.line_starts().get(line.checked_sub(1)? as usize)?;
-        let length = self.text.get(start as usize..)?.lines().next().map_or(0, str::len);
-        Some(Span { file: self.id, start, end: start + length as u32 })
+        let whole = self.whole_line(line)?;
+        let text = self.text.get(whole.clone())?;
+        let length = text.strip_suffix("\r\n").or(text.strip_suffix('\n')).unwrap_or(text).len();
+        Some(Span { file: self.id, start: whole.start as u32, end: (whole.start + length) as u32 })
+    }
+
+    /// The line that holds a byte offset, with its line end.
+    pub fn line_around(&self, offset: u32) -> Range<usize> {
+        self.whole_line(self.line_of(offset)).unwrap_or_default()
+    }
+
+    /// In characters, counted from 1.
+    pub fn column_of(&self, offset: u32) -> u32 {
+        let before = self.text.get(self.line_around(offset).start..offset as usize).unwrap_or_default();
+        // Generated JSON has all its findings on one long line.
+        let is_ascii = *self.is_ascii.get_or_init(|| self.text.is_ascii());
+        (if is_ascii { before.len() } else { before.chars().count() }) as u32 + 1
+    }
+
+    fn whole_line(&self, line: u32) -> Option<Range<usize>> {
+        let start = *self.line_starts().get(line.checked_sub(1)? as usize)? as usize;
+        Some(start..self.line_starts().get(line as usize).map_or(self.text.len(), |&next| next as usize))
     }
 
     fn line_starts(&self) -> &[u32] {
@@ -88,8 +108,8 @@ impl Sources {
 
     fn add_encoded(&self, path: PathBuf, text: String, encoding: Encoding) -> Arc<SourceFile> {
         let mut files = self.files.write().unwrap_or_else(PoisonError::into_inner);
-        let file =
-            Arc::new(SourceFile { id: FileId(files.len() as u32), path, text, encoding, line_starts: OnceLock::new() });
+        let (id, line_starts, is_ascii) = (FileId(files.len() as u32), OnceLock::new(), OnceLock::new());
+        let file = Arc::new(SourceFile { id, path, text, encoding, line_starts, is_ascii });
         files.push(Arc::clone(&file));
         file
     }

@@ -33,6 +33,10 @@ impl<K: Ord, V> SortedMap<K, V> {
         self.0.get(self.0.binary_search_by(|(other, _)| other.cmp(key)).ok()?).map(|(_, value)| value)
     }
 
+    pub fn len(&self) -> usize {
+        self.0.len()
+    }
+
     pub fn contains_key(&self, key: &K) -> bool {
         self.get(key).is_some()
     }

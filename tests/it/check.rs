@@ -100,6 +100,18 @@ fn the_settings_file_excludes_and_ignores() {
     assert_eq!(places(&with(&format!("{ignore}paths = [\"a/*.tf\"]"))), ["volatile-value examples/b/main.tf:2"]);
     assert_eq!(places(&with(&format!("{ignore}addresses = [\"aws_sns_topic.*\"]"))), [""; 0]);
     assert_eq!(places(&with(&format!("{ignore}addresses = [\"module.*\"]"))).len(), 2);
+    for (entry, left) in [
+        (r#"addresses = ["aws_sns_topic.alerts"]"#, 0),
+        (r#"addresses = ["aws_sns_topic.other"]"#, 2),
+        (r#"addresses = ["aws_sns_topic.alerts", "module.*"]"#, 0),
+        ("addresses = [\"aws_sns_topic.alerts\"]\npaths = [\"./examples/\"]", 1),
+        (r#"paths = ["**/b"]"#, 1),
+        (r#"paths = ["{a,examples/b}/main.tf"]"#, 0),
+        (r#"paths = ["examples/c", "a/main.tf"]"#, 1),
+        ("", 0),
+    ] {
+        assert_eq!(places(&with(&format!("{ignore}{entry}"))).len(), left, "{entry}");
+    }
     for (settings, words) in [
         ("version = 2\nnew = 1", "it has version 2"),
         ("exclude = []", "version = 1"),

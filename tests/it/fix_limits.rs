@@ -2,15 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use crate::limits::capped;
+use crate::limits::{capped, repeated};
 use crate::support::folder_with;
 
 /// More than the batches that one rule gets, so these pass only if the fixes are settled together.
 const MANY: usize = 250;
-
-fn repeated(count: usize, text: &str) -> String {
-    (0..count).map(|number| text.replace('@', &number.to_string())).collect()
-}
 
 /// How many fixes were applied, and how many were left for each reason.
 fn tally(files: &[(&str, &str)]) -> Vec<(String, usize)> {

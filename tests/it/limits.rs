@@ -38,6 +38,11 @@ fn assert_gap(report: &Value, words: &str) {
     assert!(report["gaps"].to_string().contains(words), "no gap says {words:?}: {}", report["gaps"]);
 }
 
+/// `@` stands for the number of each copy.
+pub fn repeated(count: usize, text: &str) -> String {
+    (0..count).map(|number| text.replace('@', &number.to_string())).collect()
+}
+
 fn uses(value: &str) -> String {
     format!("resource \"x\" \"y\" {{\n  value = {value}\n}}\n")
 }
@@ -122,6 +127,55 @@ fn a_module_called_thousands_of_times_has_one_finding() {
     let calls: String = (0..3000).map(|at| format!("module \"m{at}\" {{ source = \"./m\" }}\n")).collect();
     let report = check_in(folder_with(&[("main.tf", &calls), ("m/main.tf", &uses("uuid()"))]).path());
     assert_eq!(report["findings"].as_array().unwrap().len(), 1);
+}
+
+#[test]
+fn members_that_multiply_are_a_gap() {
+    let rule = "count = 5000\ntype = \"ingress\"\nfrom_port = 1\nto_port = 1\nprotocol = \"tcp\"\n\
+                security_group_id = \"sg-${count.index}\"\ncidr_blocks = local.all";
+    let list = repeated(5000, "\"10.0.@.0/24\",");
+    let main = format!("locals {{\nall = [{list}]\n}}\nresource \"aws_security_group_rule\" \"r\" {{\n{rule}\n}}\n");
+    assert_gap(&check(&main), "too many members");
+}
+
+#[test]
+fn findings_on_one_huge_line_do_not_each_hold_it() {
+    let queues = repeated(10_000, r#""q@": {"tags": {"At": "${timestamp()}"}},"#);
+    let main = format!(r#"{{"resource": {{"aws_sqs_queue": {{{queues} "last": {{}}}}}}}}"#);
+    let report = check_in(folder_with(&[("main.tf.json", &main)]).path());
+    assert_eq!(report["findings"].as_array().unwrap().len(), 10_000);
+    assert_eq!(report["findings"][0]["locations"][0]["source"], Value::Null);
+}
+
+/// Two modules of so many resources, all to be destroyed. The second waits for the first, which the state lacks.
+fn two_modules(count: usize) -> tempfile::TempDir {
+    let both = |text: &str| ["a", "b"].map(|name| repeated(count, &text.replace('%', name))).concat();
+    let place = r#""address": "module.%.x_y.r@", "mode": "managed", "type": "x_y", "name": "r@""#;
+    let changes = both(&format!(r#"{{{place}, "change": {{"actions": ["delete"], "before": {{"id": "%@"}}}}}},"#));
+    let prior = both(&format!(r#"{{{place}, "values": {{"id": "%@"}}}},"#));
+    let [changes, prior] = [&changes, &prior].map(|list| list.trim_end_matches(','));
+    let plan = format!(
+        r#"{{"format_version": "1.2", "resource_changes": [{changes}],
+        "prior_state": {{"values": {{"root_module": {{"resources": [{prior}]}}}}}}}}"#
+    );
+    let main = "module \"a\" { source = \"./m\" }\nmodule \"b\" {\nsource = \"./m\"\ndepends_on = [module.a]\n}\n";
+    folder_with(&[
+        ("plan.json", &plan),
+        ("main.tf", main),
+        ("m/main.tf", &repeated(count, "resource \"x_y\" \"r@\" {}\n")),
+    ])
+}
+
+#[test]
+fn dependencies_that_multiply_are_limited() {
+    let explain = |folder: &Path| capped(folder, &["explain", "plan.json", "--config", ".", "--format", "json"]);
+    let unordered = |count| explain(two_modules(count).path())["findings"].as_array().unwrap().len();
+    assert_eq!((unordered(10), unordered(100)), (10 * 10, 1000 + 90));
+
+    let huge = two_modules(1100);
+    assert_gap(&explain(huge.path()), "too many dependencies");
+    let order = crate::support::whyplan(huge.path(), &["order", "plan.json", "--config", "."]);
+    assert!(order.status == 1 && order.stderr.contains("too many dependencies"), "{}", order.stderr);
 }
 
 #[test]

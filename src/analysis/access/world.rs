@@ -77,13 +77,15 @@ impl World {
         holdings.iter().for_each(|holding| by_instance.entry(holding.id).or_default().push(holding));
         let of = |id| by_instance.get(&id).into_iter().flatten();
 
+        let mut links_by_parent = FxHashMap::default();
         for orphan in analysis.orphans() {
-            let is_parent = |holder: &Holder| holders.managed(holder).iter().any(|managed| managed.id == orphan.parent);
-            for holding in of(orphan.child) {
-                let is_list = analysis.model[orphan.child].before().get(orphan.attribute).as_items().is_some();
-                for link in holding.links.before.keys().filter(|(holder, _)| !is_list || is_parent(holder)) {
-                    world.remove(link, orphan.parent, Some(Why::WithParent { certain: orphan.certain }));
-                }
+            let remove = |link| world.remove(link, orphan.parent, Some(Why::WithParent { certain: orphan.certain }));
+            let links = of(orphan.child).flat_map(|holding| holding.links.before.keys());
+            if analysis.model[orphan.child].before().get(orphan.attribute).as_items().is_some() {
+                let by_parent = links_by_parent.entry(orphan.child).or_insert_with(|| by_holder(holders, links));
+                by_parent.get(&orphan.parent).into_iter().flatten().copied().for_each(remove);
+            } else {
+                links.for_each(remove);
             }
         }
         for holding in holdings.iter().filter(|holding| action(holding).creates() || action(holding) == Action::Update)
@@ -91,12 +93,14 @@ impl World {
             world.add(values, holding);
         }
         for cancellation in analysis.cancellations() {
-            let declared = |link| of(cancellation.declarer).any(|other| other.links.after.contains_key(link));
             let removes_all = analysis.model[cancellation.remover].action().destroys();
             for holding in of(cancellation.remover) {
-                let removed =
-                    holding.links.before.keys().filter(|link| removes_all || !holding.links.after.contains_key(link));
-                for link in removed.filter(|link| cancellation.remover == cancellation.declarer || declared(link)) {
+                let (had, keeps) = (&holding.links.before, &holding.links.after);
+                let at_stake = match cancellation.remover == cancellation.declarer {
+                    true => had.keys().collect(),
+                    false => Vec::from_iter(of(cancellation.declarer).flat_map(|it| in_both(had, &it.links.after))),
+                };
+                for link in at_stake.into_iter().filter(|link| removes_all || !keeps.contains_key(link)) {
                     world.remove(link, holding.id, Some(Why::Cancelled(cancellation.outcome)));
                 }
             }
@@ -105,7 +109,7 @@ impl World {
         world
     }
 
-    fn entry(&mut self, (holder, grant): &(Holder, Grant)) -> &mut Entry {
+    fn entry(&mut self, (holder, grant): &Link) -> &mut Entry {
         self.holdings.entry(holder.clone()).or_default().entry(grant.clone().into()).or_default()
     }
 
@@ -125,7 +129,7 @@ impl World {
         }
     }
 
-    pub fn remove(&mut self, link: &(Holder, Grant), through: InstanceId, why: Option<Why>) {
+    pub fn remove(&mut self, link: &Link, through: InstanceId, why: Option<Why>) {
         let entry = self.entry(link);
         (entry.held.after, entry.through.before, entry.why) = (None, Some(through), why);
     }
@@ -232,6 +236,23 @@ impl World {
     pub fn gap(&mut self, through: InstanceId, reason: String) {
         self.gaps.insert(Gap { through, reason });
     }
+}
+
+type Link = (Holder, Grant);
+
+/// The links of each resource in this state that is a holder.
+fn by_holder<'l>(holders: &Holders, links: impl Iterator<Item = &'l Link>) -> FxHashMap<InstanceId, Vec<&'l Link>> {
+    let mut by_holder: FxHashMap<_, Vec<_>> = FxHashMap::default();
+    for link in links {
+        holders.managed(&link.0).iter().for_each(|managed| by_holder.entry(managed.id).or_default().push(link));
+    }
+    by_holder
+}
+
+/// Goes through the shorter of the two.
+fn in_both<'l>(one: &'l Links, other: &'l Links) -> impl Iterator<Item = &'l Link> {
+    let (few, many) = if one.len() <= other.len() { (one, other) } else { (other, one) };
+    few.keys().filter(|link| many.contains_key(link))
 }
 
 /// Nothing is read unless some change touches an attribute that holds a grant.

@@ -1,5 +1,7 @@
 //! `equivalent`: the same meaning in another spelling.
 
+use rustc_hash::FxHashSet;
+
 use super::{Cause, Question, Why};
 use crate::analysis::changed::same_but_for_blanks;
 use crate::analysis::keys::values_at;
@@ -59,8 +61,9 @@ fn moved(question: &Question) -> Option<&'static Spelling> {
         }
         let (old, held) = (values_at(instance.before(), spelling.attribute), values_at(instance.before(), &other));
         let mut added = values_at(instance.after(), spelling.attribute);
+        let (old, is_held) = (FxHashSet::from_iter(&old), FxHashSet::from_iter(&held));
         added.retain(|item| !old.contains(item));
-        !added.is_empty() && held.len() == added.len() && added.iter().all(|item| held.contains(item))
+        !added.is_empty() && held.len() == added.len() && added.iter().all(|item| is_held.contains(item))
     })
 }
 

@@ -1,7 +1,7 @@
 //! `cascade`, and the `deferred` of a resource: a value that follows another change in the plan.
 
 use super::{Cause, Question, Why, drift};
-use crate::analysis::changed::leaves;
+use crate::analysis::changed::{first_leaves, leaves};
 use crate::analysis::upstream::Source;
 use crate::analysis::{Party, words};
 use crate::model::{Action, InstanceId, Origin, PlanFormat};
@@ -95,7 +95,8 @@ pub(super) fn takes_up(old: &[Text], new: &[Text], value: &Value) -> bool {
     const MAX_COMPARED: usize = 256;
     let old: rustc_hash::FxHashSet<&Text> = old.iter().collect();
     let added: Vec<&Text> = new.iter().filter(|leaf| !old.contains(leaf)).take(MAX_COMPARED).collect();
-    leaves(value)
+    // Many of a large object's leaves are empty.
+    first_leaves(value, 2 * MAX_COMPARED)
         .iter()
         .filter(|part| !part.is_empty())
         .take(MAX_COMPARED)

@@ -1,5 +1,6 @@
 //! How a change relates to an earlier plan.
 
+use rustc_hash::FxHashMap;
 use serde::Serialize;
 
 use super::{Cause, Explanation};
@@ -56,8 +57,8 @@ impl Explanation<'_> {
         }
 
         let then = changed(previous, earlier_id).real;
-        let twin = |now: &ChangedAttribute| then.iter().find(|then| then.name == now.name);
-        let pairs: Vec<_> = self.attributes.iter().filter_map(|(now, _)| Some((twin(now)?, now))).collect();
+        let then: FxHashMap<_, _> = then.iter().map(|then| (then.name, then)).collect();
+        let pairs: Vec<_> = self.attributes.iter().filter_map(|(now, _)| Some((*then.get(now.name)?, now))).collect();
         let is_seen = |value: &Value| !matches!(value, Value::Secret(secret) if !secret.is_comparable());
         let any = |test: &dyn Fn(&ChangedAttribute, &ChangedAttribute) -> bool| {
             pairs.iter().find(|(then, now)| is_seen(now.after) && test(then, now)).map(|(_, now)| now.name)

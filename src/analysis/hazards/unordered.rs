@@ -7,6 +7,9 @@ use crate::analysis::order::Operation;
 use crate::catalog::Fate;
 use crate::model::InstanceId;
 
+/// After so many pairs, one is enough for each instance. The cause and the cure are the same for all.
+const MAX_UNRECORDED: usize = 1000;
+
 /// Why `first` should be destroyed before `then`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Want {
@@ -43,18 +46,25 @@ pub fn unordered(analysis: &Analysis) -> Vec<Unordered> {
         samples.entry((address.block(), Some(address.module()))).or_insert(id);
         samples.entry((address.block(), None)).or_insert(id);
     }
-    let mut found = Vec::new();
+    let (mut found, mut explained) = (Vec::new(), FxHashSet::default());
     for (first, blocks) in unrecorded {
         for block in blocks {
+            let is_told = || found.last().is_some_and(|last: &Unordered| last.first == first);
+            if found.len() >= MAX_UNRECORDED && is_told() {
+                explained.insert((first, None));
+                break;
+            }
             let sample = samples.get(&(block, Some(model[first].address.module()))).or(samples.get(&(block, None)));
-            let then = sample.copied().filter(|&then| order.can_join(first, then) && is_unordered(first, then));
-            found.extend(then.map(|then| Unordered { first, then, want: Want::Unrecorded }));
+            if let Some(&then) = sample.filter(|&&then| order.can_join(first, then) && is_unordered(first, then)) {
+                explained.insert((first, Some(block)));
+                found.push(Unordered { first, then, want: Want::Unrecorded });
+            }
         }
     }
 
-    let explained: FxHashSet<_> = found.iter().map(|pair| (pair.first, model[pair.then].address.block())).collect();
     for kin in analysis.kinship().all().iter().filter(|kin| kin.certain && model[kin.child].action().destroys()) {
-        let is_explained = explained.contains(&(kin.child, model[kin.parent].address.block()));
+        let is_explained =
+            [None, Some(model[kin.parent].address.block())].iter().any(|&it| explained.contains(&(kin.child, it)));
         if order.knows(kin.child) && !is_explained && is_unordered(kin.child, kin.parent) {
             let want = Want::Parent { attribute: kin.attribute, fate: kin.fate };
             found.push(Unordered { first: kin.child, then: kin.parent, want });

@@ -10,7 +10,8 @@ mod waits;
 use rustc_hash::FxHashMap;
 
 pub use edges::{Basis, Edge};
-pub use references::{Link, chain};
+use references::Search;
+pub use references::{Chains, Link};
 pub(super) use schedule::Schedule;
 use schedule::module_path;
 pub use waits::Operation;
@@ -31,7 +32,13 @@ impl<'a> Order<'a> {
 
     /// Whether the state or the config tells all that an instance depends on. Plan JSON's own config lacks the locals.
     pub fn knows(self, id: InstanceId) -> bool {
-        self.schedule.in_state.contains_key(&id) || (self.model.config.is_some() && self.model.node_id(id).is_some())
+        let is_declared = || self.model.config.is_some() && self.model.node_id(id).is_some();
+        !self.schedule.is_too_large && (self.schedule.in_state.contains_key(&id) || is_declared())
+    }
+
+    /// Why nothing is known of the order, if the config is past the limit.
+    pub fn gap(self) -> Option<&'static str> {
+        self.schedule.is_too_large.then_some("the config has too many dependencies to work out the order of the apply")
     }
 
     /// Whether some operations wait for each other, which Terraform refuses.
@@ -67,8 +74,9 @@ impl<'a> Order<'a> {
             graph.nodes().filter(|(_, n)| n.lifecycle.create_before_destroy).map(|(id, _)| id).collect();
         setters.sort_by_key(|&id| &graph[id].symbol);
         let mut sources: FxHashMap<NodeId, NodeId> = setters.iter().map(|&id| (id, id)).collect();
+        let mut search = Search::new(graph);
         for setter in setters {
-            for heir in references::upstream(graph, [setter]) {
+            for heir in search.upstream(setter) {
                 sources.entry(heir).or_insert(setter);
             }
         }
@@ -88,11 +96,6 @@ impl<'a> Order<'a> {
             }
             _ => Vec::new(),
         }
-    }
-
-    /// The references by which the config makes one instance's block depend on another's.
-    pub fn chain(self, from: InstanceId, to: InstanceId) -> Option<Vec<Link<'a>>> {
-        references::chain(&self.model.graph, self.model.node_id(from)?, self.model.node_id(to)?)
     }
 
     /// Whether a dependency between the blocks of two instances joins these two. Instances of one module do not mix.

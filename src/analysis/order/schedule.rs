@@ -7,10 +7,14 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::references;
+use super::references::Search;
 use super::waits::{Batch, Operation, Phase, Waits};
 use crate::model::{Action, InstanceId, Model, NodeId};
 use crate::value::{Address, strip_keys};
+
+/// Where every block of a large module waits for every block of another, their number grows with the square.
+const MAX_DEPENDENCIES: usize = 1_000_000;
+const MAX_REFERENCES_FOLLOWED: usize = 20_000_000;
 
 /// A block, by its first instance.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -37,6 +41,10 @@ pub struct Schedule {
     create_first: FxHashSet<Block>,
     pub(super) waits: Waits,
     pub(super) has_cycle: bool,
+    /// Past a limit. It then has no waits.
+    pub(super) is_too_large: bool,
+    dependency_count: usize,
+    references_followed: usize,
 }
 
 fn writes(action: Action) -> bool {
@@ -65,7 +73,12 @@ impl Schedule {
         let mut schedule = Schedule { waits: Waits::with_capacity(busy.len()), ..Schedule::default() };
         schedule.in_state.reserve(busy.len());
         schedule.in_config.reserve(active.len());
-        busy.iter().for_each(|&id| schedule.read_dependencies(model, id, &active));
+        for &id in &busy {
+            schedule.read_dependencies(model, id, &active);
+            if schedule.dependency_count > MAX_DEPENDENCIES || schedule.references_followed > MAX_REFERENCES_FOLLOWED {
+                return Schedule { is_too_large: true, ..Schedule::default() };
+            }
+        }
         schedule.spread_create_first(model, &busy);
         placed.iter().for_each(|&(id, module)| schedule.add_operations(model, id, module));
         placed.iter().for_each(|&(id, module)| schedule.add_waits(model, id, module));
@@ -105,16 +118,19 @@ impl Schedule {
         if let Some(node) = model.node_id(id).filter(|node| !self.in_config.contains_key(node)) {
             let block = |node: NodeId| Block::named(model, &model.graph[node].symbol);
             let is_busy = |node| block(node).is_some_and(|block| active.contains(&block));
-            let blocks = references::upstream_within(&model.graph, [node], &is_busy).into_iter().filter_map(block);
-            self.in_config.insert(node, sorted(blocks.collect()));
+            let mut search = Search::new(&model.graph);
+            let blocks = sorted(search.upstream_within(node, &is_busy).into_iter().filter_map(block).collect());
+            // What the state spells out is bounded by the size of the plan.
+            self.dependency_count += blocks.len().saturating_sub(self.in_state.get(&id).map_or(0, |it| it.len()));
+            self.references_followed += search.points_reached();
+            self.in_config.insert(node, blocks);
         }
     }
 
     fn spread_create_first(&mut self, model: &Model, busy: &[InstanceId]) {
         let setters = model.graph.nodes().filter(|(_, node)| node.lifecycle.create_before_destroy).map(|(id, _)| id);
-        let setters: Vec<NodeId> = setters.collect();
-        let heirs = references::upstream(&model.graph, setters.iter().copied());
-        let nodes = setters.into_iter().chain(heirs);
+        let mut search = Search::new(&model.graph);
+        let nodes = setters.flat_map(|setter| search.upstream(setter).into_iter().chain([setter]));
         let mut blocks: FxHashSet<Block> =
             nodes.filter_map(|id| Block::named(model, &model.graph[id].symbol)).collect();
         // Plan JSON does not show `lifecycle`, but its replacements do.

@@ -4,6 +4,7 @@ use rustc_hash::FxHashSet;
 
 use super::claim::{Claim, claiming_attributes};
 use super::fight::{Verdict, judge_slot};
+use super::group::Group;
 use super::member::{Member, describe};
 use super::wording::{self, adds_label, owner_label};
 use crate::analysis::{Analysis, Party, keys};
@@ -64,7 +65,7 @@ impl Analysis<'_> {
     }
 
     /// This instance's claims under a row, each with its group.
-    pub(super) fn claims(&self, id: InstanceId, row: &'static ClaimRow) -> impl Iterator<Item = (&Claim, &[Claim])> {
+    pub(super) fn claims(&self, id: InstanceId, row: &'static ClaimRow) -> impl Iterator<Item = (&Claim, &Group)> {
         self.ownership().claims_of(id).filter(move |(claim, _)| std::ptr::eq(claim.row, row))
     }
 
@@ -84,7 +85,7 @@ impl Analysis<'_> {
         self.claims(id, row).find_map(|(own, group)| {
             let is_new_target = !row.on_itself && row.mode == Mode::Additive && !old_targets.contains(&own.target.name);
             let returning = if instance.before().is_null() || is_new_target { own.members.all() } else { &added };
-            let owners = group.iter().filter(|other| other.id != id && other.row.mode == Mode::Exclusive);
+            let owners = group.owners().filter(|other| other.id != id);
             owners.take(MAX_RIVALS).find_map(|owner| {
                 let listing = &owner.members;
                 let is_left_out = |member: &&Member| match listing.judge(member) {
@@ -100,9 +101,9 @@ impl Analysis<'_> {
     /// Another resource has written the slot.
     fn overwrite(&self, id: InstanceId, row: &'static ClaimRow) -> Option<Contest> {
         let model = self.model;
-        let (own, group) = self.claims(id, row).next()?;
-        let disagrees = |rival: &&Claim| rival.id != id && rival.is_certain && judge_slot(own, rival) != Verdict::Agree;
-        let rivals: Vec<&Claim> = group.iter().filter(disagrees).take(MAX_RIVALS).collect();
+        let (own, group) = self.claims(id, row).next().filter(|_| self.is_shared(id, row))?;
+        let disagreeing = group.first_such(2 * MAX_RIVALS, |rival| judge_slot(own, rival) != Verdict::Agree);
+        let rivals: Vec<&Claim> = disagreeing.into_iter().filter(|rival| rival.id != id).take(MAX_RIVALS).collect();
         let first = rivals.first()?;
         let (subject, set) = (wording::subject(first.row, &first.address), wording::set_name(row));
         let because = match first.row.mode {

@@ -76,7 +76,7 @@ impl Analysis<'_> {
         let gone = Members::new(removed.to_vec());
         for (own, group) in self.claims(id, row) {
             let listing = &own.members;
-            for rival in group.iter().filter(|rival| rival.id != id && rival.is_certain) {
+            for rival in group.listing_any(removed).into_iter().filter(|rival| rival.id != id && rival.is_certain) {
                 let is_at_stake = |member: &&Member| match gone.judge(member) {
                     Verdict::Agree => true,
                     Verdict::Unproven => {

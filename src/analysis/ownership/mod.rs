@@ -7,6 +7,7 @@ mod claim;
 mod contest;
 mod eviction;
 mod fight;
+mod group;
 mod member;
 mod shared;
 #[cfg(test)]
@@ -21,6 +22,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 pub use claim::{Claim, Target};
 pub use contest::{Contest, OtherParty};
 pub use fight::{Fight, Verdict, fights};
+pub use group::Group;
 pub use member::{Member, describe};
 pub use shared::{SharedClaim, shared_groups};
 
@@ -30,10 +32,14 @@ use crate::model::{Action, InstanceId, Model};
 use crate::value::Text;
 use claim::Stake;
 
+/// A few lines of config can give each of thousands of resources thousands of members. A plan spells them all out.
+const MAX_MEMBERS: usize = 300_000;
+
 #[derive(Default)]
 pub struct Ownership {
-    /// The claims on each target, in the model's order.
-    groups: Vec<Vec<Claim>>,
+    groups: Vec<Group>,
+    /// Past the limit on members, so the later claims are missing.
+    is_cut: bool,
     /// Each instance's claims, as a group and a position in it.
     claims_of: FxHashMap<InstanceId, Vec<(usize, usize)>>,
     by_id: OnceLock<FxHashMap<Text, Vec<InstanceId>>>,
@@ -56,39 +62,47 @@ impl Ownership {
     }
 
     fn of(model: &Model, stakes: Vec<Stake>) -> Ownership {
-        let mut ownership = Ownership::default();
+        let (mut ownership, mut groups, mut members) = (Ownership::default(), Vec::<Vec<Claim>>::new(), 0);
         let mut by_target: FxHashMap<Target, usize> = FxHashMap::default();
         for stake in stakes {
+            ownership.is_cut = members > MAX_MEMBERS && model.plan.is_none();
+            if ownership.is_cut {
+                break;
+            }
             let id = stake.id;
             for claim in Claim::all(model, stake) {
-                let next = ownership.groups.len();
+                members += claim.members.all().len();
+                let next = groups.len();
                 let index = if claim.target.identifies() {
                     *by_target.entry(claim.target.clone()).or_insert(next)
                 } else {
                     next
                 };
-                let position = ownership.groups.get(index).map_or(0, Vec::len);
-                match ownership.groups.get_mut(index) {
+                let position = groups.get(index).map_or(0, Vec::len);
+                match groups.get_mut(index) {
                     Some(group) => group.push(claim),
-                    None => ownership.groups.push(vec![claim]),
+                    None => groups.push(vec![claim]),
                 }
                 ownership.claims_of.entry(id).or_default().push((index, position));
             }
         }
-        let contested = ownership.groups.iter_mut().filter(|group| group.len() > 1);
-        contested.flatten().for_each(|claim| claim.read_slot(model));
-        ownership
+        groups.iter_mut().filter(|group| group.len() > 1).flatten().for_each(|claim| claim.read_slot(model));
+        Ownership { groups: groups.into_iter().map(Group::of).collect(), ..ownership }
+    }
+
+    pub fn gap(&self) -> Option<&'static str> {
+        self.is_cut.then_some("the config puts too many members into sets, so some were not checked for a second owner")
     }
 
     pub fn groups(&self) -> impl Iterator<Item = &[Claim]> {
-        self.groups.iter().map(Vec::as_slice)
+        self.groups.iter().map(|group| &**group)
     }
 
     /// An instance's claims, each with all the claims on its target.
-    pub fn claims_of(&self, id: InstanceId) -> impl Iterator<Item = (&Claim, &[Claim])> {
+    pub fn claims_of(&self, id: InstanceId) -> impl Iterator<Item = (&Claim, &Group)> {
         self.claims_of.get(&id).into_iter().flatten().filter_map(|&(index, position)| {
             let group = self.groups.get(index)?;
-            Some((group.get(position)?, group.as_slice()))
+            Some((group.get(position)?, group))
         })
     }
 

@@ -3,7 +3,8 @@
 use rustc_hash::FxHashMap;
 
 use super::merging::merge_instances;
-use crate::analysis::{Analysis, Finding, Party, RuleId, Severity, names, order};
+use crate::analysis::order::Chains;
+use crate::analysis::{Analysis, Finding, Party, RuleId, Severity, names};
 use crate::catalog::{self, Handles, Key, Trait};
 use crate::model::{InstanceId, Model, NodeId};
 use crate::value::Value;
@@ -24,7 +25,8 @@ pub fn check(analysis: &Analysis) -> Vec<Finding> {
 
 fn unlinked(analysis: &Analysis) -> Vec<Unlinked> {
     let model = analysis.model;
-    let mut search = Search { analysis, by_shape: FxHashMap::default(), is_ordered: FxHashMap::default() };
+    let (by_shape, is_ordered) = Default::default();
+    let mut search = Search { analysis, by_shape, is_ordered, chains: Chains::new(&model.graph) };
     let mut found = Vec::new();
     for (id, instance) in model.instances().filter(|(_, instance)| instance.declared.is_some()) {
         let kind = instance.address.kind();
@@ -53,6 +55,7 @@ struct Search<'a> {
     /// For each kind of parent, its ARNs and ids without the account, with the attribute that holds them.
     by_shape: FxHashMap<&'static str, FxHashMap<String, (InstanceId, &'static str)>>,
     is_ordered: FxHashMap<(NodeId, NodeId), bool>,
+    chains: Chains<'a>,
 }
 
 impl Search<'_> {
@@ -109,7 +112,7 @@ impl Search<'_> {
     fn is_ordered(&mut self, child: InstanceId, parent: InstanceId) -> bool {
         let model = self.analysis.model;
         let Some((child, parent)) = model.node_id(child).zip(model.node_id(parent)) else { return true };
-        let waits = |from, to| order::chain(&model.graph, from, to).is_some();
+        let mut waits = |from, to| self.chains.depends(from, to);
         let search = || child == parent || waits(child, parent) || waits(parent, child);
         *self.is_ordered.entry((child, parent)).or_insert_with(search)
     }

@@ -5,7 +5,8 @@ use rustc_hash::FxHashMap;
 use super::merging::merge_instances;
 use crate::analysis::{Analysis, Finding, Party, RuleId, Severity};
 use crate::catalog;
-use crate::model::{Action, Instance, InstanceId, Model, Origin};
+use crate::model::{Action, Instance, InstanceId, Model, NodeId, Origin};
+use crate::source::Span;
 use crate::value::{AttrPath, Step, Term, Value};
 
 /// A part of an argument that is new on every run.
@@ -18,7 +19,7 @@ pub struct Volatile<'a> {
 
 pub fn check(analysis: &Analysis) -> Vec<Finding> {
     let model = analysis.model;
-    let (mut findings, mut reads) = (Vec::new(), FxHashMap::default());
+    let (mut findings, mut reads, mut calls) = (Vec::new(), FxHashMap::default(), FxHashMap::default());
     for (id, instance) in model.instances().filter(|(_, instance)| may_recur(instance)) {
         let mut parts = unignored(model, id);
         parts.sort_by_key(|part| (part.path.0.first().cloned(), !part.is_certain));
@@ -27,7 +28,8 @@ pub fn check(analysis: &Analysis) -> Vec<Finding> {
             if instance.address.is_data() {
                 reads.insert(instance.address.as_str(), findings.len());
             }
-            findings.push(finding(model, id, &part));
+            let key = (model.node_id(id), part.path.0.first().cloned(), part.function);
+            findings.push(finding(model, id, &part, *calls.entry(key).or_insert_with(|| call(model, id, &part))));
         }
     }
     if !reads.is_empty() {
@@ -107,7 +109,21 @@ fn source(value: &Value) -> Option<(&str, bool)> {
     }
 }
 
-fn finding(model: &Model, id: InstanceId, part: &Volatile) -> Finding {
+/// The local, variable or output that calls the function, if any, and the argument that holds the call.
+type Call = (Option<NodeId>, Option<Span>);
+
+/// It is the same for all the instances of a block.
+fn call(model: &Model, id: InstanceId, part: &Volatile) -> Option<Call> {
+    let trails = model.graph.trace(model.node_id(id)?, part.path.attribute().unwrap_or_default());
+    trails.iter().find_map(|trail| match trail.origin {
+        Origin::Call { function, argument } if function == part.function => {
+            Some((trail.via.last().copied(), argument.span))
+        }
+        _ => None,
+    })
+}
+
+fn finding(model: &Model, id: InstanceId, part: &Volatile, call: Option<Call>) -> Finding {
     let (instance, Volatile { path, function, .. }) = (&model[id], part);
     let (argument, kind) = (path.attribute().unwrap_or_default(), instance.address.kind());
     let comes = if part.is_certain { "comes" } else { "can come" };
@@ -143,14 +159,9 @@ fn finding(model: &Model, id: InstanceId, part: &Volatile) -> Finding {
     };
 
     let (label, opening) = (format!("calls {function}()"), format!("{function}("));
-    let trails = model.node_id(id).map(|node| model.graph.trace(node, argument)).unwrap_or_default();
-    let call = trails.iter().find_map(|trail| match trail.origin {
-        Origin::Call { function: called, argument } if called == *function => Some((trail.via.last(), argument.span)),
-        _ => None,
-    });
     let finding = Finding::new(RuleId::VolatileValue, severity, message, help);
     match call {
-        Some((Some(&via), span)) => {
+        Some((Some(via), span)) => {
             finding
                 .at(Party::instance(model, id, Some(argument), "uses it"))
                 .at(Party::node(model, via, None, label).with_span(span).narrowed(model, &opening))

@@ -91,6 +91,7 @@ impl Checker<'_> {
         let findings = syntax_errors(&evaluated).into_iter().chain(analysis.findings()).collect();
         let mut gaps = std::mem::take(&mut comments.mistakes);
         gaps.extend(evaluated.model.gaps.iter().skip(evaluated.tree.uninstalled.len()).cloned());
+        gaps.extend(analysis.gaps());
         let outcome = Outcome { gaps, comments, secrets: std::mem::take(&mut evaluated.secrets), ..Outcome::default() };
         let call = |symbol: &Text| format!("`{symbol}` in {}", shown(&target.dir));
         Ok(Outcome {
@@ -102,12 +103,7 @@ impl Checker<'_> {
                 .collect(),
             files: evaluated.files().map(|file| file.source.id).collect(),
             claims: analysis.ownership().shared(&evaluated.model),
-            sensitive_spans: evaluated
-                .model
-                .config
-                .as_ref()
-                .map(|config| config.sensitive_spans.clone())
-                .unwrap_or_default(),
+            sensitive_spans: evaluated.model.config.iter().flat_map(|it| it.sensitive_spans.iter()).collect(),
             ..self.with_findings(
                 outcome,
                 &evaluated.model,
@@ -124,7 +120,7 @@ impl Checker<'_> {
         for outcome in outcomes.iter_mut().filter(|_| !findings.is_empty()) {
             all.secrets.append(&mut outcome.secrets);
             all.comments.absorb(std::mem::take(&mut outcome.comments));
-            config.sensitive_spans.append(&mut outcome.sensitive_spans);
+            config.sensitive_spans.extend(outcome.sensitive_spans.drain(..));
         }
         let mut model = Model::default();
         model.config = Some(config);

@@ -141,7 +141,7 @@ fn all_that_feeds_a_secret_is_marked() {
     let (evaluated, sources) =
         evaluate(&[("main.tf", main), ("terraform.tfvars", "token = \"five\"")], &Inputs::default(), None);
     let spans = &evaluated.model.config.as_ref().unwrap().sensitive_spans;
-    let hidden: String = spans.iter().map(|span| sources.get(span.file).unwrap().slice(*span).to_owned()).collect();
+    let hidden: String = spans.iter().map(|span| sources.get(span.file).unwrap().slice(span).to_owned()).collect();
     assert!(
         ["one", "two", "three", "four", "five"].iter().all(|word| hidden.contains(word)) && !hidden.contains("public"),
         "{hidden}"

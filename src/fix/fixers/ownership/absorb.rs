@@ -124,7 +124,8 @@ fn needs_owner(dispute: &Dispute, rival: &Rival) -> bool {
         |name: &str| ["count", "for_each"].contains(&name) || !(is_placement(rival, name) || becomes_flag(name));
     let moved = node.arguments.iter().filter(|argument| is_moved(&argument.name));
     let mut targets = moved.flat_map(|argument| &argument.references).map(|reference| reference.target);
-    targets.any(|target| target == owner || order::chain(&model.graph, target, owner).is_some())
+    let mut chains = order::Chains::new(&model.graph);
+    targets.any(|target| target == owner || chains.depends(target, owner))
 }
 
 fn inline_block(fix: &mut Fix, dispute: &Dispute, rival: &Rival, block: &str) -> Option<String> {

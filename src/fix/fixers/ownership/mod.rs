@@ -13,7 +13,7 @@ mod tests;
 
 use rustc_hash::FxHashSet;
 
-use crate::analysis::ownership::{Claim, wording};
+use crate::analysis::ownership::{Claim, Group, wording};
 use crate::analysis::{Finding, RuleId, Severity};
 use crate::catalog::{self, Mode, Trait, When};
 use crate::fix::edit::literal;
@@ -58,7 +58,9 @@ pub fn fix(cx: Context, finding: &Finding) -> Option<Fix> {
 
 impl<'a> Dispute<'a> {
     fn new(cx: Context<'a>, finding: &Finding) -> Option<Dispute<'a>> {
-        let (ownership, party) = (cx.analysis.ownership(), finding.parties.first()?);
+        // A rewrite that does not know every claim could drop a member.
+        let (ownership, party) =
+            (Some(cx.analysis.ownership()).filter(|it| it.gap().is_none())?, finding.parties.first()?);
         let is_about =
             |claim: &Claim| finding.rule == RuleId::ExclusiveOwner || claim.argument() == party.argument.as_deref();
         let mut claims = ownership.claims_of(party.instance?);
@@ -93,7 +95,7 @@ impl<'a> Dispute<'a> {
     }
 
     /// The claims of this row by every instance of the owner's block, each with all the claims on its target.
-    fn claims(&self) -> impl Iterator<Item = (&'a Claim, &'a [Claim])> {
+    fn claims(&self) -> impl Iterator<Item = (&'a Claim, &'a Group)> {
         let (cx, row) = (self.cx, self.claim.row);
         let instances = cx.model.of_block(self.claim.address.block()).iter();
         let all = instances.flat_map(move |&id| cx.analysis.ownership().claims_of(id));
