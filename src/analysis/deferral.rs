@@ -1,5 +1,8 @@
 //! Why a data source is read during apply and not while planning.
 
+use std::borrow::Cow;
+use std::sync::OnceLock;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::changed::{changed, leaves};
@@ -40,28 +43,14 @@ pub enum Deferral {
     Unseen,
 }
 
-/// The managed resources that put a data source off to apply whenever any of their instances has a pending change.
-pub fn wait_set(graph: &Graph, data: NodeId) -> Vec<(NodeId, Through)> {
-    let node = &graph[data];
-    let mut waits = Vec::new();
-    let mut add =
-        |blocks: Vec<NodeId>, through: Through| waits.extend(blocks.into_iter().map(|block| (block, through.clone())));
-    for module in graph.enclosing_modules(data) {
-        add(depended_on(graph, &graph[module].depends_on), Through::Module(module));
+/// What each module call with `depends_on` waits for, worked out once for all the data sources inside it.
+pub(super) struct ModuleWaits(FxHashMap<NodeId, OnceLock<Vec<NodeId>>>);
+
+impl ModuleWaits {
+    pub(super) fn new(graph: &Graph) -> ModuleWaits {
+        let waiting = graph.nodes().filter(|(_, node)| node.kind == NodeKind::Module && !node.depends_on.is_empty());
+        ModuleWaits(waiting.map(|(module, _)| (module, OnceLock::new())).collect())
     }
-    add(depended_on(graph, &node.depends_on), Through::DependsOn);
-    for argument in &node.arguments {
-        let resources = argument
-            .references
-            .iter()
-            .map(|reference| reference.target)
-            .filter(|&target| graph[target].kind == NodeKind::Resource);
-        add(resources.collect(), Through::Reference(argument.name.clone()));
-    }
-    if node.lifecycle.has_conditions {
-        add(managed_upstream(graph, vec![data]), Through::Condition);
-    }
-    waits
 }
 
 impl Through {
@@ -192,12 +181,46 @@ impl Analysis<'_> {
 
     pub fn pending_wait(&self, id: InstanceId) -> Option<Deferral> {
         let model = self.model;
-        wait_set(&model.graph, model.node_id(id)?).into_iter().find_map(|(block, through)| {
-            let mut pending = self.pending().of_block(model, &model.graph[block].symbol).iter().take(MAX_UPSTREAM);
-            let on =
-                *pending.find(|&&on| share_module_instances(model[id].address.module(), model[on].address.module()))?;
-            Some(Deferral::Waits { on, through })
+        let pending =
+            |&block: &NodeId| self.pending().of_block(model, &model.graph[block].symbol).iter().take(MAX_UPSTREAM);
+        let is_beside =
+            |&&on: &&InstanceId| share_module_instances(model[id].address.module(), model[on].address.module());
+        self.waits(model.node_id(id)?).into_iter().find_map(|(through, blocks)| {
+            Some(Deferral::Waits { on: *blocks.iter().flat_map(pending).find(is_beside)?, through })
         })
+    }
+
+    /// The managed resources that put a data source off to apply whenever any of their instances has a pending change.
+    /// With a plan these are the ones that have one. Without, one that exists stands for each way of waiting.
+    pub fn waits(&self, data: NodeId) -> Vec<(Through, Cow<'_, [NodeId]>)> {
+        let (model, graph, node) = (self.model, &self.model.graph, &self.model.graph[data]);
+        let telling = |blocks: Vec<NodeId>| -> Vec<NodeId> {
+            let changes = |&block: &NodeId| !self.pending().of_block(model, &graph[block].symbol).is_empty();
+            let exists = |&block: &NodeId| {
+                graph[block].kind == NodeKind::Module || !model.of_block(&graph[block].symbol).is_empty()
+            };
+            match model.plan {
+                Some(_) => blocks.iter().copied().filter(changes).take(MAX_UPSTREAM).collect(),
+                None => blocks.iter().copied().find(exists).into_iter().collect(),
+            }
+        };
+        let of_module = |module: NodeId| {
+            let blocks = self.module_waits().0.get(&module)?;
+            let blocks = blocks.get_or_init(|| telling(depended_on(graph, &graph[module].depends_on)));
+            Some((Through::Module(module), Cow::from(blocks)))
+        };
+        let mut waits: Vec<_> = graph.enclosing_modules(data).filter_map(of_module).collect();
+        let mut add = |through, blocks| waits.push((through, telling(blocks).into()));
+        add(Through::DependsOn, depended_on(graph, &node.depends_on));
+        for argument in &node.arguments {
+            let targets = argument.references.iter().map(|reference| reference.target);
+            let resources = targets.filter(|&target| graph[target].kind == NodeKind::Resource);
+            add(Through::Reference(argument.name.clone()), resources.collect());
+        }
+        if node.lifecycle.has_conditions {
+            add(Through::Condition, managed_upstream(graph, vec![data]));
+        }
+        waits
     }
 
     fn likely_culprit(&self, id: InstanceId) -> Option<InstanceId> {

@@ -43,6 +43,7 @@ pub struct Analysis<'a> {
 struct Facts {
     hazards: hazards::Hazards,
     is_destroy_plan: OnceLock<bool>,
+    module_waits: OnceLock<deferral::ModuleWaits>,
     moves: OnceLock<readdress::Moves>,
     ownership: OnceLock<ownership::Ownership>,
     predictions: OnceLock<prediction::Predictions>,
@@ -98,6 +99,10 @@ impl<'a> Analysis<'a> {
 
     fn pending(&self) -> &upstream::Pending {
         self.facts.pending.get_or_init(|| upstream::Pending::new(self.model))
+    }
+
+    fn module_waits(&self) -> &deferral::ModuleWaits {
+        self.facts.module_waits.get_or_init(|| deferral::ModuleWaits::new(&self.model.graph))
     }
 
     fn suspects(&self) -> &deferral::Suspects {

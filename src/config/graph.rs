@@ -1,5 +1,7 @@
 //! Fills the graph's nodes with what their blocks say: arguments, references, calls and lifecycle.
 
+use rustc_hash::FxHashMap;
+
 use super::inputs::Given;
 use super::module::{Item, ItemKind, block_type, flag, listed};
 use super::references::{attribute_path, literal_key, resolve, static_name, step_name};
@@ -14,11 +16,14 @@ const WIRING: [&str; 3] = ["provider", "providers", "depends_on"];
 
 pub(super) fn describe(tree: &Tree, given: &Given, graph: &mut Graph, info: &mut ConfigInfo) {
     for (place, call) in tree.calls.iter().enumerate() {
+        // A caller comes before the modules that it calls, so its arguments are already there.
+        let calling = call.caller.map_or(&[][..], |(parent, item)| &graph[tree.calls[parent].nodes[item]].arguments);
+        let places: FxHashMap<Text, usize> =
+            calling.iter().enumerate().rev().map(|(place, argument)| (argument.name.clone(), place)).collect();
         for (item, &id) in call.module.items.iter().zip(&call.nodes) {
             let mut reader = Reader { tree, call, info, for_each: Vec::new() };
             if item.kind == ItemKind::Variable {
-                // A caller comes before the modules that it calls, so its arguments are already there.
-                let passed = graph[id].module.and_then(|caller| graph[caller].argument(&item.name));
+                let passed = graph[id].module.and_then(|caller| graph[caller].arguments.get(*places.get(&item.name)?));
                 let (supply, argument) = match (passed, given.get(&item.name).filter(|_| place == 0)) {
                     (Some(passed), _) => (Supply::Caller, Some(passed.clone())),
                     (_, Some(given)) => {

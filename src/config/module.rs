@@ -109,8 +109,8 @@ pub struct Module {
     pub(super) items: Vec<Item>,
     /// Places in `items`, by [`Item::key`].
     index: HashTable<usize>,
-    /// The `terraform`, `provider`, `moved`, `removed` and `import` blocks.
-    settings: Vec<Arc<Block>>,
+    /// The `terraform`, `provider`, `moved`, `removed` and `import` blocks, by kind.
+    settings: FxHashMap<Text, Vec<Arc<Block>>>,
     /// The names of the variable files in the folder, sorted.
     pub(super) variable_files: Vec<String>,
     pub(super) gaps: Vec<String>,
@@ -138,7 +138,7 @@ impl Module {
     }
 
     pub(super) fn settings(&self, kind: &'static str) -> impl Iterator<Item = &Block> {
-        self.settings.iter().map(Arc::as_ref).filter(move |block| block.kind.text == kind)
+        self.settings.get(kind).into_iter().flatten().map(Arc::as_ref)
     }
 
     pub(super) fn has_backend(&self) -> bool {
@@ -178,15 +178,15 @@ impl Module {
                 block.body.blocks_of("data").for_each(|data| self.declare(&Arc::new(data.clone()), overrides));
             }
             ("provider", [_]) if overrides => {
-                let same = |base: &&mut Arc<Block>| {
-                    base.kind.text == "provider" && provider_name(base) == provider_name(block)
-                };
-                match self.settings.iter_mut().find(same) {
+                let providers = self.settings.entry(block.kind.text.clone()).or_default();
+                match providers.iter_mut().find(|base| provider_name(base) == provider_name(block)) {
                     Some(base) => merge(&mut Arc::make_mut(base).body, &block.body),
-                    None => self.settings.push(Arc::clone(block)),
+                    None => providers.push(Arc::clone(block)),
                 }
             }
-            ("terraform" | "provider" | "moved" | "removed" | "import", _) => self.settings.push(Arc::clone(block)),
+            ("terraform" | "provider" | "moved" | "removed" | "import", _) => {
+                self.settings.entry(block.kind.text.clone()).or_default().push(Arc::clone(block));
+            }
             _ => {}
         }
     }

@@ -27,6 +27,8 @@ pub(super) struct Call {
     pub nodes: Vec<NodeId>,
     /// For each `module` block whose source could be read.
     pub children: FxHashMap<usize, usize>,
+    /// The place of each attribute in the calling block, which may have thousands.
+    arguments: FxHashMap<Text, usize>,
 }
 
 #[derive(Debug, Default)]
@@ -60,9 +62,14 @@ impl Tree {
         self.calls.iter().map(|call| &call.module)
     }
 
-    /// The `module` block that makes a call.
-    pub(super) fn calling_block(&self, call: usize) -> Option<&Item> {
-        self.calls[call].caller.map(|(parent, item)| &self.calls[parent].module.items[item])
+    /// An argument of the `module` block that makes a call.
+    pub(super) fn passed(&self, call: usize, name: &str) -> Option<&Expr> {
+        let place = *self.calls[call].arguments.get(name)?;
+        Some(&self.calling_attributes(self.calls[call].caller).get(place)?.value)
+    }
+
+    fn calling_attributes(&self, caller: Option<(usize, usize)>) -> &[Attribute] {
+        caller.map_or(&[], |(parent, item)| &self.calls[parent].module.items[item].body().attributes)
     }
 
     /// Follows the module calls, and adds a node without arguments to the graph for every declaration.
@@ -136,7 +143,9 @@ impl Tree {
             self.places.insert(node, (place, index));
             nodes.push(node);
         }
-        self.calls.push(Call { module, caller, prefix, nodes, children: FxHashMap::default() });
+        let places = self.calling_attributes(caller).iter().enumerate().rev();
+        let arguments = places.map(|(place, attribute)| (attribute.name.text.clone(), place)).collect();
+        self.calls.push(Call { module, caller, prefix, nodes, children: FxHashMap::default(), arguments });
     }
 
     /// The provider configuration that a resource uses, after following what the module calls pass down. OpenTofu may
@@ -146,8 +155,8 @@ impl Tree {
         let written = resource.body().value("provider");
         let mut name: Text = written.and_then(static_name).unwrap_or_else(implied);
         let (mut key, mut level) = (written.and_then(computed_key).map(|key| (0, key)), 0);
-        while let (Some((parent, _)), Some(calling)) = (self.calls[call].caller, self.calling_block(call)) {
-            let passed = match calling.body().value("providers").map(|providers| &providers.kind) {
+        while let Some((parent, _)) = self.calls[call].caller {
+            let passed = match self.passed(call, "providers").map(|providers| &providers.kind) {
                 Some(ExprKind::Object(passed)) => passed.iter().find(|it| static_name(&it.key).as_ref() == Some(&name)),
                 _ => None,
             };

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::FxHashSet;
 
-use crate::analysis::deferral::{Deferral, Through, wait_set};
+use crate::analysis::deferral::{Deferral, Through};
 use crate::analysis::{Analysis, Finding, Party, RuleId, Severity, words};
 use crate::catalog::{self, Trait};
 use crate::model::{Action, InstanceId, Model, NodeId, NodeKind};
@@ -24,7 +24,7 @@ pub fn check(analysis: &Analysis) -> Vec<Finding> {
         let instances = model.of_block(&block.symbol);
         let waits = match (&model.plan, instances.first()) {
             (Some(_), _) => planned_wait(analysis, instances).into_iter().collect(),
-            (None, Some(&data)) => possible_waits(model, node, data),
+            (None, Some(&data)) => possible_waits(analysis, node, data),
             (None, None) => continue,
         };
         for wait in waits {
@@ -63,14 +63,12 @@ fn planned_wait(analysis: &Analysis, instances: &[InstanceId]) -> Option<Wait> {
 }
 
 /// One wait for each module around the data source, and one of its own.
-fn possible_waits(model: &Model, node: NodeId, data: InstanceId) -> Vec<Wait> {
-    let mut waits = wait_set(&model.graph, node);
-    waits.retain(|(on, _)| {
-        model.graph[*on].kind == NodeKind::Module || !model.of_block(&model.graph[*on].symbol).is_empty()
-    });
-    let module = |through: &Through| if let Through::Module(module) = through { Some(*module) } else { None };
-    waits.dedup_by_key(|(_, through)| module(through));
-    waits.into_iter().map(|(on, through)| Wait { data, on, through }).collect()
+fn possible_waits(analysis: &Analysis, node: NodeId, data: InstanceId) -> Vec<Wait> {
+    let all = analysis.waits(node).into_iter();
+    let mut waits: Vec<_> =
+        all.filter_map(|(through, blocks)| Some(Wait { data, on: *blocks.first()?, through })).collect();
+    waits.dedup_by_key(|wait| if let Through::Module(module) = wait.through { Some(module) } else { None });
+    waits
 }
 
 /// Everything that a resource's arguments draw on. An unknown value that reaches no resource does no harm.

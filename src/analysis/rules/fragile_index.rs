@@ -9,11 +9,18 @@ use crate::value::{Key, Value, strip_keys};
 const ITERATE: &str = "Loop over the resource instead of naming its keys, or wrap the reference in `try()`.";
 const MAX_REFERENCES_SHOWN: usize = 6;
 
+/// The keys that each block asks for in vain.
+type Lacking<'a> = FxHashMap<NodeId, Vec<&'a MissingKey>>;
+
 pub fn check(analysis: &Analysis) -> Vec<Finding> {
     let model = analysis.model;
     let (mut findings, mut explained) = (Vec::new(), FxHashSet::default());
+    let (places, mut lacking) = (errors::Places::new(model), Lacking::default());
+    for missing in model.config.iter().flat_map(|config| &config.missing_keys) {
+        lacking.entry(missing.node).or_default().push(missing);
+    }
     for error in errors::errors(model, &["Invalid index"]) {
-        let finding = explain(model, error);
+        let finding = explain(model, error, &places.arguments(error), &lacking);
         if explained.insert(finding.parties.first().and_then(|party| party.span).map(|span| (span.file, span.start)))
             || model.config.is_none()
         {
@@ -114,15 +121,15 @@ fn rewrite(block: &str, key: &Key, attribute: Option<&str>) -> String {
     }
 }
 
-fn explain(model: &Model, error: &Diagnostic) -> Finding {
+fn explain(model: &Model, error: &Diagnostic, arguments: &[(NodeId, &Argument)], lacking: &Lacking) -> Finding {
     let Some(config) = &model.config else { return in_general(model, error, None) };
-    let (line, arguments) = (errors::line(model, error), errors::arguments(model, error));
+    let line = errors::line(model, error);
     let is_here = |span| line.is_none_or(|line| errors::overlap(span, line));
-    let mut missing = config.missing_keys.iter().filter(|it| arguments.iter().any(|(node, _)| *node == it.node));
+    let mut missing = arguments.iter().filter_map(|(node, _)| lacking.get(node)).flatten();
     if let Some(missing) = missing.find(|missing| is_here(missing.span)) {
         return missing_key(model, config, missing, Severity::Error);
     }
-    for &(node, argument) in &arguments {
+    for &(node, argument) in arguments {
         let references: Vec<_> = keyed(config, argument).filter(|it| it.span.is_some_and(is_here)).collect();
         let Some(first) = references.first() else { continue };
         let (symbol, target) = (&model.graph[node].symbol, &model.graph[first.target].symbol);

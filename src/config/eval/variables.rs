@@ -28,7 +28,7 @@ impl Evaluator<'_> {
 
     fn passed(&mut self, scope: usize, name: &str) -> Option<Value> {
         let (call, parent) = (self.scopes[scope].call, self.scopes[scope].parent?);
-        let expr = self.setting.tree.calling_block(call)?.body().value(name)?;
+        let expr = self.setting.tree.passed(call, name)?;
         let (_, block) = self.setting.tree.calls[call].caller?;
         let (each, node) = (self.scopes[scope].each.clone(), self.call_of(parent).nodes[block]);
         let value = self.settle(node, Env::of(parent).with_each(&each), |it, env| it.eval(expr, env));

@@ -25,13 +25,14 @@ pub fn check(analysis: &Analysis) -> Vec<Finding> {
     let by_node: FxHashMap<NodeId, &LateKeys> = late.iter().map(|late| (late.node, *late)).collect();
 
     let (mut findings, mut failed) = (Vec::new(), FxHashSet::default());
+    let places = errors::Places::new(model);
     for error in errors::errors(model, &SUMMARIES) {
         let detail = errors::detail(error);
         if OTHER_REASONS.iter().any(|reason| detail.contains(reason)) && !detail.contains("until apply") {
             continue;
         }
         let argument = if error.summary.contains("for_each") { "for_each" } else { "count" };
-        let mut nodes = errors::arguments(model, error);
+        let mut nodes = places.arguments(error);
         nodes.retain(|(_, written)| written.name == argument);
         if nodes.iter().any(|(node, _)| by_node.contains_key(node)) {
             failed.extend(nodes.iter().map(|(node, _)| *node));
