@@ -300,8 +300,11 @@ resource "aws_iam_policy" "deferred{n}" {{
 def config(shape: str, size: int) -> dict[str, str]:
     if shape == "traps":
         return {"main.tf": "".join(map(traps, range(size)))}
-    if shape == "fights":
-        return {"main.tf": "".join(fighting_role(f'"role-{n}"', f"r{n}") + attaching(f"r{n}", n) for n in range(size))}
+    if shape in ("fights", "files", "roots"):
+        fights = [fighting_role(f'"role-{n}"', f"r{n}") + attaching(f"r{n}", n) for n in range(size)]
+        if shape == "fights":
+            return {"main.tf": "".join(fights)}
+        return {f"r{n}.tf" if shape == "files" else f"r{n}/main.tf": fight for n, fight in enumerate(fights)}
     if shape == "one-role":
         return {"main.tf": fighting_role('"one"', "one") + "".join(attaching("one", n) for n in range(size))}
     if shape == "locals":

@@ -34,11 +34,14 @@ GROWTH = [
     ("`check`, claims on one role", "one-role", 1000, ["check", "."]),
     ("`check`, locals in a chain", "locals", 2000, ["check", "."]),
     ("`check`, calls of one module", "modules", 1000, ["check", "."]),
+    ("`check`, root modules", "roots", 200, ["check", "."]),
     ("`check`, sets of other faults", "traps", 300, ["check", "."]),
     ("`check` as SARIF with fixes, sets of other faults", "traps", 100, ["check", "--format", "sarif", "."]),
     ("`fix --diff`, claims on one role", "one-role", 1000, ["fix", "--diff", "."]),
     ("`fix --diff`, calls of one module", "modules", 1000, ["fix", "--diff", "."]),
     ("`fix --diff`, roles with two owners", "fights", 200, ["fix", "--diff", "."]),
+    ("`fix --diff`, files with a fault each", "files", 200, ["fix", "--diff", "."]),
+    ("`fix --diff`, root modules", "roots", 200, ["fix", "--diff", "."]),
     ("`fix --diff --unsafe`, sets of other faults", "traps", 100, ["fix", "--diff", "--unsafe", "."]),
 ]
 
