@@ -1,12 +1,13 @@
 //! Entry points for the targets in fuzz/. Each takes its input all the way to a rendered report, without any IO.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Once;
 
 use clap::ValueEnum;
 
 use crate::analysis::{Analysis, Severity};
 use crate::config::{Inputs, Loader, Role};
+use crate::fix::Job;
 use crate::model::Model;
 use crate::render::{self, Format, Options};
 use crate::report::{Builder, Report};
@@ -34,6 +35,31 @@ pub fn config(bytes: &[u8]) {
             evaluated.secrets.iter().for_each(|secret| secrets.add(secret));
             render(&evaluated.model, &sources, &secrets, bytes.len());
         }
+    });
+}
+
+/// Every fix for a root module of one file. What it rewrites must parse.
+pub fn fix(bytes: &[u8]) {
+    with_full_stack(|| {
+        let (files, sources, mut secrets) =
+            (Memory::from_iter([("main.tf", bytes)]), Sources::default(), Secrets::default());
+        let job = Job {
+            files: &files,
+            sources: &sources,
+            roots: &[(PathBuf::new(), Role::Root)],
+            inputs: &Inputs::default(),
+            select: &|_, _| {},
+            allows_unsafe: true,
+            current_dir: Path::new(""),
+        };
+        let Ok(outcome) = crate::fix::run(&job, None) else { return };
+        for (file, text) in outcome.files.values() {
+            assert!(crate::syntax::parse(&sources.add(file.path.clone(), text.clone())).errors.is_empty());
+        }
+        outcome.secrets.iter().for_each(|secret| secrets.add(secret));
+        let report =
+            Builder { sources: &sources, secrets: &secrets, current_dir: Path::new("") }.fixes(&outcome, false);
+        render::write_fixes(&mut std::io::sink(), &report, 20 + bytes.len() % 100, true).ok();
     });
 }
 
