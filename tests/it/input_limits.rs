@@ -93,9 +93,11 @@ fn what_cannot_be_read_is_named() {
 fn known_troublemakers_get_an_answer() {
     for entry in std::fs::read_dir(project_root().join("tests/crashes")).unwrap() {
         let path = entry.unwrap().path();
-        for format in ["text", "json", "markdown", "sarif", "github", "html"] {
-            let command = if path.is_dir() { &["check"][..] } else { &["explain", "--no-config"] };
-            let (status, said) = capped(&[command, &["--format", format]].concat(), &path);
+        let command = if path.is_dir() { &["check"][..] } else { &["explain", "--no-config"] };
+        let reports = ["text", "json", "markdown", "sarif", "github", "html"]
+            .map(|format| [command, &["--format", format]].concat());
+        for args in reports.into_iter().chain(path.is_dir().then(|| vec!["fix", "--diff", "--unsafe"])) {
+            let (status, said) = capped(&args, &path);
             assert!(
                 status.is_some_and(|status| status <= 2) && !said.contains("panicked"),
                 "{}: {said}",
