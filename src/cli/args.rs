@@ -104,7 +104,7 @@ pub struct OutputArgs {
     /// Leave out findings below this severity. JSON always holds every finding
     #[arg(long, value_enum, value_name = "SEVERITY", default_value = "warning")]
     pub min_severity: Severity,
-    /// The most characters that a Markdown report may have. The default is GitHub's limit for a comment
-    #[arg(long, value_name = "CHARACTERS", default_value = "65536", value_parser = clap::value_parser!(u32).range(1000..))]
-    pub max_size: u32,
+    /// The most characters that a Markdown report may have. The default is 65536, GitHub's limit for a comment
+    #[arg(long, value_name = "CHARACTERS", value_parser = clap::value_parser!(u32).range(1000..))]
+    pub max_size: Option<u32>,
 }

@@ -14,7 +14,7 @@ use super::{Error, Status};
 use crate::analysis::{Analysis, Severity};
 use crate::fix::{Context, Mentions};
 use crate::model::Model;
-use crate::report::{Builder, Gate, Report};
+use crate::report::{Builder, Detail, Gate, Report};
 use crate::source::{Disk, Sources};
 use crate::value::Secrets;
 
@@ -34,6 +34,9 @@ pub struct ExplainOptions {
     /// An earlier plan, to tell which changes came back or flipped since
     #[arg(long, value_name = "PLAN")]
     pub previous: Option<PathBuf>,
+    /// Show every address and every value, with nothing folded or cut
+    #[arg(long)]
+    pub full: bool,
     /// Exit with 2 on any of: access-loss, outside-access-loss, access-gain, destroy, replace, a cause, a rule
     #[arg(long, value_name = "GATES", value_delimiter = ',')]
     pub fail_on: Vec<Gate>,
@@ -71,9 +74,7 @@ fn explain(
     let attach = |plan| with_config::attach(plan, &options.config, &options.variables, &sources, secrets);
     let plans = plans.into_iter().map(attach).collect::<Result<Vec<_>, _>>()?;
     let builder = Builder { sources: &sources, secrets, current_dir: &std::env::current_dir().unwrap_or_default() };
-    let wants_edits = options.output.format == crate::render::Format::Sarif;
-    let reports =
-        plans.iter().map(|plan| report(builder, plan, previous, wants_edits)).collect::<Result<Vec<_>, _>>()?;
+    let reports = plans.iter().map(|plan| report(builder, plan, previous, options)).collect::<Result<Vec<_>, _>>()?;
     let printed = super::output::print(&reports, &options.output);
     // A reader that closes the pipe early must not open the gate.
     let status = gate(&reports, &options.fail_on);
@@ -97,7 +98,7 @@ fn gate(reports: &[Report], gates: &[Gate]) -> Status {
     status
 }
 
-fn report(builder: Builder, plan: &Configured, previous: &[Model], wants_edits: bool) -> Result<Report, Error> {
+fn report(builder: Builder, plan: &Configured, previous: &[Model], options: &ExplainOptions) -> Result<Report, Error> {
     let model = plan.model();
     let analysis = Analysis::new(model);
     let (mut findings, mut gaps) = (analysis.findings(), model.gaps.clone());
@@ -126,10 +127,12 @@ fn report(builder: Builder, plan: &Configured, previous: &[Model], wants_edits: 
         Configured::Joined(evaluated) => Some(Context::new(&analysis, &evaluated.tree, &mentions)),
         Configured::Alone(_) => None,
     };
+    let wants_edits = options.output.format == crate::render::Format::Sarif;
     let preview = wants_edits.then(|| builder.preview(model));
     let findings =
         findings.iter().map(|finding| builder.finding_with_fix(model, fixes, finding, preview.as_ref())).collect();
-    let plan = builder.plan(&analysis, previous);
+    let detail = if options.full { Detail::Full } else { Detail::Compact };
+    let plan = builder.plan(&analysis, previous, detail);
     gaps.extend(analysis.gaps());
     Ok(Report { plan, ..builder.report(findings, &gaps) })
 }

@@ -76,7 +76,8 @@ fn with_full_stack(work: impl FnOnce() + Send) {
 fn render(model: &Model, sources: &Sources, secrets: &Secrets, choice: usize) {
     let (analysis, builder) = (Analysis::new(model), Builder { sources, secrets, current_dir: Path::new("") });
     let findings = analysis.findings().iter().map(|finding| builder.finding(model, finding)).collect();
-    let report = Report { plan: builder.plan(&analysis, None), ..builder.report(findings, &model.gaps) };
+    let report =
+        Report { plan: builder.plan(&analysis, None, Default::default()), ..builder.report(findings, &model.gaps) };
     let format = Format::value_variants()[choice % Format::value_variants().len()];
     let options = Options {
         format,

@@ -8,10 +8,12 @@ use anstream::{AutoStream, ColorChoice};
 use super::Error;
 use super::args::OutputArgs;
 use crate::render::{self, Format, Options};
-use crate::report::Report;
+use crate::report::{Detail, Report};
 
 /// For a pipe or a log, where there is no terminal to ask.
 const DEFAULT_WIDTH: usize = 100;
+/// The most characters that GitHub takes in a comment.
+const DEFAULT_MAX_SIZE: usize = 65_536;
 
 /// There are several reports where the input held several plans.
 pub fn print(reports: &[Report], args: &OutputArgs) -> Result<(), Error> {
@@ -21,13 +23,22 @@ pub fn print(reports: &[Report], args: &OutputArgs) -> Result<(), Error> {
         min_severity: args.min_severity,
         width: width(),
         color,
-        max_size: args.max_size as usize,
+        max_size: max_size(reports, args),
         folder: folder_in_workspace().unwrap_or_default(),
     };
     match with_stdout(color, |out| render::write(out, reports, &options)) {
         // A reader that has seen enough, such as `head`, must not turn a tripped gate into success.
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
         result => Ok(result?),
+    }
+}
+
+/// `--full` cuts nothing, unless a limit is given too.
+fn max_size(reports: &[Report], args: &OutputArgs) -> usize {
+    match args.max_size {
+        Some(given) => given as usize,
+        None if reports.iter().any(|report| report.detail() == Detail::Full) => usize::MAX,
+        None => DEFAULT_MAX_SIZE,
     }
 }
 

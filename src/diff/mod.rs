@@ -20,6 +20,15 @@ use crate::value::{AttrPath, Secrets, Value};
 use structure::Place;
 use tree::Node;
 
+/// How much is shown of what stays the same. What changes is always shown.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Detail {
+    #[default]
+    Compact,
+    /// Nothing is folded or cut.
+    Full,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Mark {
     Added,

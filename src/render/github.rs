@@ -15,7 +15,7 @@ pub fn write(out: &mut dyn Write, reports: &[Report], options: &Options) -> io::
             let message = alert.message + &alert.locations.iter().skip(1).map(party).collect::<String>();
             annotate(out, options, alert.severity, alert.locations.first().copied(), &alert.rule, &message)?;
         }
-        let mut verdict = words::headline(report, options.min_severity);
+        let mut verdict = words::headline(std::slice::from_ref(report), options.min_severity).words;
         let mut severity = Severity::Note;
         if let Some(plan) = &report.plan {
             for change in &plan.changes {

@@ -1,6 +1,6 @@
 //! One planned change with its cause and its diff.
 
-use super::{Action, Attribute, Builder, Cause, Change};
+use super::{Action, Attribute, Builder, Cause, Change, Detail};
 use crate::analysis::{Analysis, ChangedAttribute, Explanation, outside_changes};
 use crate::diff::{self, Subject};
 use crate::model::{self, Drift, InstanceId, Model, OutputChange, Planned};
@@ -13,6 +13,7 @@ impl Builder<'_> {
         planned: &Planned,
         explanation: &Explanation,
         previous: Option<&Model>,
+        detail: Detail,
     ) -> Change {
         let (model, why) = (analysis.model, &explanation.headline);
         let instance = &model[id];
@@ -21,8 +22,8 @@ impl Builder<'_> {
             let own = own.as_ref().unwrap_or(why);
             let because = (own.cause != why.cause && !own.obvious).then(|| self.text(&own.because));
             let subject = attribute.subject(instance.resource_type(), planned);
-            let shown = Attribute { because, ..self.attribute(&subject, own.cause, attribute.forces) };
-            self.with_prediction(analysis, id, &subject, shown)
+            let shown = Attribute { because, ..self.attribute(&subject, own.cause, attribute.forces, detail) };
+            self.with_prediction(analysis, id, &subject, shown, detail)
         });
         let recurrence = previous.and_then(|previous| explanation.recurrence(model, id, previous));
         Change {
@@ -38,14 +39,20 @@ impl Builder<'_> {
             history_note: recurrence.map(|recurrence| self.text(&recurrence.sentence)),
             attributes: attributes.collect(),
             noise: explanation.noise.iter().map(|attribute| self.text(attribute.name)).collect(),
-            prediction: self.prediction(analysis, id).map(Box::new),
+            prediction: self.prediction(analysis, id, detail).map(Box::new),
             unread: self.texts(&planned.unread),
             ..self.bare_change(instance.address.as_str(), action(planned), why.cause, &why.because)
         }
     }
 
-    /// What was changed outside Terraform on an instance that the plan leaves alone.
-    pub(super) fn drift(&self, model: &Model, id: InstanceId, planned: &Planned) -> Option<Change> {
+    /// What was changed outside Terraform on the instances that the plan leaves alone.
+    pub(super) fn drift(&self, analysis: &Analysis, detail: Detail) -> Vec<Change> {
+        let model = analysis.model;
+        let untouched = model.instances().filter(|(_, instance)| instance.action() == model::Action::NoOp);
+        untouched.filter_map(|(id, instance)| self.drift_of(model, id, instance.planned.as_ref()?, detail)).collect()
+    }
+
+    fn drift_of(&self, model: &Model, id: InstanceId, planned: &Planned, detail: Detail) -> Option<Change> {
         let address = &model[id].address;
         if let Drift::Deleted { .. } = planned.drift.as_ref()? {
             return Some(self.bare_change(
@@ -56,7 +63,7 @@ impl Builder<'_> {
             ));
         }
         let shown = |attribute: &ChangedAttribute| {
-            self.attribute(&attribute.subject(address.resource_type(), planned), Cause::Drift, false)
+            self.attribute(&attribute.subject(address.resource_type(), planned), Cause::Drift, false, detail)
         };
         let attributes: Vec<Attribute> = outside_changes(model, id).iter().map(shown).collect();
         let because = "It was changed outside Terraform, and this plan does not undo that.";
@@ -65,13 +72,19 @@ impl Builder<'_> {
     }
 
     /// A plan does not say what an output refers to, so none is given a cause.
-    pub(super) fn output(&self, output: &OutputChange) -> Attribute {
+    pub(super) fn output(&self, output: &OutputChange, detail: Detail) -> Attribute {
         let OutputChange { name, before, after } = output;
         let subject = Subject { resource_type: "", attribute: name, before, after, replace_paths: &[] };
-        self.attribute(&subject, Cause::Unexplained, false)
+        self.attribute(&subject, Cause::Unexplained, false, detail)
     }
 
-    pub(super) fn attribute(&self, subject: &Subject, cause: Cause, forces_replacement: bool) -> Attribute {
+    pub(super) fn attribute(
+        &self,
+        subject: &Subject,
+        cause: Cause,
+        forces_replacement: bool,
+        _detail: Detail,
+    ) -> Attribute {
         // A secret that the diff has cut or split can no longer be found, so it must be gone before.
         let (path, before, after) =
             (self.text(subject.attribute), self.value(subject.before), self.value(subject.after));
@@ -99,6 +112,8 @@ impl Builder<'_> {
             because: self.text(because),
             obvious: false,
             warning: None,
+            deletes_data: false,
+            kept: None,
             next_step: None,
             roots: Vec::new(),
             follows: None,

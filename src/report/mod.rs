@@ -16,7 +16,7 @@ use serde::Serialize;
 
 pub use crate::analysis::access::{Callout, Effect};
 pub use crate::analysis::{Cause, History, RuleId, Severity};
-pub use crate::diff::{DiffLine, Mark, counted};
+pub use crate::diff::{Detail, DiffLine, Mark, counted};
 use crate::value::Value;
 pub use crate::value::strip_keys;
 pub use access::{Access, NotAnalysed};
@@ -41,6 +41,12 @@ pub struct Report {
     pub gaps: Vec<String>,
 }
 
+impl Report {
+    pub fn detail(&self) -> Detail {
+        self.plan.as_ref().map_or(Detail::Compact, |plan| plan.detail)
+    }
+}
+
 #[derive(Debug, Default, Serialize)]
 pub struct Checked {
     /// As they were given.
@@ -59,6 +65,8 @@ pub struct PlanReport {
     /// Whether the plan was text, which leaves out most of what was changed outside Terraform.
     #[serde(skip)]
     pub hides_drift: bool,
+    #[serde(skip)]
+    pub detail: Detail,
     /// The Terragrunt unit or the file, where there are several plans.
     pub unit: Option<String>,
     /// The folder whose config was used.
@@ -99,6 +107,12 @@ pub enum Action {
     Unknown,
 }
 
+impl Action {
+    pub fn is_destructive(self) -> bool {
+        matches!(self, Action::Delete | Action::Replace)
+    }
+}
+
 #[derive(Debug, Serialize)]
 pub struct Change {
     pub address: String,
@@ -115,6 +129,10 @@ pub struct Change {
     pub obvious: bool,
     /// A consequence that must not be missed, such as a credential that stops working.
     pub warning: Option<String>,
+    /// Whether the apply sets out to delete an object that holds data. The warning says what becomes of the data.
+    pub deletes_data: bool,
+    /// Says so where Terraform plans to destroy an object that holds data, and an argument makes the provider keep it.
+    pub kept: Option<String>,
     pub next_step: Option<String>,
     pub roots: Vec<Location>,
     /// The change that this one directly follows from.

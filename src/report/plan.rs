@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::{Builder, Change, Diagnostic, PlanReport, SAVED_CONFIG, Severity, grouping};
+use super::{Builder, Change, Detail, Diagnostic, PlanReport, SAVED_CONFIG, Severity, grouping};
 use crate::analysis::Analysis;
 use crate::model::{Action, InstanceId, Model, PlanFormat, PlanInfo, Planned};
 
@@ -11,10 +11,9 @@ use crate::model::{Action, InstanceId, Model, PlanFormat, PlanInfo, Planned};
 const CHANGES_PER_TASK: usize = 256;
 
 impl Builder<'_> {
-    pub fn plan(&self, analysis: &Analysis, previous: Option<&Model>) -> Option<PlanReport> {
+    pub fn plan(&self, analysis: &Analysis, previous: Option<&Model>, detail: Detail) -> Option<PlanReport> {
         let model = analysis.model;
         let plan = model.plan.as_ref()?;
-        let untouched = model.instances().filter(|(_, instance)| instance.action() == Action::NoOp);
         let diagnostics = plan.diagnostics.iter().map(|diagnostic| Diagnostic {
             severity: if diagnostic.is_error { Severity::Error } else { Severity::Warning },
             summary: self.text(&diagnostic.summary),
@@ -24,24 +23,29 @@ impl Builder<'_> {
             complete: plan.complete,
             failed: plan.failed,
             hides_drift: plan.format != PlanFormat::Json,
+            detail,
             unit: plan.unit.as_deref().map(|unit| self.text(unit)),
             config: model
                 .config
                 .as_ref()
                 .map(|config| if config.is_from_saved_plan { SAVED_CONFIG.into() } else { self.path(&config.root) }),
             summary: plan.summary.as_deref().map(|summary| self.text(summary)).or_else(|| summary(model, plan)),
-            changes: self.changes(analysis, previous),
-            outputs: plan.outputs.iter().map(|output| self.output(output)).collect(),
-            drift: untouched.filter_map(|(id, instance)| self.drift(model, id, instance.planned.as_ref()?)).collect(),
+            changes: self.changes(analysis, previous, detail),
+            outputs: plan.outputs.iter().map(|output| self.output(output, detail)).collect(),
+            drift: self.drift(analysis, detail),
             destroy_order: self.destroy_order(analysis),
             diagnostics: diagnostics.collect(),
             unread: self.texts(&plan.unread),
             ..PlanReport::default()
         };
-        Some(self.with_access(analysis, report))
+        let mut report = self.with_access(analysis, report);
+        if detail == Detail::Full {
+            report.access = report.every_access.clone();
+        }
+        Some(report)
     }
 
-    fn changes(&self, analysis: &Analysis, previous: Option<&Model>) -> Vec<Change> {
+    fn changes(&self, analysis: &Analysis, previous: Option<&Model>, detail: Detail) -> Vec<Change> {
         let planned: Vec<(InstanceId, &Planned)> =
             analysis.model.changes().map(|(id, _, planned)| (id, planned)).collect();
         let position: FxHashMap<InstanceId, usize> =
@@ -49,7 +53,7 @@ impl Builder<'_> {
         let explained = planned.par_iter().with_min_len(CHANGES_PER_TASK).map(|&(id, planned)| {
             let explanation = analysis.explain(id, planned);
             let parent = explanation.headline.follows.and_then(|parent| position.get(&parent).copied());
-            (Some(self.change(analysis, id, planned, &explanation, previous)), parent)
+            (Some(self.change(analysis, id, planned, &explanation, previous, detail)), parent)
         });
         let (mut changes, parents): (Vec<Option<Change>>, Vec<Option<usize>>) = explained.unzip();
         let address = |at: usize| planned.get(at).map(|(id, _)| self.text(analysis.model[*id].address.as_str()));

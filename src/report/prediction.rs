@@ -1,13 +1,13 @@
 //! Predicted policies in place of `(known after apply)`.
 
-use super::{Attribute, Builder, Cause, Prediction};
+use super::{Attribute, Builder, Cause, Detail, Prediction};
 use crate::analysis::{Analysis, Basis, Predicted};
 use crate::diff::Subject;
 use crate::model::InstanceId;
 use crate::value::Value;
 
 impl Builder<'_> {
-    pub(super) fn prediction(&self, analysis: &Analysis, id: InstanceId) -> Option<Prediction> {
+    pub(super) fn prediction(&self, analysis: &Analysis, id: InstanceId, detail: Detail) -> Option<Prediction> {
         let predicted = analysis.predictions().of_document(id)?;
         let (document, doubts) = (self.value(&marked(&predicted.value)), predicted.doubts.iter());
         let json = Value::Json(document.clone().into());
@@ -16,7 +16,7 @@ impl Builder<'_> {
         Some(Prediction {
             shown: Attribute {
                 predicted: Some("predicted".into()),
-                ..self.attribute(&subject, Cause::Deferred, false)
+                ..self.attribute(&subject, Cause::Deferred, false, detail)
             },
             document,
             certain: predicted.is_certain(),
@@ -31,10 +31,11 @@ impl Builder<'_> {
         id: InstanceId,
         subject: &Subject,
         shown: Attribute,
+        detail: Detail,
     ) -> Attribute {
         let Some(predicted) = analysis.predictions().of_attribute(id, subject.attribute) else { return shown };
         let after = marked(&predicted.value);
-        let diff = self.attribute(&Subject { after: &after, ..*subject }, shown.cause, false).diff;
+        let diff = self.attribute(&Subject { after: &after, ..*subject }, shown.cause, false, detail).diff;
         Attribute { predicted: Some(self.text(&how_sure(analysis, predicted))), diff, ..shown }
     }
 }

@@ -22,10 +22,7 @@ pub fn write(out: &mut dyn Write, reports: &[Report], options: &Options) -> io::
     // A browser hashes the script after it has turned CRLF, which a Windows checkout has, into LF.
     let hash = base64::engine::general_purpose::STANDARD.encode(Sha256::digest(SCRIPT.replace('\r', "")));
     let policy = format!("default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'sha256-{hash}'");
-    let title = match reports {
-        [report] => words::headline(report, options.min_severity),
-        _ => format!("{} plans", reports.len()),
-    };
+    let title = words::headline(reports, options.min_severity).words;
     let page = html! {
         (DOCTYPE)
         html lang="en" {
@@ -43,7 +40,10 @@ pub fn write(out: &mut dyn Write, reports: &[Report], options: &Options) -> io::
                     input #search type="search" placeholder="Search addresses, values and reasons" aria-label="Search" hidden;
                     button #theme type="button" hidden { "Light / dark" }
                 }
-                main { @for (number, each) in reports.iter().enumerate() { (report(number, each, options.min_severity)) } }
+                main {
+                    @if reports.len() > 1 { h1 { (title) } }
+                    @for (number, each) in reports.iter().enumerate() { (report(number, each, options.min_severity)) }
+                }
                 script { (PreEscaped(SCRIPT)) }
             }
         }
@@ -57,7 +57,7 @@ fn report(number: usize, report: &Report, min_severity: Severity) -> Markup {
     html! {
         article {
             @if let Some(unit) = plan.and_then(|plan| plan.unit.as_ref()) { p.unit { code { (one_line(unit)) } } }
-            h1 { (words::headline(report, min_severity)) }
+            h1 { (words::headline(std::slice::from_ref(report), min_severity).words) }
             @if let Some(plan) = plan {
                 p.muted {
                     @if let Some(summary) = words::summary(plan) { (one_line(summary)) " " }

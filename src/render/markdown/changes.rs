@@ -7,32 +7,46 @@ use crate::render::outline::{Block, Outline, own_attributes};
 use crate::render::words;
 use crate::report::{Action, Attribute, DiffLine, Mark, PlanReport, Report};
 
-const MAX_LISTED: usize = 50;
+/// The addresses of a folded destroy are listed in parts of this many, so that a size limit takes as few as it must.
+const ADDRESSES_PER_PART: usize = 10;
 
 pub fn parts(report: &Report, plan: &PlanReport, outline: &Outline) -> Vec<Part> {
-    let mut parts: Vec<Part> = outline.blocks.iter().map(|block| change(block, report)).collect();
+    let mut parts = Vec::new();
+    for block in &outline.blocks {
+        parts.push(change(block, report));
+        if block.change.action.is_destructive() {
+            parts.extend(also_destroyed(block));
+        }
+    }
     for tags in &outline.shared_tags {
         let summary = format!("<code>~</code> {} resources get the same tag change", tags.addresses.len());
-        parts.push(details(
-            Rank::Change,
-            false,
-            &summary,
-            &(diff([tags.attribute].into_iter()) + &listed("On", &tags.addresses)),
-        ));
-    }
-    for drift in &plan.drift {
-        let summary = format!("{} changed outside Terraform", tagged_code(&drift.address));
-        parts.push(details(
-            Rank::Change,
-            false,
-            &summary,
-            &(diff(own_attributes(drift)) + &paragraph("", &drift.because)),
-        ));
+        let body = diff([tags.attribute].into_iter()) + &listed("On", &tags.addresses);
+        parts.push(Part { count: tags.addresses.len(), ..details(Rank::Change, false, &summary, &body) });
     }
     if !plan.outputs.is_empty() {
-        parts.push(details(Rank::Extra, false, "Outputs", &diff(plan.outputs.iter())));
+        let outputs = details(Rank::Output, false, "Outputs", &diff(plan.outputs.iter()));
+        parts.push(Part { count: plan.outputs.len(), ..outputs });
     }
     parts
+}
+
+pub fn drift(plan: &PlanReport) -> Vec<Part> {
+    let mut parts = Vec::new();
+    for change in &plan.drift {
+        let fate = if change.action == Action::Delete { "deleted" } else { "changed" };
+        let summary = format!("{} {fate} outside Terraform", tagged_code(&change.address));
+        let body = diff(own_attributes(change)) + &fenced("text", &change.unread) + &paragraph("", &change.because);
+        parts.push(details(Rank::Drift, false, &summary, &body));
+    }
+    parts
+}
+
+/// What is destroyed is named outside the folded entry, where it is seen without a click.
+fn also_destroyed(block: &Block) -> Vec<Part> {
+    let lead = format!("Also {}:", words::fate(block.change));
+    let part =
+        |addresses: &[&str]| Part { count: addresses.len(), ..Part::new(Rank::Destruction, listed(&lead, addresses)) };
+    block.alike.chunks(ADDRESSES_PER_PART).map(part).collect()
 }
 
 fn change(block: &Block, report: &Report) -> Part {
@@ -45,16 +59,25 @@ fn change(block: &Block, report: &Report) -> Part {
     if !block.alike.is_empty() {
         summary += &format!(" and {} more alike", block.alike.len());
     }
-    let is_destructive = matches!(change.action, Action::Delete | Action::Replace);
+    let is_destructive = change.action.is_destructive();
     match text(&words::fate(change)) {
         fate if fate.is_empty() => {}
         fate if is_destructive => summary += &format!(" <b>{fate}</b>"),
         fate => summary += &format!(" {fate}"),
     }
+    if change.deletes_data {
+        summary += ", <b>holds data</b>";
+    }
     summary += &format!(" &middot; {}", change.cause);
 
     // Entries are opened one at a time, so each tells its whole story.
-    let mut body = diff(own_attributes(change)) + &fenced("text", &change.unread);
+    let mut body = if block.alike.is_empty() || block.like.is_some() {
+        diff(own_attributes(change))
+    } else {
+        // The changes of one block may differ in their tags, which have an entry of their own.
+        diff(block.attributes.iter().copied())
+    };
+    body += &fenced("text", &change.unread);
     if !change.obvious {
         body += &paragraph("", &change.because);
     }
@@ -66,17 +89,22 @@ fn change(block: &Block, report: &Report) -> Part {
     let doubts = change.prediction.iter().flat_map(|prediction| &prediction.doubts);
     body.extend(doubts.map(|doubt| paragraph("**Not certain:** ", doubt)));
     body.extend(change.warning.iter().map(|warning| paragraph("> ", warning)));
+    body.extend(change.kept.iter().map(|kept| paragraph("", kept)));
     body.extend(block.next_step.map(|step| paragraph("**Next:** ", step)));
     body.extend(block.finding.map(|finding| remedy(finding, report)));
-    body += &listed("The same for", &block.alike);
 
     let is_urgent = change.warning.is_some() || block.finding.is_some_and(words::is_loud);
-    details(if is_destructive || is_urgent { Rank::Destruction } else { Rank::Change }, is_urgent, &summary, &body)
+    if is_destructive {
+        return details(Rank::Destruction, is_urgent, &summary, &body);
+    }
+    body += &listed("The same for", &block.alike);
+    let rank = if is_urgent { Rank::UrgentChange } else { Rank::Change };
+    Part { count: 1 + block.alike.len(), ..details(rank, is_urgent, &summary, &body) }
 }
 
 fn listed(lead: &str, addresses: &[&str]) -> String {
     let names: Vec<_> = addresses.iter().map(|address| code(address)).collect();
-    if names.is_empty() { String::new() } else { format!("{lead} {}.\n\n", words::some_of(&names, MAX_LISTED)) }
+    if names.is_empty() { String::new() } else { format!("{lead} {}.\n\n", names.join(", ")) }
 }
 
 fn diff<'a>(attributes: impl Iterator<Item = &'a Attribute>) -> String {

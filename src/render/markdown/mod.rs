@@ -22,6 +22,10 @@ const MAX_LOCATIONS: usize = 10;
 
 pub fn write(out: &mut dyn Write, reports: &[Report], options: &Options) -> io::Result<()> {
     let mut sections = vec![plain(vec![Part::new(Rank::Verdict, MARKER.into())])];
+    if reports.len() > 1 {
+        let overall = format!("### whyplan: {}\n\n", words::headline(reports, options.min_severity).words);
+        sections.push(plain(vec![Part::new(Rank::Verdict, overall)]));
+    }
     for report in reports {
         let outline = Outline::of(report, options.min_severity);
         let plan = report.plan.as_ref();
@@ -31,6 +35,7 @@ pub fn write(out: &mut dyn Write, reports: &[Report], options: &Options) -> io::
         sections.push(titled(if plan.is_some() { "#### Findings\n\n" } else { "" }, findings.collect()));
         if let Some(plan) = plan {
             sections.push(titled("#### From Terraform\n\n", diagnostics(plan)));
+            sections.push(titled("#### Changed outside Terraform\n\n", changes::drift(plan)));
             sections.push(titled("#### Changes\n\n", changes::parts(report, plan, &outline)));
             sections.push(plain(graph(plan).into_iter().collect()));
         }
@@ -64,13 +69,14 @@ fn details(rank: Rank, is_open: bool, summary: &str, body: &str) -> Part {
     }
     let full =
         format!("<details{}><summary>{summary}</summary>\n\n{body}</details>\n\n", if is_open { " open" } else { "" });
-    Part { rank, full, brief: Some(brief) }
+    Part { brief: Some(brief), ..Part::new(rank, full) }
 }
 
 fn verdict(report: &Report, min_severity: Severity) -> String {
     let plan = report.plan.as_ref();
     let unit = plan.and_then(|plan| plan.unit.as_deref()).map(|unit| format!(" {}", code(unit))).unwrap_or_default();
-    let mut verdict = format!("### whyplan{unit}: {}\n\n", words::headline(report, min_severity));
+    let headline = words::headline(std::slice::from_ref(report), min_severity);
+    let mut verdict = format!("### whyplan{unit}: {}\n\n", headline.words);
     if let Some(summary) = plan.and_then(words::summary) {
         verdict += &format!("{}\n\n", leading(text(summary)));
     }
@@ -162,7 +168,7 @@ fn diagnostics(plan: &PlanReport) -> Vec<Part> {
         )
     });
     let unread = (!plan.unread.is_empty())
-        .then(|| details(Rank::Extra, false, "Other lines in the input", &fenced("text", &plan.unread)));
+        .then(|| details(Rank::Warning, false, "Other lines in the input", &fenced("text", &plan.unread)));
     told.chain(unread).collect()
 }
 

@@ -2,7 +2,7 @@
 
 use super::page::{BOLD, DIM, GREEN, PLAIN, Page, RED, YELLOW, width_of};
 use crate::render::words;
-use crate::report::{Access, Effect, PlanReport};
+use crate::report::{Access, Detail, Effect, PlanReport};
 
 /// Losses, and gains with something to call out, are always listed in full.
 const MAX_GAINS: usize = 20;
@@ -16,7 +16,8 @@ pub fn section(page: &mut Page, plan: &PlanReport) {
     page.gap().put(BOLD, "Access").end();
     let (mut rows, gains): (Vec<_>, Vec<_>) =
         plan.access.iter().partition(|row| row.effect != Effect::Gains || words::is_notable(row));
-    let (gains, more) = words::first_few(&gains, MAX_GAINS);
+    let most = if plan.detail == Detail::Full { gains.len() } else { MAX_GAINS };
+    let (gains, more) = words::first_few(&gains, most);
     rows.extend(gains);
     let principal_column = 4 + rows.iter().map(|row| words::effect(row.effect).len()).max().unwrap_or(0);
     let principal_widths = rows.iter().map(|row| width_of(&words::principal(row)));
@@ -26,7 +27,7 @@ pub fn section(page: &mut Page, plan: &PlanReport) {
         principal(page, rows, principal_column, principal_column + principal_width + 2);
     }
     if more > 0 {
-        page.paragraph(2, DIM, &format!("and {more} more gains, which --format json lists"));
+        page.paragraph(2, DIM, &format!("and {more} more gains, which --full lists"));
     }
     for gap in words::not_analysed(plan) {
         page.space(2).put(YELLOW.bold(), "not analysed").space(2).flow_from(4, PLAIN, &gap).end();

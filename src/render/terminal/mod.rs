@@ -37,7 +37,12 @@ pub fn write(out: &mut dyn Write, reports: &[Report], options: &Options) -> io::
         if let Some(plan) = plan {
             access::section(&mut page, plan);
         }
-        gaps(&mut page, &report.gaps);
+        if plan.is_some() {
+            // A gap in a plan may be a change that is not shown, so none is left out.
+            notes(&mut page, &report.gaps);
+        } else {
+            gaps(&mut page, &report.gaps);
+        }
         if let Some(plan) = plan {
             plan_verdict(page.gap(), plan);
         }
@@ -45,7 +50,20 @@ pub fn write(out: &mut dyn Write, reports: &[Report], options: &Options) -> io::
             check_verdict(page.gap(), checked, report, options.min_severity);
         }
     }
+    if reports.iter().any(|report| report.plan.is_some()) {
+        headline(&mut page, reports, options.min_severity);
+    }
     page.flush(true)
+}
+
+/// The last line, which is the first of the Markdown report. It is not wrapped, so that `tail -1` gives all of it.
+fn headline(page: &mut Page, reports: &[Report], min_severity: Severity) {
+    let headline = words::headline(reports, min_severity);
+    if reports.len() > 1 {
+        page.gap();
+    }
+    let style = if headline.is_alarming { RED.bold() } else { BOLD };
+    page.put(DIM, "whyplan:").space(1).put(style, &headline.words).end();
 }
 
 fn plan_body(page: &mut Page, report: &Report, plan: &PlanReport, outline: &Outline) -> io::Result<()> {
@@ -97,12 +115,16 @@ fn terraform_says(page: &mut Page, diagnostic: &Diagnostic) {
 
 pub(super) fn gaps(page: &mut Page, gaps: &[String]) {
     let (shown, more) = words::first_few(gaps, MAX_GAPS);
-    page.gap();
-    for gap in shown {
-        page.put(DIM, "Note:").space(1).flow(DIM, gap).end();
-    }
+    notes(page, shown);
     if more > 0 {
         page.paragraph(6, DIM, &format!("and {more} more, which --format json lists under \"gaps\""));
+    }
+}
+
+fn notes(page: &mut Page, notes: &[String]) {
+    page.gap();
+    for note in notes {
+        page.put(DIM, "Note:").space(1).flow(DIM, note).end();
     }
 }
 
@@ -125,7 +147,7 @@ fn plan_verdict(page: &mut Page, plan: &PlanReport) {
     }
     // Other tools parse this line, so it is neither wrapped nor reworded.
     if let Some(summary) = words::summary(plan) {
-        page.put(if summary.starts_with("No changes") { GREEN.bold() } else { BOLD }, summary).end();
+        page.put(PLAIN, summary).end();
     }
     if let Some(caveat) = words::caveat(plan) {
         page.paragraph(0, if plan.failed { RED.bold() } else { YELLOW.bold() }, caveat);

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use crate::report::{Action, Checked, Effect, Finding, PlanReport, Report, Severity, counted};
+use crate::report::{Action, Change, Checked, Effect, Finding, PlanReport, Report, Severity, counted};
 
 /// What stands in place of, or before, Terraform's `Plan:` line when that cannot be taken at its word.
 pub fn caveat(plan: &PlanReport) -> Option<&'static str> {
@@ -39,43 +39,105 @@ pub fn verdict(checked: &Checked, findings: &[Finding], min_severity: Severity) 
     format!("{} in {}{roots}.", found.as_deref().unwrap_or("Nothing to report"), counted(checked.files, "file"))
 }
 
-/// The report in one line: what is alarming, or else what happens. It holds none of the user's text.
-pub fn headline(report: &Report, min_severity: Severity) -> String {
-    let Some(plan) = &report.plan else {
-        let checked = report.checked.as_ref().map(|checked| verdict(checked, &report.findings, min_severity));
-        return checked.unwrap_or_default().trim_end_matches('.').into();
-    };
-    let changes = |action: Action, word: &str| {
-        let count = plan.changes.iter().filter(|change| change.action == action).count();
-        (count > 0).then(|| format!("{count} {word}"))
-    };
-    let alarming = [
-        if plan.failed { Some("The plan failed".into()) } else { (!plan.complete).then(|| "Not a whole plan".into()) },
-        losers(plan),
-        (!plan.not_analysed.is_empty()).then(|| "Some access not analysed".into()),
-        tally(report.findings.iter().filter(|finding| finding.severity >= min_severity)),
-        changes(Action::Delete, "destroyed"),
-        changes(Action::Replace, "replaced"),
-        changes(Action::Unknown, "of an unknown kind"),
-    ];
-    let ordinary = [
-        changes(Action::Update, "updated"),
-        changes(Action::Create, "created"),
-        changes(Action::Move, "moved"),
-        changes(Action::Import, "imported"),
-        changes(Action::Forget, "forgotten"),
-        changes(Action::Read, "read during apply"),
-        (!plan.drift.is_empty()).then(|| format!("{} changed outside Terraform", plan.drift.len())),
-    ];
-    let mut lines =
-        [alarming, ordinary].into_iter().map(|parts| parts.into_iter().flatten().collect::<Vec<_>>().join(" · "));
-    let nothing = if plan.outputs.is_empty() { "No changes" } else { "Only outputs change" };
-    lines.find(|line| !line.is_empty()).unwrap_or_else(|| nothing.into())
+/// One or more reports in a line. It holds none of the user's text.
+pub struct Headline {
+    pub words: String,
+    pub is_alarming: bool,
 }
 
-fn losers(plan: &PlanReport) -> Option<String> {
+/// What is alarming, or else what happens.
+pub fn headline(reports: &[Report], min_severity: Severity) -> Headline {
+    if let [Report { checked: Some(checked), findings, .. }] = reports {
+        let words = verdict(checked, findings, min_severity).trim_end_matches('.').into();
+        return Headline { words, is_alarming: findings.iter().any(|finding| finding.severity >= min_severity) };
+    }
+    let plans: Vec<&PlanReport> = reports.iter().filter_map(|report| report.plan.as_ref()).collect();
+    let changes: Vec<&Change> = plans.iter().flat_map(|plan| &plan.changes).collect();
+    let findings = reports.iter().flat_map(|report| &report.findings);
+
+    let mut parts = unfinished(&plans);
+    parts.extend(losers(&plans));
+    if plans.iter().any(|plan| !plan.not_analysed.is_empty()) {
+        parts.push("Some access not analysed".into());
+    }
+    if changes.iter().any(|change| !change.unread.is_empty()) {
+        parts.push("Some lines not understood".into());
+    }
+    parts.extend(tally(findings.filter(|finding| finding.severity >= min_severity)));
+    parts.extend(destruction(&changes));
+    parts.extend(counts(&changes, &[(Action::Unknown, "of an unknown kind")]));
+
+    let is_alarming = !parts.is_empty();
+    if !is_alarming {
+        parts = counts(&changes, &ORDINARY_ACTIONS);
+    }
+    let drifted: usize = plans.iter().map(|plan| plan.drift.len()).sum();
+    if drifted > 0 {
+        parts.push(format!("{drifted} changed outside Terraform"));
+    }
+    if parts.is_empty() {
+        let has_outputs = plans.iter().any(|plan| !plan.outputs.is_empty());
+        parts.push(if has_outputs { "Only outputs change" } else { "No changes" }.into());
+    }
+    Headline { words: parts.join(" · "), is_alarming }
+}
+
+const ORDINARY_ACTIONS: [(Action, &str); 6] = [
+    (Action::Update, "updated"),
+    (Action::Create, "created"),
+    (Action::Move, "moved"),
+    (Action::Import, "imported"),
+    (Action::Forget, "forgotten"),
+    (Action::Read, "read during apply"),
+];
+
+/// Such as "2 updated", for each of the actions that occurs.
+fn counts(changes: &[&Change], actions: &[(Action, &str)]) -> Vec<String> {
+    let mut parts = Vec::new();
+    for (action, word) in actions {
+        let count = changes.iter().filter(|change| change.action == *action).count();
+        if count > 0 {
+            parts.push(format!("{count} {word}"));
+        }
+    }
+    parts
+}
+
+fn destruction(changes: &[&Change]) -> Vec<String> {
+    let mut parts = counts(changes, &[(Action::Delete, "destroyed"), (Action::Replace, "replaced")]);
+    match changes.iter().filter(|change| change.deletes_data).count() {
+        0 => {}
+        1 => parts.push("1 holds data".into()),
+        count => parts.push(format!("{count} hold data")),
+    }
+    parts
+}
+
+/// The plans whose changes may not all be known.
+fn unfinished(plans: &[&PlanReport]) -> Vec<String> {
+    let failed = plans.iter().filter(|plan| plan.failed).count();
+    let partial = plans.iter().filter(|plan| !plan.failed && !plan.complete).count();
+    let mut parts = Vec::new();
+    match plans.len() {
+        0 => parts.push("No plan was read".into()),
+        1 if failed > 0 => parts.push("The plan failed".into()),
+        1 if partial > 0 => parts.push("Not a whole plan".into()),
+        all => {
+            if failed > 0 {
+                parts.push(format!("{failed} of {all} plans failed"));
+            }
+            if partial > 0 {
+                parts.push(format!("{partial} of {all} plans not whole"));
+            }
+        }
+    }
+    parts
+}
+
+fn losers(plans: &[&PlanReport]) -> Option<String> {
     let [sure, unsure] = [Effect::Loses, Effect::MayLose].map(|effect| {
-        plan.access.iter().filter(|row| row.effect == effect).map(|row| &row.principal).collect::<FxHashSet<_>>()
+        let rows = plans.iter().flat_map(|plan| &plan.access);
+        rows.filter(|row| row.effect == effect).map(|row| &row.principal).collect::<FxHashSet<_>>()
     });
     let lose = if sure.len() == 1 { "loses" } else { "lose" };
     match (sure.len(), unsure.difference(&sure).count()) {
