@@ -136,8 +136,8 @@ def main() -> None:
     parser.add_argument("--keep", type=Path, metavar="DIR", help="keep the generated inputs here, and reuse them")
     options = parser.parse_args()
     if not options.binary:
-        subprocess.run(["cargo", "build", "--release", "--quiet"], cwd=HERE.parent, check=True)
-    built = Path(os.environ.get("CARGO_TARGET_DIR", HERE.parent / "target")) / "release" / "whyplan"
+        subprocess.run(["cargo", "build", "--profile", "dist", "--quiet"], cwd=HERE.parent, check=True)
+    built = Path(os.environ.get("CARGO_TARGET_DIR", HERE.parent / "target")) / "dist" / "whyplan"
     binary = str((options.binary or built).resolve())
     # Otherwise `terraform version` asks the network for a newer one.
     os.environ["CHECKPOINT_DISABLE"] = "1"

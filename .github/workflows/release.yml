@@ -29,8 +29,8 @@ jobs:
         with:
           persist-credentials: false
       - run: rustup toolchain install stable --profile minimal --target "$TARGET" --no-self-update
-      - run: cargo +stable build --release --locked --target "$TARGET"
-      - run: .github/package "target/$TARGET/release/whyplan" "whyplan-$GITHUB_REF_NAME-$TARGET"
+      - run: cargo +stable build --profile dist --locked --target "$TARGET"
+      - run: .github/package "target/$TARGET/dist/whyplan" "whyplan-$GITHUB_REF_NAME-$TARGET"
       - uses: actions/upload-artifact@v4
         with:
           name: ${{ matrix.target }}
