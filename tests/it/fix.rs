@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use crate::expect::Level;
 use crate::support::{folder_with, scenarios, whyplan};
 
 const MISREAD: &str = "resource \"aws_instance\" \"a\" {\n  security_groups = [\"sg-1\"]\n}\n";
@@ -20,22 +21,23 @@ fn read(folder: &Path, name: &str) -> String {
     fs::read_to_string(folder.join(name)).unwrap()
 }
 
-/// What Terraform makes of these rewrites is shown in the lab.
+/// `lab/tests/scenario-fixes` shows what Terraform makes of these rewrites.
 #[test]
 fn each_scenario_is_fixed_at_its_level_and_only_once() {
-    for (scenario, expect) in scenarios().iter().filter(|(_, expect)| expect["fix"].is_object()) {
+    for (scenario, expect) in scenarios() {
+        let Some(expect) = expect.fix else { continue };
         let original = contents(&scenario.join("config"));
         let texts = original.iter().map(|(path, bytes)| (path.to_str().unwrap(), str::from_utf8(bytes).unwrap()));
         let copy = folder_with(&texts.collect::<Vec<_>>());
-        let (plan, level) = (scenario.join("plan.json"), &expect["fix"]["level"]);
+        let plan = scenario.join("plan.json");
         let mut args = vec!["fix"];
         args.extend(plan.exists().then(|| ["--plan", plan.to_str().unwrap()]).into_iter().flatten());
-        args.extend(expect["fix"]["rule"].as_str().into_iter().flat_map(|rule| ["--rule", rule]));
-        args.extend((level != "safe").then_some("--unsafe"));
+        args.extend(expect.rule.iter().flat_map(|rule| ["--rule", &rule.0]));
+        args.extend((expect.level != Level::Safe).then_some("--unsafe"));
 
         let run = whyplan(copy.path(), &args);
         let (fixed, context) = (contents(copy.path()), format!("{}\n{}{}", scenario.display(), run.stdout, run.stderr));
-        assert_eq!((run.status, fixed == original), (0, level == "none"), "{context}");
+        assert_eq!((run.status, fixed == original), (0, expect.level == Level::None), "{context}");
         assert_eq!(whyplan(copy.path(), &args).status, 0, "{context}");
         assert!(contents(copy.path()) == fixed, "a second run changed more: {context}");
     }

@@ -5,6 +5,7 @@ mod action;
 mod baseline;
 mod check;
 mod docs;
+mod expect;
 mod explain;
 mod fix;
 #[cfg(unix)]

@@ -4,13 +4,14 @@ use std::path::Path;
 
 use serde_json::Value;
 
+use crate::expect::{Expect, Found, Grant};
 use crate::support::{piped, scenarios, whyplan};
 
 /// Causes that need the state before refresh or a lookup's result, which plan text leaves out.
 const HIDDEN_IN_TEXT: [&str; 2] = ["drift", "lookup"];
 
 /// Runs a check on every scenario and fails with all the misses at once. The check returns `None` to skip one.
-fn on_every_scenario(check: impl Fn(&Path, &Value) -> Option<Vec<String>>) {
+fn on_every_scenario(check: impl Fn(&Path, &Expect) -> Option<Vec<String>>) {
     let (mut checked, mut misses) = (0, Vec::new());
     for (folder, expect) in scenarios() {
         let Some(found) = check(&folder, &expect) else { continue };
@@ -34,25 +35,33 @@ fn items(list: &Value) -> impl Iterator<Item = &Value> {
     list.as_array().into_iter().flatten()
 }
 
-fn wrong_causes(expect: &Value, report: &Value, is_excused: impl Fn(&str, &str) -> bool) -> Option<Vec<String>> {
-    let miss = |(address, want): (&String, &Value)| {
+fn wrong_causes(expect: &Expect, report: &Value, is_excused: impl Fn(&str, &str) -> bool) -> Option<Vec<String>> {
+    let mut misses = Vec::new();
+    for (address, want) in &expect.explain.as_ref()?.causes {
         let change = items(&report["changes"]).find(|change| change["address"] == **address);
         let got = change.and_then(|change| change["cause"].as_str()).unwrap_or("no change");
-        (want != got && !is_excused(want.as_str().unwrap(), got)).then(|| format!("{address} is {got}, not {want}"))
-    };
-    Some(expect["explain"]["causes"].as_object()?.iter().filter_map(miss).collect())
+        if want.0 != got && !is_excused(&want.0, got) {
+            misses.push(format!("{address} is {got}, not {}", want.0));
+        }
+    }
+    Some(misses)
 }
 
 fn is_loud(finding: &Value) -> bool {
     finding["severity"] != "note"
 }
 
-fn is_at(finding: &Value, want: &Value) -> bool {
-    let without_keys = |address: &str| regex::Regex::new(r"\[[^\]]*\]").unwrap().replace_all(address, "").into_owned();
-    let names = |at: &Value| {
-        at["address"] == want["address"] || want["address"] == without_keys(at["address"].as_str().unwrap())
-    };
-    finding["rule"] == want["rule"] && items(&finding["locations"]).any(names)
+fn is_at(finding: &Value, want: &Found) -> bool {
+    let keys = regex::Regex::new(r"\[[^\]]*\]").unwrap();
+    let mut addresses = items(&finding["locations"]).map(|at| at["address"].as_str().unwrap());
+    finding["rule"] == want.rule.0
+        && addresses.any(|address| address == want.address || keys.replace_all(address, "") == want.address)
+}
+
+fn missed_findings(expect: &Expect, findings: &[&Value]) -> Vec<String> {
+    let wanted = expect.check.iter().flat_map(|check| &check.finds).flatten();
+    let missed = wanted.filter(|want| !findings.iter().any(|finding| is_at(finding, want)));
+    missed.map(|want| format!("missed {} at {}", want.rule.0, want.address)).collect()
 }
 
 #[test]
@@ -73,7 +82,7 @@ fn text_and_json_list_the_same_changes() {
 #[test]
 fn causes_from_json_and_config() {
     on_every_scenario(|folder, expect| {
-        expect["explain"]["causes"].as_object()?;
+        expect.explain.as_ref()?;
         wrong_causes(expect, &with_config(folder), |_, _| false)
     });
 }
@@ -128,9 +137,9 @@ fn text_alone_gives_no_attribute_a_cause_that_the_config_denies() {
 fn deferred_documents_are_predicted() {
     on_every_scenario(|folder, expect| {
         let mut misses = Vec::new();
-        for (address, applied) in expect["explain"]["predicts"].as_object()? {
+        for (address, applied) in &expect.explain.as_ref()?.predicts {
             let applied = applied
-                .as_str()
+                .as_ref()
                 .map(|name| serde_json::from_slice::<Value>(&std::fs::read(folder.join(name)).unwrap()).unwrap());
             for plan in ["plan.json", "plan.txt"] {
                 let report = explain(folder, &[plan, "--no-config"]);
@@ -150,65 +159,99 @@ fn deferred_documents_are_predicted() {
 #[test]
 fn check_finds_each_trap_and_nothing_else() {
     on_every_scenario(|folder, expect| {
-        let check = expect.get("check")?;
+        let check = expect.check.as_ref()?;
         let report = whyplan(folder, &["check", "config", "--format", "json"]).json();
         let counts = |finding: &&Value| {
             is_loud(finding) || ["deferred-read", "fragile-index"].iter().any(|rule| finding["rule"] == *rule)
         };
         let findings: Vec<&Value> = items(&report["findings"]).filter(counts).collect();
-        let missed = items(&check["finds"]).filter(|want| !findings.iter().any(|finding| is_at(finding, want)));
-        let is_false = |finding: &&&Value| {
+        let mut misses = missed_findings(expect, &findings);
+        for finding in findings {
+            let must_be_silent = check.silent.iter().any(|rule| finding["rule"] == rule.0);
             let is_unexpected =
-                check["finds"].is_array() && !items(&check["finds"]).any(|want| want["rule"] == finding["rule"]);
-            items(&check["silent"]).any(|rule| *rule == finding["rule"]) || (is_loud(finding) && is_unexpected)
-        };
-        let false_alarms =
-            findings.iter().filter(is_false).map(|finding| format!("false alarm: {}", finding["message"]));
-        Some(missed.map(|want| format!("missed {want}")).chain(false_alarms).collect())
+                check.finds.as_ref().is_some_and(|finds| finds.iter().all(|want| finding["rule"] != want.rule.0));
+            if must_be_silent || (is_loud(finding) && is_unexpected) {
+                misses.push(format!("false alarm: {}", finding["message"]));
+            }
+        }
+        Some(misses)
     });
 }
 
 #[test]
 fn a_failed_plan_is_explained_and_exits_1() {
     on_every_scenario(|folder, expect| {
-        let run = folder
-            .join("error.txt")
-            .exists()
-            .then(|| whyplan(folder, &["error.txt", "--config", "config", "--format", "json"]))?;
+        if !folder.join("error.txt").exists() {
+            return None;
+        }
+        let run = whyplan(folder, &["error.txt", "--config", "config", "--format", "json"]);
         assert_eq!(run.status, 1);
-        let report = run.json();
-        let missed = items(&expect["check"]["finds"])
-            .filter(|want| !items(&report["findings"]).any(|finding| is_at(finding, want)));
-        Some(missed.map(|want| format!("missed {want}")).collect())
+        Some(missed_findings(expect, &items(&run.json()["findings"]).collect::<Vec<_>>()))
     });
+}
+
+fn is_lost(want: &Grant, report: &Value) -> bool {
+    items(&report["access"]).any(|row| {
+        row["effect"] != "gains"
+            && row["principal"].as_str().unwrap().contains(&want.principal)
+            && row["grant"].as_str().unwrap().contains(&want.grant)
+            && want.outside_state.is_none_or(|outside| row["outside_state"] == outside)
+    })
 }
 
 #[test]
 fn losses_are_named_and_none_is_invented() {
     on_every_scenario(|folder, expect| {
-        let loses = expect["explain"]["loses"].as_array()?;
+        let explain = expect.explain.as_ref()?;
+        if explain.loses.is_none() && explain.keeps.is_empty() {
+            return None;
+        }
         let report = with_config(folder);
-        let is_lost = |want: &Value| {
-            items(&report["access"]).any(|row| {
-                let holds = |field: &str| row[field].as_str().unwrap().contains(want[field].as_str().unwrap());
-                let is_marked = want.get("outside_state").is_none_or(|outside| *outside == row["outside_state"]);
-                row["effect"] != "gains" && holds("principal") && holds("grant") && is_marked
-            })
-        };
-        let missed = loses.iter().filter(|want| !is_lost(want)).map(|want| format!("missed the loss {want}"));
-        let certain = items(&report["access"]).filter(|row| loses.is_empty() && row["effect"] == "loses");
-        let invented = items(&expect["explain"]["keeps"]).filter(|want| is_lost(want)).chain(certain);
-        Some(missed.chain(invented.map(|row| format!("invented the loss {row}"))).collect())
+        let mut misses = Vec::new();
+        for want in explain.loses.iter().flatten().filter(|want| !is_lost(want, &report)) {
+            misses.push(format!("missed the loss {want:?}"));
+        }
+        for want in explain.keeps.iter().filter(|want| is_lost(want, &report)) {
+            misses.push(format!("invented the loss {want:?}"));
+        }
+        if explain.loses.as_ref().is_some_and(Vec::is_empty) {
+            let certain = items(&report["access"]).filter(|row| row["effect"] == "loses");
+            misses.extend(certain.map(|row| format!("invented the loss {row}")));
+        }
+        Some(misses)
     });
 }
 
 #[test]
 fn hazards_fire_only_where_they_should() {
     on_every_scenario(|folder, expect| {
-        let hazards = expect["explain"]["hazards"].as_object()?;
+        let hazards = &expect.explain.as_ref()?.hazards;
+        if hazards.is_empty() {
+            return None;
+        }
         let report = with_config(folder);
         let fired = |rule: &str| items(&report["findings"]).any(|finding| finding["rule"] == rule && is_loud(finding));
-        let wrong = hazards.iter().filter(|(rule, fires)| **fires != fired(rule));
-        Some(wrong.map(|(rule, fires)| format!("{rule} should be {fires}")).collect())
+        let wrong = hazards.iter().filter(|(rule, fires)| **fires != fired(&rule.0));
+        Some(wrong.map(|(rule, fires)| format!("{} should be {fires}", rule.0)).collect())
+    });
+}
+
+#[test]
+fn no_format_prints_the_secret() {
+    on_every_scenario(|folder, expect| {
+        let secret = expect.never_prints.as_ref()?;
+        let plan = std::fs::read_to_string(folder.join("plan.json")).unwrap();
+        assert!(plan.contains(secret), "the plan does not hold the secret, so this would prove nothing");
+        let mut leaks = Vec::new();
+        for format in ["text", "json", "markdown", "sarif", "github", "html"] {
+            for config in ["--no-config", "--config=config"] {
+                let run = whyplan(folder, &["plan.json", config, "--format", format]);
+                assert_eq!(run.status, 0, "{}", run.stderr);
+                if run.stdout.contains(secret) || run.stderr.contains(secret) {
+                    leaks.push(format!("--format {format} {config} prints the secret"));
+                }
+            }
+        }
+        Some(leaks)
     });
 }

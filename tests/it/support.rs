@@ -4,6 +4,8 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
+use crate::expect::Expect;
+
 pub struct Run {
     pub status: i32,
     pub stdout: String,
@@ -48,11 +50,16 @@ pub fn scenario(name: &str) -> PathBuf {
 }
 
 /// Every scenario's folder with its `expect.json`.
-pub fn scenarios() -> Vec<(PathBuf, serde_json::Value)> {
+pub fn scenarios() -> Vec<(PathBuf, Expect)> {
     let mut folders: Vec<_> = std::fs::read_dir(scenario("")).unwrap().map(|entry| entry.unwrap().path()).collect();
     folders.sort();
-    let expectation = |folder: &Path| serde_json::from_slice(&std::fs::read(folder.join("expect.json")).ok()?).ok();
-    folders.into_iter().filter_map(|folder| expectation(&folder).map(|expect| (folder, expect))).collect()
+    let mut scenarios = Vec::new();
+    for folder in folders {
+        let path = folder.join("expect.json");
+        let expect = Expect::read(&path).unwrap_or_else(|error| panic!("{}: {error}", path.display()));
+        scenarios.push((folder, expect));
+    }
+    scenarios
 }
 
 /// A temporary folder that holds the given files.
