@@ -44,7 +44,7 @@ impl Graph {
     /// Only changes that lead to another change or to a loss of access are drawn, those with a loss first.
     pub fn of(plan: &PlanReport, max_nodes: usize) -> Graph {
         let mut effects = Effects { followers: FxHashMap::default(), losses: FxHashMap::default() };
-        for row in plan.access.iter().filter(|row| row.effect != Effect::Gains) {
+        for row in plan.access.iter().filter(|row| row.effect != Effect::Gains && !row.already_happened) {
             effects.losses.entry(&row.through).or_default().push(row);
         }
         let mut roots: Vec<(bool, usize, &Change)> = Vec::new();
@@ -89,7 +89,7 @@ impl Graph {
         let has_room = |graph: &Graph, drawn: usize| !is_deep && drawn < MAX_CHILDREN && graph.nodes.len() < max_nodes;
         for row in losses {
             if has_room(self, drawn) {
-                let detail = format!("{} {}", words::effect(row.effect), words::grant(row));
+                let detail = format!("{} {}", words::effect(row), words::grant(row));
                 self.add(Some(node), Kind::Loss, words::principal(row), detail);
                 drawn += 1;
             }

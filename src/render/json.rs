@@ -5,7 +5,9 @@ use std::io::{self, Write};
 use serde::Serialize;
 
 use super::words::is_hostile;
-use crate::report::{Access, Attribute, Change, Diagnostic, FORMAT_VERSION, Finding, NotAnalysed, PlanReport, Report};
+use crate::report::{
+    Access, Attribute, Change, Diagnostic, FORMAT_VERSION, Finding, NotAnalysed, NotRevoked, PlanReport, Report,
+};
 
 pub fn write(out: &mut dyn Write, reports: &[Report]) -> io::Result<()> {
     match reports {
@@ -46,6 +48,7 @@ struct Combined<'a> {
     drift: Vec<InUnit<'a, Change>>,
     access: Vec<InUnit<'a, Access>>,
     not_analysed: Vec<InUnit<'a, NotAnalysed>>,
+    not_revoked: Vec<InUnit<'a, NotRevoked>>,
     diagnostics: Vec<InUnit<'a, Diagnostic>>,
     findings: Vec<InUnit<'a, Finding>>,
     gaps: Vec<String>,
@@ -99,6 +102,7 @@ impl<'a> Combined<'a> {
             drift: gather(&plans, |_, plan| &plan.drift),
             access: gather(&plans, |_, plan| &plan.every_access),
             not_analysed: gather(&plans, |_, plan| &plan.not_analysed),
+            not_revoked: gather(&plans, |_, plan| &plan.not_revoked),
             diagnostics: gather(&plans, |_, plan| &plan.diagnostics),
             findings: gather(&plans, |report, _| &report.findings),
             gaps: gaps.collect(),

@@ -6,9 +6,10 @@ use serde::Serialize;
 
 use super::{Builder, PlanReport};
 use crate::analysis::Analysis;
-use crate::analysis::access::{Callout, Effect, Row};
+use crate::analysis::access::{Callout, Effect, Risk, Row};
 use crate::catalog::actions::Level;
 use crate::diff::counted;
+use crate::model::Model;
 use crate::policy::Proof;
 
 /// More actions than this on one line are summarised by service and access level.
@@ -35,6 +36,11 @@ pub struct Access {
     pub may_be_outside: bool,
     pub callouts: Vec<Callout>,
     pub note: Option<String>,
+    /// The refresh found it, so it is not the work of this apply.
+    pub already_happened: bool,
+    /// It has happened already, and the last apply may have done it as well as someone outside Terraform.
+    #[serde(skip)]
+    pub perhaps_applied: bool,
 }
 
 /// A change that may alter who has access, and that could not be compared.
@@ -42,14 +48,49 @@ pub struct Access {
 pub struct NotAnalysed {
     pub address: String,
     pub reason: String,
+    pub risk: Risk,
+    pub already_happened: bool,
+}
+
+/// A delete that leaves access in place.
+#[derive(Debug, Serialize)]
+pub struct NotRevoked {
+    pub address: String,
+    pub reason: String,
 }
 
 impl Builder<'_> {
-    pub(super) fn with_access(&self, analysis: &Analysis, report: PlanReport) -> PlanReport {
+    pub(super) fn with_access(&self, analysis: &Analysis, mut report: PlanReport) -> PlanReport {
         let found = analysis.access();
-        let address = |id| self.text(analysis.model[id].address.as_str());
+        let model = analysis.model;
+        let happened = &found.happened;
+        let lists =
+            [(&found.rows, false, false), (&happened.rows, true, false), (&happened.perhaps_applied, true, true)];
+        for (rows, already_happened, perhaps_applied) in lists {
+            let marked = |row: Access| Access { already_happened, perhaps_applied, ..row };
+            report.access.extend(folded(rows).filter_map(|rows| self.access_line(model, &rows)).map(marked));
+            report.every_access.extend(rows.iter().map(|row| self.access(model, row)).map(marked));
+        }
+        for (gaps, already_happened) in [(&found.gaps, false), (&happened.gaps, true)] {
+            for gap in gaps {
+                report.not_analysed.push(NotAnalysed {
+                    address: self.text(model[gap.through].address.as_str()),
+                    reason: self.text(&gap.reason),
+                    risk: gap.risk,
+                    already_happened,
+                });
+            }
+        }
+        for kept in &found.not_revoked {
+            let address = self.text(model[kept.through].address.as_str());
+            report.not_revoked.push(NotRevoked { address, reason: self.text(&kept.reason) });
+        }
+        report
+    }
+
+    fn access(&self, model: &Model, row: &Row) -> Access {
         let text = |text: &Option<String>| text.as_deref().map(|text| self.text(text));
-        let access = |row: &Row| Access {
+        Access {
             effect: row.effect,
             principal: self.text(&row.principal),
             principal_kind: row.principal_kind,
@@ -57,27 +98,23 @@ impl Builder<'_> {
             grant_kind: row.grant_kind,
             on: text(&row.on),
             condition: text(&row.condition),
-            through: address(row.through),
+            through: self.text(model[row.through].address.as_str()),
             via: text(&row.via),
             outside_state: row.managed == Proof::No,
             may_be_outside: row.managed != Proof::Yes,
             callouts: row.callouts.clone(),
             note: text(&row.note),
-        };
-        let line = |rows: Vec<&Row>| {
-            let mut callouts: Vec<_> = rows.iter().flat_map(|row| row.callouts.iter().copied()).collect();
-            callouts.sort();
-            callouts.dedup();
-            Some(Access { grant: self.text(&summary(&rows)), callouts, ..access(rows.first()?) })
-        };
-        let gaps =
-            found.gaps.iter().map(|gap| NotAnalysed { address: address(gap.through), reason: self.text(&gap.reason) });
-        PlanReport {
-            access: folded(&found.rows).filter_map(line).collect(),
-            every_access: found.rows.iter().map(access).collect(),
-            not_analysed: gaps.collect(),
-            ..report
+            already_happened: false,
+            perhaps_applied: false,
         }
+    }
+
+    /// One line for rows that differ only in their action.
+    fn access_line(&self, model: &Model, rows: &[&Row]) -> Option<Access> {
+        let mut callouts: Vec<_> = rows.iter().flat_map(|row| row.callouts.iter().copied()).collect();
+        callouts.sort();
+        callouts.dedup();
+        Some(Access { grant: self.text(&summary(rows)), callouts, ..self.access(model, rows.first()?) })
     }
 }
 

@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use clap::ValueEnum;
 
-use super::{Access, Action, Cause, Change, Effect, PlanReport, Report, RuleId, Severity};
+use super::{Access, Action, Cause, Change, Effect, PlanReport, Report, Risk, RuleId, Severity};
 use crate::diff::counted;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -62,20 +62,20 @@ impl Gate {
         let some =
             |count: usize, noun: &str, verb: &str| (count > 0).then(|| format!("{} {verb}", counted(count, noun)));
         let grants = |test: &dyn Fn(&Access) -> bool, verb| {
-            some(plan.every_access.iter().filter(|row| test(row)).count(), "grant", verb)
+            some(plan.every_access.iter().filter(|row| !row.perhaps_applied && test(row)).count(), "grant", verb)
         };
         let changes = |test: &dyn Fn(&Change) -> bool, verb| {
             some(plan.changes.iter().filter(|change| test(change)).count(), "resource", verb)
         };
         let is_loss = |row: &Access| row.effect != Effect::Gains;
         match self.test {
-            Test::AccessLoss => grants(&is_loss, "lost or at risk").or_else(|| unseen(plan)),
+            Test::AccessLoss => grants(&is_loss, "lost or at risk").or_else(|| unseen(plan, Risk::Loss)),
             Test::OutsideAccessLoss => grants(
                 &|row| is_loss(row) && row.may_be_outside,
                 "lost or at risk for a principal that is not shown to be managed here",
             )
-            .or_else(|| unseen(plan)),
-            Test::AccessGain => grants(&|row| !is_loss(row), "gained").or_else(|| unseen(plan)),
+            .or_else(|| unseen(plan, Risk::Loss)),
+            Test::AccessGain => grants(&|row| !is_loss(row), "gained").or_else(|| unseen(plan, Risk::Gain)),
             Test::Destroy => {
                 changes(&|change| matches!(change.action, Action::Delete | Action::Replace), "destroyed or replaced")
             }
@@ -95,8 +95,8 @@ impl Gate {
 }
 
 /// The access gates fail closed.
-fn unseen(plan: &PlanReport) -> Option<String> {
-    match plan.not_analysed.first() {
+fn unseen(plan: &PlanReport, risk: Risk) -> Option<String> {
+    match plan.not_analysed.iter().find(|gap| gap.risk == risk || gap.risk == Risk::Either) {
         Some(first) => Some(format!("`{}` was not analysed", first.address)),
         None => (!plan.complete).then(|| "this is not a whole plan".into()),
     }

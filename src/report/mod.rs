@@ -14,12 +14,12 @@ use std::collections::BTreeSet;
 
 use serde::Serialize;
 
-pub use crate::analysis::access::{Callout, Effect};
+pub use crate::analysis::access::{Callout, Effect, Risk};
 pub use crate::analysis::{Cause, History, RuleId, Severity};
 pub use crate::diff::{Detail, DiffLine, Mark, counted};
 use crate::value::Value;
 pub use crate::value::strip_keys;
-pub use access::{Access, NotAnalysed};
+pub use access::{Access, NotAnalysed, NotRevoked};
 pub use builder::Builder;
 pub use fixes::{FileDiff, FixEntry, FixReport};
 pub use gate::Gate;
@@ -85,6 +85,7 @@ pub struct PlanReport {
     #[serde(rename = "access")]
     pub every_access: Vec<Access>,
     pub not_analysed: Vec<NotAnalysed>,
+    pub not_revoked: Vec<NotRevoked>,
     /// The addresses that are destroyed together, step by step.
     pub destroy_order: Vec<Vec<String>>,
     pub diagnostics: Vec<Diagnostic>,

@@ -74,11 +74,43 @@ impl Row {
     }
 }
 
+/// Which way a change that cannot be compared may go.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Risk {
+    Loss,
+    Gain,
+    Either,
+}
+
 /// Something that may change who has access, and cannot be compared.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Gap {
     pub through: InstanceId,
     pub reason: String,
+    pub risk: Risk,
+}
+
+impl Gap {
+    pub fn new(through: InstanceId, reason: impl Into<String>) -> Gap {
+        Gap { through, reason: reason.into(), risk: Risk::Either }
+    }
+}
+
+/// A delete that looks as if it ended some access, and does not.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct NotRevoked {
+    pub through: InstanceId,
+    pub reason: String,
+}
+
+/// What the refresh found: changes of access that have happened already, and that the apply leaves in place.
+#[derive(Debug, Default)]
+pub struct Happened {
+    pub rows: Vec<Row>,
+    /// Losses that the last apply may have made itself, by deleting a resource that the state no longer shows.
+    pub perhaps_applied: Vec<Row>,
+    pub gaps: Vec<Gap>,
 }
 
 #[derive(Debug, Default)]
@@ -86,6 +118,8 @@ pub struct Access {
     /// Losses before gains, and in each those of principals outside the state first.
     pub rows: Vec<Row>,
     pub gaps: Vec<Gap>,
+    pub not_revoked: Vec<NotRevoked>,
+    pub happened: Happened,
 }
 
 /// How a grant goes, where the plan does not simply say so.

@@ -64,7 +64,7 @@ impl<'q, 'a> Rows<'q, 'a> {
         }
         if let Some(last) = self.access.rows.last().filter(|_| self.is_full()) {
             let reason = format!("the comparison stops after {MAX_ROWS} grants");
-            self.access.gaps.push(Gap { through: last.through, reason });
+            self.access.gaps.push(Gap::new(last.through, reason));
         }
         self.access
     }
@@ -263,7 +263,7 @@ impl<'q, 'a> Rows<'q, 'a> {
     }
 
     pub fn gap(&mut self, entry: &Entry, side: Side, reason: &str) {
-        self.access.gaps.extend(through(entry, side).map(|through| Gap { through, reason: reason.into() }));
+        self.access.gaps.extend(through(entry, side).map(|through| Gap::new(through, reason)));
     }
 }
 

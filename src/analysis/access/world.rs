@@ -234,7 +234,7 @@ impl World {
     }
 
     pub fn gap(&mut self, through: InstanceId, reason: String) {
-        self.gaps.insert(Gap { through, reason });
+        self.gaps.insert(Gap::new(through, reason));
     }
 }
 

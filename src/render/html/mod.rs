@@ -10,7 +10,7 @@ use maud::{DOCTYPE, Markup, PreEscaped, html};
 use sha2::{Digest, Sha256};
 
 use super::{Options, words};
-use crate::report::{Finding, Location, PlanReport, Report, Severity};
+use crate::report::{Effect, Finding, Location, PlanReport, Report, Severity};
 use words::one_line;
 
 const STYLE: &str = include_str!("page.css");
@@ -102,10 +102,18 @@ fn preformatted<S: AsRef<str>>(lines: impl IntoIterator<Item = S>) -> Markup {
     html! { pre { @for line in lines { (one_line(&line.as_ref().replace('\t', "    "))) "\n" } } }
 }
 
+fn effect_class(effect: Effect) -> &'static str {
+    match effect {
+        Effect::Loses => "loses",
+        Effect::MayLose => "may-lose",
+        Effect::Gains => "gains",
+    }
+}
+
 fn access(plan: &PlanReport) -> Markup {
     let unknown: Vec<_> = words::not_analysed(plan).collect();
     html! {
-        @if !plan.access.is_empty() || !unknown.is_empty() {
+        @if !plan.access.is_empty() || !unknown.is_empty() || !plan.not_revoked.is_empty() {
             section.list {
                 h2 { "Access " span.count {} }
                 @if !plan.access.is_empty() {
@@ -113,7 +121,7 @@ fn access(plan: &PlanReport) -> Markup {
                         thead { tr { th { "Effect" } th { "Principal" } th { "Grant" } th { "On" } th { "Through" } } }
                         tbody { @for row in &plan.access {
                             tr.entry {
-                                td { span class={"badge " (words::effect(row.effect).replace(' ', "-"))} { (words::effect(row.effect)) } }
+                                td { span class={"badge " (effect_class(row.effect))} { (words::effect(row)) } }
                                 td {
                                     code { (one_line(&words::principal(row))) }
                                     @for remark in words::access_remarks(row) { div.harm { (sentence(remark)) } }
@@ -129,6 +137,7 @@ fn access(plan: &PlanReport) -> Markup {
                     } }
                 }
                 @for words in &unknown { p.alert { "Not analysed: " (sentence(words)) } }
+                @for words in words::not_revoked(plan) { p.alert { "Not revoked: " (sentence(&words)) } }
             }
         }
     }

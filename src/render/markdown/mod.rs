@@ -86,12 +86,12 @@ fn verdict(report: &Report, min_severity: Severity) -> String {
     verdict
 }
 
-fn access(plan: &PlanReport) -> [Section; 3] {
+fn access(plan: &PlanReport) -> [Section; 4] {
     const HEADER: &str = "| | Principal | Grant | On | Through |\n|---|---|---|---|---|\n";
     let row = |row: &Access| {
         let (rank, effect) = match row.effect {
-            Effect::Gains => (Rank::Gain, "gains".into()),
-            effect => (Rank::Loss, format!("**{}**", words::effect(effect))),
+            Effect::Gains => (Rank::Gain, words::effect(row).into()),
+            _ => (Rank::Loss, format!("**{}**", words::effect(row))),
         };
         let remarks: String =
             words::access_remarks(row).map(|remark| format!("<br>**{}**", sentence(remark))).collect();
@@ -103,6 +103,7 @@ fn access(plan: &PlanReport) -> [Section; 3] {
     let (first, gains): (Vec<_>, Vec<_>) =
         plan.access.iter().partition(|row| row.effect != Effect::Gains || words::is_notable(row));
     let unknown = words::not_analysed(plan).map(|words| Part::new(Rank::Loss, item(sentence(&words))));
+    let kept = words::not_revoked(plan).map(|words| Part::new(Rank::Loss, item(sentence(&words))));
     [
         Section {
             opening: format!("#### Access\n\n{HEADER}"),
@@ -110,6 +111,7 @@ fn access(plan: &PlanReport) -> [Section; 3] {
             closing: "\n",
         },
         Section { opening: "**Access not analysed**\n\n".into(), parts: unknown.collect(), closing: "\n" },
+        Section { opening: "**Access not revoked**\n\n".into(), parts: kept.collect(), closing: "\n" },
         folded(
             &format!("Access gained ({})", counted(gains.len(), "grant")),
             HEADER,

@@ -10,7 +10,7 @@ const MAX_GAINS: usize = 20;
 const MAX_PRINCIPAL_WIDTH: usize = 32;
 
 pub fn section(page: &mut Page, plan: &PlanReport) {
-    if plan.access.is_empty() && plan.not_analysed.is_empty() {
+    if plan.access.is_empty() && plan.not_analysed.is_empty() && plan.not_revoked.is_empty() {
         return;
     }
     page.gap().put(BOLD, "Access").end();
@@ -19,10 +19,10 @@ pub fn section(page: &mut Page, plan: &PlanReport) {
     let most = if plan.detail == Detail::Full { gains.len() } else { MAX_GAINS };
     let (gains, more) = words::first_few(&gains, most);
     rows.extend(gains);
-    let principal_column = 4 + rows.iter().map(|row| words::effect(row.effect).len()).max().unwrap_or(0);
+    let principal_column = 4 + rows.iter().map(|row| words::effect(row).len()).max().unwrap_or(0);
     let principal_widths = rows.iter().map(|row| width_of(&words::principal(row)));
     let principal_width = principal_widths.filter(|width| *width <= MAX_PRINCIPAL_WIDTH).max().unwrap_or(0);
-    let who = |row: &Access| (row.effect, words::principal(row), row.outside_state);
+    let who = |row: &Access| (words::effect(row), words::principal(row), row.outside_state);
     for rows in rows.chunk_by(|a, b| who(a) == who(b)) {
         principal(page, rows, principal_column, principal_column + principal_width + 2);
     }
@@ -31,6 +31,9 @@ pub fn section(page: &mut Page, plan: &PlanReport) {
     }
     for gap in words::not_analysed(plan) {
         page.space(2).put(YELLOW.bold(), "not analysed").space(2).flow_from(4, PLAIN, &gap).end();
+    }
+    for kept in words::not_revoked(plan) {
+        page.space(2).put(YELLOW.bold(), "not revoked").space(2).flow_from(4, PLAIN, &kept).end();
     }
 }
 
@@ -42,7 +45,7 @@ fn principal(page: &mut Page, rows: &[&Access], column: usize, grant_column: usi
         Effect::MayLose => YELLOW.bold(),
         Effect::Gains => GREEN,
     };
-    page.space(2).put(style, words::effect(first.effect)).tab(column).put(BOLD, &words::principal(first));
+    page.space(2).put(style, words::effect(first)).tab(column).put(BOLD, &words::principal(first));
     let mut said: Vec<&str> = Vec::new();
     let is_stacked = page.column() + 2 > grant_column;
     let indent = if is_stacked { column + 2 } else { grant_column };

@@ -4,11 +4,14 @@ use crate::report::{Access, Callout, Effect, PlanReport};
 
 pub const NOT_MANAGED: &str = "not managed here";
 
-pub fn effect(effect: Effect) -> &'static str {
-    match effect {
-        Effect::Loses => "loses",
-        Effect::MayLose => "may lose",
-        Effect::Gains => "gains",
+pub fn effect(row: &Access) -> &'static str {
+    match (row.effect, row.already_happened) {
+        (Effect::Loses, false) => "loses",
+        (Effect::MayLose, false) => "may lose",
+        (Effect::Gains, false) => "gains",
+        (Effect::Loses, true) => "lost",
+        (Effect::MayLose, true) => "may have lost",
+        (Effect::Gains, true) => "gained",
     }
 }
 
@@ -35,7 +38,16 @@ pub fn access_remarks(row: &Access) -> impl Iterator<Item = &str> {
         Callout::OutsideAccount => "another account",
         Callout::ManagesPermissions => "can change permissions",
     });
-    (row.outside_state && row.principal_kind != "anyone").then_some(NOT_MANAGED).into_iter().chain(callouts)
+    let mut remarks = Vec::new();
+    if row.perhaps_applied {
+        remarks.push("already happened, outside Terraform or in the last apply");
+    } else if row.already_happened {
+        remarks.push("already happened, outside Terraform");
+    }
+    if row.outside_state && row.principal_kind != "anyone" {
+        remarks.push(NOT_MANAGED);
+    }
+    remarks.into_iter().chain(callouts)
 }
 
 /// How the principal has the grant, and how it goes.
@@ -48,5 +60,12 @@ pub fn is_notable(row: &Access) -> bool {
 }
 
 pub fn not_analysed(plan: &PlanReport) -> impl Iterator<Item = String> {
-    plan.not_analysed.iter().map(|gap| format!("`{}`: {}", gap.address, gap.reason))
+    plan.not_analysed.iter().map(|gap| {
+        let when = if gap.already_happened { " (already happened, outside Terraform)" } else { "" };
+        format!("`{}`: {}{when}", gap.address, gap.reason)
+    })
+}
+
+pub fn not_revoked(plan: &PlanReport) -> impl Iterator<Item = String> {
+    plan.not_revoked.iter().map(|kept| format!("`{}`: {}", kept.address, kept.reason))
 }

@@ -60,6 +60,12 @@ pub fn headline(reports: &[Report], min_severity: Severity) -> Headline {
     if plans.iter().any(|plan| !plan.not_analysed.is_empty()) {
         parts.push("Some access not analysed".into());
     }
+    if plans.iter().flat_map(|plan| &plan.access).any(|row| row.already_happened && !row.perhaps_applied) {
+        parts.push("Access has changed already".into());
+    }
+    if plans.iter().any(|plan| !plan.not_revoked.is_empty()) {
+        parts.push("Some access not revoked".into());
+    }
     if changes.iter().any(|change| !change.unread.is_empty()) {
         parts.push("Some lines not understood".into());
     }
@@ -136,7 +142,7 @@ fn unfinished(plans: &[&PlanReport]) -> Vec<String> {
 
 fn losers(plans: &[&PlanReport]) -> Option<String> {
     let [sure, unsure] = [Effect::Loses, Effect::MayLose].map(|effect| {
-        let rows = plans.iter().flat_map(|plan| &plan.access);
+        let rows = plans.iter().flat_map(|plan| &plan.access).filter(|row| !row.already_happened);
         rows.filter(|row| row.effect == effect).map(|row| &row.principal).collect::<FxHashSet<_>>()
     });
     let lose = if sure.len() == 1 { "loses" } else { "lose" };
