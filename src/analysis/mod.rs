@@ -9,6 +9,7 @@ mod errors;
 mod finding;
 pub mod hazards;
 pub mod keys;
+pub mod location;
 pub mod names;
 pub mod objects;
 pub mod order;
@@ -35,6 +36,7 @@ use crate::model::Model;
 /// One model with the facts that several rules and causes share. Each fact is worked out on first use.
 pub struct Analysis<'a> {
     pub model: &'a Model,
+    pub locations: location::Locations<'a>,
     names: names::Names<'a>,
     facts: Facts,
 }
@@ -55,7 +57,12 @@ struct Facts {
 
 impl<'a> Analysis<'a> {
     pub fn new(model: &'a Model) -> Analysis<'a> {
-        Analysis { model, names: names::Names::new(model), facts: Facts::default() }
+        Analysis {
+            model,
+            locations: location::Locations::new(model),
+            names: names::Names::new(model),
+            facts: Facts::default(),
+        }
     }
 
     pub fn findings(&self) -> Vec<Finding> {
@@ -73,11 +80,11 @@ impl<'a> Analysis<'a> {
     }
 
     pub fn ownership(&self) -> &ownership::Ownership {
-        self.facts.ownership.get_or_init(|| ownership::Ownership::new(self.model, &self.names))
+        self.facts.ownership.get_or_init(|| ownership::Ownership::new(self))
     }
 
     pub fn complete_ownership(&self) -> ownership::Ownership {
-        ownership::Ownership::complete(self.model, &self.names)
+        ownership::Ownership::complete(self)
     }
 
     pub fn order(&self) -> order::Order<'_> {
@@ -86,7 +93,7 @@ impl<'a> Analysis<'a> {
     }
 
     pub fn readdressing(&self) -> &readdress::Readdressing {
-        self.facts.readdressing.get_or_init(|| readdress::Readdressing::new(self.model))
+        self.facts.readdressing.get_or_init(|| readdress::Readdressing::new(self.model, &self.locations))
     }
 
     pub fn moves(&self) -> &readdress::Moves {

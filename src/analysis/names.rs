@@ -5,13 +5,16 @@ use std::sync::Mutex;
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
+use super::Analysis;
 use super::keys::{self, Tuple};
 use crate::catalog::{self, AttributeKind, Handles, Key, Part, Trait};
 use crate::model::{Action, Instance, InstanceId, Model};
-use crate::value::{Address, AttrPath, Step, Term, Text, Timing, Value, first_name};
+use crate::value::{Address, AttrPath, Sameness, Step, Term, Text, Timing, Value, first_name};
 
 /// References that lead on to further references are followed this far.
 const MAX_DEPTH: usize = 6;
+/// One name is looked for in this many accounts and regions.
+const MAX_NAMESAKES: usize = 64;
 
 /// The instance and attribute that a value is a plain reference to.
 pub fn reference(value: &Value) -> Option<(&Address, &str)> {
@@ -158,6 +161,26 @@ pub fn is_live(instance: &Instance) -> bool {
         && !matches!(instance.action(), Action::Delete | Action::Forget)
 }
 
+impl Analysis<'_> {
+    /// The live instances that `child` may mean by a name, with those that are surely in its namespace first.
+    pub fn named_by(&self, child: InstanceId, handles: &Handles, name: &[Value]) -> Vec<(InstanceId, Sameness)> {
+        let mut found = Vec::new();
+        for parent in self.names.find(handles, name) {
+            let sameness = match name.first() {
+                Some(name) if !handles.are_generated() => {
+                    self.locations.of(child).resolves(name, &self.locations.of(parent))
+                }
+                _ => Sameness::Same,
+            };
+            if sameness != Sameness::Different {
+                found.push((parent, sameness));
+            }
+        }
+        found.sort_by_key(|(_, sameness)| *sameness != Sameness::Same);
+        found
+    }
+}
+
 type Index = FxHashMap<Tuple, Vec<InstanceId>>;
 
 /// Finds the managed instances that a name stands for. Each kind of handle is indexed when first asked for.
@@ -175,7 +198,7 @@ impl<'a> Names<'a> {
     pub fn find(&self, handles: &Handles, name: &[Value]) -> Vec<InstanceId> {
         let Ok(mut indexes) = self.indexes.lock() else { return Vec::new() };
         let index = indexes.entry((handles.kind, handles.key.paths().collect())).or_insert_with(|| self.index(handles));
-        index.get(name).map(|found| found.iter().take(16).copied().collect()).unwrap_or_default()
+        index.get(name).map(|found| found.iter().take(MAX_NAMESAKES).copied().collect()).unwrap_or_default()
     }
 
     /// The live instances of a type or a pattern.

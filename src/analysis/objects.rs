@@ -156,22 +156,6 @@ pub fn naming_attributes(kind: &str) -> names::Attributes {
     identity.map(|identity| names::attributes_of(&identity.key)).unwrap_or_default()
 }
 
-/// Whether two objects can be in one account, region and project, as far as their providers and attributes tell.
-pub fn share_a_place(model: &Model, one: (InstanceId, &Value), other: (InstanceId, &Value)) -> bool {
-    let providers = [&model[one.0].provider, &model[other.0].provider];
-    let last_segment = |object: &'_ Value, name| {
-        object
-            .get(name)
-            .as_str()
-            .and_then(|text| text.rsplit('/').next())
-            .filter(|text| !text.is_empty())
-            .map(Text::from)
-    };
-    let differs = |name| last_segment(one.1, name).zip(last_segment(other.1, name)).is_some_and(|(a, b)| a != b);
-    (providers.iter().any(|provider| provider.is_empty()) || providers[0] == providers[1])
-        && !["region", "project"].into_iter().any(differs)
-}
-
 /// What people call an object, or else its address.
 pub fn name(model: &Model, id: InstanceId, object: &Value) -> String {
     let kind = model[id].resource_type();

@@ -3,6 +3,8 @@
 use std::sync::LazyLock;
 
 use super::key::Key;
+use super::schema::{AttributeKind, attribute_kind};
+use super::shapes::alias;
 use super::table::{ByType, filled, glob, rows};
 
 pub(super) const PARENTS_TABLE: &str = include_str!("../../data/parents.tsv");
@@ -24,6 +26,12 @@ impl Handles {
 
     pub fn fits(&self, kind: &str) -> bool {
         glob(self.kind, kind)
+    }
+
+    /// Whether the cloud makes up every one of them, as it does a VPC's id, so that no two accounts share one.
+    pub fn are_generated(&self) -> bool {
+        let is_generated = |path| attribute_kind(self.kind, path) == Some(AttributeKind::Computed);
+        self.key.paths().all(|path| is_generated(alias(self.kind, path).unwrap_or(path)))
     }
 }
 

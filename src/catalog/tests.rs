@@ -1,7 +1,7 @@
 use super::table::{items, rows, search_sorted};
 use super::*;
 
-const WRITTEN: [&str; 11] = [
+const WRITTEN: &[&str] = &[
     attributes::TABLE,
     grants::GRANTS_TABLE,
     grants::HOLDERS_TABLE,
@@ -10,6 +10,8 @@ const WRITTEN: [&str; 11] = [
     ownership::TABLE,
     parents::LOOKUPS_TABLE,
     parents::PARENTS_TABLE,
+    providers::PROVIDERS_TABLE,
+    providers::SCOPES_TABLE,
     shapes::TABLE,
     spellings::TABLE,
     types::TABLE,
@@ -21,7 +23,7 @@ fn lines(table: &'static str) -> impl Iterator<Item = &'static str> {
 
 #[test]
 fn every_row_fills_its_columns_once() {
-    for table in WRITTEN {
+    for &table in WRITTEN {
         let width = lines(table).next().unwrap().split('\t').count();
         let mut seen = std::collections::HashSet::new();
         for line in lines(table) {
@@ -41,6 +43,9 @@ fn no_row_is_dropped_for_a_word_that_the_code_does_not_know() {
     }
     for [kind, _, _, traits] in rows(types::TABLE) {
         assert!(items(traits).all(|name| Trait::parse(name).is_some()), "{kind}");
+    }
+    for [kind, scope] in rows(providers::SCOPES_TABLE) {
+        assert!(Scope::parse(scope).is_some(), "{kind}");
     }
     for [child, by, _, _] in rows(parents::PARENTS_TABLE) {
         let row = parents(child).find(|row| row.by == Key::parse(by)).expect(child);

@@ -98,6 +98,7 @@ impl Loader<'_> {
         );
 
         let mut model = Model::new(outcome.instances, graph);
+        model.providers = outcome.providers;
         model.gaps = tree.uninstalled.iter().map(|(symbol, _)| not_installed(symbol)).collect();
         let unread = tree.modules().flat_map(|module| &module.gaps);
         let mut seen = rustc_hash::FxHashSet::default();

@@ -35,7 +35,7 @@ pub(super) struct Call {
 pub struct Tree {
     /// The root comes first.
     pub(super) calls: Vec<Call>,
-    places: FxHashMap<NodeId, (usize, usize)>,
+    pub(super) places: FxHashMap<NodeId, (usize, usize)>,
     /// The calls of remote modules that `terraform init` has not fetched, with their sources.
     pub uninstalled: Vec<(Text, String)>,
     pub(super) gaps: Vec<String>,

@@ -25,6 +25,8 @@ pub struct ConfigInfo {
     pub imports: Vec<Import>,
     /// The root module's provider blocks.
     pub providers: Vec<Provider>,
+    /// The provider configuration of each block of which the plan deletes an instance.
+    pub block_providers: FxHashMap<NodeId, Text>,
     pub late_keys: Vec<LateKeys>,
     pub missing_keys: Vec<MissingKey>,
     /// References with a literal instance key that stand in `try`, in `can` or behind a condition.

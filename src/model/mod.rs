@@ -5,9 +5,10 @@ mod graph;
 mod instance;
 mod plan_info;
 mod planned;
+mod provider;
 mod trace;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 pub use config_info::{ConfigInfo, Import, LateKeys, MissingKey, Moved, Provider, Removed};
@@ -15,6 +16,7 @@ pub use graph::{Argument, Graph, Lifecycle, Node, NodeId, NodeKind, Reference, S
 pub use instance::{Guard, Instance, InstanceId};
 pub use plan_info::{Diagnostic, OutputChange, PlanFormat, PlanInfo, Tool};
 pub use planned::{Action, Drift, Lazy, Planned, Reason};
+pub use provider::ProviderConfig;
 pub use trace::{Origin, Trail};
 
 use crate::value::{Address, Text};
@@ -29,6 +31,8 @@ pub struct Model {
     first_of_block: Vec<InstanceId>,
     /// From the config, or else from plan JSON's `configuration`. Empty for a text plan alone.
     pub graph: Graph,
+    /// From the config, or else from plan JSON. Empty for a text plan alone.
+    pub providers: Vec<ProviderConfig>,
     pub plan: Option<PlanInfo>,
     pub config: Option<ConfigInfo>,
     /// What could not be seen, as sentences for the user.
@@ -78,14 +82,36 @@ impl Model {
             }
         }
         let gaps = [self.gaps, config.gaps].concat();
-        Model { plan: self.plan, config: config.config, gaps, ..Model::new(instances, config.graph) }
+
+        // The plan still knows the provider blocks of a module that is not installed.
+        let mut providers = config.providers;
+        let declared: FxHashSet<Text> = providers.iter().map(|provider| provider.name.clone()).collect();
+        let is_unread = |it: &ProviderConfig| it.name.starts_with("module.") && !declared.contains(&it.name);
+        providers.extend(self.providers.into_iter().filter(is_unread));
+
+        let mut model =
+            Model { providers, plan: self.plan, config: config.config, gaps, ..Model::new(instances, config.graph) };
+        model.set_providers_of_deleted_instances();
+        model
+    }
+
+    /// An instance that is deleted while its block stays has the provider configuration of that block.
+    fn set_providers_of_deleted_instances(&mut self) {
+        let Some(config) = &self.config else { return };
+        for (instance, node) in self.instances.iter_mut().zip(&self.nodes) {
+            if instance.declared.is_none()
+                && let Some(provider) = node.and_then(|node| config.block_providers.get(&node))
+            {
+                instance.provider = provider.clone();
+            }
+        }
     }
 
     /// The plan again, ready to be joined with an edited config.
     pub fn without_config(self) -> Model {
         let planned = self.instances.into_iter().filter(|instance| instance.planned.is_some());
         let instances = planned.map(|instance| Instance { declared: None, ..instance }).collect();
-        Model { plan: self.plan, ..Model::new(instances, self.graph) }
+        Model { providers: self.providers, plan: self.plan, ..Model::new(instances, self.graph) }
     }
 
     pub fn instances(&self) -> impl Iterator<Item = (InstanceId, &Instance)> {

@@ -67,6 +67,8 @@ pub struct Planned {
     /// The object after refresh. From text, a partial map: for a no-op, just the `id` of its refresh line.
     pub before: Lazy,
     pub after: Lazy,
+    /// What the provider identifies the refreshed object by, often with its account and region. Only JSON has it.
+    pub identity: Lazy,
     pub replace_paths: Vec<AttrPath>,
     pub moved_from: Option<Address>,
     /// The import id, which is empty where the plan gives none.

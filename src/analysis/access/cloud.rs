@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+pub use crate::analysis::location::account_of;
 use crate::analysis::{names, objects};
 use crate::catalog::{self, Trait};
 use crate::model::{InstanceId, Model};
@@ -105,12 +106,6 @@ impl<'a> Cloud<'a> {
 }
 
 const PLACES: [&str; 4] = ["partition", "region", "account", "subscription"];
-
-/// The account of an ARN or an account id.
-pub fn account_of(principal: &str) -> Option<&str> {
-    let account = if principal.starts_with("arn:") { principal.split(':').nth(4)? } else { principal };
-    (account.len() == 12 && account.bytes().all(|byte| byte.is_ascii_digit())).then_some(account)
-}
 
 fn places(handle: &str) -> Vec<(&'static str, &str)> {
     let subscription = handle.strip_prefix("/subscriptions/").and_then(|rest| rest.split('/').next());

@@ -149,6 +149,7 @@ impl Why {
             Why::Cancelled(Outcome::IfUnchanged) => {
                 "it is added and then removed, if the deferred value stays the same"
             }
+            Why::Cancelled(Outcome::IfSameLocation) => "another resource declares it, perhaps in another account",
             Why::Evicted => "a new exclusive resource does not list it",
             Why::Unknown => "unless an unknown value turns out the same",
             Why::Inferred => "the new policy is inferred",

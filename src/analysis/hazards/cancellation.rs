@@ -10,7 +10,7 @@ use crate::analysis::order::Operation;
 use crate::analysis::{Analysis, names};
 use crate::catalog::{self, ClaimRow, Mode, Trait};
 use crate::model::{Action, InstanceId, Model, Reason};
-use crate::value::{Sameness, Value};
+use crate::value::Sameness;
 
 /// One grant is held against this many resources that remove it.
 const MAX_REMOVERS: usize = 64;
@@ -22,6 +22,8 @@ pub enum Outcome {
     Race,
     /// A value that is read during apply has to come back as it was, which is usual.
     IfUnchanged,
+    /// The two have one name, and the input does not show whether they are in one account and region.
+    IfSameLocation,
 }
 
 /// The apply removes each grant that `remover` holds now and `declarer` still asks for.
@@ -52,7 +54,6 @@ impl Cancellation {
 
 struct Removal {
     id: InstanceId,
-    object: Value,
     held: Vec<Holding>,
 }
 
@@ -91,25 +92,27 @@ pub fn cancellations(analysis: &Analysis) -> Vec<Cancellation> {
         );
         for wanted in &declared {
             for &(removal, held) in index.get(&wanted.rough()).into_iter().flatten().take(MAX_REMOVERS) {
-                let is_same =
-                    held.is_same(wanted) && objects::share_a_place(model, (removal.id, &removal.object), (id, &object));
-                if is_same
-                    && !seen.contains(&(removal.id, id))
-                    && let Some(outcome) = judge.outcome(removal, id, rows, wanted)
-                {
-                    seen.insert((removal.id, id));
-                    let grant = held.words();
-                    found.push(Cancellation {
-                        remover: removal.id,
-                        declarer: id,
-                        outcome,
-                        argument: wanted.argument,
-                        grant,
-                    });
+                if !held.is_same(wanted) || seen.contains(&(removal.id, id)) {
+                    continue;
                 }
+                let location =
+                    analysis.locations.before(removal.id).resolves(held.target(), &analysis.locations.of(id));
+                let outcome = match (location, judge.outcome(removal, id, rows, wanted)) {
+                    (Sameness::Different, _) | (_, None) => continue,
+                    (Sameness::Unknown, Some(_)) => Outcome::IfSameLocation,
+                    (Sameness::Same, Some(outcome)) => outcome,
+                };
+                seen.insert((removal.id, id));
+                let argument = wanted.argument;
+                found.push(Cancellation { remover: removal.id, declarer: id, outcome, argument, grant: held.words() });
             }
         }
     }
+    // Where a grant is surely declared again, its namesakes in other provider configurations add nothing.
+    let is_doubtful = |pair: &Cancellation| pair.outcome == Outcome::IfSameLocation;
+    let proved: FxHashSet<InstanceId> =
+        found.iter().filter(|pair| !is_doubtful(pair)).map(|pair| pair.remover).collect();
+    found.retain(|pair| !is_doubtful(pair) || !proved.contains(&pair.remover));
     found.sort_by_key(|pair| (pair.remover, pair.declarer));
     found
 }
@@ -141,7 +144,7 @@ fn removal<'a>(analysis: &Analysis<'a>, id: InstanceId, rows: &mut Rows<'a>) -> 
             !kept.contains(&holding.rough()) && holding.argument.is_some_and(|_| !after.has_unknown())
         });
     }
-    (!held.is_empty()).then_some(Removal { id, object, held })
+    (!held.is_empty()).then_some(Removal { id, held })
 }
 
 /// A replacement under `create_before_destroy` whose old and new object are one grant.

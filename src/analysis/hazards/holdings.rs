@@ -29,6 +29,11 @@ impl Holding {
         self.set == other.set && self.name.is_same(&other.name)
     }
 
+    /// The first part of its name, such as the role of an attachment.
+    pub fn target(&self) -> &Value {
+        self.name.0.first().unwrap_or(Value::null())
+    }
+
     pub fn words(&self) -> Vec<String> {
         self.name.words()
     }

@@ -3,10 +3,11 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::analysis::keys::{self, Tuple};
-use crate::analysis::{names, objects};
+use crate::analysis::location::Locations;
+use crate::analysis::{Analysis, names, objects};
 use crate::catalog::{self, AttributeKind, Fate, Handles, Parent};
 use crate::model::{InstanceId, Model};
-use crate::value::{Text, Value};
+use crate::value::{Sameness, Text, Value};
 
 /// More objects than this with one name cannot be told apart.
 const MAX_NAMESAKES: usize = 64;
@@ -22,6 +23,8 @@ pub struct Kin {
     pub fate: Fate,
     /// False where a text plan shows nothing of the child but an id that starts with the parent's name.
     pub certain: bool,
+    /// Unknown where the name may as well mean a namesake in another account or region.
+    pub location: Sameness,
 }
 
 #[derive(Debug, Default)]
@@ -30,17 +33,19 @@ pub struct Kinship {
     children: FxHashSet<InstanceId>,
 }
 
-type Index = FxHashMap<Tuple, Vec<(InstanceId, Value)>>;
+type Index = FxHashMap<Tuple, Vec<InstanceId>>;
 
 struct Finder<'a> {
     model: &'a Model,
+    locations: &'a Locations<'a>,
     /// The types of which the plan destroys an instance.
     doomed_types: Vec<&'a str>,
     indexes: FxHashMap<(&'static str, Vec<&'static str>), Index>,
 }
 
 impl Kinship {
-    pub fn new(model: &Model) -> Kinship {
+    pub fn new(analysis: &Analysis) -> Kinship {
+        let model = analysis.model;
         let doomed = model.instances().filter(|(_, instance)| instance.action().destroys());
         let mut doomed_types: Vec<&str> = doomed.map(|(_, instance)| instance.resource_type()).collect();
         doomed_types.sort_unstable();
@@ -48,7 +53,7 @@ impl Kinship {
         if doomed_types.is_empty() {
             return Kinship::default();
         }
-        let mut finder = Finder { model, doomed_types, indexes: FxHashMap::default() };
+        let mut finder = Finder { model, locations: &analysis.locations, doomed_types, indexes: FxHashMap::default() };
         let mut rows_of: FxHashMap<&str, Vec<&'static Parent>> = FxHashMap::default();
         let mut all = Vec::new();
         for (id, instance) in model.instances().filter(|(_, instance)| instance.address.is_managed()) {
@@ -66,7 +71,8 @@ impl Kinship {
                 all.extend(finder.parents(id, &object, row).into_iter().filter(|kin| parents.insert(kin.parent)));
             }
         }
-        Kinship { children: all.iter().map(|kin| kin.child).collect(), all }
+        let children = all.iter().filter(|kin| kin.location == Sameness::Same).map(|kin| kin.child).collect();
+        Kinship { children, all }
     }
 
     /// In the plan's order of the children.
@@ -115,22 +121,23 @@ impl Finder<'_> {
         let named = if certain { keys::tuples(&row.by, kind, object) } else { names_in_id(kind, attribute, object) };
         let mut found = Vec::new();
         for name in named.into_iter().filter(|name| name.iter().all(Value::identifies)) {
-            let parent = row.parents.iter().find_map(|handles| self.find(child, object, handles, &name));
-            if let Some(parent) = parent {
+            let parent = row.parents.iter().find_map(|handles| self.find(child, handles, &name));
+            if let Some((parent, location)) = parent {
                 let handle = name.first().cloned().unwrap_or_default();
                 let is_forced = || objects::before(self.model, parent).get("force_destroy").as_bool() == Some(true);
                 let fate = if row.fate == Fate::Forced && is_forced() { Fate::Gone } else { row.fate };
-                found.push(Kin { child, parent, attribute, handle, fate, certain });
+                found.push(Kin { child, parent, attribute, handle, fate, certain, location });
             }
         }
         found
     }
 
     /// The destroyed instance that a name stands for.
-    fn find(&mut self, child: InstanceId, object: &Value, handles: &Handles, name: &Tuple) -> Option<InstanceId> {
-        let (model, doomed_types) = (self.model, &self.doomed_types);
+    fn find(&mut self, child: InstanceId, handles: &Handles, name: &Tuple) -> Option<(InstanceId, Sameness)> {
+        let model = self.model;
+        let locations = self.locations;
         let index = self.indexes.entry((handles.kind, handles.key.paths().collect()));
-        let index = index.or_insert_with(|| build_index(model, doomed_types, handles));
+        let index = index.or_insert_with(|| build_index(model, &self.doomed_types, handles));
 
         let mut spellings = vec![folded(handles, name.clone())];
         match spellings[0].clone().as_slice() {
@@ -146,12 +153,27 @@ impl Finder<'_> {
             _ => {}
         }
         spellings.iter().find_map(|name| {
-            let is_bare = name.first().and_then(Value::as_str).is_some_and(|text| !text.contains(['/', ':', '@']));
-            let namesakes = index.get(name).filter(|namesakes| namesakes.len() <= MAX_NAMESAKES)?.iter();
-            let near = namesakes.filter(|(id, parent)| {
-                *id != child && (!is_bare || objects::share_a_place(model, (child, object), (*id, parent)))
-            });
-            the_one_meant(model, child, near.map(|(id, _)| *id).collect()).filter(|&id| model[id].action().destroys())
+            let namesakes = index.get(name).filter(|namesakes| namesakes.len() <= MAX_NAMESAKES)?;
+            let mut near = Vec::new();
+            let mut perhaps_near = Vec::new();
+            for &id in namesakes.iter().filter(|&&id| id != child) {
+                let sameness = match name.first() {
+                    Some(name) if !handles.are_generated() => {
+                        locations.before(child).resolves(name, &locations.before(id))
+                    }
+                    _ => Sameness::Same,
+                };
+                match sameness {
+                    Sameness::Same => near.push(id),
+                    Sameness::Unknown => perhaps_near.push(id),
+                    Sameness::Different => {}
+                }
+            }
+            let is_destroyed = |id: &InstanceId| model[*id].action().destroys();
+            if near.is_empty() {
+                return Some((perhaps_near.into_iter().find(is_destroyed)?, Sameness::Unknown));
+            }
+            Some((the_one_meant(model, child, near).filter(is_destroyed)?, Sameness::Same))
         })
     }
 }
@@ -168,7 +190,7 @@ fn build_index(model: &Model, doomed_types: &[&str], handles: &Handles) -> Index
         tuples.sort();
         tuples.dedup();
         for tuple in tuples {
-            index.entry(folded(handles, tuple)).or_default().push((id, object.clone()));
+            index.entry(folded(handles, tuple)).or_default().push(id);
         }
     }
     index

@@ -38,6 +38,6 @@ impl Analysis<'_> {
     }
 
     fn kinship(&self) -> &Kinship {
-        self.facts.hazards.kinship.get_or_init(|| Kinship::new(self.model))
+        self.facts.hazards.kinship.get_or_init(|| Kinship::new(self))
     }
 }

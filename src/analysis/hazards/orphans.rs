@@ -8,7 +8,7 @@ use crate::analysis::order::Operation;
 use crate::analysis::{Analysis, keys, objects};
 use crate::catalog::{self, Fate, Trait};
 use crate::model::{Action, InstanceId, Model};
-use crate::value::Value;
+use crate::value::{Sameness, Value};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Orphan {
@@ -16,8 +16,10 @@ pub struct Orphan {
     pub parent: InstanceId,
     /// The child's argument that names the parent. Of a list, only the parent's entry goes.
     pub attribute: &'static str,
-    /// False if it hangs on an unknown value coming back the same, or is inferred from an id.
+    /// False if it hangs on an unknown value coming back the same, on the location, or is inferred from an id.
     pub certain: bool,
+    /// Whether the child is in the parent's account and region. Never `Different`.
+    pub location: Sameness,
 }
 
 impl Orphan {
@@ -38,8 +40,8 @@ pub fn orphans(analysis: &Analysis) -> Vec<Orphan> {
     let only_watches = |kin: &Kin| has(kin, Trait::DeleteKeeps) && with_grants.contains(&kin.parent);
     let candidates = kinship.iter().filter(|kin| kin.fate == Fate::Gone && !only_watches(kin));
     let orphan = |kin: &Kin| {
-        let certain = stays_behind(analysis, kin)? && kin.certain;
-        Some(Orphan { child: kin.child, parent: kin.parent, attribute: kin.attribute, certain })
+        let certain = stays_behind(analysis, kin)? && kin.certain && kin.location == Sameness::Same;
+        Some(Orphan { child: kin.child, parent: kin.parent, attribute: kin.attribute, certain, location: kin.location })
     };
     candidates.filter_map(orphan).collect()
 }

@@ -6,6 +6,7 @@ use crate::analysis::Analysis;
 use crate::analysis::order::Operation;
 use crate::catalog::Fate;
 use crate::model::InstanceId;
+use crate::value::Sameness;
 
 /// After so many pairs, one is enough for each instance. The cause and the cure are the same for all.
 const MAX_UNRECORDED: usize = 1000;
@@ -62,7 +63,12 @@ pub fn unordered(analysis: &Analysis) -> Vec<Unordered> {
         }
     }
 
-    for kin in analysis.kinship().all().iter().filter(|kin| kin.certain && model[kin.child].action().destroys()) {
+    for kin in analysis
+        .kinship()
+        .all()
+        .iter()
+        .filter(|kin| kin.certain && kin.location == Sameness::Same && model[kin.child].action().destroys())
+    {
         let is_explained =
             [None, Some(model[kin.parent].address.block())].iter().any(|&it| explained.contains(&(kin.child, it)));
         if order.knows(kin.child) && !is_explained && is_unordered(kin.child, kin.parent) {

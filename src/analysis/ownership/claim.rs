@@ -5,7 +5,7 @@ use smallvec::smallvec;
 use super::member::{Member, Members};
 use super::wording::Advice;
 use crate::analysis::keys::{self, Tuple};
-use crate::analysis::names::{self, Names};
+use crate::analysis::{Analysis, names};
 use crate::catalog::{self, AttributeKind, ClaimRow, Handles, Mode, Part, When};
 use crate::model::{Guard, InstanceId, Model};
 use crate::value::{Address, AttrPath, Term, Text, Value, first_name};
@@ -17,7 +17,7 @@ const PLACE_ARGUMENTS: [&str; 2] = ["region", "project"];
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Target {
     set: (&'static str, &'static str),
-    /// The provider configuration, region and project, for a name that is unique only there.
+    /// The account and the region, for a name that is unique only there.
     pub place: Vec<Value>,
     pub name: Tuple,
 }
@@ -43,22 +43,18 @@ pub struct Stake {
 }
 
 impl Stake {
-    pub fn new(model: &Model, names: &Names, id: InstanceId, row: &'static ClaimRow) -> Option<Stake> {
+    pub fn new(analysis: &Analysis, id: InstanceId, row: &'static ClaimRow) -> Option<Stake> {
+        let model = analysis.model;
         let is_certain = holds(model, id, row)?;
         let target = |name: Tuple| {
             let (name, creator) = match name.first().and_then(Value::as_map) {
                 _ if row.on_itself => (name, Some(id)),
-                Some(_) => canonical_family(model, names, id, name),
-                None => canonical(model, names, row, name),
+                Some(_) => canonical_family(analysis, id, name),
+                None => canonical(analysis, id, row, name),
             };
-            (Target { set: (row.provider(), row.set), place: place(model, id, row, &name), name }, creator)
+            (Target { set: (row.provider(), row.set), place: place(analysis, id, row, &name), name }, creator)
         };
-        Some(Stake {
-            id,
-            row,
-            targets: target_names(model, names, id, row).into_iter().map(target).collect(),
-            is_certain,
-        })
+        Some(Stake { id, row, targets: target_names(analysis, id, row).into_iter().map(target).collect(), is_certain })
     }
 }
 
@@ -226,12 +222,13 @@ fn is_ignored(model: &Model, id: InstanceId, row: &ClaimRow) -> bool {
         || (!paths.is_empty() && paths.iter().all(|path| lifecycle.ignores_some_of(path)))
 }
 
-fn target_names(model: &Model, names: &Names, id: InstanceId, row: &ClaimRow) -> Vec<Tuple> {
+fn target_names(analysis: &Analysis, id: InstanceId, row: &ClaimRow) -> Vec<Tuple> {
+    let model = analysis.model;
     match row.target.parts.as_slice() {
         // A template holds its parent's plain name, however the argument spells it.
         [Part::Template(pieces)] => {
             let part = |name: &str| {
-                let (tuple, _) = canonical(model, names, row, vec![names::attribute(model, id, name)]);
+                let (tuple, _) = canonical(analysis, id, row, vec![names::attribute(model, id, name)]);
                 tuple.into_iter().next().unwrap_or_default()
             };
             keys::fill(pieces, part, |_| None).map(|name| vec![name]).into_iter().collect()
@@ -242,20 +239,22 @@ fn target_names(model: &Model, names: &Names, id: InstanceId, row: &ClaimRow) ->
 }
 
 /// A parent has several handles, such as an id and an ARN. Its first stands for all of them.
-fn canonical(model: &Model, names: &Names, row: &ClaimRow, name: Tuple) -> (Tuple, Option<InstanceId>) {
+fn canonical(analysis: &Analysis, id: InstanceId, row: &ClaimRow, name: Tuple) -> (Tuple, Option<InstanceId>) {
     let found = row.parents.iter().find_map(|handles| {
-        let parent = *names.find(handles, &name).first()?;
-        Some((vec![names::attribute(model, parent, handles.key.paths().next()?)], Some(parent)))
+        let &(parent, _) = analysis.named_by(id, handles, &name).first()?;
+        Some((vec![names::attribute(analysis.model, parent, handles.key.paths().next()?)], Some(parent)))
     });
     found.unwrap_or((name, None))
 }
 
 /// The same for a `google_*_iam_*` resource, whose family's arguments may name the parent by its name or its id.
-fn canonical_family(model: &Model, names: &Names, id: InstanceId, mut name: Tuple) -> (Tuple, Option<InstanceId>) {
+fn canonical_family(analysis: &Analysis, id: InstanceId, mut name: Tuple) -> (Tuple, Option<InstanceId>) {
+    let model = analysis.model;
     let parent = |(family, row): (&Value, &catalog::Parent)| {
         let (argument, given) = row.by.single().map(|argument| (argument, family.get(argument)))?;
         let named = |handles: &Handles| {
-            Some((*names.find(handles, std::slice::from_ref(given)).first()?, handles.key.paths().next()?))
+            let &(parent, _) = analysis.named_by(id, handles, std::slice::from_ref(given)).first()?;
+            Some((parent, handles.key.paths().next()?))
         };
         let (parent, handle) = row.parents.iter().find_map(named)?;
         let entries = family.as_map()?.iter().map(|(key, value)| (key.as_str(), value.clone()));
@@ -271,7 +270,8 @@ fn canonical_family(model: &Model, names: &Names, id: InstanceId, mut name: Tupl
     (name, creator)
 }
 
-fn place(model: &Model, id: InstanceId, row: &ClaimRow, name: &[Value]) -> Vec<Value> {
+fn place(analysis: &Analysis, id: InstanceId, row: &ClaimRow, name: &[Value]) -> Vec<Value> {
+    let model = analysis.model;
     let instance = &model[id];
     let is_generated = |value: &Value| names::reference(value).is_some_and(|(address, _)| address.is_managed());
     let has_account = |value: &Value| {
@@ -289,8 +289,11 @@ fn place(model: &Model, id: InstanceId, row: &ClaimRow, name: &[Value]) -> Vec<V
     if row.global || name.first().is_some_and(is_unique) {
         return Vec::new();
     }
+    if analysis.locations.has_several_configurations(id) {
+        return analysis.locations.of(id).key();
+    }
     let written = |name| Some(names::argument(model, id, name)).filter(|value| !value.is_hidden()).unwrap_or_default();
-    [Value::String(instance.provider.clone())].into_iter().chain(PLACE_ARGUMENTS.map(written)).collect()
+    PLACE_ARGUMENTS.map(written).into()
 }
 
 fn members(model: &Model, id: InstanceId, row: &ClaimRow) -> Vec<Member> {

@@ -10,7 +10,7 @@ use super::wording::{Advice, adds_label, owner_label, set_name};
 use crate::analysis::{Analysis, Party, keys, names};
 use crate::catalog::{self, ClaimRow, Mode, When};
 use crate::model::{Drift, InstanceId};
-use crate::value::Value;
+use crate::value::{Sameness, Value};
 
 impl Analysis<'_> {
     pub(super) fn eviction(&self, id: InstanceId, row: &'static ClaimRow) -> Option<Contest> {
@@ -114,6 +114,7 @@ impl Analysis<'_> {
             let holders = spellings.iter().flatten().flat_map(|text| self.ownership().with_id(self.model, text));
             let is_rival = |rival: &InstanceId| {
                 catalog::claims_of(self.model[*rival].resource_type()).any(|other| other.set == row.set)
+                    && self.locations.of(id).same_namespace(&self.locations.of(*rival)) == Sameness::Same
             };
             found.extend(holders.copied().filter(is_rival).map(|rival| (rival, member.clone())));
         }

@@ -26,7 +26,7 @@ pub use group::Group;
 pub use member::{Member, describe};
 pub use shared::{SharedClaim, shared_groups};
 
-use super::names::{self, Names};
+use super::{Analysis, names};
 use crate::catalog::{self, ClaimRow, Mode};
 use crate::model::{Action, InstanceId, Model};
 use crate::value::Text;
@@ -48,8 +48,9 @@ pub struct Ownership {
 
 impl Ownership {
     /// The claims that a rule or a cause can say something about.
-    pub fn new(model: &Model, names: &Names) -> Ownership {
-        let mut stakes = stakes(model, names);
+    pub fn new(analysis: &Analysis) -> Ownership {
+        let model = analysis.model;
+        let mut stakes = stakes(analysis);
         if model.plan.is_none() {
             drop_lonely(model, &mut stakes);
         }
@@ -57,8 +58,8 @@ impl Ownership {
     }
 
     /// Also those that nothing disputes.
-    pub fn complete(model: &Model, names: &Names) -> Ownership {
-        Ownership::of(model, stakes(model, names))
+    pub fn complete(analysis: &Analysis) -> Ownership {
+        Ownership::of(analysis.model, stakes(analysis))
     }
 
     fn of(model: &Model, stakes: Vec<Stake>) -> Ownership {
@@ -135,8 +136,8 @@ impl Ownership {
     }
 }
 
-fn stakes(model: &Model, names: &Names) -> Vec<Stake> {
-    let stakes = candidates(model).into_iter().filter_map(|(id, row)| Stake::new(model, names, id, row));
+fn stakes(analysis: &Analysis) -> Vec<Stake> {
+    let stakes = candidates(analysis.model).into_iter().filter_map(|(id, row)| Stake::new(analysis, id, row));
     stakes.filter(|stake| !stake.targets.is_empty()).collect()
 }
 

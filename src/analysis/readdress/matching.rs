@@ -3,11 +3,12 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::content::{self, Leaf};
+use crate::analysis::location::Locations;
 use crate::analysis::names;
 use crate::analysis::objects::{self, Name};
 use crate::catalog::{self, AttributeKind};
 use crate::model::{Action, Instance, InstanceId, Model, Reason};
-use crate::value::{Address, Key, Map, Text, Value};
+use crate::value::{Address, Key, Map, Sameness, Text, Value};
 
 /// Content that this many objects share tells none of them apart.
 const MAX_CANDIDATES: usize = 128;
@@ -74,6 +75,7 @@ impl Scope {
 
 struct Matcher<'a> {
     model: &'a Model,
+    locations: &'a Locations<'a>,
     /// Each paired new instance with its old one.
     came_from: FxHashMap<InstanceId, InstanceId>,
     paired_olds: FxHashSet<InstanceId>,
@@ -82,10 +84,11 @@ struct Matcher<'a> {
 }
 
 /// Pairs of an old and a new instance, each in at most one pair.
-pub fn pairs(model: &Model) -> Vec<(InstanceId, InstanceId)> {
+pub fn pairs<'a>(model: &'a Model, locations: &'a Locations<'a>) -> Vec<(InstanceId, InstanceId)> {
     let (mut olds, mut news) = candidates(model);
     let mut matcher = Matcher {
         model,
+        locations,
         came_from: FxHashMap::default(),
         paired_olds: FxHashSet::default(),
         owners: owners(model, &olds),
@@ -246,8 +249,15 @@ impl Matcher<'_> {
     fn can_pair(&self, old: &Side, new: &Side) -> bool {
         let (from, to) = (&self.model[old.id], &self.model[new.id]);
         let is_move = from.action() == Action::Delete && to.action() == Action::Create;
-        (is_move || from.address.block() == to.address.block())
-            && objects::share_a_place(self.model, (old.id, &old.object), (new.id, &new.object))
+        if !is_move && from.address.block() != to.address.block() {
+            return false;
+        }
+        match super::same_home(self.locations, old.id, new.id) {
+            Sameness::Same => true,
+            // A shift is told as a fact about the whole block, so it needs proof.
+            Sameness::Unknown => is_move || old.id == new.id,
+            Sameness::Different => false,
+        }
     }
 
     fn has_content(&self, old: &Side, new: &Side) -> bool {

@@ -10,8 +10,10 @@ use rustc_hash::FxHashMap;
 
 pub use moves::{Move, Moves};
 
+use super::location::{self, Locations};
 use super::objects;
 use crate::model::{Action, InstanceId, Model};
+use crate::value::Sameness;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Kind {
@@ -29,6 +31,8 @@ pub struct Pair {
     pub old: InstanceId,
     pub new: InstanceId,
     pub kind: Kind,
+    /// Unknown where the two may be in different accounts or regions. Never `Different`.
+    pub location: Sameness,
 }
 
 #[derive(Debug, Default)]
@@ -47,10 +51,10 @@ struct Run {
 }
 
 impl Readdressing {
-    pub fn new(model: &Model) -> Readdressing {
-        let pairs: Vec<Pair> = matching::pairs(model)
+    pub fn new(model: &Model, locations: &Locations) -> Readdressing {
+        let pairs: Vec<Pair> = matching::pairs(model, locations)
             .into_iter()
-            .map(|(old, new)| Pair { old, new, kind: kind(model, old, new) })
+            .map(|(old, new)| Pair { old, new, kind: kind(model, old, new), location: same_home(locations, old, new) })
             .collect();
         let mut found = Readdressing {
             by_old: pairs.iter().map(|pair| (pair.old, *pair)).collect(),
@@ -103,6 +107,12 @@ impl Readdressing {
             Kind::NewKey => "under a new key",
         };
         let noun = crate::catalog::noun(old.resource_type());
+        if pair.location == Sameness::Unknown {
+            let place = location::namespace_noun(old.resource_type());
+            return Some(format!(
+                "`{new}` may be the {noun} of `{old}` {how}. The input does not show whether they are in the same {place}."
+            ));
+        }
         Some(if id == pair.new {
             format!("This is the {noun} of `{old}` {how}. Without a `moved` block it is destroyed and created again.")
         } else {
@@ -111,8 +121,12 @@ impl Readdressing {
     }
 
     pub fn next_step(&self, id: InstanceId) -> Option<&'static str> {
-        Some(match self.came_from(id).or(self.went_to(id))?.kind {
+        let pair = self.came_from(id).or(self.went_to(id))?;
+        Some(match pair.kind {
             Kind::Shifted => "Key the instances by name with `for_each`, and add a `moved` block for each that stays.",
+            _ if pair.location == Sameness::Unknown => {
+                "If both provider configurations point at the same place, add a `moved` block, and nothing is destroyed."
+            }
             _ => "Add a `moved` block, and nothing is destroyed.",
         })
     }
@@ -155,6 +169,11 @@ impl Readdressing {
         }
         runs
     }
+}
+
+/// Whether the object that `old` has is in the account and region that `new` asks for.
+fn same_home(locations: &Locations, old: InstanceId, new: InstanceId) -> Sameness {
+    locations.before(old).same_home(&locations.of(new))
 }
 
 fn kind(model: &Model, old: InstanceId, new: InstanceId) -> Kind {

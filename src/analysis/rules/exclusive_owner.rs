@@ -93,7 +93,7 @@ fn maker(analysis: &Analysis, claim: &Claim) -> Maker {
         row.by.paths().any(|path| arguments.contains(&path))
             && tuples()
                 .iter()
-                .any(|name| row.parents.iter().any(|parent| !analysis.names.find(parent, name).is_empty()))
+                .any(|name| row.parents.iter().any(|parent| !analysis.named_by(claim.id, parent, name).is_empty()))
     };
     // Nobody else is likely to grant a role that this config defines.
     let is_own = |value: &Value| names::reference(value).is_some_and(|(address, _)| address.is_managed());

@@ -2,10 +2,10 @@
 
 use super::merging::merge_instances;
 use crate::analysis::hazards::Orphan;
-use crate::analysis::{Analysis, Finding, Party, RuleId, Severity, objects, words};
+use crate::analysis::{Analysis, Finding, Party, RuleId, Severity, location, objects, words};
 use crate::catalog::{self, Trait};
 use crate::model::Action;
-use crate::value::Key;
+use crate::value::{Key, Sameness};
 
 pub fn check(analysis: &Analysis) -> Vec<Finding> {
     merge_instances(analysis.orphans().iter().map(|orphan| finding(analysis, orphan)).collect())
@@ -21,6 +21,12 @@ fn finding(analysis: &Analysis, orphan: &Orphan) -> Finding {
     let comes_back = parent.action().is_replace() || is_readdressed;
 
     let planned = match child.action() {
+        _ if orphan.location == Sameness::Unknown => format!(
+            "The input does not show whether `{}` is in the same {} as `{}`. If it is,",
+            child.address,
+            location::namespace_noun(parent.resource_type()),
+            parent.address
+        ),
         Action::NoOp if orphan.certain => format!("The plan leaves `{}` alone, but", child.address),
         Action::NoOp => format!("The plan leaves `{}` alone. If it belongs where its id suggests,", child.address),
         _ if orphan.certain => format!("The plan only updates `{}`, but", child.address),

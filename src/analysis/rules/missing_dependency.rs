@@ -7,7 +7,10 @@ use crate::analysis::order::Chains;
 use crate::analysis::{Analysis, Finding, Party, RuleId, Severity, names};
 use crate::catalog::{self, Handles, Key, Trait};
 use crate::model::{InstanceId, Model, NodeId};
-use crate::value::Value;
+use crate::value::{Sameness, Value};
+
+/// One ARN or id is looked for in this many accounts and regions.
+const MAX_NAMESAKES: usize = 64;
 
 /// A child whose `argument` equals the parent's `handle`, with no reference between them.
 struct Unlinked {
@@ -50,10 +53,12 @@ fn unlinked(analysis: &Analysis) -> Vec<Unlinked> {
     found
 }
 
+type Shapes = FxHashMap<String, Vec<(InstanceId, &'static str)>>;
+
 struct Search<'a> {
     analysis: &'a Analysis<'a>,
     /// For each kind of parent, its ARNs and ids without the account, with the attribute that holds them.
-    by_shape: FxHashMap<&'static str, FxHashMap<String, (InstanceId, &'static str)>>,
+    by_shape: FxHashMap<&'static str, Shapes>,
     is_ordered: FxHashMap<(NodeId, NodeId), bool>,
     chains: Chains<'a>,
 }
@@ -71,17 +76,15 @@ impl Search<'_> {
                 continue;
             }
             let handle = |parent| handles.key.paths().find(|path| names::attribute(model, parent, path) == *first);
-            let named = self.analysis.names.find(handles, &name);
-            let mut candidates: Vec<_> =
-                named.into_iter().filter_map(|parent| Some((parent, handle(parent)?, true))).collect();
-            candidates.extend(self.by_shape(handles, first));
-            let region = |id| names::argument(model, id, "region");
+            let mut candidates = Vec::new();
+            for (parent, sameness) in self.analysis.named_by(child, handles, &name) {
+                if let (Some(handle), Sameness::Same) = (handle(parent), sameness) {
+                    candidates.push((parent, handle, true));
+                }
+            }
+            candidates.extend(self.by_shape(child, handles, first));
             candidates.retain(|&(parent, ..)| {
-                let other = &model[parent];
-                parent != child
-                    && other.provider == instance.provider
-                    && !other.guard.excludes(&instance.guard)
-                    && region(parent) == region(child)
+                parent != child && !model[parent].guard.excludes(&instance.guard) && self.share_a_region(child, parent)
             });
             if candidates.iter().any(|&(parent, ..)| self.is_ordered(child, parent)) {
                 continue;
@@ -95,17 +98,29 @@ impl Search<'_> {
         None
     }
 
-    /// The parent whose ARN or id a built string spells out, and whether it is surely about this account.
-    fn by_shape(&mut self, handles: &'static Handles, value: &Value) -> Option<(InstanceId, &'static str, bool)> {
-        let (analysis, model) = (self.analysis, self.analysis.model);
-        let (local, is_own_account) = without_account(value)?;
-        let index = self.by_shape.entry(handles.kind).or_insert_with(|| {
-            let spelled = |id, path| without_account(&names::spelled_out(model, &names::attribute(model, id, path))?);
-            let parents = analysis.names.instances(handles.kind).into_iter();
-            let all = parents.flat_map(|id| ["id", "arn"].map(|path| Some((spelled(id, path)?.0, (id, path)))));
-            all.flatten().collect()
-        });
-        index.get(&local).map(|&(parent, handle)| (parent, handle, is_own_account))
+    /// With one provider configuration, only the `region` argument can put two resources apart.
+    fn share_a_region(&self, child: InstanceId, parent: InstanceId) -> bool {
+        let region = |id| names::argument(self.analysis.model, id, "region");
+        self.analysis.locations.has_several_configurations(child) || region(parent) == region(child)
+    }
+
+    /// The parents whose ARN or id a built string spells out, and whether it is surely about their account.
+    fn by_shape(
+        &mut self,
+        child: InstanceId,
+        handles: &'static Handles,
+        value: &Value,
+    ) -> Vec<(InstanceId, &'static str, bool)> {
+        let analysis = self.analysis;
+        let Some((local, is_own_account)) = without_account(value) else { return Vec::new() };
+        let index = self.by_shape.entry(handles.kind).or_insert_with(|| index_by_shape(analysis, handles));
+        let mut found = Vec::new();
+        for &(parent, handle) in index.get(&local).into_iter().flatten().take(MAX_NAMESAKES) {
+            if analysis.locations.of(child).same_home(&analysis.locations.of(parent)) == Sameness::Same {
+                found.push((parent, handle, is_own_account));
+            }
+        }
+        found
     }
 
     /// Either way round counts: where the parent needs the child, a reference would make a cycle.
@@ -116,6 +131,21 @@ impl Search<'_> {
         let search = || child == parent || waits(child, parent) || waits(parent, child);
         *self.is_ordered.entry((child, parent)).or_insert_with(search)
     }
+}
+
+fn index_by_shape(analysis: &Analysis, handles: &Handles) -> Shapes {
+    let model = analysis.model;
+    let mut index = Shapes::default();
+    for id in analysis.names.instances(handles.kind) {
+        // Where the id is the ARN, the ARN is the clearer one to refer to.
+        for handle in ["arn", "id"] {
+            let spelled = names::spelled_out(model, &names::attribute(model, id, handle));
+            if let Some((local, _)) = spelled.as_ref().and_then(without_account) {
+                index.entry(local).or_default().push((id, handle));
+            }
+        }
+    }
+    index
 }
 
 /// An ARN or an Azure id without the parts that come from the provider. Also whether the account is provably the

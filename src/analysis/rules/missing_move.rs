@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 
 use crate::analysis::readdress::{Kind, Move, Pair};
-use crate::analysis::{Analysis, Finding, Party, RuleId, Severity, objects, words};
+use crate::analysis::{Analysis, Finding, Party, RuleId, Severity, location, objects, words};
 use crate::catalog::{self, Trait};
 use crate::model::Model;
+use crate::value::Sameness;
 
 const EXAMPLE_BLOCKS: usize = 4;
 
@@ -29,7 +30,13 @@ pub fn check(analysis: &Analysis) -> Vec<Finding> {
 fn unmoved(model: &Model, moves: &[Move]) -> Option<Finding> {
     let pairs: Vec<Pair> = moves.iter().flat_map(|one| one.pairs.iter().copied()).collect();
     let (Move { from, to, .. }, first) = (moves.first()?, pairs.first()?);
+    let is_proved = pairs.iter().all(|pair| pair.location == Sameness::Same);
+    let place = location::namespace_noun(model[first.old].resource_type());
     let message = match (pairs.len(), moves.len()) {
+        _ if !is_proved => format!(
+            "`{from}` may have become `{to}`, but the input does not show whether they are in the same {place}. If \
+             they are, what is there is destroyed and created again."
+        ),
         (1, _) => {
             let noun = catalog::noun(model[first.old].resource_type());
             format!("`{from}` is the same {noun} as `{to}`. With no `moved` block it is destroyed and created again.")
@@ -43,6 +50,9 @@ fn unmoved(model: &Model, moves: &[Move]) -> Option<Finding> {
         ),
     };
     let help = match moves.len() {
+        _ if !is_proved => format!(
+            "`terraform state pull` shows which provider configuration `{from}` has. Move it only within one {place}."
+        ),
         1 => "Add this block, and nothing is destroyed.".to_owned(),
         blocks if blocks <= EXAMPLE_BLOCKS => "Add these blocks, and nothing is destroyed.".to_owned(),
         blocks => format!("Add {blocks} blocks like these, and nothing is destroyed."),
@@ -73,7 +83,9 @@ fn shifted(analysis: &Analysis, pairs: &[Pair]) -> Option<Finding> {
 /// The parties are each new instance followed by its old one.
 fn finding(model: &Model, pairs: &[Pair], message: String, help: &str, argument: Option<&str>) -> Finding {
     let is_harmed = |wanted| pairs.iter().any(|pair| catalog::has_trait(model[pair.old].resource_type(), wanted));
+    let is_proved = pairs.iter().all(|pair| pair.location == Sameness::Same);
     let mut finding = match HARMS.iter().find(|(wanted, _)| is_harmed(*wanted)) {
+        _ if !is_proved => Finding::new(RuleId::MissingMove, Severity::Warning, message, help),
         Some((_, harm)) if pairs.len() == 1 && argument.is_none() => {
             Finding::new(RuleId::MissingMove, Severity::Error, format!("{message} {harm}"), help)
         }

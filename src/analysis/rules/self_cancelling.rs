@@ -2,7 +2,7 @@
 
 use super::merging::merge_instances;
 use crate::analysis::hazards::{Cancellation, Outcome};
-use crate::analysis::{Analysis, Finding, Party, RuleId, Severity, words};
+use crate::analysis::{Analysis, Finding, Party, RuleId, Severity, location, words};
 use crate::catalog;
 use crate::model::Action;
 
@@ -29,6 +29,11 @@ fn finding(analysis: &Analysis, pair: &Cancellation) -> Finding {
                 "{removing} `{old}` removes {grant}, although `{new}` still declares it. Only the next apply restores it."
             )
         }
+        Outcome::IfSameLocation => format!(
+            "{removing} `{old}` removes {grant}. `{new}` declares one of that name, and the input does not show whether \
+             the two are in the same {}. If they are, it is missing until the next apply.",
+            location::namespace_noun(remover.resource_type())
+        ),
         Outcome::Race => format!(
             "{removing} `{old}` removes {grant}, which `{new}` declares too. Nothing orders the two, so if the removal \
              ends last, the grant is missing until the next apply."
@@ -40,6 +45,10 @@ fn finding(analysis: &Analysis, pair: &Cancellation) -> Finding {
         _ if pair.outcome == Outcome::IfUnchanged => {
             "Let the data source be read while planning, and the replacement goes away.".to_owned()
         }
+        _ if pair.outcome == Outcome::IfSameLocation => format!(
+            "`terraform state pull` shows which provider configuration `{old}` has. If it points elsewhere than that of \
+             `{new}`, there is nothing to do."
+        ),
         _ if is_readdressed => analysis.readdressing().next_step(pair.remover).unwrap_or_default().to_owned(),
         _ if pair.remover == pair.declarer => {
             "Take `create_before_destroy` off this block and off those that depend on it, or apply twice.".to_owned()

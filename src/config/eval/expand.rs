@@ -88,6 +88,13 @@ impl Evaluator<'_> {
         })
     }
 
+    /// `each` for every instance of a provider block's `for_each`. `None` where the keys are not known.
+    pub(super) fn for_each_members(&mut self, collection: Value, span: Span) -> Option<Vec<Each>> {
+        let collection = self.opened(collection);
+        let members = self.members(Repetition::ForEach, &collection, span)?.into_iter();
+        Some(members.map(|(key, (value, _))| Each { key: key_value(&key), value, is_generic: false }).collect())
+    }
+
     /// `None` where the keys are not known.
     fn members(&mut self, kind: Repetition, value: &Value, span: Span) -> Option<Members> {
         self.steps += 1;

@@ -9,6 +9,7 @@ mod gaps;
 mod host;
 mod loops;
 mod oracle;
+mod providers;
 mod resources;
 mod types;
 mod variables;
@@ -21,11 +22,11 @@ use rustc_hash::FxHashMap;
 
 use super::inputs::Given;
 use super::limits::{Extent, MAX_NESTING, MAX_STEPS, MAX_VALUE_DEPTH, MAX_VALUE_SIZE, Scales, abridged};
-use super::module::{Item, ItemKind, provider_name};
+use super::module::{Item, ItemKind};
 use super::sensitive::conceal;
 use super::tree::{Call, Tree};
 use super::{Loader, shown};
-use crate::model::{ConfigInfo, Graph, Guard, Instance, MissingKey, Model, NodeId, Provider};
+use crate::model::{ConfigInfo, Graph, Guard, Instance, MissingKey, Model, NodeId, ProviderConfig};
 use crate::source::Span;
 use crate::syntax::Expr;
 use crate::value::{Address, Key, Text, Value};
@@ -43,6 +44,7 @@ pub(super) struct Setting<'a> {
 
 pub(super) struct Outcome {
     pub instances: Vec<Instance>,
+    pub providers: Vec<ProviderConfig>,
     pub secrets: Vec<Text>,
     pub gaps: Vec<String>,
 }
@@ -73,14 +75,16 @@ pub(super) fn run<'a>(setting: Setting<'a>, info: &'a mut ConfigInfo) -> Outcome
         evaluator.visit(next);
         next += 1;
     }
-    evaluator.providers();
+    evaluator.root_provider_blocks();
     let instances = evaluator.instances();
+    let providers = evaluator.provider_configs(&instances);
+    evaluator.providers_of_shrinking_blocks();
     let mut gaps = evaluator.gaps.sentences(setting.loader.sources);
     if evaluator.is_spent() {
         let root = shown(&evaluator.info.root);
         gaps.push(format!("evaluating {root} took more than {MAX_STEPS} steps, so the rest of its values are unknown"));
     }
-    Outcome { instances, secrets: evaluator.secrets, gaps }
+    Outcome { instances, providers, secrets: evaluator.secrets, gaps }
 }
 
 struct Evaluator<'a> {
@@ -302,15 +306,6 @@ impl<'a> Evaluator<'a> {
             self.give_up(span, "it is nested too deeply")
         } else {
             abridged(value)
-        }
-    }
-
-    fn providers(&mut self) {
-        for block in self.call_of(0).module.settings("provider") {
-            let arguments = self.body(&block.body, Env::of(0)).unwrap_or_else(|_| Value::opaque());
-            let blocks = block.body.blocks.iter().map(|nested| (super::block_type(nested).into(), nested.span));
-            let spans = block.body.attributes.iter().map(|it| (it.name.text.clone(), it.span)).chain(blocks).collect();
-            self.info.providers.push(Provider { name: provider_name(block), arguments, spans });
         }
     }
 }

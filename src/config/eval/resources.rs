@@ -81,7 +81,8 @@ impl<'a> Evaluator<'a> {
             (each, scope) = (self.scopes[scope].each.clone(), self.scopes[scope].parent.unwrap_or(0));
         }
         let key = self.settle(node, Env::of(scope).with_each(&each), |it, env| it.eval(key, env));
-        format!("{name}[{key}]").into()
+        // Without its key, the name stands for any of the provider's instances.
+        if key.identifies() { format!("{name}[{key}]").into() } else { name }
     }
 
     fn declared(&mut self, object: usize) -> Value {

@@ -8,7 +8,7 @@ use crate::fix::site::Site;
 use crate::fix::{Context, Fix};
 use crate::model::Model;
 use crate::syntax::{ExprKind, StepKind};
-use crate::value::Key;
+use crate::value::{Key, Sameness};
 
 pub fn fix(cx: Context, finding: &Finding) -> Option<Fix> {
     let model = cx.model;
@@ -47,6 +47,9 @@ pub fn fix(cx: Context, finding: &Finding) -> Option<Fix> {
         return by_hand("`replace_triggered_by` takes only a literal key, `each.key` or `count.index`, and none fits.");
     };
     let mut fix = Fix::safe(summary, format!("`{}` as replaced too", node.symbol));
+    if orphans.iter().any(|orphan| orphan.location != Sameness::Same) {
+        fix.risk(format!("`{}` may belong to a namesake in another account or region.", site.name()));
+    }
     fix.add_to_lifecycle(
         site,
         "replace_triggered_by",

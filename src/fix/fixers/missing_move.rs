@@ -3,12 +3,12 @@
 use rustc_hash::FxHashSet;
 
 use super::count_shift;
-use crate::analysis::Finding;
 use crate::analysis::readdress::{Kind, Move};
+use crate::analysis::{Finding, location};
 use crate::fix::site::Site;
 use crate::fix::{Context, Fix};
 use crate::model::InstanceId;
-use crate::value::{Text, strip_keys};
+use crate::value::{Sameness, Text, strip_keys};
 
 pub fn fix(cx: Context, finding: &Finding) -> Option<Fix> {
     keep(cx, finding.parties.get(1)?.instance?)
@@ -34,6 +34,10 @@ pub fn keep(cx: Context, old: InstanceId) -> Option<Fix> {
         blocks => format!("Add {blocks} `moved` blocks for `{to}`."),
     };
     let mut fix = Fix::safe(summary, format!("`{to}` as moved, and neither destroyed nor created"));
+    if moves.iter().flat_map(|one| &one.pairs).any(|pair| pair.location != Sameness::Same) {
+        let place = location::namespace_noun(cx.model[old].resource_type());
+        fix.risk(format!("`{from}` may be in another {place} than `{to}`. Moving it would leave it there, unmanaged."));
+    }
     // A rename belongs in its module, where it serves every caller. Keys belong to one caller's state.
     let own = cx.site_of(pair.new).filter(|site| !site.is_installed() && moves.iter().all(|one| is_rename(cx, one)));
     fix.holds_for_any_caller = own.is_some();

@@ -4,6 +4,7 @@ use rustc_hash::FxHashSet;
 
 use super::missing_move;
 use crate::analysis::Finding;
+use crate::analysis::hazards::Outcome;
 use crate::catalog::{self, Trait};
 use crate::fix::edit::word;
 use crate::fix::{Context, Fix};
@@ -23,6 +24,10 @@ pub fn fix(cx: Context, finding: &Finding) -> Option<Fix> {
     }
     let pairs: Vec<_> =
         cx.analysis.cancellations().iter().filter(|it| model[it.remover].address.block() == block).collect();
+    // Forgetting a grant in another account would call off the revocation that the user asked for.
+    if pairs.iter().any(|pair| pair.outcome == Outcome::IfSameLocation) {
+        return None;
+    }
     let (first, cancelled) = (pairs.first()?, pairs.iter().map(|pair| pair.remover).collect::<FxHashSet<_>>());
     let summary = format!("Forget `{block}` instead of destroying it.");
     let instances = model.of_block(block);

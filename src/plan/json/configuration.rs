@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::document::{Block, Document, Module, Name};
 use super::expression::{Expression, Expressions, parse};
@@ -16,7 +16,9 @@ const MAX_OUTPUTS: usize = 64;
 
 /// The graph, and the provider configuration of each block where the plan names it.
 pub fn lower(document: &Document<'_>, secrets: &mut Secrets) -> Result<(Graph, FxHashMap<NodeId, Text>), ReadError> {
-    let mut builder = Builder { graph: Graph::default(), providers: FxHashMap::default(), secrets };
+    let blocks = document.configuration.iter().flat_map(|configuration| &configuration.provider_config);
+    let configured = blocks.filter(|(_, block)| block.expressions.is_some()).map(|(key, _)| key.0.clone()).collect();
+    let mut builder = Builder { graph: Graph::default(), providers: FxHashMap::default(), configured, secrets };
     if let Some(configuration) = &document.configuration {
         let root = Scope { prefix: "", call: None, module: &configuration.root_module };
         builder.declare(root);
@@ -41,6 +43,8 @@ struct Scope<'a> {
 struct Builder<'a> {
     graph: Graph,
     providers: FxHashMap<NodeId, Text>,
+    /// The keys of the provider configurations that have arguments.
+    configured: FxHashSet<Text>,
     secrets: &'a mut Secrets,
 }
 
@@ -92,9 +96,10 @@ impl Builder<'_> {
             let mut arguments = self.link_block(scope, id, block, &parse(block.expressions)?)?;
             arguments.splice(..0, std::mem::take(&mut self.graph[id].arguments));
             self.graph[id].arguments = arguments;
-            // A key with a colon is a module's own name for a provider, which may be any of the caller's.
-            if !block.provider_config_key.0.contains(':') {
-                self.providers.insert(id, block.provider_config_key.0.clone());
+            // Where a module has no provider block, old plans give its own name for any of the caller's configurations.
+            let key = &block.provider_config_key;
+            if !key.0.contains(':') || self.configured.contains(&key.0) {
+                self.providers.insert(id, super::providers::name(&key.0));
             }
         }
         for (name, variable) in &scope.module.variables {

@@ -120,6 +120,7 @@ pub struct Change<'a> {
     pub after_unknown: Raw<'a>,
     pub before_sensitive: Raw<'a>,
     pub after_sensitive: Raw<'a>,
+    pub before_identity: Raw<'a>,
     pub replace_paths: Raw<'a>,
     pub importing: Option<Importing>,
 }
@@ -208,6 +209,8 @@ pub struct StateResource<'a> {
 pub struct Configuration<'a> {
     #[serde(borrow, deserialize_with = "nullable")]
     pub root_module: Module<'a>,
+    #[serde(deserialize_with = "nullable")]
+    pub provider_config: BTreeMap<Name, Block<'a>>,
 }
 
 #[derive(Default, Deserialize)]
@@ -223,7 +226,7 @@ pub struct Module<'a> {
     pub outputs: BTreeMap<Name, Declaration<'a>>,
 }
 
-/// A resource, a data source or a module call.
+/// A resource, a data source, a module call or a provider configuration.
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct Block<'a> {

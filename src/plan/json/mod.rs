@@ -4,6 +4,7 @@ mod configuration;
 mod document;
 mod expression;
 mod objects;
+mod providers;
 mod resources;
 mod typed;
 
@@ -50,7 +51,7 @@ fn lower(document: &Document<'_>, secrets: &mut Secrets) -> Result<Model, ReadEr
     document.must_be_a_plan()?;
     let variables = variables(document, secrets)?;
     let outputs = outputs(document, secrets)?;
-    let (graph, providers) = configuration::lower(document, secrets)?;
+    let (graph, provider_of_block) = configuration::lower(document, secrets)?;
     let mut objects = Objects::new(secrets);
     let mut instances = resources::lower(document, &mut objects)?;
     let copies = objects.finish(&mut instances);
@@ -61,7 +62,8 @@ fn lower(document: &Document<'_>, secrets: &mut Secrets) -> Result<Model, ReadEr
     };
     let failed = document.errored == Some(true);
     let mut model = Model::new(instances, graph);
-    model.set_providers(|node| providers.get(&node).cloned());
+    model.set_providers(|node| provider_of_block.get(&node).cloned());
+    model.providers = providers::lower(document)?;
     model.gaps = gaps(document);
     model.plan = Some(PlanInfo {
         tool: tool(document),

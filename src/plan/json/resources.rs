@@ -6,7 +6,7 @@ use super::document::{Change, Document, Name, ResourceChange, StateModule, State
 use super::objects::{Objects, decode};
 use super::parse_address;
 use super::typed::RawValue;
-use crate::model::{Action, Drift, Instance, Planned, Reason};
+use crate::model::{Action, Drift, Instance, Lazy, Planned, Reason};
 use crate::plan::ReadError;
 use crate::value::{Address, AttrPath, Key, Step, Text, Value};
 
@@ -136,12 +136,19 @@ fn planned<'a>(address: &Address, entry: &ResourceChange<'a>, objects: &mut Obje
         reason: entry.action_reason.as_ref().map(|name| reason(&name.0)),
         before,
         after,
+        identity: identity(change),
         replace_paths: decode(change.replace_paths)?.items().iter().map(path).collect(),
         moved_from: moved_from(entry),
         imported: change.importing.as_ref().map(|import| import.id.as_ref().map(|id| id.0.clone()).unwrap_or_default()),
         deposed: entry.deposed.as_ref().map(|key| key.0.clone()).filter(|key| !key.is_empty()),
         ..Planned::default()
     })
+}
+
+fn identity(change: &Change<'_>) -> Lazy {
+    let Some(raw) = change.before_identity else { return Lazy::default() };
+    let text = raw.get().to_owned();
+    Lazy::later(move || Value::from_json(&text).unwrap_or_default())
 }
 
 fn moved_from(entry: &ResourceChange<'_>) -> Option<Address> {
