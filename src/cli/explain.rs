@@ -69,6 +69,9 @@ fn explain(
     options: &ExplainOptions,
     secrets: &mut Secrets,
 ) -> Result<Status, Error> {
+    if plans.is_empty() {
+        return Ok(gate(&[], &options.fail_on));
+    }
     let sources = Sources::default();
     // Every config is read before any report is built, since one may show that a value in another plan is secret.
     let attach = |plan| with_config::attach(plan, &options.config, &options.variables, &sources, secrets);
@@ -76,10 +79,12 @@ fn explain(
     let builder = Builder { sources: &sources, secrets, current_dir: &std::env::current_dir().unwrap_or_default() };
     let reports = plans.iter().map(|plan| report(builder, plan, previous, options)).collect::<Result<Vec<_>, _>>()?;
     let printed = super::output::print(&reports, &options.output);
-    // A reader that closes the pipe early must not open the gate.
     let status = gate(&reports, &options.fail_on);
-    if status == Status::Fine {
-        printed?;
+    match printed {
+        // A reader that closes the pipe early must not open a gate, nor hide that the plan failed.
+        Err(Error::Output(error)) if error.kind() == std::io::ErrorKind::BrokenPipe => {}
+        printed if status == Status::Fine => printed?,
+        _ => {}
     }
 
     let failed = plans.iter().flat_map(|plan| &plan.model().plan).any(|info| info.failed || info.cut_short);
@@ -91,9 +96,11 @@ fn explain(
 /// Names each gate that trips, on standard error.
 fn gate(reports: &[Report], gates: &[Gate]) -> Status {
     let mut status = Status::Fine;
-    for (gate, why) in gates.iter().filter_map(|gate| Some((gate, reports.iter().find_map(|one| gate.tripped(one))?))) {
-        writeln!(std::io::stderr(), "whyplan: --fail-on {gate}: {}", crate::render::printable(&why)).ok();
-        status = Status::Flagged;
+    for gate in gates {
+        if let Some(why) = gate.tripped(reports) {
+            writeln!(std::io::stderr(), "whyplan: --fail-on {gate}: {}", crate::render::printable(&why)).ok();
+            status = Status::Flagged;
+        }
     }
     status
 }

@@ -16,6 +16,7 @@ use super::input::{self, LoadedPlan};
 use super::pipe::{Event, Feed, Held, Relay, Turn};
 use super::{Error, Status, saved};
 use crate::config::VariableFlag;
+use crate::model::Incomplete;
 use crate::value::Secrets;
 
 #[derive(Clone, Debug, Args)]
@@ -141,7 +142,7 @@ fn plan(
     let is_saved = status != Status::Failed || (request.out.is_none() && file.exists());
     // Without JSON, as from a failed or remote run, the text is still worth explaining.
     let mut plans = match is_saved.then(|| read_saved(&tool, &file, request, secrets)) {
-        Some(Ok(plan)) => vec![with_remarks(plan, printed.pop())],
+        Some(Ok(plans)) => with_remarks(plans, printed),
         Some(Err(error)) if printed.is_empty() => return Err(error),
         None if printed.is_empty() => return Err(Error::Message(format!("`{} plan` failed", tool.display()))),
         Some(Err(error)) => {
@@ -151,6 +152,11 @@ fn plan(
         None => printed,
     };
     plans.iter_mut().for_each(|plan| plan.folder.clone_from(&request.folder));
+    // Before 1.4, the JSON of a plan that failed does not say so.
+    let mut infos: Vec<_> = plans.iter_mut().flat_map(|plan| &mut plan.model.plan).collect();
+    if status == Status::Failed && !infos.iter().any(|info| info.failed) {
+        infos.iter_mut().for_each(|info| info.add_incomplete(Incomplete::Failed));
+    }
     Ok((plans, status))
 }
 
@@ -249,21 +255,33 @@ fn interrupt(child: &Child) {
 #[cfg(not(unix))]
 fn interrupt(_: &Child) {}
 
-fn read_saved(tool: &OsStr, file: &Path, request: &Request, secrets: &mut Secrets) -> Result<LoadedPlan, Error> {
+fn read_saved(tool: &OsStr, file: &Path, request: &Request, secrets: &mut Secrets) -> Result<Vec<LoadedPlan>, Error> {
     let json = saved::show(tool, "-json", file, request.folder.as_deref());
     let json = json.map_err(|error| Error::Message(format!("`{} show -json` failed: {error}", tool.display())))?;
-    let plan = input::from_output(json, secrets)?.pop().ok_or(crate::plan::ReadError::NoPlan)?;
+    let plans = input::from_output(json, secrets)?;
     // An encrypted plan is no zip. Its config is then read from the folder.
     let archive = std::fs::read(file).ok().and_then(|bytes| saved::unzip(&bytes).ok());
-    Ok(LoadedPlan { source: archive.map(|archive| archive.config), ..plan })
+    let source = archive.map(|archive| archive.config);
+    Ok(plans.into_iter().map(|plan| LoadedPlan { source: source.clone(), ..plan }).collect())
 }
 
 /// Only the text has Terraform's warnings and its summary line.
-fn with_remarks(mut plan: LoadedPlan, printed: Option<LoadedPlan>) -> LoadedPlan {
-    if let (Some(info), Some(text)) = (&mut plan.model.plan, printed.and_then(|printed| printed.model.plan)) {
-        (info.diagnostics, info.summary, info.unread) = (text.diagnostics, text.summary, text.unread);
+fn with_remarks(mut saved: Vec<LoadedPlan>, mut printed: Vec<LoadedPlan>) -> Vec<LoadedPlan> {
+    // A wrapper may plan several folders into one file, which then stands for only one of them.
+    if printed.len() > saved.len() {
+        for plan in &mut printed {
+            plan.model.gaps.push("only the plan's text was read, since the run made several plans".into());
+        }
+        return printed;
     }
-    plan
+    if let ([plan], Some(text)) = (saved.as_mut_slice(), printed.pop().and_then(|plan| plan.model.plan))
+        && let Some(info) = &mut plan.model.plan
+    {
+        info.diagnostics = text.diagnostics;
+        info.summary = text.summary;
+        info.unread = text.unread;
+    }
+    saved
 }
 
 /// Notes the signals that would end this process, until it is released.

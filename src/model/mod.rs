@@ -2,6 +2,7 @@
 
 mod config_info;
 mod graph;
+mod incomplete;
 mod instance;
 mod plan_info;
 mod planned;
@@ -13,6 +14,7 @@ use smallvec::SmallVec;
 
 pub use config_info::{ConfigInfo, Import, LateKeys, MissingKey, Moved, Provider, Removed};
 pub use graph::{Argument, Graph, Lifecycle, Node, NodeId, NodeKind, Reference, Supply};
+pub use incomplete::{Incomplete, Runner};
 pub use instance::{Guard, Instance, InstanceId};
 pub use plan_info::{Diagnostic, OutputChange, PlanFormat, PlanInfo, Tool};
 pub use planned::{Action, Drift, Lazy, Planned, Reason};

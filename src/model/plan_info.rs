@@ -1,5 +1,6 @@
 //! What a plan says as a whole.
 
+use super::Incomplete;
 use crate::value::{Map, Text, Value};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -25,11 +26,16 @@ pub struct PlanInfo {
     pub version: Option<Text>,
     /// The Terragrunt unit or Atlantis project, where a stream holds several plans.
     pub unit: Option<String>,
-    /// False for a fragment, a plan cut short and one that failed.
+    /// Every reason why this is not a whole plan. [`PlanInfo::add_incomplete`] keeps the next three in step with it.
+    pub incomplete: Vec<Incomplete>,
     pub complete: bool,
     pub failed: bool,
-    /// Whether the text starts as a whole plan does and stops before its end. A pasted fragment is not cut short.
+    /// Whether the plan, or its end, was lost on its way here. A pasted fragment is not cut short.
     pub cut_short: bool,
+    /// Whether this is a `-refresh-only` plan that found changes made outside Terraform.
+    pub refresh_only: bool,
+    /// The address of each action that the apply invokes.
+    pub invocations: Vec<String>,
     /// Whether the text shows that this is `terraform destroy`, by its prompt for one.
     pub says_destroy: bool,
     /// The `Plan:` or `No changes.` line of a text plan, word for word, since other tools parse it.
@@ -40,6 +46,17 @@ pub struct PlanInfo {
     pub diagnostics: Vec<Diagnostic>,
     /// Lines outside any resource that were not understood.
     pub unread: Vec<String>,
+}
+
+impl PlanInfo {
+    pub fn add_incomplete(&mut self, reason: Incomplete) {
+        self.complete = false;
+        self.failed |= reason.is_failure();
+        self.cut_short |= reason.is_loss();
+        if !self.incomplete.contains(&reason) {
+            self.incomplete.push(reason);
+        }
+    }
 }
 
 #[derive(Debug)]

@@ -35,6 +35,11 @@ impl Action {
         matches!(self, Action::Delete | Action::Replace { keeps_old: false, .. })
     }
 
+    /// Whether the real object that exists now leaves the state and lives on.
+    pub fn forgets(self) -> bool {
+        matches!(self, Action::Forget | Action::Replace { keeps_old: true, .. })
+    }
+
     pub fn creates(self) -> bool {
         matches!(self, Action::Create | Action::Replace { .. })
     }

@@ -15,6 +15,10 @@ pub enum ReadError {
     CutOffJson { line: usize, column: usize },
     #[error("the JSON is not valid at line {line}, column {column}. Write it again with `terraform show -json tfplan`")]
     InvalidJson { line: usize, column: usize },
+    #[error("this is only a piece of a plan's JSON, or it stands inside another log format. Run {SAVE_AND_SHOW}")]
+    PieceOfJson,
+    #[error("the plan's lines have a prefix that whyplan does not know. Take it off, or run {SAVE_AND_SHOW}")]
+    UnknownPrefix,
     #[error("this JSON is not a plan. Run {SAVE_AND_SHOW}")]
     OtherJson,
     #[error("this is a state, not a plan. Run {SAVE_AND_SHOW}")]

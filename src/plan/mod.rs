@@ -10,24 +10,67 @@ mod text;
 
 pub use error::ReadError;
 pub use predecessors::conceal_predecessors;
-pub use text::{Landmark, clean, landmark, unwrap};
+pub use text::{Landmark, clean, is_failure, landmark, starts_plan, unwrap};
 
-use crate::model::Model;
+use crate::model::{Action, Incomplete, Model};
 use crate::value::Secrets;
 
-/// One model for each plan in the input, whose kind is told from its content.
+/// One model for each plan in the input, whose kind is told from its content. A plan that the input promises and does
+/// not hold gets one too, so that no caller can overlook it.
 pub fn read(text: String, secrets: &mut Secrets) -> Result<Vec<Model>, ReadError> {
-    match text.trim_start().bytes().next() {
-        None => Err(ReadError::Empty),
-        Some(b'{') => json::read(&text, secrets),
-        Some(_) => text::read(&text, secrets),
+    let mut models = Vec::new();
+    let (rest, refusal) = json::read_leading(&text, &mut models, secrets);
+    if models.is_empty() || !rest.trim_start().is_empty() {
+        models = match (text::read(rest, models, secrets), refusal) {
+            // For input that starts as JSON, this error has the right line and column.
+            (Err(_), Some(refusal)) if refusal.error != ReadError::OtherJson => return Err(refusal.error),
+            (Err(ReadError::NoPlan | ReadError::PieceOfJson), Some(refusal)) => return Err(refusal.error),
+            (read, _) => read?,
+        };
     }
+    for model in &mut models {
+        check_understood(model);
+        add_gaps(model);
+    }
+    Ok(models)
+}
+
+/// A plan is not whole while any of its resources may do something else than was read.
+fn check_understood(model: &mut Model) {
+    let mut unknown = None;
+    let mut unread = None;
+    for (_, instance) in model.instances() {
+        let Some(planned) = &instance.planned else { continue };
+        if planned.action == Action::Unrecognised {
+            unknown.get_or_insert_with(|| Incomplete::UnknownAction(instance.address.clone()));
+        } else if !planned.unread.is_empty() {
+            unread.get_or_insert_with(|| Incomplete::UnreadResource(instance.address.clone()));
+        }
+    }
+    if let Some(info) = &mut model.plan {
+        for reason in [unknown, unread].into_iter().flatten() {
+            info.add_incomplete(reason);
+        }
+    }
+}
+
+/// Puts the reasons why the plan is not whole first among its gaps, but for those that the report shows anyway.
+fn add_gaps(model: &mut Model) {
+    let Some(info) = &model.plan else { return };
+    let mut gaps = Vec::new();
+    for reason in &info.incomplete {
+        match reason {
+            Incomplete::Failed | Incomplete::RunFailed(_) | Incomplete::Deferred => {}
+            Incomplete::NoStart | Incomplete::NoEnd => {}
+            _ => gaps.push(reason.to_string()),
+        }
+    }
+    for action in &info.invocations {
+        gaps.push(format!("{action} will be invoked, and no plan shows what an action does"));
+    }
+    model.gaps.splice(..0, gaps);
 }
 
 fn deferral_gap(address: &str) -> String {
     format!("{address} was deferred to a later plan, so its change is not explained")
-}
-
-fn invocation_gap(action: &str) -> String {
-    format!("{action} will be invoked, and no plan shows what an action does")
 }

@@ -56,8 +56,33 @@ impl fmt::Display for Gate {
 }
 
 impl Gate {
-    /// Why the report trips the gate, if it does.
-    pub fn tripped(&self, report: &Report) -> Option<String> {
+    /// Why the reports trip the gate, if they do. A gate passes only on plans that were seen whole.
+    pub fn tripped(&self, reports: &[Report]) -> Option<String> {
+        if reports.is_empty() {
+            return Some("the input holds no plan to check".into());
+        }
+        let found = reports.iter().find_map(|report| Some((report, self.found(report)?)));
+        let (report, why) = found.or_else(|| reports.iter().find_map(|report| Some((report, self.blind(report)?))))?;
+        match report.plan.as_ref().and_then(|plan| plan.unit.as_ref()) {
+            Some(unit) => Some(format!("{unit}: {why}")),
+            None => Some(why),
+        }
+    }
+
+    /// Why the report could lack what the gate looks for.
+    fn blind(&self, report: &Report) -> Option<String> {
+        let plan = report.plan.as_ref()?;
+        if plan.complete {
+            return None;
+        }
+        Some(match plan.incomplete.first() {
+            Some(reason) => format!("this is not a whole plan: {}", reason.message),
+            None => "this is not a whole plan".into(),
+        })
+    }
+
+    /// What the report has of what the gate looks for.
+    fn found(&self, report: &Report) -> Option<String> {
         let plan = report.plan.as_ref()?;
         let some =
             |count: usize, noun: &str, verb: &str| (count > 0).then(|| format!("{} {verb}", counted(count, noun)));

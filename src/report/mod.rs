@@ -61,6 +61,8 @@ pub struct Checked {
 #[derive(Debug, Default, Serialize)]
 pub struct PlanReport {
     pub complete: bool,
+    /// Why the plan is not complete.
+    pub incomplete: Vec<Incomplete>,
     pub failed: bool,
     /// Whether the plan was text, which leaves out most of what was changed outside Terraform.
     #[serde(skip)]
@@ -76,6 +78,8 @@ pub struct PlanReport {
     /// Each root cause is directly followed by the changes that follow from it.
     pub changes: Vec<Change>,
     pub outputs: Vec<Attribute>,
+    /// The address of each action that the apply invokes.
+    pub invocations: Vec<String>,
     /// Real changes made outside Terraform that no change above undoes, as in a refresh-only plan.
     pub drift: Vec<Change>,
     /// For a reader: like actions share a row, and a wide change is summarised.
@@ -91,6 +95,12 @@ pub struct PlanReport {
     pub diagnostics: Vec<Diagnostic>,
     /// Lines of input that were not understood.
     pub unread: Vec<String>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Incomplete {
+    pub reason: &'static str,
+    pub message: String,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize)]

@@ -3,9 +3,9 @@
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::{Builder, Change, Detail, Diagnostic, PlanReport, SAVED_CONFIG, Severity, grouping};
+use super::{Builder, Change, Detail, Diagnostic, Incomplete, PlanReport, SAVED_CONFIG, Severity, grouping};
 use crate::analysis::Analysis;
-use crate::model::{Action, InstanceId, Model, PlanFormat, PlanInfo, Planned};
+use crate::model::{self, Action, InstanceId, Model, PlanFormat, PlanInfo, Planned, Tool};
 
 /// Fewer changes than this are not worth handing to another thread.
 const CHANGES_PER_TASK: usize = 256;
@@ -21,7 +21,9 @@ impl Builder<'_> {
         });
         let report = PlanReport {
             complete: plan.complete,
+            incomplete: plan.incomplete.iter().map(|reason| self.incomplete(reason)).collect(),
             failed: plan.failed,
+            invocations: self.texts(&plan.invocations),
             hides_drift: plan.format != PlanFormat::Json,
             detail,
             unit: plan.unit.as_deref().map(|unit| self.text(unit)),
@@ -29,7 +31,7 @@ impl Builder<'_> {
                 .config
                 .as_ref()
                 .map(|config| if config.is_from_saved_plan { SAVED_CONFIG.into() } else { self.path(&config.root) }),
-            summary: plan.summary.as_deref().map(|summary| self.text(summary)).or_else(|| summary(model, plan)),
+            summary: summary(model, plan).map(|summary| self.text(&summary)),
             changes: self.changes(analysis, previous, detail),
             outputs: plan.outputs.iter().map(|output| self.output(output, detail)).collect(),
             drift: self.drift(analysis, detail),
@@ -43,6 +45,10 @@ impl Builder<'_> {
             report.access = report.every_access.clone();
         }
         Some(report)
+    }
+
+    fn incomplete(&self, reason: &model::Incomplete) -> Incomplete {
+        Incomplete { reason: reason.id(), message: self.text(&reason.to_string()) }
     }
 
     fn changes(&self, analysis: &Analysis, previous: Option<&Model>, detail: Detail) -> Vec<Change> {
@@ -66,22 +72,51 @@ impl Builder<'_> {
     }
 }
 
-/// The line that Terraform prints for this plan, which plan JSON lacks.
+/// The line that Terraform ends this plan with. Plan JSON lacks it, and only a whole plan can stand in for it.
 fn summary(model: &Model, plan: &PlanInfo) -> Option<String> {
-    let managed =
-        || model.changes().filter(|(_, instance, _)| instance.address.is_managed()).map(|(_, _, planned)| planned);
-    let count = |test: fn(&Planned) -> bool| managed().filter(|planned| test(planned)).count();
-    let some = |count: usize, text: fn(usize) -> String| if count == 0 { String::new() } else { text(count) };
-    if model.changes().next().is_none() && plan.outputs.is_empty() {
-        return plan.complete.then(|| "No changes. Your infrastructure matches the configuration.".into());
+    if !plan.complete {
+        // "No changes." is not repeated where it may be wrong.
+        return plan.summary.clone().filter(|line| line.starts_with("Plan: "));
     }
-    let line = format!(
-        "Plan: {}{} to add, {} to change, {} to destroy{}.",
-        some(count(|planned| planned.imported.is_some()), |count| format!("{count} to import, ")),
-        count(|planned| planned.action.creates()),
-        count(|planned| planned.action == Action::Update),
-        count(|planned| planned.action.destroys()),
-        some(count(|planned| planned.action == Action::Forget), |count| format!(", {count} to forget")),
-    );
-    plan.complete.then_some(line)
+    if plan.summary.is_some() {
+        return plan.summary.clone();
+    }
+    let tool = match plan.tool {
+        Tool::Terraform => "Terraform",
+        Tool::OpenTofu => "OpenTofu",
+    };
+    Some(if plan.refresh_only {
+        format!("This is a refresh-only plan, so {tool} will not take any actions to undo the outside changes.")
+    } else if model.changes().next().is_some() || !plan.invocations.is_empty() {
+        counts(model, plan)
+    } else if !plan.outputs.is_empty() {
+        format!("You can apply this plan to save these new output values to the {tool} state.")
+    } else {
+        "No changes. Your infrastructure matches the configuration.".into()
+    })
+}
+
+/// The `Plan:` line.
+fn counts(model: &Model, plan: &PlanInfo) -> String {
+    let count = |test: fn(&Planned) -> bool| {
+        model.changes().filter(|(_, instance, planned)| instance.address.is_managed() && test(planned)).count()
+    };
+    let mut line = String::from("Plan: ");
+    let imports = count(|planned| planned.imported.is_some());
+    if imports > 0 {
+        line += &format!("{imports} to import, ");
+    }
+    line += &format!("{} to add, ", count(|planned| planned.action.creates()));
+    line += &format!("{} to change, ", count(|planned| planned.action == Action::Update));
+    line += &format!("{} to destroy", count(|planned| planned.action.destroys()));
+    // Terraform does not count what it forgets.
+    let forgotten = count(|planned| planned.action.forgets());
+    if forgotten > 0 && plan.tool == Tool::OpenTofu {
+        line += &format!(", {forgotten} to forget");
+    }
+    line += ".";
+    if !plan.invocations.is_empty() {
+        line += &format!(" Actions: {} to invoke.", plan.invocations.len());
+    }
+    line
 }

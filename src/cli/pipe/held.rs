@@ -9,7 +9,7 @@ use crate::cli::saved;
 use crate::plan::{self, Landmark};
 use crate::render::printable;
 
-const ASKS: &str = "Enter a value:";
+pub const ASKS: &str = "Enter a value:";
 /// No prompt or progress line is longer.
 const MAX_LINE_BYTES: usize = 4096;
 const REDRAW: Duration = Duration::from_millis(80);

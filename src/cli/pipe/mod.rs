@@ -21,25 +21,41 @@ use crate::render::Format;
 use crate::value::Secrets;
 
 pub fn follow(format: Format, secrets: &mut Secrets, explain: &mut Explain<'_>) -> Result<Status, Error> {
-    let (feed, mut held, mut relay) = (Feed::new(io::stdin()), Held::default(), Relay::new(format));
+    let feed = Feed::new(io::stdin());
+    let mut held = Held::default();
+    let mut relay = Relay::new(format);
     let interrupt_ends = outlive_one_interrupt();
     let unreadable = |error| input::cannot_read("standard input", &error);
+    let mut outcome = Ok(Status::Fine);
+    let mut next_plan = None;
     loop {
-        match held.take_in(feed.next().map_err(unreadable)?).map_err(unreadable)? {
+        let event = match next_plan.take() {
+            Some(start) => Event::Output(start),
+            None => feed.next().map_err(unreadable)?,
+        };
+        match held.take_in(event).map_err(unreadable)? {
             None => {}
             Some(Turn::Question(text)) => relay.write(&text, secrets),
             Some(Turn::End(bytes)) => {
                 interrupt_ends.store(true, Ordering::Relaxed);
-                return at_end(bytes, &mut relay, secrets, explain);
+                outcome = worse(outcome, at_end(bytes, &mut relay, secrets, explain));
+                break;
             }
             Some(Turn::Apply { plan, rest }) => {
                 // Whatever goes wrong here, the pipe stays open: closing it would kill Terraform during the apply.
-                let explained = before_apply(plan, &mut relay, secrets, explain);
-                relay.stream(rest, &feed, secrets).map_err(unreadable)?;
-                return explained.map(|status| if relay.saw_error { Status::Failed } else { status });
+                outcome = worse(outcome, before_apply(plan, &mut relay, secrets, explain));
+                next_plan = relay.stream(rest, &feed, secrets).map_err(unreadable)?;
+                if next_plan.is_none() {
+                    break;
+                }
             }
         }
     }
+    if relay.saw_error { worse(outcome, Ok(Status::Failed)) } else { outcome }
+}
+
+fn worse(earlier: Result<Status, Error>, later: Result<Status, Error>) -> Result<Status, Error> {
+    Ok(earlier?.max(later?))
 }
 
 /// Ctrl-C reaches Terraform too, which still has to write its state and release the lock. Were the pipe closed, its
@@ -82,10 +98,10 @@ fn before_apply(
 ) -> Result<Status, Error> {
     let explained = match input::from_output(plan.clone(), secrets) {
         Ok(plans) => explain(plans, secrets),
-        // The apply of a saved plan prints none.
+        // The apply of a saved plan prints none, and no gate can pass on that.
         Err(ReadError::Empty | ReadError::NoPlan) => {
             relay.write(&plan, secrets);
-            return Ok(Status::Fine);
+            return explain(Vec::new(), secrets);
         }
         Err(error) => Err(error.into()),
     };

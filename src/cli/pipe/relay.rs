@@ -4,8 +4,9 @@ use std::io::{self, Write};
 
 use anstream::{AutoStream, ColorChoice};
 
+use super::held::ASKS;
 use super::{Event, Feed};
-use crate::plan;
+use crate::plan::{self, Landmark};
 use crate::render::{Format, printable};
 use crate::value::Secrets;
 
@@ -34,7 +35,7 @@ impl Relay {
         for line in String::from_utf8_lossy(bytes).split_inclusive('\n') {
             let (text, end) = line.strip_suffix('\n').map_or((line, ""), |text| (text.trim_end_matches('\r'), "\n"));
             let plain = plan::clean(text);
-            self.saw_error |= plan::unwrap(&plain).1.trim_start_matches(['│', ' ']).starts_with("Error: ");
+            self.saw_error |= plan::is_failure(&plain);
             let redacted = secrets.redact(&plain);
             let safe = redacted.split('\t').map(printable).collect::<Vec<_>>().join("\t");
             shown.push_str(if self.has_color && safe == plain && only_colors(text) { text } else { &safe });
@@ -43,11 +44,12 @@ impl Relay {
         self.out.write_all(shown.as_bytes()).and_then(|()| self.out.flush()).ok();
     }
 
-    /// Writes `pending` and all that follows it, by whole lines so that no secret is split.
-    pub fn stream(&mut self, mut pending: Vec<u8>, feed: &Feed, secrets: &Secrets) -> io::Result<()> {
-        self.write(&std::mem::take(&mut pending), secrets);
+    /// Writes `pending` and all that follows it, by whole lines so that no secret is split. If another plan starts, it
+    /// stops there and returns what it has of that plan.
+    pub fn stream(&mut self, mut pending: Vec<u8>, feed: &Feed, secrets: &Secrets) -> io::Result<Option<Vec<u8>>> {
+        let mut apply = Apply::default();
+        let mut event = Event::Output(std::mem::take(&mut pending));
         loop {
-            let event = feed.next()?;
             let ready = match &event {
                 Event::Output(chunk) if pending.len() < MAX_PENDING_BYTES => {
                     let lines_end = memchr::memrchr(b'\n', chunk).map(|at| pending.len() + at + 1);
@@ -60,11 +62,48 @@ impl Relay {
                 }
                 Event::Pause | Event::End => pending.len(),
             };
+            if let Some(start) = apply.find_next_plan(&pending[..ready]) {
+                let next_plan = pending.split_off(start);
+                self.write(&pending, secrets);
+                return Ok(Some(next_plan));
+            }
             self.write(pending.drain(..ready).as_slice(), secrets);
             if matches!(event, Event::End) {
-                return Ok(());
+                return Ok(None);
             }
+            event = feed.next()?;
         }
+    }
+}
+
+/// How far the output after a plan has come.
+#[derive(Default)]
+struct Apply {
+    /// Whether it is past the prompt or the first action. What comes before those still belongs to the last plan.
+    has_started: bool,
+    in_heredoc: bool,
+}
+
+impl Apply {
+    /// The offset of the line where another plan starts.
+    fn find_next_plan(&mut self, lines: &[u8]) -> Option<usize> {
+        let mut offset = 0;
+        for bytes in lines.split_inclusive(|&byte| byte == b'\n') {
+            let raw = String::from_utf8_lossy(bytes.trim_ascii_end());
+            let line = plan::clean(&raw);
+            let text = plan::unwrap(&line).1.trim_ascii();
+            if self.in_heredoc {
+                self.in_heredoc = text != "EOT";
+            } else if self.has_started && plan::starts_plan(&line) {
+                return Some(offset);
+            } else {
+                // The value of an output may hold any line at all.
+                self.in_heredoc = text.ends_with(" = <<EOT");
+                self.has_started |= text.contains(ASKS) || plan::landmark(text) == Some(Landmark::Applying);
+            }
+            offset += bytes.len();
+        }
+        None
     }
 }
 

@@ -59,9 +59,12 @@ pub struct Document<'a> {
     pub checks: Vec<Check>,
     pub errored: Option<bool>,
     pub complete: Option<bool>,
+    pub applyable: Option<bool>,
+    #[serde(deserialize_with = "nullable")]
+    pub deferred_action_invocations: Vec<IgnoredAny>,
+    pub format_version: Raw<'a>,
+    pub planned_values: Raw<'a>,
     // The rest only tell what kind of document this is.
-    format_version: Option<IgnoredAny>,
-    planned_values: Option<IgnoredAny>,
     values: Option<IgnoredAny>,
     lineage: Option<IgnoredAny>,
     serial: Option<IgnoredAny>,
@@ -70,10 +73,20 @@ pub struct Document<'a> {
     provider_schemas: Option<IgnoredAny>,
     valid: Option<IgnoredAny>,
     #[serde(rename = "@level")]
-    level: Option<IgnoredAny>,
+    level: Raw<'a>,
+    #[serde(rename = "type")]
+    event_type: Raw<'a>,
 }
 
 impl Document<'_> {
+    /// Whether this line of an event stream tells of a plan or of an error.
+    pub fn is_event_of_a_plan(&self) -> bool {
+        const PLAN_EVENTS: [&str; 4] = ["refresh_start", "resource_drift", "planned_change", "change_summary"];
+        let event_type = self.event_type.map_or("", |raw| raw.get().trim_matches('"'));
+        PLAN_EVENTS.contains(&event_type)
+            || (event_type == "diagnostic" && self.level.is_some_and(|level| level.get() == "\"error\""))
+    }
+
     pub fn must_be_a_plan(&self) -> Result<(), ReadError> {
         let is_plan = self.resource_changes.is_some() || self.planned_values.is_some() || self.errored.is_some();
         Err(match () {
@@ -123,6 +136,12 @@ pub struct Change<'a> {
     pub before_identity: Raw<'a>,
     pub replace_paths: Raw<'a>,
     pub importing: Option<Importing>,
+}
+
+impl Change<'_> {
+    pub fn is_no_op(&self) -> bool {
+        self.actions.iter().all(|action| action.0 == "no-op")
+    }
 }
 
 #[derive(Default, Deserialize)]

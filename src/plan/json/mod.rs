@@ -1,5 +1,6 @@
 //! Reads the output of `terraform show -json`.
 
+mod completeness;
 mod configuration;
 mod document;
 mod expression;
@@ -17,16 +18,35 @@ use crate::value::{Address, JsonCursor, Secrets, Text, Value};
 use document::{Document, Raw};
 use objects::{Objects, decode, decode_after};
 
-/// The text holds one document or several in a row.
-pub fn read(text: &str, secrets: &mut Secrets) -> Result<Vec<Model>, ReadError> {
-    let (mut rest, mut models) = (text, Vec::new());
-    // A wrapper or a code fence may go on after the last document.
+/// Why some JSON is no plan.
+pub struct Refusal {
+    pub error: ReadError,
+    /// Whether it may stand where a plan should. The output of `validate -json` or `init -json` does not.
+    pub may_hide_a_plan: bool,
+}
+
+/// Reads the plans at the start of the text. Returns the text from the first thing on that is no plan, and if that is
+/// JSON, why it is none.
+pub fn read_leading<'a>(text: &'a str, models: &mut Vec<Model>, secrets: &mut Secrets) -> (&'a str, Option<Refusal>) {
+    let mut rest = text;
     while rest.trim_start().starts_with('{') {
-        let (document, after) = typed::read(rest.trim_start()).ok_or_else(|| fault(text))?;
-        models.push(lower(&document, secrets)?);
+        let Some((document, after)) = typed::read(rest.trim_start()) else {
+            return (rest, Some(Refusal { error: fault(rest), may_hide_a_plan: true }));
+        };
+        match lower(&document, secrets) {
+            Ok(model) => models.push(model),
+            Err(error) => {
+                let may_hide_a_plan = match error {
+                    ReadError::OtherJson => false,
+                    ReadError::EventStream => document.is_event_of_a_plan(),
+                    _ => true,
+                };
+                return (rest, Some(Refusal { error, may_hide_a_plan }));
+            }
+        }
         rest = after;
     }
-    if models.is_empty() { Err(ReadError::OtherJson) } else { Ok(models) }
+    (rest, None)
 }
 
 /// Why a text could not be read. serde's own messages quote the input.
@@ -60,20 +80,24 @@ fn lower(document: &Document<'_>, secrets: &mut Secrets) -> Result<Model, ReadEr
         after: copies.hide(output.after),
         ..output
     };
-    let failed = document.errored == Some(true);
     let mut model = Model::new(instances, graph);
     model.set_providers(|node| provider_of_block.get(&node).cloned());
     model.providers = providers::lower(document)?;
     model.gaps = gaps(document);
-    model.plan = Some(PlanInfo {
+    let mut info = PlanInfo {
         tool: tool(document),
         version: document.terraform_version.as_ref().map(|version| version.0.clone()),
-        complete: !failed && document.deferred_changes.is_empty(),
-        failed,
+        complete: true,
+        refresh_only: completeness::is_refresh_only(document, &model),
+        invocations: document.action_invocations.iter().map(|action| action.address.0.to_string()).collect(),
         variables: variables.into_iter().map(|(name, value)| (name, copies.hide(value))).collect(),
         outputs: outputs.into_iter().map(hide).collect(),
         ..PlanInfo::default()
-    });
+    };
+    for reason in completeness::reasons(document, &model) {
+        info.add_incomplete(reason);
+    }
+    model.plan = Some(info);
     Ok(model)
 }
 
@@ -113,7 +137,7 @@ fn outputs(document: &Document<'_>, secrets: &mut Secrets) -> Result<Vec<OutputC
             || saved.and_then(|all| all.get(name)).is_some_and(|output| output.sensitive);
         let [before, after] = [decode(change.before)?, decode_after(change)?]
             .map(|value| if is_sensitive { secrets.conceal(&value) } else { value });
-        if change.actions.iter().any(|action| action.0 != "no-op") {
+        if !change.is_no_op() {
             outputs.push(OutputChange { name: name.0.clone(), before, after });
         }
     }
@@ -123,8 +147,8 @@ fn outputs(document: &Document<'_>, secrets: &mut Secrets) -> Result<Vec<OutputC
 fn gaps(document: &Document<'_>) -> Vec<String> {
     let deferred = document.deferred_changes.iter().map(|deferred| &deferred.resource_change.address.0);
     let mut gaps: Vec<_> = deferred.map(|address| super::deferral_gap(address)).collect();
-    gaps.extend(document.action_invocations.iter().map(|action| super::invocation_gap(&action.address.0)));
-    if document.complete == Some(false) && document.errored != Some(true) && document.deferred_changes.is_empty() {
+    gaps.extend(document.deferred_action_invocations.iter().map(|_| "an action was deferred to a later plan".into()));
+    if document.complete == Some(false) && document.errored != Some(true) && gaps.is_empty() {
         gaps.push("the plan was made with -target, so other changes may be pending".into());
     }
     gaps

@@ -8,7 +8,7 @@ use super::parse_address;
 use super::typed::RawValue;
 use crate::model::{Action, Drift, Instance, Lazy, Planned, Reason};
 use crate::plan::ReadError;
-use crate::value::{Address, AttrPath, Key, Step, Text, Value};
+use crate::value::{Address, AttrPath, Key, Mode, Step, Text, Value};
 
 pub fn lower<'a>(document: &Document<'a>, objects: &mut Objects<'a>) -> Result<Vec<Instance>, ReadError> {
     let (mut entries, count) = (Entries::default(), document.resource_changes.as_ref().map_or(0, Vec::len));
@@ -20,6 +20,10 @@ pub fn lower<'a>(document: &Document<'a>, objects: &mut Objects<'a>) -> Result<V
         changes().enumerate().map(|(entry, change)| parse_address(&change.address.0, entry)).collect();
     for (address, change) in addresses.into_iter().zip(changes()) {
         let address = address?;
+        // OpenTofu 1.11 lists each ephemeral resource, which is opened and closed in every run and changes nothing.
+        if address.mode() == Mode::Ephemeral {
+            continue;
+        }
         let planned = planned(&address, change, objects)?;
         entries.add(address, planned);
     }
@@ -168,7 +172,7 @@ fn action(change: &Change<'_>) -> Action {
     let word = |index: usize| change.actions.get(index).map(|name| name.0.as_str());
     match (word(0).unwrap_or_default(), word(1), word(2)) {
         ("no-op", None, _) => Action::NoOp,
-        ("", None, _) if change.before.map(RawValue::get) == change.after.map(RawValue::get) => Action::NoOp,
+        ("", None, _) if is_shown_unchanged(change) => Action::NoOp,
         ("create", None, _) => Action::Create,
         ("update", None, _) => Action::Update,
         ("delete", None, _) => Action::Delete,
@@ -182,6 +186,10 @@ fn action(change: &Change<'_>) -> Action {
         }
         _ => Action::Unrecognised,
     }
+}
+
+fn is_shown_unchanged(change: &Change<'_>) -> bool {
+    change.before.is_some() && change.before.map(RawValue::get) == change.after.map(RawValue::get)
 }
 
 fn reason(name: &Text) -> Reason {

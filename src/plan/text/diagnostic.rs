@@ -5,6 +5,7 @@ use super::header::Header;
 use super::landmark::landmark;
 use super::prose::is_rule;
 use super::scalar::trim_indent;
+use super::{atlantis, embedded};
 use crate::model::Diagnostic;
 
 /// Reads the diagnostic that starts at the cursor. An empty box gives none.
@@ -25,7 +26,7 @@ pub fn read(cursor: &mut Cursor<'_>) -> Option<Diagnostic> {
                 cursor.advance();
                 continue;
             }
-            _ if is_boxed || ends_unboxed(line.trim_ascii()) => break,
+            _ if is_boxed || ends_unboxed(line.trim_ascii()) || starts_plan_json(cursor) => break,
             _ => line.get(indent.min(line.len() - trim_indent(line).len())..).unwrap_or(line),
         };
         if diagnostic.file.is_none() {
@@ -47,6 +48,15 @@ fn unboxed(line: &str) -> Option<&str> {
     Some(inner.strip_prefix(' ').unwrap_or(inner))
 }
 
+/// A provider's error may quote JSON too, so only what starts as a plan does ends the message.
+fn starts_plan_json(cursor: &Cursor<'_>) -> bool {
+    match cursor.lines {
+        [first, second, ..] if first.trim_ascii() == "{" => embedded::is_from_terraform(&format!("{{{second}")),
+        [first, ..] => embedded::is_from_terraform(first.trim_ascii()),
+        [] => false,
+    }
+}
+
 fn ends_unboxed(text: &str) -> bool {
     const FOOTERS: [&str; 8] = [
         "Saved the plan to:",
@@ -60,6 +70,8 @@ fn ends_unboxed(text: &str) -> bool {
     ];
     landmark(text).is_some()
         || is_rule(text)
+        || atlantis::Line::parse(text).is_some()
+        || text.ends_with(" will perform the following actions:")
         || Header::parse(text).is_some()
         || FOOTERS.iter().any(|footer| text.starts_with(footer))
 }

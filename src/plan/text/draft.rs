@@ -3,14 +3,24 @@
 use rustc_hash::FxHashMap;
 
 use super::header::{Header, Kind};
-use super::sensitive;
-use crate::model::{Action, Drift, Graph, Instance, Model, PlanFormat, PlanInfo, Planned};
-use crate::value::{Address, Map, Secrets, Value};
+use super::{counts, sensitive};
+use crate::model::{Action, Drift, Graph, Incomplete, Instance, Model, PlanFormat, PlanInfo, Planned};
+use crate::value::{Address, Map, Mode, Secrets, Value};
+
+/// The parts that come before a plan's first change, in their order.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Stage {
+    #[default]
+    Refresh,
+    Drift,
+    Legend,
+    Actions,
+}
 
 #[derive(Default)]
 pub struct Draft<'a> {
     pub info: PlanInfo,
-    pub gaps: Vec<String>,
+    gaps: Vec<String>,
     /// The address and id of each refresh line.
     pub refreshed: Vec<(&'a str, &'a str)>,
     changes: Vec<Instance>,
@@ -20,12 +30,27 @@ pub struct Draft<'a> {
     pub has_end: bool,
     /// Whether a resource breaks off.
     pub is_cut: bool,
-    pub defers: bool,
+    pub stage: Stage,
+    pub is_applying: bool,
 }
 
 impl Draft<'_> {
     pub fn has_changes(&self) -> bool {
         !self.changes.is_empty() || !self.info.outputs.is_empty()
+    }
+
+    pub fn says_no_changes(&self) -> bool {
+        self.info.summary.as_ref().is_some_and(|line| counts::figures(line).is_none()) && !self.has_changes()
+    }
+
+    /// Whether the text is between a plan's opening lines and its end, where nothing but changes belongs.
+    pub fn is_among_changes(&self) -> bool {
+        self.stage != Stage::Refresh && !self.has_end
+    }
+
+    pub fn end_with(&mut self, summary: &str) {
+        self.has_end = true;
+        self.info.summary = Some(summary.into());
     }
 
     /// Whether anything in it can only have come from a plan. Data sources are also read during an apply.
@@ -34,65 +59,67 @@ impl Draft<'_> {
         self.has_start
             || self.has_end
             || self.has_changes()
-            || self.defers
-            || self.info.failed
+            || !self.info.incomplete.is_empty()
             || !self.drift.is_empty()
             || self.refreshed.iter().any(|(address, _)| is_managed(address))
     }
 
     pub fn add(&mut self, header: Header) {
         match header.kind {
+            // An ephemeral resource is opened and closed in each run, and changes nothing.
+            Kind::Change if header.address.mode() == Mode::Ephemeral => {}
             Kind::Change => self.changes.push(Instance::from_plan(header.address, header.planned)),
             Kind::DriftChanged | Kind::DriftDeleted => self.drift.push(header),
             Kind::Deferred => {
-                self.defers = true;
+                self.info.add_incomplete(Incomplete::Deferred);
                 self.gaps.push(crate::plan::deferral_gap(header.address.as_str()));
             }
         }
     }
 
     pub fn finish(mut self, secrets: &mut Secrets) -> Model {
-        let missing = self.missing_changes();
-        if missing > 0 {
-            let noun = if missing == 1 { "action that is" } else { "actions that are" };
-            self.gaps.push(format!("the Plan: line counts {missing} {noun} not in the text"));
+        for reason in self.missing_parts() {
+            self.info.add_incomplete(reason);
         }
-        let is_whole = self.has_start && self.has_end && missing == 0 && !self.is_cut;
-        self.info.complete = is_whole && !self.info.failed && !self.defers;
-        // A paste that stops between two resources looks just like a fragment, and so is taken for one.
-        let stops_early = !self.has_changes() && self.drift.is_empty() && !self.defers || self.has_start && self.is_cut;
-        self.info.cut_short = !self.has_end && !self.info.failed && stops_early;
-        if self.info.cut_short {
-            let advice = "If Terraform failed, its errors went to standard error: run `terraform plan 2>&1 | whyplan`";
-            self.gaps.push(format!("the text stops before the plan's end. {advice}"));
-        }
+        self.info.complete = self.info.incomplete.is_empty();
+        self.into_model(secrets)
+    }
+
+    pub fn into_model(mut self, secrets: &mut Secrets) -> Model {
         let mut instances = Instances::new(self.changes);
         self.drift.into_iter().for_each(|drift| instances.add_drift(drift));
         instances.add_refreshed(&self.refreshed, self.info.format);
         sensitive::hide(&mut instances.all, &mut self.info, secrets);
         let mut model = Model::new(instances.all, Graph::default());
-        (model.plan, model.gaps) = (Some(self.info), self.gaps);
+        model.plan = Some(self.info);
+        model.gaps = self.gaps;
         model
     }
 
-    /// How many of the actions that the `Plan:` line counts are not shown.
-    fn missing_changes(&self) -> usize {
-        let counts = self.info.summary.as_deref().and_then(|line| line.strip_prefix("Plan: ")).unwrap_or_default();
-        let shown = |test: fn(Action) -> bool| {
-            self.changes.iter().filter(|change| change.address.is_managed() && test(change.action())).count()
-        };
-        let missing = counts.split([',', '.']).filter_map(|part| {
-            let (count, verb) = part.trim_ascii().split_once(" to ")?;
-            let shown = match verb {
-                "add" => shown(Action::creates),
-                "change" => shown(|action| action == Action::Update),
-                "destroy" => shown(|action| action.is_replace() || action == Action::Delete),
-                "forget" => shown(|action| action.is_replace() || action == Action::Forget),
-                _ => return None,
-            };
-            Some(count.parse::<usize>().ok()?.saturating_sub(shown))
-        });
-        missing.take(4).fold(0, usize::saturating_add)
+    fn missing_parts(&self) -> Vec<Incomplete> {
+        // A plan that failed, or has only deferred changes, is not expected to have an end.
+        if self.info.failed || (!self.has_end && !self.has_changes() && !self.info.incomplete.is_empty()) {
+            return Vec::new();
+        }
+        // A paste that stops between two resources looks just like a fragment, and so is taken for one.
+        let shows_nothing = !self.has_changes() && self.drift.is_empty();
+        if !self.has_end && (shows_nothing || (self.has_start && self.is_cut)) {
+            return vec![Incomplete::CutShort];
+        }
+        let mut reasons = Vec::new();
+        if self.has_end {
+            reasons = counts::disagreements(self.info.summary.as_deref(), &self.changes, self.info.invocations.len());
+        }
+        if self.is_cut {
+            reasons.push(Incomplete::BrokenBlock);
+        }
+        if !self.has_start {
+            reasons.push(Incomplete::NoStart);
+        }
+        if !self.has_end {
+            reasons.push(Incomplete::NoEnd);
+        }
+        reasons
     }
 }
 
@@ -117,7 +144,7 @@ impl Instances {
         self.all.push(Instance::from_plan(address, planned));
     }
 
-    fn add_drift(&mut self, Header { address, kind, planned: mut drift }: Header) {
+    fn add_drift(&mut self, Header { address, kind, planned: mut drift, .. }: Header) {
         let is_deleted = kind == Kind::DriftDeleted;
         if !self.live.contains_key(&address) {
             self.add_unchanged(address.clone(), if is_deleted { Value::Null } else { drift.after.clone() });

@@ -19,6 +19,8 @@ pub struct Header {
     pub address: Address,
     pub kind: Kind,
     pub planned: Planned,
+    /// Whether the remarks are inside the identity of an import, which OpenTofu spreads over several lines.
+    in_identity: bool,
 }
 
 /// Splits at the first space or colon outside a key.
@@ -44,6 +46,10 @@ pub fn split_deposed(text: &str) -> (Option<&str>, &str) {
 }
 
 impl Header {
+    pub fn new(address: Address, kind: Kind, planned: Planned) -> Header {
+        Header { address, kind, planned, in_identity: false }
+    }
+
     /// Reads `# ADDRESS will be ...`.
     pub fn parse(text: &str) -> Option<Header> {
         let (address, rest) = split_address(text.strip_prefix("# ")?);
@@ -80,13 +86,13 @@ impl Header {
         if action == Action::Unrecognised && kind == Kind::Change {
             planned.unread.push(text.into());
         }
-        Some(Header { address, kind, planned })
+        Some(Header::new(address, kind, planned))
     }
 
     /// For a fragment that starts at the `resource` line. Its module and key are lost.
     pub fn from_opening(opening: &Opening) -> Header {
         let address = Address::new("", opening.mode, &opening.resource_type, &opening.name, Key::None);
-        Header { address, kind: Kind::Change, planned: Planned { action: opening.action, ..Planned::default() } }
+        Header::new(address, Kind::Change, Planned { action: opening.action, ..Planned::default() })
     }
 
     /// Reads a comment between the header and the `resource` line.
@@ -95,7 +101,12 @@ impl Header {
         let remark = text.trim_start_matches(['#', ' ']);
         let remark = remark.strip_prefix('(').and_then(|inner| inner.strip_suffix(')')).unwrap_or(remark);
         let is = |start: &str| remark.starts_with(start);
-        if let Some(old) = remark.strip_prefix("moved from ") {
+        if self.in_identity {
+            self.in_identity = text != "# }";
+        } else if is("imported using resource identity") {
+            planned.imported.get_or_insert_default();
+            self.in_identity = remark.ends_with('{');
+        } else if let Some(old) = remark.strip_prefix("moved from ") {
             planned.moved_from = Address::parse(old);
         } else if let Some(id) = remark.strip_prefix("imported from ") {
             planned.imported = Some(quoted_string(id).map(|(id, _)| id).unwrap_or_default());
@@ -112,6 +123,11 @@ impl Header {
 
     /// Only the symbol tells in which order a replacement happens.
     pub fn open(&mut self, opening: &Opening) {
+        // The two lines contradict each other, so neither is believed.
+        let is_harmless = matches!(self.planned.action, Action::NoOp | Action::Create | Action::Update);
+        if self.kind == Kind::Change && is_harmless && opening.action.destroys() {
+            self.planned.action = Action::Unrecognised;
+        }
         if let (
             Action::Replace { create_first, keeps_old },
             Action::Replace { create_first: first, keeps_old: keeps },
@@ -179,4 +195,21 @@ impl Opening {
         let is_empty = trim_indent(rest).strip_prefix('{')?.starts_with('}');
         Some(Opening { action, mode, resource_type, name, is_empty })
     }
+}
+
+/// The address of the action in `action "type" "name" {`.
+pub fn action_opening(text: &str) -> Option<String> {
+    let (action_type, rest) = quoted_string(text.strip_prefix("action ")?)?;
+    let (name, rest) = quoted_string(trim_indent(rest))?;
+    trim_indent(rest).starts_with('{').then(|| format!("action.{action_type}.{name}"))
+}
+
+/// Whether a line that was not understood has the form of a header, of a resource's first line or of an attribute.
+pub fn looks_like_a_change(text: &str) -> bool {
+    if let Some(rest) = text.strip_prefix("# ") {
+        return Address::parse(split_address(rest).0).is_some_and(|address| address.resource_type().contains('_'));
+    }
+    let is_opening = text.contains("resource \"") && text.ends_with(['{', '}']);
+    let is_attribute = split_symbol(text).0 != Action::NoOp && text.contains(" = ");
+    is_opening || is_attribute
 }

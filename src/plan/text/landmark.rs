@@ -2,6 +2,9 @@
 
 use super::header::{Header, Opening, split_address, split_deposed};
 use super::scalar::trim_indent;
+use super::wrapping::{self, Speaker};
+use super::{atlantis, embedded};
+use crate::value::Address;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Landmark<'a> {
@@ -23,8 +26,16 @@ pub enum Landmark<'a> {
     /// The `Plan:` line.
     Counts,
     NoChanges,
-    /// The end of a plan that changes only outputs or the state.
-    NoActions,
+    /// The end of a plan that changes only outputs.
+    OnlyOutputs,
+    /// The end of a refresh-only plan that found changes.
+    RefreshOnly,
+    /// Terraform says that it leaves changes to a later plan.
+    Deferral,
+    Crash,
+    Interrupt,
+    /// Atlantis or a CI system says that it left output out.
+    Truncation,
     /// The question before an apply.
     Approval {
         is_destroy: bool,
@@ -66,6 +77,21 @@ const REFRESH_VERBS: [&str; 13] = [
     "Renew",
 ];
 
+/// What follows `No changes. `. Other programs start a line with those words too.
+const NO_CHANGES: [&str; 4] = [
+    "Your infrastructure matches the configuration.",
+    "Your infrastructure still matches the configuration.",
+    "No objects need to be destroyed.",
+    "Infrastructure is up-to-date.",
+];
+
+/// The words of Atlantis, GitLab and GitHub.
+const TRUNCATIONS: [&str; 3] = [
+    "**Warning**: Command output is larger than the maximum number of comments",
+    "Job's log exceeded limit of",
+    "This step has been truncated due to its large size",
+];
+
 /// `text` has no indentation.
 pub fn landmark(text: &str) -> Option<Landmark<'_>> {
     let is = |start: &str| text.starts_with(start);
@@ -77,13 +103,19 @@ pub fn landmark(text: &str) -> Option<Landmark<'_>> {
     Some(match text.bytes().next()? {
         b'#' | b'+' | b'-' | b'~' => return None,
         _ if is("Plan: ") && text.contains(" to destroy") && text.ends_with('.') => Landmark::Counts,
-        _ if (is("No changes. ") && text.ends_with('.')) || is("This plan does nothing.") => Landmark::NoChanges,
+        _ if text.strip_prefix("No changes. ").is_some_and(|rest| NO_CHANGES.contains(&rest)) => Landmark::NoChanges,
+        _ if is("This plan does nothing.") => Landmark::NoChanges,
         _ if is("Note: Objects have changed outside of") => Landmark::DriftSection,
         _ if tool_says("used the selected providers") || is("An execution plan has been") => Landmark::Legend,
         _ if tool_says("will perform the following actions") => Landmark::Actions,
         _ if tool_says("planned the following actions, but") || is("Planning failed.") => Landmark::Failure,
         _ if is("Changes to Outputs:") => Landmark::Outputs,
-        _ if is("You can apply this plan to save") || is("This is a refresh-only plan") => Landmark::NoActions,
+        _ if is("You can apply this plan to save") => Landmark::OnlyOutputs,
+        _ if is("This is a refresh-only plan") => Landmark::RefreshOnly,
+        _ if is("No current changes.") || is("Note: This is a partial plan") => Landmark::Deferral,
+        _ if is("panic: ") || is("fatal error: runtime") || (is("!!!!") && text.contains(" CRASH ")) => Landmark::Crash,
+        _ if is("Interrupt received.") || is("Two interrupts received.") => Landmark::Interrupt,
+        _ if TRUNCATIONS.into_iter().any(is) => Landmark::Truncation,
         _ if is("Do you really want to destroy") => Landmark::Approval { is_destroy: true },
         _ if is("Do you want to perform these actions") || is("Would you like to update the") => {
             Landmark::Approval { is_destroy: false }
@@ -118,8 +150,36 @@ pub fn ends_resource(line: &str) -> bool {
         [b'#', b' ', b'(', ..] => false,
         [b'#', ..] => Header::parse(text.trim_ascii_end()).is_some(),
         [b'`', b'`', b'`', ..] => true,
+        [b'{', b'"', ..] => embedded::is_from_terraform(text),
         [b'A'..=b'Z' | 0x80.., ..] => !text.contains(" = ") && landmark(text.trim_ascii_end()).is_some(),
         [.., b'"', b' ', b'{'] => Opening::parse(text).is_some(),
         _ => false,
     }
+}
+
+/// Whether a line that follows an apply belongs to another plan. It still has its prefixes.
+pub fn starts_plan(line: &str) -> bool {
+    let text = wrapping::unwrap(line).1;
+    if embedded::has_plan_key(text) || text.starts_with("{\"format_version\"") {
+        return true;
+    }
+    match landmark(text.trim_ascii()) {
+        // An apply reads data sources too.
+        Some(Landmark::Refresh { address, .. }) => {
+            text.contains(": Refreshing state") && Address::parse(address).is_some_and(|address| address.is_managed())
+        }
+        Some(Landmark::DriftSection | Landmark::Legend | Landmark::Actions | Landmark::Failure) => true,
+        Some(Landmark::Outputs | Landmark::Counts | Landmark::NoChanges) => true,
+        _ => false,
+    }
+}
+
+/// Whether a line says that Terraform, or the program that ran it, failed. It still has its prefixes.
+pub fn is_failure(line: &str) -> bool {
+    let line = wrapping::parse(line);
+    let text = line.text.trim_start_matches(['│', ' ']);
+    line.speaker == Speaker::Error
+        || text.starts_with("Error: ")
+        || matches!(landmark(text), Some(Landmark::Failure | Landmark::Crash | Landmark::Interrupt))
+        || atlantis::Line::parse(text) == Some(atlantis::Line::Failure)
 }

@@ -25,11 +25,8 @@ pub fn header(text: &str) -> Option<Header> {
     let reason = if notes.contains("(tainted)") { Reason::Tainted } else { Reason::CannotUpdate };
     let deposed = notes.contains("(deposed)").then(|| "0".into());
     let planned = Planned { action, reason: action.is_replace().then_some(reason), deposed, ..Planned::default() };
-    (address.is_data() || address.resource_type().contains('_')).then_some(Header {
-        address,
-        kind: Kind::Change,
-        planned,
-    })
+    let is_resource = address.is_data() || address.resource_type().contains('_');
+    is_resource.then(|| Header::new(address, Kind::Change, planned))
 }
 
 struct Row<'a> {

@@ -37,9 +37,11 @@ const PARAGRAPHS: &[&str] = &[
     "Releasing state lock. This may take a few moments...",
 ];
 
-/// Lines that go on with a name or a version: Terraform's, then those of CI systems and of Atlantis.
+/// Lines that go on with a name or a version: Terraform's, then those of Atlantis.
 const OPENINGS: &[&str] = &[
     "Terraform v",
+    "Terraform will invoke the following action",
+    "# Actions to be invoked ",
     "Configuring remote state backend",
     "### Plan Summary",
     "Saved the plan to:",
@@ -57,6 +59,21 @@ const OPENINGS: &[&str] = &[
     "- Downloading plugin",
     "- Checking for available",
     "- terraform.io/builtin/",
+    "```",
+    "<details",
+    "</details",
+    "<summary",
+    "<br>",
+    "* :",
+    "* `atlantis ",
+    "atlantis apply",
+    "atlantis plan",
+    "atlantis unlock",
+    "**Note: Objects have changed",
+];
+
+/// What a CI system writes between a step's own lines.
+const RUNNER_OPENINGS: &[&str] = &[
     "##[group]",
     "##[endgroup]",
     "##[debug]",
@@ -65,17 +82,7 @@ const OPENINGS: &[&str] = &[
     "::endgroup::",
     "[command]",
     "[Pipeline]",
-    "```",
-    "<details",
-    "</details",
-    "<summary",
-    "Ran Plan for ",
-    "* :",
-    "* `atlantis ",
-    "atlantis apply",
-    "atlantis plan",
-    "atlantis unlock",
-    "**Note: Objects have changed",
+    "::set-output ",
 ];
 
 const LEGEND: [&str; 9] = [
@@ -106,7 +113,7 @@ impl Prose {
         rest.is_some()
             || OPENINGS.iter().any(|opening| text.starts_with(opening))
             || LEGEND.contains(&super::header::split_symbol(&text).1)
-            || (text.contains(" with no changes, ") && text.ends_with(" failed"))
+            || is_runner_line(&text)
             || (text.starts_with("var.") && !text.contains(' '))
             || is_rule(&text)
             || is_command(&text)
@@ -129,8 +136,6 @@ fn is_command(text: &str) -> bool {
         || (words.by_ref().take(5).any(ends_prompt) && words.any(is_tool))
 }
 
-/// The folder of `### 1. project: `p` dir: `d` workspace: `w``, which heads each plan of an Atlantis comment.
-pub fn atlantis_project(text: &str) -> Option<&str> {
-    let (_, rest) = text.split_once("dir: `").filter(|_| text.contains("workspace: `"))?;
-    Some(rest.split_once('`')?.0)
+pub fn is_runner_line(text: &str) -> bool {
+    text.starts_with(['#', ':', '[']) && RUNNER_OPENINGS.iter().any(|opening| text.starts_with(opening))
 }

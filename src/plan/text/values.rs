@@ -6,13 +6,15 @@ use std::collections::BTreeMap;
 
 use super::cursor::Cursor;
 use super::scalar::{Mark, marked, quoted_string, trim_indent};
-use super::{heredoc, landmark};
+use super::{heredoc, landmark, prose};
 use crate::value::{AttrPath, Map, Number, Secret, Step, Text, Value};
 
 /// The same as for JSON.
 const MAX_DEPTH: usize = 200;
 /// Each level of JSON inside JSON doubles the backslashes in its string.
 const MAX_JSON_DEPTH: usize = 6;
+const WRITE_ONLY: [&str; 3] =
+    ["(write-only attribute)", "(sensitive, write-only attribute)", "(write-only attribute, sensitive)"];
 
 #[derive(Default)]
 pub struct Pair {
@@ -126,6 +128,9 @@ impl<'a, 'c> Body<'a, 'c> {
 
     /// The next line inside a bracket, or `None` where the resource breaks off.
     fn next_line(&mut self) -> Option<&'a str> {
+        while self.cursor.peek_filled().is_some_and(prose::is_runner_line) {
+            self.cursor.advance();
+        }
         let line = self.cursor.peek_filled().filter(|line| !self.is_cut && !landmark::ends_resource(line));
         match line {
             Some(_) => self.cursor.advance(),
@@ -217,7 +222,7 @@ impl<'a, 'c> Body<'a, 'c> {
             }
             b'(' if self.eat("(known after apply)") => Value::after_apply(),
             b'(' if self.eat("(sensitive value)") || self.eat("(sensitive)") => return Some(self.unseen(place.mark)),
-            b'(' if self.eat("(write-only attribute)") || self.eat("(write-only attribute, sensitive)") => Value::Null,
+            b'(' if WRITE_ONLY.iter().any(|words| self.eat(words)) => Value::Null,
             b'{' if self.eat("{}") => Value::Map(Map::default()),
             b'[' if self.eat("[]") => Value::list([]),
             b'{' => return self.opens("{").map(|_| self.map(place)),

@@ -4,7 +4,8 @@ use std::borrow::Cow;
 
 use rustc_hash::FxHashMap;
 
-use super::scalar::quoted_string;
+use super::landmark::{Landmark, landmark};
+use super::{embedded, terragrunt};
 use crate::plan::ReadError;
 
 /// A plan of 30,000 changes has about two million.
@@ -20,6 +21,28 @@ const LOG_LEVELS: [&str; 7] = ["STDOUT", "STDERR", "INFO", "WARN", "ERROR", "DEB
 pub struct Unit<'a> {
     pub name: Option<&'a str>,
     pub lines: Vec<&'a str>,
+    /// Whether its name is from a line of Terragrunt's log. Other programs put words in brackets too.
+    pub is_terragrunt: bool,
+}
+
+/// A line without its prefixes, and what they said.
+pub struct Line<'a> {
+    pub unit: Option<&'a str>,
+    pub speaker: Speaker,
+    pub text: &'a str,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Speaker {
+    /// No prefix tells.
+    Unknown,
+    /// Terraform, as Terragrunt passes it on.
+    Terraform,
+    /// The progress messages of Terragrunt or another program.
+    Chatter,
+    Warning,
+    /// An error of Terragrunt itself.
+    Error,
 }
 
 /// The text without terminal escapes, and with the characters that copying garbles put back.
@@ -83,46 +106,73 @@ fn escape_length(escape: &str) -> usize {
     }
 }
 
-/// Splits cleaned text into its units, in the order of their names.
-pub fn units(text: &str) -> Result<Vec<Unit<'_>>, ReadError> {
+/// Splits cleaned text into its units, in the order of their names, and what Terragrunt says about them.
+pub fn units(text: &str) -> Result<(Vec<Unit<'_>>, terragrunt::Run<'_>), ReadError> {
     let line_end = if memchr::memchr(b'\n', text.as_bytes()).is_some() { b'\n' } else { b'\r' };
     let count = memchr::memchr_iter(line_end, text.as_bytes()).count();
     if count > MAX_LINES {
         return Err(ReadError::TooManyLines(MAX_LINES));
     }
-    let (mut plain, mut named) = (Vec::with_capacity(count + 1), FxHashMap::<&str, Vec<&str>>::default());
+    let mut plain = Unit { name: None, lines: Vec::with_capacity(count + 1), is_terragrunt: false };
+    let mut named = FxHashMap::<&str, Unit>::default();
+    let mut run = terragrunt::Run::default();
     let mut start = 0;
     for end in memchr::memchr_iter(line_end, text.as_bytes()).chain([text.len()]) {
-        match unwrap(text.get(start..end).unwrap_or_default()) {
-            (None, line) => plain.push(line),
-            (Some(name), line) => named.entry(name).or_default().push(line),
-        }
+        let line = parse(text.get(start..end).unwrap_or_default());
         start = end + 1;
+        if run.takes(&line) {
+            continue;
+        }
+        match line.unit {
+            None => plain.lines.push(line.text),
+            Some(name) => {
+                let unit =
+                    named.entry(name).or_insert(Unit { name: line.unit, lines: Vec::new(), is_terragrunt: false });
+                unit.lines.push(line.text);
+                unit.is_terragrunt |= line.speaker == Speaker::Terraform;
+            }
+        }
     }
-    let mut units: Vec<_> = named.into_iter().map(|(name, lines)| Unit { name: Some(name), lines }).collect();
-    units.push(Unit { name: None, lines: plain });
+    let mut units: Vec<Unit> = named.into_values().chain([plain]).collect();
     units.sort_by_key(|unit| unit.name);
-    Ok(units)
+    Ok((units, run))
 }
 
-/// A line's unit, and the line as Terraform wrote it.
+/// A line's unit, and the line as Terraform wrote it. What another program logs becomes a blank line.
 pub fn unwrap(line: &str) -> (Option<&str>, &str) {
+    let line = parse(line);
+    match line.speaker {
+        Speaker::Unknown | Speaker::Terraform => (line.unit, line.text),
+        Speaker::Chatter | Speaker::Warning | Speaker::Error => (None, ""),
+    }
+}
+
+pub fn parse(line: &str) -> Line<'_> {
+    let unprefixed = |text| Line { unit: None, speaker: Speaker::Unknown, text };
     let mut line = line.trim_end_matches('\r');
     if line.starts_with([' ', '+', '-', '~']) {
-        return (None, line);
+        return unprefixed(line);
     }
     // GitLab's section markers and progress meters are drawn over, after a carriage return.
     line = line.rsplit_once('\r').map_or(line, |(_, shown)| shown);
-    if line.contains("section_start:") || line.contains("section_end:") {
-        return (None, "");
-    }
     // `gh run view --log` puts the job and the step first.
     line = line.splitn(3, '\t').nth(2).and_then(after_time).unwrap_or(line);
+    let mut has_terragrunt_time = false;
     while let Some(rest) = after_time(line) {
+        has_terragrunt_time = line.len() - rest.len() == "08:53:53.521 ".len() && !line.starts_with('[');
         line = rest;
     }
+    if line.starts_with("section_start:") || line.starts_with("section_end:") {
+        return unprefixed("");
+    }
     line = line.strip_prefix("> ").or_else(|| line.strip_prefix('>').filter(|rest| rest.is_empty())).unwrap_or(line);
-    after_terragrunt(line).or_else(|| after_unit(line).map(|(unit, rest)| (Some(unit), rest))).unwrap_or((None, line))
+    if let Some(logged) = after_level(line, has_terragrunt_time).or_else(|| older_terragrunt_error(line)) {
+        return logged;
+    }
+    match after_unit(line) {
+        Some((unit, text)) => Line { unit: Some(unit), speaker: Speaker::Unknown, text },
+        None => unprefixed(line),
+    }
 }
 
 /// Strips `2026-01-02T03:04:05.678Z `, `[03:04:05] ` and their kind, with GitLab's stream marker.
@@ -148,36 +198,48 @@ fn after_time(line: &str) -> Option<&str> {
     }
 }
 
-/// Reads `STDOUT [unit] terraform: line`. Terragrunt's own chatter becomes a blank line, and its errors are kept.
-fn after_terragrunt(line: &str) -> Option<(Option<&str>, &str)> {
+/// Reads `STDOUT [unit] terraform: line` and `ERROR  [unit] message`.
+fn after_level(line: &str, has_terragrunt_time: bool) -> Option<Line<'_>> {
+    // A line of a heredoc may start with any word.
+    if line.starts_with("    ") {
+        return None;
+    }
     let (level, rest) = line.trim_ascii_start().split_once(' ').filter(|(level, _)| LOG_LEVELS.contains(level))?;
+    // Terragrunt pads the level to six letters. The errors of other programs in the same log say nothing of the plan.
+    let is_terragrunt = has_terragrunt_time || rest.starts_with(' ');
     let rest = rest.trim_ascii_start();
-    let (unit, rest) = after_unit(rest).map_or((None, rest), |(unit, rest)| (Some(unit), rest));
-    let is_tool = |name: &str| !name.contains(' ') && (name.contains("terraform") || name.contains("tofu"));
-    Some(match rest.split_once(':').filter(|(name, _)| is_tool(name)) {
-        Some((_, text)) => (unit, text.strip_prefix(' ').unwrap_or(text)),
-        None if matches!(level, "STDOUT" | "STDERR") => (unit, rest),
-        None if matches!(level, "WARN" | "ERROR") => (None, line),
-        None => (None, ""),
+    let (unit, text) = after_unit(rest).map_or((None, rest), |(unit, rest)| (Some(unit), rest));
+    if let Some((name, text)) = text.split_once(':')
+        && !name.contains([' ', '"'])
+        && (name.contains("terraform") || name.contains("tofu"))
+    {
+        return Some(Line { unit, speaker: Speaker::Terraform, text: text.strip_prefix(' ').unwrap_or(text) });
+    }
+    Some(match level {
+        "STDOUT" | "STDERR" => Line { unit, speaker: Speaker::Terraform, text },
+        "ERROR" if is_terragrunt => Line { unit, speaker: Speaker::Error, text },
+        // A plan that a script sends through its own logger must not vanish with the chatter.
+        _ if embedded::has_plan_key(text) || landmark(text) == Some(Landmark::Counts) => {
+            Line { unit: None, speaker: Speaker::Unknown, text: line }
+        }
+        "ERROR" | "WARN" => Line { unit: None, speaker: Speaker::Warning, text: line },
+        _ if is_terragrunt => Line { unit, speaker: Speaker::Chatter, text },
+        _ => Line { unit: None, speaker: Speaker::Chatter, text },
     })
+}
+
+/// Reads `time=2024-01-02T03:04:05Z level=error msg=message` and `ERRO[0003] message`, as written before 0.67.
+fn older_terragrunt_error(line: &str) -> Option<Line<'_>> {
+    let text = match line.strip_prefix("time=") {
+        // Other programs with this logger put the time in quotes.
+        Some(rest) if !rest.starts_with('"') => rest.split_once(" level=error ")?.1.trim_start_matches("msg="),
+        _ => line.strip_prefix("ERRO[")?.split_once("] ")?.1,
+    };
+    Some(Line { unit: None, speaker: Speaker::Error, text })
 }
 
 fn after_unit(line: &str) -> Option<(&str, &str)> {
     let (name, rest) = line.strip_prefix('[')?.split_once(']')?;
     let is_name = !name.is_empty() && !name.contains(['"', '{', '[']) && !["Pipeline", "command"].contains(&name);
     Some((name, rest.strip_prefix(' ').or(rest.is_empty().then_some(rest)).filter(|_| is_name)?))
-}
-
-/// Plan JSON inside a log or a code fence.
-pub fn embedded_json(lines: &[&str]) -> Option<String> {
-    // Terraform starts with the first, and a tool that sorts the keys with one of the next.
-    const FIRST_KEYS: [&str; 5] = ["format_version", "applyable", "checks", "configuration", "@level"];
-    let starts_document =
-        |line: &str| quoted_string(line.trim_ascii()).is_some_and(|(key, _)| FIRST_KEYS.contains(&&*key));
-    let start = lines.iter().enumerate().position(|(index, line)| match line.trim_ascii().strip_prefix('{') {
-        Some("") => lines.get(index + 1).is_some_and(|next| starts_document(next)),
-        Some(rest) => starts_document(rest),
-        None => false,
-    })?;
-    Some(lines.get(start..)?.join("\n"))
 }
