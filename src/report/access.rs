@@ -22,6 +22,8 @@ pub struct Access {
     pub principal: String,
     /// Such as `role`, `user`, `group`, `service`, `account` or `anyone`.
     pub principal_kind: &'static str,
+    /// Where a role, user or group is, in a config that may work in several accounts.
+    pub account: Option<String>,
     pub grant: String,
     /// Such as `action`, `policy`, `role`, `group`, `boundary` or `access key`.
     pub grant_kind: &'static str,
@@ -94,6 +96,7 @@ impl Builder<'_> {
             effect: row.effect,
             principal: self.text(&row.principal),
             principal_kind: row.principal_kind,
+            account: text(&row.account),
             grant: self.text(&row.grant),
             grant_kind: row.grant_kind,
             on: text(&row.on),
@@ -121,7 +124,7 @@ impl Builder<'_> {
 /// Actions and permissions that differ in nothing else share a line. Each policy, role or group keeps its own.
 fn folded(rows: &[Row]) -> impl Iterator<Item = Vec<&Row>> {
     fn place(row: &Row) -> impl PartialEq {
-        (row.effect, &row.principal, row.principal_kind, &row.on, &row.condition, row.grant_kind)
+        (row.effect, &row.principal, row.principal_kind, &row.account, &row.on, &row.condition, row.grant_kind)
     }
     rows.chunk_by(|a, b| place(a) == place(b)).flat_map(|near| {
         let mut lines = BTreeMap::<_, Vec<&Row>>::new();

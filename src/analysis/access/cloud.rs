@@ -54,11 +54,6 @@ impl<'a> Cloud<'a> {
         self.facts.get(&(self.model[id].provider.as_str(), name)).into_iter().flatten()
     }
 
-    /// What tells apart two roles with one name. There is none in a plan for one account.
-    pub fn account(&self, id: InstanceId) -> Option<Text> {
-        self.fact(id, "account").filter(|_| self.accounts.len() > 1).cloned()
-    }
-
     /// `None` where the plan shows no account of its own.
     pub fn is_own_account(&self, account: &str) -> Option<bool> {
         (!self.accounts.is_empty()).then(|| self.accounts.contains(account))

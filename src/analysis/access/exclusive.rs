@@ -6,10 +6,11 @@ use super::Why;
 use super::google::NewObjects;
 use super::holders::{Holder, Holders, handle};
 use super::links::{Grant, Scope};
+use super::namespace::Namespace;
 use super::values::{Side, Values};
 use super::world::{Holding, World};
 use crate::catalog::grants::Claim;
-use crate::value::Value;
+use crate::value::{Sameness, Value};
 
 /// A set of grants: those of one holder and kind, or those of one grant or one target. Null stands for any.
 pub type Extent = (Option<Holder>, Grant);
@@ -36,11 +37,23 @@ pub fn evict(world: &mut World, values: &Values, holders: &Holders, holdings: &[
     let seen: FxHashSet<_> =
         holdings.iter().filter(shows_all).filter_map(|holding| holding.reader.extent(Side::Before)).collect();
     let new_objects = NewObjects::new(model);
+    let mut evicted = FxHashSet::default();
 
     for holding in holdings.iter().filter(is_new) {
         let Some(extent) = holding.reader.extent(Side::After) else { continue };
-        for link in within.remove(&extent).iter().flatten().filter(|link| !holding.links.after.contains_key(link)) {
-            world.remove(link, holding.id, Some(Why::Evicted));
+        // AWS's own policies have one ARN in every account, and an exclusive resource reaches only its own.
+        let account = Namespace::of_account(values.analysis, holding.id);
+        let links = if evicted.insert((extent.clone(), account.clone())) { within.get(&extent) } else { None };
+        for link in links.into_iter().flatten().filter(|link| !holding.links.after.contains_key(link)) {
+            let sameness = match (&extent.0, &account, &link.0.account) {
+                (None, Some(own), Some(other)) => own.compare(other),
+                _ => Sameness::Same,
+            };
+            match sameness {
+                Sameness::Same => world.remove(link, holding.id, Some(Why::Evicted)),
+                Sameness::Unknown => world.remove(link, holding.id, Some(Why::EvictedIfSameAccount)),
+                Sameness::Different => {}
+            }
         }
         let holds_no_more = match &extent {
             (Some(holder), _) => seen.contains(&extent) || holders.is_absent(holder, Side::Before),

@@ -5,23 +5,24 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
+use super::namespace::Namespace;
 use super::values::{Pair, Side, Values};
 use crate::analysis::keys;
 use crate::catalog::grants::{self, HolderRow};
 use crate::model::{Action, InstanceId, PlanFormat};
 use crate::policy::{Item, Proof};
-use crate::value::{Text, Timing, Value, first_name};
+use crate::value::{Sameness, Text, Timing, Value, first_name};
 
 /// Kinds whose names repeat from one AWS account to the next.
-const PER_ACCOUNT: [&str; 3] = ["role", "user", "group"];
+pub const PER_ACCOUNT: [&str; 3] = ["role", "user", "group"];
 /// Objects that share a name are tried this far.
-const MAX_NAMESAKES: usize = 16;
+const MAX_NAMESAKES: usize = 128;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Holder {
     pub kind: &'static str,
     pub name: Item,
-    pub account: Option<Text>,
+    pub account: Option<Namespace>,
 }
 
 #[derive(Clone, Debug)]
@@ -73,7 +74,7 @@ impl<'q, 'a> Holders<'q, 'a> {
 
     /// The holder that an instance means by a name, under its usual name.
     pub fn named(&self, kind: &'static str, name: &Value, by: InstanceId) -> Holder {
-        let account = PER_ACCOUNT.contains(&kind).then(|| self.values.cloud.account(by)).flatten();
+        let account = if PER_ACCOUNT.contains(&kind) { Namespace::of_account(self.values.analysis, by) } else { None };
         let holder = Holder { kind, name: handle(name), account };
         let usual = match self.managed(&holder).first() {
             Some(managed) => Some(managed.name.clone()),
@@ -105,8 +106,9 @@ impl<'q, 'a> Holders<'q, 'a> {
     pub fn managed(&self, holder: &Holder) -> Vec<Managed> {
         let index = self.index(holder.kind);
         let is_here = |managed: &&Managed| {
-            holder.account.is_none()
-                || self.values.cloud.account(managed.id).is_none_or(|own| holder.account == Some(own))
+            let Some(wanted) = &holder.account else { return true };
+            Namespace::of_region(self.values.analysis, managed.id)
+                .is_none_or(|own| own.compare(wanted) == Sameness::Same)
         };
         index.by_handle.get(&holder.name).into_iter().flatten().take(MAX_NAMESAKES).filter(is_here).cloned().collect()
     }
@@ -122,9 +124,19 @@ impl<'q, 'a> Holders<'q, 'a> {
         let sees_all = self.sees_whole_state && !self.index(holder.kind).has_nameless;
         match self.managed(holder).is_empty() {
             false => Proof::Yes,
+            true if self.has_namesake_nearby(holder) => Proof::Maybe,
             true if sees_all && holder.name.meaning.as_str().is_some() => Proof::No,
             true => Proof::Maybe,
         }
+    }
+
+    /// Whether this state has an object of the holder's name that is not known to be in another account or region.
+    fn has_namesake_nearby(&self, holder: &Holder) -> bool {
+        let Some(wanted) = &holder.account else { return false };
+        self.managed(&Holder { account: None, ..holder.clone() }).iter().any(|managed| {
+            let own = Namespace::of_region(self.values.analysis, managed.id);
+            own.is_none_or(|own| own.compare(wanted) != Sameness::Different)
+        })
     }
 
     /// Text does not show what the resources that it leaves alone grant.

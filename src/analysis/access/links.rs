@@ -5,10 +5,13 @@ use std::rc::Rc;
 use super::document::{actions_as_policy, is_default};
 use super::exclusive::Extent;
 use super::google;
-use super::holders::{Holder, Holders, handle};
+use super::holders::{Holder, Holders, PER_ACCOUNT, handle};
+use super::namespace::Namespace;
 use super::values::{Pair, Side, Values, hides};
 use crate::analysis::changed::is_unknown_block;
 use crate::analysis::keys;
+use crate::analysis::location::is_qualified;
+use crate::catalog;
 use crate::catalog::grants::{Cell, Claim, Gives, GrantRow};
 use crate::model::{Action, InstanceId};
 use crate::policy::Item;
@@ -231,7 +234,23 @@ impl<'q, 'a> Reader<'q, 'a> {
 
     fn holders_in(&self, side: Side, block: &Value) -> Vec<Holder> {
         let names = self.read(&self.row.holder, side, block);
-        names.iter().map(|name| self.holders.named(self.row.holder.kind, name, self.id)).collect()
+        names.iter().map(|name| self.in_its_region(self.holders.named(self.row.holder.kind, name, self.id))).collect()
+    }
+
+    /// A policy on a repository or a permission on a function holds only for the one in its own account and region.
+    fn in_its_region(&self, holder: Holder) -> Holder {
+        let analysis = self.values.analysis;
+        let is_on_a_resource = matches!(self.row.gives, Gives::ResourceDocument { .. }) || holder.kind == "aws";
+        if !is_on_a_resource || PER_ACCOUNT.contains(&holder.kind) {
+            return holder;
+        }
+        let is_regional = catalog::scope(analysis.model[self.id].resource_type()) == catalog::Scope::Region;
+        let is_bare = holder.kind == "aws" || holder.name.written.as_str().is_some_and(|name| !is_qualified(name));
+        if is_regional && is_bare {
+            Holder { account: Namespace::of_region(analysis, self.id), ..holder }
+        } else {
+            holder
+        }
     }
 
     fn grant(&self, name: &Value, scope: Scope, slot: Value) -> Grant {

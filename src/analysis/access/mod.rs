@@ -7,6 +7,7 @@ mod exclusive;
 mod google;
 mod holders;
 mod links;
+mod namespace;
 mod reach;
 mod rows;
 #[cfg(test)]
@@ -45,6 +46,8 @@ pub struct Row {
     pub effect: Effect,
     pub principal: String,
     pub principal_kind: &'static str,
+    /// Where a role, user or group is, in a config that may work in several accounts.
+    pub account: Option<String>,
     pub on: Option<String>,
     pub condition: Option<String>,
     pub grant_kind: &'static str,
@@ -68,7 +71,14 @@ impl Row {
     fn is_same_grant(&self, other: &Row) -> bool {
         fn grant(row: &Row) -> impl PartialEq {
             let what = (row.grant_kind, &row.grant, &row.on, &row.condition);
-            (row.effect, row.principal_kind, &row.principal, what, row.has_hidden_name().then_some(row.through))
+            (
+                row.effect,
+                row.principal_kind,
+                &row.principal,
+                &row.account,
+                what,
+                row.has_hidden_name().then_some(row.through),
+            )
         }
         grant(self) == grant(other)
     }
@@ -130,6 +140,9 @@ enum Why {
     },
     Cancelled(Outcome),
     Evicted,
+    EvictedIfSameAccount,
+    /// A holder of the same name keeps it, and may be the same holder.
+    Namesake,
     /// A new grant with an unknown part may turn out to be this one.
     Unknown,
     /// The new document is paired with it by likeness.
@@ -150,6 +163,8 @@ impl Why {
                 "it is added and then removed, if the deferred value stays the same"
             }
             Why::Cancelled(Outcome::IfSameLocation) => "another resource declares it, perhaps in another account",
+            Why::EvictedIfSameAccount => "a new exclusive resource, perhaps in this account, does not list it",
+            Why::Namesake => "unless a namesake that keeps it is in the same account and region",
             Why::Evicted => "a new exclusive resource does not list it",
             Why::Unknown => "unless an unknown value turns out the same",
             Why::Inferred => "the new policy is inferred",

@@ -21,6 +21,7 @@ const MAX_ROWS: usize = 500_000;
 pub struct Subject {
     name: String,
     kind: &'static str,
+    account: Option<String>,
     managed: Proof,
     /// The side of the apply on which it does not exist, so that nothing there can be denied to it.
     absent: Option<Side>,
@@ -83,6 +84,7 @@ impl<'q, 'a> Rows<'q, 'a> {
             return has_others.then_some(Subject {
                 name,
                 kind: "holders",
+                account: None,
                 managed: if count.is_some() && self.holders.sees_every_grant() { Proof::No } else { Proof::Maybe },
                 absent,
                 callout: None,
@@ -93,7 +95,8 @@ impl<'q, 'a> Rows<'q, 'a> {
         }
         let is_anyone = matches!(holder.name.meaning.as_str(), Some("allusers" | "allauthenticatedusers"));
         let (managed, callout) = (self.holders.is_managed(holder), is_anyone.then_some(Callout::Anyone));
-        Some(Subject { name: self.name(holder), kind: holder.kind, managed, absent, callout })
+        let account = holder.account.as_ref().map(|account| account.label.to_string());
+        Some(Subject { name: self.name(holder), kind: holder.kind, account, managed, absent, callout })
     }
 
     /// A principal as an AWS policy spells it.
@@ -121,7 +124,7 @@ impl<'q, 'a> Rows<'q, 'a> {
         } else {
             (is_own == Some(false)).then_some(Callout::OutsideAccount)
         };
-        Subject { name, kind, managed: is_managed, absent, callout }
+        Subject { name, kind, account: None, managed: is_managed, absent, callout }
     }
 
     fn name(&self, holder: &Holder) -> String {
@@ -224,6 +227,7 @@ impl<'q, 'a> Rows<'q, 'a> {
             effect,
             principal: subject.name.clone(),
             principal_kind: subject.kind,
+            account: subject.account.clone(),
             on: text(&scope.on.written),
             condition: text(&scope.condition),
             grant_kind: "",

@@ -106,6 +106,7 @@ impl World {
             }
         }
         world.doubt_losses(values);
+        super::namespace::doubt_losses(&mut world);
         world
     }
 

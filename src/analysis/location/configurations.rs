@@ -22,6 +22,8 @@ pub struct Configurations {
     by_provider: FxHashMap<Text, Vec<usize>>,
     /// The providers that have more than one configuration.
     several: Vec<Text>,
+    /// For each of those, the first configuration of each account, by the account's key.
+    accounts: FxHashMap<Text, FxHashMap<Value, usize>>,
 }
 
 /// The provider configurations that one instance may use.
@@ -52,12 +54,28 @@ impl Configurations {
         if !all.several.is_empty() {
             all.learn_from_objects(model);
         }
+        for provider in &all.several {
+            let accounts = all.accounts.entry(provider.clone()).or_default();
+            for &index in all.by_provider.get(provider).into_iter().flatten() {
+                accounts.entry(all.places[index][Level::Account as usize].key()).or_insert(index);
+            }
+        }
         all
     }
 
     pub fn has_several(&self, resource_type: &str) -> bool {
         let provider = catalog::provider_of(resource_type);
         self.several.iter().any(|several| several == provider)
+    }
+
+    pub fn may_have_several_accounts(&self, resource_type: &str) -> bool {
+        let Some(accounts) = self.accounts.get(catalog::provider_of(resource_type)) else { return false };
+        accounts.len() > 1 || !accounts.keys().all(Value::identifies)
+    }
+
+    pub fn first_with_account(&self, resource_type: &str, key: &Value) -> Option<usize> {
+        let accounts = self.accounts.get(catalog::provider_of(resource_type))?;
+        if key.identifies() { accounts.get(key).copied() } else { None }
     }
 
     /// `own` is what the object says about itself, which rules out the configurations that point elsewhere.

@@ -82,6 +82,8 @@ impl Place {
             (_, Some(Source::OnlyConfiguration)) => Value::Null,
             (Some(name), None) => Value::String(name.clone()),
             (Some(name), _) if !self.is_named_by_object => Value::String(name.clone()),
+            // Only a name is text in a key.
+            (_, Some(Source::Setting(value @ Value::String(_)))) => Value::list([value.clone(), Value::Null]),
             (_, Some(Source::Setting(value) | Source::Arguments(value))) => value.clone(),
             (_, Some(Source::Configuration(name))) => Value::list([Value::String(name.clone())]),
             (None, None) => Value::opaque(),
@@ -191,6 +193,17 @@ impl<'a> Locations<'a> {
     /// Whether the instance's provider has more than one configuration.
     pub fn has_several_configurations(&self, id: InstanceId) -> bool {
         self.configurations().has_several(self.model[id].resource_type())
+    }
+
+    /// Whether the configurations of the instance's provider are not all known to work in one account.
+    pub fn may_have_several_accounts(&self, id: InstanceId) -> bool {
+        self.configurations().may_have_several_accounts(self.model[id].resource_type())
+    }
+
+    /// The first configuration of the instance's provider whose account has this [key](Location::key).
+    pub fn configuration_with(&self, id: InstanceId, account: &Value) -> Option<&'a Text> {
+        let index = self.configurations().first_with_account(self.model[id].resource_type(), account)?;
+        Some(&self.model.providers[index].name)
     }
 
     fn configurations(&self) -> &Configurations {

@@ -16,10 +16,14 @@ pub fn effect(row: &Access) -> &'static str {
 }
 
 pub fn principal(row: &Access) -> String {
-    match row.principal_kind {
+    let name = match row.principal_kind {
         "anyone" if row.principal == "*" => "anyone (*)".into(),
         kind @ ("role" | "user" | "group" | "account") => format!("{kind} {}", row.principal),
         _ => row.principal.clone(),
+    };
+    match &row.account {
+        Some(account) => format!("{name} in {account}"),
+        None => name,
     }
 }
 

@@ -143,7 +143,7 @@ fn unfinished(plans: &[&PlanReport]) -> Vec<String> {
 fn losers(plans: &[&PlanReport]) -> Option<String> {
     let [sure, unsure] = [Effect::Loses, Effect::MayLose].map(|effect| {
         let rows = plans.iter().flat_map(|plan| &plan.access).filter(|row| !row.already_happened);
-        rows.filter(|row| row.effect == effect).map(|row| &row.principal).collect::<FxHashSet<_>>()
+        rows.filter(|row| row.effect == effect).map(|row| (&row.principal, &row.account)).collect::<FxHashSet<_>>()
     });
     let lose = if sure.len() == 1 { "loses" } else { "lose" };
     match (sure.len(), unsure.difference(&sure).count()) {
