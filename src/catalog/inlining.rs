@@ -8,40 +8,34 @@ pub(super) const TABLE: &str = include_str!("../../data/inlining.tsv");
 
 #[derive(Debug)]
 pub struct Inlining {
+    parent: &'static str,
     block: &'static str,
-    renames: &'static str,
-    defaults: &'static str,
-    drops: &'static str,
+    arguments: &'static str,
+    itself: &'static str,
 }
 
 impl Inlining {
     /// The block's name for an argument, and whether it takes a list there. `None` if the block has no such thing.
     pub fn argument<'a>(&self, name: &'a str) -> Option<(&'a str, bool)> {
-        let new = pairs(self.renames).find(|(old, _)| *old == name).map_or(name, |(_, new)| new);
-        items(self.drops).all(|dropped| dropped != name).then(|| (new.trim_matches(['[', ']']), new.starts_with('[')))
+        items(self.arguments).find_map(|item| match item.split_once('=') {
+            Some((old, new)) if old == name => Some((new.trim_matches(['[', ']']), new.starts_with('['))),
+            None if glob(item, name) => Some((name, false)),
+            _ => None,
+        })
     }
 
-    /// The flag by which the block names its own parent, which it cannot refer to.
-    pub fn parent_flag(&self) -> Option<&'static str> {
-        pairs(self.renames).find(|(old, _)| *old == "@parent").map(|(_, flag)| flag)
+    /// The flag that stands for this argument where it is the parent's own id, which the block cannot refer to.
+    pub fn parent_flag(&self, argument: &str) -> Option<&'static str> {
+        self.itself.strip_prefix(argument)?.strip_prefix('=')
     }
-
-    /// Arguments that only the block requires, with their values as HCL.
-    pub fn defaults(&self) -> impl Iterator<Item = (&'static str, &'static str)> {
-        pairs(self.defaults)
-    }
-}
-
-fn pairs(cell: &'static str) -> impl Iterator<Item = (&'static str, &'static str)> {
-    items(cell).filter_map(|pair| pair.split_once('='))
 }
 
 static INLININGS: LazyLock<ByType<Inlining>> = LazyLock::new(|| {
     rows(TABLE)
-        .map(|[kind, block, renames, defaults, drops]| (kind, Inlining { block, renames, defaults, drops }))
+        .map(|[kind, parent, block, arguments, itself]| (kind, Inlining { parent, block, arguments, itself }))
         .collect()
 });
 
-pub fn inlining(standalone: &str, block: &str) -> Option<&'static Inlining> {
-    INLININGS.get(standalone).find(|row| glob(row.block, block))
+pub fn inlining(standalone: &str, parent: &str, block: &str) -> Option<&'static Inlining> {
+    INLININGS.get(standalone).find(|row| glob(row.parent, parent) && glob(row.block, block))
 }

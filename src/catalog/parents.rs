@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use super::key::Key;
 use super::schema::{AttributeKind, attribute_kind};
 use super::shapes::alias;
-use super::table::{ByType, filled, glob, rows};
+use super::table::{ByType, filled, glob, items, rows};
 
 pub(super) const PARENTS_TABLE: &str = include_str!("../../data/parents.tsv");
 pub(super) const LOOKUPS_TABLE: &str = include_str!("../../data/lookups.tsv");
@@ -80,11 +80,20 @@ pub struct Lookup {
     /// The data source's arguments, part for part with the managed type's key.
     pub by: Key,
     pub finds: Handles,
+    same: &'static str,
+}
+
+impl Lookup {
+    /// The resource's attribute that is known to hold the same value as this attribute of the data source.
+    pub fn same_as(&self, attribute: &str) -> Option<&'static str> {
+        let mut pairs = items(self.same).map(|item| item.split_once('=').unwrap_or((item, item)));
+        pairs.find(|(of_data, _)| *of_data == attribute).map(|(_, of_resource)| of_resource)
+    }
 }
 
 static LOOKUPS: LazyLock<ByType<Lookup>> = LazyLock::new(|| {
-    let row = |[data, by, kind, key]: [&'static str; 4]| {
-        (data, Lookup { by: Key::parse(by), finds: Handles { kind, key: Key::parse(key) } })
+    let row = |[data, by, kind, key, same]: [&'static str; 5]| {
+        (data, Lookup { by: Key::parse(by), finds: Handles { kind, key: Key::parse(key) }, same })
     };
     rows(LOOKUPS_TABLE).map(row).collect()
 });

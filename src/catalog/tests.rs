@@ -12,6 +12,7 @@ const WRITTEN: &[&str] = &[
     parents::PARENTS_TABLE,
     providers::PROVIDERS_TABLE,
     providers::SCOPES_TABLE,
+    ports::TABLE,
     shapes::TABLE,
     spellings::TABLE,
     types::TABLE,

@@ -8,11 +8,17 @@ locals {
   read = jsonencode({ Version = "2012-10-17", Statement = [{ Effect = "Allow", Action = "s3:GetObject", Resource = "*" }] })
   sqs  = "arn:aws:iam::aws:policy/AmazonSQSReadOnlyAccess"
   jobs = { ingest = [local.sqs], report = null }
-  own  = [aws_iam_policy.own.arn, local.sqs]
 }
 
 resource "aws_iam_policy" "own" {
   name   = "own"
+  policy = local.read
+}
+
+resource "aws_iam_policy" "team" {
+  for_each = toset(["north", "south"])
+
+  name   = each.key
   policy = local.read
 }
 
@@ -47,7 +53,7 @@ resource "aws_iam_role" "job" {
 resource "aws_iam_role" "late" {
   name                = "late"
   assume_role_policy  = local.trust
-  managed_policy_arns = local.own
+  managed_policy_arns = [for policy in aws_iam_policy.team : policy.arn]
 
   inline_policy {
     name   = "heredoc"

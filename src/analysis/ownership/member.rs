@@ -70,7 +70,8 @@ struct Field {
 
 impl Member {
     /// `kind` and `row` say which spellings mean the same, such as the protocols `6` and `tcp`.
-    pub fn new(model: &Model, kind: &str, row: &ClaimRow, tuple: Tuple) -> Member {
+    pub fn new(model: &Model, kind: &str, row: &ClaimRow, mut tuple: Tuple) -> Member {
+        clear_unused_ports(kind, row, &mut tuple);
         let spellings: Vec<_> = catalog::spellings(kind).collect();
         let field = |(index, value): (usize, Value)| {
             let path = row.member.parts.get(index).and_then(|part| part.paths().next()).unwrap_or_default();
@@ -133,6 +134,21 @@ impl Member {
     pub fn without_terms(&self) -> Member {
         let known = |value: &Value| if value.is_known() { value.clone() } else { Value::opaque() };
         Member(self.values().map(|value| Field { value: known(value), is_own_id: false, spelled: None }).collect())
+    }
+}
+
+/// Two rules for a protocol without ports are one rule, whatever ports they name.
+fn clear_unused_ports(kind: &str, row: &ClaimRow, tuple: &mut Tuple) {
+    let Some(ports) = catalog::ports(kind) else { return };
+    let position = |name: &str| row.member.parts.iter().position(|part| part.paths().any(|path| path == name));
+    let protocol = position(ports.protocol).and_then(|index| tuple.get(index)?.as_str());
+    if protocol.is_none_or(|protocol| ports.apply_to(protocol)) {
+        return;
+    }
+    for index in ports.arguments().filter_map(position) {
+        if let Some(port) = tuple.get_mut(index) {
+            *port = Value::from(catalog::Ports::NONE);
+        }
     }
 }
 

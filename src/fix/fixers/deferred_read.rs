@@ -1,11 +1,12 @@
 //! Reads a resource's attribute through a local, which Terraform does not wait for. Or drops a module's `depends_on`.
 
+use super::origins::first_attribute;
 use crate::analysis::Finding;
 use crate::catalog::{self, Trait};
 use crate::fix::site::{Site, Use};
 use crate::fix::{Context, Fix};
 use crate::model::{NodeId, NodeKind};
-use crate::syntax::{ExprKind, Step, StepKind};
+use crate::syntax::ExprKind;
 
 pub fn fix(cx: Context, finding: &Finding) -> Option<Fix> {
     let of_kind = |kind: NodeKind| {
@@ -109,13 +110,6 @@ fn weigh(fix: &mut Fix, resource: Site, found: Use) -> bool {
         }
     }
     attributes.iter().all(|attribute| catalog::stale_after(kind, attribute).next().is_none())
-}
-
-fn first_attribute(steps: &[Step]) -> Option<&str> {
-    steps.iter().find_map(|step| match &step.kind {
-        StepKind::Splat(each) => first_attribute(each),
-        _ => step.as_attribute(),
-    })
 }
 
 fn stale(data: Site, resource: Site) -> Fix {

@@ -1,6 +1,7 @@
 //! Turns parallel lists of keys and resources into one map, built by iterating over the resources.
 
 use super::keyed::{each_uses, keys_are_read_elsewhere, merged, objects};
+use super::origins::Origins;
 use crate::analysis::Finding;
 use crate::fix::edit::{literal, object_key};
 use crate::fix::site::{Site, Use};
@@ -126,8 +127,10 @@ impl Group<'_> {
             model.of_block(&user.symbol(block)).iter().map(|&id| &model[id]).filter(|it| it.declared.is_some())
         };
         let is_member = |key: &Key| self.members.iter().any(|(_, member)| *key == Key::Name((*member).into()));
-        let is_whole =
-            declared(&name).count() == self.members.len() && declared(&name).all(|it| is_member(it.address.key()));
+        // With other inputs the resource may have further instances, which the old list would leave out.
+        let is_whole = declared(&name).count() == self.members.len()
+            && declared(&name).all(|it| is_member(it.address.key()))
+            && Origins::of_instances(self.resource).input.is_none();
         let mut prefixes = self.members.iter().map(|(label, key)| label.strip_suffix(key));
         let shared_prefix = prefixes.next().flatten().filter(|&first| prefixes.all(|prefix| prefix == Some(first)));
 

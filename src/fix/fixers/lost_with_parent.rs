@@ -1,6 +1,7 @@
 //! Has a child replaced whenever its parent is.
 
 use super::missing_move;
+use super::origins::Origins;
 use crate::analysis::Finding;
 use crate::analysis::hazards::Orphan;
 use crate::fix::edit::word;
@@ -60,6 +61,17 @@ pub fn fix(cx: Context, finding: &Finding) -> Option<Fix> {
         .argument(first.attribute)
         .is_some_and(|it| it.references.iter().all(|to| to.target == parent_node) && !it.references.is_empty());
     fix.holds_for_any_caller = names_it && key.is_empty();
+    // A plain reference fails without its instance already. One in a condition or a `try` does not.
+    let is_plain = site.value(first.attribute).is_some_and(|value| value.unwrapped().as_reference().is_some());
+    let repeats_alike = ["count", "for_each"].iter().all(|name| {
+        site.value(name).map(|it| site.text(it.span)) == parent_site.value(name).map(|it| site.text(it.span))
+    });
+    if !is_plain
+        && !repeats_alike
+        && let Some(input) = Origins::of_instances(parent_site).input
+    {
+        fix.risk(format!("With another `{input}`, `{}{key}` may not exist, and the plan fails.", parent_site.name()));
+    }
     if model[child].after().get(first.attribute).items().len() > 1 {
         fix.risk(format!("While it is replaced, the others in `{}` are without it for a moment.", first.attribute));
     }

@@ -1,12 +1,12 @@
 //! Replaces the string or the lookup by which a child names its parent with a reference.
 
 use super::members::{bodies_at, members};
-use crate::analysis::{Finding, Severity};
+use crate::analysis::{Finding, Severity, keys};
 use crate::catalog::{self, AttributeKind};
 use crate::fix::site::Site;
 use crate::fix::{Context, Fix};
 use crate::model::Instance;
-use crate::syntax::Expr;
+use crate::syntax::{Expr, ExprKind};
 use crate::value::{Key, Value};
 
 /// One block that names another, with each instance and its parent.
@@ -58,13 +58,17 @@ impl<'a> Link<'a, '_> {
     fn replace_string(&self, fix: &mut Fix, argument: &str) -> Option<()> {
         let (bodies, name) = bodies_at(&self.child.block.body, argument);
         let mut home = self.child;
-        let mut value = self.pick(home, bodies.iter().filter_map(|body| body.value(name)).flat_map(members).collect());
+        let written: Vec<&Expr> = bodies.iter().filter_map(|body| body.value(name)).collect();
+        let mut value = self.pick(home, argument, &written);
         let graph = &home.cx.model.graph;
         let around_parent: Vec<_> = graph.enclosing_modules(self.parent.node()?).collect();
         // A parent outside the child's module can only be named by the call that passes the string in.
         while home.call.is_some_and(|call| !around_parent.contains(&call)) {
             let (caller, passed) = home.definition(value?).filter(|(caller, _)| caller.call != home.call)?;
-            (home, value) = (caller, self.pick(caller, members(passed)));
+            (home, value) = (caller, self.pick(caller, argument, &[passed]));
+        }
+        if self.is_whole_list(argument, home, value?) {
+            return None;
         }
         let is_in_child = home.block.span == self.child.block.span;
         let reference = format!("{}{}.{}", self.parent.name(), self.index(fix, is_in_child)?, self.handle);
@@ -75,7 +79,8 @@ impl<'a> Link<'a, '_> {
     }
 
     /// Of the members of a list, the one that names the parent.
-    fn pick(&self, site: Site<'a>, members: Vec<&'a Expr>) -> Option<&'a Expr> {
+    fn pick(&self, site: Site<'a>, argument: &str, values: &[&'a Expr]) -> Option<&'a Expr> {
+        let members: Vec<&Expr> = values.iter().copied().flat_map(members).collect();
         let named =
             self.pairs.first()?.1.declared.as_ref().map(|declared| declared.get(self.handle)).and_then(Value::as_str);
         let written =
@@ -83,9 +88,26 @@ impl<'a> Link<'a, '_> {
         let names_it =
             |member: &Expr| (named.is_some() && member.as_str() == named) || Some(site.text(member.span)) == written;
         match members.as_slice() {
-            [only] => Some(only),
+            [only] if self.has_one_value(argument) => Some(only),
             _ => members.into_iter().find(|member| names_it(member)),
         }
+    }
+
+    /// A lone expression may still give several names, in a loop or as a whole list.
+    fn has_one_value(&self, argument: &str) -> bool {
+        let mut declared = self.pairs.iter().filter_map(|(child, _)| child.declared.as_ref());
+        declared.all(|arguments| keys::values_at(arguments, argument).len() == 1)
+    }
+
+    /// Whether the argument takes a list, and this expression is that list and not one of its elements.
+    fn is_whole_list(&self, argument: &str, site: Site<'a>, expr: &Expr) -> bool {
+        let mut declared = self.pairs.iter().filter_map(|(child, _)| child.declared.as_ref());
+        let takes_list = declared.any(|arguments| arguments.get(argument).as_items().is_some());
+        let mut is_element = self.child.value(argument).is_some_and(|list| matches!(list.kind, ExprKind::Tuple(_)));
+        site.block.body.walk(&mut |around| {
+            is_element |= matches!(around.kind, ExprKind::Tuple(_)) && around.span.contains(expr.span);
+        });
+        takes_list && !is_element
     }
 
     /// What picks the parent's instance, for every instance of the child.
@@ -128,15 +150,23 @@ impl<'a> Link<'a, '_> {
         if data.call != self.parent.call || self.index(fix, true)?.is_empty() == is_repeated {
             return None;
         }
-        for found in data.uses(&data.name()) {
-            match found.steps.iter().find_map(|step| step.as_attribute()) {
-                _ if found.only_orders() => {}
-                Some(name) if name == self.handle || ["id", "arn"].contains(&name) => {}
-                // Anything else may exist only on the lookup, or be read from it because it is changed outside.
-                Some(name) if catalog::attribute_kind(kind, name) == Some(AttributeKind::Computed) => {
+        let lookup = catalog::lookup(&format!("data.{kind}"))?;
+        for name in data.block.body.attributes.iter().map(|attribute| attribute.name.text.as_str()) {
+            let is_meta = ["count", "for_each", "provider", "depends_on", "region"].contains(&name);
+            if !is_meta && lookup.by.paths().all(|path| path != name) {
+                fix.risk(format!("`{name}` may make the lookup give something else than the resource does."));
+            }
+        }
+        for found in data.uses(&data.name()).into_iter().filter(|found| !found.only_orders()) {
+            let (step, name) = found.steps.iter().find_map(|step| Some((step, step.as_attribute()?)))?;
+            match lookup.same_as(name) {
+                Some(same) if same == name => {}
+                Some(same) => fix.swap(found.site, step.span, format!(".{same}")),
+                None if catalog::attribute_kind(kind, name) == Some(AttributeKind::Computed) => {
                     fix.risk(format!("`{name}` may differ between the lookup and the resource."));
                 }
-                _ => return None,
+                // Anything else may exist only on the lookup, or be read from it because it is changed outside.
+                None => return None,
             }
         }
         fix.rename_references(data, &data.name(), &self.parent.name());

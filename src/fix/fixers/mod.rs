@@ -4,6 +4,8 @@
 
 mod count_shift;
 mod deferred_read;
+#[cfg(test)]
+mod equivalence_tests;
 mod fragile_index;
 pub mod kept_value;
 mod keyed;
@@ -12,7 +14,9 @@ mod lost_with_parent;
 mod members;
 mod missing_dependency;
 mod missing_move;
+mod moved_argument;
 mod never_converges;
+mod origins;
 mod ownership;
 #[cfg(test)]
 mod plan_tests;

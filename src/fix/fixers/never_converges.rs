@@ -1,13 +1,14 @@
 //! Writes an argument in the spelling that the provider reads back.
 
 use super::members::{bodies_at, members};
+use super::moved_argument;
 use crate::analysis::Finding;
 use crate::catalog::{self, AttributeKind, Instead, Spelling};
 use crate::fix::edit::literal;
 use crate::fix::site::Site;
 use crate::fix::{Context, Fix};
 use crate::source::Span;
-use crate::syntax::{Body, Expr, ExprKind, Step, StepKind};
+use crate::syntax::{Expr, ExprKind, Step, StepKind};
 
 /// Locals can refer to each other in a ring.
 const MAX_DEFINITIONS: u32 = 8;
@@ -22,27 +23,13 @@ pub fn fix(cx: Context, finding: &Finding) -> Option<Fix> {
         let mut fix = Fix::safe(summary, format!("no change to `{}`", site.name()));
         for body in bodies {
             match (spelling.instead?, body.value(name)) {
-                (Instead::Argument(other), _) => drop(rename(&mut fix, site, body, name, other)),
+                (Instead::Argument(other), _) => moved_argument::fix(&mut fix, site, body, spelling, other),
                 (_, Some(value)) => respell(&mut fix, site, value, spelling, 0),
                 (_, None) => {}
             }
         }
         (!fix.edits.is_empty()).then_some(fix)
     })
-}
-
-fn rename(fix: &mut Fix, site: Site, body: &Body, name: &str, other: &str) -> Option<()> {
-    let attribute = body.attribute(name)?;
-    match body.value(other) {
-        None => fix.replace(site, attribute.name.span, other),
-        Some(present) => {
-            let both = format!("setunion({}, {})", site.text(present.span), site.text(attribute.value.span));
-            fix.replace(site, present.span, both);
-            fix.remove(site, attribute.span);
-            fix.risk(format!("`{name}` and `{other}` are joined, which fails if either is ever null."));
-        }
-    }
-    Some(())
 }
 
 /// Follows a local or a module input to its definition, as long as nothing else reads it.
@@ -82,7 +69,9 @@ fn respelled<'a>(site: Site<'a>, expr: &'a Expr, spelling: &Spelling) -> Option<
             let (target, steps) = site.target(expr)?;
             let (kind, last) = (target.block.label(0)?, last_step(steps)?);
             // On a data source, an attribute such as `key_id` is what was searched for, in any spelling.
+            let lookup = catalog::lookup(&format!("data.{kind}"));
             let has_it = name == "arn"
+                || lookup.is_some_and(|lookup| lookup.same_as(name) == Some(name))
                 || target.block.kind.text == "resource"
                     && (target.value(name).is_some()
                         || catalog::attribute_kind(kind, name) == Some(AttributeKind::Computed));

@@ -280,7 +280,7 @@ fn an_access_key_is_kept() {
         format!(r#"-/+ aws_iam_access_key.k {{"user":"ci","pgp_key":{old}}} {{"pgp_key":"{new}"}}"#)
     };
     insta::assert_snapshot!(check(config, &plan(r#""abcd""#, r"ab\ncd")), @r#"
-    safe: Strip the whitespace from `pgp_key` of `aws_iam_access_key.k`.
+    unsafe: Strip the whitespace from `pgp_key` of `aws_iam_access_key.k`.
     --- main.tf
     -  pgp_key = var.key
     +  pgp_key = replace(var.key, "/\\s/", "")

@@ -3,6 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::missing_move;
+use super::origins::Origins;
 use crate::analysis::Finding;
 use crate::analysis::hazards::Outcome;
 use crate::catalog::{self, Trait};
@@ -53,6 +54,14 @@ pub fn fix(cx: Context, finding: &Finding) -> Option<Fix> {
     let mut fix = Fix::safe(summary, format!("`{block}` as no longer managed, and not destroyed"));
     if model.config.as_ref()?.removed.iter().any(|removed| removed.from == block) {
         fix.refuse("A `removed` block already asks for it to be destroyed. Set `destroy = false` there.");
+    }
+    if let Some(declarer) = cx.site_of(first.declarer)
+        && let Some(input) = Origins::of_instances(declarer).input
+    {
+        fix.risk(format!(
+            "With another `{input}`, `{}` may lack a grant that `{block}` made. That one is then never revoked.",
+            declarer.name()
+        ));
     }
     fix.forget(missing_move::in_root(cx, first.declarer)?, block);
     if catalog::claims_of(model[remover].resource_type())

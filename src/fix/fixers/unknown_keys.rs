@@ -1,13 +1,17 @@
 //! Turns a `for_each` over computed ids into a map whose keys come from the config and whose values are the ids.
 
-use super::keyed::{each_uses, keys_are_read_elsewhere, merged, objects};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::keyed::{each_uses, is_index_in, keys_are_read_elsewhere, merged, objects, without_values};
+use super::origins::first_attribute;
 use crate::analysis::Finding;
+use crate::analysis::objects::naming_attributes;
 use crate::config::split_reference;
 use crate::fix::edit::{literal, object_key};
 use crate::fix::site::Site;
 use crate::fix::{Context, Fix};
 use crate::model::{NodeKind, Origin, PlanFormat, Trail};
-use crate::syntax::{Expr, ExprKind, For, StepKind};
+use crate::syntax::{Block, Expr, ExprKind, For, StepKind};
 use crate::value::{Key, Value};
 
 /// Locals can refer to each other in a ring.
@@ -28,8 +32,29 @@ pub fn fix(cx: Context, finding: &Finding) -> Option<Fix> {
     if keys_are_read_elsewhere(site) {
         fix.refuse(format!("Other code reads the keys of `{}`, and must change with them.", site.name()));
     }
+    let is_on_destroy = |block: &&Block| block.body.value("when").is_some();
+    if site.block.body.blocks_of("provisioner").filter(is_on_destroy).any(|it| site.text(it.span).contains("each.key"))
+    {
+        fix.refuse("A destroy provisioner reads `each.key`, and may not read `each.value`.");
+    }
+    if let Some(block) = listed_twice(&sources) {
+        fix.risk(format!("`{block}` is listed twice. The set holds an id once, and the map would hold it twice."));
+    }
     move_instances(&mut fix, site, &sources);
     Some(fix)
+}
+
+/// A block whose instances reach the set by two ways.
+fn listed_twice(sources: &[Source]) -> Option<&str> {
+    let mut instances: FxHashMap<&str, FxHashSet<Option<&str>>> = FxHashMap::default();
+    for source in sources.iter().filter(|source| source.is_resource) {
+        let seen = instances.entry(&source.block).or_default();
+        let overlaps = seen.contains(&None) || (source.instance.is_none() && !seen.is_empty());
+        if overlaps || !seen.insert(source.instance.as_deref()) {
+            return Some(&source.block);
+        }
+    }
+    None
 }
 
 /// Where some of the ids come from, and the keys that they get.
@@ -39,6 +64,7 @@ struct Source {
     /// The whole key, or for an iteration what precedes each instance's own key.
     key: String,
     iterated: bool,
+    is_resource: bool,
     /// Which instance, where one is named by a literal.
     instance: Option<String>,
 }
@@ -146,6 +172,7 @@ impl Rewrite {
         let mut entries = Vec::new();
         for item in items {
             let key = if is_computed(site, item) {
+                self.weigh_repeats(site, item, item);
                 let instance = split_reference(item.unwrapped()).and_then(|(_, steps)| match &steps.first()?.kind {
                     StepKind::Index(key) => Some(site.text(key.span).trim_matches('"').to_owned()),
                     _ => None,
@@ -179,6 +206,7 @@ impl Rewrite {
             true => (it.value_name.text.to_string(), it.value_name.text.as_str(), &it.value),
             false => (format!("{key_name}, {}", it.value_name.text), key_name, collection),
         };
+        self.weigh_repeats(site, source, it.key.as_ref().unwrap_or(&it.value));
         let key = self.key_template(site, source, key);
         let (collection, value) = (site.text(collection.span), site.text(it.value.span));
         Some(format!("{{ for {names} in {collection} : {key} => {value}{} }}", filter.unwrap_or_default()))
@@ -200,8 +228,21 @@ impl Rewrite {
         if before.len() == 1 && site.target(expr).is_some_and(is_single) {
             return None;
         }
+        self.weigh_repeats(site, source, expr);
         let key = self.key_template(site, source, "key");
         Some(format!("{{ for key, item in {} : {key} => item{rest} }}", site.text(collection)))
+    }
+
+    /// A set drops equal values and a map does not. Several subnets can have one `vpc_id`, which is not their own.
+    fn weigh_repeats<'a>(&mut self, site: Site<'a>, source: &'a Expr, element: &Expr) {
+        let Some((resource, _)) = site.target(source.unwrapped()) else { return };
+        let ExprKind::Traversal(_, steps) = &element.unwrapped().kind else { return };
+        let Some(attribute) = steps.last().map(std::slice::from_ref).and_then(first_attribute) else { return };
+        let is_written = resource.block.kind.text == "resource" && resource.value(attribute).is_some();
+        let names_it = *naming_attributes(resource.block.label(0).unwrap_or_default()) == [attribute];
+        if is_written && !names_it {
+            self.fix.risk(format!("Where several have the same `{attribute}`, the map makes an instance for each."));
+        }
     }
 
     fn by_position<'a>(&mut self, site: Site<'a>, list: &'a Expr) -> String {
@@ -209,7 +250,9 @@ impl Rewrite {
         if !is_computed(site, list) {
             return format!("{{ for id in toset({text}) : id => id }}");
         }
-        self.fix.notes.push(format!("The keys from `{text}` are positions, so add new elements at its end."));
+        self.fix.risk(format!(
+            "The keys from `{text}` are positions, so removing or inserting an element changes the later instances."
+        ));
         format!("{{ for index, id in {text} : {} => id }}", self.key_template(site, list, "index"))
     }
 
@@ -235,7 +278,8 @@ impl Rewrite {
         let key = candidates.find(|key| !clashes(key)).unwrap_or_default();
         self.keys.push(key.clone());
         if let Some((name, _)) = split_reference(source.unwrapped()) {
-            self.sources.push(Source { block: site.symbol(&name), key: key.clone(), iterated, instance });
+            let is_resource = is_attribute(site, source.unwrapped());
+            self.sources.push(Source { block: site.symbol(&name), key: key.clone(), iterated, is_resource, instance });
         }
         key
     }
@@ -251,19 +295,6 @@ fn is_plainly_a_list(expr: &Expr) -> bool {
 
 fn is_attribute<'a>(site: Site<'a>, expr: &'a Expr) -> bool {
     site.target(expr).is_some_and(|(target, _)| target.block.kind.text == "resource")
-}
-
-fn is_index_in(expr: &Expr, variable: &str) -> bool {
-    let is_variable = |key: &Expr| matches!(&key.kind, ExprKind::Variable(name) if name == variable);
-    let first = split_reference(expr).and_then(|(_, steps)| steps.first());
-    first.is_some_and(|step| matches!(&step.kind, StepKind::Index(key) if is_variable(key)))
-}
-
-fn without_values(expr: &Expr) -> &Expr {
-    match &expr.kind {
-        ExprKind::Call(call) if call.name.text == "values" => call.arguments.first().unwrap_or(expr),
-        _ => expr,
-    }
 }
 
 /// Whether an expression draws on a resource or a module. What a data source gives is known while planning.

@@ -3,14 +3,17 @@
 use rustc_hash::FxHashSet;
 
 use super::Dispute;
-use super::source::{Bindings, META_ARGUMENTS, Repetition};
-use super::spread::{Members, Spread};
+use super::source::{Bindings, META_ARGUMENTS, Repetition, may_be_null_through};
+use super::spread::{Keys, Members, Spread};
 use crate::analysis::ownership::wording::short_name;
 use crate::analysis::ownership::{Claim, Member};
 use crate::analysis::{names, words};
 use crate::catalog::{self, ClaimRow, Mode, Part, Trait};
 use crate::config::split_reference;
 use crate::fix::Fix;
+use crate::fix::fixers::keyed::{is_index_in, without_values};
+use crate::fix::fixers::members::members;
+use crate::fix::fixers::origins::{Origins, first_attribute};
 use crate::fix::site::Site;
 use crate::syntax::{Attribute, Block, Expr, ExprKind, Step, StepKind};
 use crate::value::{Timing, Value};
@@ -43,11 +46,17 @@ pub fn from_argument(dispute: &Dispute) -> Option<Fix> {
         |_: &Bindings, index: &str| format!("{}{target} = {}{index}.{handle}\n", provider_line(site), site.name());
     let spread = Spread { site, kind: row.kind, argument, common: &common };
     for members in &members {
-        warn_of_positions(&mut fix, members);
+        weigh_keys(&mut fix, site, members);
         spread.write(&mut fix, members);
     }
     let spans = body.attribute(name).map(|attribute| attribute.span).into_iter().chain(blocks.iter().map(|it| it.span));
     spans.for_each(|span| fix.remove(site, span));
+    if let Some(found) = site.uses(&site.name()).iter().find(|found| first_attribute(found.steps) == Some(name)) {
+        fix.risk(format!(
+            "`{}` reads `{name}`, which would then hold whatever the provider last saw.",
+            found.site.name()
+        ));
+    }
     fix.notes.push(format!("{}{}", dispute.ends_exclusive_claim(), exclusive_offer(dispute).unwrap_or_default()));
     fix.holds_for_any_caller = true;
     Some(fix)
@@ -72,7 +81,7 @@ pub fn from_resource(dispute: &Dispute) -> Option<Fix> {
         let common = |bindings: &Bindings, _: &str| target_lines(site, claim.row, row, &lists, bindings);
         let spread = Spread { site, kind: &kind, argument, common: &common };
         for members in listed(dispute, attribute) {
-            warn_of_positions(&mut fix, &members);
+            weigh_keys(&mut fix, site, &members);
             written.push(spread.write(&mut fix, &members));
         }
         kinds.push(kind);
@@ -99,6 +108,20 @@ pub fn redirect_uses(fix: &mut Fix, site: Site, successors: &[String]) {
                 found.site.name()
             ));
         }
+    }
+}
+
+/// The code of `old` moves into `successor`, and its `depends_on` does not.
+pub fn weigh_lost_ordering(fix: &mut Fix, old: Site, successor: Site) {
+    let waits_for = |site: Site| match site.value("depends_on").map(|list| &list.kind) {
+        Some(ExprKind::Tuple(items)) => items.iter().map(|item| site.text(item.span).to_owned()).collect(),
+        _ => FxHashSet::default(),
+    };
+    let mut kept = waits_for(successor);
+    kept.extend(successor.all_uses_in_block().into_keys());
+    kept.insert(successor.name());
+    if let Some(lost) = waits_for(old).difference(&kept).min() {
+        fix.risk(format!("`{}` waits for `{lost}`, and `{}` does not.", old.name(), successor.name()));
     }
 }
 
@@ -144,8 +167,12 @@ fn listed<'a>(dispute: &Dispute<'a>, attribute: &'a Attribute) -> Vec<Members<'a
     let (model, name) = (dispute.cx.model, attribute.name.text.as_str());
     let instances = model.of_block(dispute.claim.address.block()).iter();
     let values: Vec<&Value> = instances.filter_map(|&id| Some(model[id].declared.as_ref()?.get(name))).collect();
+    let site = dispute.site;
+    // The provider skips an empty entry of a list, and refuses it as an argument.
+    let may_have_blanks =
+        values.iter().flat_map(|value| value.items()).any(Value::is_blank) || has_blank_entry(&attribute.value);
     if let ExprKind::Tuple(items) = &attribute.value.unwrapped().kind
-        && values.iter().flat_map(|value| value.items()).all(|item| !item.is_blank())
+        && !may_have_blanks
     {
         let is_added = added_elsewhere(dispute, name, items.len());
         let wanted = items.iter().zip(is_added).filter(|(_, is_added)| !is_added);
@@ -155,13 +182,66 @@ fn listed<'a>(dispute: &Dispute<'a>, attribute: &'a Attribute) -> Vec<Members<'a
         return wanted.map(|(value, _)| Members::One { value, name: name(value) }).collect();
     }
     let is_late = |part: &Value| part.as_unknown().is_some_and(|unknown| unknown.timing() != Timing::Plan);
-    let is_input = dispute.site.call.is_some() && split_reference(&attribute.value).is_some();
-    let may_be_null = is_input || values.iter().any(|value| value.as_items().is_none());
-    vec![Members::List {
-        list: &attribute.value,
-        may_be_null,
-        by_position: values.iter().any(|v| v.any(&mut |part| is_late(part))),
-    }]
+    let origins = Origins::of(site, &attribute.value);
+    let is_late_now = values.iter().any(|value| value.any(&mut |part| is_late(part)));
+    let may_be_late = is_late_now || (origins.input.is_some() && origins.computed.is_some());
+    let keys = match may_be_late {
+        true => keys_of_resource(site, &attribute.value).unwrap_or(Keys::Positions),
+        false => Keys::Values,
+    };
+    let is_module_input = site.call.is_some() && split_reference(&attribute.value).is_some();
+    let may_be_null = is_module_input
+        || values.iter().any(|value| value.as_items().is_none())
+        || may_be_null_through(site, &attribute.value).is_some();
+    vec![Members::List { list: &attribute.value, keys, may_be_null, may_have_blanks }]
+}
+
+/// Whether a list that is written out has an entry such as `var.on ? "arn" : ""`.
+fn has_blank_entry(list: &Expr) -> bool {
+    let ExprKind::Tuple(items) = &list.unwrapped().kind else { return false };
+    items.iter().flat_map(members).any(|member| matches!(member.kind, ExprKind::Null) || member.as_str() == Some(""))
+}
+
+/// Where a list has one element for each instance of a resource, the keys of those instances.
+fn keys_of_resource<'a>(site: Site<'a>, list: &'a Expr) -> Option<Keys<'a>> {
+    let is_repeated_resource = |expr: &'a Expr| {
+        site.target(expr).is_some_and(|(target, _)| {
+            target.block.kind.text == "resource" && !matches!(Repetition::of(target), Repetition::Once)
+        })
+    };
+    let is_whole = |expr: &'a Expr| is_repeated_resource(expr) && matches!(split_reference(expr), Some((_, [])));
+    let list = list.unwrapped();
+    match &list.kind {
+        ExprKind::For(it) if it.key.is_none() => {
+            if it.condition.as_ref().is_some_and(|condition| Origins::of(site, condition).computed.is_some()) {
+                return None;
+            }
+            let collection = if it.key_name.is_some() { &it.collection } else { without_values(&it.collection) };
+            if is_whole(collection) {
+                // A filter on the instance's own attributes may be decided only after apply.
+                return it.condition.is_none().then_some(Keys::Instances(it));
+            }
+            let picks_instance = is_repeated_resource(&it.value) && is_index_in(&it.value, &it.value_name.text);
+            let is_early = Origins::of(site, collection).computed.is_none();
+            (it.key_name.is_none() && picks_instance && is_early).then_some(Keys::Names(it))
+        }
+        ExprKind::Traversal(base, steps) => {
+            let (last, before) = steps.split_last()?;
+            let StepKind::Splat(each) = &last.kind else { return None };
+            let resource = match before {
+                [] if is_whole(without_values(base)) => without_values(base).span,
+                [name] if is_repeated_resource(list) => base.span.to(name.span),
+                _ => return None,
+            };
+            match each.as_slice() {
+                [attribute] if attribute.as_attribute().is_some() => {
+                    Some(Keys::Splat { resource, attribute: attribute.span })
+                }
+                _ => None,
+            }
+        }
+        _ => None,
+    }
 }
 
 /// For each element of a literal list, whether additive resources already declare it for every instance of the owner.
@@ -212,10 +292,26 @@ fn snake_case(text: &str) -> String {
     letters.windows(3).map(letter).collect()
 }
 
-fn warn_of_positions(fix: &mut Fix, members: &Members) {
-    if matches!(members, Members::List { by_position: true, .. }) {
-        let note = "Some entries are known only after apply, so the new resources are keyed by position: add to the end of the list.";
-        fix.notes.push(note.into());
+/// Notes what could go wrong with the keys of the new `for_each`.
+fn weigh_keys<'a>(fix: &mut Fix, site: Site<'a>, members: &Members<'a>) {
+    let keyed_by = match *members {
+        Members::One { .. } | Members::Block { .. } => return,
+        Members::List { keys: Keys::Positions, .. } => {
+            return fix.risk(
+                "Some entries are known only after apply, so the new resources are keyed by position. \
+                 Removing or inserting an entry then takes the later ones away for a moment.",
+            );
+        }
+        Members::List { list, .. } => vec![list],
+        Members::Dynamic { collection, key, .. } => {
+            if let Some(computed) = Origins::of(site, key).computed {
+                fix.risk(format!("The new `for_each` fails while `{computed}` is not known."));
+            }
+            vec![collection, key]
+        }
+    };
+    if let Some(variable) = keyed_by.into_iter().find_map(|expr| Origins::of(site, expr).sensitive) {
+        fix.risk(format!("`{variable}` is sensitive, and Terraform refuses such a value in `for_each`."));
     }
 }
 

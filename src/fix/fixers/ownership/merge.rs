@@ -1,17 +1,20 @@
 //! Merges the policies that several resources write to one slot.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::FxHashMap;
 
 use super::Dispute;
-use super::additive::redirect_uses;
-use super::source::Repetition;
+use super::additive::{redirect_uses, weigh_lost_ordering};
+use super::policy_header::{Document, Header};
+use super::source::{META_ARGUMENTS, Repetition};
 use crate::analysis::ownership::Claim;
-use crate::analysis::{keys, names, words};
+use crate::analysis::words;
 use crate::catalog;
 use crate::fix::Fix;
+use crate::fix::edit::literal;
+use crate::fix::fixers::listed::call;
 use crate::fix::site::Site;
 use crate::source::Span;
-use crate::syntax::{Attribute, Expr, ExprKind};
+use crate::syntax::{Attribute, Expr, ExprKind, ObjectItem};
 use crate::value::Value;
 
 struct Writer<'a> {
@@ -39,33 +42,72 @@ pub fn fix(dispute: &Dispute) -> Option<Fix> {
     }
     let mut fix =
         Fix::safe(summary, format!("`{}` updated to hold every statement, with nothing to destroy", kept.site.name()));
-    match (statements(&kept.policy.value).and_then(<[Expr]>::last), literal_statements(&writers)) {
-        (Some(last), Some(more)) => fix.replace(kept.site, Span { start: last.span.end, ..last.span }, more),
-        _ => {
-            let decoded =
-                |writer: &Writer| format!("jsondecode({}).Statement,\n", closed(writer.site, &writer.policy.value));
-            let all: String = std::iter::once(&kept).chain(&writers).map(decoded).collect();
-            let name = &kept.policy.name.text;
-            let merged =
-                format!("{name} = jsonencode({{\nVersion = \"2012-10-17\"\nStatement = flatten([\n{all}])\n}})");
-            fix.replace(kept.site, kept.policy.span, merged);
+    let all: Vec<&Writer> = std::iter::once(&kept).chain(&writers).collect();
+    let documents: Vec<Document> =
+        all.iter().map(|writer| Document::read(writer.site, &writer.policy.name.text, &writer.policy.value)).collect();
+    let header = Header::merged(&mut fix, &documents);
+    let keeps_header = documents.first().is_some_and(|document| document.header.as_ref() == Some(&header));
+    let more = literal_statements(writers.iter());
+    match (listed_statements(&kept.policy.value).and_then(<[Expr]>::last), more) {
+        (Some(last), Some(more)) if keeps_header => {
+            let more: String = more.iter().map(|statement| format!(", {statement}")).collect();
+            fix.replace(kept.site, Span { start: last.span.end, ..last.span }, more);
         }
+        _ => fix.replace(kept.site, kept.policy.span, merged_argument(&kept.policy.name.text, &header, &all)),
     }
     for writer in &writers {
         if writer.claim.row.attribute.is_some() {
             fix.remove(writer.site, writer.policy.span);
         } else {
+            weigh_lost_arguments(&mut fix, writer, &kept);
+            weigh_lost_ordering(&mut fix, writer.site, kept.site);
             fix.forget(writer.site, &writer.site.name());
             fix.remove(writer.site, writer.site.block.span);
             redirect_uses(&mut fix, writer.site, &[kept.site.name()]);
         }
     }
-    let mut seen = FxHashSet::default();
-    let sids = std::iter::once(&kept).chain(&writers).flat_map(|writer| sids(dispute, writer));
-    if let Some(sid) = sids.into_iter().find(|sid| !seen.insert(sid.clone())) {
+    if let Some(sid) = shared_sid(&documents) {
         fix.risk(format!("Two statements have the Sid {sid}, which AWS may refuse: rename one."));
     }
     Some(fix)
+}
+
+fn merged_argument(name: &str, header: &Header, writers: &[&Writer]) -> String {
+    let statements = match literal_statements(writers.iter().copied()) {
+        Some(statements) => format!("[{}]", statements.join(", ")),
+        None => {
+            let decoded = |it: &&Writer| format!("jsondecode({}).Statement,\n", closed(it.site, &it.policy.value));
+            format!("flatten([\n{}])", writers.iter().map(decoded).collect::<String>())
+        }
+    };
+    format!("{name} = jsonencode({{\n{}Statement = {statements}\n}})", header.lines())
+}
+
+/// A forgotten resource may have settings beside its policy, such as `block_public_policy`.
+fn weigh_lost_arguments(fix: &mut Fix, old: &Writer, kept: &Writer) {
+    for attribute in &old.site.block.body.attributes {
+        let name = attribute.name.text.as_str();
+        let is_carried = name == old.policy.name.text
+            || META_ARGUMENTS.contains(&name)
+            || old.claim.row.target.paths().any(|path| path == name)
+            || kept.site.value(name).map(|it| kept.site.text(it.span)) == Some(old.site.text(attribute.value.span));
+        if !is_carried {
+            fix.risk(format!("`{name}` of `{}` is lost.", old.site.name()));
+        }
+    }
+}
+
+/// A Sid that two of the policies have, in any of their instances.
+fn shared_sid(documents: &[Document]) -> Option<&Value> {
+    let mut first_in = FxHashMap::default();
+    for (position, document) in documents.iter().enumerate() {
+        for sid in &document.sids {
+            if *first_in.entry(sid).or_insert(position) != position {
+                return Some(sid);
+            }
+        }
+    }
+    None
 }
 
 /// Whether each instance of the other blocks shares its slot with the kept block's instance of the same key.
@@ -94,7 +136,9 @@ fn by_hand<'a>(summary: String, kept: &Writer<'a>, writers: &[Writer<'a>]) -> Op
         let lines: String =
             all.map(|statement| format!("    {},\n", statement.to_json().replace("${", "$${"))).collect();
         let name = &kept.policy.name.text;
-        steps.push(format!("{name} = jsonencode({{\n  Version = \"2012-10-17\"\n  Statement = [\n{lines}  ]\n}})"));
+        let newest = documents.iter().filter_map(|document| document.get("Version").as_str()).max();
+        let version = newest.map(|version| format!("  Version = {}\n", literal(version))).unwrap_or_default();
+        steps.push(format!("{name} = jsonencode({{\n{version}  Statement = [\n{lines}  ]\n}})"));
     }
     let standalone = writers.iter().filter(|writer| writer.claim.row.attribute.is_none());
     steps.extend(standalone.map(|writer| format!("terraform state rm '{}'", writer.claim.address)));
@@ -102,41 +146,42 @@ fn by_hand<'a>(summary: String, kept: &Writer<'a>, writers: &[Writer<'a>]) -> Op
     (!writers.is_empty()).then(|| Fix::manual(summary, reason, steps))
 }
 
-/// The statements of `jsonencode({ Statement = [...] })`.
-fn statements(policy: &Expr) -> Option<&[Expr]> {
-    let ExprKind::Call(call) = &policy.kind else { return None };
-    let ExprKind::Object(items) = &call.arguments.first().filter(|_| call.name.text == "jsonencode")?.kind else {
-        return None;
-    };
-    let is_statement = |key: &Expr| key.as_str().or(key.as_reference().map(|(name, _)| name)) == Some("Statement");
-    match &items.iter().find(|item| is_statement(&item.key))?.value.kind {
+/// The members of the object in `jsonencode({ ... })`.
+pub fn encoded_object(policy: &Expr) -> Option<&[ObjectItem]> {
+    match call(policy, "jsonencode")? {
+        [Expr { kind: ExprKind::Object(items), .. }] => Some(items),
+        _ => None,
+    }
+}
+
+/// What `jsonencode({ Statement = ... })` gives as its statements.
+fn statement_value(policy: &Expr) -> Option<&Expr> {
+    Some(&encoded_object(policy)?.iter().find(|item| item.key.as_str() == Some("Statement"))?.value)
+}
+
+fn listed_statements(policy: &Expr) -> Option<&[Expr]> {
+    match &statement_value(policy)?.kind {
         ExprKind::Tuple(statements) => Some(statements),
         _ => None,
     }
 }
 
-fn literal_statements(writers: &[Writer]) -> Option<String> {
-    let of = |writer: &Writer| {
-        let texts = statements(&writer.policy.value)?.iter().map(|it| format!(", {}", writer.site.text(it.span)));
-        Some(texts.collect::<String>())
-    };
-    writers.iter().map(of).collect()
+/// The source of every statement, if all are written out. A lone statement needs no list around it.
+fn literal_statements<'a: 'w, 'w>(writers: impl Iterator<Item = &'w Writer<'a>>) -> Option<Vec<&'a str>> {
+    let mut sources = Vec::new();
+    for writer in writers {
+        let value = statement_value(&writer.policy.value)?;
+        match &value.kind {
+            ExprKind::Tuple(statements) => sources.extend(statements.iter().map(|it| writer.site.text(it.span))),
+            ExprKind::Object(_) => sources.push(writer.site.text(value.span)),
+            _ => return None,
+        }
+    }
+    Some(sources)
 }
 
 /// An expression's source that a bracket may follow: a heredoc needs its line ended first.
 fn closed(site: Site, expr: &Expr) -> String {
     let text = site.text(expr.span);
     if text.starts_with("<<") { format!("{}\n", text.trim_end()) } else { text.to_owned() }
-}
-
-/// The Sids of a policy, whether it is written out or comes from a document.
-fn sids(dispute: &Dispute, writer: &Writer) -> Vec<Value> {
-    let model = dispute.cx.model;
-    let declared = |id| model[id].declared.as_ref().unwrap_or(Value::null());
-    let policy = declared(writer.claim.id).get(&writer.policy.name.text);
-    let document = names::reference(policy).and_then(|(address, _)| model.find(address.as_str()));
-    match document {
-        Some(document) => keys::values_at(declared(document), "statement.sid"),
-        None => keys::values_at(policy, "Statement.Sid"),
-    }
 }

@@ -5,7 +5,9 @@
 
 mod absorb;
 mod additive;
+mod inline;
 mod merge;
+mod policy_header;
 mod source;
 mod spread;
 #[cfg(test)]
@@ -13,6 +15,7 @@ mod tests;
 
 use rustc_hash::FxHashSet;
 
+use self::source::META_ARGUMENTS;
 use crate::analysis::ownership::{Claim, Group, wording};
 use crate::analysis::{Finding, RuleId, Severity};
 use crate::catalog::{self, Mode, Trait, When};
@@ -53,6 +56,15 @@ pub fn fix(cx: Context, finding: &Finding) -> Option<Fix> {
             .or_else(|| dispute.ignore()),
         (_, None) if catalog::has_trait(kind, Trait::DeleteKeeps) => absorb::fix(&dispute),
         (_, None) => additive::from_resource(&dispute).or_else(|| absorb::fix(&dispute)),
+    }
+}
+
+impl Rival<'_> {
+    /// Whether an argument says where the member goes, which its inline form has no need to.
+    fn is_placement(&self, name: &str) -> bool {
+        let row = self.claim.row;
+        let selects = matches!(row.when, When::Is(path, _) | When::IsNot(path, _) if path == name);
+        selects || row.target.paths().any(|path| path == name) || META_ARGUMENTS.contains(&name) || name == "region"
     }
 }
 

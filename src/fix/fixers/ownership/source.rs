@@ -1,9 +1,10 @@
 //! Copies source code from one block into another, where `each` and `count` mean something else.
 
 use crate::config::split_reference;
+use crate::fix::fixers::origins::Origins;
 use crate::fix::site::Site;
 use crate::source::Span;
-use crate::syntax::{Block, Expr};
+use crate::syntax::{Block, Expr, ExprKind};
 
 /// Arguments that belong to Terraform, not to the provider.
 pub const META_ARGUMENTS: [&str; 4] = ["count", "for_each", "provider", "depends_on"];
@@ -95,4 +96,34 @@ pub fn loop_variable(site: Site, wish: &str) -> String {
     };
     let names = std::iter::once(wish.to_owned()).chain((2..).map(|number| format!("{wish}_{number}")));
     names.into_iter().find(|name| !is_bound(name)).unwrap_or_default()
+}
+
+/// The input through which a list could be null in another run.
+pub fn may_be_null_through<'a>(site: Site<'a>, list: &'a Expr) -> Option<String> {
+    if is_never_null(site, list, MAX_DEFINITIONS) { None } else { Origins::of(site, list).input }
+}
+
+/// Locals can refer to each other in a ring.
+const MAX_DEFINITIONS: u32 = 4;
+
+fn is_never_null<'a>(site: Site<'a>, list: &'a Expr, definitions: u32) -> bool {
+    let list = list.unwrapped();
+    match &list.kind {
+        ExprKind::Tuple(_) | ExprKind::For(_) => true,
+        ExprKind::Conditional(it) => {
+            is_never_null(site, &it.then, definitions) && is_never_null(site, &it.otherwise, definitions)
+        }
+        ExprKind::Call(call) => {
+            let builds_a_list = ["coalesce", "compact", "concat", "distinct", "flatten", "keys", "setunion", "values"];
+            builds_a_list.contains(&call.name.text.as_str())
+        }
+        _ => match site.target(list) {
+            Some((target, [])) => match target.local {
+                Some(local) => definitions > 0 && is_never_null(target, &local.value, definitions - 1),
+                None => target.value("nullable").is_some_and(|it| matches!(it.kind, ExprKind::Bool(false))),
+            },
+            Some((target, _)) => target.block.kind.text == "resource",
+            None => false,
+        },
+    }
 }

@@ -2,9 +2,10 @@
 
 use super::source::{Bindings, Repetition, loop_variable};
 use crate::fix::Fix;
+use crate::fix::fixers::keyed::without_values;
 use crate::fix::site::Site;
 use crate::source::Span;
-use crate::syntax::{Attribute, Expr, ExprKind};
+use crate::syntax::{Attribute, Expr, ExprKind, For};
 
 /// Where the members are written.
 pub enum Members<'a> {
@@ -12,10 +13,25 @@ pub enum Members<'a> {
     One { value: &'a Expr, name: String },
     /// A nested block, whose arguments the resource takes over.
     Block { arguments: &'a [Attribute], name: String },
-    /// Any other list. Its values are the keys, unless they are known only after apply.
-    List { list: &'a Expr, may_be_null: bool, by_position: bool },
+    /// Any other list.
+    List { list: &'a Expr, keys: Keys<'a>, may_be_null: bool, may_have_blanks: bool },
     /// A dynamic block. `key` is the argument that tells its elements apart.
     Dynamic { collection: &'a Expr, iterator: &'a str, arguments: &'a [Attribute], key: &'a Expr },
+}
+
+/// What tells the resources for a list's elements apart.
+#[derive(Clone, Copy)]
+pub enum Keys<'a> {
+    /// The elements themselves, which must be known while planning.
+    Values,
+    /// The list is a `for` over a resource, whose instance keys are taken.
+    Instances(&'a For),
+    /// The list is a `for` whose variable picks a resource's instance, and is taken as the key.
+    Names(&'a For),
+    /// The list is a splat that reads `attribute` from each instance of `resource`.
+    Splat { resource: Span, attribute: Span },
+    /// The positions in the list, which shift when it changes.
+    Positions,
 }
 
 /// The resources to write.
@@ -69,18 +85,46 @@ impl Spread<'_, '_> {
         let (site, repetition) = (self.site, Repetition::of(self.site));
         let [key, value, index, item] = ["key", "value", "index", "item"].map(|wish| loop_variable(site, wish));
         let outer = repetition.bindings(&key, &value);
+        let mut filter = String::new();
         let (head, name, fields): (String, String, Vec<(&str, String)>) = match *members {
-            Members::List { list, may_be_null, by_position } => {
-                let list =
-                    Some(outer.expr(site, list)).map(|it| if may_be_null { format!("coalesce({it}, [])") } else { it });
-                let list = list.unwrap_or_default();
-                if !by_position && matches!(repetition, Repetition::Once) {
+            Members::List { list, keys, may_be_null, may_have_blanks } => {
+                let mut list = outer.expr(site, list);
+                if may_be_null {
+                    list = format!("coalesce({list}, [])");
+                }
+                if may_have_blanks {
+                    list = format!("compact({list})");
+                }
+                if matches!((keys, repetition), (Keys::Values, Repetition::Once)) {
                     let own = format!("{} = each.value\n", self.argument);
                     return format!("for_each = toset({list})\n\n{}", self.arranged((self.common)(&outer, ""), own));
                 }
-                let head =
-                    if by_position { format!("{index}, {item} in {list}") } else { format!("{item} in toset({list})") };
-                (head, if by_position { index } else { item.clone() }, vec![(self.argument, item)])
+                let own_key =
+                    if matches!(repetition, Repetition::Once) { key.clone() } else { loop_variable(site, "name") };
+                let (head, name, member) = match keys {
+                    Keys::Values => (format!("{item} in toset({list})"), item.clone(), item),
+                    Keys::Positions => (format!("{index}, {item} in {list}"), index, item),
+                    Keys::Splat { resource, attribute } => {
+                        let member = format!("{item}{}", site.text(attribute));
+                        (format!("{own_key}, {item} in {}", site.text(resource)), own_key, member)
+                    }
+                    Keys::Instances(it) => {
+                        let index = it.key_name.as_ref().map_or(own_key, |name| name.text.to_string());
+                        let collection = outer.expr(site, without_values(&it.collection));
+                        (format!("{index}, {} in {collection}", it.value_name.text), index, outer.expr(site, &it.value))
+                    }
+                    Keys::Names(it) => {
+                        let name = it.value_name.text.to_string();
+                        let head = format!("{name} in toset({})", outer.expr(site, &it.collection));
+                        (head, name, outer.expr(site, &it.value))
+                    }
+                };
+                if let Keys::Instances(For { condition: Some(condition), .. })
+                | Keys::Names(For { condition: Some(condition), .. }) = keys
+                {
+                    filter = format!(" if {}", outer.expr(site, condition));
+                }
+                (head, name, vec![(self.argument, member)])
             }
             Members::Dynamic { collection, iterator, arguments, key } => {
                 let inner =
@@ -95,7 +139,7 @@ impl Spread<'_, '_> {
         let mut object: String = fields.iter().map(|(name, code)| format!("{name} = {code}\n")).collect();
         let Some(collection) = repetition.collection(site) else {
             let body = self.arranged((self.common)(&outer, ""), own);
-            return format!("for_each = {{\nfor {head} : {name} => {{\n{object}}}\n}}\n\n{body}");
+            return format!("for_each = {{\nfor {head} : {name} => {{\n{object}}}{filter}\n}}\n\n{body}");
         };
         let common =
             (self.common)(&repetition.bindings("each.value.parent", "each.value.settings"), "[each.value.parent]");
@@ -112,7 +156,7 @@ impl Spread<'_, '_> {
         let variables =
             if matches!(repetition, Repetition::Count(_)) { key.clone() } else { format!("{key}, {value}") };
         format!(
-            "for_each = merge([\nfor {variables} in {collection} : {{\nfor {head} : \"${{{key}}}/{name}\" => {{\n{object}}}\n}}\n]...)\n\n{}",
+            "for_each = merge([\nfor {variables} in {collection} : {{\nfor {head} : \"${{{key}}}/{name}\" => {{\n{object}}}{filter}\n}}\n]...)\n\n{}",
             self.arranged(common, own),
         )
     }
