@@ -145,6 +145,8 @@ impl Reader<'_> {
                 self.info.protected_indexes.insert(expr.span);
             }
             found.uses_each |= root == "each";
+            found.argument.reads_workspace |= matches!(root, "terraform" | "tofu")
+                && matches!(steps.first().and_then(step_name), Some("workspace" | "env"));
             found.argument.is_literal = false;
             if steps.iter().all(|step| step.as_attribute().is_some()) {
                 return;

@@ -4,7 +4,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::module::{Module, ParsedFile};
 use super::shown;
@@ -18,11 +18,26 @@ pub struct Loader<'a> {
     pub(super) sources: &'a Sources,
     pub(super) has_data_files: bool,
     modules: Mutex<FxHashMap<PathBuf, Arc<OnceLock<Arc<Module>>>>>,
+    /// The loader of the files before some edits, and the folders that those edits touch.
+    unedited: Option<(&'a Loader<'a>, &'a FxHashSet<PathBuf>)>,
 }
 
 impl<'a> Loader<'a> {
     pub fn new(files: &'a dyn Files, sources: &'a Sources) -> Loader<'a> {
-        Loader { files, sources, has_data_files: true, modules: Mutex::default() }
+        Loader { files, sources, has_data_files: true, modules: Mutex::default(), unedited: None }
+    }
+
+    /// A loader for files that differ from this one's only in some modules. It does not parse the others again.
+    pub fn with_edits<'e>(&'e self, files: &'e dyn Files, edited_dirs: &'e FxHashSet<PathBuf>) -> Loader<'e> {
+        Loader { unedited: Some((self, edited_dirs)), ..Loader::new(files, self.sources) }
+    }
+
+    pub fn files(&self) -> &'a dyn Files {
+        self.files
+    }
+
+    pub fn sources(&self) -> &'a Sources {
+        self.sources
     }
 
     /// For the source in a saved plan. It lacks variable files and templates, so their absence proves nothing.
@@ -33,6 +48,11 @@ impl<'a> Loader<'a> {
     /// A folder that is missing or holds no config gives a module without files.
     pub fn module(&self, dir: &Path) -> Arc<Module> {
         let dir = normalize(dir);
+        if let Some((unedited, edited_dirs)) = self.unedited
+            && !edited_dirs.contains(&dir)
+        {
+            return unedited.module(&dir);
+        }
         let cell =
             Arc::clone(self.modules.lock().unwrap_or_else(PoisonError::into_inner).entry(dir.clone()).or_default());
         Arc::clone(cell.get_or_init(|| Arc::new(self.read_module(dir))))

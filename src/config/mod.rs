@@ -65,6 +65,8 @@ pub struct Evaluated {
     pub secrets: Vec<Text>,
     pub tree: Tree,
     pub variable_files: Vec<ParsedFile>,
+    /// Filled only by [`Loader::evaluate_for_any_input`].
+    pub values: eval::Values,
 }
 
 impl Evaluated {
@@ -79,11 +81,29 @@ impl Evaluated {
 impl Loader<'_> {
     /// A plan of this config settles what the config leaves open: variables, attributes and instance keys.
     pub fn evaluate(&self, dir: &Path, inputs: &Inputs, role: Role, plan: Option<&Model>) -> Result<Evaluated, Error> {
+        self.evaluate_with(dir, Some(inputs), role, plan)
+    }
+
+    /// Leaves the root variables and the workspace unknown, so that the result holds in every environment.
+    pub fn evaluate_for_any_input(&self, dir: &Path, role: Role) -> Result<Evaluated, Error> {
+        self.evaluate_with(dir, None, role, None)
+    }
+
+    fn evaluate_with(
+        &self,
+        dir: &Path,
+        inputs: Option<&Inputs>,
+        role: Role,
+        plan: Option<&Model>,
+    ) -> Result<Evaluated, Error> {
         let root = self.module(dir);
         if root.files.is_empty() && root.gaps.is_empty() {
             return Err(Error::NoConfig(shown(dir)));
         }
-        let given = if role == Role::Root { Given::read(self, &root, inputs)? } else { Given::default() };
+        let given = match inputs {
+            Some(inputs) if role == Role::Root => Given::read(self, &root, inputs)?,
+            _ => Given::default(),
+        };
         let mut info =
             ConfigInfo { root: root.dir.clone(), is_library: role == Role::Library, ..ConfigInfo::default() };
         let mut graph = Graph::default();
@@ -91,9 +111,18 @@ impl Loader<'_> {
         graph::describe(&tree, &given, &mut graph, &mut info);
         sensitive::mark_spans(&tree, &given, &graph, &mut info);
 
-        let workspace = inputs.workspace.as_deref();
+        let workspace = inputs.and_then(|inputs| inputs.workspace.as_deref());
+        let is_for_any_input = inputs.is_none();
         let outcome = eval::run(
-            eval::Setting { loader: self, tree: &tree, graph: &graph, given: &given, workspace, plan },
+            eval::Setting {
+                loader: self,
+                tree: &tree,
+                graph: &graph,
+                given: &given,
+                workspace,
+                plan,
+                is_for_any_input,
+            },
             &mut info,
         );
 
@@ -104,7 +133,8 @@ impl Loader<'_> {
         let mut seen = rustc_hash::FxHashSet::default();
         let others = unread.chain(&given.gaps).chain(&tree.gaps).chain(&outcome.gaps);
         model.gaps.extend(others.filter(|gap| seen.insert(*gap)).cloned());
-        let mut evaluated = Evaluated { model, secrets: outcome.secrets, tree, variable_files: given.files };
+        let mut evaluated =
+            Evaluated { model, secrets: outcome.secrets, tree, variable_files: given.files, values: outcome.values };
         info.files =
             evaluated.files().enumerate().map(|(place, it)| (it.source.id, (place, it.source.clone()))).collect();
         evaluated.model.config = Some(info);

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use hashbrown::HashTable;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::source::{FileId, SourceFile, Span};
 use crate::syntax::{Attribute, Block, Body, Document, Expr, ExprKind, SyntaxError};
@@ -116,12 +116,18 @@ pub struct Module {
     pub(super) gaps: Vec<String>,
     /// Places in `files`.
     file_places: FxHashMap<FileId, usize>,
+    /// What an override file declares, such as `aws_iam_role.app` or `local.x`.
+    overridden: FxHashSet<Text>,
 }
 
 impl Module {
     /// Whether `terraform init` put it here, so that it is not the user's to edit.
     pub fn is_installed(&self) -> bool {
         self.dir.iter().any(|part| part == ".terraform")
+    }
+
+    pub fn is_overridden(&self, name: &str) -> bool {
+        self.overridden.contains(name)
     }
 
     pub fn file(&self, id: FileId) -> Option<&ParsedFile> {
@@ -192,6 +198,9 @@ impl Module {
     }
 
     fn add(&mut self, item: Item, overrides: bool) {
+        if overrides {
+            self.overridden.insert(item.symbol(""));
+        }
         let (items, key) = (&self.items, item.key());
         let entry = self.index.entry(hash(key), |&place| items[place].key() == key, |&place| hash(items[place].key()));
         let position = *entry.or_insert(items.len()).get();
@@ -218,7 +227,7 @@ fn merge(base: &mut Body, over: &Body) {
         *lifecycle = merged;
     }
     let attributes = over.attributes.iter().map(|attribute| attribute.name.text.as_str());
-    let replaced: rustc_hash::FxHashSet<&str> = attributes.chain(over.blocks.iter().map(block_type)).collect();
+    let replaced: FxHashSet<&str> = attributes.chain(over.blocks.iter().map(block_type)).collect();
     base.attributes.retain(|attribute| !replaced.contains(attribute.name.text.as_str()));
     base.blocks.retain(|block| !replaced.contains(block_type(block)));
     base.attributes.extend(over.attributes);

@@ -94,6 +94,8 @@ pub struct Argument {
     pub calls: ThinVec<Text>,
     /// A plain value with no reference or call.
     pub is_literal: bool,
+    /// Whether it names `terraform.workspace`. Only the config tells.
+    pub reads_workspace: bool,
 }
 
 #[derive(Clone, Debug)]

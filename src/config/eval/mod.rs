@@ -12,6 +12,7 @@ mod oracle;
 mod providers;
 mod resources;
 mod types;
+mod values;
 mod variables;
 
 use std::borrow::Cow;
@@ -31,6 +32,7 @@ use crate::source::Span;
 use crate::syntax::Expr;
 use crate::value::{Address, Key, Text, Value};
 use resources::Object;
+pub use values::Values;
 
 #[derive(Clone, Copy)]
 pub(super) struct Setting<'a> {
@@ -40,6 +42,8 @@ pub(super) struct Setting<'a> {
     pub given: &'a Given,
     pub workspace: Option<&'a str>,
     pub plan: Option<&'a Model>,
+    /// The root variables do not take their defaults.
+    pub is_for_any_input: bool,
 }
 
 pub(super) struct Outcome {
@@ -47,6 +51,7 @@ pub(super) struct Outcome {
     pub providers: Vec<ProviderConfig>,
     pub secrets: Vec<Text>,
     pub gaps: Vec<String>,
+    pub values: Values,
 }
 
 pub(super) fn run<'a>(setting: Setting<'a>, info: &'a mut ConfigInfo) -> Outcome {
@@ -84,7 +89,8 @@ pub(super) fn run<'a>(setting: Setting<'a>, info: &'a mut ConfigInfo) -> Outcome
         let root = shown(&evaluator.info.root);
         gaps.push(format!("evaluating {root} took more than {MAX_STEPS} steps, so the rest of its values are unknown"));
     }
-    Outcome { instances, providers, secrets: evaluator.secrets, gaps }
+    let values = if setting.is_for_any_input { evaluator.values() } else { Values::default() };
+    Outcome { instances, providers, secrets: evaluator.secrets, gaps, values }
 }
 
 struct Evaluator<'a> {

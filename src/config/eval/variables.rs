@@ -11,7 +11,8 @@ use crate::value::{Timing, Value};
 impl Evaluator<'_> {
     pub(super) fn variable(&mut self, scope: usize, index: usize) -> Value {
         let (item, node) = (self.item(scope, index), self.call_of(scope).nodes[index]);
-        let default = item.body().value("default").filter(|_| scope > 0 || !self.info.is_library);
+        let is_open = scope == 0 && (self.info.is_library || self.setting.is_for_any_input);
+        let default = if is_open { None } else { item.body().value("default") };
         let given = if scope == 0 { self.given(index) } else { self.passed(scope, &item.name) };
         self.settle(node, Env::of(scope), |it, env| {
             let value = match (given, default) {
