@@ -93,6 +93,8 @@ pub enum Claim {
     Grant,
     /// Creating it removes every other grant on its target.
     Target,
+    /// Its holder has one such policy, so creating it replaces the one that is there.
+    Sole,
 }
 
 #[derive(Debug)]
@@ -124,6 +126,20 @@ impl GrantRow {
         paths.filter_map(|path| path.split('.').next()).filter(|name| !matches!(*name, "" | "*"))
     }
 
+    /// The dotted paths of the values that it reads, but for those behind a `*`.
+    pub fn paths(&self) -> Vec<String> {
+        let mut paths = Vec::from_iter(self.unless.map(|(name, _)| name.to_owned()));
+        for cell in [&self.holder, &self.grant, &self.on, &self.condition, &self.slot] {
+            for path in &cell.paths {
+                match self.block {
+                    Some(block) if path.starts_with('.') => paths.push(format!("{block}{path}")),
+                    _ => paths.push((*path).to_owned()),
+                }
+            }
+        }
+        paths
+    }
+
     /// An argument as the resource's id spells it, for a text plan that shows little else.
     pub fn in_id<'a>(&self, id: &'a str, argument: &str) -> Option<&'a str> {
         let pattern = self.id.filter(|pattern| pattern.contains(&format!("<{argument}>")))?;
@@ -140,6 +156,7 @@ static GRANTS: LazyLock<ByType<GrantRow>> = LazyLock::new(|| {
             "holder" => Claim::Holder,
             "grant" => Claim::Grant,
             "target" => Claim::Target,
+            "sole" => Claim::Sole,
             _ => return None,
         };
         let [holder, grant, on, condition, slot] = [holder, grant, on, condition, slot].map(Cell::parse);

@@ -5,6 +5,8 @@
 
 pub mod actions;
 mod attributes;
+pub mod bearing;
+mod deletes;
 pub mod grants;
 mod inlining;
 mod key;
@@ -24,6 +26,7 @@ pub use attributes::{
     PolicyKind, copied_from, is_known_early, is_trigger, policy_attributes, sensitive_paths, stale_after,
     stale_attributes, unreadable,
 };
+pub use deletes::{OnDelete, delete_keeps, on_delete};
 pub use inlining::{Inlining, inlining};
 pub use key::{Key, Part, Piece};
 pub use ownership::{ClaimRow, Mode, When, claims_of, rivals_of};

@@ -2,6 +2,8 @@
 
 use rustc_hash::FxHashMap;
 
+use crate::value::Value;
+
 /// The rows of a table after its comments and its header. The tests make sure that each has `N` cells.
 pub(super) fn rows<const N: usize>(text: &'static str) -> impl Iterator<Item = [&'static str; N]> {
     text.lines().filter(|line| !line.is_empty() && !line.starts_with('#')).skip(1).map(|line| {
@@ -18,6 +20,28 @@ pub(super) fn filled(cell: &'static str) -> Option<&'static str> {
 /// The comma-separated items of a cell.
 pub(super) fn items(cell: &'static str) -> impl Iterator<Item = &'static str> {
     filled(cell).into_iter().flat_map(|cell| cell.split(','))
+}
+
+/// A cell `path=pattern`, which limits its row to the objects that have such a value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Requirement {
+    pub path: &'static str,
+    pub pattern: &'static str,
+}
+
+impl Requirement {
+    pub(super) fn parse(cell: &'static str) -> Option<Requirement> {
+        cell.split_once('=').map(|(path, pattern)| Requirement { path, pattern })
+    }
+
+    pub(super) fn holds(self, object: &Value) -> bool {
+        let mut found = vec![object];
+        for name in self.path.split('.') {
+            let members = found.into_iter().map(|value| value.get(name));
+            found = members.flat_map(|member| member.as_items().unwrap_or(std::slice::from_ref(member))).collect();
+        }
+        found.into_iter().filter_map(Value::to_text).any(|text| glob(self.pattern, &text))
+    }
 }
 
 /// Whether `text` fits `pattern`, in which `*` is any run of bytes and `?` is one byte.

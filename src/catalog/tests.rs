@@ -3,6 +3,9 @@ use super::*;
 
 const WRITTEN: &[&str] = &[
     attributes::TABLE,
+    bearing::ARGUMENTS_TABLE,
+    bearing::TYPES_TABLE,
+    deletes::TABLE,
     grants::GRANTS_TABLE,
     grants::HOLDERS_TABLE,
     grants::WELL_KNOWN_TABLE,
@@ -57,8 +60,17 @@ fn no_row_is_dropped_for_a_word_that_the_code_does_not_know() {
         assert!(["update", "replace"].contains(&effect), "{kind}");
     }
     for [kind, .., claim, _, id] in rows::<10>(grants::GRANTS_TABLE) {
-        assert!(["-", "copy", "holder", "grant", "target"].contains(&claim), "{kind}");
+        assert!(["-", "copy", "holder", "grant", "target", "sole"].contains(&claim), "{kind}");
         assert!(regex::Regex::new(id).is_ok(), "{kind}");
+    }
+    for [name, _, when] in rows(bearing::TYPES_TABLE) {
+        assert!(bearing::TypeBearing::parse(name).is_some() && (when == "-" || when.contains('=')), "{name}");
+    }
+    for [name] in rows(bearing::ARGUMENTS_TABLE) {
+        assert!(bearing::ArgumentBearing::parse(name).is_some(), "{name}");
+    }
+    for [kind, when, outcome] in rows(deletes::TABLE) {
+        assert!(["keeps", "resets"].contains(&outcome) && (when == "-" || when.contains('=')), "{kind}");
     }
     for [kind, _, fact, detail] in rows(attributes::TABLE) {
         assert!(["sensitive", "unreadable", "stale", "trigger", "policy", "early", "copy"].contains(&fact), "{kind}");

@@ -6,6 +6,13 @@ use crate::value::{Address, Text, Value};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct InstanceId(pub(super) u32);
 
+impl InstanceId {
+    /// Its place among the instances that the model was made from.
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
 #[derive(Debug)]
 pub struct Instance {
     pub address: Address,

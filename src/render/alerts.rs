@@ -38,7 +38,7 @@ pub fn of(report: &Report, min_severity: Severity) -> Vec<Alert<'_>> {
     let changes = plan.iter().filter(|plan| !plan.access.is_empty()).flat_map(|plan| &plan.changes);
     let roots: FxHashMap<&str, &[Location]> = changes.map(|change| (&*change.address, &*change.roots)).collect();
     let losses = plan.iter().flat_map(|plan| &plan.access).filter(|row| row.effect != Effect::Gains);
-    let losses = losses.filter(|row| !row.perhaps_applied).map(|row| {
+    let losses = losses.filter(|row| row.needs_approval).map(|row| {
         let on = row.on.as_ref().map(|on| format!(" on `{on}`")).unwrap_or_default();
         let remarks: String = words::access_remarks(row).map(|remark| format!(" ({remark})")).collect();
         let (principal, effect, grant) = (words::principal(row), words::effect(row), words::grant(row));

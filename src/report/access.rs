@@ -43,6 +43,9 @@ pub struct Access {
     /// It has happened already, and the last apply may have done it as well as someone outside Terraform.
     #[serde(skip)]
     pub perhaps_applied: bool,
+    /// Whether the gates count it.
+    #[serde(skip)]
+    pub needs_approval: bool,
 }
 
 /// A change that may alter who has access, and that could not be compared.
@@ -69,7 +72,9 @@ impl Builder<'_> {
         let lists =
             [(&found.rows, false, false), (&happened.rows, true, false), (&happened.perhaps_applied, true, true)];
         for (rows, already_happened, perhaps_applied) in lists {
-            let marked = |row: Access| Access { already_happened, perhaps_applied, ..row };
+            // A refresh-only plan asks for nothing but the approval of what it found, whoever did it.
+            let needs_approval = !perhaps_applied || model.plan.as_ref().is_some_and(|plan| plan.refresh_only);
+            let marked = |row: Access| Access { already_happened, perhaps_applied, needs_approval, ..row };
             report.access.extend(folded(rows).filter_map(|rows| self.access_line(model, &rows)).map(marked));
             report.every_access.extend(rows.iter().map(|row| self.access(model, row)).map(marked));
         }
@@ -109,6 +114,7 @@ impl Builder<'_> {
             note: text(&row.note),
             already_happened: false,
             perhaps_applied: false,
+            needs_approval: true,
         }
     }
 

@@ -87,7 +87,7 @@ impl Gate {
         let some =
             |count: usize, noun: &str, verb: &str| (count > 0).then(|| format!("{} {verb}", counted(count, noun)));
         let grants = |test: &dyn Fn(&Access) -> bool, verb| {
-            some(plan.every_access.iter().filter(|row| !row.perhaps_applied && test(row)).count(), "grant", verb)
+            some(plan.every_access.iter().filter(|row| row.needs_approval && test(row)).count(), "grant", verb)
         };
         let changes = |test: &dyn Fn(&Change) -> bool, verb| {
             some(plan.changes.iter().filter(|change| test(change)).count(), "resource", verb)

@@ -10,6 +10,7 @@ use super::namespace::Namespace;
 use super::values::{Side, Values};
 use super::world::{Holding, World};
 use crate::catalog::grants::Claim;
+use crate::model::Drift;
 use crate::value::{Sameness, Value};
 
 /// A set of grants: those of one holder and kind, or those of one grant or one target. Null stands for any.
@@ -66,6 +67,40 @@ pub fn evict(world: &mut World, values: &Values, holders: &Holders, holdings: &[
         if !holds_no_more {
             let what = describe(&extent);
             world.gap(holding.id, format!("it removes {what}, and the plan does not show what is there now"));
+        }
+    }
+}
+
+/// An object has one resource policy, so a new one replaces whatever the object has.
+pub fn overwrite(world: &mut World, values: &Values, holders: &Holders, holdings: &[Holding]) {
+    let is_new = |holding: &&Holding| holding.row.claim == Claim::Sole && values.action(holding.id).creates();
+    if !holdings.iter().any(|holding| is_new(&holding)) {
+        return;
+    }
+    let mut shown = FxHashSet::default();
+    for holding in holdings.iter().filter(|holding| holding.row.claim == Claim::Copy) {
+        if values.exists(holding.id, Side::Before) && !holding.reader.hides_grants() {
+            shown.extend(holding.reader.extent(Side::Before).and_then(|(holder, _)| holder));
+        }
+    }
+    for holding in holdings.iter().filter(is_new) {
+        let planned = values.analysis.model[holding.id].planned.as_ref();
+        let was_found_gone = planned.is_some_and(|planned| matches!(planned.drift, Some(Drift::Deleted { .. })));
+        for link @ (holder, grant) in holding.links.after.keys() {
+            let is_known = was_found_gone
+                || shown.contains(holder)
+                || world.find(link).is_some_and(|entry| entry.held.before.is_some())
+                || holders.is_absent(holder, Side::Before)
+                || holding.is_on_new_object(values);
+            if !is_known {
+                let object = match holder.name.written.as_str() {
+                    Some(name) => format!("{} `{name}`", holder.kind),
+                    None => format!("its {}", holder.kind),
+                };
+                let reason =
+                    format!("it replaces any {} that {object} has now, which the plan does not show", grant.kind);
+                world.gap(holding.id, reason);
+            }
         }
     }
 }

@@ -11,8 +11,8 @@ use super::values::{Pair, Side, Values, hides};
 use crate::analysis::changed::is_unknown_block;
 use crate::analysis::keys;
 use crate::analysis::location::is_qualified;
-use crate::catalog;
 use crate::catalog::grants::{Cell, Claim, Gives, GrantRow};
+use crate::catalog::{self, AttributeKind};
 use crate::model::{Action, InstanceId};
 use crate::policy::Item;
 use crate::value::{SortedMap, Text, Timing, Value, first_name};
@@ -100,6 +100,12 @@ impl<'q, 'a> Reader<'q, 'a> {
         if row.claim == Claim::Copy && name == self.list() && self.is_left_to_provider(name, &pair) {
             pair.after = Value::Null;
         }
+        let is_optional = [&row.grant, &row.on].iter().any(|cell| cell.optional && cell.paths.contains(&name));
+        let is_computed =
+            catalog::attribute_kind(instance.resource_type(), name) == Some(AttributeKind::OptionalComputed);
+        if is_optional && is_computed && self.is_left_to_provider(name, &pair) {
+            pair.after = Value::Null;
+        }
         pair
     }
 
@@ -108,7 +114,7 @@ impl<'q, 'a> Reader<'q, 'a> {
     }
 
     /// The attribute that holds the grants, as opposed to those that name the resource.
-    fn list(&self) -> &'static str {
+    pub fn list(&self) -> &'static str {
         let own = |cell: &Cell| cell.paths.first().copied();
         let is_by_holder = matches!(self.row.gives, Gives::Membership(_) | Gives::Itself);
         first_name(
@@ -165,6 +171,18 @@ impl<'q, 'a> Reader<'q, 'a> {
         })
     }
 
+    /// Whether an argument that the row needs is unset, as when a type can give access in a way that the row lacks.
+    pub fn lacks_a_part(&self, side: Side) -> bool {
+        if self.row.claim != Claim::Listed || self.row.gives.is_document() || self.row.grant.optional {
+            return false;
+        }
+        let is_unset = |path: &&str| {
+            let value = self.object[side].get(first_name(path));
+            !path.starts_with('.') && (value.is_null() || value.as_str() == Some(""))
+        };
+        [&self.row.holder, &self.row.grant].iter().any(|cell| !cell.optional && cell.paths.iter().all(is_unset))
+    }
+
     /// Whether the holder or the target is another one after the apply.
     pub fn is_retargeted(&self) -> bool {
         let paths = [&self.row.holder, &self.row.grant, &self.row.on].into_iter().flat_map(|cell| &cell.paths);
@@ -200,7 +218,10 @@ impl<'q, 'a> Reader<'q, 'a> {
         for block in blocks.iter().filter(|block| !block.is_hidden()) {
             let scope = self.scope(side, block);
             let holders = self.holders_in(side, block);
-            let slots = if row.slot.paths.is_empty() { vec![Value::Null] } else { self.read(&row.slot, side, block) };
+            let mut slots = self.read(&row.slot, side, block);
+            if slots.is_empty() && (row.slot.paths.is_empty() || row.slot.optional) {
+                slots.push(Value::Null);
+            }
             let grants =
                 if row.grant.paths.is_empty() { vec![Value::Null] } else { self.read(&row.grant, side, block) };
             let pairs = grants.iter().flat_map(|grant| slots.iter().map(move |slot| (grant, slot)));
@@ -309,6 +330,8 @@ impl<'q, 'a> Reader<'q, 'a> {
             return handle(&google::object_name(self.values, self.id, &self.object[side], self.in_id("_")));
         }
         let name = self.read(&self.row.on, side, block).pop();
+        // An optional scope is the root unless it is set.
+        let name = name.filter(|name| !self.row.on.optional || name.as_str() != Some("/"));
         name.map_or_else(|| handle(&Value::Null), |name| self.holders.named(self.row.on.kind, &name, self.id).name)
     }
 }

@@ -1,19 +1,27 @@
 //! Who loses and gains what: the grants before the apply against those that it really leaves.
 
+mod arguments;
 mod cloud;
 mod compare;
+mod deletes;
+mod direction;
 mod document;
 mod exclusive;
 mod google;
 mod holders;
 mod links;
 mod namespace;
+mod outside;
+mod parents;
 mod reach;
 mod rows;
 #[cfg(test)]
 mod tests;
+mod unmodelled;
 mod values;
 mod world;
+
+use std::hash::Hash;
 
 use serde::Serialize;
 
@@ -68,6 +76,13 @@ impl Row {
         self.principal == HIDDEN || self.grant == HIDDEN
     }
 
+    /// Who has what, whether it is lost or gained.
+    fn grant_key(&self) -> impl Eq + Hash + use<> {
+        let who = (self.principal_kind, self.principal.clone(), self.account.clone());
+        let what = (self.grant_kind, self.grant.clone(), self.on.clone(), self.condition.clone());
+        (who, what, self.has_hidden_name().then_some(self.through))
+    }
+
     fn is_same_grant(&self, other: &Row) -> bool {
         fn grant(row: &Row) -> impl PartialEq {
             let what = (row.grant_kind, &row.grant, &row.on, &row.condition);
@@ -91,6 +106,21 @@ pub enum Risk {
     Loss,
     Gain,
     Either,
+}
+
+impl Risk {
+    fn of(may_lose: bool, may_gain: bool) -> Option<Risk> {
+        match (may_lose, may_gain) {
+            (true, true) => Some(Risk::Either),
+            (true, false) => Some(Risk::Loss),
+            (false, true) => Some(Risk::Gain),
+            (false, false) => None,
+        }
+    }
+
+    fn and(self, other: Risk) -> Risk {
+        if self == other { self } else { Risk::Either }
+    }
 }
 
 /// Something that may change who has access, and cannot be compared.
@@ -147,6 +177,8 @@ enum Why {
     Unknown,
     /// The new document is paired with it by likeness.
     Inferred,
+    /// Its delete writes a default that is not known here.
+    Reset,
 }
 
 impl Why {
@@ -167,27 +199,50 @@ impl Why {
             Why::Namesake => "unless a namesake that keeps it is in the same account and region",
             Why::Evicted => "a new exclusive resource does not list it",
             Why::Unknown => "unless an unknown value turns out the same",
+            Why::Reset => "unless the default that the delete writes gives it",
             Why::Inferred => "the new policy is inferred",
         }
     }
 }
 
+impl Access {
+    fn sort(&mut self) {
+        self.gaps.sort();
+        self.gaps.dedup();
+        self.rows.sort();
+        self.rows.dedup_by(|a, b| a.is_same_grant(b));
+        self.rows.sort_by_key(|row| (row.effect == Effect::Gains, row.managed != Proof::No));
+    }
+}
+
 impl Analysis<'_> {
     pub fn access(&self) -> Access {
-        if !world::is_touched(self) {
-            return Access::default();
+        let mut access = Access::default();
+        if self.model.changes().next().is_some() {
+            access = self.access_by_apply();
         }
+        outside::add_what_happened(self, &mut access);
+        access
+    }
+
+    fn access_by_apply(&self) -> Access {
         let values = values::Values::new(self);
         let holders = holders::Holders::new(&values);
-        let world = world::World::new(&values, &holders);
-        let mut access = compare::compare(&values, &holders, &world);
-        access.gaps.extend(world.gaps);
-        access.gaps.sort();
-        access.gaps.dedup();
-
-        access.rows.sort();
-        access.rows.dedup_by(|a, b| a.is_same_grant(b));
-        access.rows.sort_by_key(|row| (row.effect == Effect::Gains, row.managed != Proof::No));
+        let mut types = arguments::Types::default();
+        let mut access = Access::default();
+        if world::is_touched(&values) {
+            let holdings = world::read(&values, &holders);
+            let world = world::World::new(&values, &holders, &holdings);
+            access = compare::compare(&values, &holders, &world);
+            access.gaps.extend(world.gaps.iter().cloned());
+            direction::narrow_gaps(&mut access, &values, &holders, &world, &holdings);
+            direction::drop_trust_in_empty_roles(&mut access, &values, &world, &holdings);
+            access.not_revoked = deletes::not_revoked(&values, &mut types, &world, &holdings);
+        } else {
+            access.not_revoked = deletes::not_revoked(&values, &mut types, &world::World::default(), &[]);
+        }
+        access.gaps.extend(unmodelled::gaps(&values, &mut types));
+        access.sort();
         access
     }
 }

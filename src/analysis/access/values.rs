@@ -2,13 +2,14 @@
 
 use std::cell::RefCell;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::cloud::Cloud;
+use super::parents::Parents;
 use crate::analysis::prediction::{Documents, refine};
 use crate::analysis::upstream::Source;
 use crate::analysis::{Analysis, names};
-use crate::catalog::{self, AttributeKind};
+use crate::catalog::{self, AttributeKind, OnDelete};
 use crate::model::{Action, InstanceId, Origin};
 use crate::value::{AttrPath, Map, Term, Timing, Value};
 
@@ -55,17 +56,53 @@ impl<T> std::ops::IndexMut<Side> for Pair<T> {
 pub struct Values<'q, 'a> {
     pub analysis: &'q Analysis<'a>,
     pub cloud: Cloud<'a>,
+    pub parents: Parents<'q, 'a>,
+    /// The deletes that do something else than remove their object.
+    unusual_deletes: FxHashMap<InstanceId, OnDelete>,
     documents: RefCell<Documents<'q, 'a>>,
 }
 
 impl<'q, 'a> Values<'q, 'a> {
     pub fn new(analysis: &'q Analysis<'a>) -> Self {
-        Values { analysis, cloud: Cloud::new(analysis.model), documents: RefCell::new(Documents::new(analysis)) }
+        let mut values = Values::of_refresh(analysis);
+        for (id, instance, _) in analysis.model.changes().filter(|(_, instance, _)| instance.action().destroys()) {
+            let on_delete = catalog::on_delete(instance.resource_type(), instance.before());
+            if on_delete != OnDelete::Removes && !values.parents.is_deleted(id) {
+                values.unusual_deletes.insert(id, on_delete);
+            }
+        }
+        values
+    }
+
+    /// What a refresh finds deleted is really gone.
+    pub fn of_refresh(analysis: &'q Analysis<'a>) -> Self {
+        Values {
+            analysis,
+            cloud: Cloud::new(analysis.model),
+            parents: Parents::new(analysis),
+            unusual_deletes: FxHashMap::default(),
+            documents: RefCell::new(Documents::new(analysis)),
+        }
+    }
+
+    pub fn on_delete(&self, id: InstanceId) -> OnDelete {
+        self.unusual_deletes.get(&id).copied().unwrap_or(OnDelete::Removes)
+    }
+
+    /// What happens to the real object. A delete that keeps it only forgets it.
+    pub fn action(&self, id: InstanceId) -> Action {
+        match (self.analysis.model[id].action(), self.on_delete(id)) {
+            (Action::Delete, OnDelete::Keeps { .. }) => Action::Forget,
+            (Action::Replace { create_first, .. }, OnDelete::Keeps { .. }) => {
+                Action::Replace { create_first, keeps_old: true }
+            }
+            (action, _) => action,
+        }
     }
 
     /// Whether the real object is there on that side of the apply. A forgotten one stays.
     pub fn exists(&self, id: InstanceId, side: Side) -> bool {
-        match self.analysis.model[id].action() {
+        match self.action(id) {
             Action::Create => side == Side::After,
             Action::Delete => side == Side::Before,
             _ => true,
@@ -77,8 +114,9 @@ impl<'q, 'a> Values<'q, 'a> {
         let instance = &self.analysis.model[id];
         let (before, after) = (instance.before(), instance.after());
         let same = |value: &Value| Pair::of(|_| value.clone());
-        match instance.action() {
+        match self.action(id) {
             _ if instance.planned.is_none() => same(Value::hidden()),
+            Action::Forget if instance.action() == Action::Delete => same(&shown(before.get(name))),
             Action::NoOp | Action::Forget | Action::Read => {
                 same(if before.is_null() { after } else { before }.get(name))
             }

@@ -8,11 +8,10 @@ use rustc_hash::FxHashMap;
 use super::document::{Document, is_default};
 use super::holders::{Holder, Holders};
 use super::links::{Grant, Links, Reader};
-use super::values::{Pair, Values};
-use super::{Gap, Why, exclusive};
-use crate::analysis::{Analysis, Basis, names, objects};
+use super::values::{Pair, Side, Values};
+use super::{Gap, Risk, Why, deletes, exclusive};
+use crate::analysis::{Basis, names, objects};
 use crate::catalog::grants::{self, Claim, Gives, GrantRow};
-use crate::catalog::{self, Trait};
 use crate::model::{Action, InstanceId, PlanFormat};
 use crate::value::{Sameness, Value};
 
@@ -56,62 +55,103 @@ pub struct Holding<'q, 'a> {
 }
 
 impl Holding<'_, '_> {
-    fn document(&self, value: &Value) -> Option<Rc<Document>> {
+    /// Whether it is a new policy on an object that this plan creates.
+    pub fn is_on_new_object(&self, values: &Values) -> bool {
+        self.row.gives.is_document()
+            && values.action(self.id).creates()
+            && values.parents.is_new(self.id, &self.row.holder.paths)
+    }
+
+    pub fn document(&self, value: &Value) -> Option<Rc<Document>> {
         Some(Rc::new(Document::new(value, self.owner)))
     }
 }
 
 impl World {
-    pub fn new<'q, 'a>(values: &'q Values<'q, 'a>, holders: &'q Holders<'q, 'a>) -> World {
-        let (analysis, mut world) = (values.analysis, World::default());
-        let holdings = read(values, holders);
-        let action = |holding: &Holding| analysis.model[holding.id].action();
-        for holding in &holdings {
-            world.record(holding, action(holding));
+    pub fn new(values: &Values, holders: &Holders, holdings: &[Holding]) -> World {
+        let mut by_instance = ByInstance::default();
+        for holding in holdings {
+            by_instance.entry(holding.id).or_default().push(holding);
         }
-        for holding in &holdings {
+        let mut world = World::without_removed(values, holdings);
+        exclusive::evict(&mut world, values, holders, holdings);
+        exclusive::overwrite(&mut world, values, holders, holdings);
+        world.remove_lost_with_parents(values, holders, &by_instance);
+        world.add_written(values, holdings);
+        world.remove_cancelled(values, &by_instance);
+        deletes::write_defaults(&mut world, values, holdings);
+        world.doubt_losses(values);
+        super::namespace::doubt_losses(&mut world);
+        world
+    }
+
+    /// A refresh reports what is there, so nothing goes beyond what its resources show.
+    pub fn of_refresh(values: &Values, holdings: &[Holding]) -> World {
+        let mut world = World::without_removed(values, holdings);
+        world.add_written(values, holdings);
+        world
+    }
+
+    /// The grants that are there now, less those that each resource removes of its own.
+    fn without_removed(values: &Values, holdings: &[Holding]) -> World {
+        let mut world = World::default();
+        for holding in holdings {
+            world.record(holding, values.action(holding.id));
+        }
+        for holding in holdings {
             world.remove_own(values, holding);
         }
-        exclusive::evict(&mut world, values, holders, &holdings);
-        let mut by_instance = FxHashMap::<InstanceId, Vec<&Holding>>::default();
-        holdings.iter().for_each(|holding| by_instance.entry(holding.id).or_default().push(holding));
-        let of = |id| by_instance.get(&id).into_iter().flatten();
+        world
+    }
 
+    fn remove_lost_with_parents(&mut self, values: &Values, holders: &Holders, by_instance: &ByInstance) {
         let mut links_by_parent = FxHashMap::default();
-        for orphan in analysis.orphans() {
-            let remove = |link| world.remove(link, orphan.parent, Some(Why::WithParent { certain: orphan.certain }));
-            let links = of(orphan.child).flat_map(|holding| holding.links.before.keys());
-            if analysis.model[orphan.child].before().get(orphan.attribute).as_items().is_some() {
+        for orphan in values.analysis.orphans() {
+            let remove = |link| self.remove(link, orphan.parent, Some(Why::WithParent { certain: orphan.certain }));
+            let links = by_instance.get(&orphan.child).into_iter().flatten().flat_map(|it| it.links.before.keys());
+            if values.analysis.model[orphan.child].before().get(orphan.attribute).as_items().is_some() {
                 let by_parent = links_by_parent.entry(orphan.child).or_insert_with(|| by_holder(holders, links));
                 by_parent.get(&orphan.parent).into_iter().flatten().copied().for_each(remove);
             } else {
                 links.for_each(remove);
             }
         }
-        for holding in holdings.iter().filter(|holding| action(holding).creates() || action(holding) == Action::Update)
-        {
-            world.add(values, holding);
+    }
+
+    fn add_written(&mut self, values: &Values, holdings: &[Holding]) {
+        for holding in holdings {
+            let action = values.action(holding.id);
+            if action.creates() || action == Action::Update {
+                self.add(values, holding);
+            }
         }
-        for cancellation in analysis.cancellations() {
-            let removes_all = analysis.model[cancellation.remover].action().destroys();
+    }
+
+    /// Removes what one resource takes away while another still declares it.
+    fn remove_cancelled(&mut self, values: &Values, by_instance: &ByInstance) {
+        let of = |id| by_instance.get(&id).into_iter().flatten();
+        for cancellation in values.analysis.cancellations() {
+            let removes_all = values.action(cancellation.remover).destroys();
             for holding in of(cancellation.remover) {
-                let (had, keeps) = (&holding.links.before, &holding.links.after);
-                let at_stake = match cancellation.remover == cancellation.declarer {
-                    true => had.keys().collect(),
-                    false => Vec::from_iter(of(cancellation.declarer).flat_map(|it| in_both(had, &it.links.after))),
+                let had = &holding.links.before;
+                let at_stake: Vec<&Link> = if cancellation.remover == cancellation.declarer {
+                    had.keys().collect()
+                } else {
+                    of(cancellation.declarer).flat_map(|declarer| in_both(had, &declarer.links.after)).collect()
                 };
-                for link in at_stake.into_iter().filter(|link| removes_all || !keeps.contains_key(link)) {
-                    world.remove(link, holding.id, Some(Why::Cancelled(cancellation.outcome)));
+                for link in at_stake.into_iter().filter(|link| removes_all || !holding.links.after.contains_key(link)) {
+                    self.remove(link, holding.id, Some(Why::Cancelled(cancellation.outcome)));
                 }
             }
         }
-        world.doubt_losses(values);
-        super::namespace::doubt_losses(&mut world);
-        world
     }
 
-    fn entry(&mut self, (holder, grant): &Link) -> &mut Entry {
+    pub fn entry(&mut self, (holder, grant): &Link) -> &mut Entry {
         self.holdings.entry(holder.clone()).or_default().entry(grant.clone().into()).or_default()
+    }
+
+    pub fn find(&self, (holder, grant): &Link) -> Option<&Entry> {
+        self.holdings.get(holder)?.get(grant)
     }
 
     /// Several resources may show one grant. The view of the one that changes it is the one to compare with.
@@ -136,11 +176,10 @@ impl World {
     }
 
     fn remove_own(&mut self, values: &Values, holding: &Holding) {
-        let instance = &values.analysis.model[holding.id];
-        let destroys =
-            instance.action().destroys() && !catalog::has_trait(instance.resource_type(), Trait::DeleteKeeps);
-        if !destroys && instance.action() != Action::Update {
-            if instance.action() == Action::Unrecognised {
+        let action = values.action(holding.id);
+        let destroys = action.destroys();
+        if !destroys && action != Action::Update {
+            if action == Action::Unrecognised {
                 self.gap(holding.id, "whyplan does not know what this action does".into());
             }
             return;
@@ -156,9 +195,13 @@ impl World {
                 self.remove(link, holding.id, None);
             }
         }
-        let is_gone = instance.action() == Action::Delete || holding.reader.is_retargeted();
+        let is_gone = action == Action::Delete || holding.reader.is_retargeted();
         if destroys && is_gone && holding.reader.hides_grants() {
             self.gap(holding.id, "the text hides some of its grants".into());
+        }
+        if destroys && holding.links.before.keys().next().is_none() && holding.reader.lacks_a_part(Side::Before) {
+            let reason = "it is not clear from its arguments who loses what".into();
+            self.gaps.insert(Gap { through: holding.id, reason, risk: Risk::Loss });
         }
     }
 
@@ -174,6 +217,10 @@ impl World {
         if let Some((name, why)) = holding.reader.unseen_list() {
             self.gap(holding.id, format!("its new `{name}` {why}"));
             holding.links.before.keys().for_each(|link| _ = self.entry(link).why.get_or_insert(Why::Unknown));
+        }
+        if !is_update && holding.links.after.keys().next().is_none() && holding.reader.lacks_a_part(Side::After) {
+            let reason = "it is not clear from its arguments who gains what".into();
+            self.gaps.insert(Gap { through: holding.id, reason, risk: Risk::Gain });
         }
         for (link, value) in holding.links.after.iter() {
             let is_kept = is_update && holding.links.before.get(link) == Some(value);
@@ -239,7 +286,9 @@ impl World {
     }
 }
 
-type Link = (Holder, Grant);
+pub type Link = (Holder, Grant);
+
+type ByInstance<'h, 'q, 'a> = FxHashMap<InstanceId, Vec<&'h Holding<'q, 'a>>>;
 
 /// The links of each resource in this state that is a holder.
 fn by_holder<'l>(holders: &Holders, links: impl Iterator<Item = &'l Link>) -> FxHashMap<InstanceId, Vec<&'l Link>> {
@@ -257,7 +306,8 @@ fn in_both<'l>(one: &'l Links, other: &'l Links) -> impl Iterator<Item = &'l Lin
 }
 
 /// Nothing is read unless some change touches an attribute that holds a grant.
-pub fn is_touched(analysis: &Analysis) -> bool {
+pub fn is_touched(values: &Values) -> bool {
+    let analysis = values.analysis;
     let mut rows = FxHashMap::default();
     let mut changes = analysis.model.changes().filter(|(_, instance, _)| instance.address.is_managed());
     let is_direct = changes.any(|(_, instance, _)| {
@@ -273,7 +323,7 @@ pub fn is_touched(analysis: &Analysis) -> bool {
     is_direct || !analysis.orphans().is_empty()
 }
 
-fn read<'q, 'a>(values: &'q Values<'q, 'a>, holders: &'q Holders<'q, 'a>) -> Vec<Holding<'q, 'a>> {
+pub fn read<'q, 'a>(values: &'q Values<'q, 'a>, holders: &'q Holders<'q, 'a>) -> Vec<Holding<'q, 'a>> {
     let model = values.analysis.model;
     let is_text = model.plan.as_ref().is_some_and(|plan| plan.format != PlanFormat::Json);
     let (mut holdings, mut rows) = (Vec::new(), FxHashMap::default());

@@ -38,7 +38,8 @@ pub fn orphans(analysis: &Analysis) -> Vec<Orphan> {
     let with_grants: FxHashSet<InstanceId> =
         kinship.iter().filter(|kin| has(kin, Trait::Grant)).map(|kin| kin.parent).collect();
     let only_watches = |kin: &Kin| has(kin, Trait::DeleteKeeps) && with_grants.contains(&kin.parent);
-    let candidates = kinship.iter().filter(|kin| kin.fate == Fate::Gone && !only_watches(kin));
+    let keeps_parent = |kin: &Kin| catalog::delete_keeps(model[kin.parent].resource_type(), model[kin.parent].before());
+    let candidates = kinship.iter().filter(|kin| kin.fate == Fate::Gone && !only_watches(kin) && !keeps_parent(kin));
     let orphan = |kin: &Kin| {
         let certain = stays_behind(analysis, kin)? && kin.certain && kin.location == Sameness::Same;
         Some(Orphan { child: kin.child, parent: kin.parent, attribute: kin.attribute, certain, location: kin.location })

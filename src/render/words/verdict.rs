@@ -60,7 +60,7 @@ pub fn headline(reports: &[Report], min_severity: Severity) -> Headline {
     if plans.iter().any(|plan| !plan.not_analysed.is_empty()) {
         parts.push("Some access not analysed".into());
     }
-    if plans.iter().flat_map(|plan| &plan.access).any(|row| row.already_happened && !row.perhaps_applied) {
+    if plans.iter().flat_map(|plan| &plan.access).any(|row| row.already_happened && row.needs_approval) {
         parts.push("Access has changed already".into());
     }
     if plans.iter().any(|plan| !plan.not_revoked.is_empty()) {
