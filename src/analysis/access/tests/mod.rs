@@ -2,7 +2,10 @@
 
 mod aws;
 mod azure;
+mod deletes;
 mod google;
+mod outside;
+mod unmodelled;
 
 use super::{Effect, Row};
 use crate::analysis::{Analysis, sketch};
