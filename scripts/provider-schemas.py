@@ -136,6 +136,11 @@ def mentions() -> Iterator[tuple[str, str, str]]:
     for row in rows("parents.tsv"):
         yield "parents", row["child"], row["attribute"]
         yield from (("parents", *parent) for parent in handles(row["parent"]))
+    for row in rows("switches.tsv"):
+        if row["where"] == "state":
+            yield "switches", row["type"], row["setting"]
+    for row in rows("scopes.tsv"):
+        yield "scopes", row["type"], row["attributes"]
     for row in rows("attributes.tsv"):
         if row["basis"] != "legacy":
             others = row["detail"] if row["fact"] in ("unreadable", "stale") else "-"

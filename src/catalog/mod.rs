@@ -30,7 +30,7 @@ pub use deletes::{OnDelete, delete_keeps, on_delete};
 pub use inlining::{Inlining, inlining};
 pub use key::{Key, Part, Piece};
 pub use ownership::{ClaimRow, Mode, When, claims_of, rivals_of};
-pub use parents::{Fate, Handles, Parent, lookup, parents};
+pub use parents::{Fate, Handles, Parent, SetIn, Switch, SwitchEffect, lookup, parents, switches};
 pub use ports::{Ports, ports};
 pub use providers::{ProviderRow, Scope, account_attributes, is_regional, provider_of, provider_row, scope};
 pub use schema::{AttributeKind, attribute_kind, is_set};

@@ -8,6 +8,7 @@ use super::shapes::alias;
 use super::table::{ByType, filled, glob, items, rows};
 
 pub(super) const PARENTS_TABLE: &str = include_str!("../../data/parents.tsv");
+pub(super) const SWITCHES_TABLE: &str = include_str!("../../data/switches.tsv");
 pub(super) const LOOKUPS_TABLE: &str = include_str!("../../data/lookups.tsv");
 
 /// A type, and the attributes by which others name an object of it. `name,arn` gives two keys for one object.
@@ -42,7 +43,7 @@ pub enum Fate {
     Gone,
     /// The parent's delete is refused while the child exists.
     Blocks,
-    /// It blocks, unless the parent sets `force_destroy`. Then it is gone.
+    /// It blocks, unless a [`Switch`] such as `force_destroy` is on. Then it is gone.
     Forced,
     /// It stays, and names something that is no longer there.
     Stays,
@@ -73,6 +74,63 @@ static PARENTS: LazyLock<ByType<Parent>> = LazyLock::new(|| {
 /// The ways in which a type can name a parent. A pattern's row applies only if the instance has its arguments.
 pub fn parents(child: &str) -> impl Iterator<Item = &'static Parent> {
     PARENTS.get(child)
+}
+
+/// What a setting of the parent does to its delete.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum SwitchEffect {
+    /// The children that would block the delete go with it.
+    Forces,
+    /// The delete fails, so no child goes.
+    Refuses,
+    /// The delete is soft, and a new parent of the same name can bring the children back.
+    Recovers,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum SetIn {
+    State,
+    /// The provider block, as azurerm's `features`.
+    Provider,
+}
+
+/// A setting of a parent that changes the fate of its children (data/switches.tsv).
+#[derive(Debug)]
+pub struct Switch {
+    pub set_in: SetIn,
+    pub path: &'static str,
+    /// The value that turns it on. Left out, it is off.
+    pub value: &'static str,
+    pub effect: SwitchEffect,
+}
+
+impl Switch {
+    /// The argument's own name, without the blocks around it.
+    pub fn name(&self) -> &'static str {
+        self.path.rsplit('.').next().unwrap_or(self.path)
+    }
+}
+
+static SWITCHES: LazyLock<ByType<Switch>> = LazyLock::new(|| {
+    let row = |[kind, set_in, path, value, effect]: [&'static str; 5]| {
+        let set_in = match set_in {
+            "state" => SetIn::State,
+            "provider" => SetIn::Provider,
+            _ => return None,
+        };
+        let effect = match effect {
+            "forces" => SwitchEffect::Forces,
+            "refuses" => SwitchEffect::Refuses,
+            "recovers" => SwitchEffect::Recovers,
+            _ => return None,
+        };
+        Some((kind, Switch { set_in, path, value, effect }))
+    };
+    rows(SWITCHES_TABLE).filter_map(row).collect()
+});
+
+pub fn switches(parent: &str) -> impl Iterator<Item = &'static Switch> {
+    SWITCHES.get(parent)
 }
 
 #[derive(Debug)]

@@ -13,6 +13,7 @@ const WRITTEN: &[&str] = &[
     ownership::TABLE,
     parents::LOOKUPS_TABLE,
     parents::PARENTS_TABLE,
+    parents::SWITCHES_TABLE,
     providers::PROVIDERS_TABLE,
     providers::SCOPES_TABLE,
     ports::TABLE,
@@ -50,6 +51,13 @@ fn no_row_is_dropped_for_a_word_that_the_code_does_not_know() {
     }
     for [kind, scope] in rows(providers::SCOPES_TABLE) {
         assert!(Scope::parse(scope).is_some(), "{kind}");
+    }
+    for [kind, _, path] in rows(parents::SWITCHES_TABLE) {
+        assert!(switches(kind).any(|switch| switch.path == path), "{kind}");
+    }
+    for [child, _, parent, fate] in rows(parents::PARENTS_TABLE) {
+        let can_force = |parent: &Handles| switches(parent.kind).any(|switch| switch.effect == SwitchEffect::Forces);
+        assert!(fate != "forced" || Handles::parse(parent).iter().all(can_force), "{child}");
     }
     for [child, by, _, _] in rows(parents::PARENTS_TABLE) {
         let row = parents(child).find(|row| row.by == Key::parse(by)).expect(child);

@@ -7,6 +7,7 @@ mod fixes;
 mod gate;
 mod grouping;
 pub mod order;
+mod order_verdict;
 mod plan;
 mod prediction;
 

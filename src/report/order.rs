@@ -5,6 +5,8 @@ use std::collections::BTreeMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 
+pub use super::order_verdict::Verdict;
+use super::order_verdict::doubts;
 use super::{Builder, FORMAT_VERSION, Finding, Location};
 use crate::analysis::order::{Basis, Chains, Edge, Link, Order};
 use crate::analysis::{Analysis, Party, unordered_destroy};
@@ -29,6 +31,9 @@ pub struct OrderReport {
     pub create_before_destroy: Vec<Late>,
     pub findings: Vec<Finding>,
     pub gaps: Vec<String>,
+    pub verdict: Verdict,
+    /// What keeps the order from being called right, besides `findings`.
+    pub doubts: Vec<String>,
     /// The same as `steps`, block by block.
     #[serde(skip)]
     pub stages: Vec<Vec<Group>>,
@@ -37,9 +42,6 @@ pub struct OrderReport {
     /// Pairs of blocks that should be ordered and are not.
     #[serde(skip)]
     pub missing: Vec<(String, String)>,
-    /// Whether every destroy's dependencies were seen.
-    #[serde(skip)]
-    pub is_known: bool,
 }
 
 /// The instances of a block that are in one step.
@@ -85,7 +87,7 @@ impl Builder<'_> {
         let is_known = || destroys == 1 || analysis.order().destroyed().all(|id| analysis.order().knows(id));
         match destroys {
             0 => Vec::new(),
-            _ if is_known() => self.steps(model, &analysis.order().steps()),
+            _ if is_known() && !analysis.order().has_cycle() => self.steps(model, &analysis.order().steps()),
             _ => Vec::new(),
         }
     }
@@ -99,7 +101,8 @@ impl Builder<'_> {
         }
         let mut chains = Chains::new(&model.graph);
         let reasons: Vec<Reason> = edges.iter().map(|edge| self.reason(model, &mut chains, edge)).collect();
-        let findings = unordered_destroy::check(analysis).iter().map(|found| self.finding(model, found)).collect();
+        let found = unordered_destroy::check(analysis);
+        let findings = found.iter().map(|found| self.finding(model, found)).collect();
         let block = |id: InstanceId| self.text(model[id].address.block());
         let mut missing: Vec<_> =
             analysis.unordered().iter().map(|pair| (block(pair.first), block(pair.then))).collect();
@@ -115,6 +118,7 @@ impl Builder<'_> {
         if order.has_cycle() {
             gaps.push("some destroys wait for each other, so the order of the last step is not known".into());
         }
+        let doubts = doubts(analysis, !gaps.is_empty());
         let plain = self.report(findings, &gaps);
         let edges = self.pairs(model, &edges, &reasons);
         let mut told = FxHashSet::default();
@@ -131,7 +135,8 @@ impl Builder<'_> {
             gaps: plain.gaps,
             reasons: reasons.into_iter().filter(|one| told.insert((one.first.clone(), one.then.clone()))).collect(),
             missing,
-            is_known: is_known && !order.has_cycle(),
+            verdict: Verdict::of(&found, &doubts),
+            doubts: doubts.iter().map(|doubt| self.text(doubt)).collect(),
         }
     }
 

@@ -124,3 +124,71 @@ fn every_hazard_is_found_in_json_and_in_text() {
         assert_eq!(found, want, "{input:?}");
     }
 }
+
+/// The verdict and the doubts for plan JSON that has each object in its state, and a config that declares none.
+fn verdict_on(objects: &[(&str, &str, Value, &[&str])]) -> (Value, String) {
+    let mut changes = Vec::new();
+    let mut state = Vec::new();
+    for (action, address, values, needs) in objects {
+        let before = if *action == "create" { &Value::Null } else { values };
+        let after = if *action == "delete" { &Value::Null } else { values };
+        changes
+            .push(json!({ "address": address, "change": { "actions": [action], "before": before, "after": after } }));
+        if !before.is_null() {
+            state.push(json!({ "address": address, "values": values, "depends_on": needs }));
+        }
+    }
+    let prior_state = json!({ "values": { "root_module": { "resources": state } } });
+    let plan = json!({ "format_version": "1.2", "resource_changes": changes, "prior_state": prior_state,
+        "configuration": { "root_module": { "variables": { "unused": {} } } } });
+    let folder = folder_with(&[("plan.json", &plan.to_string())]);
+    let order = report(folder.path(), "order", INPUTS[0]);
+    (order["verdict"].clone(), order["doubts"].to_string())
+}
+
+#[test]
+fn an_order_with_an_obstacle_or_a_race_is_not_called_right() {
+    let vpc = json!({ "id": "vpc-0123456789" });
+    let inside = json!({ "id": "other-0123456789", "vpc_id": "vpc-0123456789" });
+    let ordered = verdict_on(&[
+        ("delete", "aws_vpc.a", vpc.clone(), &[]),
+        ("delete", "aws_subnet.b", inside.clone(), &["aws_vpc.a"]),
+    ]);
+    assert_eq!(ordered, (json!("right"), "[]".to_owned()));
+
+    let grant = json!({ "role": "ops", "policy_arn": "arn:aws:iam::aws:policy/Admin" });
+    let cases: [([(&str, &str, Value, &[&str]); 2], &str); 4] = [
+        (
+            [("delete", "aws_vpc.a", vpc.clone(), &["aws_subnet.b"]), ("delete", "aws_subnet.b", inside.clone(), &[])],
+            "`aws_vpc.a` is destroyed before `aws_subnet.b`",
+        ),
+        (
+            [("delete", "aws_vpc.a", vpc.clone(), &[]), ("no-op", "aws_subnet.b", inside.clone(), &[])],
+            "Deleting `aws_vpc.a` can fail",
+        ),
+        (
+            [("delete", "aws_vpc.a", vpc.clone(), &[]), ("delete", "acme_gateway.b", inside.clone(), &[])],
+            "`acme_gateway.b` seems to name `aws_vpc.a`",
+        ),
+        (
+            [
+                ("delete", "aws_iam_role_policy_attachment.a", grant.clone(), &[]),
+                ("create", "aws_iam_role_policy_attachment.b", grant.clone(), &[]),
+            ],
+            "in no fixed order",
+        ),
+    ];
+    for (objects, doubt) in cases {
+        let (verdict, doubts) = verdict_on(&objects);
+        assert!(verdict == "not-proved" && doubts.contains(doubt), "{verdict} {doubts}");
+    }
+}
+
+#[test]
+fn dependencies_that_the_input_does_not_show_prove_nothing() {
+    let stale = scenario("order-stale-state");
+    assert_eq!(report(&stale, "order", INPUTS[1])["verdict"], "flawed");
+    assert_eq!(report(&stale, "order", INPUTS[2])["verdict"], "not-proved");
+    let text = whyplan(&scenario("order-azure-through-locals"), &["order", "plan.json", "--no-config"]).stdout;
+    assert!(text.contains("local.groups") && !text.contains("The order is right"), "{text}");
+}

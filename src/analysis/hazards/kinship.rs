@@ -2,10 +2,10 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::switches::{self, Position};
 use crate::analysis::keys::{self, Tuple};
-use crate::analysis::location::Locations;
 use crate::analysis::{Analysis, names, objects};
-use crate::catalog::{self, AttributeKind, Fate, Handles, Parent};
+use crate::catalog::{self, AttributeKind, Fate, Handles, Parent, SwitchEffect};
 use crate::model::{InstanceId, Model};
 use crate::value::{Sameness, Text, Value};
 
@@ -31,13 +31,16 @@ pub struct Kin {
 pub struct Kinship {
     all: Vec<Kin>,
     children: FxHashSet<InstanceId>,
+    /// Whether some name was shared by too many objects to look for the parent among them.
+    pub is_cut: bool,
 }
 
 type Index = FxHashMap<Tuple, Vec<InstanceId>>;
 
 struct Finder<'a> {
     model: &'a Model,
-    locations: &'a Locations<'a>,
+    analysis: &'a Analysis<'a>,
+    is_cut: bool,
     /// The types of which the plan destroys an instance.
     doomed_types: Vec<&'a str>,
     indexes: FxHashMap<(&'static str, Vec<&'static str>), Index>,
@@ -53,7 +56,7 @@ impl Kinship {
         if doomed_types.is_empty() {
             return Kinship::default();
         }
-        let mut finder = Finder { model, locations: &analysis.locations, doomed_types, indexes: FxHashMap::default() };
+        let mut finder = Finder { model, analysis, is_cut: false, doomed_types, indexes: FxHashMap::default() };
         let mut rows_of: FxHashMap<&str, Vec<&'static Parent>> = FxHashMap::default();
         let mut all = Vec::new();
         for (id, instance) in model.instances().filter(|(_, instance)| instance.address.is_managed()) {
@@ -72,7 +75,7 @@ impl Kinship {
             }
         }
         let children = all.iter().filter(|kin| kin.location == Sameness::Same).map(|kin| kin.child).collect();
-        Kinship { children, all }
+        Kinship { children, all, is_cut: finder.is_cut }
     }
 
     /// In the plan's order of the children.
@@ -124,7 +127,7 @@ impl Finder<'_> {
             let parent = row.parents.iter().find_map(|handles| self.find(child, handles, &name));
             if let Some((parent, location)) = parent {
                 let handle = name.first().cloned().unwrap_or_default();
-                let is_forced = || objects::before(self.model, parent).get("force_destroy").as_bool() == Some(true);
+                let is_forced = || switches::position(self.analysis, parent, SwitchEffect::Forces) == Position::On;
                 let fate = if row.fate == Fate::Forced && is_forced() { Fate::Gone } else { row.fate };
                 found.push(Kin { child, parent, attribute, handle, fate, certain, location });
             }
@@ -135,7 +138,7 @@ impl Finder<'_> {
     /// The destroyed instance that a name stands for.
     fn find(&mut self, child: InstanceId, handles: &Handles, name: &Tuple) -> Option<(InstanceId, Sameness)> {
         let model = self.model;
-        let locations = self.locations;
+        let locations = &self.analysis.locations;
         let index = self.indexes.entry((handles.kind, handles.key.paths().collect()));
         let index = index.or_insert_with(|| build_index(model, &self.doomed_types, handles));
 
@@ -153,7 +156,11 @@ impl Finder<'_> {
             _ => {}
         }
         spellings.iter().find_map(|name| {
-            let namesakes = index.get(name).filter(|namesakes| namesakes.len() <= MAX_NAMESAKES)?;
+            let namesakes = index.get(name)?;
+            if namesakes.len() > MAX_NAMESAKES {
+                self.is_cut = true;
+                return None;
+            }
             let mut near = Vec::new();
             let mut perhaps_near = Vec::new();
             for &id in namesakes.iter().filter(|&&id| id != child) {
@@ -169,13 +176,18 @@ impl Finder<'_> {
                     Sameness::Different => {}
                 }
             }
-            let is_destroyed = |id: &InstanceId| model[*id].action().destroys();
+            let is_destroyed = |id: &InstanceId| really_goes(model, *id);
             if near.is_empty() {
                 return Some((perhaps_near.into_iter().find(is_destroyed)?, Sameness::Unknown));
             }
             Some((the_one_meant(model, child, near).filter(is_destroyed)?, Sameness::Same))
         })
     }
+}
+
+/// Whether the real object is destroyed. Some deletes only drop it from the state, as under `skip_destroy`.
+fn really_goes(model: &Model, id: InstanceId) -> bool {
+    model[id].action().destroys() && !catalog::delete_keeps(model[id].resource_type(), &objects::before(model, id))
 }
 
 fn build_index(model: &Model, doomed_types: &[&str], handles: &Handles) -> Index {

@@ -3,7 +3,9 @@
 mod cancellation;
 mod holdings;
 mod kinship;
+mod obstacles;
 mod orphans;
+mod switches;
 #[cfg(test)]
 mod tests;
 mod unordered;
@@ -12,7 +14,8 @@ use std::sync::OnceLock;
 
 pub use cancellation::{Cancellation, Outcome};
 use kinship::Kinship;
-pub use orphans::Orphan;
+pub use obstacles::{Obstacle, ObstacleKind};
+pub use orphans::{Orphan, Proviso};
 pub use unordered::{Unordered, Want};
 
 use super::Analysis;
@@ -35,6 +38,15 @@ impl Analysis<'_> {
 
     pub fn unordered(&self) -> Vec<Unordered> {
         unordered::unordered(self)
+    }
+
+    pub fn obstacles(&self) -> Vec<Obstacle> {
+        obstacles::obstacles(self)
+    }
+
+    /// False if a limit was hit while the children of the destroyed objects were looked for.
+    pub fn has_checked_every_parent(&self) -> bool {
+        !self.kinship().is_cut
     }
 
     fn kinship(&self) -> &Kinship {

@@ -3,10 +3,11 @@
 use rustc_hash::FxHashSet;
 
 use super::kinship::Kin;
+use super::switches::{self, Position};
 use crate::analysis::changed::changed;
 use crate::analysis::order::Operation;
 use crate::analysis::{Analysis, keys, objects};
-use crate::catalog::{self, Fate, Trait};
+use crate::catalog::{self, Fate, SwitchEffect, Trait};
 use crate::model::{Action, InstanceId, Model};
 use crate::value::{Sameness, Value};
 
@@ -16,10 +17,20 @@ pub struct Orphan {
     pub parent: InstanceId,
     /// The child's argument that names the parent. Of a list, only the parent's entry goes.
     pub attribute: &'static str,
-    /// False if it hangs on an unknown value coming back the same, on the location, or is inferred from an id.
+    /// False if it hangs on an unknown value coming back the same, on the location or a proviso, or is inferred from an id.
     pub certain: bool,
     /// Whether the child is in the parent's account and region. Never `Different`.
     pub location: Sameness,
+    pub proviso: Option<Proviso>,
+}
+
+/// A setting of the parent that may spare the child.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Proviso {
+    /// The input does not show this switch. Where it is off, the parent's delete fails instead.
+    IfForced(&'static str),
+    /// The parent's delete is soft, and its successor may be the same object recovered.
+    UnlessRecovered,
 }
 
 impl Orphan {
@@ -38,13 +49,33 @@ pub fn orphans(analysis: &Analysis) -> Vec<Orphan> {
     let with_grants: FxHashSet<InstanceId> =
         kinship.iter().filter(|kin| has(kin, Trait::Grant)).map(|kin| kin.parent).collect();
     let only_watches = |kin: &Kin| has(kin, Trait::DeleteKeeps) && with_grants.contains(&kin.parent);
-    let keeps_parent = |kin: &Kin| catalog::delete_keeps(model[kin.parent].resource_type(), model[kin.parent].before());
-    let candidates = kinship.iter().filter(|kin| kin.fate == Fate::Gone && !only_watches(kin) && !keeps_parent(kin));
-    let orphan = |kin: &Kin| {
-        let certain = stays_behind(analysis, kin)? && kin.certain && kin.location == Sameness::Same;
-        Some(Orphan { child: kin.child, parent: kin.parent, attribute: kin.attribute, certain, location: kin.location })
+    let candidates = kinship.iter().filter(|kin| matches!(kin.fate, Fate::Gone | Fate::Forced) && !only_watches(kin));
+    candidates.filter_map(|kin| orphan(analysis, kin)).collect()
+}
+
+fn orphan(analysis: &Analysis, kin: &Kin) -> Option<Orphan> {
+    let is_left_alone = stays_behind(analysis, kin)?;
+    let position = |effect| switches::position(analysis, kin.parent, effect);
+    if position(SwitchEffect::Refuses) == Position::On {
+        return None;
+    }
+    let proviso = if kin.fate == Fate::Forced {
+        let Position::Unseen(switch) = position(SwitchEffect::Forces) else { return None };
+        Some(Proviso::IfForced(switch))
+    } else if position(SwitchEffect::Recovers) == Position::On && analysis.model[kin.parent].action().is_replace() {
+        Some(Proviso::UnlessRecovered)
+    } else {
+        None
     };
-    candidates.filter_map(orphan).collect()
+    let certain = is_left_alone && kin.certain && kin.location == Sameness::Same && proviso.is_none();
+    Some(Orphan {
+        child: kin.child,
+        parent: kin.parent,
+        attribute: kin.attribute,
+        certain,
+        location: kin.location,
+        proviso,
+    })
 }
 
 /// `None` if the apply writes the child again or lets it go, else whether it is certain not to.

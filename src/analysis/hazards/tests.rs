@@ -134,3 +134,56 @@ fn a_child_without_an_edge_is_unordered() {
         &["loose unordered with r"],
     );
 }
+
+#[test]
+fn the_switch_that_counts_is_the_one_in_state() {
+    let pairs = [
+        ("aws_iam_user", r#""name":"p""#, "force_destroy", r#"aws_iam_access_key.c {"user":"p"}"#),
+        ("aws_s3_bucket", r#""bucket":"p""#, "force_destroy", r#"aws_s3_bucket_object.c {"bucket":"p"}"#),
+        ("aws_route53_zone", r#""zone_id":"p""#, "force_destroy", r#"aws_route53_record.c {"zone_id":"p"}"#),
+        ("google_storage_bucket", r#""name":"p""#, "force_destroy", r#"google_storage_bucket_object.c {"bucket":"p"}"#),
+        (
+            "google_dns_managed_zone",
+            r#""name":"p""#,
+            "force_destroy",
+            r#"google_dns_record_set.c {"managed_zone":"p"}"#,
+        ),
+        (
+            "google_bigquery_dataset",
+            r#""dataset_id":"p""#,
+            "delete_contents_on_destroy",
+            r#"google_bigquery_table.c {"dataset_id":"p"}"#,
+        ),
+    ];
+    for (parent, name, switch, child) in pairs {
+        let plan =
+            |old: bool| format!("-/+ {parent}.p {{{name},\"{switch}\":{old}}} {{\"{switch}\":{}}}\n= {child}", !old);
+        check(&plan(true), &["c lost with p"]);
+        check(&plan(false), &[]);
+    }
+}
+
+#[test]
+fn a_protected_parent_takes_nothing_with_it() {
+    let plan = r#"-/+ google_sql_database_instance.p {"name":"p","deletion_protection":true} {"id":"?"}
+                  = google_sql_user.c {"instance":"p","name":"c"}"#;
+    check(plan, &[]);
+    check(&plan.replace("true", "false"), &["c lost with p"]);
+    check(&plan.replace(r#""deletion_protection":true"#, r#""deletion_policy":"ABANDON""#), &[]);
+}
+
+#[test]
+fn a_resource_group_takes_its_resources_only_if_the_provider_lets_it() {
+    let lines = r#"-/+ azurerm_resource_group.p {"name":"p"} {"id":"?"}
+                   = azurerm_storage_account.c {"name":"c","resource_group_name":"p"}"#;
+    check(lines, &["c lost with p?"]);
+    for (features, want) in
+        [("", None), ("resource_group { prevent_deletion_if_contains_resources = false }", Some(true))]
+    {
+        let plan = sketch::model(lines);
+        let main = format!("provider \"azurerm\" {{\nfeatures {{\n{features}\n}}\n}}");
+        let config = crate::config::testing::model(&main);
+        let model = plan.with_config(config);
+        assert_eq!(Analysis::new(&model).orphans().first().map(|orphan| orphan.certain), want);
+    }
+}

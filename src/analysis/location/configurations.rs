@@ -78,15 +78,18 @@ impl Configurations {
         if key.identifies() { accounts.get(key).copied() } else { None }
     }
 
-    /// `own` is what the object says about itself, which rules out the configurations that point elsewhere.
-    pub fn candidates(&self, instance: &Instance, own: &[Option<Text>; 3]) -> Candidates<'_> {
-        let (block_name, keyed_name) = match instance.provider.split_once('[') {
-            Some((name, _)) => (name, Some(instance.provider.clone())),
-            None => (instance.provider.as_str(), None),
-        };
+    /// The configuration that an instance names, or else all those of its provider, by their places in the model.
+    pub fn possible(&self, instance: &Instance) -> &[usize] {
+        let block_name = instance.provider.split('[').next().unwrap_or_default();
         let named = self.by_name.get(&instance.provider).or_else(|| self.by_name.get(block_name));
         let indexes = named.or_else(|| self.by_provider.get(catalog::provider_of(instance.resource_type())));
-        let mut places: Vec<&[Place; 3]> = indexes.into_iter().flatten().map(|&index| &self.places[index]).collect();
+        indexes.map_or(&[], Vec::as_slice)
+    }
+
+    /// `own` is what the object says about itself, which rules out the configurations that point elsewhere.
+    pub fn candidates(&self, instance: &Instance, own: &[Option<Text>; 3]) -> Candidates<'_> {
+        let keyed_name = instance.provider.contains('[').then(|| instance.provider.clone());
+        let mut places: Vec<&[Place; 3]> = self.possible(instance).iter().map(|&index| &self.places[index]).collect();
 
         // A resource can override its region and its project, so only an account that it cannot choose rules any out.
         if let Some(account) = &own[Level::Account as usize]

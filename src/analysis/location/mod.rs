@@ -16,7 +16,7 @@ use rustc_hash::FxHashMap;
 
 use super::names;
 use crate::catalog::{self, AttributeKind, Scope};
-use crate::model::{Action, InstanceId, Model};
+use crate::model::{Action, InstanceId, Model, ProviderConfig};
 use crate::value::{Sameness, Text, Value};
 use configurations::Configurations;
 pub use evidence::{account_of, is_qualified};
@@ -204,6 +204,11 @@ impl<'a> Locations<'a> {
     pub fn configuration_with(&self, id: InstanceId, account: &Value) -> Option<&'a Text> {
         let index = self.configurations().first_with_account(self.model[id].resource_type(), account)?;
         Some(&self.model.providers[index].name)
+    }
+
+    /// The provider configurations that an instance may use. None if the input shows none.
+    pub fn possible_configurations(&self, id: InstanceId) -> Vec<&'a ProviderConfig> {
+        self.configurations().possible(&self.model[id]).iter().map(|&index| &self.model.providers[index]).collect()
     }
 
     fn configurations(&self) -> &Configurations {

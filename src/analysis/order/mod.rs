@@ -36,6 +36,11 @@ impl<'a> Order<'a> {
         !self.schedule.is_too_large && (self.schedule.in_state.contains_key(&id) || is_declared())
     }
 
+    /// Whether the plan shows the dependencies that the state records for an instance. Its destroy follows those.
+    pub fn is_in_state(self, id: InstanceId) -> bool {
+        self.schedule.in_state.contains_key(&id)
+    }
+
     /// Why nothing is known of the order, if the config is past the limit.
     pub fn gap(self) -> Option<&'static str> {
         self.schedule.is_too_large.then_some("the config has too many dependencies to work out the order of the apply")

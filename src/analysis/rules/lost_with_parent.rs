@@ -1,7 +1,7 @@
 //! A grant that is planned as a no-op disappears with its replaced or deleted parent.
 
 use super::merging::merge_instances;
-use crate::analysis::hazards::Orphan;
+use crate::analysis::hazards::{Orphan, Proviso};
 use crate::analysis::{Analysis, Finding, Party, RuleId, Severity, location, objects, words};
 use crate::catalog::{self, Trait};
 use crate::model::Action;
@@ -20,15 +20,22 @@ fn finding(analysis: &Analysis, orphan: &Orphan) -> Finding {
     let is_readdressed = analysis.readdressing().went_to(orphan.parent).is_some();
     let comes_back = parent.action().is_replace() || is_readdressed;
 
-    let planned = match child.action() {
+    let planned = match (child.action(), orphan.proviso) {
         _ if orphan.location == Sameness::Unknown => format!(
             "The input does not show whether `{}` is in the same {} as `{}`. If it is,",
             child.address,
             location::namespace_noun(parent.resource_type()),
             parent.address
         ),
-        Action::NoOp if orphan.certain => format!("The plan leaves `{}` alone, but", child.address),
-        Action::NoOp => format!("The plan leaves `{}` alone. If it belongs where its id suggests,", child.address),
+        (_, Some(Proviso::IfForced(switch))) => format!(
+            "The input does not show `{switch}`. Either `{}` makes the delete of `{}` fail, or",
+            child.address, parent.address
+        ),
+        (_, Some(Proviso::UnlessRecovered)) => {
+            format!("Unless the soft-deleted {parent_noun} is recovered with `{}` in it,", child.address)
+        }
+        (Action::NoOp, _) if orphan.certain => format!("The plan leaves `{}` alone, but", child.address),
+        (Action::NoOp, _) => format!("The plan leaves `{}` alone. If it belongs where its id suggests,", child.address),
         _ if orphan.certain => format!("The plan only updates `{}`, but", child.address),
         _ => format!("If its unknown values come back as they were, `{}` is left alone. Then", child.address),
     };

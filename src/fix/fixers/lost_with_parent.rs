@@ -51,6 +51,9 @@ pub fn fix(cx: Context, finding: &Finding) -> Option<Fix> {
     if orphans.iter().any(|orphan| orphan.location != Sameness::Same) {
         fix.risk(format!("`{}` may belong to a namesake in another account or region.", site.name()));
     }
+    if orphans.iter().any(|orphan| orphan.proviso.is_some()) {
+        fix.risk(format!("`{}` might outlive its parent, and this destroys it for certain.", site.name()));
+    }
     fix.add_to_lifecycle(
         site,
         "replace_triggered_by",

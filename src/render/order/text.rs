@@ -6,8 +6,8 @@ use rustc_hash::FxHashMap;
 
 use crate::render::terminal::page::{BOLD, DIM, GREEN, PLAIN, Page, RED, YELLOW};
 use crate::render::terminal::{findings, gaps};
-use crate::report::order::{Group, OrderReport, Reason};
-use crate::report::{Report, Severity, counted};
+use crate::report::order::{Group, OrderReport, Reason, Verdict};
+use crate::report::{Report, counted};
 
 const MAX_INSTANCES: usize = 6;
 const MAX_REASONS: usize = 6;
@@ -41,6 +41,10 @@ pub fn write(out: &mut dyn Write, report: &OrderReport, width: usize, color: boo
         page.flush(false)?;
     }
     gaps(&mut page, &report.gaps);
+    if !report.doubts.is_empty() && !report.steps.is_empty() {
+        page.gap().put(BOLD, "Doubts").end();
+        report.doubts.iter().for_each(|doubt| page.paragraph(2, PLAIN, doubt));
+    }
     verdict(page.gap(), report);
     page.flush(true)
 }
@@ -81,16 +85,24 @@ fn verdict(page: &mut Page, report: &OrderReport) {
     }
     let destroys: usize = report.steps.iter().map(Vec::len).sum();
     let size = format!("{} in {}", counted(destroys, "destroy"), counted(report.steps.len(), "step"));
-    let is_flawed = report.findings.iter().any(|finding| finding.severity >= Severity::Warning);
-    let (style, sentence) = match destroys {
-        0 if report.complete => (GREEN, "This plan destroys nothing.".to_owned()),
-        _ if is_flawed => (RED, format!("{size}, but the order has a gap: see the warning above.")),
-        _ if !report.complete => (YELLOW, format!("{size}. This is not a whole plan, so there may be more.")),
-        1 => (GREEN, "One object is destroyed, so there is nothing to order.".to_owned()),
-        _ if !report.is_known => (YELLOW, format!("{size}, as far as this plan shows. Its JSON has the whole order.")),
-        _ if !report.findings.is_empty() => (GREEN, format!("{size}. No missing edge can make a destroy fail.")),
-        _ if report.reasons.is_empty() => (GREEN, format!("The order is right: {size}. None depends on another.")),
-        _ => (GREEN, format!("The order is right: {size}, each before what it depends on.")),
+    let (style, sentence) = match report.verdict {
+        Verdict::Flawed => (RED, format!("{size}, but the order has a gap: see the warning above.")),
+        Verdict::NotProved if destroys == 0 => {
+            (YELLOW, "No destroy is shown, but this is not a whole plan.".to_owned())
+        }
+        Verdict::NotProved => (YELLOW, format!("{size}. The order is not proved right: see the doubts above.")),
+        Verdict::Right if destroys == 0 => (GREEN, "This plan destroys nothing.".to_owned()),
+        Verdict::Right if destroys == 1 => (GREEN, "One object is destroyed, so there is nothing to order.".to_owned()),
+        Verdict::Right if !report.findings.is_empty() => {
+            (GREEN, format!("{size}. The only missing edges that whyplan sees cannot make a destroy fail."))
+        }
+        Verdict::Right if report.reasons.is_empty() => {
+            (GREEN, format!("The order is right: {size}. None depends on another."))
+        }
+        Verdict::Right => (GREEN, format!("The order is right: {size}, each before what it depends on.")),
     };
+    if report.verdict == Verdict::Right && destroys > 1 {
+        page.paragraph(0, DIM, "Checked against the state, the references, and the ids that these objects hold.");
+    }
     page.paragraph(0, style.bold(), &sentence);
 }
