@@ -180,7 +180,7 @@ fn destroy_order(plan: &PlanReport) -> Markup {
     html! {
         @if plan.destroy_order.iter().flatten().nth(1).is_some() {
             h2 { "Destroy order" }
-            p.muted { "Each step waits for the one before. Within a step, Terraform destroys in parallel." }
+            p.muted { "Each destroy waits only for those before it that depend on it. Within a step, there is no order." }
             ol.steps { @for step in &plan.destroy_order {
                 li { div.scroll { @for address in step { code { (one_line(address)) } " " } } }
             } }
