@@ -3,7 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 pub use crate::analysis::location::account_of;
-use crate::analysis::{names, objects};
+use crate::analysis::location::{self, Locations};
+use crate::analysis::{Analysis, names, objects};
 use crate::catalog::{self, Trait};
 use crate::model::{InstanceId, Model};
 use crate::value::{Term, Text, Value};
@@ -11,17 +12,23 @@ use crate::value::{Term, Text, Value};
 /// This many objects of each provider configuration are asked where they live.
 const SAMPLE: usize = 256;
 
-pub struct Cloud<'a> {
+pub struct Cloud<'q, 'a> {
     model: &'a Model,
+    locations: &'q Locations<'a>,
     /// By provider configuration and by `account`, `partition`, `region`, `subscription` or `project`.
     facts: BTreeMap<(&'a str, &'static str), BTreeSet<Text>>,
     accounts: BTreeSet<Text>,
+    /// The accounts, projects and subscriptions of the providers that have several configurations.
+    located: BTreeSet<Text>,
 }
 
-impl<'a> Cloud<'a> {
-    pub fn new(model: &'a Model) -> Cloud<'a> {
+impl<'q, 'a> Cloud<'q, 'a> {
+    pub fn new(analysis: &'q Analysis<'a>) -> Self {
+        let model = analysis.model;
+        let locations = &analysis.locations;
+        let mut located = BTreeSet::new();
         let (mut facts, mut asked) = (BTreeMap::<_, BTreeSet<Text>>::new(), BTreeMap::<_, usize>::new());
-        for (_, instance) in model.instances().filter(|(_, instance)| instance.planned.is_some()) {
+        for (id, instance) in model.instances().filter(|(_, instance)| instance.planned.is_some()) {
             let (kind, provider) = (instance.resource_type(), instance.provider.as_str());
             let is_own = instance.address.is_managed() || kind == "aws_caller_identity";
             let asked = asked.entry((provider, kind.split('_').next())).or_default();
@@ -35,13 +42,17 @@ impl<'a> Cloud<'a> {
                 handles.iter().filter_map(|name| object.get(name).as_str()).flat_map(places).collect();
             found.extend(object.get("project").as_str().map(|project| ("project", project)));
             *asked += 1;
+            if locations.has_several_configurations(id) {
+                located.extend(locations.of(id).account().cloned());
+            }
             found
                 .into_iter()
                 .for_each(|(name, value)| _ = facts.entry((provider, name)).or_default().insert(value.into()));
         }
-        let accounts =
+        let mut accounts: BTreeSet<Text> =
             facts.iter().filter(|((_, name), _)| *name == "account").flat_map(|(_, all)| all).cloned().collect();
-        Cloud { model, facts, accounts }
+        accounts.extend(located.iter().filter(|account| account_of(account).is_some()).cloned());
+        Cloud { model, locations, facts, accounts, located }
     }
 
     /// Known only where all the objects of the instance's provider configuration agree.
@@ -51,7 +62,19 @@ impl<'a> Cloud<'a> {
     }
 
     pub fn facts(&self, id: InstanceId, name: &'static str) -> impl Iterator<Item = &Text> {
-        self.facts.get(&(self.model[id].provider.as_str(), name)).into_iter().flatten()
+        let provider = self.model[id].provider.as_str();
+        let mut facts = self.facts.get(&(provider, name));
+        let mut own = None;
+        if self.locations.has_several_configurations(id) && name != "partition" {
+            if name == location::account_noun(self.model[id].resource_type()) {
+                own = self.locations.of(id).account().and_then(|account| self.located.get(account));
+            }
+            // The resources whose blocks were deleted have no provider configuration in common.
+            if own.is_some() || provider.is_empty() {
+                facts = None;
+            }
+        }
+        own.into_iter().chain(facts.into_iter().flatten())
     }
 
     /// `None` where the plan shows no account of its own.

@@ -12,7 +12,7 @@ use super::values::Side;
 use crate::analysis::Analysis;
 use crate::catalog;
 use crate::model::{Action, Instance, InstanceId};
-use crate::value::{Text, Value};
+use crate::value::{Sameness, Text, Value};
 
 /// More objects than this with one name cannot be told apart.
 const MAX_NAMESAKES: usize = 16;
@@ -44,7 +44,10 @@ impl<'q, 'a> Parents<'q, 'a> {
                 // Google reads a bucket's name back as `b/name`.
                 let namesakes = index.get(name).or_else(|| index.get(name.strip_prefix("b/")?));
                 let mut namesakes = namesakes.into_iter().flatten().copied().take(MAX_NAMESAKES);
-                if let Some(parent) = namesakes.find(|&parent| may_share_provider(instance, &model[parent])) {
+                let locations = &self.analysis.locations;
+                let is_meant =
+                    |&parent: &InstanceId| locations.of(id).resolves(value, &locations.of(parent)) == Sameness::Same;
+                if let Some(parent) = namesakes.find(is_meant) {
                     return Some(parent);
                 }
             }
@@ -115,10 +118,6 @@ impl<'q, 'a> Parents<'q, 'a> {
 
 fn object(instance: &Instance, side: Side) -> &Value {
     if side == Side::Before { instance.before() } else { instance.after() }
-}
-
-fn may_share_provider(one: &Instance, other: &Instance) -> bool {
-    one.provider == other.provider || one.provider.is_empty() || other.provider.is_empty()
 }
 
 /// The starts of a type's name, longest first.

@@ -55,7 +55,7 @@ impl<T> std::ops::IndexMut<Side> for Pair<T> {
 
 pub struct Values<'q, 'a> {
     pub analysis: &'q Analysis<'a>,
-    pub cloud: Cloud<'a>,
+    pub cloud: Cloud<'q, 'a>,
     pub parents: Parents<'q, 'a>,
     /// The deletes that do something else than remove their object.
     unusual_deletes: FxHashMap<InstanceId, OnDelete>,
@@ -78,7 +78,7 @@ impl<'q, 'a> Values<'q, 'a> {
     pub fn of_refresh(analysis: &'q Analysis<'a>) -> Self {
         Values {
             analysis,
-            cloud: Cloud::new(analysis.model),
+            cloud: Cloud::new(analysis),
             parents: Parents::new(analysis),
             unusual_deletes: FxHashMap::default(),
             documents: RefCell::new(Documents::new(analysis)),
