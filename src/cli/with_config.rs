@@ -80,6 +80,9 @@ pub fn attach(
         ConfigMatch::Matches | ConfigMatch::Unrelated => None,
     };
     if let Some(difference) = difference {
+        if let Some(info) = &mut model.plan {
+            info.config_differs = true;
+        }
         model
             .gaps
             .push(format!("the config in {} does not match the plan and was not used: {difference}", shown(root)));

@@ -17,6 +17,8 @@ pub struct ConfigInfo {
     pub is_library: bool,
     /// Read from the zip of a saved plan, so the files on disk may differ.
     pub is_from_saved_plan: bool,
+    /// Whether the evaluation ran out of steps or of instances, so that a part of the config was not checked.
+    pub is_past_limit: bool,
     pub required_version: Vec<Text>,
     pub moved: Vec<Moved>,
     pub removed: Vec<Removed>,

@@ -46,6 +46,8 @@ pub struct PlanInfo {
     pub diagnostics: Vec<Diagnostic>,
     /// Lines outside any resource that were not understood.
     pub unread: Vec<String>,
+    /// Whether there was a config for this plan that did not match it, and so was not used.
+    pub config_differs: bool,
 }
 
 impl PlanInfo {

@@ -6,7 +6,8 @@ use serde::Serialize;
 
 use super::words::is_hostile;
 use crate::report::{
-    Access, Attribute, Change, Diagnostic, FORMAT_VERSION, Finding, NotAnalysed, NotRevoked, PlanReport, Report,
+    Access, Attribute, Change, Diagnostic, FORMAT_VERSION, Finding, Incomplete, NotAnalysed, NotRevoked, PlanReport,
+    Report,
 };
 
 pub fn write(out: &mut dyn Write, reports: &[Report]) -> io::Result<()> {
@@ -41,6 +42,7 @@ pub fn pretty(out: &mut dyn Write, value: &impl Serialize) -> io::Result<()> {
 struct Combined<'a> {
     format_version: u32,
     complete: bool,
+    incomplete: Vec<InUnit<'a, Incomplete>>,
     failed: bool,
     units: Vec<Unit<'a>>,
     changes: Vec<InUnit<'a, Change>>,
@@ -61,6 +63,7 @@ struct Unit<'a> {
     failed: bool,
     config: &'a Option<String>,
     summary: &'a Option<String>,
+    invocations: &'a [String],
     destroy_order: &'a [Vec<String>],
     unread: &'a [String],
 }
@@ -87,6 +90,7 @@ impl<'a> Combined<'a> {
             failed: plan.failed,
             config: &plan.config,
             summary: &plan.summary,
+            invocations: &plan.invocations,
             destroy_order: &plan.destroy_order,
             unread: &plan.unread,
         };
@@ -95,6 +99,7 @@ impl<'a> Combined<'a> {
         Combined {
             format_version: FORMAT_VERSION,
             complete: !plans.is_empty() && plans.iter().all(|(_, _, plan)| plan.complete),
+            incomplete: gather(&plans, |_, plan| &plan.incomplete),
             failed: plans.iter().any(|(_, _, plan)| plan.failed),
             units: plans.iter().map(unit).collect(),
             changes: gather(&plans, |_, plan| &plan.changes),

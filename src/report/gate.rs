@@ -56,73 +56,102 @@ impl fmt::Display for Gate {
 }
 
 impl Gate {
-    /// Why the reports trip the gate, if they do. A gate passes only on plans that were seen whole.
+    /// Why the reports trip the gate, if they do. A gate passes only where it could have seen what it looks for.
     pub fn tripped(&self, reports: &[Report]) -> Option<String> {
-        if reports.is_empty() {
-            return Some("the input holds no plan to check".into());
+        let mut blind = None;
+        for report in reports {
+            let Some(plan) = &report.plan else { continue };
+            if let Some(found) = self.found(report, plan) {
+                return Some(in_unit(plan, found));
+            }
+            if blind.is_none() {
+                blind = self.blind_spot(plan).map(|why| in_unit(plan, why));
+            }
         }
-        let found = reports.iter().find_map(|report| Some((report, self.found(report)?)));
-        let (report, why) = found.or_else(|| reports.iter().find_map(|report| Some((report, self.blind(report)?))))?;
-        match report.plan.as_ref().and_then(|plan| plan.unit.as_ref()) {
-            Some(unit) => Some(format!("{unit}: {why}")),
-            None => Some(why),
+        if reports.is_empty() { Some("the input holds no plan to check".into()) } else { blind }
+    }
+
+    /// What the plan has of what the gate looks for.
+    fn found(&self, report: &Report, plan: &PlanReport) -> Option<String> {
+        match self.test {
+            Test::AccessLoss => grants(plan, is_loss, "lost or at risk"),
+            Test::OutsideAccessLoss => grants(
+                plan,
+                |row| is_loss(row) && row.may_be_outside,
+                "lost or at risk for a principal that is not shown to be managed here",
+            ),
+            Test::AccessGain => grants(plan, |row| !is_loss(row), "gained"),
+            Test::Destroy => resources(
+                &plan.changes,
+                |change| matches!(change.action, Action::Delete | Action::Replace),
+                "destroyed or replaced",
+            ),
+            Test::Replace => resources(&plan.changes, |change| change.action == Action::Replace, "replaced"),
+            Test::Named(cause, rule) => {
+                cause.and_then(|cause| with_cause(plan, cause)).or_else(|| rule.and_then(|rule| of_rule(report, rule)))
+            }
         }
     }
 
     /// Why the report could lack what the gate looks for.
-    fn blind(&self, report: &Report) -> Option<String> {
-        let plan = report.plan.as_ref()?;
-        if plan.complete {
-            return None;
+    fn blind_spot(&self, plan: &PlanReport) -> Option<String> {
+        if !plan.complete {
+            return Some(match plan.incomplete.first() {
+                Some(reason) => format!("this is not a whole plan: {}", reason.message),
+                None => "this is not a whole plan".into(),
+            });
         }
-        Some(match plan.incomplete.first() {
-            Some(reason) => format!("this is not a whole plan: {}", reason.message),
-            None => "this is not a whole plan".into(),
-        })
-    }
-
-    /// What the report has of what the gate looks for.
-    fn found(&self, report: &Report) -> Option<String> {
-        let plan = report.plan.as_ref()?;
-        let some =
-            |count: usize, noun: &str, verb: &str| (count > 0).then(|| format!("{} {verb}", counted(count, noun)));
-        let grants = |test: &dyn Fn(&Access) -> bool, verb| {
-            some(plan.every_access.iter().filter(|row| row.needs_approval && test(row)).count(), "grant", verb)
-        };
-        let changes = |test: &dyn Fn(&Change) -> bool, verb| {
-            some(plan.changes.iter().filter(|change| test(change)).count(), "resource", verb)
-        };
-        let is_loss = |row: &Access| row.effect != Effect::Gains;
         match self.test {
-            Test::AccessLoss => grants(&is_loss, "lost or at risk").or_else(|| unseen(plan, Risk::Loss)),
-            Test::OutsideAccessLoss => grants(
-                &|row| is_loss(row) && row.may_be_outside,
-                "lost or at risk for a principal that is not shown to be managed here",
-            )
-            .or_else(|| unseen(plan, Risk::Loss)),
-            Test::AccessGain => grants(&|row| !is_loss(row), "gained").or_else(|| unseen(plan, Risk::Gain)),
-            Test::Destroy => {
-                changes(&|change| matches!(change.action, Action::Delete | Action::Replace), "destroyed or replaced")
-            }
-            Test::Replace => changes(&|change| change.action == Action::Replace, "replaced"),
-            Test::Named(cause, rule) => {
-                let has_cause = |change: &Change| {
-                    cause.is_some_and(|cause| {
-                        change.cause == cause || change.attributes.iter().any(|one| one.cause == cause)
-                    })
-                };
-                let findings =
-                    report.findings.iter().filter(|one| Some(one.rule) == rule && one.severity >= Severity::Warning);
-                changes(&has_cause, "with this cause").or_else(|| some(findings.count(), "finding", "of this rule"))
-            }
+            Test::AccessLoss | Test::OutsideAccessLoss => not_analysed(plan, Risk::Loss),
+            Test::AccessGain => not_analysed(plan, Risk::Gain),
+            Test::Destroy | Test::Replace => None,
+            Test::Named(..) => plan.unchecked.as_ref().map(|why| format!("it could not be ruled out, since {why}")),
         }
     }
 }
 
-/// The access gates fail closed.
-fn unseen(plan: &PlanReport, risk: Risk) -> Option<String> {
-    match plan.not_analysed.iter().find(|gap| gap.risk == risk || gap.risk == Risk::Either) {
-        Some(first) => Some(format!("`{}` was not analysed", first.address)),
-        None => (!plan.complete).then(|| "this is not a whole plan".into()),
+fn in_unit(plan: &PlanReport, why: String) -> String {
+    match &plan.unit {
+        Some(unit) => format!("{unit}: {why}"),
+        None => why,
     }
+}
+
+fn is_loss(row: &Access) -> bool {
+    row.effect != Effect::Gains
+}
+
+fn grants(plan: &PlanReport, test: impl Fn(&Access) -> bool, what: &str) -> Option<String> {
+    let count = plan.every_access.iter().filter(|row| row.needs_approval && test(row)).count();
+    unless_zero(count, "grant", what)
+}
+
+fn resources(changes: &[Change], test: impl Fn(&Change) -> bool, what: &str) -> Option<String> {
+    unless_zero(changes.iter().filter(|change| test(change)).count(), "resource", what)
+}
+
+fn with_cause(plan: &PlanReport, cause: Cause) -> Option<String> {
+    let has_cause =
+        |change: &Change| change.cause == cause || change.attributes.iter().any(|attribute| attribute.cause == cause);
+    // The changes made outside Terraform are all that a refresh-only plan is about.
+    if plan.refresh_only
+        && let Some(found) = resources(&plan.drift, has_cause, "with this cause")
+    {
+        return Some(found);
+    }
+    resources(&plan.changes, has_cause, "with this cause")
+}
+
+fn of_rule(report: &Report, rule: RuleId) -> Option<String> {
+    let findings = report.findings.iter().filter(|one| one.rule == rule && one.severity >= Severity::Warning);
+    unless_zero(findings.count(), "finding", "of this rule")
+}
+
+fn not_analysed(plan: &PlanReport, risk: Risk) -> Option<String> {
+    let first = plan.not_analysed.iter().find(|gap| gap.risk == risk || gap.risk == Risk::Either)?;
+    Some(format!("`{}` was not analysed", first.address))
+}
+
+fn unless_zero(count: usize, noun: &str, what: &str) -> Option<String> {
+    (count > 0).then(|| format!("{} {what}", counted(count, noun)))
 }

@@ -65,6 +65,12 @@ pub struct PlanReport {
     /// Why the plan is not complete.
     pub incomplete: Vec<Incomplete>,
     pub failed: bool,
+    /// Whether this is a `-refresh-only` plan that found changes made outside Terraform.
+    #[serde(skip)]
+    pub refresh_only: bool,
+    /// Why a cause or a finding may have been missed in a whole plan, as a clause.
+    #[serde(skip)]
+    pub unchecked: Option<String>,
     /// Whether the plan was text, which leaves out most of what was changed outside Terraform.
     #[serde(skip)]
     pub hides_drift: bool,

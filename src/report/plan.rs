@@ -23,6 +23,7 @@ impl Builder<'_> {
             complete: plan.complete,
             incomplete: plan.incomplete.iter().map(|reason| self.incomplete(reason)).collect(),
             failed: plan.failed,
+            refresh_only: plan.refresh_only,
             invocations: self.texts(&plan.invocations),
             hides_drift: plan.format != PlanFormat::Json,
             detail,
@@ -44,6 +45,8 @@ impl Builder<'_> {
         if detail == Detail::Full {
             report.access = report.every_access.clone();
         }
+        // Only now has the analysis met every limit that it will.
+        report.unchecked = unchecked(analysis, plan).map(|why| self.text(&why));
         Some(report)
     }
 
@@ -70,6 +73,27 @@ impl Builder<'_> {
         }));
         ordered
     }
+}
+
+/// Why the causes and the rules did not get to see all that they were meant to.
+fn unchecked(analysis: &Analysis, plan: &PlanInfo) -> Option<String> {
+    if let Some(limit) = analysis.gaps().next() {
+        return Some(limit);
+    }
+    if plan.config_differs {
+        return Some("the config does not match the plan. Name the right one with --config, or use --no-config".into());
+    }
+    let model = analysis.model;
+    if model.config.as_ref()?.is_past_limit {
+        return Some("the config is too large to evaluate in full".into());
+    }
+    for (id, instance, planned) in model.changes() {
+        let is_declared = planned.action.creates() || matches!(planned.action, Action::Update | Action::Read);
+        if is_declared && model.node(id).is_none() {
+            return Some(format!("the config of `{}` was not read", instance.address));
+        }
+    }
+    None
 }
 
 /// The line that Terraform ends this plan with. Plan JSON lacks it, and only a whole plan can stand in for it.

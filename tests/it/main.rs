@@ -4,6 +4,7 @@
 mod action;
 mod baseline;
 mod check;
+mod completeness;
 mod docs;
 mod expect;
 mod explain;

@@ -79,6 +79,16 @@ fn interrupt(run: &Live) {
 }
 
 #[test]
+fn a_run_that_fails_is_not_whole_although_its_saved_plan_does_not_say_so() {
+    let machine = Machine::new("terraform", "exit 1");
+    let output = machine.command(&["plan", "--format", "json", "--fail-on", "destroy"]).output().unwrap();
+    let report: serde_json::Value = serde_json::from_slice(&output.stdout).unwrap();
+    assert_eq!(output.status.code(), Some(1));
+    assert_eq!(report["incomplete"][0]["reason"], "failed");
+    assert!(report["summary"].is_null());
+}
+
+#[test]
 fn a_saved_plan_is_explained_with_the_config_inside_it() {
     for tool in ["terraform", "tofu"] {
         let (status, said) = Machine::new(tool, "").run(&["saved"]);

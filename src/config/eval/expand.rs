@@ -127,6 +127,7 @@ impl Evaluator<'_> {
         };
         self.steps += count.min(MAX_REPETITIONS);
         if count > MAX_REPETITIONS || count + self.objects.len() + self.scopes.len() > MAX_INSTANCES {
+            self.info.is_past_limit = true;
             self.gaps.add(span, "it makes too many instances, so one was checked in place of all");
             return None;
         }

@@ -39,7 +39,7 @@ fn unknown_fields_and_values_are_tolerated() {
     let model = read_one(&plan_of(json!([
         {"address": "a_b.new", "later": 1, "action_reason": "why", "change": {"actions": ["teleport"]}},
         {"address": "a_b.kept", "change": {"actions": ["create", "forget"], "replace_paths": [["a", 0], ["s", {"k": 1}]]}},
-        {"address": "a_b.none", "deposed": null, "change": {"actions": []}},
+        {"address": "a_b.none", "deposed": null, "change": {"actions": [], "before": {}, "after": {}}},
     ])));
     let (new, kept) = (planned(&model, "a_b.new"), planned(&model, "a_b.kept"));
     assert_eq!((new.action, &new.reason), (Action::Unrecognised, &Some(Reason::Other("why".into()))));

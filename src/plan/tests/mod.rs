@@ -1,3 +1,4 @@
+mod completeness;
 mod json;
 mod text;
 mod twins;

@@ -108,7 +108,8 @@ fn interleaved_units_are_read_one_by_one() {
         (changes(&models[0]), changes(&models[1])),
         (changes(&read_one(&texts[1])), changes(&read_one(&texts[0])))
     );
-    assert_eq!(unread(&models[2]), ["ERROR  1 failed"]);
+    let errors: Vec<_> = info(&models[2]).diagnostics.iter().map(|error| error.summary.as_str()).collect();
+    assert_eq!(errors, ["No", "1 failed"]);
 }
 
 #[test]

@@ -48,6 +48,11 @@ impl Draft<'_> {
         self.stage != Stage::Refresh && !self.has_end
     }
 
+    /// What an error at this point means.
+    pub fn failure(&self) -> Incomplete {
+        if self.has_end && self.is_applying { Incomplete::ApplyFailed } else { Incomplete::Failed }
+    }
+
     pub fn end_with(&mut self, summary: &str) {
         self.has_end = true;
         self.info.summary = Some(summary.into());

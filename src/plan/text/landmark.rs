@@ -32,6 +32,8 @@ pub enum Landmark<'a> {
     RefreshOnly,
     /// Terraform says that it leaves changes to a later plan.
     Deferral,
+    /// A wrapper says that Terraform ended with the status of an error.
+    ErrorStatus,
     Crash,
     Interrupt,
     /// Atlantis or a CI system says that it left output out.
@@ -100,6 +102,10 @@ pub fn landmark(text: &str) -> Option<Landmark<'_>> {
             .or_else(|| text.strip_prefix("OpenTofu "))
             .is_some_and(|rest| rest.starts_with(start))
     };
+    // The wrapper that GitHub's setup actions install. Statuses 2 and 3 are those of `-detailed-exitcode` and `fmt`.
+    if text.ends_with("Terraform exited with code 1.") || text.ends_with("OpenTofu exited with code 1.") {
+        return Some(Landmark::ErrorStatus);
+    }
     Some(match text.bytes().next()? {
         b'#' | b'+' | b'-' | b'~' => return None,
         _ if is("Plan: ") && text.contains(" to destroy") && text.ends_with('.') => Landmark::Counts,
@@ -122,7 +128,8 @@ pub fn landmark(text: &str) -> Option<Landmark<'_>> {
         }
         _ if is("Apply complete!") || is("Destroy complete!") => Landmark::Applying,
         // GitHub's runner reports a step's exit status in the same words.
-        _ if is("Error: Process completed") || is("Error: Terraform exited with") => return None,
+        _ if is("Error: Process completed") => return None,
+        _ if is("Error: Terraform exited with") || is("Error: OpenTofu exited with") => return None,
         _ if ["╷", "│ Error: ", "│ Warning: ", "| Error: ", "Error: ", "Warning: "].into_iter().any(is) => {
             Landmark::Diagnostic
         }
@@ -179,7 +186,10 @@ pub fn is_failure(line: &str) -> bool {
     let line = wrapping::parse(line);
     let text = line.text.trim_start_matches(['│', ' ']);
     line.speaker == Speaker::Error
-        || text.starts_with("Error: ")
-        || matches!(landmark(text), Some(Landmark::Failure | Landmark::Crash | Landmark::Interrupt))
+        || (text.starts_with("Error: ") && landmark(text).is_some())
+        || matches!(
+            landmark(text),
+            Some(Landmark::Failure | Landmark::ErrorStatus | Landmark::Crash | Landmark::Interrupt)
+        )
         || atlantis::Line::parse(text) == Some(atlantis::Line::Failure)
 }

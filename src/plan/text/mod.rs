@@ -71,6 +71,7 @@ pub fn read(text: &str, mut models: Vec<Model>, secrets: &mut Secrets) -> Result
     {
         return Err(error.clone());
     }
+    let has_broken_json = refusals.iter().any(|(_, error)| *error != ReadError::UnknownPrefix);
     add_refusals(&mut models, refusals, secrets);
 
     let planned: Vec<Option<&str>> = infos(&models).map(|info| info.unit.as_deref()).collect();
@@ -88,6 +89,12 @@ pub fn read(text: &str, mut models: Vec<Model>, secrets: &mut Secrets) -> Result
 
     strays.unread.extend(run.warnings.iter().map(|line| (*line).into()));
     add_strays(&mut models, strays, secrets);
+    // Any line that was not understood may be a piece of that JSON, with its secrets in the clear.
+    if has_broken_json {
+        for info in models.iter_mut().flat_map(|model| &mut model.plan) {
+            info.unread.clear();
+        }
+    }
     match models.is_empty() {
         true if text.trim().is_empty() => Err(ReadError::Empty),
         true => Err(other_json.unwrap_or(ReadError::NoPlan)),

@@ -44,8 +44,6 @@ pub struct Reader<'a> {
     /// The `Plan:` lines that were read, and those that stand behind words that are not known.
     summaries: FxHashSet<&'a str>,
     quoted_summaries: Vec<&'a str>,
-    /// Whether a plan's JSON is about, so that a line with a piece of JSON may hold its secrets.
-    has_plan_json: bool,
     /// The plan being read, and in the end the lines that belong to none.
     pub draft: Draft<'a>,
     pub found: Vec<Found<'a>>,
@@ -61,7 +59,6 @@ impl<'a> Reader<'a> {
             late_reads: Vec::new(),
             summaries: FxHashSet::default(),
             quoted_summaries: Vec::new(),
-            has_plan_json: false,
             draft: Draft::default(),
             found: Vec::new(),
         }
@@ -126,7 +123,6 @@ impl<'a> Reader<'a> {
             return;
         }
         if embedded::has_plan_key(&text) {
-            self.has_plan_json = true;
             self.next_plan();
             if let Some(comment) = &mut self.comment {
                 comment.add_plan(true, false);
@@ -160,6 +156,7 @@ impl<'a> Reader<'a> {
                 self.open(Stage::Actions);
                 self.draft.info.add_incomplete(Incomplete::Failed);
             }
+            Landmark::ErrorStatus => self.note(self.draft.failure(), text),
             Landmark::Crash => self.note(Incomplete::Crashed, text),
             Landmark::Interrupt => self.note(Incomplete::Interrupted, text),
             Landmark::Truncation => self.note(Incomplete::Truncated, text),
@@ -189,7 +186,9 @@ impl<'a> Reader<'a> {
                 self.draft.has_end = true;
             }
             Landmark::Outputs => {
-                if self.draft.says_no_changes() || !self.draft.info.outputs.is_empty() {
+                // Changed resources are counted before the outputs, so these are the next plan's.
+                let lacks_counts = self.draft.stage >= Stage::Legend && !self.draft.has_end && !self.draft.info.failed;
+                if lacks_counts || self.draft.says_no_changes() || !self.draft.info.outputs.is_empty() {
                     self.next_plan();
                 }
                 self.outputs()?;
@@ -219,8 +218,7 @@ impl<'a> Reader<'a> {
         let lines_left = self.cursor.lines.len();
         if let Some(diagnostic) = diagnostic::read(&mut self.cursor) {
             if diagnostic.is_error {
-                let was_planned = self.draft.has_end && self.draft.is_applying;
-                self.draft.info.add_incomplete(if was_planned { Incomplete::ApplyFailed } else { Incomplete::Failed });
+                self.draft.info.add_incomplete(self.draft.failure());
             }
             self.draft.info.diagnostics.push(diagnostic);
         } else if self.cursor.lines.len() == lines_left {
@@ -265,7 +263,6 @@ impl<'a> Reader<'a> {
 
     /// A script may put the name of a folder first. Anything else with a plan's keys is a piece of one.
     fn json_behind_prefix(&mut self, text: &'a str) {
-        self.has_plan_json = true;
         match text.find('{').and_then(|start| text.get(start..)) {
             Some(json) if json.starts_with("{\"format_version\"") => self.json(json.into()),
             _ => self.refuse(ReadError::PieceOfJson),
@@ -275,9 +272,6 @@ impl<'a> Reader<'a> {
     fn unknown_line(&mut self, text: &'a str) {
         if text.starts_with("{\"f") && "{\"format_version\":".starts_with(text) {
             self.refuse(ReadError::PieceOfJson);
-        }
-        if self.has_plan_json && text.contains("\":") {
-            return;
         }
         if self.draft.is_among_changes() && header::looks_like_a_change(text) {
             self.draft.info.add_incomplete(Incomplete::UnreadLines);
@@ -407,7 +401,10 @@ impl<'a> Reader<'a> {
         let sides = Sides { before: action != Action::Create, after: action != Action::Delete };
         let mut pair = Pair::same(Value::Map(Map::default().with_partial(true)));
         match self.cursor.peek_filled().and_then(|line| Opening::parse(line.trim_ascii())) {
-            Some(opening) if opening.is_empty => self.cursor.advance(),
+            Some(opening) if opening.is_empty => {
+                self.cursor.advance();
+                header.open(&opening);
+            }
             Some(opening) => {
                 self.cursor.advance();
                 header.open(&opening);

@@ -92,7 +92,7 @@ impl<'a> Run<'a> {
                 self.errors.entry(unit).or_default().push(text);
                 true
             }
-            Block::Causes(_) => text.is_empty(),
+            Block::Causes(_) => text.is_empty() || text.starts_with("exit status "),
         };
         if !is_taken {
             self.block = Block::None;

@@ -77,13 +77,24 @@ pub fn headline(reports: &[Report], min_severity: Severity) -> Headline {
     if !is_alarming {
         parts = counts(&changes, &ORDINARY_ACTIONS);
     }
+    let invocations: usize = plans.iter().map(|plan| plan.invocations.len()).sum();
+    if invocations > 0 {
+        parts.push(format!("{} invoked", counted(invocations, "action")));
+    }
     let drifted: usize = plans.iter().map(|plan| plan.drift.len()).sum();
     if drifted > 0 {
         parts.push(format!("{drifted} changed outside Terraform"));
     }
     if parts.is_empty() {
         let has_outputs = plans.iter().any(|plan| !plan.outputs.is_empty());
-        parts.push(if has_outputs { "Only outputs change" } else { "No changes" }.into());
+        let words = if has_outputs {
+            "Only outputs change"
+        } else if plans.iter().any(|plan| plan.refresh_only) {
+            "Only the state changes"
+        } else {
+            "No changes"
+        };
+        parts.push(words.into());
     }
     Headline { words: parts.join(" · "), is_alarming }
 }
