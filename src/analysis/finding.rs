@@ -25,6 +25,13 @@ pub enum RuleId {
     SyntaxError,
 }
 
+impl RuleId {
+    /// Whether `fix` needs the plan to fix this rule's findings, or does it better then.
+    pub fn is_fixed_with_plan(self) -> bool {
+        matches!(self, RuleId::MissingMove | RuleId::LostWithParent | RuleId::SelfCancelling | RuleId::FragileIndex)
+    }
+}
+
 impl std::fmt::Display for RuleId {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         self.serialize(f)

@@ -108,3 +108,15 @@ pub struct OutputArgs {
     #[arg(long, value_name = "CHARACTERS", value_parser = clap::value_parser!(u32).range(1000..))]
     pub max_size: Option<u32>,
 }
+
+impl OutputArgs {
+    /// The lowest severity of the findings that the report shows.
+    pub fn lowest_shown(&self) -> Severity {
+        if self.format == Format::Json { Severity::Note } else { self.min_severity }
+    }
+
+    /// Whether the report holds each fix as text edits.
+    pub fn wants_edits(&self) -> bool {
+        self.format == Format::Sarif
+    }
+}

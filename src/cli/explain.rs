@@ -1,21 +1,26 @@
 //! `whyplan explain`.
 
+use std::collections::BTreeSet;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
+use rustc_hash::FxHashMap;
 
 use super::args::OutputArgs;
+use super::dry_run::DryRun;
+use super::fix::Selection;
 use super::input::{self, Explain, LoadedPlan};
 use super::silence::{Comments, Settings};
 use super::variables::VariableArgs;
 use super::with_config::{self, ConfigChoice, Configured};
 use super::{Error, Status};
 use crate::analysis::{Analysis, Severity};
-use crate::fix::{Context, Mentions};
+use crate::config::{Loader, Role};
+use crate::fix::{Callers, Context, FindingKey, Mentions, propose};
 use crate::model::Model;
-use crate::report::{Builder, Detail, Gate, Report};
-use crate::source::{Disk, Sources};
+use crate::report::{Builder, Detail, Finding, Gate, Report};
+use crate::source::{Disk, Sources, normalize};
 use crate::value::Secrets;
 
 #[derive(Clone, Debug, Args)]
@@ -77,7 +82,9 @@ fn explain(
     let attach = |plan| with_config::attach(plan, &options.config, &options.variables, &sources, secrets);
     let plans = plans.into_iter().map(attach).collect::<Result<Vec<_>, _>>()?;
     let builder = Builder { sources: &sources, secrets, current_dir: &std::env::current_dir().unwrap_or_default() };
-    let reports = plans.iter().map(|plan| report(builder, plan, previous, options)).collect::<Result<Vec<_>, _>>()?;
+    let failed = plans.iter().flat_map(|plan| &plan.model().plan).any(|info| info.failed || info.cut_short);
+    let reports = plans.into_iter().map(|plan| report(builder, plan, previous, options));
+    let reports = reports.collect::<Result<Vec<_>, _>>()?;
     let printed = super::output::print(&reports, &options.output);
     let status = gate(&reports, &options.fail_on);
     match printed {
@@ -87,9 +94,8 @@ fn explain(
         _ => {}
     }
 
-    let failed = plans.iter().flat_map(|plan| &plan.model().plan).any(|info| info.failed || info.cut_short);
-    // Nothing is explained after this, and freeing a large plan piece by piece is slow.
-    std::mem::forget((plans, reports));
+    // Nothing is explained after this, and freeing a large report piece by piece is slow.
+    std::mem::forget(reports);
     Ok(if failed { Status::Failed } else { status })
 }
 
@@ -105,14 +111,16 @@ fn gate(reports: &[Report], gates: &[Gate]) -> Status {
     status
 }
 
-fn report(builder: Builder, plan: &Configured, previous: &[Model], options: &ExplainOptions) -> Result<Report, Error> {
+fn report(builder: Builder, plan: Configured, previous: &[Model], options: &ExplainOptions) -> Result<Report, Error> {
     let model = plan.model();
     let analysis = Analysis::new(model);
     let (mut findings, mut gaps) = (analysis.findings(), model.gaps.clone());
-    if let Configured::Joined(evaluated) = plan {
+    let mut settings = Settings::default();
+    if let Configured::Joined(evaluated) = &plan {
         let root = model.config.as_ref().map_or(Path::new(""), |config| &config.root);
-        let settings =
-            Settings::locate(&Disk, root).map(|path| Settings::read(&Disk, &path)).transpose()?.unwrap_or_default();
+        if let Some(path) = Settings::locate(&Disk, root) {
+            settings = Settings::read(&Disk, &path)?;
+        }
         let comments = Comments::of(evaluated);
         findings.retain(|finding| !comments.silences(finding) && !settings.silences(&Disk, builder.sources, finding));
     }
@@ -129,17 +137,73 @@ fn report(builder: Builder, plan: &Configured, previous: &[Model], options: &Exp
     }
     let previous =
         previous.iter().rfind(|earlier| previous.len() == 1 || unit(model).is_none() || unit(earlier) == unit(model));
-    let mentions = Mentions::default();
-    let fixes = match plan {
-        Configured::Joined(evaluated) => Some(Context::new(&analysis, &evaluated.tree, &mentions)),
-        Configured::Alone(_) => None,
-    };
-    let wants_edits = options.output.format == crate::render::Format::Sarif;
-    let preview = wants_edits.then(|| builder.preview(model));
-    let findings =
-        findings.iter().map(|finding| builder.finding_with_fix(model, fixes, finding, preview.as_ref())).collect();
     let detail = if options.full { Detail::Full } else { Detail::Compact };
-    let plan = builder.plan(&analysis, previous, detail);
+    let plan_report = builder.plan(&analysis, previous, detail);
     gaps.extend(analysis.gaps());
-    Ok(Report { plan, ..builder.report(findings, &gaps) })
+
+    let mut reported: Vec<_> = findings.iter().map(|finding| builder.finding(model, finding)).collect();
+    let mut unconfirmed = Vec::new();
+    if let Configured::Joined(evaluated) = &plan {
+        let mentions = Mentions::default();
+        let cx = Context::new(&analysis, &evaluated.tree, &mentions);
+        let preview = options.output.wants_edits().then(|| builder.preview(model));
+        for (finding, reported) in findings.iter().zip(&mut reported) {
+            match propose(cx, finding) {
+                Some(fix) if fix.is_safe() => unconfirmed.push((FindingKey::of(finding), reported)),
+                Some(fix) => reported.set_fix(builder.shown_fix(&fix, preview.as_ref())),
+                None => {}
+            }
+        }
+    }
+    drop(analysis);
+    unconfirmed.retain(|(_, finding)| finding.severity >= options.output.lowest_shown());
+    match plan {
+        Configured::Joined(evaluated) if !unconfirmed.is_empty() => {
+            confirm_safe_fixes(builder, evaluated.model, &settings, options, unconfirmed);
+        }
+        // Freeing a large plan piece by piece is slow, and the process soon ends.
+        plan => std::mem::forget(plan),
+    }
+    Ok(Report { plan: plan_report, ..builder.report(reported, &gaps) })
+}
+
+/// Runs in memory what the report's `Fix:` lines say: `whyplan fix --rule`, with the plan for the rules that need it.
+fn confirm_safe_fixes(
+    builder: Builder,
+    model: Model,
+    settings: &Settings,
+    options: &ExplainOptions,
+    findings: Vec<(FindingKey, &mut Finding)>,
+) {
+    // `fix` reads the folder, which has changed since such a plan was saved.
+    let Some(config) = model.config.as_ref().filter(|config| !config.is_from_saved_plan) else { return };
+    if settings.excludes(&Disk, &config.root) {
+        return;
+    }
+    let roots = [(config.root.clone(), Role::Root)];
+    let settings = FxHashMap::from_iter([(normalize(&config.root), settings)]);
+    let loader = Loader::new(&Disk, builder.sources);
+    let callers = Callers::new(&loader, builder.current_dir);
+    let inputs = options.variables.inputs();
+
+    let (with_plan, without_plan): (Vec<_>, Vec<_>) =
+        findings.into_iter().partition(|(_, finding)| finding.rule.is_fixed_with_plan());
+    let plan = if with_plan.is_empty() { None } else { Some(model.without_config()) };
+    for (plan, findings) in [(plan, with_plan), (None, without_plan)] {
+        if findings.is_empty() {
+            continue;
+        }
+        let rules: Vec<_> = BTreeSet::from_iter(findings.iter().map(|(_, it)| it.rule)).into_iter().collect();
+        let dry_run = DryRun {
+            selection: Selection { loader: &loader, lowest: Severity::Note, rules: &rules, settings: &settings },
+            inputs: &inputs,
+            callers: &callers,
+            current_dir: builder.current_dir,
+            wants_edits: options.output.wants_edits(),
+        };
+        let keys: Vec<_> = findings.iter().map(|(key, _)| (0, key.clone())).collect();
+        for ((_, finding), fix) in findings.into_iter().zip(dry_run.fixes(&roots, plan, &keys)) {
+            finding.set_fix(fix);
+        }
+    }
 }

@@ -13,7 +13,7 @@ use super::variables::VariableArgs;
 use super::{Error, Status, input, output};
 use crate::analysis::{ConfigMatch, Finding, RuleId, Severity, config_match};
 use crate::config::{Evaluated, Loader, Role, shown};
-use crate::fix::{self, Job};
+use crate::fix::{self, Callers, Job};
 use crate::model::Model;
 use crate::render;
 use crate::report::{Builder, FixReport};
@@ -53,26 +53,47 @@ enum FixFormat {
     Json,
 }
 
+/// Which findings a run of `fix` takes up.
+pub struct Selection<'a> {
+    pub loader: &'a Loader<'a>,
+    pub lowest: Severity,
+    /// Empty for all.
+    pub rules: &'a [RuleId],
+    /// The `whyplan.toml` of each root module that has one, by its normalized folder.
+    pub settings: &'a FxHashMap<PathBuf, &'a Settings>,
+}
+
+impl Selection<'_> {
+    pub fn retain(&self, evaluated: &Evaluated, findings: &mut Vec<Finding>) {
+        findings.retain(|it| it.severity >= self.lowest && (self.rules.is_empty() || self.rules.contains(&it.rule)));
+        let comments = Comments::of(evaluated);
+        findings.retain(|finding| !comments.silences(finding));
+        if let Some(config) = &evaluated.model.config
+            && let Some(settings) = self.settings.get(&normalize(&config.root))
+        {
+            findings.retain(|finding| !settings.silences(self.loader.files(), self.loader.sources(), finding));
+        }
+    }
+}
+
 pub fn run(args: &FixArgs) -> Result<Status, Error> {
     let (sources, mut secrets, current_dir) = (Sources::default(), Secrets::default(), std::env::current_dir()?);
     let plan = args.plan.as_deref().map(|path| one_plan(path, &mut secrets)).transpose()?;
     let (roots, settings) = roots(args)?;
-    let lowest = args.min_severity.unwrap_or(if args.rules.is_empty() { Severity::Warning } else { Severity::Note });
-    let select = |evaluated: &Evaluated, findings: &mut Vec<Finding>| {
-        findings.retain(|it| it.severity >= lowest && (args.rules.is_empty() || args.rules.contains(&it.rule)));
-        let settings = evaluated.model.config.as_ref().and_then(|config| settings.get(&normalize(&config.root)));
-        let comments = Comments::of(evaluated);
-        findings
-            .retain(|it| !comments.silences(it) && !settings.is_some_and(|file| file.silences(&Disk, &sources, it)));
+    let loader = Loader::new(&Disk, &sources);
+    let selection = Selection {
+        loader: &loader,
+        lowest: args.min_severity.unwrap_or(if args.rules.is_empty() { Severity::Warning } else { Severity::Note }),
+        rules: &args.rules,
+        settings: &settings.iter().map(|(dir, settings)| (dir.clone(), settings)).collect(),
     };
     let job = Job {
-        files: &Disk,
-        sources: &sources,
+        loader: &loader,
         roots: &roots,
         inputs: &args.variables.inputs(),
-        select: &select,
+        select: &|evaluated, findings| selection.retain(evaluated, findings),
         allows_unsafe: args.allows_unsafe,
-        current_dir: &current_dir,
+        callers: &Callers::new(&loader, &current_dir),
     };
     let mismatch = plan.as_ref().map(|plan| mismatch(&job, plan)).transpose()?.flatten();
     let outcome = fix::run(&job, plan.filter(|_| mismatch.is_none()))?;
@@ -110,7 +131,7 @@ fn one_plan(path: &Path, secrets: &mut Secrets) -> Result<Model, Error> {
 
 fn mismatch(job: &Job, plan: &Model) -> Result<Option<String>, Error> {
     let Some((dir, role)) = job.roots.first() else { return Ok(None) };
-    let config = Loader::new(job.files, job.sources).evaluate(dir, job.inputs, *role, Some(plan))?.model;
+    let config = job.loader.evaluate(dir, job.inputs, *role, Some(plan))?.model;
     let ConfigMatch::Differs(difference) = config_match(plan, &config) else { return Ok(None) };
     Ok(Some(format!("the config in {} does not match the plan: {difference}. Make a new plan", shown(dir))))
 }

@@ -7,7 +7,7 @@ use clap::ValueEnum;
 
 use crate::analysis::{Analysis, Severity};
 use crate::config::{Inputs, Loader, Role};
-use crate::fix::Job;
+use crate::fix::{Callers, Job};
 use crate::model::Model;
 use crate::render::{self, Format, Options};
 use crate::report::{Builder, Report};
@@ -43,14 +43,14 @@ pub fn fix(bytes: &[u8]) {
     with_full_stack(|| {
         let (files, sources, mut secrets) =
             (Memory::from_iter([("main.tf", bytes)]), Sources::default(), Secrets::default());
+        let loader = Loader::new(&files, &sources);
         let job = Job {
-            files: &files,
-            sources: &sources,
+            loader: &loader,
             roots: &[(PathBuf::new(), Role::Root)],
             inputs: &Inputs::default(),
             select: &|_, _| {},
             allows_unsafe: true,
-            current_dir: Path::new(""),
+            callers: &Callers::new(&loader, Path::new("")),
         };
         let Ok(outcome) = crate::fix::run(&job, None) else { return };
         for (file, text) in outcome.files.values() {

@@ -4,6 +4,7 @@ mod args;
 mod baseline;
 mod check;
 mod commit;
+mod dry_run;
 mod explain;
 mod fix;
 #[cfg(feature = "fuzzing")]

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::intent::{Edit, Fix};
+use super::intent::{Change, Edit, Fix};
 use super::patch::surroundings;
 use super::site::Site;
 use super::splice::Splice;
@@ -43,6 +43,10 @@ impl Fix {
         let Some(file) = site.module.file(in_file_of.file) else {
             return self.refuse("The code to change is not in this module.");
         };
+        let is_inside_block = range.start < site.block.span.range().end && site.block.span.range().start < range.end;
+        if file.is_override() || (is_inside_block && site.module.is_overridden(&site.name())) {
+            self.refuse(format!("An override file changes `{}`, so both places must change together.", site.name()));
+        }
         let block = file.blocks.partition_point(|block| block.span.range().start <= range.start);
         self.edits.push(Edit {
             file: file.source.clone(),
@@ -145,6 +149,7 @@ impl Fix {
             (Some(block), None) => self.set_argument(site, &block.body, argument, &format!("[{items}]")),
             (_, Some(list)) => self.extend_list(site, list, &items),
         }
+        self.declare(site, Change::Sets(format!("lifecycle.{argument}").into()));
         if argument == "replace_triggered_by" {
             self.mark_needs(first_edit, Feature::ReplaceTriggeredBy, Vec::new());
         }
@@ -175,6 +180,7 @@ impl Fix {
     pub fn moved(&mut self, site: Site, from: &str, to: &str) {
         let first_edit = self.edits.len();
         self.add_after(site, &format!("moved {{\nfrom = {}\nto = {}\n}}", relative(site, from), relative(site, to)));
+        self.moves.push((from.into(), to.into()));
         self.mark_needs(first_edit, Feature::Moved, vec![format!("terraform state mv {} {}", word(from), word(to))]);
     }
 
@@ -198,7 +204,7 @@ impl Fix {
             Some(words.collect::<Vec<_>>().join("_")).filter(|stem| is_identifier(stem)).unwrap_or("this".into());
         let is_taken = |name: &String| {
             let name = format!("{kind}.{name}");
-            let (symbol, model) = (site.symbol(&name), site.cx.model);
+            let (symbol, model) = (site.symbol(&name), site.cx.this_run);
             self.new_names.contains(symbol.as_str())
                 || model.graph.find(&symbol).is_some()
                 || !model.of_block(&symbol).is_empty()
@@ -214,7 +220,8 @@ impl Fix {
     pub fn rename_references(&mut self, site: Site, old: &str, new: &str) {
         for found in site.uses(old) {
             if found.site.block.span != site.block.span && found.site.block.kind.text != "moved" {
-                self.swap(site, found.head, new);
+                self.swap(found.site, found.head, new);
+                self.declare(found.site, Change::Respells(found.head));
             }
         }
     }

@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use super::intent::rewrite;
-use super::survey::Survey;
-use super::{Fix, Job, Outcome, Patcher, Safety, layout, run};
+use super::survey::{Purpose, Survey};
+use super::{Callers, Fix, Job, Outcome, Patcher, Safety, layout, run};
 use crate::analysis::{RuleId, Severity};
 use crate::config::{Inputs, Loader, Role};
 use crate::source::{Memory, Sources};
@@ -52,6 +52,13 @@ pub fn check_all(files: &[(&str, &str)], plan: Option<&str>, rule: Option<RuleId
     shown
 }
 
+/// How safe each fix of a warning or an error turns out to be, the applied ones first.
+pub fn safeties(files: &[(&str, &str)]) -> Vec<Safety> {
+    let (outcome, _) = fix(&Memory::from_iter(files.iter().copied()), None, None);
+    let proposals = outcome.applied.iter().map(AsRef::as_ref).chain(&outcome.left);
+    proposals.map(|proposal| proposal.fix.safety.clone()).collect()
+}
+
 /// An editor gets the patches, and `whyplan fix` writes the rewrite.
 fn assert_patches_match_the_rewrite(fix: &Fix) {
     let patches = Patcher::default().patches(fix).unwrap_or_default();
@@ -73,21 +80,21 @@ fn fix(files: &Memory, plan: Option<&str>, rule: Option<RuleId>) -> (Outcome, Ve
     (outcome, health.findings.iter().map(|(identity, _)| identity.0).collect())
 }
 
-pub fn survey(files: &Memory, members_moved: bool) -> Survey {
-    with_job(files, None, |job| {
-        Survey::of(job, &Loader::new(files, job.sources), files, &job.roots[0], &mut None, members_moved).unwrap()
-    })
+pub fn survey(files: &Memory, compares_members: bool) -> Survey {
+    let purpose = Purpose { compares_members, proves_safety: false };
+    with_job(files, None, |job| Survey::of(job, job.loader, &job.roots[0], &mut None, purpose).unwrap())
 }
 
 fn with_job<T>(files: &Memory, rule: Option<RuleId>, work: impl FnOnce(&Job) -> T) -> T {
+    let sources = Sources::default();
+    let loader = Loader::new(files, &sources);
     work(&Job {
-        files,
-        sources: &Sources::default(),
+        loader: &loader,
         roots: &[(PathBuf::new(), Role::Root)],
         inputs: &Inputs::default(),
         select: &|_, all| all.retain(|it| rule.map_or(it.severity >= Severity::Warning, |rule| it.rule == rule)),
         allows_unsafe: true,
-        current_dir: Path::new(""),
+        callers: &Callers::new(&loader, Path::new("")),
     })
 }
 

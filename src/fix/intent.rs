@@ -9,13 +9,14 @@ use rustc_hash::FxHashSet;
 
 use super::splice::{self, Splice};
 use super::version::Feature;
+use crate::analysis::ownership::{Member, Target};
 use crate::model::NodeId;
-use crate::source::SourceFile;
+use crate::source::{SourceFile, Span};
 use crate::value::Text;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Safety {
-    /// The next apply revokes and destroys nothing beyond what the unfixed config would.
+    /// In any environment, it changes what it declares and nothing else, and so revokes and destroys nothing more.
     Safe,
     /// With a sentence that says what it risks.
     Unsafe(String),
@@ -39,6 +40,46 @@ pub struct Fix {
     pub(super) edits: Vec<Edit>,
     /// The names that this fix declares, such as `local.x`.
     pub(super) new_names: FxHashSet<Text>,
+    /// The grants that it writes a new resource for.
+    pub(super) new_members: FxHashSet<(Target, Member)>,
+    pub(super) basis: Basis,
+    /// What it means to change. Any other difference makes it unsafe.
+    pub(super) declarations: Vec<Declaration>,
+    /// The old and the new address in each of its `moved` blocks.
+    pub(super) moves: Vec<(Text, Text)>,
+}
+
+/// What shows that the declared changes are harmless.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Basis {
+    /// A finding in the config, which must then hold with the root variables unknown too.
+    Finding,
+    /// What a plan shows of the state. The fixer itself says whether the fix holds for other states.
+    Plan,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Declaration {
+    pub file: Arc<SourceFile>,
+    /// As its own module names it.
+    pub block: Text,
+    pub change: Change,
+}
+
+/// What a fix does to a block.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) enum Change {
+    /// The argument around this span names the same thing in another way, so what reads it keeps its meaning too.
+    Respells(Span),
+    /// An argument, a kind of nested block or a setting such as `lifecycle.ignore_changes` is set or removed.
+    Sets(Text),
+    /// The grants, rules or routes that it lists go to other resources, or come from them.
+    /// The set is named as in the catalog.
+    MovesMembers(&'static str),
+    /// Its instances get other keys.
+    Rekeys,
+    Adds,
+    Removes,
 }
 
 #[derive(Clone, Debug)]
@@ -69,6 +110,10 @@ impl Fix {
             holds_for_any_caller: false,
             edits: Vec::new(),
             new_names: FxHashSet::default(),
+            new_members: FxHashSet::default(),
+            basis: Basis::Finding,
+            declarations: Vec::new(),
+            moves: Vec::new(),
         }
     }
 
@@ -100,6 +145,24 @@ impl Fix {
         if !self.is_manual() {
             self.safety = Safety::Manual(reason.into());
         }
+    }
+
+    pub fn is_safe(&self) -> bool {
+        self.safety == Safety::Safe
+    }
+
+    pub(super) fn moves_members(&self) -> bool {
+        self.declarations.iter().any(|declaration| matches!(declaration.change, Change::MovesMembers(_)))
+    }
+
+    pub(super) fn has_the_edits_of(&self, other: &Fix) -> bool {
+        let [ours, theirs] = [self, other].map(|fix| fix.edits.iter().map(|edit| (&edit.file.path, &edit.splice)));
+        ours.eq(theirs)
+    }
+
+    /// The files that it edits.
+    pub fn files(&self) -> impl Iterator<Item = &Arc<SourceFile>> {
+        self.edits.iter().map(|edit| &edit.file)
     }
 
     pub fn is_manual(&self) -> bool {

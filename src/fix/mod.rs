@@ -2,15 +2,19 @@
 
 mod batch;
 mod callers;
+mod declare;
 mod edit;
 mod fixers;
 #[cfg(test)]
 mod harness;
+mod health;
 mod intent;
 mod layout;
 mod mask;
 mod mentions;
 mod patch;
+mod pinned_version;
+mod proof;
 mod session;
 mod site;
 mod splice;
@@ -20,16 +24,19 @@ mod surveys;
 mod tests;
 mod version;
 
+pub use callers::Callers;
 pub use intent::{Fix, Safety};
 pub use mask::{Mask, sensitive_literals};
 pub use mentions::Mentions;
 pub use patch::{Patch, Patcher};
-pub use session::{Job, Outcome, run};
+pub use session::{Job, Outcome, dry_run, run};
 pub use site::Context;
-pub use survey::Proposal;
+pub use survey::{FindingKey, Proposal};
+
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::analysis::Finding;
-use version::Support;
+use version::{Feature, Support};
 
 /// The fix for a finding, as far as one root module can tell. It is not yet checked by analysing the result.
 pub fn propose(cx: Context, finding: &Finding) -> Option<Fix> {
@@ -55,21 +62,31 @@ pub fn propose(cx: Context, finding: &Finding) -> Option<Fix> {
 
 /// On a Terraform that is too old, state commands take the place of the blocks that it cannot read.
 fn check_version(cx: Context, fix: &mut Fix) {
-    let add = |list: &mut Vec<String>, item: String| list.extend((!list.contains(&item)).then_some(item));
+    let mut supports = FxHashMap::default();
+    let mut commands_seen = FxHashSet::default();
     for edit in std::mem::take(&mut fix.edits) {
         if let Some((feature, commands)) = &edit.needs {
-            match feature.support(cx.model) {
-                Support::Yes => {}
-                Support::Perhaps => add(&mut fix.notes, format!("{} or later.", feature.requirement())),
-                Support::No => {
-                    fix.refuse(format!("{}, and this config uses an older version.", feature.requirement()));
-                    if !commands.is_empty() {
-                        commands.iter().for_each(|command| add(&mut fix.steps, command.clone()));
-                        continue;
-                    }
-                }
+            let support = *supports.entry(*feature).or_insert_with(|| note_support(cx, *feature, fix));
+            if support == Support::No && !commands.is_empty() {
+                fix.steps.extend(commands.iter().filter(|&command| commands_seen.insert(command.clone())).cloned());
+                continue;
             }
         }
         fix.edits.push(edit);
     }
+}
+
+/// Tells the user of a version that the fix needs and may not get.
+fn note_support(cx: Context, feature: Feature, fix: &mut Fix) -> Support {
+    if let Some(pin) = feature.pinned_out(cx.this_run, cx.pins) {
+        fix.refuse(format!("{}, and `{}` pins an older version.", feature.requirement(), pin.file));
+        return Support::No;
+    }
+    let support = feature.support(cx.this_run, cx.pins);
+    match support {
+        Support::Yes => {}
+        Support::Perhaps => fix.notes.push(format!("{} or later.", feature.requirement())),
+        Support::No => fix.refuse(format!("{}, and this config uses an older version.", feature.requirement())),
+    }
+    support
 }

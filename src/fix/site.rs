@@ -5,6 +5,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::mentions::{self, Mention, Mentions};
+use super::pinned_version::PinnedVersion;
 use crate::analysis::{Analysis, Party};
 use crate::catalog;
 use crate::config::{Module, Tree, split_reference};
@@ -17,6 +18,9 @@ use crate::syntax::{Attribute, Block, Expr, ExprKind, Step};
 pub struct Context<'a> {
     pub analysis: &'a Analysis<'a>,
     pub model: &'a Model,
+    /// The model with this run's values and plan. It is `model`, unless [`Context::for_any_input`] made this.
+    pub this_run: &'a Model,
+    pub(super) pins: &'a [PinnedVersion],
     tree: &'a Tree,
     mentions: &'a Mentions<'a>,
 }
@@ -48,7 +52,20 @@ pub struct Use<'a> {
 
 impl<'a> Context<'a> {
     pub fn new(analysis: &'a Analysis<'a>, tree: &'a Tree, mentions: &'a Mentions<'a>) -> Context<'a> {
-        Context { analysis, model: analysis.model, tree, mentions }
+        Context { analysis, model: analysis.model, this_run: analysis.model, pins: &[], tree, mentions }
+    }
+
+    pub(super) fn with_pins(self, pins: &'a [PinnedVersion]) -> Context<'a> {
+        Context { pins, ..self }
+    }
+
+    /// Marks the model as the one with unknown root variables, which stands in for this run's.
+    pub(super) fn for_any_input(self, this_run: &'a Model, pins: &'a [PinnedVersion]) -> Context<'a> {
+        Context { this_run, pins, ..self }
+    }
+
+    pub fn is_for_any_input(self) -> bool {
+        !std::ptr::eq(self.model, self.this_run)
     }
 
     /// For a variable this is its `variable` block. The argument that sets it is in [`Site::caller`].

@@ -10,11 +10,10 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::batch::Candidate;
-use super::callers::Callers;
 use super::intent::Edit;
 use super::session::Job;
-use super::survey::{Load, Proposal, Survey};
-use crate::config::shown;
+use super::survey::{Identity, Load, Proposal, Survey};
+use crate::config::{self, Loader, shown};
 use crate::source::{FileId, SourceFile};
 
 /// A root module goes by its place in the job. Paths have their links resolved.
@@ -22,16 +21,16 @@ pub struct Surveys<'a> {
     job: &'a Job<'a>,
     by_root: Vec<Survey>,
     roots_by_file: FxHashMap<PathBuf, BTreeSet<usize>>,
-    callers: Callers<'a>,
     paths: RefCell<FxHashMap<FileId, Rc<Path>>>,
 }
 
 impl<'a> Surveys<'a> {
     pub fn new(job: &'a Job<'a>, surveys: Vec<Survey>) -> Self {
-        let (roots_by_file, paths) = Default::default();
-        let (by_root, callers) = (surveys.iter().map(|_| Survey::default()), Callers::new(job.files, job.current_dir));
-        let mut all = Surveys { job, by_root: by_root.collect(), roots_by_file, callers, paths };
-        surveys.into_iter().enumerate().for_each(|(root, survey)| all.replace(root, survey));
+        let by_root = surveys.iter().map(|_| Survey::default()).collect();
+        let mut all = Surveys { job, by_root, roots_by_file: FxHashMap::default(), paths: RefCell::default() };
+        for (root, survey) in surveys.into_iter().enumerate() {
+            all.replace(root, survey);
+        }
         all
     }
 
@@ -44,6 +43,42 @@ impl<'a> Surveys<'a> {
             self.roots_by_file.entry(path.clone()).or_default().insert(root);
         }
         survey.succeed(earlier);
+    }
+
+    /// Makes sure that these surveys hold their config with unknown inputs, for a fixed config to be compared with.
+    pub fn evaluate_for_any_input(&mut self, loader: &Loader, roots: &BTreeSet<usize>) -> Result<(), config::Error> {
+        for &root in roots {
+            if let (Some(survey), Some((dir, role))) = (self.by_root.get_mut(root), self.job.roots.get(root))
+                && survey.any_input.is_none()
+            {
+                survey.any_input = Some(loader.evaluate_for_any_input(dir, *role)?);
+            }
+        }
+        Ok(())
+    }
+
+    /// Frees what only further fixes in a root module would need.
+    pub fn release(&mut self, root: usize) {
+        if let Some(survey) = self.by_root.get_mut(root) {
+            survey.any_input = None;
+        }
+    }
+
+    /// Makes those of a root module's proposals unsafe that have a risk here.
+    pub fn add_risks(&mut self, root: usize, risks: &FxHashMap<(usize, Identity), String>) {
+        let Some(survey) = self.by_root.get_mut(root) else { return };
+        for proposal in &mut survey.proposals {
+            if let Some(risk) = risks.get(&(root, proposal.identity.clone())) {
+                Arc::make_mut(proposal).fix.risk(risk);
+            }
+        }
+    }
+
+    /// The folders of the modules that have this file, or a link to it.
+    pub fn dirs_holding(&self, file: &SourceFile) -> Vec<PathBuf> {
+        let path = self.path(file);
+        let loads = self.loading(&path).filter_map(|root| self.get(root)?.loaded.get(&*path));
+        loads.flatten().map(|load| load.dir.clone()).collect()
     }
 
     pub fn get(&self, root: usize) -> Option<&Survey> {
@@ -59,7 +94,7 @@ impl<'a> Surveys<'a> {
     }
 
     pub fn path(&self, file: &SourceFile) -> Rc<Path> {
-        let resolve = || self.job.files.resolve(&file.path).unwrap_or_else(|_| file.path.clone()).into();
+        let resolve = || self.job.loader.files().resolve(&file.path).unwrap_or_else(|_| file.path.clone()).into();
         Rc::clone(self.paths.borrow_mut().entry(file.id).or_insert_with(resolve))
     }
 
@@ -110,7 +145,7 @@ impl<'a> Surveys<'a> {
                     return Some(format!("The file is shared, and this fix does not hold for {caller} in {dir}."));
                 }
             }
-            if let Some(outsider) = self.callers.outside(path, &|file| self.loading(file).next().is_some()) {
+            if let Some(outsider) = self.job.callers.outside(path, &|file| self.loading(file).next().is_some()) {
                 return Some(format!(
                     "The file is shared with {}. Name that folder too, so that whyplan can check the fix for it.",
                     shown(&outsider)

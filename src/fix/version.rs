@@ -1,10 +1,11 @@
 //! Whether the user's Terraform can read what a fix writes.
 
+use super::pinned_version::{Pin, PinnedVersion};
 use crate::model::{Model, Tool};
 
 type Version = [u64; 3];
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Feature {
     Moved,
     ReplaceTriggeredBy,
@@ -38,16 +39,48 @@ impl Feature {
         }
     }
 
-    /// The plan's version decides. Without one, `required_version` does.
-    pub fn support(self, model: &Model) -> Support {
-        let since = self.since(model.plan.as_ref().map_or(Tool::Terraform, |plan| plan.tool));
-        let planned = model.plan.as_ref().and_then(|plan| plan.version.as_deref());
-        let required = model.config.iter().flat_map(|config| &config.required_version);
-        match planned {
-            Some(version) => support([version], since),
-            None => support(required.flat_map(|constraints| constraints.split(',')), since),
+    /// The first of the pins that is too old for it.
+    pub fn pinned_out<'a>(self, model: &Model, pins: &'a [PinnedVersion]) -> Option<&'a PinnedVersion> {
+        pins.iter().find(|pin| self.support_of_pin(model, pin) == Support::No)
+    }
+
+    /// The plan's version decides. Without one, the pins and `required_version` do.
+    pub fn support(self, model: &Model, pins: &[PinnedVersion]) -> Support {
+        let since = self.since(tool(model, pins));
+        if let Some(version) = model.plan.as_ref().and_then(|plan| plan.version.as_deref()) {
+            return support([version], since);
+        }
+        let is_pinned_in = !pins.is_empty() && pins.iter().all(|pin| self.support_of_pin(model, pin) == Support::Yes);
+        match support(required_versions(model), since) {
+            Support::Perhaps if is_pinned_in => Support::Yes,
+            support => support,
         }
     }
+
+    fn support_of_pin(self, model: &Model, pin: &PinnedVersion) -> Support {
+        let since = self.since(pin.tool);
+        match &pin.version {
+            Pin::Constraint(constraints) => support(constraints.split(','), since),
+            Pin::OldestAllowed if support(required_versions(model), since) == Support::Yes => Support::Yes,
+            Pin::OldestAllowed => Support::No,
+            Pin::Latest => Support::Perhaps,
+        }
+    }
+}
+
+/// The tool that runs a config. Only OpenTofu reads `.tofu` files.
+fn tool(model: &Model, pins: &[PinnedVersion]) -> Tool {
+    if let Some(plan) = &model.plan {
+        return plan.tool;
+    }
+    let mut files = model.config.iter().flat_map(|config| config.files.values());
+    let has_tofu_file = files.any(|(_, file)| file.path.extension().is_some_and(|extension| extension == "tofu"));
+    if has_tofu_file || pins.iter().any(|pin| pin.tool == Tool::OpenTofu) { Tool::OpenTofu } else { Tool::Terraform }
+}
+
+fn required_versions(model: &Model) -> impl Iterator<Item = &str> {
+    let required = model.config.iter().flat_map(|config| &config.required_version);
+    required.flat_map(|constraints| constraints.split(','))
 }
 
 fn support<'a>(constraints: impl IntoIterator<Item = &'a str>, since: Version) -> Support {

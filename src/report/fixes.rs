@@ -5,8 +5,8 @@ use similar::udiff::UnifiedHunkHeader;
 use similar::{DiffOp, TextDiff};
 
 use super::{Builder, Edit, FORMAT_VERSION, Finding, FixLevel, Location, Region, RuleId};
-use crate::analysis::{self, Party};
-use crate::fix::{Context, Fix, Mask, Outcome, Patch, Patcher, Proposal, Safety, propose, sensitive_literals};
+use crate::analysis::Party;
+use crate::fix::{Fix, Mask, Outcome, Patch, Patcher, Proposal, Safety, sensitive_literals};
 use crate::model::Model;
 use crate::source::Span;
 
@@ -42,6 +42,26 @@ pub struct FileDiff {
     pub diff: String,
 }
 
+/// What a finding in a report says about its fix.
+#[derive(Clone, Debug)]
+pub struct ShownFix {
+    level: FixLevel,
+    edits: Vec<Edit>,
+}
+
+impl Default for ShownFix {
+    fn default() -> ShownFix {
+        ShownFix { level: FixLevel::Manual, edits: Vec::new() }
+    }
+}
+
+impl Finding {
+    pub fn set_fix(&mut self, fix: ShownFix) {
+        self.fix = fix.level;
+        self.edits = fix.edits;
+    }
+}
+
 /// What it takes to show the edits of one report.
 pub struct Preview {
     mask: Mask,
@@ -49,7 +69,7 @@ pub struct Preview {
 }
 
 impl Preview {
-    fn new(sensitive_literals: &[String]) -> Preview {
+    pub fn new(sensitive_literals: &[String]) -> Preview {
         Preview { mask: Mask::new(sensitive_literals), patcher: Patcher::default() }
     }
 }
@@ -125,20 +145,13 @@ impl Builder<'_> {
         Preview::new(&sensitive_literals(model, self.sources))
     }
 
-    /// Without a config to edit, the fix is manual. The edits take some parsing, so they are made only for a preview.
-    pub fn finding_with_fix(
-        &self,
-        model: &Model,
-        cx: Option<Context>,
-        finding: &analysis::Finding,
-        preview: Option<&Preview>,
-    ) -> Finding {
-        let mut reported = self.finding(model, finding);
-        if let Some(fix) = cx.and_then(|cx| propose(cx, finding)) {
-            reported.fix = FixLevel::of(&fix);
-            reported.edits = preview.filter(|_| !fix.is_manual()).map(|it| self.edits(&fix, it)).unwrap_or_default();
-        }
-        reported
+    /// The edits take some parsing, so they are made only for a preview.
+    pub fn shown_fix(&self, fix: &Fix, preview: Option<&Preview>) -> ShownFix {
+        let edits = match preview {
+            Some(preview) if !fix.is_manual() => self.edits(fix, preview),
+            _ => Vec::new(),
+        };
+        ShownFix { level: FixLevel::of(fix), edits }
     }
 
     fn edits(&self, fix: &Fix, Preview { mask, patcher }: &Preview) -> Vec<Edit> {

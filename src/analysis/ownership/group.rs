@@ -20,6 +20,8 @@ struct Index {
     owners: Vec<usize>,
     by_member: FxHashMap<Member, Vec<usize>>,
     with_unknown_member: Vec<usize>,
+    /// Only the additive claims, and by symbolic members too.
+    by_added_member: FxHashMap<Member, Vec<usize>>,
     /// The certain claims, together with those of the same type that say just the same.
     alike: Vec<Vec<usize>>,
 }
@@ -32,6 +34,12 @@ impl Group {
     /// The claims on all of the set.
     pub(super) fn owners(&self) -> impl Iterator<Item = &Claim> {
         self.index().owners.iter().filter_map(|&position| self.claims.get(position))
+    }
+
+    /// The additive claims that have just this member.
+    pub fn adding(&self, member: &Member) -> impl Iterator<Item = &Claim> {
+        let positions = self.index().by_added_member.get(member).into_iter().flatten();
+        positions.filter_map(|&position| self.claims.get(position))
     }
 
     /// At least the claims that may list one of these members.
@@ -64,6 +72,9 @@ impl Group {
             for (position, claim) in self.claims.iter().enumerate() {
                 index.owners.extend((claim.row.mode == Mode::Exclusive).then_some(position));
                 for member in claim.members.all() {
+                    if claim.row.mode == Mode::Additive {
+                        index.by_added_member.entry(member.clone()).or_default().push(position);
+                    }
                     match member.is_known() {
                         true => index.by_member.entry(member.clone()).or_default().push(position),
                         false => index.with_unknown_member.push(position),

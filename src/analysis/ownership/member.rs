@@ -4,6 +4,7 @@ use std::sync::{Arc, OnceLock};
 
 use rustc_hash::FxHashSet;
 
+use super::claim::Target;
 use super::fight::Verdict;
 use super::wording::short_name;
 use crate::analysis::keys::Tuple;
@@ -128,6 +129,17 @@ impl Member {
             return Sameness::Same;
         }
         unordered(one).compare(&unordered(other))
+    }
+
+    /// The same member with any mention of the set's own object as `true`, which is how `self` says it inline.
+    pub fn with_target_as_self(&self, target: &Target) -> Member {
+        let mut member = self.clone();
+        for field in &mut member.0 {
+            if target.name.first() == Some(&field.value) {
+                *field = Field { value: "true".into(), is_own_id: false, spelled: None };
+            }
+        }
+        member
     }
 
     /// The same member as another root module sees it, where this one's terms mean nothing.

@@ -7,15 +7,18 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::safe_fixes::{self, Unconfirmed};
 use crate::analysis::ownership::SharedClaim;
 use crate::analysis::{self, Analysis, Party, RuleId, Severity, two_owners};
 use crate::cli::Error;
+use crate::cli::dry_run::DryRun;
+use crate::cli::fix::Selection;
 use crate::cli::silence::{Comments, Settings};
 use crate::config::{Evaluated, Inputs, Loader, Role, Target, shown};
-use crate::fix::{Context, Mentions};
+use crate::fix::{Callers, Context, FindingKey, Mentions, propose};
 use crate::model::{ConfigInfo, Model};
 use crate::report::{Builder, Checked, Finding, Report};
-use crate::source::{FileId, Files, Sources, Span};
+use crate::source::{FileId, Files, Sources, Span, normalize};
 use crate::value::{Secrets, Text};
 
 /// Further instances of a finding in one root module add their addresses to it, up to this many.
@@ -31,6 +34,8 @@ pub struct Checker<'a> {
     pub current_dir: &'a Path,
     /// Whether each fix comes with its edits, as SARIF and editors need.
     pub wants_edits: bool,
+    /// Confirming a safe fix is slow, so findings below this severity get none.
+    pub lowest_shown: Severity,
 }
 
 /// Findings with one identity are one fault in the source, however many instances and root modules show it.
@@ -40,6 +45,7 @@ type Identity = (RuleId, Vec<(PathBuf, u32)>);
 #[derive(Default)]
 struct Outcome {
     findings: Vec<(Identity, Finding)>,
+    unconfirmed: Vec<Unconfirmed>,
     silenced: Vec<Identity>,
     gaps: Vec<String>,
     /// The source of each module that is not installed, and a call of it.
@@ -78,6 +84,7 @@ impl Checker<'_> {
             outcome
         });
         let mut outcomes = outcomes.collect::<Vec<_>>().into_iter().collect::<Result<Vec<_>, _>>()?;
+        self.confirm_safe_fixes(loader, &targets, &mut outcomes);
         let shared = self.across_roots(&mut outcomes, settings.values().collect());
         outcomes.push(shared);
         let root_modules = targets.iter().filter(|(target, _)| target.role == Role::Root).count();
@@ -112,6 +119,32 @@ impl Checker<'_> {
                 &[settings],
             )
         })
+    }
+
+    /// `whyplan fix` leaves notes alone unless it is asked for them, so they have a run of their own.
+    fn confirm_safe_fixes(&self, loader: &Loader, targets: &[(&Target, &Settings)], outcomes: &mut [Outcome]) {
+        let callers = Callers::new(loader, self.current_dir);
+        let settings = targets.iter().map(|(target, settings)| (normalize(&target.dir), *settings)).collect();
+        for lowest in [Severity::Warning, Severity::Note] {
+            let mut roots = Vec::new();
+            for ((target, _), outcome) in targets.iter().zip(outcomes.iter()) {
+                let is_in_this_run = |it: &&Unconfirmed| it.severity.min(Severity::Warning) == lowest;
+                let unconfirmed = outcome.unconfirmed.iter().filter(is_in_this_run).collect();
+                roots.push(safe_fixes::Root { target, files: &outcome.files, unconfirmed });
+            }
+            let dry_run = DryRun {
+                selection: Selection { loader, lowest, rules: &[], settings: &settings },
+                inputs: self.inputs,
+                callers: &callers,
+                current_dir: self.current_dir,
+                wants_edits: self.wants_edits,
+            };
+            for (root, position, fix) in safe_fixes::confirm(&dry_run, &roots) {
+                if let Some((_, finding)) = outcomes.get_mut(root).and_then(|it| it.findings.get_mut(position)) {
+                    finding.set_fix(fix);
+                }
+            }
+        }
     }
 
     fn across_roots(&self, outcomes: &mut [Outcome], settings: Vec<&Settings>) -> Outcome {
@@ -154,9 +187,21 @@ impl Checker<'_> {
             }
             let position = *positions.entry(identity.clone()).or_insert(outcome.findings.len());
             match outcome.findings.get_mut(position) {
-                None => outcome
-                    .findings
-                    .push((identity, builder.finding_with_fix(model, fixes, &finding, preview.as_ref()))),
+                None => {
+                    let mut reported = builder.finding(model, &finding);
+                    let fixes = if finding.severity >= self.lowest_shown { fixes } else { None };
+                    match fixes.and_then(|cx| propose(cx, &finding)) {
+                        Some(fix) if fix.is_safe() => outcome.unconfirmed.push(Unconfirmed {
+                            position,
+                            key: FindingKey::of(&finding),
+                            severity: finding.severity,
+                            edited: fix.files().map(|file| file.id).collect(),
+                        }),
+                        Some(fix) => reported.set_fix(builder.shown_fix(&fix, preview.as_ref())),
+                        None => {}
+                    }
+                    outcome.findings.push((identity, reported));
+                }
                 Some((_, first)) => {
                     let room = MAX_LOCATIONS.saturating_sub(first.locations.len());
                     for location in finding.parties.iter().take(room).map(|party| builder.location(model, party)) {

@@ -1,7 +1,9 @@
 //! `whyplan check`.
 
 mod checker;
+mod groups;
 mod progress;
+mod safe_fixes;
 
 use std::path::PathBuf;
 
@@ -33,8 +35,14 @@ pub fn run(args: &CheckArgs) -> Result<Status, Error> {
     let current_dir =
         std::env::current_dir().map_err(|error| Error::Message(format!("cannot read the current folder: {error}")))?;
     let (sources, inputs) = (Sources::default(), args.variables.inputs());
-    let wants_edits = args.output.format == crate::render::Format::Sarif;
-    let checker = Checker { files: &Disk, sources: &sources, inputs: &inputs, current_dir: &current_dir, wants_edits };
+    let checker = Checker {
+        files: &Disk,
+        sources: &sources,
+        inputs: &inputs,
+        current_dir: &current_dir,
+        wants_edits: args.output.wants_edits(),
+        lowest_shown: args.output.lowest_shown(),
+    };
     let progress = progress::Progress::start();
     // The process ends with this command, and freeing every syntax tree first would only make it slower.
     let loader = std::mem::ManuallyDrop::new(Loader::new(&Disk, &sources));

@@ -52,8 +52,14 @@ impl Workspace {
         }
         let (sources, inputs) = (Sources::default(), variables.inputs());
         let current_dir = std::env::current_dir().unwrap_or_default();
-        let checker =
-            Checker { files: &files, sources: &sources, inputs: &inputs, current_dir: &current_dir, wants_edits: true };
+        let checker = Checker {
+            files: &files,
+            sources: &sources,
+            inputs: &inputs,
+            current_dir: &current_dir,
+            wants_edits: true,
+            lowest_shown: min_severity,
+        };
         self.findings =
             checker.check(&crate::config::Loader::new(checker.files, checker.sources), &open, &|_, _| {})?.findings;
         self.findings.retain(|finding| finding.severity >= min_severity);

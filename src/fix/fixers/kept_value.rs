@@ -2,8 +2,9 @@
 //!
 //! These are causes and no rule finds them, so they come to `fix` as findings of their own.
 
-use super::origins::Origins;
 use crate::analysis::{Analysis, Cause, Finding, Party, RuleId, Severity};
+use crate::fix::intent::Change;
+use crate::fix::proof::RootInputs;
 use crate::fix::{Context, Fix};
 use crate::model::InstanceId;
 use crate::value::{AttrPath, Value};
@@ -67,9 +68,9 @@ pub fn fix(cx: Context, finding: &Finding) -> Option<Fix> {
         let text = site.text(value.span);
         let line_end = if text.starts_with("<<") { "\n" } else { "" };
         fix.replace(site, value.span, format!("replace({}{line_end}{STRIP_ARGUMENTS}", text.trim_end()));
-        if let Some(input) = Origins::of(site, value).input {
-            fix.risk(format!("A state that holds another `{input}` with its whitespace gets a replacement from this."));
-        }
+        fix.declare(site, Change::Respells(value.span));
+        let inputs = RootInputs::behind(cx.model, party.node?, &[argument]);
+        fix.rest_on_plan(inputs, "replace an object whose state holds the whitespace");
         return Some(fix);
     }
     let mut fix = Fix::safe(format!("Ignore changes to `{argument}` of `{}`.", site.name()), next_plan);

@@ -4,7 +4,9 @@ use super::missing_move;
 use super::origins::Origins;
 use crate::analysis::Finding;
 use crate::analysis::hazards::Orphan;
+use crate::analysis::objects::naming_attributes;
 use crate::fix::edit::word;
+use crate::fix::proof::RootInputs;
 use crate::fix::site::Site;
 use crate::fix::{Context, Fix};
 use crate::model::Model;
@@ -64,6 +66,13 @@ pub fn fix(cx: Context, finding: &Finding) -> Option<Fix> {
         .argument(first.attribute)
         .is_some_and(|it| it.references.iter().all(|to| to.target == parent_node) && !it.references.is_empty());
     fix.holds_for_any_caller = names_it && key.is_empty();
+    // Without a reference, only this plan's values show that it is this parent.
+    let mut inputs = RootInputs::default();
+    if !names_it {
+        inputs.add(RootInputs::behind(model, model.node_id(child)?, &[first.attribute]));
+        inputs.add(RootInputs::behind(model, parent_node, &naming_attributes(model[parent].resource_type())));
+    }
+    fix.rest_on_plan(inputs, &format!("replace `{}` along with an object that is not its parent", site.name()));
     // A plain reference fails without its instance already. One in a condition or a `try` does not.
     let is_plain = site.value(first.attribute).is_some_and(|value| value.unwrapped().as_reference().is_some());
     let repeats_alike = ["count", "for_each"].iter().all(|name| {

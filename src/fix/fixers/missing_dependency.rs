@@ -3,6 +3,7 @@
 use super::members::{bodies_at, members};
 use crate::analysis::{Finding, Severity, keys};
 use crate::catalog::{self, AttributeKind};
+use crate::fix::intent::Change;
 use crate::fix::site::Site;
 use crate::fix::{Context, Fix};
 use crate::model::Instance;
@@ -74,6 +75,9 @@ impl<'a> Link<'a, '_> {
         let reference = format!("{}{}.{}", self.parent.name(), self.index(fix, is_in_child)?, self.handle);
         let reference = self.exposed(fix, home, reference)?;
         fix.replace(home, value?.span, reference);
+        for expr in written {
+            fix.declare(self.child, Change::Respells(expr.span));
+        }
         fix.holds_for_any_caller = home.call.is_none();
         Some(())
     }
@@ -151,12 +155,6 @@ impl<'a> Link<'a, '_> {
             return None;
         }
         let lookup = catalog::lookup(&format!("data.{kind}"))?;
-        for name in data.block.body.attributes.iter().map(|attribute| attribute.name.text.as_str()) {
-            let is_meta = ["count", "for_each", "provider", "depends_on", "region"].contains(&name);
-            if !is_meta && lookup.by.paths().all(|path| path != name) {
-                fix.risk(format!("`{name}` may make the lookup give something else than the resource does."));
-            }
-        }
         for found in data.uses(&data.name()).into_iter().filter(|found| !found.only_orders()) {
             let (step, name) = found.steps.iter().find_map(|step| Some((step, step.as_attribute()?)))?;
             match lookup.same_as(name) {
@@ -170,7 +168,9 @@ impl<'a> Link<'a, '_> {
             }
         }
         fix.rename_references(data, &data.name(), &self.parent.name());
-        fix.remove(data, data.block.span);
+        // Any other argument may make the lookup give something else than the resource does.
+        let is_meta = |name: &str| ["count", "for_each", "provider", "depends_on", "region"].contains(&name);
+        fix.remove_block(data, |name| is_meta(name) || lookup.by.paths().any(|path| path == name));
         Some(())
     }
 }

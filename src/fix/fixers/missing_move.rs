@@ -3,12 +3,13 @@
 use rustc_hash::FxHashSet;
 
 use super::count_shift;
-use crate::analysis::readdress::{Kind, Move};
+use crate::analysis::readdress::{Kind, Move, Pair};
 use crate::analysis::{Finding, location};
+use crate::fix::proof::RootInputs;
 use crate::fix::site::Site;
 use crate::fix::{Context, Fix};
 use crate::model::InstanceId;
-use crate::value::{Sameness, Text, strip_keys};
+use crate::value::{Key, Sameness, Text, strip_keys};
 
 pub fn fix(cx: Context, finding: &Finding) -> Option<Fix> {
     keep(cx, finding.parties.get(1)?.instance?)
@@ -38,6 +39,12 @@ pub fn keep(cx: Context, old: InstanceId) -> Option<Fix> {
         let place = location::namespace_noun(cx.model[old].resource_type());
         fix.risk(format!("`{from}` may be in another {place} than `{to}`. Moving it would leave it there, unmanaged."));
     }
+    // In another state an index may stand for another object. A name or a key stands for its like there, or is absent.
+    let mut inputs = RootInputs::default();
+    if let Some(pair) = moves.iter().flat_map(|one| &one.pairs).find(|pair| trades_an_index_for_a_key(cx, pair)) {
+        inputs = RootInputs::behind(cx.model, cx.model.node_id(pair.new)?, &["count", "for_each"]);
+    }
+    fix.rest_on_plan(inputs, "move an instance to the key of another object");
     // A rename belongs in its module, where it serves every caller. Keys belong to one caller's state.
     let own = cx.site_of(pair.new).filter(|site| !site.is_installed() && moves.iter().all(|one| is_rename(cx, one)));
     fix.holds_for_any_caller = own.is_some();
@@ -49,6 +56,15 @@ pub fn keep(cx: Context, old: InstanceId) -> Option<Fix> {
         return Some(Fix::manual(fix.summary, reason, commands));
     }
     Some(fix)
+}
+
+/// Also where the index is that of a module around the resource.
+fn trades_an_index_for_a_key(cx: Context, pair: &Pair) -> bool {
+    let keys = |id: InstanceId| cx.model[id].address.keyed_blocks().into_iter().map(|(_, key)| key).collect::<Vec<_>>();
+    let old = keys(pair.old);
+    let new = keys(pair.new);
+    old.iter().any(|key| matches!(key, Key::Index(_)) && !new.contains(key))
+        && new.iter().any(|key| matches!(key, Key::Name(_)) && !old.contains(key))
 }
 
 /// Whether a whole resource gets another name in its module, and nothing else changes.

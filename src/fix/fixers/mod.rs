@@ -26,6 +26,8 @@ mod tests;
 mod unknown_keys;
 mod volatile_value;
 
+pub use ownership::one_for_each_owner;
+
 use super::{Context, Fix};
 use crate::analysis::{Finding, RuleId};
 

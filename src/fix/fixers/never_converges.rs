@@ -5,6 +5,7 @@ use super::moved_argument;
 use crate::analysis::Finding;
 use crate::catalog::{self, AttributeKind, Instead, Spelling};
 use crate::fix::edit::literal;
+use crate::fix::intent::Change;
 use crate::fix::site::Site;
 use crate::fix::{Context, Fix};
 use crate::source::Span;
@@ -22,11 +23,18 @@ pub fn fix(cx: Context, finding: &Finding) -> Option<Fix> {
         let summary = format!("Write `{}` of `{}` as the provider reads it back.", spelling.attribute, site.name());
         let mut fix = Fix::safe(summary, format!("no change to `{}`", site.name()));
         for body in bodies {
+            if let Some(value) = body.value(name) {
+                fix.declare(site, Change::Respells(value.span));
+            }
             match (spelling.instead?, body.value(name)) {
                 (Instead::Argument(other), _) => moved_argument::fix(&mut fix, site, body, spelling, other),
                 (_, Some(value)) => respell(&mut fix, site, value, spelling, 0),
                 (_, None) => {}
             }
+        }
+        if let (Some(Instead::Argument(other)), false) = (spelling.instead, spelling.attribute.contains('.')) {
+            fix.declare_argument(site, name);
+            fix.declare_argument(site, other);
         }
         (!fix.edits.is_empty()).then_some(fix)
     })

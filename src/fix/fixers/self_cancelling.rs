@@ -3,11 +3,11 @@
 use rustc_hash::FxHashSet;
 
 use super::missing_move;
-use super::origins::Origins;
 use crate::analysis::Finding;
 use crate::analysis::hazards::Outcome;
 use crate::catalog::{self, Trait};
 use crate::fix::edit::word;
+use crate::fix::proof::RootInputs;
 use crate::fix::{Context, Fix};
 use crate::model::{Action, InstanceId};
 
@@ -55,14 +55,12 @@ pub fn fix(cx: Context, finding: &Finding) -> Option<Fix> {
     if model.config.as_ref()?.removed.iter().any(|removed| removed.from == block) {
         fix.refuse("A `removed` block already asks for it to be destroyed. Set `destroy = false` there.");
     }
-    if let Some(declarer) = cx.site_of(first.declarer)
-        && let Some(input) = Origins::of_instances(declarer).input
-    {
-        fix.risk(format!(
-            "With another `{input}`, `{}` may lack a grant that `{block}` made. That one is then never revoked.",
-            declarer.name()
-        ));
-    }
+    // The old block is gone from the config, so only this plan shows that the new one declares the same grants.
+    let inputs = RootInputs::behind_claim(model, first.declarer);
+    fix.rest_on_plan(
+        inputs,
+        &format!("forget a grant of `{block}` that nothing declares, which is then never revoked"),
+    );
     fix.forget(missing_move::in_root(cx, first.declarer)?, block);
     if catalog::claims_of(model[remover].resource_type())
         .any(|row| row.mode == catalog::Mode::Exclusive && !row.on_itself)

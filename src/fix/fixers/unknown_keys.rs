@@ -8,6 +8,7 @@ use crate::analysis::Finding;
 use crate::analysis::objects::naming_attributes;
 use crate::config::split_reference;
 use crate::fix::edit::{literal, object_key};
+use crate::fix::intent::Change;
 use crate::fix::site::Site;
 use crate::fix::{Context, Fix};
 use crate::model::{NodeKind, Origin, PlanFormat, Trail};
@@ -40,6 +41,7 @@ pub fn fix(cx: Context, finding: &Finding) -> Option<Fix> {
     if let Some(block) = listed_twice(&sources) {
         fix.risk(format!("`{block}` is listed twice. The set holds an id once, and the map would hold it twice."));
     }
+    fix.declare(site, Change::Rekeys);
     move_instances(&mut fix, site, &sources);
     Some(fix)
 }
@@ -335,6 +337,9 @@ fn move_instances(fix: &mut Fix, site: Site, sources: &[Source]) {
             );
         }
         return;
+    }
+    if site.block.kind.text != "data" {
+        fix.rest_on_state(site.cx, "destroy and create the instances of another state, whose keys are other ids");
     }
     let existing = |block: &str| model.of_block(block).iter().map(|&id| &model[id]).filter(|it| !it.before().is_null());
     let new_key = |id: &str| {

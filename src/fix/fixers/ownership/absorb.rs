@@ -5,9 +5,9 @@ use super::inline;
 use super::source::{Repetition, loop_variable, may_be_null_through};
 use super::{Dispute, Rival};
 use crate::analysis::{order, words};
-use crate::catalog::{self, Mode, Trait, When};
+use crate::catalog::{self, Mode, Trait};
 use crate::fix::Fix;
-use crate::fix::fixers::origins::Origins;
+use crate::fix::intent::Change;
 use crate::source::Span;
 use crate::syntax::{Attribute, ExprKind};
 
@@ -23,6 +23,8 @@ pub fn fix(dispute: &Dispute) -> Option<Fix> {
         let mut fix = Fix::safe(format!("List {rivals} in `{}`.", site.name()), dispute.settled());
         let items = dispute.rivals.iter().map(reference_to_member).collect::<Option<Vec<_>>>()?;
         extend_list(&mut fix, dispute, site.block.body.attribute(name)?, &items);
+        fix.declare_argument(site, name);
+        fix.declare(site, Change::MovesMembers(claim.row.set));
         return Some(fix);
     }
     if dispute.rivals.iter().any(|rival| needs_owner(dispute, rival)) {
@@ -45,11 +47,13 @@ pub fn fix(dispute: &Dispute) -> Option<Fix> {
             fix.replace(site, Span { start: last.span.end, ..last.span }, blocks);
         }
     }
+    fix.declare_argument(site, name);
+    fix.declare(site, Change::MovesMembers(claim.row.set));
     for rival in &dispute.rivals {
-        weigh_placement(&mut fix, rival);
         weigh_lost_ordering(&mut fix, rival.site, site);
         fix.forget(rival.site, &rival.site.name());
-        fix.remove(rival.site, rival.site.block.span);
+        // Each argument was copied or named as a risk above.
+        fix.remove_block(rival.site, |name| rival.site.value(name).is_some());
         redirect_uses(&mut fix, rival.site, &[site.name()]);
     }
     Some(fix)
@@ -68,14 +72,6 @@ fn reference_to_member(rival: &Rival) -> Option<Item> {
         Repetition::Count(_) => Item::Many(format!("{name}[*].{member}")),
         Repetition::ForEach(_) => Item::Many(format!("values({name})[*].{member}")),
     })
-}
-
-/// An argument such as `type = "ingress"` is dropped, so it must select this set in every run.
-fn weigh_placement(fix: &mut Fix, rival: &Rival) {
-    let (When::Is(name, _) | When::IsNot(name, _)) = rival.claim.row.when else { return };
-    if let Some(input) = rival.site.value(name).and_then(|value| Origins::of(rival.site, value).input) {
-        fix.risk(format!("`{name}` of `{}` depends on `{input}`, and the inline form cannot.", rival.site.name()));
-    }
 }
 
 fn copy_of_member(fix: &mut Fix, rival: &Rival, list: &str) -> Option<Item> {

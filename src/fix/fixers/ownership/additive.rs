@@ -14,6 +14,7 @@ use crate::fix::Fix;
 use crate::fix::fixers::keyed::{is_index_in, without_values};
 use crate::fix::fixers::members::members;
 use crate::fix::fixers::origins::{Origins, first_attribute};
+use crate::fix::intent::Change;
 use crate::fix::site::Site;
 use crate::syntax::{Attribute, Block, Expr, ExprKind, Step, StepKind};
 use crate::value::{Timing, Value};
@@ -23,6 +24,14 @@ fn harmless_rows(claim: &Claim) -> impl Iterator<Item = &'static ClaimRow> {
     catalog::rivals_of(claim.row).filter(|row| {
         row.mode == Mode::Additive && row.attribute.is_none() && catalog::has_trait(row.kind, Trait::Idempotent)
     })
+}
+
+/// Whether a claim is a whole resource that owns a set, and additive resources can take its place.
+pub fn can_replace_resource(claim: &Claim) -> bool {
+    claim.row.mode == Mode::Exclusive
+        && claim.row.attribute.is_none()
+        && !catalog::has_trait(claim.address.resource_type(), Trait::DeleteKeeps)
+        && harmless_rows(claim).next().is_some()
 }
 
 /// `managed_policy_arns` and `inline_policy`.
@@ -51,6 +60,8 @@ pub fn from_argument(dispute: &Dispute) -> Option<Fix> {
     }
     let spans = body.attribute(name).map(|attribute| attribute.span).into_iter().chain(blocks.iter().map(|it| it.span));
     spans.for_each(|span| fix.remove(site, span));
+    fix.declare_argument(site, name);
+    declare_members(&mut fix, dispute);
     if let Some(found) = site.uses(&site.name()).iter().find(|found| first_attribute(found.steps) == Some(name)) {
         fix.risk(format!(
             "`{}` reads `{name}`, which would then hold whatever the provider last saw.",
@@ -88,11 +99,32 @@ pub fn from_resource(dispute: &Dispute) -> Option<Fix> {
     }
     fix.summary = format!("Replace `{old}` with {}, and forget it without removing anyone.", words::list(&kinds));
     fix.forget(site, &old);
-    fix.remove(site, site.block.span);
+    let is_family = claim.row.target.parts.contains(&Part::Family);
+    // `name` only labels the old resource in the state. A Google binding's other arguments and `condition` are copied.
+    fix.remove_block(site, |name| {
+        let is_argument = site.value(name).is_some();
+        lists.contains(&name)
+            || META_ARGUMENTS.contains(&name)
+            || claim.row.target.single() == Some(name)
+            || ["name", "condition"].contains(&name)
+            || (is_family && is_argument)
+    });
+    declare_members(&mut fix, dispute);
     redirect_uses(&mut fix, site, &written);
     fix.notes.push(dispute.ends_exclusive_claim());
     fix.holds_for_any_caller = true;
     (!kinds.is_empty()).then_some(fix)
+}
+
+fn declare_members(fix: &mut Fix, dispute: &Dispute) {
+    fix.declare(dispute.site, Change::MovesMembers(dispute.claim.row.set));
+    for (claim, group) in dispute.claims() {
+        for member in claim.members.all().iter().filter(|member| member.identifies()) {
+            if group.adding(member).next().is_none() {
+                fix.new_members.insert((claim.target.clone(), member.clone()));
+            }
+        }
+    }
 }
 
 /// Whatever waited for the old resource now waits for the new ones. Its attributes have no successor.
@@ -165,8 +197,12 @@ fn nested<'a>(block: &'a Block, key: &str) -> Option<Members<'a>> {
 
 fn listed<'a>(dispute: &Dispute<'a>, attribute: &'a Attribute) -> Vec<Members<'a>> {
     let (model, name) = (dispute.cx.model, attribute.name.text.as_str());
-    let instances = model.of_block(dispute.claim.address.block()).iter();
-    let values: Vec<&Value> = instances.filter_map(|&id| Some(model[id].declared.as_ref()?.get(name))).collect();
+    // A value of this run counts too, where the fix is made for any input.
+    let mut values: Vec<&Value> = Vec::new();
+    for model in [model, dispute.cx.this_run] {
+        let instances = model.of_block(dispute.claim.address.block()).iter();
+        values.extend(instances.filter_map(|&id| Some(model[id].declared.as_ref()?.get(name))));
+    }
     let site = dispute.site;
     // The provider skips an empty entry of a list, and refuses it as an argument.
     let may_have_blanks =
@@ -252,15 +288,14 @@ fn added_elsewhere(dispute: &Dispute, list: &str, length: usize) -> Vec<bool> {
     for (claim, group) in dispute.claims() {
         let is_beside =
             |rival: &&Claim| rows.iter().any(|row| std::ptr::eq(*row, rival.row)) && claim.guard.implies(&rival.guard);
-        let added = group.iter().filter(is_beside).flat_map(|rival| rival.members.all());
-        let added: FxHashSet<&Member> = added.filter(|member| member.identifies()).collect();
+        let is_declared = |member: Member| member.identifies() && group.adding(&member).any(|rival| is_beside(&rival));
         // A plan sorts the list, so a position names an element only in the config's own value.
         let declared = model[claim.id].declared.as_ref().map_or(&[][..], |declared| declared.get(list).items());
         for (index, is_added) in is_added.iter_mut().enumerate() {
             let member =
                 |value| Member::new(model, claim.address.kind(), claim.row, vec![names::resolve(model, value)]);
             *is_added &=
-                declared.len() == length && declared.get(index).is_some_and(|value| added.contains(&member(value)));
+                declared.len() == length && declared.get(index).is_some_and(|value| is_declared(member(value)));
         }
     }
     is_added

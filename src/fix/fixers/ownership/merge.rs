@@ -55,14 +55,15 @@ pub fn fix(dispute: &Dispute) -> Option<Fix> {
         }
         _ => fix.replace(kept.site, kept.policy.span, merged_argument(&kept.policy.name.text, &header, &all)),
     }
+    fix.declare_argument(kept.site, &kept.policy.name.text);
     for writer in &writers {
         if writer.claim.row.attribute.is_some() {
             fix.remove(writer.site, writer.policy.span);
+            fix.declare_argument(writer.site, &writer.policy.name.text);
         } else {
-            weigh_lost_arguments(&mut fix, writer, &kept);
             weigh_lost_ordering(&mut fix, writer.site, kept.site);
             fix.forget(writer.site, &writer.site.name());
-            fix.remove(writer.site, writer.site.block.span);
+            fix.remove_block(writer.site, |name| is_carried_over(name, writer, &kept));
             redirect_uses(&mut fix, writer.site, &[kept.site.name()]);
         }
     }
@@ -84,17 +85,12 @@ fn merged_argument(name: &str, header: &Header, writers: &[&Writer]) -> String {
 }
 
 /// A forgotten resource may have settings beside its policy, such as `block_public_policy`.
-fn weigh_lost_arguments(fix: &mut Fix, old: &Writer, kept: &Writer) {
-    for attribute in &old.site.block.body.attributes {
-        let name = attribute.name.text.as_str();
-        let is_carried = name == old.policy.name.text
-            || META_ARGUMENTS.contains(&name)
-            || old.claim.row.target.paths().any(|path| path == name)
-            || kept.site.value(name).map(|it| kept.site.text(it.span)) == Some(old.site.text(attribute.value.span));
-        if !is_carried {
-            fix.risk(format!("`{name}` of `{}` is lost.", old.site.name()));
-        }
-    }
+fn is_carried_over<'a>(name: &str, old: &Writer<'a>, kept: &Writer<'a>) -> bool {
+    let [written, written_in_kept] = [old.site, kept.site].map(|site| site.value(name).map(|it| site.text(it.span)));
+    name == old.policy.name.text
+        || META_ARGUMENTS.contains(&name)
+        || old.claim.row.target.paths().any(|path| path == name)
+        || (written.is_some() && written == written_in_kept)
 }
 
 /// A Sid that two of the policies have, in any of their instances.

@@ -17,9 +17,10 @@ use rustc_hash::FxHashSet;
 
 use self::source::META_ARGUMENTS;
 use crate::analysis::ownership::{Claim, Group, wording};
-use crate::analysis::{Finding, RuleId, Severity};
+use crate::analysis::{Analysis, Finding, RuleId, Severity};
 use crate::catalog::{self, Mode, Trait, When};
 use crate::fix::edit::literal;
+use crate::fix::intent::Change;
 use crate::fix::site::Site;
 use crate::fix::{Context, Fix};
 use crate::syntax::ExprKind;
@@ -37,12 +38,17 @@ struct Dispute<'a> {
 struct Rival<'a> {
     claim: &'a Claim,
     site: Site<'a>,
-    /// It is in the owner's module, and each of its instances is on the one instance that the owner has there.
+    /// It is in the owner's module, and each of its instances is on the one instance that the owner has there,
+    /// which exists whenever it does.
     is_movable: bool,
 }
 
 pub fn fix(cx: Context, finding: &Finding) -> Option<Fix> {
-    let dispute = Dispute::new(cx, finding).filter(|_| finding.severity > Severity::Note)?;
+    // With the variables unknown, a finding is a note as soon as a list or a condition comes from one.
+    if finding.severity == Severity::Note && !cx.is_for_any_input() {
+        return None;
+    }
+    let dispute = Dispute::new(cx, finding)?;
     let (row, kind) = (dispute.claim.row, dispute.claim.address.resource_type());
     let is_scaled = dispute.rivals.iter().all(|rival| rival.claim.row.mode == Mode::Adjusts);
     match (row.mode, row.attribute) {
@@ -57,6 +63,28 @@ pub fn fix(cx: Context, finding: &Finding) -> Option<Fix> {
         (_, None) if catalog::has_trait(kind, Trait::DeleteKeeps) => absorb::fix(&dispute),
         (_, None) => additive::from_resource(&dispute).or_else(|| absorb::fix(&dispute)),
     }
+}
+
+/// A finding names one owner of a set, and lists any others as its rivals. Each of those must give up its claim too,
+/// and gets a finding of its own here, so that thousands of them can be fixed in one step.
+pub fn one_for_each_owner(analysis: &Analysis, findings: Vec<Finding>) -> Vec<Finding> {
+    let mut all = Vec::with_capacity(findings.len());
+    for finding in findings {
+        let mut others = Vec::new();
+        if let (RuleId::TwoOwners, [owner, rivals @ ..]) = (finding.rule, finding.parties.as_slice()) {
+            let mut blocks = FxHashSet::from_iter([owner.node]);
+            for rival in rivals {
+                let mut claims = rival.instance.into_iter().flat_map(|id| analysis.ownership().claims_of(id));
+                if claims.any(|(claim, _)| additive::can_replace_resource(claim)) && blocks.insert(rival.node) {
+                    let own = Finding::new(finding.rule, finding.severity, &finding.message, &finding.help);
+                    others.push(own.at(rival.clone()).at(owner.clone()));
+                }
+            }
+        }
+        all.push(finding);
+        all.append(&mut others);
+    }
+    all
 }
 
 impl Rival<'_> {
@@ -84,9 +112,11 @@ impl<'a> Dispute<'a> {
             let mut groups = ownership.claims_of(id).filter(|(rival, _)| rival.row.set == claim.row.set).peekable();
             let module = cx.model[id].address.module();
             let owner = owners.iter().find(|&&owner| cx.model[owner].address.module() == module);
-            let targets =
-                |rival: &Claim| owner.is_some_and(|&o| ownership.claims_of(o).any(|(c, _)| c.target == rival.target));
-            groups.peek().is_some() && groups.all(|(rival, _)| targets(rival))
+            let is_on_target = |rival: &Claim| {
+                let mut own = owner.into_iter().flat_map(|&owner| ownership.claims_of(owner));
+                rival.is_certain && own.any(|(own, _)| own.target == rival.target && rival.guard.implies(&own.guard))
+            };
+            groups.peek().is_some() && groups.all(|(rival, _)| is_on_target(rival))
         };
         let mut blocks = FxHashSet::from_iter([claim.address.block()]);
         let mut rivals = Vec::new();
@@ -146,6 +176,8 @@ impl<'a> Dispute<'a> {
             );
             fix.set_argument(caller, &caller.block.body, input, "null");
         }
+        fix.declare_argument(site, name);
+        fix.declare(site, Change::MovesMembers(self.claim.row.set));
         fix.notes.push(self.ends_exclusive_claim());
         Some(fix)
     }
@@ -153,6 +185,12 @@ impl<'a> Dispute<'a> {
     fn ignore(&self) -> Option<Fix> {
         let (site, path) = (self.site, self.claim.row.attribute?);
         let mut fix = Fix::safe(format!("Ignore changes to `{path}` in `{}`.", site.name()), self.settled());
+        // Where the other writer is absent, the owner would stop deploying its own edits for nothing.
+        for rival in &self.rivals {
+            if !rival.claim.is_certain || !self.claim.guard.implies(&rival.claim.guard) {
+                fix.risk(format!("Where `{}` does not exist, nothing sets `{path}` any more.", rival.site.name()));
+            }
+        }
         // Of a map, such as tags, only the contested keys need to be ignored.
         let key = |rival: &Rival| {
             let is_key = rival.claim.row.member.single() == Some("key") && self.claim.row.member.single() == Some(path);

@@ -3,6 +3,7 @@
 use super::source::{Bindings, Repetition, loop_variable};
 use crate::fix::Fix;
 use crate::fix::fixers::keyed::without_values;
+use crate::fix::intent::Change;
 use crate::fix::site::Site;
 use crate::source::Span;
 use crate::syntax::{Attribute, Expr, ExprKind, For};
@@ -60,7 +61,9 @@ impl Spread<'_, '_> {
         };
         let name = fix.fresh_name(site, self.kind, &format!("{label} {wish}"));
         fix.add_after(site, &format!("resource \"{}\" \"{name}\" {{\n{body}}}", self.kind));
-        format!("{}.{name}", self.kind)
+        let address = format!("{}.{name}", self.kind);
+        fix.declare_about(site, &address, Change::Adds);
+        address
     }
 
     fn single(&self, own: String) -> String {

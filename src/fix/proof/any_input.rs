@@ -1,0 +1,116 @@
+//! Has a fixer work its fix out again with the root variables and the workspace unknown.
+//!
+//! A fixer decides by proof, so what it writes without knowing a value holds for every value. A role that is named
+//! `app-${var.env}` is the role `app-dev` in this run, but not there.
+
+use rustc_hash::FxHashMap;
+
+use super::inputs::RootInputs;
+use crate::analysis::{Analysis, Finding, RuleId};
+use crate::config::Evaluated;
+use crate::fix::intent::Basis;
+use crate::fix::survey::Identity;
+use crate::fix::{Context, Fix, Mentions, Safety, fixers, propose};
+use crate::model::Model;
+use crate::value::Text;
+
+pub fn needs_derivation(fix: &Fix) -> bool {
+    fix.is_safe() && fix.basis == Basis::Finding && !fix.declarations.is_empty()
+}
+
+/// Replaces each safe fix that rests on its finding with the one for any input. Where there is none, it becomes unsafe.
+///
+/// `this_run` is what the fixes were made for, and `any_input` the same config with unknown inputs.
+pub fn derive_for_any_input(this_run: Context, any_input: &Evaluated, proposals: &mut [(Finding, Fix)]) {
+    let analysis = Analysis::new(&any_input.model);
+    let findings = fixers::one_for_each_owner(&analysis, analysis.findings());
+    let counterparts = Counterparts::of(&findings);
+    let mentions = Mentions::default();
+    let cx = Context::new(&analysis, &any_input.tree, &mentions).for_any_input(this_run.model, this_run.pins);
+
+    for (finding, fix) in proposals.iter_mut().filter(|(_, fix)| needs_derivation(fix)) {
+        let derived = counterparts.find(finding).and_then(|counterpart| propose(cx, counterpart));
+        match derived {
+            // The notes of this run's fix name real values, and so read better.
+            Some(derived) if derived.is_safe() && derived.has_the_edits_of(fix) => {}
+            Some(derived) if derived.is_safe() => *fix = derived,
+            derived => {
+                let inputs = inputs_behind(this_run.model, finding);
+                // What only the plan shows is not found again, and holds all the same if no input bears on it.
+                if derived.is_none() && inputs.is_empty() && has_one_provider(this_run.model, finding) {
+                    continue;
+                }
+                fix.risk(holds_only_for(&inputs));
+                if let Some(Fix { safety: Safety::Unsafe(risk), .. }) = derived {
+                    fix.risk(risk);
+                }
+            }
+        }
+    }
+}
+
+fn holds_only_for(inputs: &RootInputs) -> String {
+    let values = if inputs.is_empty() { "the variables".to_owned() } else { inputs.listed() };
+    format!(
+        "It is proved only with this run's value of {values}, and may change something else in another environment."
+    )
+}
+
+/// The inputs that a finding rests on. Where none reaches the arguments that it names, those of its whole blocks.
+fn inputs_behind(model: &Model, finding: &Finding) -> RootInputs {
+    let mut inputs = RootInputs::default();
+    for party in &finding.parties {
+        if let (Some(block), Some(argument)) = (party.node, &party.argument) {
+            inputs.add(RootInputs::behind(model, block, &[argument]));
+        }
+        if let Some(id) = party.instance {
+            inputs.add(RootInputs::behind_claim(model, id));
+        }
+    }
+    if inputs.is_empty() {
+        for block in finding.parties.iter().filter_map(|party| party.node) {
+            inputs.add(RootInputs::behind_block(model, block));
+        }
+    }
+    inputs
+}
+
+/// Two provider configurations may be one account in this run and two in the next.
+fn has_one_provider(model: &Model, finding: &Finding) -> bool {
+    let mut providers = finding.parties.iter().filter_map(|party| party.instance).map(|id| &model[id].provider);
+    let first = providers.next();
+    providers.all(|provider| Some(provider) == first)
+}
+
+/// The findings of the config with unknown inputs, by what they are about.
+struct Counterparts<'a> {
+    by_identity: FxHashMap<Identity, &'a Finding>,
+    /// By the rule, and the block and the argument to edit.
+    by_subject: FxHashMap<(RuleId, Text, Option<Text>), &'a Finding>,
+}
+
+impl<'a> Counterparts<'a> {
+    fn of(findings: &'a [Finding]) -> Counterparts<'a> {
+        let mut counterparts = Counterparts { by_identity: FxHashMap::default(), by_subject: FxHashMap::default() };
+        for finding in findings {
+            counterparts.by_identity.entry(Identity::of(finding)).or_insert(finding);
+            if let Some(subject) = subject(finding) {
+                counterparts.by_subject.entry(subject).or_insert(finding);
+            }
+        }
+        counterparts
+    }
+
+    fn find(&self, finding: &Finding) -> Option<&'a Finding> {
+        if let Some(same) = self.by_identity.get(&Identity::of(finding)) {
+            return Some(same);
+        }
+        // An owner's rivals come in another order when their values are not known.
+        if finding.rule == RuleId::TwoOwners { self.by_subject.get(&subject(finding)?).copied() } else { None }
+    }
+}
+
+fn subject(finding: &Finding) -> Option<(RuleId, Text, Option<Text>)> {
+    let party = finding.parties.first()?;
+    Some((finding.rule, crate::value::strip_keys(&party.address), party.argument.clone()))
+}
