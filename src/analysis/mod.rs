@@ -13,6 +13,7 @@ pub mod location;
 pub mod names;
 pub mod objects;
 pub mod order;
+mod outside;
 pub mod ownership;
 mod prediction;
 pub mod readdress;
@@ -22,8 +23,7 @@ pub mod sketch;
 mod upstream;
 pub mod words;
 
-pub use causes::{Cause, Explanation, History, outside_changes};
-pub use changed::ChangedAttribute;
+pub use causes::{Cause, Explanation, History};
 pub use config_match::{ConfigMatch, config_match};
 pub use finding::{Finding, Party, RuleId, Severity};
 pub use prediction::{Basis, Predicted};
@@ -47,6 +47,7 @@ struct Facts {
     is_destroy_plan: OnceLock<bool>,
     module_waits: OnceLock<deferral::ModuleWaits>,
     moves: OnceLock<readdress::Moves>,
+    own_additions: OnceLock<outside::OwnAdditions>,
     ownership: OnceLock<ownership::Ownership>,
     predictions: OnceLock<prediction::Predictions>,
     pending: OnceLock<upstream::Pending>,

@@ -76,6 +76,11 @@ pub fn policy_attributes(kind: &str) -> impl Iterator<Item = (&'static str, Poli
     })
 }
 
+/// Whether an attribute decides who or what can reach the object, though it holds no grant: firewall rules, an ACL.
+pub fn guards_entry(kind: &str, attribute: &str) -> bool {
+    facts(kind, "guards").any(|row| row.path == attribute)
+}
+
 /// The argument that a computed attribute repeats, without its marks of sensitivity.
 pub fn copied_from(kind: &str, attribute: &str) -> Option<&'static str> {
     facts(kind, "copy").find(|row| row.path == attribute).map(|row| row.detail)

@@ -23,7 +23,7 @@ mod tests;
 mod types;
 
 pub use attributes::{
-    PolicyKind, copied_from, is_known_early, is_trigger, policy_attributes, sensitive_paths, stale_after,
+    PolicyKind, copied_from, guards_entry, is_known_early, is_trigger, policy_attributes, sensitive_paths, stale_after,
     stale_attributes, unreadable,
 };
 pub use deletes::{OnDelete, delete_keeps, on_delete};

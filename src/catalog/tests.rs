@@ -81,7 +81,10 @@ fn no_row_is_dropped_for_a_word_that_the_code_does_not_know() {
         assert!(["keeps", "resets"].contains(&outcome) && (when == "-" || when.contains('=')), "{kind}");
     }
     for [kind, _, fact, detail] in rows(attributes::TABLE) {
-        assert!(["sensitive", "unreadable", "stale", "trigger", "policy", "early", "copy"].contains(&fact), "{kind}");
+        assert!(
+            ["sensitive", "unreadable", "stale", "trigger", "policy", "early", "copy", "guards"].contains(&fact),
+            "{kind}"
+        );
         assert!(fact != "policy" || ["identity", "trust", "resource"].contains(&detail), "{kind}");
     }
 }

@@ -1,7 +1,7 @@
 //! One planned change with its cause and its diff.
 
 use super::{Action, Attribute, Builder, Cause, Change, Detail};
-use crate::analysis::{Analysis, ChangedAttribute, Explanation, outside_changes};
+use crate::analysis::{Analysis, Explanation};
 use crate::diff::{self, Subject};
 use crate::model::{self, Drift, InstanceId, Model, OutputChange, Planned};
 
@@ -45,30 +45,32 @@ impl Builder<'_> {
         }
     }
 
-    /// What was changed outside Terraform on the instances that the plan leaves alone.
+    /// What was changed outside Terraform, and is not undone by a change of the plan.
     pub(super) fn drift(&self, analysis: &Analysis, detail: Detail) -> Vec<Change> {
-        let model = analysis.model;
-        let untouched = model.instances().filter(|(_, instance)| instance.action() == model::Action::NoOp);
-        untouched.filter_map(|(id, instance)| self.drift_of(model, id, instance.planned.as_ref()?, detail)).collect()
+        let instances = analysis.model.instances();
+        instances.filter_map(|(id, instance)| self.drift_of(analysis, id, instance.planned.as_ref()?, detail)).collect()
     }
 
-    fn drift_of(&self, model: &Model, id: InstanceId, planned: &Planned, detail: Detail) -> Option<Change> {
-        let address = &model[id].address;
+    fn drift_of(&self, analysis: &Analysis, id: InstanceId, planned: &Planned, detail: Detail) -> Option<Change> {
+        let instance = &analysis.model[id];
+        let address = instance.address.as_str();
         if let Drift::Deleted { .. } = planned.drift.as_ref()? {
-            return Some(self.bare_change(
-                address.as_str(),
-                Action::Delete,
-                Cause::Drift,
-                "It was deleted outside Terraform.",
-            ));
+            if planned.action != model::Action::NoOp {
+                return None;
+            }
+            return Some(self.bare_change(address, Action::Delete, Cause::Drift, "It was deleted outside Terraform."));
         }
-        let shown = |attribute: &ChangedAttribute| {
-            self.attribute(&attribute.subject(address.resource_type(), planned), Cause::Drift, false, detail)
-        };
-        let attributes: Vec<Attribute> = outside_changes(model, id).iter().map(shown).collect();
         let because = "It was changed outside Terraform, and this plan does not undo that.";
-        (!attributes.is_empty())
-            .then(|| Change { attributes, ..self.bare_change(address.as_str(), Action::Update, Cause::Drift, because) })
+        let mut change = self.bare_change(address, Action::Update, Cause::Drift, because);
+        for attribute in analysis.outside_changes(id) {
+            let subject = attribute.subject(instance.resource_type(), planned);
+            change.attributes.push(self.attribute(&subject, Cause::Drift, false, detail));
+        }
+        // An instance that the plan changes shows these lines with its change.
+        if instance.change().is_none() {
+            change.unread = self.texts(&planned.unread);
+        }
+        if change.attributes.is_empty() && change.unread.is_empty() { None } else { Some(change) }
     }
 
     /// A plan does not say what an output refers to, so none is given a cause.

@@ -1,8 +1,8 @@
 //! `drift`: changed or deleted outside Terraform.
 
 use super::{Cause, Question, Why};
-use crate::analysis::changed::{ChangedAttribute, same_but_for_blanks};
-use crate::catalog::{self, AttributeKind};
+use crate::analysis::changed::same_but_for_blanks;
+use crate::catalog;
 use crate::diff::{self, Subject};
 use crate::model::{Drift, Instance, InstanceId, Model};
 use crate::value::Value;
@@ -40,7 +40,7 @@ pub(super) fn recreated(model: &Model, id: InstanceId) -> Option<Why> {
 }
 
 /// What the last apply left in an attribute, if the refresh found something else there.
-pub(super) fn saved_value<'a>(instance: &'a Instance, name: &str) -> Option<&'a Value> {
+pub fn saved_value<'a>(instance: &'a Instance, name: &str) -> Option<&'a Value> {
     let Some(Drift::Changed { saved }) = &instance.planned.as_ref()?.drift else { return None };
     let (saved, found) = (saved.get(name), instance.before().get(name));
     (!saved.is_hidden() && !found.is_hidden() && !is_same(instance, name, saved, found)).then_some(saved)
@@ -69,27 +69,4 @@ fn undoes_some(saved: &Value, found: &Value, wanted: &Value) -> bool {
         },
         _ => !wanted.is_unknown(),
     }
-}
-
-/// The attributes that someone really changed outside Terraform. Most of a plan's drift is null turning into empty,
-/// or a computed attribute catching up with a sibling resource.
-pub fn outside_changes(model: &Model, id: InstanceId) -> Vec<ChangedAttribute<'_>> {
-    let instance = &model[id];
-    let is_managed_here = |name: &str| match catalog::attribute_kind(instance.resource_type(), name) {
-        Some(AttributeKind::Computed) => false,
-        _ if catalog::claims_of(instance.resource_type()).any(|claim| claim.attribute == Some(name)) => {
-            model.is_written(id, name) == Some(true)
-        }
-        Some(AttributeKind::OptionalComputed) => model.is_written(id, name) != Some(false) && name != "tags_all",
-        _ => true,
-    };
-    let found = instance.before().as_map().into_iter().flat_map(|object| object.iter());
-    let drifted = found.filter_map(|(name, after)| {
-        Some(ChangedAttribute { name, before: saved_value(instance, name)?, after, forces: false })
-    });
-    drifted
-        .filter(|attribute| {
-            is_managed_here(attribute.name) && !same_but_for_blanks(attribute.after, attribute.before, true)
-        })
-        .collect()
 }

@@ -15,7 +15,7 @@ mod whole;
 
 use serde::Serialize;
 
-pub use drift::outside_changes;
+pub use drift::saved_value;
 pub use history::History;
 pub use requested::is_destroy_plan;
 

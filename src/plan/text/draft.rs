@@ -155,6 +155,9 @@ impl Instances {
             self.add_unchanged(address.clone(), if is_deleted { Value::Null } else { drift.after.clone() });
         }
         if let Some(planned) = self.find(address.as_str()) {
+            if planned.action == Action::Update && !is_deleted {
+                add_left_alone(planned, &drift.after);
+            }
             let saved = drift.before;
             planned.drift = Some(if is_deleted { Drift::Deleted { saved } } else { Drift::Changed { saved } });
             planned.moved_from = planned.moved_from.take().or(drift.moved_from);
@@ -187,6 +190,18 @@ impl Instances {
                     .into_iter()
                     .for_each(|address| self.add_unchanged(address, with_id(Value::hidden(), id))),
             }
+        }
+    }
+}
+
+/// An update hides the attributes that it leaves alone. The note on outside changes has the value of some.
+fn add_left_alone(update: &mut Planned, refreshed: &Value) {
+    let mut left_alone = refreshed.as_map().map_or(&[][..], Map::entries).to_vec();
+    left_alone.retain(|(name, _)| update.before.get(name).is_hidden() && update.after.get(name).is_hidden());
+    for side in [&mut update.before, &mut update.after] {
+        if let Some(shown) = side.as_map() {
+            let all = Map::from([shown.entries(), &left_alone].concat()).with_partial(shown.is_partial());
+            *side = Value::Map(all).into();
         }
     }
 }

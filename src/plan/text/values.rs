@@ -348,8 +348,14 @@ impl<'a, 'c> Body<'a, 'c> {
                 }
             } else if let Some((key, value)) = split_key(text) {
                 self.path.push(Step::Name(key.clone()));
-                let (inner, pair) = self.entry(place, line, value);
+                let (inner, mut pair) = self.entry(place, line, value);
                 self.path.pop();
+                // Terraform prints an empty string in a map as null, which would read as a key that is not there.
+                let comes_or_goes = place.sides == Sides::BOTH && inner.sides != Sides::BOTH;
+                let is_map_key = text.starts_with('"') && self.json_depth == 0;
+                if comes_or_goes && is_map_key && pair.before.is_null() && pair.after.is_null() {
+                    pair = Pair::same("".into());
+                }
                 members.add(key, place.sides, inner.sides, pair);
             } else if let Some((name, body)) = split_block(text) {
                 self.block(place, line, name, body, members.blocks.entry(name).or_default());

@@ -151,4 +151,7 @@ pub fn shared_tags(page: &mut Page, tags: &SharedTags) {
 pub fn drift(page: &mut Page, change: &Change) {
     heading(page, change, &change.address, 0, if change.action == Action::Delete { "deleted" } else { "" }).end();
     diff::attributes(page, own_attributes(change), layout(change, 0));
+    for line in &change.unread {
+        page.space(4).put(PLAIN, line.trim()).end();
+    }
 }
