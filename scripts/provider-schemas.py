@@ -128,6 +128,8 @@ def mentions() -> Iterator[tuple[str, str, str]]:
             yield "inlining", row["type"], cell
     for row in rows("types.tsv"):
         yield "types", row["type"], row["identity"]
+    for row in rows("contents.tsv"):
+        yield "contents", row["type"], "-"
     for row in rows("shapes.tsv"):
         yield "shapes", row["type"], f"{row['attribute']},'{row['template']}'"
     for row in rows("lookups.tsv"):

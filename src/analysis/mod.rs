@@ -4,6 +4,7 @@ pub mod access;
 mod causes;
 mod changed;
 mod config_match;
+mod data_loss;
 mod deferral;
 mod errors;
 mod finding;

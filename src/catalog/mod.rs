@@ -7,6 +7,7 @@ pub mod actions;
 mod attributes;
 pub mod bearing;
 mod deletes;
+mod contents;
 pub mod grants;
 mod inlining;
 mod key;
@@ -27,6 +28,7 @@ pub use attributes::{
     stale_attributes, unreadable,
 };
 pub use deletes::{OnDelete, delete_keeps, on_delete};
+pub use contents::{Contents, Protection, Safeguard, Wanted, contents, safeguards};
 pub use inlining::{Inlining, inlining};
 pub use key::{Key, Part, Piece};
 pub use ownership::{ClaimRow, Mode, When, claims_of, rivals_of};

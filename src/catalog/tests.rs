@@ -90,6 +90,17 @@ fn no_row_is_dropped_for_a_word_that_the_code_does_not_know() {
 }
 
 #[test]
+fn a_safeguard_is_for_a_type_that_holds_data() {
+    for row in rows(contents::SAFEGUARDS_TABLE) {
+        assert!(Safeguard::parse(row).is_some(), "{row:?}");
+        assert!(row[0].contains('*') || contents(row[0]).is_some(), "{row:?}");
+    }
+    for [kind] in rows(contents::CONTENTS_TABLE) {
+        assert_ne!(contents(kind).unwrap().noun, "resource", "{kind}");
+    }
+}
+
+#[test]
 fn rows_of_one_set_can_be_compared() {
     for row in ownership::ROWS.iter() {
         for rival in rivals_of(row) {

@@ -21,8 +21,6 @@ pub enum Trait {
     Principal,
     /// Replacing it stops the credential in use from working.
     Credential,
-    /// Destroying it destroys data.
-    HoldsData,
     /// It exists only in the state.
     Local,
     /// A data source that calls no API: its result follows from its arguments.
@@ -39,7 +37,6 @@ impl Trait {
             "delete-keeps" => Trait::DeleteKeeps,
             "principal" => Trait::Principal,
             "credential" => Trait::Credential,
-            "holds-data" => Trait::HoldsData,
             "local" => Trait::Local,
             "pure" => Trait::Pure,
             "constant" => Trait::Constant,

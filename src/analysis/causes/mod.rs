@@ -1,5 +1,6 @@
 //! Why each change happens: a cause for every changed attribute, and a headline for the resource.
 
+mod consequence;
 mod deferred;
 mod drift;
 mod edited;
@@ -15,13 +16,13 @@ mod whole;
 
 use serde::Serialize;
 
+pub use consequence::Consequence;
 pub use drift::saved_value;
 pub use history::History;
 pub use requested::is_destroy_plan;
 
 use super::changed::{ChangedAttribute, changed};
-use super::{Analysis, Party, words};
-use crate::catalog::{self, Trait};
+use super::{Analysis, Party};
 use crate::model::{Action, Instance, InstanceId, Model, Planned, Reason, Trail};
 
 /// In order of precedence: the first that applies wins.
@@ -103,8 +104,7 @@ pub struct Explanation<'a> {
     /// An attribute has no cause of its own where the whole resource comes, goes or changes its address.
     pub attributes: Vec<(ChangedAttribute<'a>, Option<Why>)>,
     pub noise: Vec<ChangedAttribute<'a>>,
-    /// A consequence that must not be missed.
-    pub warning: Option<String>,
+    pub consequence: Consequence,
 }
 
 /// One changed attribute, with what every cause needs to judge it.
@@ -177,8 +177,8 @@ impl<'a> Analysis<'a> {
             .or_else(|| whole::explain(self, id, planned))
             .or_else(|| headline(planned, &attributes))
             .unwrap_or_else(|| whole::without_attributes(self, id, planned, &changed.noise));
-        let warning = consequence(instance, planned, headline.cause, &attributes);
-        Explanation { headline, attributes, noise: changed.noise, warning }
+        let consequence = consequence::of(model, id, planned, headline.cause, &attributes);
+        Explanation { headline, attributes, noise: changed.noise, consequence }
     }
 }
 
@@ -204,35 +204,4 @@ fn headline(planned: &Planned, attributes: &[(ChangedAttribute, Option<Why>)]) -
         (gives_way, why.cause == Cause::Equivalent, why.cause, why.obvious)
     };
     causes.iter().min_by_key(rank).map(|&why| why.clone())
-}
-
-fn consequence(
-    instance: &Instance,
-    planned: &Planned,
-    cause: Cause,
-    attributes: &[(ChangedAttribute, Option<Why>)],
-) -> Option<String> {
-    let (kind, is_replaced) = (instance.resource_type(), planned.action.is_replace());
-    if !planned.action.destroys() || catalog::has_trait(kind, Trait::DeleteKeeps) {
-        return None;
-    }
-    let noun = catalog::noun(kind);
-    let forcing: Vec<_> =
-        attributes.iter().filter(|(attribute, _)| attribute.forces).map(|(attribute, _)| attribute.name).collect();
-    let replaced = match forcing.as_slice() {
-        [] => format!("This replaces the {noun}"),
-        [_] => format!("{} forces a new {noun}", words::list(forcing)),
-        _ => format!("{} force a new {noun}", words::list(forcing)),
-    };
-    if planned.imported.is_some() {
-        Some(format!("{replaced}, so the apply destroys the object that it imports."))
-    } else if catalog::has_trait(kind, Trait::Credential) && is_replaced {
-        Some(format!("{replaced}. The credential in use will stop working, so whatever uses it needs the new one."))
-    } else if catalog::has_trait(kind, Trait::Credential) && cause != Cause::Requested {
-        Some("The credential in use will stop working.".into())
-    } else if catalog::has_trait(kind, Trait::HoldsData) && is_replaced {
-        Some(format!("{replaced}, and the data in the old one is not carried over."))
-    } else {
-        None
-    }
 }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use crate::analysis::data_loss::DataLoss;
 use crate::analysis::readdress::{Kind, Move, Pair};
 use crate::analysis::{Analysis, Finding, Party, RuleId, Severity, location, objects, words};
 use crate::catalog::{self, Trait};
@@ -10,8 +11,7 @@ use crate::value::Sameness;
 
 const EXAMPLE_BLOCKS: usize = 4;
 
-const HARMS: [(Trait, &str); 4] = [
-    (Trait::HoldsData, "Its data is lost."),
+const HARMS: [(Trait, &str); 3] = [
     (Trait::Credential, "The credential in use stops working."),
     (Trait::Principal, "What was granted to it outside this config is lost."),
     (Trait::Grant, "The access that it gives is interrupted."),
@@ -82,19 +82,37 @@ fn shifted(analysis: &Analysis, pairs: &[Pair]) -> Option<Finding> {
 
 /// The parties are each new instance followed by its old one.
 fn finding(model: &Model, pairs: &[Pair], message: String, help: &str, argument: Option<&str>) -> Finding {
+    let is_alone = pairs.len() == 1 && argument.is_none();
     let is_harmed = |wanted| pairs.iter().any(|pair| catalog::has_trait(model[pair.old].resource_type(), wanted));
-    let is_proved = pairs.iter().all(|pair| pair.location == Sameness::Same);
-    let mut finding = match HARMS.iter().find(|(wanted, _)| is_harmed(*wanted)) {
-        _ if !is_proved => Finding::new(RuleId::MissingMove, Severity::Warning, message, help),
-        Some((_, harm)) if pairs.len() == 1 && argument.is_none() => {
-            Finding::new(RuleId::MissingMove, Severity::Error, format!("{message} {harm}"), help)
-        }
-        Some(_) => Finding::new(RuleId::MissingMove, Severity::Error, message, help),
-        None => Finding::new(RuleId::MissingMove, Severity::Warning, message, help),
+    let harm = HARMS.iter().find(|(wanted, _)| is_harmed(*wanted));
+    let holds_data = pairs.iter().any(|pair| catalog::contents(model[pair.old].resource_type()).is_some());
+    let severity = if holds_data || harm.is_some() { Severity::Error } else { Severity::Warning };
+    let message = match (lost_data(model, pairs, is_alone), harm) {
+        (Some(loss), _) => format!("{message} {loss}"),
+        (None, Some((_, harm))) if is_alone => format!("{message} {harm}"),
+        (None, _) => message,
     };
+    let mut finding = Finding::new(RuleId::MissingMove, severity, message, help);
     for pair in pairs {
         finding.parties.push(Party::instance(model, pair.new, argument, "the new address"));
         finding.parties.push(Party { span: None, ..Party::instance(model, pair.old, None, "the old address") });
     }
     finding
+}
+
+/// Names the old objects whose data goes. The warning on each change has the details.
+fn lost_data(model: &Model, pairs: &[Pair], is_alone: bool) -> Option<String> {
+    let mut addresses = Vec::new();
+    let mut is_guarded = false;
+    for pair in pairs {
+        if let Some(loss) = DataLoss::of(model, pair.old).filter(|loss| !loss.is_kept()) {
+            addresses.push(&model[pair.old].address);
+            is_guarded |= loss.safeguard.is_some();
+        }
+    }
+    if addresses.is_empty() {
+        return None;
+    }
+    let whose = if is_alone { "Its data".into() } else { format!("The data in {}", words::list(addresses)) };
+    Some(format!("{whose} {}.", if is_guarded { "is not carried over" } else { "is lost" }))
 }

@@ -84,6 +84,7 @@ fn change(anchor: Option<String>, change: &Change, is_open: bool) -> Markup {
                     p { b { "Not certain: " } (sentence(doubt)) }
                 }
                 @if let Some(warning) = &change.warning { p.alert { (sentence(warning)) } }
+                @if let Some(kept) = &change.kept { p { (sentence(kept)) } }
                 @if let Some(step) = &change.next_step { p { b { "Next: " } (sentence(step)) } }
             }
         }

@@ -90,6 +90,9 @@ fn explanation(page: &mut Page, block: &Block, indent: usize, report: &Report) {
     if let Some(warning) = &change.warning {
         page.space(indent).put(RED.bold(), "Warning:").space(1).flow_from(indent, RED, warning).end();
     }
+    if let Some(kept) = &change.kept {
+        page.paragraph(indent, PLAIN, kept);
+    }
     if let Some(step) = block.next_step {
         findings::advice(page, indent, step);
     }

@@ -1,0 +1,83 @@
+//! Which types hold data, and what keeps a delete from losing it (data/contents.tsv and data/safeguards.tsv).
+
+use std::sync::LazyLock;
+
+use super::table::{ByType, filled, rows};
+
+pub(super) const CONTENTS_TABLE: &str = include_str!("../../data/contents.tsv");
+pub(super) const SAFEGUARDS_TABLE: &str = include_str!("../../data/safeguards.tsv");
+
+#[derive(Clone, Copy, Debug)]
+pub struct Contents {
+    /// What the object is called: "table".
+    pub noun: &'static str,
+    /// What goes with it: "the data in it".
+    pub data: &'static str,
+}
+
+static CONTENTS: LazyLock<ByType<[&str; 2]>> =
+    LazyLock::new(|| rows(CONTENTS_TABLE).map(|[kind, noun, data]| (kind, [noun, data])).collect());
+
+/// `None` for a type whose objects hold no data.
+pub fn contents(kind: &str) -> Option<Contents> {
+    let [noun, data] = *CONTENTS.get(kind).next()?;
+    Some(Contents {
+        noun: filled(noun).unwrap_or_else(|| super::noun(kind)),
+        data: filled(data).unwrap_or("the data in it"),
+    })
+}
+
+/// The strongest comes first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Protection {
+    /// The provider only drops the object from the state.
+    Keeps,
+    /// The delete fails, always or while there is data.
+    Fails,
+    /// The object goes, and a snapshot or a waiting period can bring it back.
+    Restorable,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Wanted {
+    Is(&'static str),
+    /// Neither null, empty nor zero.
+    Set,
+    Unset,
+}
+
+#[derive(Debug)]
+pub struct Safeguard {
+    /// Dotted paths, which must all have the wanted value in the state.
+    pub when: Vec<(&'static str, Wanted)>,
+    pub protection: Protection,
+    /// A clause for the message.
+    pub words: &'static str,
+}
+
+impl Safeguard {
+    pub(super) fn parse([_, when, effect, words]: [&'static str; 4]) -> Option<Safeguard> {
+        let protection = match effect {
+            "keeps" => Protection::Keeps,
+            "fails" => Protection::Fails,
+            "restorable" => Protection::Restorable,
+            _ => return None,
+        };
+        let mut conditions = Vec::new();
+        for condition in filled(when).into_iter().flat_map(|when| when.split('+')) {
+            conditions.push(match condition.split_once('=')? {
+                (path, "*") => (path, Wanted::Set),
+                (path, "-") => (path, Wanted::Unset),
+                (path, value) => (path, Wanted::Is(value)),
+            });
+        }
+        Some(Safeguard { when: conditions, protection, words })
+    }
+}
+
+static SAFEGUARDS: LazyLock<ByType<Safeguard>> =
+    LazyLock::new(|| rows(SAFEGUARDS_TABLE).filter_map(|row| Some((row[0], Safeguard::parse(row)?))).collect());
+
+pub fn safeguards(kind: &str) -> impl Iterator<Item = &'static Safeguard> {
+    SAFEGUARDS.get(kind)
+}
