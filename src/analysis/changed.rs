@@ -1,9 +1,10 @@
 //! Which attributes of a planned change really differ, and which are noise.
 
+use super::readdress::content;
 use crate::catalog::{self, AttributeKind};
 use crate::diff::Subject;
 use crate::model::{Action, Instance, InstanceId, Model, Planned};
-use crate::value::{Secret, Text, Value};
+use crate::value::{Map, Secret, Text, Value};
 
 #[derive(Clone, Copy, Debug)]
 pub struct ChangedAttribute<'a> {
@@ -18,6 +19,30 @@ impl<'a> ChangedAttribute<'a> {
         let (before, after) = (self.before, self.after);
         Subject { resource_type, attribute: self.name, before, after, replace_paths: &planned.replace_paths }
     }
+
+    /// For an attribute that is noise, which kind it is.
+    pub fn noise(&self) -> Noise {
+        if same_but_for_blanks(self.before, self.after, true) {
+            Noise::Empty
+        } else if self.name == ALL_TAGS {
+            Noise::Copy
+        } else {
+            Noise::Recomputed
+        }
+    }
+}
+
+/// The attribute in which the AWS provider repeats `tags`, with its default tags added.
+const ALL_TAGS: &str = "tags_all";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Noise {
+    /// One kind of empty turns into another.
+    Empty,
+    /// It repeats the change of another attribute.
+    Copy,
+    /// It is known only after the apply.
+    Recomputed,
 }
 
 #[derive(Debug, Default)]
@@ -33,9 +58,11 @@ impl Changed<'_> {
     pub fn keep_only_news(&mut self, instance: &Instance, old: &Value) {
         let names = naming_attributes(instance.resource_type(), instance.after());
         let differs = |attribute: &ChangedAttribute| {
-            attribute.after.is_known()
-                && !same_but_for_blanks(old.get(attribute.name), attribute.after, true)
-                && !old.get(attribute.name).is_null()
+            let had = old.get(attribute.name);
+            if attribute.after.has_unknown() {
+                return !content::agrees(had, attribute.after);
+            }
+            !same_but_for_blanks(had, attribute.after, true) && !same_but_for_blanks(attribute.after, had, true)
         };
         self.real.retain(|attribute| names.contains(&attribute.name) || differs(attribute));
     }
@@ -93,7 +120,7 @@ fn is_noise(model: &Model, id: InstanceId, attribute: &ChangedAttribute) -> bool
     if !instance.before().is_null() && same_but_for_blanks(before, after, is_new_object) {
         return true;
     }
-    if name == "tags_all" && only_mirrors(instance.before(), instance.after(), "tags", attribute) {
+    if name == ALL_TAGS && only_mirrors(instance.before(), instance.after(), "tags", attribute) {
         return true;
     }
     let is_written = model.is_written(id, name);
@@ -141,9 +168,12 @@ pub(super) fn is_unknown_block(value: &Value) -> bool {
 
 /// Whether the attribute changes only as `source` does, of which it is a copy with the provider's defaults added.
 fn only_mirrors(old: &Value, new: &Value, source: &str, copy: &ChangedAttribute) -> bool {
-    let (Some(before), Some(after)) = (copy.before.as_map(), copy.after.as_map()) else {
-        return copy.after.is_unknown() || copy.after == new.get(source);
-    };
+    if copy.after.is_unknown() || (copy.before.is_null() && copy.after == new.get(source)) {
+        return true;
+    }
+    let none = Map::default();
+    let before = copy.before.as_map().unwrap_or(&none);
+    let after = copy.after.as_map().unwrap_or(&none);
     let (old, new) = (old.get(source), new.get(source));
     let mut differing = before.beside(after).filter(|(_, before, after)| before != after);
     differing.all(|(key, _, after)| old.get(key) != new.get(key) && new.get(key) == after)
@@ -180,12 +210,14 @@ pub fn same_but_for_blanks(a: &Value, b: &Value, zeros: bool) -> bool {
             _ => value.is_blank(),
         }
     }
+    // A text plan writes null for a key that one side of a partial map lacks.
+    let lacks = |map: &Map, key: &str| map.get(key).is_none() || (map.is_partial() && !zeros);
     match (a, b) {
         _ if a == b => true,
         (Value::Map(x), Value::Map(y)) => x.beside(y).all(|(key, a, b)| match (a, b) {
-            // A key that comes or goes with an empty string is a real tag.
-            (Value::String(_), Value::Null) if y.get(key).is_none() => false,
-            (Value::Null, Value::String(_)) if x.get(key).is_none() => false,
+            // A key that comes or goes with an empty string is a real tag, and one with an empty object a real selector.
+            (Value::String(_) | Value::Map(_), Value::Null) if lacks(y, key) => false,
+            (Value::Null, Value::String(_) | Value::Map(_)) if lacks(x, key) => false,
             _ => same_but_for_blanks(a, b, zeros),
         }),
         (Value::List(x), Value::List(y)) if x.len() == y.len() => {

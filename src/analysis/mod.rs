@@ -25,6 +25,7 @@ mod upstream;
 pub mod words;
 
 pub use causes::{Cause, Explanation, History};
+pub use changed::{ChangedAttribute, Noise};
 pub use config_match::{ConfigMatch, config_match};
 pub use finding::{Finding, Party, RuleId, Severity};
 pub use prediction::{Basis, Predicted};

@@ -1,6 +1,7 @@
 //! What differs between two values, as lines that every output format can show.
 
 mod decode;
+mod long_line;
 mod pairing;
 mod shorten;
 mod spelling;
@@ -67,18 +68,15 @@ pub struct Subject<'a> {
 
 /// The lines that show the change, starting with one at depth 0 whose label starts with the attribute.
 /// Decoding can uncover a secret, so decoded text is redacted before it is split or shortened.
-pub fn lines(subject: &Subject, secrets: &Secrets) -> Vec<DiffLine> {
+pub fn lines(subject: &Subject, secrets: &Secrets, detail: Detail) -> Vec<DiffLine> {
     let Subject { attribute, before, after, .. } = *subject;
-    let place = Place::of(subject, secrets);
+    let place = Place::of(subject, secrets, detail);
     let node = structure::difference(attribute, before, after, &place).unwrap_or_else(|| {
         let note = match only_spelling(subject) {
             _ if before == after && before.any(&mut holds_secret) => "a sensitive part of it",
             _ if before == after => "the value stays the same",
-            _ if before.is_blank() && after.is_blank() => {
-                return Node::changed(attribute, shorten::pair(before, after));
-            }
             Some(spelling) => return Node::heading(attribute, vec![Node::note(format!("differs only in {spelling}"))]),
-            None => "only null and empty values differ",
+            None => "no change in what the plan shows",
         };
         Node::new(Mark::Changed, attribute, None, None).with_note(note)
     });

@@ -28,6 +28,8 @@ pub struct Paired<'a> {
     pub alike: Vec<Pair<'a>>,
     pub removed: Vec<Item<'a>>,
     pub added: Vec<Item<'a>>,
+    /// The old and the new place of each element that stays the same, in the new order.
+    pub equal: Vec<(Item<'a>, Item<'a>)>,
     /// Whether elements that stay the same stand in another order.
     pub reordered: bool,
 }
@@ -40,8 +42,8 @@ pub fn pair<'a>(old: &'a [Value], new: &'a [Value]) -> Paired<'a> {
     for ((_, before), (index, after)) in paired.take_matches(is_paired) {
         paired.alike.push(Pair { index, name: name_of(after), before, after });
     }
-    let equal = paired.take_matches(Some);
-    paired.reordered = !equal.is_sorted_by_key(|((index, _), _)| *index);
+    paired.equal = paired.take_matches(Some);
+    paired.reordered = !paired.equal.is_sorted_by_key(|((index, _), _)| *index);
     for ((_, before), (index, after)) in paired.take_matches(name_of) {
         paired.alike.push(Pair { index, name: name_of(after), before, after });
     }
@@ -93,6 +95,27 @@ impl<'a> Paired<'a> {
         });
         self.removed = left.into();
     }
+}
+
+/// A longest subsequence of distinct numbers that rises. The others are the fewest whose moves explain the order.
+pub fn longest_rising(numbers: &[usize]) -> Vec<usize> {
+    // For each length, the lowest number that ends a rising subsequence so long.
+    let mut ends: Vec<usize> = Vec::new();
+    let mut predecessors: FxHashMap<usize, usize> = FxHashMap::default();
+    for &number in numbers {
+        let length = ends.partition_point(|&end| end < number);
+        if let Some(&predecessor) = length.checked_sub(1).and_then(|shorter| ends.get(shorter)) {
+            predecessors.insert(number, predecessor);
+        }
+        match ends.get_mut(length) {
+            Some(end) => *end = number,
+            None => ends.push(number),
+        }
+    }
+    let mut rising: Vec<usize> =
+        std::iter::successors(ends.last().copied(), |number| predecessors.get(number).copied()).collect();
+    rising.reverse();
+    rising
 }
 
 /// From 0 to 100.

@@ -1,7 +1,7 @@
 //! IAM policies, statement by statement.
 
 use super::tree::{Node, counted};
-use super::{Mark, shorten};
+use super::{Detail, Mark, shorten};
 use crate::policy::{Element, ElementChange, Policy, PolicyDiff, StatementChange, StatementStatus};
 use crate::value::Value;
 
@@ -33,8 +33,11 @@ pub fn whole(mark: Mark, label: &str, document: &Value) -> Option<Node> {
     let diff =
         if mark == Mark::Removed { PolicyDiff::new(&policy, &nothing) } else { PolicyDiff::new(&nothing, &policy) };
     // Nearly every policy has the one current version.
-    let header =
-        diff.header.iter().filter(|change| !matches!(&change.element, Element::Other(name) if name == "Version"));
+    let is_current_version = |change: &ElementChange| {
+        matches!(&change.element, Element::Other(name) if name == "Version")
+            && change.removed.iter().chain(&change.added).all(|version| version.as_str() == Some("2012-10-17"))
+    };
+    let header = diff.header.iter().filter(|change| !is_current_version(change));
     let children: Vec<Node> =
         header.map(|change| element(change).apart()).chain(diff.statements.iter().map(statement)).collect();
     (!children.is_empty()).then(|| Node::branch(mark, label, children))
@@ -65,12 +68,13 @@ fn statement(change: &StatementChange) -> Node {
 fn element(change: &ElementChange) -> Node {
     let label = change.element.to_string();
     let shown = |values: &[Value]| -> Vec<String> {
-        values.iter().filter(|value| !value.is_hidden()).map(|value| shorten::line(&value.bare())).collect()
+        values.iter().filter(|value| !value.is_hidden()).map(shorten::single).collect()
     };
     let (removed, added) = (shown(&change.removed), shown(&change.added));
     let fits_a_line = |values: &[String]| values.len() == 1 || values.iter().all(|value| value.len() <= SHORT_VALUE);
     let node = match (change.removed.as_slice(), change.added.as_slice()) {
-        ([before], [after]) => Node::changed(&label, shorten::pair(before, after)),
+        ([before], [after]) => Node::changed(&label, shorten::pair(before, after, Detail::Compact)),
+        ([], []) => Node::new(Mark::Changed, &label, None, None).with_note("an empty list comes or goes"),
         ([], _) if fits_a_line(&added) => Node::leaf(Mark::Added, &label, added.join(", ")),
         (_, []) if fits_a_line(&removed) => Node::leaf(Mark::Removed, &label, removed.join(", ")),
         _ => {

@@ -1,9 +1,9 @@
 //! Walks two values side by side.
 
 use super::decode::{self, Decoded};
-use super::tree::Node;
+use super::tree::{Node, counted};
 use super::whole::{element, whole};
-use super::{Mark, Subject, pairing, shorten, spelling, statements, text};
+use super::{Detail, Mark, Subject, pairing, shorten, spelling, statements, text};
 use crate::value::{Map, Secrets, Step, Value};
 
 /// Strings are decoded within strings only this deep, which bounds the work.
@@ -13,6 +13,7 @@ const MAX_LAYERS: u8 = 4;
 #[derive(Clone)]
 pub struct Place<'a> {
     pub secrets: &'a Secrets,
+    pub detail: Detail,
     /// What is left of each path that forces a replacement, sorted.
     forcing: Vec<&'a [Step]>,
     /// How many encodings were undone to get here. Inside a document, null and empty are what the author wrote.
@@ -23,11 +24,11 @@ pub struct Place<'a> {
 }
 
 impl<'a> Place<'a> {
-    pub fn of(subject: &Subject<'a>, secrets: &'a Secrets) -> Place<'a> {
+    pub fn of(subject: &Subject<'a>, secrets: &'a Secrets, detail: Detail) -> Place<'a> {
         let own = subject.replace_paths.iter().filter(|path| path.attribute() == Some(subject.attribute));
         let mut forcing: Vec<_> = own.filter_map(|path| path.0.get(1..)).collect();
         forcing.sort_unstable();
-        Place { secrets, forcing, layers: 0, in_list: false, is_set: spelling::is_set(subject) }
+        Place { secrets, detail, forcing, layers: 0, in_list: false, is_set: spelling::is_set(subject) }
     }
 
     fn inside(&self, in_list: bool, step: impl FnOnce() -> Option<Step>) -> Place<'a> {
@@ -70,7 +71,7 @@ impl<'a> Place<'a> {
     }
 }
 
-/// Nothing where the two are the same, or differ only as null and empty do.
+/// Nothing where the two are the same.
 pub fn difference(label: &str, before: &Value, after: &Value, place: &Place) -> Option<Node> {
     if before == after || before.is_hidden() && after.is_hidden() {
         return None;
@@ -78,8 +79,7 @@ pub fn difference(label: &str, before: &Value, after: &Value, place: &Place) -> 
     let is_absent = |value: &Value| !place.in_document() && value.is_blank();
     let is_one_block = |value: &Value| matches!(value.items(), [Value::Map(_)]);
     let node = match (before, after) {
-        _ if is_absent(before) && is_absent(after) && !place.forces() => return None,
-        _ if before.is_blank() && after.is_blank() => Node::changed(label, shorten::pair(before, after)),
+        _ if before.is_blank() && after.is_blank() => Node::changed(label, shorten::pair(before, after, place.detail)),
         (Value::Secret(_), Value::Secret(_)) => Node::changed(label, (before.to_string(), "(another)".into())),
         _ if is_absent(before) && is_one_block(after) => whole(Mark::Added, label, after, place),
         _ if is_absent(after) && is_one_block(before) => whole(Mark::Removed, label, before, place),
@@ -103,55 +103,90 @@ fn heading(label: &str, mut children: Vec<Node>) -> Option<Node> {
 /// Two values with no structure in common.
 fn unlike(label: &str, before: &Value, after: &Value, place: &Place) -> Node {
     let fits = |value: &Value| shorten::inline(value, place).is_some();
-    if fits(before) && fits(after) || after.is_unknown() {
-        return Node::changed(label, shorten::pair(before, after));
+    if fits(before) && fits(after) {
+        return Node::changed(label, shorten::pair(before, after, place.detail));
+    }
+    // What takes its place is not known, so the old value is not known to change.
+    if after.is_unknown() && place.detail == Detail::Compact {
+        return Node::changed(label, (summary(before), after.bare()));
     }
     Node::heading(label, vec![whole(Mark::Removed, "", before, place), whole(Mark::Added, "", after, place)])
 }
 
+/// A few words for a value that is too large for a line.
+fn summary(value: &Value) -> String {
+    match value {
+        Value::List(items) | Value::Set(items) => format!("({})", counted(items.len(), "element")),
+        Value::String(text) if value.embedded_json().is_none() => {
+            format!("({})", counted(text.lines().count(), "line"))
+        }
+        _ => "{...}".into(),
+    }
+}
+
 fn members(old: &Map, new: &Map, place: &Place) -> Vec<Node> {
-    let (mut nodes, mut computed, mut padding) = (Vec::new(), Vec::new(), Vec::new());
+    let mut nodes = Vec::new();
+    // Members that change in one dull way share a line.
+    let mut computed = Vec::new();
+    let mut unset = Vec::new();
+    let folds = place.detail == Detail::Compact;
     for key in old.keys_of_both(new) {
-        // A text plan writes null for a key that one side of a partial map lacks.
-        let [before, after] = [old, new].map(|map| map.get(key).filter(|value| !(map.is_partial() && value.is_null())));
-        if before == after {
-            continue;
-        }
+        let (before, after) = sides(old, new, key);
         let inner = place.member(key);
-        if place.in_block() && inner.forcing.is_empty() && after.is_some_and(|after| *after == Value::after_apply()) {
-            computed.push((key.as_str(), before.unwrap_or(Value::null())));
+        if before == after {
+            if let Some(value) = after.filter(|value| !value.is_hidden() && !value.is_null()) {
+                nodes.extend(unchanged(key, value, &inner));
+            }
             continue;
         }
-        // An API hands a document back with empty lists that its author never wrote.
-        if place.in_document() && after.is_none() && before.and_then(Value::as_items).is_some_and(<[_]>::is_empty) {
-            padding.push(key.as_str());
-            continue;
+        let may_fold = folds && inner.forcing.is_empty();
+        if may_fold && place.in_block() && after == Some(&Value::after_apply()) {
+            computed.push(key.as_str());
+        } else if may_fold && before.is_some_and(Value::is_blank) && after.is_none_or(Value::is_null) {
+            unset.push(key.as_str());
+        } else {
+            nodes.extend(member(key, before, after, &inner));
         }
-        let one_sided = |mark, value: &Value| {
-            let is_noise = value.is_hidden() || !place.in_document() && value.is_blank() && value.as_str().is_none();
-            (!is_noise).then(|| inner.marked(whole(mark, key, value, &inner)))
-        };
-        nodes.extend(match (before, after) {
-            (Some(before), Some(after)) => difference(key, before, after, &inner),
-            (Some(before), None) => one_sided(Mark::Removed, before),
-            (None, after) => after.and_then(|after| one_sided(Mark::Added, after)),
-        });
     }
-    match padding.as_slice() {
-        [] => {}
-        [key] => nodes.push(whole(Mark::Removed, key, &Value::list([]), &place.member(key))),
-        _ => nodes.push(Node::note(format!("empty lists left out: {}", padding.join(", ")))),
-    }
-    match computed.as_slice() {
-        [] => {}
-        [(key, before)] => nodes.extend(difference(key, before, &Value::after_apply(), &place.member(key))),
-        _ => nodes.push(computed_note(computed.iter().map(|(key, _)| *key))),
+    for (keys, words) in [(unset, "empty, and now left out"), (computed, "known after apply")] {
+        match keys.as_slice() {
+            [] => {}
+            [key] => {
+                let (before, after) = sides(old, new, key);
+                nodes.extend(member(key, before, after, &place.member(key)));
+            }
+            _ => nodes.push(names_note(words, keys)),
+        }
     }
     nodes
 }
 
-pub fn computed_note<'k>(keys: impl Iterator<Item = &'k str>) -> Node {
-    Node::note(format!("known after apply: {}", keys.collect::<Vec<_>>().join(", ")))
+/// A text plan writes null for a key that one side of a partial map lacks.
+fn sides<'v>(old: &'v Map, new: &'v Map, key: &str) -> (Option<&'v Value>, Option<&'v Value>) {
+    let present = |map: &'v Map| map.get(key).filter(|value| !(map.is_partial() && value.is_null()));
+    (present(old), present(new))
+}
+
+fn member(key: &str, before: Option<&Value>, after: Option<&Value>, place: &Place) -> Option<Node> {
+    let (mark, value) = match (before, after) {
+        (Some(before), Some(after)) => return difference(key, before, after, place),
+        (Some(before), None) => (Mark::Removed, before),
+        (None, after) => (Mark::Added, after?),
+    };
+    if value.is_hidden() { None } else { Some(place.marked(whole(mark, key, value, place))) }
+}
+
+/// A part that stays beside one that changes. Only the full diff has it.
+fn unchanged(label: &str, value: &Value, place: &Place) -> Option<Node> {
+    match place.detail {
+        Detail::Compact => None,
+        Detail::Full => Some(whole(Mark::Context, label, value, place)),
+    }
+}
+
+/// Such as "known after apply: arn, id".
+pub fn names_note<'k>(words: &str, keys: impl IntoIterator<Item = &'k str>) -> Node {
+    Node::note(format!("{words}: {}", keys.into_iter().collect::<Vec<_>>().join(", ")))
 }
 
 fn elements(old: &[Value], new: &[Value], place: &Place) -> Vec<Node> {
@@ -167,7 +202,8 @@ fn elements(old: &[Value], new: &[Value], place: &Place) -> Vec<Node> {
     for pair in &paired.alike {
         let label = format!("[{}]", pair.name.as_deref().unwrap_or(&pair.index.to_string()));
         let node = difference(&label, pair.before, pair.after, &place.element(pair.index));
-        nodes.extend(node.map(|node| if pair.name.is_some() { node } else { identified(node, pair) }));
+        let is_told_apart = pair.name.is_some() || place.detail == Detail::Full;
+        nodes.extend(node.map(|node| if is_told_apart { node } else { identified(node, pair) }));
     }
     for (mark, items) in [(Mark::Removed, &paired.removed), (Mark::Added, &paired.added)] {
         for &(index, item) in items {
@@ -176,11 +212,35 @@ fn elements(old: &[Value], new: &[Value], place: &Place) -> Vec<Node> {
         }
     }
     if paired.reordered && !place.is_set {
-        let words = if nodes.is_empty() { "only the order changes" } else { "the order changes too" };
-        let (before, after) = (Value::list(old.iter().cloned()), Value::list(new.iter().cloned()));
-        match (shorten::inline(&before, place), shorten::inline(&after, place)) {
-            (Some(before), Some(after)) => return vec![Node::changed("", (before, after)).with_note(words)],
-            _ => nodes.push(Node::note(words.into())),
+        let before = Value::list(old.iter().cloned());
+        let after = Value::list(new.iter().cloned());
+        if let (Some(before), Some(after)) = (shorten::inline(&before, place), shorten::inline(&after, place)) {
+            let words = if nodes.is_empty() { "only the order changes" } else { "the order changes too" };
+            return vec![Node::changed("", (before, after)).with_note(words)];
+        }
+        nodes.extend(moved(&paired, place));
+    } else if place.detail == Detail::Full {
+        nodes.extend(
+            paired.equal.iter().map(|&(_, (index, item))| element(Mark::Context, index, item, &place.element(index))),
+        );
+    }
+    nodes
+}
+
+/// The elements that stay the same and change their place among the others.
+fn moved(paired: &pairing::Paired, place: &Place) -> Vec<Node> {
+    let new_order: Vec<usize> = paired.equal.iter().map(|((old_index, _), _)| *old_index).collect();
+    let in_place = pairing::longest_rising(&new_order);
+    let mut nodes = Vec::new();
+    for &((old_index, _), (index, item)) in &paired.equal {
+        if in_place.binary_search(&old_index).is_err() {
+            let mut node = element(Mark::Context, index, item, &place.element(index));
+            if !node.children.is_empty() && pairing::name_of(item).is_some() && place.detail == Detail::Compact {
+                node.children.clear();
+            }
+            nodes.push(Node::heading(&format!("[{old_index}] moves to [{index}]"), vec![node.apart()]).apart());
+        } else if place.detail == Detail::Full {
+            nodes.push(element(Mark::Context, index, item, &place.element(index)));
         }
     }
     nodes
@@ -214,7 +274,11 @@ fn strings(label: &str, before: &Value, after: &Value, place: &Place) -> Option<
         .and_then(|inner| Some((decode::decode(before, place.secrets)?, decode::decode(after, place.secrets)?, inner)));
     match decoded {
         Some((Decoded::Json(old), Decoded::Json(new), inner)) => {
-            let node = statements::difference(label, &old, &new).or_else(|| difference(label, &old, &new, &inner));
+            let by_meaning = match place.detail {
+                Detail::Compact => statements::difference(label, &old, &new),
+                Detail::Full => None,
+            };
+            let node = by_meaning.or_else(|| difference(label, &old, &new, &inner));
             return node.or_else(|| {
                 // Inside another value, nothing else would tell why that value is listed.
                 Some(Node::new(Mark::Changed, label, None, None).with_note("the same JSON, laid out differently"))
@@ -225,7 +289,8 @@ fn strings(label: &str, before: &Value, after: &Value, place: &Place) -> Option<
                 return Some(node);
             }
         }
-        Some((Decoded::Text(old, encoding), Decoded::Text(new, _), inner)) if old != new => {
+        Some((Decoded::Text(old, old_encoding), Decoded::Text(new, encoding), inner)) if old != new => {
+            let encoding = if old_encoding == encoding { encoding } else { "decoded; only one side is zipped" };
             return difference(label, &old, &new, &inner).map(|node| node.with_note(encoding));
         }
         _ => {}
@@ -233,5 +298,5 @@ fn strings(label: &str, before: &Value, after: &Value, place: &Place) -> Option<
     let (Some(old), Some(new)) = (before.as_str(), after.as_str()) else {
         return Some(unlike(label, before, after, place));
     };
-    Some(text::difference(label, old, new))
+    Some(text::difference(label, old, new, place.detail))
 }

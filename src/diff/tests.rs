@@ -44,7 +44,7 @@ fn shown(lines: &[DiffLine]) -> Vec<String> {
 
 #[track_caller]
 fn check(before: &str, after: &str, want: &[&str]) {
-    assert_eq!(shown(&lines(&subject(&value(before), &value(after)), &Secrets::default())), want);
+    assert_eq!(shown(&lines(&subject(&value(before), &value(after)), &Secrets::default(), Detail::Compact)), want);
 }
 
 #[track_caller]
@@ -94,7 +94,7 @@ fn what_a_text_plan_has_paired_stays_paired() {
     let before = Value::list([value(r#"{"keys":["Get"],"who":"a"}"#), partial(r#"{"keys":["Get","List"]}"#)]);
     let after = Value::list([partial(r#"{"keys":["Get"]}"#)]);
     let want = ["a", "  [0].keys", "    - List", "  - { keys = [Get], who = a }"];
-    assert_eq!(shown(&lines(&subject(&before, &after), &Secrets::default())), want);
+    assert_eq!(shown(&lines(&subject(&before, &after), &Secrets::default(), Detail::Compact)), want);
 }
 
 #[test]
@@ -108,7 +108,10 @@ fn the_part_that_forces_a_replacement_is_marked_and_first() {
     let (before, after) = (value(r#"[{"size":8,"zone":"a"}]"#), value(r#"[{"size":9,"zone":"b"}]"#));
     let paths = [AttrPath::of("a").then(Step::Index(0)).then(Step::Name("zone".into()))];
     let subject = Subject { replace_paths: &paths, ..subject(&before, &after) };
-    assert_eq!(shown(&lines(&subject, &Secrets::default())), ["a", "  ~ zone a -> b !", "  ~ size 8 -> 9"]);
+    assert_eq!(
+        shown(&lines(&subject, &Secrets::default(), Detail::Compact)),
+        ["a", "  ~ zone a -> b !", "  ~ size 8 -> 9"]
+    );
 }
 
 #[test]
@@ -161,7 +164,7 @@ fn base64_and_gzip_are_decoded() {
     let want = ["a (decoded from base64 and gzip)", "  #!/bin/sh", "  - echo 1", "  + echo 2"];
     check_text(&zipped("#!/bin/sh\necho 1\n"), &zipped("#!/bin/sh\necho 2\n"), &want);
     let bomb = zipped(&" ".repeat(2 << 20));
-    let lines = lines(&subject(Value::null(), &bomb.as_str().into()), &Secrets::default());
+    let lines = lines(&subject(Value::null(), &bomb.as_str().into()), &Secrets::default(), Detail::Compact);
     assert!(matches!(lines.as_slice(), [DiffLine { note: None, .. }]));
 }
 
@@ -172,7 +175,7 @@ fn a_secret_that_decoding_uncovers_stays_hidden() {
     let script = STANDARD.encode("#!/bin/sh\ncat <<E\nfirst-secret-line\nsecond-secret-line\nE\n");
     let json = r#"{"key":"first-secret-line\u000asecond-secret-line"}"#;
     for encoded in [script.as_str(), json] {
-        let text = shown(&lines(&subject(Value::null(), &encoded.into()), &secrets)).concat();
+        let text = shown(&lines(&subject(Value::null(), &encoded.into()), &secrets, Detail::Compact)).concat();
         assert!(text.contains("(sensitive value)") && !text.contains("secret-line"), "{text}");
     }
 }
@@ -221,7 +224,7 @@ fn huge_values_give_a_bounded_diff() {
     let text = |prefix: &str| (0..50_000).map(|n| format!("{prefix}{n}\n")).collect::<String>().into();
     let list = |from: i64| Value::list((from..from + 20_000).map(|n| Value::map([("port", n.into())])));
     for (before, after) in [(text("a"), text("b")), (list(0), list(20_000))] {
-        let lines = lines(&subject(&before, &after), &Secrets::default());
+        let lines = lines(&subject(&before, &after), &Secrets::default(), Detail::Compact);
         assert_eq!(lines.len(), 501);
         assert!(lines[500].label.ends_with("--format json has the whole value"));
     }

@@ -2,71 +2,109 @@
 
 use similar::{Algorithm, DiffOp, DiffTag};
 
-use super::tree::{Node, counted};
-use super::{Mark, decode, shorten};
+use super::tree::Node;
+use super::{Detail, Mark, decode, long_line, shorten};
 
 const CONTEXT_LINES: usize = 2;
-/// How much is shown of a text that is added or removed whole.
-const WHOLE_LINES: usize = 30;
+/// A longer line is shown by the parts that change, or by its ends if none does.
+const LONG_LINE: usize = 200;
 /// Finding the shortest diff is quadratic at worst. Past this many lines, all between the shared ends counts as changed.
 const MAX_COMPARED_LINES: usize = 6000;
 
-pub fn difference(label: &str, old: &str, new: &str) -> Node {
+pub fn difference(label: &str, old: &str, new: &str, detail: Detail) -> Node {
     let visible = |text| str::chars(text).filter(|c| !c.is_whitespace());
     let only_whitespace = visible(old).eq(visible(new));
-    if only_whitespace && decode::is_rewrapped(old, new) {
+    if only_whitespace && detail == Detail::Compact && decode::is_rewrapped(old, new) {
         return Node::new(Mark::Changed, label, None, None).with_note("the same base64, with other line breaks");
     }
-    let is_prose = |text: &str| shorten::has_lines(text) && !shorten::is_blob(text);
-    let node = if !is_prose(old) && !is_prose(new) {
-        Node::changed(label, shorten::strings(old, new))
-    } else if old.lines().eq(new.lines()) {
-        let note = match (old.contains("\r\n"), new.contains("\r\n")) {
-            (true, false) => "only the line ends change, from CRLF to LF",
-            (false, true) => "only the line ends change, from LF to CRLF",
-            _ if old.ends_with('\n') == new.ends_with('\n') => "only the line ends change",
-            _ if new.ends_with('\n') => "only gains a final line break",
-            _ => "only loses its final line break",
-        };
+    let node = if !shorten::has_lines(old) && !shorten::has_lines(new) {
+        Node::changed(label, shorten::strings(old, new, detail))
+    } else if old.lines().eq(new.lines()) && detail == Detail::Compact {
+        let note = line_ends(old, new).unwrap_or("the line ends change");
         return Node::new(Mark::Changed, label, None, None).with_note(note);
     } else {
-        Node::heading(label, changed_lines(old, new))
+        let mut lines = changed_lines(old, new, detail);
+        lines.extend(line_ends(old, new).map(|note| Node::note(note.into())));
+        Node::heading(label, lines)
     };
     if only_whitespace { node.with_note("whitespace only") } else { node }
 }
 
-fn changed_lines(old: &str, new: &str) -> Vec<Node> {
-    let (old, new): (Vec<&str>, Vec<&str>) = (old.lines().collect(), new.lines().collect());
-    let (mut nodes, mut shown_to) = (Vec::new(), 0);
-    let skipped = |lines: Option<&[&str]>| match lines.unwrap_or_default() {
-        few @ ([] | [_]) => few.iter().map(|line| leaf(Mark::Context, line)).collect(),
-        many => vec![Node::note(format!("{} lines unchanged", many.len()))],
-    };
+/// What a comparison of lines does not show.
+fn line_ends(old: &str, new: &str) -> Option<&'static str> {
+    match (old.contains("\r\n"), new.contains("\r\n")) {
+        (true, false) => Some("the line ends change from CRLF to LF"),
+        (false, true) => Some("the line ends change from LF to CRLF"),
+        _ if old.ends_with('\n') == new.ends_with('\n') => None,
+        _ if new.ends_with('\n') => Some("gains a final line break"),
+        _ => Some("loses its final line break"),
+    }
+}
+
+fn changed_lines(old: &str, new: &str, detail: Detail) -> Vec<Node> {
+    let old: Vec<&str> = old.lines().collect();
+    let new: Vec<&str> = new.lines().collect();
+    let mut nodes = Vec::new();
+    let mut shown_to = 0;
     for operation in similar::group_diff_ops(operations(&old, &new), CONTEXT_LINES).into_iter().flatten() {
         let (tag, from, to) = operation.as_tag_tuple();
         if tag == DiffTag::Equal {
-            nodes.extend(skipped(old.get(shown_to..from.start)));
+            nodes.extend(skipped(old.get(shown_to..from.start).unwrap_or_default(), detail));
         }
-        shown_to = if tag == DiffTag::Insert { shown_to } else { from.end };
-        let (from, to) = (old.get(from).unwrap_or_default(), new.get(to).unwrap_or_default());
-        match (tag, from, to) {
-            (DiffTag::Equal, ..) => nodes.extend(from.iter().map(|line| leaf(Mark::Context, line))),
-            (_, [from], [to]) if shorten::is_long_line(from) && shorten::is_long_line(to) => {
-                nodes.push(Node::changed("", shorten::strings(from, to)));
-            }
-            _ => {
-                let reveal = words(from).eq(words(to));
-                for (mark, lines) in [(Mark::Removed, from), (Mark::Added, to)] {
-                    nodes.extend(lines.iter().map(|line| match reveal {
-                        true => leaf(mark, &line.replace(' ', "·").replace('\t', "→")),
-                        false => leaf(mark, line),
-                    }));
-                }
+        if tag != DiffTag::Insert {
+            shown_to = from.end;
+        }
+        let from = old.get(from).unwrap_or_default();
+        if tag == DiffTag::Equal {
+            nodes.extend(from.iter().map(|line| context(line, detail)));
+        } else {
+            nodes.extend(replaced(from, new.get(to).unwrap_or_default(), detail));
+        }
+    }
+    nodes.extend(skipped(old.get(shown_to..).unwrap_or_default(), detail));
+    nodes
+}
+
+/// Unchanged lines that are far from any change.
+fn skipped(lines: &[&str], detail: Detail) -> Vec<Node> {
+    if lines.len() > 1 && detail == Detail::Compact {
+        return vec![Node::note(format!("{} lines unchanged", lines.len()))];
+    }
+    lines.iter().map(|line| context(line, detail)).collect()
+}
+
+fn context(line: &str, detail: Detail) -> Node {
+    match detail {
+        Detail::Compact => leaf(Mark::Context, &long_line::unchanged(line, LONG_LINE)),
+        Detail::Full => leaf(Mark::Context, line),
+    }
+}
+
+fn replaced(from: &[&str], to: &[&str], detail: Detail) -> Vec<Node> {
+    if let ([from], [to]) = (from, to)
+        && from.len().min(to.len()) > LONG_LINE
+    {
+        return vec![Node::changed("", shorten::strings(from, to, detail))];
+    }
+    let only_whitespace = words(from).eq(words(to));
+    let mut nodes = Vec::new();
+    for (mark, lines) in [(Mark::Removed, from), (Mark::Added, to)] {
+        for line in lines {
+            if only_whitespace {
+                nodes.push(leaf(mark, &line.replace(' ', "·").replace('\t', "→")));
+            } else {
+                nodes.push(leaf(mark, &with_trailing_space_shown(line)));
             }
         }
     }
-    nodes.extend(skipped(old.get(shown_to..)));
     nodes
+}
+
+/// A space after a backslash breaks a script, and cannot be seen.
+fn with_trailing_space_shown(line: &str) -> String {
+    let text = line.trim_end_matches([' ', '\t']);
+    let trailing = line.strip_prefix(text).unwrap_or_default();
+    text.to_owned() + &trailing.replace(' ', "·").replace('\t', "→")
 }
 
 fn words<'a>(lines: &'a [&'a str]) -> impl Iterator<Item = &'a str> {
@@ -88,13 +126,9 @@ fn operations(old: &[&str], new: &[&str]) -> Vec<DiffOp> {
 }
 
 pub fn whole(mark: Mark, text: &str) -> Vec<Node> {
-    let mut lines = text.trim_end().lines();
-    let mut nodes: Vec<Node> = lines.by_ref().take(WHOLE_LINES).map(|line| leaf(mark, line)).collect();
-    let more = lines.count();
-    nodes.extend((more > 0).then(|| Node::note(counted(more, "more line"))));
-    nodes
+    text.trim_end().lines().map(|line| leaf(mark, line)).collect()
 }
 
 fn leaf(mark: Mark, line: &str) -> Node {
-    Node::leaf(mark, "", shorten::line(&line.replace('\t', "    ")))
+    Node::leaf(mark, "", line.replace('\t', "    "))
 }

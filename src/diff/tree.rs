@@ -2,9 +2,6 @@
 
 use super::{DiffLine, Mark};
 
-/// No one reads more of one attribute than this, and the JSON report has its whole value.
-const MAX_LINES: usize = 500;
-
 pub struct Node {
     pub line: DiffLine,
     pub children: Vec<Node>,
@@ -61,11 +58,6 @@ impl Node {
     pub fn into_lines(self) -> Vec<DiffLine> {
         let mut lines = Vec::with_capacity(1 + self.children.len());
         self.flatten(0, &mut lines);
-        if lines.len() > MAX_LINES {
-            let more = counted(lines.len() - MAX_LINES, "more line");
-            lines.truncate(MAX_LINES);
-            Node::note(format!("{more}; --format json has the whole value")).flatten(1, &mut lines);
-        }
         lines
     }
 

@@ -1,9 +1,9 @@
 //! A value that is added or removed whole, shown compactly.
 
 use super::decode::{self, Decoded};
-use super::structure::{Place, computed_note};
+use super::structure::{Place, names_note};
 use super::tree::Node;
-use super::{Mark, pairing, shorten, statements, text};
+use super::{Detail, Mark, pairing, shorten, statements, text};
 use crate::value::{Map, Value};
 
 pub fn whole(mark: Mark, label: &str, value: &Value, place: &Place) -> Node {
@@ -12,8 +12,12 @@ pub fn whole(mark: Mark, label: &str, value: &Value, place: &Place) -> Node {
     {
         match decoded {
             Decoded::Json(document) => {
-                return statements::whole(mark, label, &document)
-                    .unwrap_or_else(|| whole(mark, label, &document, &inner));
+                if place.detail == Detail::Compact
+                    && let Some(policy) = statements::whole(mark, label, &document)
+                {
+                    return policy;
+                }
+                return whole(mark, label, &document, &inner);
             }
             Decoded::Text(text, encoding) => return whole(mark, label, &text, &inner).with_note(encoding),
             // Its author's own layout is the most compact.
@@ -26,7 +30,7 @@ pub fn whole(mark: Mark, label: &str, value: &Value, place: &Place) -> Node {
     let children = match value {
         Value::Map(map) => members(mark, map, place),
         Value::List(items) | Value::Set(items) => match &**items {
-            [Value::Map(only)] => members(mark, only, &place.element(0)),
+            [Value::Map(only)] if place.element(0).in_block() => members(mark, only, &place.element(0)),
             _ => elements(mark, items, place),
         },
         _ => text::whole(mark, &value.bare()),
@@ -35,11 +39,26 @@ pub fn whole(mark: Mark, label: &str, value: &Value, place: &Place) -> Node {
 }
 
 fn members(mark: Mark, map: &Map, place: &Place) -> Vec<Node> {
-    let is_computed = |value: &Value| place.in_block() && *value == Value::after_apply();
-    let shown = map.iter().filter(|(_, value)| shorten::is_worth_showing(value, place) && !is_computed(value));
-    let mut nodes: Vec<Node> = shown.map(|(key, value)| whole(mark, key, value, &place.member(key))).collect();
-    if map.values().any(is_computed) {
-        nodes.push(computed_note(map.iter().filter(|(_, value)| is_computed(value)).map(|(key, _)| key.as_str())));
+    let mut nodes = Vec::new();
+    let mut computed = Vec::new();
+    let mut empty = Vec::new();
+    let folds = place.in_block() && place.detail == Detail::Compact;
+    for (key, value) in map.iter().filter(|(_, value)| shorten::is_worth_showing(value, place)) {
+        if folds && *value == Value::after_apply() {
+            computed.push(key.as_str());
+        } else if folds && value.is_blank() {
+            empty.push((key.as_str(), value));
+        } else {
+            nodes.push(whole(mark, key, value, &place.member(key)));
+        }
+    }
+    match empty.as_slice() {
+        [] => {}
+        [(key, value)] => nodes.push(whole(mark, key, value, &place.member(key))),
+        _ => nodes.push(names_note("empty", empty.iter().map(|(key, _)| *key))),
+    }
+    if !computed.is_empty() {
+        nodes.push(names_note("known after apply", computed));
     }
     nodes
 }

@@ -1,6 +1,6 @@
 //! One planned change with its cause and its diff.
 
-use super::{Action, Attribute, Builder, Cause, Change, Detail};
+use super::{Action, Attribute, Builder, Cause, Change, Detail, Minor};
 use crate::analysis::{Analysis, Explanation};
 use crate::diff::{self, Subject};
 use crate::model::{self, Drift, InstanceId, Model, OutputChange, Planned};
@@ -41,6 +41,7 @@ impl Builder<'_> {
             history_note: recurrence.map(|recurrence| self.text(&recurrence.sentence)),
             attributes: attributes.collect(),
             noise: explanation.noise.iter().map(|attribute| self.text(attribute.name)).collect(),
+            minor: self.minor(model, id, planned, explanation, detail),
             prediction: self.prediction(analysis, id, detail).map(Box::new),
             unread: self.texts(&planned.unread),
             ..self.bare_change(instance.address.as_str(), action(planned), why.cause, &why.because)
@@ -87,13 +88,17 @@ impl Builder<'_> {
         subject: &Subject,
         cause: Cause,
         forces_replacement: bool,
-        _detail: Detail,
+        detail: Detail,
     ) -> Attribute {
         // A secret that the diff has cut or split can no longer be found, so it must be gone before.
         let (path, before, after) =
             (self.text(subject.attribute), self.value(subject.before), self.value(subject.after));
         Attribute {
-            diff: diff::lines(&Subject { attribute: &path, before: &before, after: &after, ..*subject }, self.secrets),
+            diff: diff::lines(
+                &Subject { attribute: &path, before: &before, after: &after, ..*subject },
+                self.secrets,
+                detail,
+            ),
             path,
             cause,
             because: None,
@@ -125,6 +130,7 @@ impl Builder<'_> {
             history_note: None,
             attributes: Vec::new(),
             noise: Vec::new(),
+            minor: Minor::default(),
             prediction: None,
             unread: Vec::new(),
         }

@@ -6,6 +6,7 @@ mod changes;
 mod fixes;
 mod gate;
 mod grouping;
+mod minor;
 pub mod order;
 mod order_verdict;
 mod plan;
@@ -163,9 +164,21 @@ pub struct Change {
     pub attributes: Vec<Attribute>,
     /// Attributes that differ only as noise: computed again, or null turning into empty.
     pub noise: Vec<String>,
+    #[serde(skip)]
+    pub minor: Minor,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub prediction: Option<Box<Prediction>>,
     pub unread: Vec<String>,
+}
+
+/// What a change does beside its `attributes`. It needs no cause, and is shown to a reader all the same.
+#[derive(Debug, Default)]
+pub struct Minor {
+    pub attributes: Vec<Attribute>,
+    /// The names of attributes that are known only after the apply.
+    pub recomputed: Vec<String>,
+    /// The names of a new object's attributes that are empty, or that were empty in the object that it replaces.
+    pub empty: Vec<String>,
 }
 
 #[derive(Debug, Serialize)]

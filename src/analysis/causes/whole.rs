@@ -18,7 +18,12 @@ pub(super) fn explain(analysis: &Analysis, id: InstanceId, planned: &Planned) ->
             "This is the old object of an earlier replacement that did not finish. The current one stays.",
         ),
         Action::Delete if matches!(planned.reason, Some(Reason::EachKey | Reason::CountIndex)) => {
-            keyed_by_others(analysis, id).unwrap_or_else(|| deleted(model, id, planned))
+            let mut why = keyed_by_others(analysis, id).unwrap_or_else(|| deleted(model, id, planned));
+            // The last index goes, whichever element left the list.
+            if let Some(real) = analysis.readdressing().real_change(id) {
+                why.because = format!("{} {real}", why.because);
+            }
+            why
         }
         Action::Delete => deleted(model, id, planned),
         Action::Forget => {

@@ -138,7 +138,7 @@ fn candidates(model: &Model) -> (Vec<Side>, Vec<InstanceId>) {
     (olds.into_iter().map(|id| Side::new(model, id, objects::before(model, id), &Value::Null)).collect(), news)
 }
 
-fn keeps_its_object(model: &Model, id: InstanceId) -> bool {
+pub(super) fn keeps_its_object(model: &Model, id: InstanceId) -> bool {
     let instance = &model[id];
     let naming = objects::naming_attributes(instance.resource_type());
     let is_unchanged = |name: &&str| instance.before().get(name) == instance.after().get(name);

@@ -1,8 +1,10 @@
 //! The same real object under a new address.
 
-mod content;
+pub(super) mod content;
+mod list_edit;
 mod matching;
 mod moves;
+mod shifts;
 #[cfg(test)]
 mod tests;
 
@@ -42,6 +44,7 @@ pub struct Readdressing {
     by_new: FxHashMap<InstanceId, Pair>,
     /// For each instance in a shift, the two ends of its run.
     runs: FxHashMap<InstanceId, Run>,
+    shifts: shifts::Shifts,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -52,11 +55,13 @@ struct Run {
 
 impl Readdressing {
     pub fn new(model: &Model, locations: &Locations) -> Readdressing {
-        let pairs: Vec<Pair> = matching::pairs(model, locations)
+        let mut pairs: Vec<Pair> = matching::pairs(model, locations)
             .into_iter()
             .map(|(old, new)| Pair { old, new, kind: kind(model, old, new), location: same_home(locations, old, new) })
             .collect();
+        let shifts = shifts::Shifts::find(model, &mut pairs);
         let mut found = Readdressing {
+            shifts,
             by_old: pairs.iter().map(|pair| (pair.old, *pair)).collect(),
             by_new: pairs.iter().map(|pair| (pair.new, *pair)).collect(),
             pairs,
@@ -131,20 +136,14 @@ impl Readdressing {
         })
     }
 
-    /// What a shift is really about, as a sentence. `None` where the instances only change places.
-    pub fn real_change(&self, model: &Model, id: InstanceId) -> Option<String> {
-        let dropped = self.dropped(id).map(|id| objects::describe(model, id, &objects::before(model, id)));
-        let added = self.added(id).map(|id| objects::describe(model, id, &objects::after(model, id)));
-        match (dropped, added) {
-            (Some(dropped), Some(added)) => Some(format!("Only {dropped} really goes, and only {added} is new.")),
-            (Some(dropped), None) => Some(format!("Only {dropped} really goes away.")),
-            (None, Some(added)) => Some(format!("Only {added} is really new.")),
-            (None, None) => None,
-        }
+    /// What the shift in an instance's block is really about, as a sentence. `None` where the instances only change
+    /// places, and where the plan does not prove what goes.
+    pub fn real_change(&self, id: InstanceId) -> Option<&str> {
+        self.shifts.real_change(id)
     }
 
     fn shift_sentences(&self, model: &Model, id: InstanceId, pair: &Pair) -> String {
-        if let Some(real) = self.real_change(model, id).filter(|_| self.shift_leader(id) == Some(id)) {
+        if let Some(real) = self.real_change(id).filter(|_| self.shift_leader(id) == Some(id)) {
             return format!(
                 "The positions in the list shifted, so each index takes over its neighbour's object. {real}"
             );

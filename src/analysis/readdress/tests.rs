@@ -112,10 +112,7 @@ fn a_child_moves_only_with_its_parent() {
 
 #[test]
 fn a_shift_names_what_really_comes_or_goes() {
-    let real_change = |plan: &str| {
-        let model = sketch::model(plan);
-        Analysis::new(&model).readdressing().real_change(&model, model.find("aws_iam_user.u[1]").unwrap())
-    };
+    let real_change = |plan: &str| real_change(plan, "aws_iam_user.u[1]");
     let removal = r#"~ aws_iam_user.u[0] {"id":"ana","name":"ana"} {"name":"ben"}
                      ~ aws_iam_user.u[1] {"id":"ben","name":"ben"} {"name":"cho"}
                      - aws_iam_user.u[2] {"id":"cho","name":"cho"}"#;
@@ -128,6 +125,44 @@ fn a_shift_names_what_really_comes_or_goes() {
                   ~ aws_iam_user.u[1] {"id":"ben","name":"ben"} {"name":"ana"}"#;
     check(swap, &["u[0] -> u[1]", "u[1] -> u[0]"]);
     assert_eq!(real_change(swap), None);
+}
+
+fn real_change(plan: &str, address: &str) -> Option<String> {
+    let model = sketch::model(plan);
+    Analysis::new(&model).readdressing().real_change(model.find(address).unwrap()).map(String::from)
+}
+
+#[test]
+fn only_speaks_for_the_whole_block() {
+    let plan = r#"~ aws_iam_user.u[0] {"id":"a","name":"a"} {"name":"b"}
+                  ~ aws_iam_user.u[1] {"id":"b","name":"b"} {"name":"d"}
+                  - aws_iam_user.u[2] {"id":"c","name":"c"}
+                  - aws_iam_user.u[3] {"id":"d","name":"d"}"#;
+    assert_eq!(real_change(plan, "aws_iam_user.u[0]").unwrap(), "Only `a` and `c` really go away.");
+}
+
+#[test]
+fn a_range_that_passes_to_another_zone_is_no_survivor() {
+    let subnet = |zone: &str, range: u8| {
+        format!(r#"{{"vpc_id":"v","availability_zone":"{zone}","cidr_block":"10.0.{range}.0/24"}}"#)
+    };
+    let edit = |zone: &str, range: u8| subnet(zone, range).replace(r#""vpc_id":"v","#, "");
+    let plan = |first: u8, second: u8| {
+        let lines = [
+            format!("-/+ aws_subnet.s[0] {} {}", subnet("a", 3), edit("b", first)),
+            format!("-/+ aws_subnet.s[1] {} {}", subnet("b", 4), edit("c", second)),
+            format!("- aws_subnet.s[2] {}", subnet("c", 5)),
+        ];
+        lines.join("\n")
+    };
+    // The ranges start at the length of the list, or follow the index.
+    for plan in [plan(2, 3), plan(3, 4)] {
+        check(&plan, &[]);
+        let want = "Of the values of `availability_zone`, `a` goes away, and later ones move to a lower index.";
+        assert_eq!(real_change(&plan, "aws_subnet.s[2]").unwrap(), want);
+    }
+    // The zones say that the first goes, and the ranges that the second does.
+    assert_eq!(real_change(&plan(3, 5), "aws_subnet.s[2]").filter(|said| said.contains("Of the values")), None);
 }
 
 #[test]

@@ -75,7 +75,7 @@ fn shifted(analysis: &Analysis, pairs: &[Pair]) -> Option<Finding> {
         (false, _) => "are each written over the object at another index",
     };
     let block = model[first.new].address.block();
-    let real = analysis.readdressing().real_change(model, first.new).map(|text| format!(" {text}")).unwrap_or_default();
+    let real = analysis.readdressing().real_change(first.new).map(|text| format!(" {text}")).unwrap_or_default();
     let message = format!("The positions in `{block}` shifted, so {names} {effect}.{real}");
     Some(finding(model, pairs, message, analysis.readdressing().next_step(first.new)?, Some("count")))
 }

@@ -7,7 +7,7 @@ use maud::{Markup, html};
 use super::{MAX_OPEN, locations, preformatted, sentence};
 use crate::render::outline::own_attributes;
 use crate::render::words::{self, one_line};
-use crate::report::{Attribute, Change, DiffLine, Mark, PlanReport};
+use crate::report::{Attribute, Change, Detail, DiffLine, Mark, PlanReport};
 
 /// The browser lays out only the batches that are in sight, which keeps thousands of changes quick.
 const BATCH: usize = 100;
@@ -22,7 +22,7 @@ pub fn sections(number: usize, plan: &PlanReport) -> Markup {
                 (filters("cause", plan.changes.iter().map(|change| change.cause.to_string())))
                 @for (batch, changes) in plan.changes.chunks(BATCH).enumerate() {
                     div.batch { @for (index, each) in (batch * BATCH..).zip(changes) {
-                        (change(Some(anchor(number, index)), each, is_short || each.warning.is_some()))
+                        (change(Some(anchor(number, index)), each, is_short || each.warning.is_some(), plan.detail))
                     } }
                 }
             }
@@ -30,7 +30,7 @@ pub fn sections(number: usize, plan: &PlanReport) -> Markup {
         @if !plan.drift.is_empty() {
             section.list {
                 h2 { "Changed outside Terraform " span.count {} }
-                @for each in &plan.drift { (change(None, each, plan.drift.len() <= MAX_OPEN)) }
+                @for each in &plan.drift { (change(None, each, plan.drift.len() <= MAX_OPEN, plan.detail)) }
             }
         }
         @if !plan.outputs.is_empty() {
@@ -58,7 +58,7 @@ pub fn filters(name: &str, values: impl Iterator<Item = String>) -> Markup {
     }
 }
 
-fn change(anchor: Option<String>, change: &Change, is_open: bool) -> Markup {
+fn change(anchor: Option<String>, change: &Change, is_open: bool, detail: Detail) -> Markup {
     let action = words::action(change.action);
     html! {
         details.entry.follows[change.follows.is_some()] id=[anchor] open[is_open] data-action=(action) data-cause=(change.cause) {
@@ -71,8 +71,8 @@ fn change(anchor: Option<String>, change: &Change, is_open: bool) -> Markup {
                 @if change.moved_from.is_some() || change.imported.is_some() || change.deposed.is_some() || change.create_before_destroy {
                     p.muted { (one_line(&words::fate(change))) }
                 }
-                (diff(own_attributes(change)))
-                @if let Some(noise) = words::noise(change) { p.muted title=(one_line(&change.noise.join(", "))) { (one_line(&noise)) } }
+                (diff(own_attributes(change, detail).into_iter()))
+                @for line in words::minor(change) { p.muted { (one_line(&line)) } }
                 @if !change.unread.is_empty() { (preformatted(&change.unread)) }
                 p { (sentence(&change.because)) }
                 (locations(&change.roots))

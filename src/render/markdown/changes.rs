@@ -35,7 +35,9 @@ pub fn drift(plan: &PlanReport) -> Vec<Part> {
     for change in &plan.drift {
         let fate = if change.action == Action::Delete { "deleted" } else { "changed" };
         let summary = format!("{} {fate} outside Terraform", tagged_code(&change.address));
-        let body = diff(own_attributes(change)) + &fenced("text", &change.unread) + &paragraph("", &change.because);
+        let body = diff(own_attributes(change, plan.detail).into_iter())
+            + &fenced("text", &change.unread)
+            + &paragraph("", &change.because);
         parts.push(details(Rank::Drift, false, &summary, &body));
     }
     parts
@@ -72,11 +74,12 @@ fn change(block: &Block, report: &Report) -> Part {
 
     // Entries are opened one at a time, so each tells its whole story.
     let mut body = if block.alike.is_empty() || block.like.is_some() {
-        diff(own_attributes(change))
+        diff(own_attributes(change, report.detail()).into_iter())
     } else {
         // The changes of one block may differ in their tags, which have an entry of their own.
         diff(block.attributes.iter().copied())
     };
+    body.extend(words::minor(change).iter().map(|line| paragraph("", line)));
     body += &fenced("text", &change.unread);
     if !change.obvious {
         body += &paragraph("", &change.because);

@@ -5,7 +5,7 @@ use std::collections::hash_map::Entry;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Block, SharedTags, without_keys};
-use crate::report::{Action, Attribute, Cause, Change, DiffLine, strip_keys};
+use crate::report::{Action, Attribute, Cause, Change, Detail, DiffLine, strip_keys};
 
 /// The same tag change on this many resources is shown once.
 const MIN_SHARED_TAGS: usize = 3;
@@ -13,20 +13,27 @@ const TAG_ATTRIBUTES: [&str; 5] = ["tags", "tags_all", "labels", "terraform_labe
 
 /// The attributes worth showing. A predicted document stands for its arguments. Providers repeat the tags in a second
 /// attribute, with their defaults added.
-pub fn own_attributes(change: &Change) -> impl Iterator<Item = &Attribute> {
+pub fn own_attributes(change: &Change, detail: Detail) -> Vec<&Attribute> {
+    let predicted = change.prediction.as_ref().map(|prediction| &prediction.shown);
+    let all = change.attributes.iter().chain(&change.minor.attributes);
+    if detail == Detail::Full {
+        return all.chain(predicted).collect();
+    }
+    if let Some(predicted) = predicted {
+        return vec![predicted];
+    }
+    let tags = all.clone().find(|attribute| matches!(attribute.path.as_str(), "tags" | "labels"));
+    all.filter(|attribute| !tags.is_some_and(|tags| repeats(attribute, tags))).collect()
+}
+
+fn repeats(attribute: &Attribute, tags: &Attribute) -> bool {
     fn unlabelled(attribute: &Attribute) -> impl Iterator<Item = impl PartialEq> {
         attribute.diff.iter().map(|line| {
             let label = line.label.strip_prefix(&attribute.path).filter(|_| line.depth == 0).unwrap_or(&line.label);
             (line.mark, label, &line.before, &line.after)
         })
     }
-    let written = change.attributes.iter().find(|attribute| matches!(attribute.path.as_str(), "tags" | "labels"));
-    let predicted = change.prediction.as_ref().map(|prediction| std::slice::from_ref(&prediction.shown));
-    predicted.unwrap_or(&change.attributes).iter().filter(move |attribute| {
-        let repeats =
-            |written: &Attribute| written.path != attribute.path && unlabelled(written).eq(unlabelled(attribute));
-        !(is_tags(attribute) && written.is_some_and(repeats))
-    })
+    is_tags(attribute) && attribute.path != tags.path && unlabelled(attribute).eq(unlabelled(tags))
 }
 
 fn is_tags(attribute: &Attribute) -> bool {
@@ -42,7 +49,9 @@ fn is_tag_edit(change: &Change, attribute: &Attribute) -> bool {
 pub fn shared_tags(changes: &[Change]) -> Vec<SharedTags<'_>> {
     let (mut groups, mut positions) = (Vec::new(), FxHashMap::default());
     for change in changes {
-        for attribute in own_attributes(change).filter(|attribute| is_tag_edit(change, attribute)) {
+        for attribute in
+            own_attributes(change, Detail::Compact).into_iter().filter(|attribute| is_tag_edit(change, attribute))
+        {
             let diff = attribute.diff.as_slice();
             let position = *positions.entry(diff).or_insert_with(|| {
                 groups.push(SharedTags { attribute, addresses: Vec::new() });
@@ -57,7 +66,7 @@ pub fn shared_tags(changes: &[Change]) -> Vec<SharedTags<'_>> {
     groups
 }
 
-pub fn blocks<'a>(changes: &'a [Change], shared_tags: &[SharedTags<'a>]) -> Vec<Block<'a>> {
+pub fn blocks<'a>(changes: &'a [Change], shared_tags: &[SharedTags<'a>], detail: Detail) -> Vec<Block<'a>> {
     let shared: FxHashSet<&[DiffLine]> = shared_tags.iter().map(|tags| &*tags.attribute.diff).collect();
     // For each change that others follow, whether one of them shows its predicted value.
     let mut parents: FxHashMap<&str, bool> = FxHashMap::default();
@@ -72,10 +81,14 @@ pub fn blocks<'a>(changes: &'a [Change], shared_tags: &[SharedTags<'a>]) -> Vec<
         while ancestors.last().is_some_and(|last| Some(&last.address) != change.follows.as_ref()) {
             ancestors.pop();
         }
-        let mut block = Block::of(change, ancestors.last().copied(), ancestors.len());
+        let mut block = Block::of(change, ancestors.last().copied(), ancestors.len(), detail);
         let root = ancestors.first().map(|root| &root.address);
         ancestors.push(change);
 
+        if detail == Detail::Full {
+            blocks.push(block);
+            continue;
+        }
         let as_parent = parents.get(change.address.as_str());
         if change.prediction.is_some() && as_parent == Some(&true) {
             block.attributes.clear();
@@ -83,7 +96,8 @@ pub fn blocks<'a>(changes: &'a [Change], shared_tags: &[SharedTags<'a>]) -> Vec<
         let own = block.attributes.len();
         block.attributes.retain(|own| !(is_tag_edit(change, own) && shared.contains(&*own.diff)));
         if as_parent.is_none() && is_ordinary(change) {
-            if block.attributes.is_empty() && own > 0 && change.warning.is_none() {
+            if block.attributes.is_empty() && own > 0 && change.warning.is_none() && change.minor.recomputed.is_empty()
+            {
                 continue;
             }
             match positions.entry((root, block.depth, block.looks())) {
@@ -105,16 +119,20 @@ fn is_ordinary(change: &Change) -> bool {
 }
 
 impl<'a> Block<'a> {
-    fn of(change: &'a Change, parent: Option<&Change>, depth: usize) -> Block<'a> {
+    fn of(change: &'a Change, parent: Option<&Change>, depth: usize, detail: Detail) -> Block<'a> {
         let is_half = |change: &Change, action| change.action == action && change.cause == Cause::Readdressed;
         // The new address has told all there is to tell about the old one.
         let is_old_address = is_half(change, Action::Delete) && parent.is_some_and(|new| is_half(new, Action::Create));
         let is_told = !change.obvious && !is_old_address;
+        let mut attributes = own_attributes(change, detail);
+        if is_old_address && detail == Detail::Compact {
+            attributes.clear();
+        }
         Block {
             change,
             alike: Vec::new(),
             depth,
-            attributes: own_attributes(change).filter(|_| !is_old_address).collect(),
+            attributes,
             like: None,
             because: Some(change.because.as_str()).filter(|_| is_told),
             locations: change.roots.iter().filter(|_| is_told).collect(),
@@ -125,10 +143,12 @@ impl<'a> Block<'a> {
 
     /// Equal for two blocks that would be printed alike but for their addresses.
     fn looks(&self) -> impl Eq + std::hash::Hash + use<'a> {
-        let Change { action, create_before_destroy, cause, warning, history_note, .. } = self.change;
+        let Change { action, create_before_destroy, cause, warning, kept, history_note, minor, .. } = self.change;
         let diffs: Vec<_> =
-            self.attributes.iter().map(|own| (&own.diff, &own.predicted, own.forces_replacement)).collect();
-        (action, create_before_destroy, cause, warning, history_note, self.because.map(without_keys), diffs)
+            self.attributes.iter().map(|own| (&own.diff, &own.predicted, own.forces_replacement, own.cause)).collect();
+        let doubts = self.change.prediction.as_ref().map(|prediction| &prediction.doubts);
+        let sentences = (warning, kept, history_note, doubts, self.because.map(without_keys));
+        (action, create_before_destroy, cause, sentences, diffs, &minor.recomputed, &minor.empty)
     }
 }
 
@@ -148,7 +168,7 @@ pub fn shorten_siblings(blocks: &mut [Block]) {
         for block in rest {
             let pairs = block.attributes.iter().zip(&first.attributes);
             let differing: Vec<_> = pairs.filter(|(own, first)| own.diff != first.diff).map(|(own, _)| *own).collect();
-            if differing.len() + 1 < block.attributes.len() {
+            if !differing.is_empty() && differing.len() + 1 < block.attributes.len() {
                 (block.attributes, block.like) = (differing, Some(first.change.address.as_str()));
             }
         }

@@ -5,7 +5,7 @@ mod tell;
 
 use rustc_hash::FxHashSet;
 
-use crate::report::{Attribute, Cause, Change, Finding, Location, Report, Severity};
+use crate::report::{Attribute, Cause, Change, Detail, Finding, Location, Report, Severity};
 pub use fold::own_attributes;
 
 pub struct Outline<'a> {
@@ -39,11 +39,15 @@ pub struct SharedTags<'a> {
 impl<'a> Outline<'a> {
     pub fn of(report: &'a Report, min_severity: Severity) -> Outline<'a> {
         let changes = report.plan.as_ref().map_or(&[][..], |plan| &plan.changes);
-        let shared_tags = fold::shared_tags(changes);
-        let mut blocks = fold::blocks(changes, &shared_tags);
-        fold::shorten_siblings(&mut blocks);
+        let detail = report.detail();
+        let folds = detail == Detail::Compact;
+        let shared_tags = if folds { fold::shared_tags(changes) } else { Vec::new() };
+        let mut blocks = fold::blocks(changes, &shared_tags, detail);
         let merged = tell::merge_findings(&mut blocks, &report.findings);
-        tell::say_once(&mut blocks);
+        if folds {
+            fold::shorten_siblings(&mut blocks);
+            tell::say_once(&mut blocks);
+        }
         let findings = report.findings.iter().enumerate();
         let findings = findings.filter(|(index, finding)| !merged.contains(index) && finding.severity >= min_severity);
         Outline { blocks, shared_tags, findings: findings.map(|(_, finding)| finding).collect() }

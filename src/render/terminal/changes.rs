@@ -7,12 +7,10 @@ use super::findings;
 use super::page::{BOLD, CYAN, DIM, GREEN, MAGENTA, PLAIN, Page, RED, YELLOW, width_of};
 use crate::render::outline::{Block, SharedTags, own_attributes};
 use crate::render::words;
-use crate::report::{Action, Attribute, Change, Report};
+use crate::report::{Action, Attribute, Change, Detail, Report};
 
 /// Up to this many changes that look the same get a heading each.
 const MAX_STACKED: usize = 2;
-/// More addresses than this are counted, not listed, unless they are destroyed.
-const MAX_LISTED: usize = 12;
 /// More unknown attributes of a new resource than this share a line.
 const MAX_UNKNOWN: usize = 2;
 /// Longer chains of effects are not indented further.
@@ -26,18 +24,19 @@ pub fn block(page: &mut Page, block: &Block, report: &Report) {
     let cause = change.cause.to_string();
     let mut fate = words::fate(change);
     if let Some(first) = block.like {
-        fate =
-            format!("{fate}{}like {}, but", if fate.is_empty() { "" } else { ", " }, abridged(first, &change.address));
+        fate = format!(
+            "{fate}{}like {}, but",
+            if fate.is_empty() { "" } else { ", " },
+            words::abridged(first, &change.address)
+        );
     }
     heading(page, change, &change.address, indent, &fate);
     tag(page, root.as_deref().unwrap_or_default(), &cause);
     if block.alike.len() <= MAX_STACKED {
         block.alike.iter().for_each(|address| heading(page, change, address, indent, &fate).end());
     } else {
-        let most = if is_destructive(change) { block.alike.len() } else { MAX_LISTED };
-        let others: Vec<_> = block.alike.iter().map(|address| abridged(address, &change.address)).collect();
-        page.space(indent + 2).put(BOLD, &format!("and {} more alike:", others.len())).space(1);
-        page.flow_from(indent + 2, PLAIN, &words::some_of(&others, most)).end();
+        page.space(indent + 2).put(BOLD, &format!("and {} more alike:", block.alike.len())).space(1);
+        page.flow_from(indent + 2, PLAIN, &words::addresses(&change.address, &block.alike)).end();
     }
 
     let is_unknown = |attribute: &&Attribute| {
@@ -45,14 +44,14 @@ pub fn block(page: &mut Page, block: &Block, report: &Report) {
     };
     let unknown: Vec<_> =
         block.attributes.iter().copied().filter(is_unknown).map(|attribute| &*attribute.path).collect();
-    let folds = unknown.len() > MAX_UNKNOWN;
+    let folds = unknown.len() > MAX_UNKNOWN && report.detail() == Detail::Compact;
     let shown = block.attributes.iter().copied().filter(|attribute| !(folds && is_unknown(attribute)));
     diff::attributes(page, shown, layout(change, indent));
     if folds {
         page.paragraph(indent + 4, DIM, &format!("known after apply: {}", unknown.join(", ")));
     }
-    if let Some(noise) = words::noise(change) {
-        page.paragraph(indent + 4, DIM, &noise);
+    for line in words::minor(change) {
+        page.paragraph(indent + 4, DIM, &line);
     }
     for line in &change.unread {
         page.space(indent + 4).put(PLAIN, line.trim()).end();
@@ -101,10 +100,6 @@ fn explanation(page: &mut Page, block: &Block, indent: usize, report: &Report) {
     }
 }
 
-fn is_destructive(change: &Change) -> bool {
-    matches!(change.action, Action::Delete | Action::Replace)
-}
-
 fn color(action: Action) -> Style {
     match action {
         Action::Create => GREEN,
@@ -125,7 +120,7 @@ fn heading<'p, 'o>(
         page.space(indent - 2).put(DIM, "└").space(1);
     }
     page.put(color(change.action).bold(), words::symbol(change)).space(1).put(BOLD, address);
-    page.space(2).put(if is_destructive(change) { RED } else { DIM }, fate)
+    page.space(2).put(if change.action.is_destructive() { RED } else { DIM }, fate)
 }
 
 /// Ends a heading with a cause or a rule at the right margin. The place is left out if there is no room for it.
@@ -137,23 +132,17 @@ pub fn tag(page: &mut Page, place: &str, id: &str) {
     page.space(2).tab(column).put(MAGENTA, id).end();
 }
 
-/// Only the key, for another instance of the same resource.
-fn abridged<'a>(address: &'a str, beside: &str) -> &'a str {
-    let stem = beside.ends_with(']').then(|| beside.rsplit_once('[')).flatten().map(|(stem, _)| stem);
-    stem.and_then(|stem| address.strip_prefix(stem)).filter(|key| key.starts_with('[')).unwrap_or(address)
-}
-
 pub fn shared_tags(page: &mut Page, tags: &SharedTags) {
     let title = format!("{} resources get the same tag change", tags.addresses.len());
     page.put(YELLOW.bold(), "~").space(1).put(BOLD, &title).end();
     diff::attributes(page, [tags.attribute], Layout { indent: 4, is_whole: false });
-    page.paragraph(4, DIM, &format!("on {}", words::some_of(&tags.addresses, MAX_LISTED)));
+    page.paragraph(4, DIM, &format!("on {}", words::addresses("", &tags.addresses)));
 }
 
 /// What was changed outside Terraform.
-pub fn drift(page: &mut Page, change: &Change) {
+pub fn drift(page: &mut Page, change: &Change, detail: Detail) {
     heading(page, change, &change.address, 0, if change.action == Action::Delete { "deleted" } else { "" }).end();
-    diff::attributes(page, own_attributes(change), layout(change, 0));
+    diff::attributes(page, own_attributes(change, detail), layout(change, 0));
     for line in &change.unread {
         page.space(4).put(PLAIN, line.trim()).end();
     }

@@ -74,7 +74,7 @@ fn plan_body(page: &mut Page, report: &Report, plan: &PlanReport, outline: &Outl
     }
     if !plan.drift.is_empty() {
         page.gap().put(BOLD, "Changed outside Terraform").end();
-        plan.drift.iter().for_each(|change| changes::drift(page.gap(), change));
+        plan.drift.iter().for_each(|change| changes::drift(page.gap(), change, plan.detail));
         if !plan.changes.is_empty() {
             page.gap().put(BOLD, "Planned").end();
         }

@@ -77,29 +77,40 @@ pub fn aside(attribute: &Attribute) -> Option<(Option<&str>, &str)> {
     Some(((!because.starts_with(&format!("`{path}`"))).then_some(path), because))
 }
 
-/// One short line for the attributes that differ without meaning anything. Beside a real update they need none.
-pub fn noise(change: &Change) -> Option<String> {
-    match (change.action, change.noise.len()) {
-        (_, 0) | (Action::Replace, 1) => None,
-        (Action::Replace, count) => Some(format!("{count} attributes are worked out again")),
-        (Action::Update, _) if change.attributes.is_empty() => {
-            Some(format!("only computed or empty values differ: {}", some_of(&change.noise, 4)))
-        }
-        _ => None,
+/// Lines that name the attributes whose values are not worth a line each.
+pub fn minor(change: &Change) -> Vec<String> {
+    let mut lines = Vec::new();
+    if !change.minor.recomputed.is_empty() {
+        lines.push(format!("known after apply: {}", change.minor.recomputed.join(", ")));
     }
+    if !change.minor.empty.is_empty() {
+        let lead = if change.action == Action::Create { "empty" } else { "empty or off, and now unset" };
+        lines.push(format!("{lead}: {}", change.minor.empty.join(", ")));
+    }
+    lines
+}
+
+/// Addresses on one line. One that differs from the one before it only in its key is given by that key.
+pub fn addresses<'a>(mut previous: &'a str, addresses: &[&'a str]) -> String {
+    let mut names = Vec::new();
+    for address in addresses {
+        names.push(abridged(address, previous));
+        previous = address;
+    }
+    names.join(", ")
+}
+
+/// Only the key, for another instance of the same resource.
+pub fn abridged<'a>(address: &'a str, beside: &str) -> &'a str {
+    let stem = beside.ends_with(']').then(|| beside.rsplit_once('[')).flatten().map(|(stem, _)| stem);
+    let key = stem.and_then(|stem| address.strip_prefix(stem));
+    key.filter(|key| key.starts_with('[') && key.ends_with(']') && !key.contains("].")).unwrap_or(address)
 }
 
 /// The items to show, and how many are left out. That is never just one, since saying so would take as much room.
 pub fn first_few<T>(items: &[T], most: usize) -> (&[T], usize) {
     let shown = items.get(..most).filter(|_| items.len() > most + 1).unwrap_or(items);
     (shown, items.len() - shown.len())
-}
-
-/// The names on one line, or the first few of many.
-pub fn some_of(names: &[impl AsRef<str>], most: usize) -> String {
-    let (shown, more) = first_few(names, most);
-    let listed = shown.iter().map(AsRef::as_ref).collect::<Vec<_>>().join(", ");
-    if more > 0 { format!("{listed} and {more} more") } else { listed }
 }
 
 /// At most so many characters. The middle goes, since a name is at the start and the most telling part at the end.
