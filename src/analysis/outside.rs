@@ -9,6 +9,7 @@ use super::causes::saved_value;
 use super::changed::{ChangedAttribute, same_but_for_blanks};
 use super::ownership::Member;
 use super::{Analysis, keys, objects};
+use crate::catalog::bearing::{ArgumentBearing, Bearings};
 use crate::catalog::{self, AttributeKind, ClaimRow, Mode, grants};
 use crate::model::{Action, Drift, Instance, InstanceId, Model};
 use crate::value::{Text, Value, first_name};
@@ -116,6 +117,9 @@ fn touches_access(kind: &str, attribute: &str) -> bool {
     grants::grants_of(kind).any(|row| row.attributes().any(|name| name == attribute))
         || catalog::policy_attributes(kind).any(|(path, _)| first_name(path) == attribute)
         || catalog::guards_entry(kind, attribute)
+        || Bearings::of(kind)
+            .of_argument(attribute)
+            .is_some_and(|row| !matches!(row.bearing, ArgumentBearing::Other | ArgumentBearing::Label))
 }
 
 fn is_default_policy(value: &Value) -> bool {

@@ -30,8 +30,6 @@ pub fn contents(kind: &str) -> Option<Contents> {
 /// The strongest comes first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Protection {
-    /// The provider only drops the object from the state.
-    Keeps,
     /// The delete fails, always or while there is data.
     Fails,
     /// The object goes, and a snapshot or a waiting period can bring it back.
@@ -58,7 +56,6 @@ pub struct Safeguard {
 impl Safeguard {
     pub(super) fn parse([_, when, effect, words]: [&'static str; 4]) -> Option<Safeguard> {
         let protection = match effect {
-            "keeps" => Protection::Keeps,
             "fails" => Protection::Fails,
             "restorable" => Protection::Restorable,
             _ => return None,

@@ -6,8 +6,8 @@
 pub mod actions;
 mod attributes;
 pub mod bearing;
-mod deletes;
 mod contents;
+mod deletes;
 pub mod grants;
 mod inlining;
 mod key;
@@ -27,8 +27,8 @@ pub use attributes::{
     PolicyKind, copied_from, guards_entry, is_known_early, is_trigger, policy_attributes, sensitive_paths, stale_after,
     stale_attributes, unreadable,
 };
-pub use deletes::{OnDelete, delete_keeps, on_delete};
 pub use contents::{Contents, Protection, Safeguard, Wanted, contents, safeguards};
+pub use deletes::{OnDelete, delete_keeps, on_delete};
 pub use inlining::{Inlining, inlining};
 pub use key::{Key, Part, Piece};
 pub use ownership::{ClaimRow, Mode, When, claims_of, rivals_of};

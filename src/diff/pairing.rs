@@ -136,6 +136,8 @@ fn likeness(before: &Value, after: &Value) -> usize {
         }
         (Value::Json(_), Value::Json(_)) | (Value::List(_), Value::List(_)) => 50,
         (Value::String(old), Value::String(new)) if is_document(old) && is_document(new) => 50,
+        // Only side by side does it show that `1` turns into `"1"`.
+        _ if before.to_text().is_some_and(|text| Some(text) == after.to_text()) => 100,
         _ => 0,
     }
 }

@@ -64,14 +64,58 @@ fn quotes_appear_only_where_they_tell_something() {
 }
 
 #[test]
-fn one_nested_change_is_a_path_and_noise_is_left_out() {
-    check(r#"[{"size":8,"tags":null,"type":"gp3"}]"#, r#"[{"size":20,"tags":{},"type":"gp3"}]"#, &["~ a.size 8 -> 20"]);
+fn one_nested_change_is_a_path() {
+    check(
+        r#"[{"size":8,"tags":null,"type":"gp3"}]"#,
+        r#"[{"size":20,"tags":null,"type":"gp3"}]"#,
+        &["~ a.size 8 -> 20"],
+    );
     check(
         r#"[{"arn":"x","id":"y","size":8}]"#,
         r#"[{"arn":"?","id":"?","size":9}]"#,
         &["a", "  ~ size 8 -> 9", "  # known after apply: arn, id"],
     );
-    check(r#"{"b":null}"#, r#"{"b":[]}"#, &["~ a (only null and empty values differ)"]);
+}
+
+#[test]
+fn empty_values_are_shown() {
+    check(r#"{"b":null}"#, r#"{"b":[]}"#, &["~ a.b null -> []"]);
+    check(r#"{"port":1}"#, r#"{"port":2,"selector":{}}"#, &["a", "  ~ port 1 -> 2", "  + selector {}"]);
+    check(r#"{"b":"","c":1}"#, r#"{"c":1}"#, &[r#"- a.b """#]);
+    check("[]", r#"[{"selector":{},"unset":null}]"#, &["+ a { selector = {} }"]);
+}
+
+#[test]
+fn a_change_of_type_is_shown_in_a_list() {
+    check(r#"[1,"x"]"#, r#"["1","x"]"#, &[r#"~ a[0] 1 -> "1""#]);
+}
+
+#[test]
+fn a_long_list_says_which_element_moves() {
+    let rules: Vec<String> = (0..20).map(|n| quoted(&format!("rule-{n}"))).collect();
+    let mut moved = rules.clone();
+    moved.rotate_right(1);
+    let list = |items: &[String]| format!("[{}]", items.join(","));
+    check(&list(&rules), &list(&moved), &["a", "  [19] moves to [0]", "    rule-19"]);
+}
+
+#[test]
+fn a_long_line_keeps_every_part_that_changes() {
+    let line = |version: &str, host: &str| format!("{version} {0}{host} {0}{version}", "same words here ".repeat(20));
+    let shown = |version: &str, host: &str| {
+        format!("{version} same words here... same words here {host} same words here... same words here {version}")
+    };
+    let want = format!("~ a {} -> {}", shown("v1", "good"), shown("v2", "evil"));
+    check_text(&line("v1", "good"), &line("v2", "evil"), &[&want]);
+}
+
+#[test]
+fn the_full_diff_has_what_stays() {
+    let before = value(r#"{"list":["x","y"],"same":1,"text":"1\n2\n3\n4\n5\n"}"#);
+    let after = value(r#"{"list":["x","z"],"same":1,"text":"1\n2\n3\n4\n6\n"}"#);
+    let got = shown(&lines(&subject(&before, &after), &Secrets::default(), Detail::Full));
+    let got: Vec<&str> = got.iter().map(|line| line.trim()).collect();
+    assert_eq!(got, ["a", "list", "- y", "+ z", "x", "same 1", "text", "1", "2", "3", "4", "- 5", "+ 6"]);
 }
 
 #[test]
@@ -133,7 +177,7 @@ fn json_and_yaml_are_compared_by_structure() {
 #[test]
 fn empty_lists_that_leave_a_document_fold_to_a_line() {
     let padded = r#"{"image": "a", "mounts": [], "ports": []}"#;
-    check_text(padded, r#"{"image": "b"}"#, &["a", "  ~ image a -> b", "  # empty lists left out: mounts, ports"]);
+    check_text(padded, r#"{"image": "b"}"#, &["a", "  ~ image a -> b", "  # empty, and now left out: mounts, ports"]);
 }
 
 #[test]
@@ -151,7 +195,7 @@ fn text_is_compared_by_line_with_context() {
     let want = ["a", "  # 2 lines unchanged", "  3", "  4", "  - x", "  + y", "  6", "  7", "  8"];
     check_text(&script("x"), &script("y"), &want);
     check_text("b\n c\n", "b\n\tc\n", &["a (whitespace only)", "  b", "  - ·c", "  + →c"]);
-    check_text("b\r\nc\r\n", "b\nc\n", &["~ a (only the line ends change, from CRLF to LF)"]);
+    check_text("b\r\nc\r\n", "b\nc\n", &["~ a (the line ends change from CRLF to LF)"]);
 }
 
 #[test]
@@ -220,12 +264,12 @@ fn only_spelling_needs_proof() {
 }
 
 #[test]
-fn huge_values_give_a_bounded_diff() {
+fn huge_values_are_shown_whole() {
     let text = |prefix: &str| (0..50_000).map(|n| format!("{prefix}{n}\n")).collect::<String>().into();
     let list = |from: i64| Value::list((from..from + 20_000).map(|n| Value::map([("port", n.into())])));
     for (before, after) in [(text("a"), text("b")), (list(0), list(20_000))] {
         let lines = lines(&subject(&before, &after), &Secrets::default(), Detail::Compact);
-        assert_eq!(lines.len(), 501);
-        assert!(lines[500].label.ends_with("--format json has the whole value"));
+        let last = lines.last().and_then(|line| line.after.as_deref()).unwrap();
+        assert!(lines.len() > 40_000 && (last == "b49999" || last == "{ port = 39999 }"), "{last}");
     }
 }

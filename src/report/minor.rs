@@ -29,12 +29,15 @@ impl Builder<'_> {
         if planned.action == Action::Create {
             minor.empty = written_empty(model, id).iter().map(|name| self.text(name)).collect();
         }
-        if instance.before().is_null() {
+        if matches!(planned.action, Action::Create | Action::Read) {
             return minor;
         }
         for attribute in &explanation.noise {
             match attribute.noise() {
                 Noise::Copy => {}
+                Noise::Recomputed if planned.action.is_replace() && was_and_is_unset(model, id, attribute) => {
+                    minor.empty.push(self.text(attribute.name));
+                }
                 Noise::Recomputed => minor.recomputed.push(self.text(attribute.name)),
                 // A new object starts without the empty values that the provider had read back.
                 Noise::Empty if planned.action.is_replace() && attribute.after.is_blank() => {
@@ -45,6 +48,11 @@ impl Builder<'_> {
         }
         minor
     }
+}
+
+/// Whether the old object had no value for it, and the config provably gives the new one none.
+fn was_and_is_unset(model: &Model, id: InstanceId, attribute: &ChangedAttribute) -> bool {
+    attribute.before.is_blank() && model.is_written(id, attribute.name) == Some(false)
 }
 
 /// Every attribute that differs and that the explanation does not list.

@@ -177,7 +177,8 @@ pub struct Minor {
     pub attributes: Vec<Attribute>,
     /// The names of attributes that are known only after the apply.
     pub recomputed: Vec<String>,
-    /// The names of a new object's attributes that are empty, or that were empty in the object that it replaces.
+    /// The names of a new object's attributes that are set to an empty value. For a replacement, of those that were
+    /// empty and are not set.
     pub empty: Vec<String>,
 }
 

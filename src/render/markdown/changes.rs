@@ -84,7 +84,7 @@ fn change(block: &Block, report: &Report) -> Part {
     if !change.obvious {
         body += &paragraph("", &change.because);
     }
-    body += &locations(&block.locations);
+    body += &locations(&block.locations, report.detail());
     for (path, because) in block.asides() {
         body += &paragraph(&path.map(|path| format!("{}: ", code(path))).unwrap_or_default(), because);
     }

@@ -9,7 +9,7 @@ use std::io::{self, Write};
 use super::graph::{Graph, Kind};
 use super::outline::Outline;
 use super::{Options, words};
-use crate::report::{Access, Action, Effect, Finding, Location, PlanReport, Report, Severity, counted};
+use crate::report::{Access, Action, Detail, Effect, Finding, Location, PlanReport, Report, Severity, counted};
 use budget::{Part, Rank, Section};
 use escape::{code, fenced, leading, sentence, tagged_code, text};
 
@@ -129,7 +129,7 @@ fn finding(finding: &Finding, report: &Report, is_open: bool) -> Part {
     let place = finding.locations.iter().find_map(words::place).map(|place| format!(" &middot; {}", text(&place)));
     let (subject, place) = (tagged_code(words::subject(finding)), place.unwrap_or_default());
     let summary = format!("<b>{}</b> {subject} &middot; {}{place}", finding.severity, finding.rule);
-    let mut body = paragraph("", &finding.message) + &locations(&words::distinct(&finding.locations));
+    let mut body = paragraph("", &finding.message) + &locations(&words::distinct(&finding.locations), report.detail());
     body += &(paragraph("**Next:** ", &finding.help) + &remedy(finding, report));
     details(rank, is_open, &summary, &body)
 }
@@ -148,12 +148,12 @@ fn remedy(finding: &Finding, report: &Report) -> String {
     example + &command.unwrap_or_default()
 }
 
-fn locations(locations: &[&Location]) -> String {
+fn locations(locations: &[&Location], detail: Detail) -> String {
     let line = |location: &&Location| {
         let place = words::place(location).map(|place| text(&place) + " ").unwrap_or_default();
         item(format!("{place}{} {}", code(words::excerpt(location)), sentence(&location.label)))
     };
-    let (shown, more) = words::first_few(locations, MAX_LOCATIONS);
+    let (shown, more) = words::first_few(locations, words::limit(MAX_LOCATIONS, detail));
     let list: String = shown.iter().map(line).chain((more > 0).then(|| format!("- and {more} more\n"))).collect();
     if list.is_empty() { list } else { list + "\n" }
 }

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use crate::render::terminal::page::{BOLD, DIM, GREEN, PLAIN, Page, RED, YELLOW};
 use crate::render::terminal::{findings, gaps};
 use crate::report::order::{Group, OrderReport, Reason, Verdict};
-use crate::report::{Report, counted};
+use crate::report::{Detail, Report, counted};
 
 const MAX_INSTANCES: usize = 6;
 const MAX_REASONS: usize = 6;
@@ -68,7 +68,7 @@ fn reasons(page: &mut Page, reasons: &[&Reason]) {
             page.space(2).flow_from(8, DIM, &reason.source).end();
         } else {
             page.end();
-            findings::locations(page, 8, &reason.chain.iter().collect::<Vec<_>>());
+            findings::locations(page, 8, &reason.chain.iter().collect::<Vec<_>>(), Detail::Compact);
         }
     }
     if shown < reasons.len() {

@@ -72,7 +72,7 @@ fn explanation(page: &mut Page, block: &Block, indent: usize, report: &Report) {
     if let Some(because) = block.because {
         page.paragraph(indent, PLAIN, because);
     }
-    findings::locations(page, indent + 2, &block.locations);
+    findings::locations(page, indent + 2, &block.locations, report.detail());
     for (path, because) in block.asides() {
         page.space(indent);
         if let Some(path) = path {

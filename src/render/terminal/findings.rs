@@ -5,7 +5,7 @@ use anstyle::Style;
 use super::changes::tag;
 use super::page::{BOLD, CYAN, DIM, PLAIN, Page, RED, YELLOW, width_of};
 use crate::render::words;
-use crate::report::{Finding, FixLevel, Location, Report, Severity};
+use crate::report::{Detail, Finding, FixLevel, Location, Report, Severity};
 
 const MAX_LOCATIONS: usize = 8;
 const MIN_SOURCE_WIDTH: usize = 44;
@@ -25,7 +25,7 @@ pub fn finding(page: &mut Page, finding: &Finding, report: &Report, advises: boo
     tag(page, "", &finding.rule.to_string());
     page.paragraph(2, PLAIN, &finding.message);
     let is_news = |location: &&Location| words::is_news(location, words::subject(finding), &finding.message);
-    locations(page, 4, &words::distinct(finding.locations.iter().filter(is_news)));
+    locations(page, 4, &words::distinct(finding.locations.iter().filter(is_news)), report.detail());
     if advises {
         advice(page, 2, &finding.help);
         remedy(page, 2, finding, report, true);
@@ -50,8 +50,8 @@ pub fn remedy(page: &mut Page, indent: usize, finding: &Finding, report: &Report
 }
 
 /// A table of place, source and part. Where that is too wide the parts go below, or, after a long path, the source.
-pub fn locations(page: &mut Page, indent: usize, locations: &[&Location]) {
-    let (shown, more) = words::first_few(locations, MAX_LOCATIONS);
+pub fn locations(page: &mut Page, indent: usize, locations: &[&Location], detail: Detail) {
+    let (shown, more) = words::first_few(locations, words::limit(MAX_LOCATIONS, detail));
     let rows: Vec<_> =
         shown.iter().map(|at| [words::place(at).unwrap_or_default(), source(at), at.label.clone()]).collect();
     let [place_width, source_width, label_width] =
@@ -62,7 +62,7 @@ pub fn locations(page: &mut Page, indent: usize, locations: &[&Location]) {
     let room = page.width.saturating_sub(if is_stacked { indent + 2 } else { source_column }).max(MIN_SOURCE_WIDTH);
 
     for [place, source, label] in &rows {
-        let source = words::clipped(source, room);
+        let source = words::clipped(source, words::limit(room, detail));
         page.space(indent).put(CYAN, place);
         if is_stacked {
             page.aside(indent + 2, DIM, label).end();

@@ -11,7 +11,7 @@ pub use harmless::*;
 pub use verdict::*;
 
 use crate::report::{
-    Action, Attribute, Change, DiffLine, Finding, FixLevel, Location, Report, RuleId, SAVED_CONFIG, Severity,
+    Action, Attribute, Change, Detail, DiffLine, Finding, FixLevel, Location, Report, RuleId, SAVED_CONFIG, Severity,
 };
 
 /// The parts of a sentence, each with whether it stands in backticks.
@@ -77,15 +77,21 @@ pub fn aside(attribute: &Attribute) -> Option<(Option<&str>, &str)> {
     Some(((!because.starts_with(&format!("`{path}`"))).then_some(path), because))
 }
 
+/// A replacement may have dozens of attributes that mean nothing on either side. More than this are only counted.
+const MAX_STILL_UNSET: usize = 4;
+
 /// Lines that name the attributes whose values are not worth a line each.
 pub fn minor(change: &Change) -> Vec<String> {
     let mut lines = Vec::new();
     if !change.minor.recomputed.is_empty() {
         lines.push(format!("known after apply: {}", change.minor.recomputed.join(", ")));
     }
-    if !change.minor.empty.is_empty() {
-        let lead = if change.action == Action::Create { "empty" } else { "empty or off, and now unset" };
-        lines.push(format!("{lead}: {}", change.minor.empty.join(", ")));
+    let empty = &change.minor.empty;
+    match empty.len() {
+        0 => {}
+        _ if change.action == Action::Create => lines.push(format!("empty: {}", empty.join(", "))),
+        ..=MAX_STILL_UNSET => lines.push(format!("empty before, and not set: {}", empty.join(", "))),
+        count => lines.push(format!("empty before, and not set: {count} attributes")),
     }
     lines
 }
@@ -107,9 +113,14 @@ pub fn abridged<'a>(address: &'a str, beside: &str) -> &'a str {
     key.filter(|key| key.starts_with('[') && key.ends_with(']') && !key.contains("].")).unwrap_or(address)
 }
 
+/// A limit that `--full` lifts.
+pub fn limit(most: usize, detail: Detail) -> usize {
+    if detail == Detail::Full { usize::MAX } else { most }
+}
+
 /// The items to show, and how many are left out. That is never just one, since saying so would take as much room.
 pub fn first_few<T>(items: &[T], most: usize) -> (&[T], usize) {
-    let shown = items.get(..most).filter(|_| items.len() > most + 1).unwrap_or(items);
+    let shown = items.get(..most).filter(|_| items.len() - most > 1).unwrap_or(items);
     (shown, items.len() - shown.len())
 }
 
