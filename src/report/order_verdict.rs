@@ -113,6 +113,7 @@ fn about_single_objects(analysis: &Analysis) -> Vec<String> {
         let remover = block(pair.remover);
         let declarer = block(pair.declarer);
         sentences.push(match pair.outcome {
+            _ if remover == declarer => format!("Destroying an old `{remover}` can remove the grant of a new one."),
             Outcome::Race => format!("`{remover}` removes a grant while `{declarer}` writes it, in no fixed order."),
             Outcome::Certain => format!("`{remover}` removes a grant that `{declarer}` still declares."),
             Outcome::IfUnchanged | Outcome::IfSameLocation => {
