@@ -10,7 +10,7 @@ mod text;
 
 pub use error::ReadError;
 pub use predecessors::conceal_predecessors;
-pub use text::{Landmark, clean, is_failure, landmark, starts_plan, unwrap};
+pub use text::{Landmark, clean, is_failure, is_queue_line, landmark, starts_plan, unwrap};
 
 use crate::model::{Action, Incomplete, Model};
 use crate::value::Secrets;

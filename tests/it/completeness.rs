@@ -62,6 +62,14 @@ fn a_pipe_is_gated_past_the_first_apply() {
 }
 
 #[test]
+fn the_units_of_a_terragrunt_apply_are_counted_together() {
+    let first = format!("10:00:00.000 INFO   - Unit a\n- Unit b\n\n{PLAN}{APPLY}");
+    assert_eq!(explain(&format!("{first}{NO_CHANGES}"), &["--fail-on", "destroy"]).status, 0);
+    let cut = explain(&first, &["--fail-on", "destroy"]);
+    assert!(cut.status == 1 && cut.stderr.contains("1 of the 2 plans"), "{}", cut.stderr);
+}
+
+#[test]
 fn the_apply_of_a_saved_plan_passes_no_gate() {
     assert_eq!(explain(APPLY, &[]).status, 0);
     let run = explain(APPLY, &["--fail-on", "destroy"]);

@@ -34,6 +34,8 @@ pub struct Held {
     /// Where the request for approval starts.
     approval: Option<usize>,
     in_plan: bool,
+    /// Whether Terragrunt listed its units, whose plans are then read together.
+    has_queue: bool,
     progress: Progress,
 }
 
@@ -77,6 +79,7 @@ impl Held {
                 Some(Landmark::Refresh { address, .. }) => self.progress.refreshing(address),
                 Some(Landmark::Legend | Landmark::Actions | Landmark::DriftSection) => self.in_plan = true,
                 Some(Landmark::Approval { .. }) => self.approval = Some(line.start),
+                Some(Landmark::Applying) if self.has_queue => {}
                 // Behind a prefix, this is a log or one unit of several, and more plans may follow.
                 Some(Landmark::Applying) if unit.is_none() && text.len() == clean.trim_end_matches('\r').len() => {
                     return Some(self.split(self.approval.unwrap_or(line.start)));
@@ -85,6 +88,7 @@ impl Held {
                     return self.approval.map(|at| self.split(at));
                 }
                 _ if text.starts_with("Acquiring state lock") => self.progress.text = "Acquiring the state lock".into(),
+                None => self.has_queue |= plan::is_queue_line(&clean),
                 _ => {}
             }
         }

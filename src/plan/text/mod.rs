@@ -21,6 +21,7 @@ mod wrapping;
 use rustc_hash::FxHashMap;
 
 pub use landmark::{Landmark, is_failure, landmark, starts_plan};
+pub use terragrunt::is_queue_line;
 pub use wrapping::{clean, unwrap};
 
 use super::ReadError;

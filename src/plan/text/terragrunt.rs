@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::prose::is_rule;
-use super::wrapping::{Line, Speaker};
+use super::wrapping::{self, Line, Speaker};
 use crate::model::{Diagnostic, Incomplete, Runner};
 
 const FAILED: Incomplete = Incomplete::RunFailed(Runner::Terragrunt);
@@ -42,6 +42,16 @@ pub struct Fault<'a> {
 /// Terragrunt writes the same unit as `./app` and as `app`.
 pub fn plain_name(unit: &str) -> &str {
     unit.strip_prefix("./").unwrap_or(unit)
+}
+
+/// The unit in a line of the queue that Terragrunt prints before it runs several.
+fn queued_unit(text: &str) -> Option<&str> {
+    text.strip_prefix("- Unit ").or_else(|| text.strip_prefix("- Module "))
+}
+
+/// Whether a line, with its prefixes, says that several plans will follow.
+pub fn is_queue_line(line: &str) -> bool {
+    queued_unit(wrapping::parse(line).text).is_some()
 }
 
 impl<'a> Run<'a> {
@@ -101,7 +111,7 @@ impl<'a> Run<'a> {
     }
 
     fn takes_queue_line(&mut self, text: &'a str) -> bool {
-        match text.strip_prefix("- Unit ").or_else(|| text.strip_prefix("- Module ")) {
+        match queued_unit(text) {
             Some(unit) => {
                 self.queued.insert(plain_name(unit));
                 true
