@@ -121,15 +121,34 @@ fn label(statement: &Statement, other: &Statement) -> String {
 }
 
 fn element_changes(old: &Elements, new: &Elements) -> Vec<ElementChange> {
-    let empty = Items::default();
-    let changed = |element: &Element| {
-        let (old, new) = (old.get(element).unwrap_or(&empty), new.get(element).unwrap_or(&empty));
-        let written = |a: &Items, b: &Items| a.difference(b).map(|item| item.written.clone()).collect();
-        let kept = old.intersection(new).filter(|item| !item.written.is_hidden()).count();
-        let (removed, added) = (written(old, new), written(new, old));
-        (old != new).then(|| ElementChange { element: element.clone(), removed, added, kept })
-    };
-    new.keys().chain(old.keys()).collect::<BTreeSet<_>>().into_iter().filter_map(changed).collect()
+    let mut changes = Vec::new();
+    for element in new.keys().chain(old.keys()).collect::<BTreeSet<_>>() {
+        let old = old.get(element);
+        let new = new.get(element);
+        if old == new {
+            continue;
+        }
+        let kept = match (old, new) {
+            (Some(old), Some(new)) => old.intersection(new).filter(|item| !item.written.is_hidden()).count(),
+            _ => 0,
+        };
+        changes.push(ElementChange {
+            element: element.clone(),
+            removed: beyond(old, new),
+            added: beyond(new, old),
+            kept,
+        });
+    }
+    changes
+}
+
+/// The values that the other side lacks. An empty list is shown, since it does not mean what a missing element does.
+fn beyond(items: Option<&Items>, other: Option<&Items>) -> Vec<Value> {
+    match items {
+        None => Vec::new(),
+        Some(items) if items.is_empty() => vec![Value::list([])],
+        Some(items) => items.difference(other.unwrap_or(&Items::default())).map(|item| item.written.clone()).collect(),
+    }
 }
 
 struct Pairing<'a> {

@@ -7,7 +7,11 @@ use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use super::items::Items;
+use super::permission::Proof;
 use crate::value::{Map, Recent, SortedMap, Text, Value};
+
+/// The version of a policy that states none. It has no policy variables.
+const OLD_VERSION: &str = "2008-10-17";
 
 /// A value as it was written, which compares by what it means.
 #[derive(Clone, Debug)]
@@ -65,7 +69,7 @@ impl PartialOrd for Item {
 pub enum Element {
     Sid,
     Effect,
-    /// With its type, such as `AWS` or `Service`. The type is empty where the whole element is unknown.
+    /// With its type, such as `AWS` or `Service`. The type is empty where the policy shows none.
     Principal(Text),
     NotPrincipal(Text),
     Action,
@@ -79,6 +83,16 @@ pub enum Element {
     },
     /// `Version` and `Id`, a key that IAM does not define, or a part of `Condition` whose keys cannot be seen.
     Other(Text),
+}
+
+impl Element {
+    pub(super) fn is_condition(&self) -> bool {
+        match self {
+            Element::Condition { .. } => true,
+            Element::Other(name) => name.starts_with("Condition"),
+            _ => false,
+        }
+    }
 }
 
 impl fmt::Display for Element {
@@ -98,7 +112,7 @@ pub(super) type Elements = SortedMap<Element, Items>;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Statement {
-    /// No set is empty. Elements that a text plan hides within a list are one hidden item.
+    /// An empty set is an empty list, which matches nothing. Elements that a text plan hides within a list are one hidden item.
     pub elements: Elements,
     /// Set where a text plan hides some of the statement: its rank among such statements. The plan shows the old and
     /// the new one together, so the rank pairs them.
@@ -120,35 +134,51 @@ impl Draft {
                 "NotAction" => statement.add(Element::NotAction, value, Item::caseless),
                 "Resource" => statement.add(Element::Resource, value, Item::exact),
                 "NotResource" => statement.add(Element::NotResource, value, Item::exact),
-                "Principal" => statement.add_principals(Element::Principal, value),
-                "NotPrincipal" => statement.add_principals(Element::NotPrincipal, value),
+                "Principal" | "NotPrincipal" => {}
                 "Condition" => statement.add_conditions(value),
                 _ => statement.add(Element::Other(name.clone()), value, Item::exact),
+            }
+        }
+        let is_trust = is_trust(statement.0.iter().map(|(element, items)| (element, items)), map.is_partial());
+        for (name, element) in
+            [("Principal", Element::Principal as fn(_) -> _), ("NotPrincipal", Element::NotPrincipal)]
+        {
+            if let Some(value) = map.get(name) {
+                statement.add_principals(element, value, is_trust);
             }
         }
         statement
     }
 
     fn add(&mut self, element: Element, value: &Value, item: impl Fn(&Value) -> Item) {
+        if value.is_null() {
+            return;
+        }
         let values = one_or_many(value);
         let items: Items = match values.iter().any(Value::is_null) {
             true => values.iter().filter(|value| !value.is_null()).map(item).collect(),
             // With its length known, this takes one allocation.
             false => values.iter().map(item).collect(),
         };
-        self.0.extend((!items.is_empty()).then_some((element, items)));
+        self.0.push((element, items));
     }
 
     fn finish(self) -> Elements {
         SortedMap::merging(self.0, |later, earlier| *earlier = earlier.iter().chain(later.iter()).cloned().collect())
     }
 
-    fn add_principals(&mut self, element: fn(Text) -> Element, value: &Value) {
+    fn add_principals(&mut self, element: fn(Text) -> Element, value: &Value, is_trust: Proof) {
         let Some(types) = value.as_map() else {
-            let kind = if value.as_str() == Some("*") { "AWS" } else { "" };
+            // Only a trust policy tells `"*"` from `{"AWS": "*"}`.
+            let kind = if value.as_str() == Some("*") && is_trust == Proof::No { "AWS" } else { "" };
             return self.add(element(kind.into()), value, Item::exact);
         };
-        for (kind, identifiers) in types.iter() {
+        let names_nobody = |identifiers: &Value| one_or_many(identifiers).iter().all(Value::is_null);
+        if types.values().all(names_nobody) && !types.is_partial() {
+            let kind = types.keys().next().cloned().unwrap_or_default();
+            return self.add(element(kind), &Value::list([]), Item::exact);
+        }
+        for (kind, identifiers) in types.iter().filter(|(_, identifiers)| !names_nobody(identifiers)) {
             match kind.as_str() {
                 "AWS" | "*" => self.add(element("AWS".into()), identifiers, |id| Item::new(id, account_of_root)),
                 _ => self.add(element(kind.clone()), identifiers, Item::exact),
@@ -157,6 +187,9 @@ impl Draft {
     }
 
     fn add_conditions(&mut self, value: &Value) {
+        if value.is_blank() {
+            return;
+        }
         let Some(tests) = value.as_map() else {
             return self.add(Element::Other("Condition".into()), value, Item::exact);
         };
@@ -173,7 +206,27 @@ impl Draft {
     }
 }
 
+/// A statement of a trust policy has actions of STS and no resource.
+fn is_trust<'e>(elements: impl Iterator<Item = (&'e Element, &'e Items)>, is_partial: bool) -> Proof {
+    let mut is_trust = if is_partial { Proof::Maybe } else { Proof::No };
+    for (element, items) in elements {
+        match element {
+            Element::Resource | Element::NotResource => return Proof::No,
+            Element::Action => {
+                let of_sts = |action: &Item| action.meaning.as_str().map(|name| name.starts_with("sts:"));
+                is_trust = Proof::any(items.iter().map(|action| of_sts(action).map_or(Proof::Maybe, Proof::of)));
+            }
+            _ => {}
+        }
+    }
+    is_trust
+}
+
 impl Statement {
+    pub(super) fn is_trust(&self) -> Proof {
+        is_trust(self.elements.iter(), self.partial.is_some())
+    }
+
     pub fn items(&self, element: &Element) -> impl Iterator<Item = &Item> {
         self.elements.get(element).into_iter().flatten()
     }
@@ -199,6 +252,8 @@ impl Statement {
 pub struct Policy {
     /// `Version`, `Id` and whatever else stands beside the statements.
     pub(super) header: Elements,
+    /// Whether a text plan hides some of the header.
+    hides_header: bool,
     /// In the order written.
     pub statements: Vec<Statement>,
     /// How many places in the list of statements a text plan hides because they do not change.
@@ -243,12 +298,26 @@ impl Policy {
         for (name, value) in document.iter().filter(|(name, value)| *name != "Statement" && !value.is_blank()) {
             header.add(Element::Other(name.clone()), value, Item::exact);
         }
-        Some(Policy { header: header.finish(), ..policy })
+        Some(Policy { header: header.finish(), hides_header: document.is_partial(), ..policy })
     }
 
     /// A policy of which no statement can be seen.
     pub fn unseen(unseen: Vec<Value>) -> Policy {
         Policy { unseen, ..Policy::default() }
+    }
+
+    /// Whether `${...}` is a variable in it. A version that cannot be seen is taken for the current one.
+    pub fn reads_variables(&self) -> bool {
+        match self.header.get(&Element::Other("Version".into())).and_then(|items| items.first()) {
+            Some(version) => version.meaning.as_str() != Some(OLD_VERSION),
+            None => self.hides_header,
+        }
+    }
+
+    /// The header without a `Version` that goes without saying.
+    fn telling_header(&self) -> impl Iterator<Item = (&Element, &Items)> {
+        let is_default = !self.reads_variables();
+        self.header.iter().filter(move |(element, _)| !(is_default && **element == Element::Other("Version".into())))
     }
 
     /// Whether some value is not known until apply. Two such policies may differ although their forms are equal.
@@ -267,7 +336,7 @@ impl PartialEq for Policy {
             // Where the two first part is nearly always a real edit, which is found without sorting.
             a.get(shared).is_none_or(|first| b.contains(first)) && BTreeSet::from_iter(a) == BTreeSet::from_iter(b)
         }
-        self.header == other.header
+        self.telling_header().eq(other.telling_header())
             && same_set(&self.statements, &other.statements)
             && same_set(&self.unseen, &other.unseen)
     }

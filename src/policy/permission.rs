@@ -1,14 +1,16 @@
 //! Statements as sets of single permissions: one principal, action and resource, under the statement's conditions.
 
+use std::collections::BTreeSet;
 use std::fmt;
 use std::sync::Arc;
 
+use super::condition::Conditions;
 use super::items::Items;
-use super::normal::{Element, Item, Statement};
-use super::wildcard;
+use super::normal::Item;
+use super::{principal, variables, wildcard};
 use crate::value::{Sameness, Value};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Proof {
     No,
     /// It hangs on a value that is unknown, hidden or sensitive.
@@ -32,7 +34,7 @@ impl Proof {
         best
     }
 
-    fn all(parts: impl IntoIterator<Item = Proof>) -> Proof {
+    pub fn all(parts: impl IntoIterator<Item = Proof>) -> Proof {
         !Proof::any(parts.into_iter().map(|part| !part))
     }
 }
@@ -79,45 +81,6 @@ impl fmt::Display for Range {
     }
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct Conditions(Arc<[(Element, Items)]>);
-
-impl Conditions {
-    pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
-    }
-
-    /// Whether these hold whenever the others do.
-    fn follow_from(&self, others: &Conditions, hidden_is_same: bool) -> Proof {
-        Proof::all(self.0.iter().map(|(element, wanted)| {
-            let Some((_, given)) = others.0.iter().find(|(other, _)| other == element) else {
-                let is_unseen = |element: &Element| matches!(element, Element::Other(_));
-                let open = is_unseen(element) || others.0.iter().any(|(other, _)| is_unseen(other));
-                return if open { Proof::Maybe } else { Proof::No };
-            };
-            let test = if let Element::Condition { test, .. } = element { test.as_str() } else { "" };
-            let (wide, narrow) = if test.contains("Not") { (given, wanted) } else { (wanted, given) };
-            let narrow_count = narrow.len();
-            let within = |narrow: &Item| match wide.contains(narrow) {
-                true => item_covers(narrow, narrow, hidden_is_same),
-                false if wide.len().min(narrow_count) > MAX_PAIRED => Proof::Maybe,
-                false => Proof::any(wide.iter().map(|wide| value_covers(test, wide, narrow))),
-            };
-            Proof::all(narrow.iter().map(within))
-        }))
-    }
-}
-
-impl fmt::Display for Conditions {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let one = |(element, values): &(Element, Items)| match element {
-            Element::Condition { test, key } => format!("{} {test} {}", shown(key), listed(values.iter())),
-            _ => listed(values.iter()),
-        };
-        f.write_str(&self.0.iter().map(one).collect::<Vec<_>>().join(" and "))
-    }
-}
-
 /// Stands for a name that a text plan leaves out.
 pub const HIDDEN: &str = "(hidden in the text)";
 const MAX_UNINDEXED: usize = 16;
@@ -126,8 +89,8 @@ pub(super) const MAX_PAIRED: usize = 2048;
 
 /// The positions in a permission's ranges.
 pub(super) const ACTION: usize = 0;
-const RESOURCE: usize = 1;
-const PRINCIPAL: usize = 2;
+pub(super) const RESOURCE: usize = 1;
+pub(super) const PRINCIPAL: usize = 2;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Permission {
@@ -136,6 +99,8 @@ pub struct Permission {
     pub denies: bool,
     /// Names its statement, where a text plan shows that only in part.
     pub(super) partial: Option<(usize, usize)>,
+    /// `Maybe` where it is not certain that its statement applies to anything.
+    pub(super) applies: Proof,
 }
 
 impl Permission {
@@ -153,6 +118,18 @@ impl Permission {
 
     pub fn is_partial(&self) -> bool {
         self.partial.is_some()
+    }
+
+    /// The same permission for the whole account of its role or user.
+    pub fn for_account(&self) -> Option<Permission> {
+        let mut wider = self.clone();
+        wider.ranges[PRINCIPAL].pattern = principal::account(&self.principal().pattern)?;
+        Some(wider)
+    }
+
+    /// The part of it that is about one resource.
+    pub fn on(&self, arn: &Value) -> Option<Permission> {
+        self.narrowed(RESOURCE, &Item::exact(arn))
     }
 
     /// The same permission with one range cut down to a pattern within it.
@@ -178,12 +155,39 @@ pub(super) struct Side {
 }
 
 impl Side {
-    fn new(patterns: Items, except: Arc<[Item]>) -> Side {
+    pub fn new(patterns: Items, except: Arc<[Item]>) -> Side {
         let mut index = (patterns.len() > MAX_UNINDEXED).then(Box::<wildcard::Index>::default);
         if let Some(index) = &mut index {
             patterns.iter().enumerate().for_each(|(at, pattern)| index.add(&as_pattern(pattern), at));
         }
         Side { patterns, except, index }
+    }
+
+    pub fn ranges(&self) -> impl Iterator<Item = Range> {
+        self.patterns.iter().map(|pattern| Range { pattern: pattern.clone(), except: self.except.clone() })
+    }
+
+    /// What it may have in common with the range. Of two patterns that only overlap, the range's stands for that.
+    pub fn within(&self, range: &Range) -> Vec<Range> {
+        let is_whole = self.includes(range, false) == Proof::Yes;
+        let mut patterns = BTreeSet::new();
+        if is_whole {
+            patterns.insert(&range.pattern);
+        } else {
+            for own in self.near(range).filter(|own| items_overlap(own, &range.pattern) != Proof::No) {
+                let is_narrower = item_covers(&range.pattern, own, false) == Proof::Yes;
+                patterns.insert(if is_narrower { own } else { &range.pattern });
+            }
+        }
+        let mut common = Vec::new();
+        for pattern in patterns {
+            let exceptions = self.except.iter().chain(range.except.iter());
+            let except: BTreeSet<_> = exceptions.filter(|except| items_overlap(except, pattern) != Proof::No).collect();
+            if !except.iter().any(|except| item_covers(except, pattern, false) == Proof::Yes) {
+                common.push(Range { pattern: pattern.clone(), except: except.into_iter().cloned().collect() });
+            }
+        }
+        common
     }
 
     /// At least those patterns that overlap the range.
@@ -220,90 +224,12 @@ impl Side {
     }
 }
 
-#[derive(Debug, PartialEq, Eq, Hash)]
-pub(super) struct Rule {
-    pub sides: [Side; 3],
-    pub conditions: Conditions,
-    pub denies: bool,
-    pub partial: Option<(usize, usize)>,
-}
-
-impl Rule {
-    /// `owner` tells this policy's partly hidden statements from those of other policies.
-    pub fn new(statement: &Statement, owner: usize) -> Rule {
-        let sets = |wanted: fn(&Element) -> bool| {
-            statement.elements.iter().filter(move |(element, _)| wanted(element)).map(|(_, items)| items)
-        };
-        let side = |listed, excepted, default: Option<&str>| {
-            let except: Arc<[Item]> = if sets(excepted).next().is_some() {
-                sets(excepted).flatten().cloned().collect()
-            } else {
-                Arc::default()
-            };
-            let patterns = match (sets(listed).next(), sets(listed).nth(1)) {
-                (Some(only), None) => only.clone(),
-                (Some(_), Some(_)) => sets(listed).flatten().cloned().collect(),
-                (None, _) => {
-                    let hidden = statement.partial.map(|_| Value::hidden().clone());
-                    let value = if except.is_empty() { hidden.or(default.map(Value::from)) } else { Some("*".into()) };
-                    value.iter().map(Item::exact).collect()
-                }
-            };
-            Side::new(patterns, except)
-        };
-        let sides = [
-            side(|e| *e == Element::Action, |e| *e == Element::NotAction, None),
-            side(|e| *e == Element::Resource, |e| *e == Element::NotResource, Some("*")),
-            side(|e| matches!(e, Element::Principal(_)), |e| matches!(e, Element::NotPrincipal(_)), Some("*")),
-        ];
-        let is_condition = |element: &Element| match element {
-            Element::Other(name) => name.starts_with("Condition"),
-            _ => matches!(element, Element::Condition { .. }),
-        };
-        let conditions = statement.elements.iter().filter(|(element, _)| is_condition(element));
-        Rule {
-            sides,
-            conditions: Conditions(conditions.map(|(element, items)| (element.clone(), items.clone())).collect()),
-            denies: statement.effect().is_some_and(|effect| effect.eq_ignore_ascii_case("Deny")),
-            partial: statement.partial.map(|rank| (owner, rank)),
-        }
-    }
-
-    pub fn size(&self) -> usize {
-        self.sides.iter().fold(1, |size, side| size.saturating_mul(side.patterns.len()))
-    }
-
-    pub fn permissions(&self) -> impl Iterator<Item = Permission> {
-        fn ranges(side: &Side) -> impl Iterator<Item = Range> {
-            side.patterns.iter().map(|pattern| Range { pattern: pattern.clone(), except: side.except.clone() })
-        }
-        let [actions, resources, principals] = &self.sides;
-        let pairs = ranges(principals).flat_map(|who| ranges(resources).map(move |on| (who.clone(), on)));
-        pairs.flat_map(move |(who, on)| {
-            ranges(actions).map(move |action| Permission {
-                ranges: [action, on.clone(), who.clone()],
-                conditions: self.conditions.clone(),
-                denies: self.denies,
-                partial: self.partial,
-            })
-        })
-    }
-
-    /// Whether it covers the permission in everything but the range at `ignored`.
-    pub fn covers(&self, permission: &Permission, ignored: Option<usize>) -> Proof {
-        let same = self.partial == permission.partial;
-        let pairs = self.sides.iter().zip(&permission.ranges).enumerate().filter(|(axis, _)| Some(*axis) != ignored);
-        let ranges = pairs.map(|(_, (side, range))| side.covers(range, same));
-        let conditions = std::iter::once_with(|| self.conditions.follow_from(&permission.conditions, same));
-        // What the text hides of another statement may be a condition.
-        Proof::all(ranges.chain(conditions)).min(if same || self.partial.is_none() { Proof::Yes } else { Proof::Maybe })
-    }
-}
-
 pub(super) fn item_covers(wide: &Item, narrow: &Item, hidden_is_same: bool) -> Proof {
     match (wide.meaning.as_str(), narrow.meaning.as_str()) {
-        (Some(wide), Some(narrow)) => Proof::of(wildcard::covers(wide, narrow)),
-        (Some("*"), _) => Proof::Yes,
+        (Some(wide), Some(narrow)) if wildcard::covers(wide, narrow) => Proof::Yes,
+        (Some(wide), Some(narrow)) if variables::may_be_equal(wide, narrow) => Proof::Maybe,
+        (Some(_), Some(_)) => Proof::No,
+        (Some(wide), None) if wildcard::covers(wide, &as_pattern(narrow)) => Proof::Yes,
         _ if wide == narrow && (wide.meaning.identifies() || hidden_is_same && wide.meaning.is_hidden()) => Proof::Yes,
         // An unknown is taken to be a name, and not a wildcard.
         (None, Some("*")) if !wide.meaning.is_hidden() => Proof::No,
@@ -313,7 +239,11 @@ pub(super) fn item_covers(wide: &Item, narrow: &Item, hidden_is_same: bool) -> P
 
 fn items_overlap(a: &Item, b: &Item) -> Proof {
     match (a.meaning.as_str(), b.meaning.as_str()) {
-        (Some(a), Some(b)) => Proof::of(wildcard::overlap(a, b)),
+        (Some(a), Some(b)) if wildcard::overlap(a, b) => Proof::Yes,
+        (Some(a), Some(b)) if variables::has_variable(a) || variables::has_variable(b) => {
+            Proof::of(wildcard::overlap(&variables::as_pattern(a), &variables::as_pattern(b))).min(Proof::Maybe)
+        }
+        (Some(_), Some(_)) => Proof::No,
         _ => Proof::of(wildcard::overlap(&as_pattern(a), &as_pattern(b))).min(Proof::Maybe),
     }
 }
@@ -323,20 +253,14 @@ pub(super) fn as_pattern(item: &Item) -> String {
     item.meaning.pieces().iter().map(|piece| piece.as_str().unwrap_or("*")).collect()
 }
 
-fn value_covers(test: &str, wide: &Item, narrow: &Item) -> Proof {
-    let network = |item: &Item| {
-        let text = item.meaning.as_str()?;
-        text.parse::<ipnet::IpNet>().ok().or_else(|| Some(text.parse::<std::net::IpAddr>().ok()?.into()))
-    };
-    match (network(wide), network(narrow)) {
-        (Some(wide), Some(narrow)) if test.contains("IpAddress") => Proof::of(wide.contains(&narrow)),
-        _ if test.contains("Like") || test.contains("Arn") => item_covers(wide, narrow, false),
-        _ => wide.meaning.compare(&narrow.meaning).into(),
+pub(super) fn shown(item: &Item) -> String {
+    if item.written.is_hidden() {
+        HIDDEN.into()
+    } else if variables::is_plain_text(item) {
+        format!("{} (plain text without Version 2012-10-17)", item.written.bare())
+    } else {
+        item.written.bare()
     }
-}
-
-fn shown(item: &Item) -> String {
-    if item.written.is_hidden() { HIDDEN.into() } else { item.written.bare() }
 }
 
 pub(super) fn listed<'a>(items: impl Iterator<Item = &'a Item>) -> String {

@@ -3,8 +3,8 @@
 use std::cell::OnceCell;
 use std::sync::Arc;
 
-use crate::catalog::grants;
-use crate::policy::{Policy, Rules};
+use crate::catalog::grants::{self, Gives};
+use crate::policy::{AttachedTo, Policy, Rules};
 use crate::value::Value;
 
 pub struct Document {
@@ -13,11 +13,18 @@ pub struct Document {
     pub owner: usize,
     policy: OnceCell<Arc<Policy>>,
     rules: OnceCell<Rules>,
+    resource_rules: OnceCell<Rules>,
 }
 
 impl Document {
     pub fn new(value: &Value, owner: usize) -> Document {
-        Document { value: value.clone(), owner, policy: OnceCell::new(), rules: OnceCell::new() }
+        Document {
+            value: value.clone(),
+            owner,
+            policy: OnceCell::new(),
+            rules: OnceCell::new(),
+            resource_rules: OnceCell::new(),
+        }
     }
 
     pub fn policy(&self) -> &Policy {
@@ -30,7 +37,15 @@ impl Document {
     }
 
     pub fn rules(&self) -> &Rules {
-        self.rules.get_or_init(|| Rules::new([(self.policy(), self.owner)]))
+        self.rules.get_or_init(|| Rules::new([(self.policy(), self.owner)], AttachedTo::Identity))
+    }
+
+    pub fn resource_rules(&self) -> &Rules {
+        self.resource_rules.get_or_init(|| Rules::new([(self.policy(), self.owner)], AttachedTo::Resource))
+    }
+
+    pub fn rules_as(&self, gives: Gives) -> &Rules {
+        if matches!(gives, Gives::ResourceDocument { .. }) { self.resource_rules() } else { self.rules() }
     }
 
     /// Whether all its statements can be seen.

@@ -11,7 +11,7 @@ use super::links::{Grant, Scope};
 use super::values::Side;
 use super::world::World;
 use crate::catalog::grants::Gives;
-use crate::policy::{Item, Rules};
+use crate::policy::{AttachedTo, Item, Rules};
 use crate::value::Value;
 
 /// Groups in groups are followed this deep.
@@ -30,6 +30,9 @@ pub struct Reach<'w> {
     named: FxHashSet<(&'static str, &'w Item, Scope)>,
     /// Whether it has a policy or a group that the input does not name.
     pub is_open: bool,
+    /// The policies, roles and groups that it has, whether or not the plan shows what is in them.
+    pub targets: Vec<Holder>,
+    pub boundaries: Vec<Holder>,
     documents: BTreeMap<Scope, Documents<'w>>,
 }
 
@@ -44,8 +47,10 @@ impl<'w> Reach<'w> {
                 let scope = within(&outer, grant);
                 match grant.gives {
                     Gives::Document | Gives::Actions => reach.documents.entry(scope).or_default().each.push(document),
-                    Gives::ResourceDocument { .. } | Gives::Boundary => {}
+                    Gives::ResourceDocument { .. } => {}
+                    Gives::Boundary => reach.boundaries.extend(grant.target(&holder)),
                     _ => {
+                        reach.targets.extend(grant.target(&holder));
                         reach.named.insert((grant.kind, &grant.name, scope.clone()));
                         let is_nameless = grant.gives.target().is_some() && grant.name.written.is_unknown();
                         let target = grant.target(&holder).filter(|target| world.holdings.contains_key(target));
@@ -73,7 +78,7 @@ impl<'w> Reach<'w> {
             let policies = || documents.each.iter().map(|document| (document.policy(), document.owner));
             match documents.each.len() {
                 ..=MAX_SEPARATE => rules.extend(documents.each.iter().map(|document| document.rules())),
-                _ => rules.push(documents.merged.get_or_init(|| Rules::new(policies()))),
+                _ => rules.push(documents.merged.get_or_init(|| Rules::new(policies(), AttachedTo::Identity))),
             }
         }
         rules

@@ -37,10 +37,18 @@ pub struct Missing<'m> {
     pub entry: &'m Entry,
     pub scope: &'m Scope,
     pub via: Option<&'m Holder>,
-    /// Whether it is part of a permissions boundary, which gives nothing by itself.
-    pub is_limit: bool,
+    /// The kind of limit that it is part of, such as a permissions boundary. A limit gives nothing by itself.
+    pub limit: Option<&'static str>,
     /// Whether the other side has a policy or a group that cannot be named, and so may give it.
     pub is_open: bool,
+    /// Takes the place of the usual explanation.
+    pub note: Option<&'static str>,
+}
+
+impl<'m> Missing<'m> {
+    pub fn new(subject: &'m Subject, side: Side, entry: &'m Entry, scope: &'m Scope) -> Missing<'m> {
+        Missing { subject, side, entry, scope, via: None, limit: None, is_open: false, note: None }
+    }
 }
 
 pub struct Rows<'q, 'a> {
@@ -156,6 +164,25 @@ impl<'q, 'a> Rows<'q, 'a> {
         self.access.rows.push(Row { grant: name, grant_kind: grant.kind, note, ..row });
     }
 
+    /// An organization policy as a whole. What the accounts below it lose depends on policies that they hold themselves.
+    pub fn organization_policy(&mut self, policy: &Holder, missing: &Missing, restricts: bool, note: &str) {
+        let Some(row) = self.row(missing, missing.subject, restricts, false) else { return };
+        let grant_kind = missing.limit.unwrap_or(policy.kind);
+        self.access.rows.push(Row { grant: self.name(policy), grant_kind, via: None, note: Some(note.into()), ..row });
+    }
+
+    /// A Deny that an unknown value may repeat is not shown to end.
+    pub fn deny_may_stay(&mut self, missing: &Missing) {
+        let is_reported = missing.entry.held.after.as_ref().is_some_and(|new| !new.policy().unseen.is_empty());
+        if !is_reported && missing.subject.absent != Some(Side::After) {
+            self.gap(
+                missing.entry,
+                Side::Before,
+                "whether a Deny stays depends on a value that the plan does not show",
+            );
+        }
+    }
+
     /// One action. `resource` carries the policy, where that names its own principals.
     pub fn permission(&mut self, left: &Uncovered, missing: &Missing, resource: Option<&Holder>) {
         let permission = &left.permission;
@@ -166,7 +193,8 @@ impl<'q, 'a> Rows<'q, 'a> {
             }
             None => missing.subject.clone(),
         };
-        let Some(mut row) = self.row(missing, &subject, permission.denies, left.certain && !missing.is_limit) else {
+        let Some(mut row) = self.row(missing, &subject, permission.denies, left.certain && missing.limit.is_none())
+        else {
             return;
         };
         let is_whole = permission.resource().is_everything() || permission.resource().pattern.written.is_hidden();
@@ -179,22 +207,8 @@ impl<'q, 'a> Rows<'q, 'a> {
         }
         row.condition =
             row.condition.or((!permission.conditions.is_empty()).then(|| permission.conditions.to_string()));
-        let rest = left.rest.as_ref();
-        let note = match (permission.denies, missing.side) {
-            (true, Side::After) => Some("by a new Deny".into()),
-            (true, Side::Before) => Some("a Deny is lifted".into()),
-            (false, Side::Before) => rest.map(|rest| format!("keeps it {rest}")),
-            (false, Side::After) => rest.map(|rest| format!("had it only {rest}")),
-        };
-        let doubt = match row.effect {
-            _ if permission.is_partial() => "the text hides part of the policy",
-            Effect::Gains => "unless it had it already",
-            _ => "unless a value that the plan does not show gives it",
-        };
-        let doubt = ((!left.certain || row.effect == Effect::MayLose) && !permission.denies && !missing.is_limit)
-            .then(|| doubt.into());
-        row.note = note.or(row.note).or(doubt);
-        let is_new_power = row.effect == Effect::Gains && !permission.denies && !missing.is_limit;
+        row.note = note(left, missing, &row);
+        let is_new_power = row.effect == Effect::Gains && !permission.denies && missing.limit.is_none();
         row.callouts.retain(|_| !permission.denies);
         row.callouts.extend((is_new_power && manages_permissions(permission)).then_some(Callout::ManagesPermissions));
         let level = permission.action().pattern.written.as_str().and_then(actions::find).map(|action| action.level);
@@ -215,8 +229,8 @@ impl<'q, 'a> Rows<'q, 'a> {
         };
         let text = |value: &Value| (!value.is_null()).then(|| shown(value));
         let via_kind = |via: &Holder| {
-            if missing.is_limit {
-                "boundary"
+            if let Some(limit) = missing.limit {
+                limit
             } else if grants::is_bundle(via.kind) {
                 via.kind
             } else {
@@ -264,11 +278,58 @@ impl<'q, 'a> Rows<'q, 'a> {
             };
             self.gap(entry, side, &reason);
         }
+        self.doubtful_statements(grant, entry);
+    }
+
+    fn doubtful_statements(&mut self, grant: &Grant, entry: &Entry) {
+        let Some(new) = &entry.held.after else { return };
+        let old = entry.held.before.as_deref();
+        for flaw in new.rules_as(grant.gives).flaws_beyond(old.map(|old| old.rules_as(grant.gives))) {
+            self.gap(entry, Side::After, &flaw.to_string());
+        }
+        let Some(old) = old else { return };
+        // AWS took the old statement, so it may have given something that no row accounts for.
+        if !old.rules_as(grant.gives).flaws_beyond(Some(new.rules_as(grant.gives))).is_empty() {
+            self.gap(entry, Side::Before, "it is not certain what AWS made of a statement of the old policy");
+        }
+        let (old, new) = (old.policy(), new.policy());
+        let hides_statements = new.hidden > 0 || new.statements.iter().any(|statement| statement.partial.is_some());
+        if hides_statements && old.unseen.is_empty() && old.reads_variables() != new.reads_variables() {
+            self.gap(entry, Side::After, "its `Version` changes, and the text hides whether it has policy variables");
+        }
     }
 
     pub fn gap(&mut self, entry: &Entry, side: Side, reason: &str) {
         self.access.gaps.extend(through(entry, side).map(|through| Gap::new(through, reason)));
     }
+}
+
+/// How an action goes or comes, or else why that is not certain.
+fn note(left: &Uncovered, missing: &Missing, row: &Row) -> Option<String> {
+    let permission = &left.permission;
+    if let Some(note) = missing.note {
+        return Some(note.into());
+    }
+    let how = match (permission.denies, missing.side, &left.rest) {
+        (true, Side::After, _) if left.certain => Some("by a new Deny".into()),
+        (true, Side::After, _) => Some("by a Deny that may be new".into()),
+        (true, Side::Before, _) if left.certain => Some("a Deny is lifted".into()),
+        (true, Side::Before, _) => Some("a Deny may be lifted".into()),
+        (false, Side::Before, Some(rest)) => Some(format!("keeps it {rest}")),
+        (false, Side::After, Some(rest)) if left.certain => Some(format!("had it only {rest}")),
+        (false, Side::After, Some(rest)) => Some(format!("had it {rest}")),
+        (false, _, None) => row.note.clone(),
+    };
+    let is_certain = left.certain && row.effect != Effect::MayLose;
+    if how.is_some() || is_certain || missing.limit.is_some() {
+        return how;
+    }
+    let doubt = match row.effect {
+        _ if permission.is_partial() => "the text hides part of the policy",
+        Effect::Gains => "unless it had it already",
+        _ => "unless a value that the plan does not show gives it",
+    };
+    Some(doubt.into())
 }
 
 fn through(entry: &Entry, side: Side) -> Option<InstanceId> {

@@ -4,6 +4,7 @@ mod aws;
 mod azure;
 mod deletes;
 mod google;
+mod iam_rules;
 mod outside;
 mod unmodelled;
 

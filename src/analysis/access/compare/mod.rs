@@ -1,10 +1,19 @@
 //! The net difference for each principal. What it has on one side of the apply is looked for on the other, so
 //! losses and gains are one search in two directions.
 
+mod denies;
+mod organization;
+mod replaced;
+mod resource_policy;
+
+use std::cell::OnceCell;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
+
+use denies::Allows;
+use resource_policy::{Resource, rules_of};
 
 use super::Access;
 use super::document::Document;
@@ -15,8 +24,8 @@ use super::rows::{Missing, Rows, Subject};
 use super::values::{Pair, Side, Values};
 use super::world::{Entry, World};
 use crate::catalog::grants::{self, Gives};
-use crate::policy::{self, Permission, Rules};
-use crate::value::Value;
+use crate::catalog::iam::Controls;
+use crate::policy::{self, Permission, Rules, Uncovered};
 
 /// A policy whose statements multiply out to more permissions is not compared.
 const MAX_PERMISSIONS: usize = 200_000;
@@ -43,19 +52,24 @@ pub fn compare<'q, 'a>(values: &'q Values<'q, 'a>, holders: &'q Holders<'q, 'a>,
     let mut in_order: Vec<&Holder> = affected.iter().copied().collect();
     in_order.sort_unstable();
 
-    let rows = Rows::new(values, holders);
-    let mut search =
-        Search { world, holders, affected: &affected, rows, changed: FxHashMap::default(), reaches: BTreeMap::new() };
+    let mut search = Search {
+        values,
+        world,
+        holders,
+        affected: &affected,
+        rows: Rows::new(values, holders),
+        changed: FxHashMap::default(),
+        reaches: BTreeMap::new(),
+        named_by_resources: OnceCell::new(),
+        full_access: organization::full_access(),
+    };
+    in_order.retain(|holder| search.controls(holder) != Some(Controls::Nothing));
     for &holder in &in_order {
         let seen = held_by.get(holder).into_iter().flatten().filter(|(_, entry)| entry.held.before.is_some()).count();
         let Some(subject) = search.rows.subject(holder, seen) else { continue };
-        let reach = Pair::of(|side| Reach::new(world, holder, side));
-        for side in Side::BOTH {
-            let path =
-                Path { subject: &subject, reach: &reach, side, scope: Scope::default(), via: None, is_limit: false };
-            search.walk(holder, &path, &mut FxHashSet::default(), 0);
-        }
+        search.principal(holder, &subject);
     }
+    search.replaced_principals();
     // A policy that nobody is seen to hold may be unreadable all the same.
     for (holder, grants) in in_order.iter().filter_map(|&holder| Some((holder, world.holdings.get(holder)?))) {
         let is_held =
@@ -71,16 +85,20 @@ pub fn compare<'q, 'a>(values: &'q Values<'q, 'a>, holders: &'q Holders<'q, 'a>,
 #[derive(Clone)]
 struct Path<'p, 'w> {
     subject: &'p Subject,
+    principal: &'p Holder,
     reach: &'p Pair<Reach<'w>>,
+    /// For each side, whether its policies are all that allow the principal something.
+    allows: &'p Pair<Allows>,
     /// The side whose grants are looked for on the other.
     side: Side,
     scope: Scope,
     via: Option<Holder>,
-    /// Whether it led through a permissions boundary.
-    is_limit: bool,
+    /// The kind of limit that it led through, such as a permissions boundary.
+    limit: Option<&'static str>,
 }
 
 struct Search<'q, 'a, 'w> {
+    values: &'q Values<'q, 'a>,
     world: &'w World,
     holders: &'q Holders<'q, 'a>,
     affected: &'w FxHashSet<&'w Holder>,
@@ -89,9 +107,26 @@ struct Search<'q, 'a, 'w> {
     changed: FxHashMap<(*const Document, bool), Rc<[Permission]>>,
     /// Of the principals that resource policies name.
     reaches: BTreeMap<Holder, Rc<Pair<Reach<'w>>>>,
+    named_by_resources: OnceCell<FxHashSet<Holder>>,
+    /// The content of AWS's own organization policies.
+    full_access: Rc<Document>,
 }
 
 impl<'w> Search<'_, '_, 'w> {
+    fn principal(&mut self, principal: &Holder, subject: &Subject) {
+        let reach = Pair::of(|side| Reach::new(self.world, principal, side));
+        let allows = Pair::of(|side| self.allows_of(principal, &reach[side]));
+        let limit = self.controls(principal).map(organization::noun);
+        for side in Side::BOTH {
+            let scope = Scope::default();
+            let path = Path { subject, principal, reach: &reach, allows: &allows, side, scope, via: None, limit };
+            self.walk(principal, &path, &mut FxHashSet::default(), 0);
+        }
+        if principal.kind == organization::TARGET {
+            self.organization_policies(principal, subject);
+        }
+    }
+
     fn walk(&mut self, holder: &Holder, path: &Path<'_, 'w>, seen: &mut FxHashSet<(Holder, Scope)>, depth: usize) {
         for (grant, entry) in self.world.holdings.get(holder).into_iter().flatten() {
             let Some(document) = entry.held[path.side].as_ref().filter(|_| !self.rows.is_full()) else { continue };
@@ -102,11 +137,13 @@ impl<'w> Search<'_, '_, 'w> {
                 entry,
                 scope: &scope,
                 via: path.via.as_ref(),
-                is_limit: path.is_limit,
+                limit: path.limit,
+                note: None,
                 is_open: path.reach[path.side.other()].is_open,
             };
             let stays = || entry.held[path.side.other()].is_some() || path.reach[path.side.other()].has(grant, &scope);
             match grant.gives {
+                _ if organization::is_attachment(holder, grant) => {}
                 _ if grant.gives.is_document() && !entry.is_changed() => {}
                 _ if grant.gives.is_document() => self.document(holder, grant, document, &missing, path),
                 _ if !stays() => self.named(grant, target.as_ref(), &missing, path),
@@ -116,11 +153,9 @@ impl<'w> Search<'_, '_, 'w> {
                         continue;
                     };
                     if seen.insert((target.clone(), scope.clone())) {
-                        let (via, is_limit) = (
-                            path.via.clone().or(Some(target.clone())),
-                            path.is_limit || grant.gives == Gives::Boundary,
-                        );
-                        self.walk(&target, &Path { scope, via, is_limit, ..path.clone() }, seen, depth + 1);
+                        let via = path.via.clone().or(Some(target.clone()));
+                        let limit = if grant.gives == Gives::Boundary { Some(grant.kind) } else { path.limit };
+                        self.walk(&target, &Path { scope, via, limit, ..path.clone() }, seen, depth + 1);
                     }
                 }
             }
@@ -135,8 +170,10 @@ impl<'w> Search<'_, '_, 'w> {
             return self.rows.named(grant, missing, None, &[]);
         };
         let inside = Reach::new(self.world, target, path.side);
-        let permissions: Vec<_> =
-            inside.documents().flat_map(|document| self.beyond(document, None, missing).to_vec()).collect();
+        let permissions: Vec<_> = inside
+            .documents()
+            .flat_map(|document| self.beyond(Gives::Document, document, None, missing).to_vec())
+            .collect();
         let others = path.reach[path.side.other()].rules(missing.scope);
         let left: Vec<_> = permissions.iter().flat_map(|permission| policy::uncovered(permission, &others)).collect();
         let allowed = |permission: &&Permission| !permission.denies;
@@ -154,8 +191,21 @@ impl<'w> Search<'_, '_, 'w> {
         }
         let missing = Missing { via: missing.via.or(Some(target)), ..*missing };
         for left in left.iter().filter(|left| left.permission.denies || (is_readable && !is_all_of_it)) {
-            self.rows.permission(left, &missing, None);
+            self.in_own_policy(left, &others, &missing, path);
         }
+    }
+
+    /// Reports a statement of one of the principal's own policies, which the `others` lack.
+    fn in_own_policy(&mut self, left: &Uncovered, others: &[&Rules], missing: &Missing, path: &Path) {
+        if !left.permission.denies {
+            return self.rows.permission(left, missing, None);
+        }
+        let allows = match path.allows[path.side.other()] {
+            _ if path.limit.is_some() => Allows::Elsewhere,
+            Allows::AllSeen if self.is_named_by_a_resource(path.principal) => Allows::SomeSeen,
+            allows => allows,
+        };
+        self.deny(left, others, allows, missing, None);
     }
 
     fn document(&mut self, holder: &Holder, grant: &Grant, document: &Document, missing: &Missing, path: &Path) {
@@ -177,47 +227,45 @@ impl<'w> Search<'_, '_, 'w> {
             }
             return;
         }
-        for permission in self.beyond(document, other, missing).iter() {
-            let reach = self.reach_of(grant, permission);
-            let rules = |side: Side| -> Vec<&Rules> {
-                match grant.gives {
-                    Gives::ResourceDocument { .. } => {
-                        let own = missing.entry.held[side].iter().map(|document| document.rules());
-                        own.chain(reach.iter().flat_map(|reach| reach[side].rules(missing.scope))).collect()
-                    }
-                    _ if path.is_limit => missing.entry.held[side].iter().map(|document| document.rules()).collect(),
-                    _ => path.reach[side].rules(missing.scope),
-                }
-            };
-            let (own, others) = (rules(path.side), rules(path.side.other()));
-            let resource = matches!(grant.gives, Gives::ResourceDocument { .. }).then_some(holder);
-            for left in
-                policy::uncovered(permission, &others).iter().filter(|left| !policy::is_denied(&left.permission, &own))
-            {
-                self.rows.permission(left, missing, resource);
+        let permissions = self.beyond(grant.gives, document, other, missing);
+        if let Gives::ResourceDocument { is_required } = grant.gives {
+            let others = rules_of(missing.entry, path.side.other());
+            for left in permissions.iter().flat_map(|permission| policy::uncovered(permission, &others)) {
+                self.in_resource_policy(&left, Resource { holder, is_required }, missing);
+            }
+            return;
+        }
+        let rules = Pair::of(|side| match path.limit {
+            Some(_) => missing.entry.held[side].iter().map(|document| document.rules()).collect(),
+            None => path.reach[side].rules(missing.scope),
+        });
+        let others = &rules[path.side.other()];
+        for left in permissions.iter().flat_map(|permission| policy::uncovered(permission, others)) {
+            if !policy::is_denied(&left.permission, &rules[path.side]) {
+                self.in_own_policy(&left, others, missing, path);
             }
         }
     }
 
-    /// The policies of a principal that a resource policy names, where they can stand in for it.
-    fn reach_of(&mut self, grant: &Grant, permission: &Permission) -> Option<Rc<Pair<Reach<'w>>>> {
-        let may_stand_in = grant.gives == Gives::ResourceDocument { is_required: false } && !permission.denies;
-        let name: &Value = &permission.principal().pattern.written;
-        let principal = may_stand_in.then(|| self.holders.with_arn(name)).flatten()?;
-        let reach = |principal: &Holder| Rc::new(Pair::of(|side| Reach::new(self.world, principal, side)));
-        Some(self.reaches.entry(principal).or_insert_with_key(reach).clone())
-    }
-
-    fn beyond(&mut self, document: &Document, other: Option<&Document>, missing: &Missing) -> Rc<[Permission]> {
-        if document.rules().size() > MAX_PERMISSIONS {
+    /// The permissions of a document that its other version does not cover.
+    fn beyond(
+        &mut self,
+        gives: Gives,
+        document: &Document,
+        other: Option<&Document>,
+        missing: &Missing,
+    ) -> Rc<[Permission]> {
+        let rules = document.rules_as(gives);
+        if rules.size() > MAX_PERMISSIONS {
             self.rows.gap(missing.entry, missing.side, "its policy is too large to compare");
             return Rc::default();
         }
+        let other = other.map(|other| other.rules_as(gives));
         let work_out = || {
-            let (other, mut permissions) = (other.map(Document::rules), Vec::new());
-            permissions.extend(document.rules().permissions_beyond(other));
-            permissions
-                .retain(|permission| other.is_none_or(|other| !policy::uncovered(permission, &[other]).is_empty()));
+            let mut permissions = rules.permissions_beyond(other);
+            if let Some(other) = other {
+                permissions.retain(|permission| !policy::uncovered(permission, &[other]).is_empty());
+            }
             permissions.into()
         };
         self.changed.entry((std::ptr::from_ref(document), other.is_some())).or_insert_with(work_out).clone()

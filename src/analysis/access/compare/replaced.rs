@@ -1,0 +1,122 @@
+//! Roles and users that are replaced under their names.
+//!
+//! When a policy is saved, AWS turns the ARN of each role or user in `Principal` into its unique id. The new one has
+//! another id, so the policy names nobody until it is saved again.
+
+use rustc_hash::FxHashMap;
+
+use super::Search;
+use super::resource_policy::{Resource, rules_of};
+use crate::analysis::access::holders::Holder;
+use crate::analysis::access::links::Grant;
+use crate::analysis::access::rows::Missing;
+use crate::analysis::access::values::{Pair, Side};
+use crate::analysis::access::world::Entry;
+use crate::analysis::order::Operation;
+use crate::catalog::grants::{self, Gives};
+use crate::model::InstanceId;
+use crate::policy::{self, Proof, Uncovered};
+use crate::value::Value;
+
+const NOT_SAVED: &str = "it is replaced and gets a new unique id, and this policy is not saved again; \
+    policies elsewhere that name its ARN break too";
+const NOT_ORDERED: &str = "it is replaced and gets a new unique id, and this policy may be saved before that; \
+    policies elsewhere that name its ARN break too";
+
+/// The instance that destroys the old one and the instance that creates the new one, by the old ARN.
+type Replaced = FxHashMap<Value, Pair<InstanceId>>;
+
+impl Search<'_, '_, '_> {
+    pub(super) fn replaced_principals(&mut self) {
+        let replaced = self.find_replaced();
+        if replaced.is_empty() {
+            return;
+        }
+        for (holder, grants) in &self.world.holdings {
+            let staying = grants.iter().filter(|(_, entry)| entry.held.before.is_some() && entry.held.after.is_some());
+            for (grant, entry) in staying {
+                if let Gives::ResourceDocument { is_required } = grant.gives {
+                    self.replaced_in_policy(&replaced, Resource { holder, is_required }, grant, entry);
+                } else if let Some(principal) = replaced.get(&holder.name.written) {
+                    self.replaced_in_grant(principal, holder, grant, entry);
+                }
+            }
+        }
+    }
+
+    fn find_replaced(&self) -> Replaced {
+        let model = self.values.analysis.model;
+        let mut replaced = Replaced::default();
+        for (id, instance, _) in model.changes() {
+            let kind = grants::holder_row(instance.resource_type()).map(|row| row.kind);
+            if !instance.action().destroys() || !matches!(kind, Some("role" | "user")) {
+                continue;
+            }
+            let arn = self.values.of(id, "arn").before;
+            let Some(principal) = self.holders.with_arn(&arn) else { continue };
+            let mut namesakes = self.holders.managed(&principal).into_iter();
+            if let Some(new) = namesakes.find(|it| it.side == Side::After && model[it.id].action().creates()) {
+                replaced.insert(arn, Pair { before: id, after: new.id });
+            }
+        }
+        replaced
+    }
+
+    fn replaced_in_policy(&mut self, replaced: &Replaced, resource: Resource, grant: &Grant, entry: &Entry) {
+        let (Some(old), Some(new)) = (&entry.held.before, &entry.held.after) else { return };
+        let still_named: Replaced = new
+            .resource_rules()
+            .principals()
+            .filter_map(|name| Some((name.clone(), replaced.get(name)?.clone())))
+            .collect();
+        if still_named.is_empty() {
+            return;
+        }
+        let Some(subject) = self.rows.subject(resource.holder, 0) else { return };
+        let is_edited = old.policy() != new.policy();
+        let missing = Missing::new(&subject, Side::Before, entry, &grant.scope);
+        for permission in self.beyond(grant.gives, old, None, &missing).iter() {
+            let Some(principal) = still_named.get(&permission.principal().pattern.written) else { continue };
+            let is_saved = self.is_saved_after(principal.after, entry, is_edited);
+            // What the new policy drops is reported as any other edit is.
+            if is_saved == Proof::Yes || !policy::uncovered(permission, &rules_of(entry, Side::After)).is_empty() {
+                continue;
+            }
+            let (broken, note) = broken(entry, principal, is_saved);
+            let left = Uncovered { permission: permission.clone(), certain: is_saved == Proof::No, rest: None };
+            self.in_resource_policy(&left, resource, &Missing { entry: &broken, note: Some(note), ..missing });
+        }
+    }
+
+    /// A Lambda permission, a KMS grant or the like.
+    fn replaced_in_grant(&mut self, principal: &Pair<InstanceId>, holder: &Holder, grant: &Grant, entry: &Entry) {
+        let is_saved = self.is_saved_after(principal.after, entry, false);
+        if holder.kind != "aws" || is_saved == Proof::Yes {
+            return;
+        }
+        let Some(subject) = self.rows.subject(holder, 0) else { return };
+        let (broken, note) = broken(entry, principal, is_saved);
+        let missing = Missing::new(&subject, Side::Before, &broken, &grant.scope);
+        self.rows.named(grant, &Missing { is_open: is_saved == Proof::Maybe, ..missing }, Some(note), &[]);
+    }
+
+    fn is_saved_after(&self, created: InstanceId, entry: &Entry, is_edited: bool) -> Proof {
+        let analysis = self.values.analysis;
+        let Some(writer) = entry.through.after else { return Proof::No };
+        // Terraform skips an update whose unknown values turn out to be the old ones.
+        if !is_edited && !analysis.model[writer].action().creates() {
+            return Proof::No;
+        }
+        if writer == created || analysis.order().precedes(Operation::Write(created), Operation::Write(writer)) {
+            return Proof::Yes;
+        }
+        Proof::Maybe
+    }
+}
+
+/// The grant as the replacement leaves it, with the words for that.
+fn broken(entry: &Entry, principal: &Pair<InstanceId>, is_saved: Proof) -> (Entry, &'static str) {
+    let through = Pair { before: Some(principal.before), after: entry.through.after };
+    let broken = Entry { held: entry.held.clone(), through, ..Entry::default() };
+    (broken, if is_saved == Proof::No { NOT_SAVED } else { NOT_ORDERED })
+}
