@@ -21,6 +21,12 @@ pub fn needs_resource(service: &str) -> bool {
     find("needs Resource", service).is_some()
 }
 
+/// Whether a principal is the unique id of a role or a user.
+pub fn is_unique_id(principal: &str) -> bool {
+    principal.bytes().all(|byte| byte.is_ascii_uppercase() || byte.is_ascii_digit())
+        && principal.get(..4).is_some_and(|prefix| find("unique id", prefix).is_some())
+}
+
 /// Whose permissions a type of organization policy limits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Controls {

@@ -127,6 +127,13 @@ impl Permission {
         Some(wider)
     }
 
+    /// The same permission for every AWS principal.
+    pub fn for_anyone(&self) -> Option<Permission> {
+        let mut wider = self.clone();
+        wider.ranges[PRINCIPAL].pattern = principal::pattern(principal::AWS, &Item::exact(&"*".into()), true)?;
+        Some(wider)
+    }
+
     /// The part of it that is about one resource.
     pub fn on(&self, arn: &Value) -> Option<Permission> {
         self.narrowed(RESOURCE, &Item::exact(arn))

@@ -4,7 +4,7 @@ use super::normal::Item;
 use super::wildcard;
 use crate::value::Value;
 
-const AWS: &str = "AWS";
+pub const AWS: &str = "AWS";
 const CANONICAL_USERS: &str = "CanonicalUser:*";
 const ORIGIN_ACCESS_IDENTITIES: &str = "AWS:arn:*:iam::cloudfront:user/*";
 

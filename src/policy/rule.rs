@@ -204,12 +204,14 @@ fn principals(statement: &Statement) -> (Lists, Option<Flaw>) {
         };
         let mut patterns = list.as_deref().unwrap_or_default().to_vec();
         for item in items {
+            let mut kind = kind.as_str();
+            if is_trust && kind.is_empty() && item.meaning.as_str() == Some("*") {
+                kind = principal::AWS;
+                flaw = Some(Flaw::UntypedStarInTrust);
+            }
             match principal::pattern(kind, item, is_trust) {
                 Some(pattern) => patterns.push(pattern),
                 None => flaw = Some(Flaw::InvalidPrincipal),
-            }
-            if is_trust && kind.is_empty() && item.meaning.as_str() == Some("*") {
-                flaw = Some(Flaw::UntypedStarInTrust);
             }
         }
         *list = Some(patterns.into_iter().collect());

@@ -46,6 +46,18 @@ fn spelling_is_no_change() {
 }
 
 #[test]
+fn what_changes_the_meaning_is_no_spelling() {
+    check(json!({"Sid": "A"}), json!({"Sid": "A", "NotResource": []}), &["A: NotResource +[]"]);
+    let trusting = |principal| policy(json!({"Action": "sts:AssumeRole", "Principal": principal}));
+    assert_ne!(trusting(json!("*")), trusting(json!({"AWS": "*"})));
+    assert_eq!(trusting(json!({"AWS": [], "Service": "s"})), trusting(json!({"Service": "s"})));
+
+    let in_version = |version| Policy::parse(&json!({"Version": version, "Statement": []}).to_string().into());
+    assert_eq!(in_version(None), in_version(Some("2008-10-17")));
+    assert_ne!(in_version(None), in_version(Some("2012-10-17")));
+}
+
+#[test]
 fn the_case_of_a_resource_is_a_change() {
     check(json!({"Sid": "A", "Resource": "b/X"}), json!({"Sid": "A", "Resource": "b/x"}), &["A: Resource -b/X +b/x"]);
 }

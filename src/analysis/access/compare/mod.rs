@@ -1,6 +1,7 @@
 //! The net difference for each principal. What it has on one side of the apply is looked for on the other, so
 //! losses and gains are one search in two directions.
 
+mod boundary;
 mod denies;
 mod organization;
 mod replaced;
@@ -164,6 +165,9 @@ impl<'w> Search<'_, '_, 'w> {
 
     /// A policy, role, group or key that the other side lacks. Other policies may still give what is in it.
     fn named(&mut self, grant: &Grant, target: Option<&Holder>, missing: &Missing, path: &Path) {
+        if grant.gives == Gives::Boundary && target.is_some_and(|it| self.holds_back_no_more(it, missing, path)) {
+            return;
+        }
         let Some(target) =
             target.filter(|target| grant.gives != Gives::Boundary && self.world.holdings.contains_key(target))
         else {

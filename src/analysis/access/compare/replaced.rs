@@ -78,8 +78,12 @@ impl Search<'_, '_, '_> {
         for permission in self.beyond(grant.gives, old, None, &missing).iter() {
             let Some(principal) = still_named.get(&permission.principal().pattern.written) else { continue };
             let is_saved = self.is_saved_after(principal.after, entry, is_edited);
+            let new_rules = rules_of(entry, Side::After);
             // What the new policy drops is reported as any other edit is.
-            if is_saved == Proof::Yes || !policy::uncovered(permission, &rules_of(entry, Side::After)).is_empty() {
+            let is_dropped = !policy::uncovered(permission, &new_rules).is_empty();
+            let holds_for_anyone =
+                permission.for_anyone().is_some_and(|it| policy::uncovered(&it, &new_rules).is_empty());
+            if is_saved == Proof::Yes || is_dropped || holds_for_anyone {
                 continue;
             }
             let (broken, note) = broken(entry, principal, is_saved);

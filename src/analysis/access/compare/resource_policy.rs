@@ -13,6 +13,7 @@ use crate::analysis::access::rows::Missing;
 use crate::analysis::access::values::{Pair, Side};
 use crate::analysis::access::world::Entry;
 use crate::catalog::grants::Gives;
+use crate::catalog::iam;
 use crate::policy::{self, Permission, Proof, Rules, Uncovered};
 use crate::value::{Text, Value};
 
@@ -32,6 +33,11 @@ impl<'w> Search<'_, '_, 'w> {
     /// Reports what one side's policy has and the other's lacks.
     pub(super) fn in_resource_policy(&mut self, left: &Uncovered, resource: Resource, missing: &Missing) {
         let permission = &left.permission;
+        // AWS reads a principal back as its unique id only once it has been deleted.
+        let is_unique_id = permission.principal().pattern.written.as_str().is_some_and(iam::is_unique_id);
+        if is_unique_id && missing.side == Side::Before {
+            return;
+        }
         let others = rules_of(missing.entry, missing.side.other());
         let for_account = permission.for_account();
         let names_its_account = for_account.as_ref().is_some_and(|wider| policy::uncovered(wider, &others).is_empty());
@@ -84,7 +90,7 @@ impl<'w> Search<'_, '_, 'w> {
 
     /// Within one account either policy is enough. Across accounts both must allow the request.
     fn stand_in(&mut self, left: &Uncovered, caller: &Holder, reach: &Reach, resource: Resource, missing: &Missing) {
-        let shares_account = self.shares_account(&left.permission, resource, missing);
+        let shares_account = self.shares_account(&left.permission, caller, resource, missing);
         if shares_account == Proof::No {
             return self.rows.permission(left, missing, Some(resource.holder));
         }
@@ -145,30 +151,31 @@ impl<'w> Search<'_, '_, 'w> {
         self.values.of(managed.id, "arn")[missing.side].to_text()
     }
 
-    fn shares_account(&self, permission: &Permission, resource: Resource, missing: &Missing) -> Proof {
+    fn shares_account(&self, permission: &Permission, caller: &Holder, resource: Resource, missing: &Missing) -> Proof {
+        let locations = &self.values.analysis.locations;
         let callers = permission.principal().pattern.written.as_str().and_then(account_of);
-        match (callers, self.account_of_resource(permission, resource, missing)) {
-            (Some(callers), Some(owners)) => Proof::of(callers == owners),
-            _ => Proof::Maybe,
+        if let (Some(callers), Some(owners)) = (callers, self.account_in_names(permission, resource, missing)) {
+            return Proof::of(callers == owners);
         }
+        let instance = |holder| self.holders.managed(holder).first().map(|managed| managed.id);
+        let through = missing.entry.through[missing.side].or(missing.entry.through[missing.side.other()]);
+        let (Some(caller), Some(resource)) = (instance(caller), instance(resource.holder).or(through)) else {
+            return Proof::Maybe;
+        };
+        // A replaced caller says nothing of where the resource is, and nor does a provider with several accounts.
+        if caller == resource || self.values.cloud.facts(resource, "account").count() > 1 {
+            return Proof::Maybe;
+        }
+        locations.same_account(caller, resource).into()
     }
 
-    fn account_of_resource(&self, permission: &Permission, resource: Resource, missing: &Missing) -> Option<Text> {
+    fn account_in_names(&self, permission: &Permission, resource: Resource, missing: &Missing) -> Option<Text> {
         let arn = self.arn_of(resource, missing);
         let in_policy = permission.resource().pattern.written.as_str();
         // The URL of a queue has its account too.
         let url = resource.holder.name.written.as_str().filter(|name| name.starts_with("https://"));
         let names = [arn.as_deref(), url.and_then(|url| url.split('/').nth(3)), in_policy];
-        if let Some(account) = names.into_iter().flatten().find_map(account_of) {
-            return Some(account.into());
-        }
-        // Text alone does not say which provider configuration a resource has.
-        if !self.holders.sees_every_grant() {
-            return None;
-        }
-        let object = self.holders.managed(resource.holder).first().map(|managed| managed.id);
-        let through = missing.entry.through[missing.side].or(missing.entry.through[missing.side.other()]);
-        self.values.cloud.fact(object.or(through)?, "account").cloned()
+        names.into_iter().flatten().find_map(account_of).map(Text::from)
     }
 
     /// Whether the caller has no permissions boundary, or one that is seen to allow it.

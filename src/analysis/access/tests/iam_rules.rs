@@ -223,6 +223,33 @@ fn an_unknown_policy_lifts_no_deny() {
     check(&plan, &["p: the new resource policy is not known until apply"]);
 }
 
+#[test]
+fn a_boundary_is_compared_with_the_one_that_it_replaces() {
+    let plan = |old: Json, new: Json| {
+        format!(
+            "= aws_iam_policy.a {}\n= aws_iam_policy.b {}\n{}",
+            json!({"arn": "A", "policy": policy(old)}),
+            json!({"arn": "B", "policy": policy(new)}),
+            edit("aws_iam_user.u", json!({"name": "u"}), "permissions_boundary", "A".into(), "B".into())
+        )
+    };
+    check(&plan(allow("a:b", "*"), allow("a:b", "*")), &[]);
+    check(&plan(allow("a:b", "*"), allow("a:*", "*")), &["+ u: A"]);
+    check(&plan(allow("a:*", "*"), json!([allow("a:*", "*"), deny("a:b", "*")])), &["? u: B"]);
+}
+
+#[test]
+fn a_deleted_role_that_is_left_as_an_id_loses_nothing() {
+    let plan = trust(json!({"AWS": "AROA1234567890EXAMPLE"}), json!({"AWS": APP}));
+    check(&format!("{ROLE}\n{plan}"), &[&format!("+ {APP}: sts:AssumeRole on role r")]);
+}
+
+#[test]
+fn a_trust_policy_tells_the_two_stars_apart() {
+    let refused = r#"r: a trust policy takes `{"AWS": "*"}`, and AWS may refuse `"Principal": "*"`"#;
+    check(&trust(json!({"AWS": "*"}), json!("*")), &[refused]);
+}
+
 fn attachment(sign: &str, id: &str) -> String {
     format!("{sign} aws_organizations_policy_attachment.{id} {}\n", json!({"policy_id": id, "target_id": "ou"}))
 }

@@ -1,0 +1,24 @@
+resource "aws_iam_user" "this" {
+  name = var.name
+}
+
+resource "aws_iam_group" "this" {
+  name = var.name
+}
+
+resource "aws_iam_group_policy" "this" {
+  name  = "this"
+  group = aws_iam_group.this.name
+  policy = jsonencode({
+    Version = "2012-10-17"
+    Statement = [
+      { Effect = "Allow", Action = "sqs:SendMessage", Resource = "*" },
+      { Effect = "Deny", Action = "sns:*", Resource = "*" },
+    ]
+  })
+}
+
+resource "aws_iam_user_group_membership" "this" {
+  user   = aws_iam_user.this.name
+  groups = [aws_iam_group.this.name]
+}
