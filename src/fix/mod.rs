@@ -15,6 +15,8 @@ mod mentions;
 mod patch;
 mod pinned_version;
 mod proof;
+#[cfg(test)]
+mod property_tests;
 mod session;
 mod site;
 mod splice;
