@@ -85,6 +85,19 @@ fn what_the_inline_form_cannot_say_is_a_risk() {
     assert_shows(&shown, "unsafe", &["Move"]);
 }
 
+#[test]
+fn a_group_that_may_list_no_rules_does_not_start_to_own_them() {
+    let with = |ports: &str| {
+        fixed(&format!(
+            r#"variable "ports" {{ default = [1] }}
+            aws_security_group.g {{ dynamic "ingress" {{ for_each = {ports}; content {{ protocol = "tcp"; from_port = ingress.value; to_port = 9; self = true }} }} }}
+            aws_security_group_rule.r {{ security_group_id = aws_security_group.g.id; type = "ingress"; protocol = "udp"; from_port = 2; to_port = 2; self = true }}"#
+        ))
+    };
+    assert_shows(&with("[1]"), "safe", &["Move"]);
+    assert_shows(&with("var.ports"), "unsafe", &["Move"]);
+}
+
 fn with_policies(list: &str) -> String {
     fixed(&format!(
         r#"variable "secret" {{ default = ["s"]; sensitive = true }}

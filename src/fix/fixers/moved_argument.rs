@@ -2,7 +2,7 @@
 //!
 //! Only some values are read back there, so each block is judged by what it can hold.
 
-use super::members::members;
+use super::members::{bodies_at, members};
 use super::origins::{Origins, first_attribute};
 use crate::analysis::{keys, names};
 use crate::catalog::{self, Spelling};
@@ -11,8 +11,8 @@ use crate::fix::site::Site;
 use crate::syntax::{Attribute, Body, Expr, ExprKind};
 use crate::value::Value;
 
-/// Locals can refer to each other in a ring.
-const MAX_DEFINITIONS: u32 = 4;
+/// Past this many locals or module inputs, the evaluated values decide.
+const MAX_DEFINITIONS: u32 = 1;
 
 /// Which of an expression's possible values belong under the other argument, as far as its source shows.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -23,23 +23,28 @@ enum Moves {
     Unknown,
 }
 
-pub fn fix<'a>(fix: &mut Fix, site: Site<'a>, body: &'a Body, spelling: &Spelling, other: &str) {
-    let name = spelling.attribute.rsplit('.').next().unwrap_or_default();
-    let Some(attribute) = body.attribute(name) else { return };
+pub fn fix<'a>(fix: &mut Fix, site: Site<'a>, spelling: &Spelling, other: &str) {
+    let (bodies, name) = bodies_at(&site.block.body, spelling.attribute);
     let is_list = site.block.label(0).and_then(|kind| catalog::is_set(kind, spelling.attribute)) == Some(true);
-    if body.value(other).is_some() && !is_list {
-        return;
-    }
-    match moves(site, &attribute.value, spelling, MAX_DEFINITIONS) {
-        Moves::All => rename(fix, site, body, attribute, other),
-        Moves::Part if !is_list => split(fix, site, attribute, spelling, other),
-        Moves::Unknown if every_value_moves(site, spelling) => {
-            rename(fix, site, body, attribute, other);
-            if let Some(input) = Origins::of(site, &attribute.value).input {
-                fix.risk(format!("With another `{input}`, the value may be one that belongs in `{name}`."));
-            }
+    let every_value_moves = every_value_moves(site, spelling);
+    for body in bodies {
+        let Some(attribute) = body.attribute(name) else { continue };
+        if body.value(other).is_some() && !is_list {
+            continue;
         }
-        _ => {}
+        // A block on one line has room for one argument.
+        let has_room = site.text(body.span).contains('\n');
+        match moves(site, &attribute.value, spelling, MAX_DEFINITIONS) {
+            Moves::All => rename(fix, site, body, attribute, other),
+            Moves::Part if !is_list && has_room => split(fix, site, attribute, spelling, other),
+            Moves::Unknown if every_value_moves => {
+                rename(fix, site, body, attribute, other);
+                if let Some(input) = Origins::of(site, &attribute.value).input {
+                    fix.risk(format!("With another `{input}`, the value may be one that belongs in `{name}`."));
+                }
+            }
+            _ => {}
+        }
     }
 }
 
@@ -62,10 +67,7 @@ fn split<'a>(fix: &mut Fix, site: Site<'a>, attribute: &'a Attribute, spelling: 
         [Moves::All, Moves::Nothing] => (second, first),
         _ => return,
     };
-    // A block on one line has room for one argument.
-    if site.text(site.block.body.span).contains('\n') {
-        fix.replace(site, attribute.span, format!("{} = {staying}\n{other} = {moving}", attribute.name.text));
-    }
+    fix.replace(site, attribute.span, format!("{} = {staying}\n{other} = {moving}", attribute.name.text));
 }
 
 fn moves<'a>(site: Site<'a>, value: &'a Expr, spelling: &Spelling, definitions: u32) -> Moves {

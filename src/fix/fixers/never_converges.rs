@@ -19,22 +19,19 @@ pub fn fix(cx: Context, finding: &Finding) -> Option<Fix> {
     let site = cx.site_of_party(party)?;
     let is_about_it = |spelling: &&Spelling| spelling.attribute.split('.').next() == party.argument.as_deref();
     catalog::spellings(site.block.label(0)?).filter(is_about_it).find_map(|spelling| {
-        let (bodies, name) = bodies_at(&site.block.body, spelling.attribute);
         let summary = format!("Write `{}` of `{}` as the provider reads it back.", spelling.attribute, site.name());
         let mut fix = Fix::safe(summary, format!("no change to `{}`", site.name()));
-        for body in bodies {
-            if let Some(value) = body.value(name) {
-                fix.declare(site, Change::Respells(value.span));
-            }
-            match (spelling.instead?, body.value(name)) {
-                (Instead::Argument(other), _) => moved_argument::fix(&mut fix, site, body, spelling, other),
-                (_, Some(value)) => respell(&mut fix, site, value, spelling, 0),
-                (_, None) => {}
-            }
+        let (bodies, name) = bodies_at(&site.block.body, spelling.attribute);
+        for value in bodies.iter().filter_map(|body| body.value(name)) {
+            fix.declare(site, Change::Respells(value.span));
+            respell(&mut fix, site, value, spelling, 0);
         }
-        if let (Some(Instead::Argument(other)), false) = (spelling.instead, spelling.attribute.contains('.')) {
-            fix.declare_argument(site, name);
-            fix.declare_argument(site, other);
+        if let Instead::Argument(other) = spelling.instead? {
+            moved_argument::fix(&mut fix, site, spelling, other);
+            if !spelling.attribute.contains('.') {
+                fix.declare_argument(site, name);
+                fix.declare_argument(site, other);
+            }
         }
         (!fix.edits.is_empty()).then_some(fix)
     })

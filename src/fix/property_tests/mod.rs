@@ -10,9 +10,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use self::generate::{Case, SHARED, TRAPS};
-use super::{Job, run};
+use super::{Callers, Job, run};
 use crate::analysis::Severity;
-use crate::config::{Inputs, Role, VariableFlag};
+use crate::config::{Inputs, Loader, Role, VariableFlag};
 use crate::source::{Memory, Sources};
 
 const SEEDS: usize = 60 * TRAPS.len();
@@ -30,14 +30,15 @@ type Files = BTreeMap<String, String>;
 /// The files after `whyplan fix`, or `None` if it has no safe fix for them.
 fn safely_fixed(files: &Files) -> Option<Files> {
     let memory = Memory::from_iter(files.iter().map(|(name, text)| (name.as_str(), text.as_str())));
+    let sources = Sources::default();
+    let loader = Loader::new(&memory, &sources);
     let job = Job {
-        files: &memory,
-        sources: &Sources::default(),
+        loader: &loader,
         roots: &[(PathBuf::new(), Role::Root)],
         inputs: &Inputs::default(),
         select: &|_, findings| findings.retain(|finding| finding.severity >= Severity::Warning),
         allows_unsafe: false,
-        current_dir: Path::new(""),
+        callers: &Callers::new(&loader, Path::new("")),
     };
     let mut fixed = files.clone();
     for (path, (_, text)) in run(&job, None).unwrap().files {
@@ -82,7 +83,8 @@ fn a_safe_fix_changes_nothing_in_any_environment() {
             faults.entry(case.trap).or_default().insert((config.len(), format!("seed {seed} {difference}{config}")));
         }
     }
-    let mut report = String::new();
+    let mut report = format!("Safe fixes: {fixed_by_trap:?}\n");
+    eprintln!("{report}");
     for (trap, found) in &faults {
         report += &format!("{trap}: {} faults. The smallest is {}\n", found.len(), found.first().unwrap().1);
     }
@@ -92,7 +94,6 @@ fn a_safe_fix_changes_nothing_in_any_environment() {
     let each = SEEDS / TRAPS.len();
     assert!(fixed_by_trap.values().all(|&fixed| fixed >= each / 10), "of {each} each: {fixed_by_trap:?}");
     assert!(fixed_by_trap.values().sum::<usize>() >= SEEDS / 3, "of {each} each: {fixed_by_trap:?}");
-    println!("Safe fixes, of {each} each: {fixed_by_trap:?}");
 }
 
 #[test]

@@ -7,7 +7,9 @@ use super::{Dispute, Rival};
 use crate::analysis::{order, words};
 use crate::catalog::{self, Mode, Trait};
 use crate::fix::Fix;
+use crate::fix::fixers::origins::Origins;
 use crate::fix::intent::Change;
+use crate::fix::site::Site;
 use crate::source::Span;
 use crate::syntax::{Attribute, ExprKind};
 
@@ -42,6 +44,7 @@ pub fn fix(dispute: &Dispute) -> Option<Fix> {
         None => {
             let is_sibling = |kind: &str, label| kind == name || (kind == "dynamic" && label == Some(name));
             let last = site.block.body.blocks.iter().rfind(|block| is_sibling(&block.kind.text, block.label(0)))?;
+            weigh_new_claim(&mut fix, site, name);
             let blocks = dispute.rivals.iter().map(|rival| inline::block(&mut fix, dispute, rival, name));
             let blocks: String = blocks.collect::<Option<_>>()?;
             fix.replace(site, Span { start: last.span.end, ..last.span }, blocks);
@@ -72,6 +75,22 @@ fn reference_to_member(rival: &Rival) -> Option<Item> {
         Repetition::Count(_) => Item::Many(format!("{name}[*].{member}")),
         Repetition::ForEach(_) => Item::Many(format!("values({name})[*].{member}")),
     })
+}
+
+/// An owner without any block claims nothing, and leaves alone what others add. One block ends that.
+fn weigh_new_claim(fix: &mut Fix, owner: Site, name: &str) {
+    let body = &owner.block.body;
+    if body.blocks_of(name).next().is_some() {
+        return;
+    }
+    let generators = body.blocks_of("dynamic").filter(|block| block.label(0) == Some(name));
+    let inputs = generators.map(|block| Origins::of(owner, block.body.value("for_each")?).input);
+    if let Some([input, ..]) = inputs.collect::<Option<Vec<_>>>().as_deref() {
+        fix.risk(format!(
+            "Where `{input}` gives `{}` no `{name}` block, it would start to remove whatever it does not list.",
+            owner.name()
+        ));
+    }
 }
 
 fn copy_of_member(fix: &mut Fix, rival: &Rival, list: &str) -> Option<Item> {

@@ -145,6 +145,9 @@ pub fn redirect_uses(fix: &mut Fix, site: Site, successors: &[String]) {
 
 /// The code of `old` moves into `successor`, and its `depends_on` does not.
 pub fn weigh_lost_ordering(fix: &mut Fix, old: Site, successor: Site) {
+    if old.value("depends_on").is_none() {
+        return;
+    }
     let waits_for = |site: Site| match site.value("depends_on").map(|list| &list.kind) {
         Some(ExprKind::Tuple(items)) => items.iter().map(|item| site.text(item.span).to_owned()).collect(),
         _ => FxHashSet::default(),

@@ -104,7 +104,7 @@ pub fn may_be_null_through<'a>(site: Site<'a>, list: &'a Expr) -> Option<String>
 }
 
 /// Locals can refer to each other in a ring.
-const MAX_DEFINITIONS: u32 = 4;
+const MAX_DEFINITIONS: u32 = 2;
 
 fn is_never_null<'a>(site: Site<'a>, list: &'a Expr, definitions: u32) -> bool {
     let list = list.unwrapped();
