@@ -31,7 +31,10 @@ pub fn facts(files: &Files, inputs: &Inputs) -> BTreeSet<String> {
         for fact in own {
             facts.insert(format!("{}: {fact}", instance.provider));
             for (_, setting) in settings.iter().filter(|(block, _)| block == instance.address.block()) {
-                facts.insert(format!("{}: {fact} has {setting}", instance.provider));
+                // The policy that a merge keeps has its own settings, and more statements.
+                let subject =
+                    if instance.resource_type() == "aws_s3_bucket_policy" { instance.address.as_str() } else { &fact };
+                facts.insert(format!("{}: {subject} has {setting}", instance.provider));
             }
         }
     }

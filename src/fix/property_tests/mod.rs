@@ -11,11 +11,14 @@ use std::path::{Path, PathBuf};
 
 use self::generate::{Case, SHARED, TRAPS};
 use super::{Callers, Job, run};
-use crate::analysis::Severity;
+use crate::analysis::{RuleId, Severity};
 use crate::config::{Inputs, Loader, Role, VariableFlag};
 use crate::source::{Memory, Sources};
 
 const SEEDS: usize = 60 * TRAPS.len();
+
+/// Without a plan these rules give notes, which `--rule` fixes.
+const NOTES: [RuleId; 2] = [RuleId::DeferredRead, RuleId::FragileIndex];
 
 /// A workspace with its variables.
 const ENVIRONMENTS: [(&str, &[&str]); 4] = [
@@ -36,7 +39,7 @@ fn safely_fixed(files: &Files) -> Option<Files> {
         loader: &loader,
         roots: &[(PathBuf::new(), Role::Root)],
         inputs: &Inputs::default(),
-        select: &|_, findings| findings.retain(|finding| finding.severity >= Severity::Warning),
+        select: &|_, findings| findings.retain(|it| it.severity >= Severity::Warning || NOTES.contains(&it.rule)),
         allows_unsafe: false,
         callers: &Callers::new(&loader, Path::new("")),
     };
@@ -83,8 +86,8 @@ fn a_safe_fix_changes_nothing_in_any_environment() {
             faults.entry(case.trap).or_default().insert((config.len(), format!("seed {seed} {difference}{config}")));
         }
     }
-    let mut report = format!("Safe fixes: {fixed_by_trap:?}\n");
-    eprintln!("{report}");
+    println!("Safe fixes: {fixed_by_trap:?}");
+    let mut report = String::new();
     for (trap, found) in &faults {
         report += &format!("{trap}: {} faults. The smallest is {}\n", found.len(), found.first().unwrap().1);
     }

@@ -1,6 +1,6 @@
 //! Gives the owner the members that standalone resources add.
 
-use super::additive::{redirect_uses, weigh_lost_ordering};
+use super::additive::{redirect_uses, weigh_lost_meta_arguments};
 use super::inline;
 use super::source::{Repetition, loop_variable, may_be_null_through};
 use super::{Dispute, Rival};
@@ -53,7 +53,7 @@ pub fn fix(dispute: &Dispute) -> Option<Fix> {
     fix.declare_argument(site, name);
     fix.declare(site, Change::MovesMembers(claim.row.set));
     for rival in &dispute.rivals {
-        weigh_lost_ordering(&mut fix, rival.site, site);
+        weigh_lost_meta_arguments(&mut fix, rival.site, site);
         fix.forget(rival.site, &rival.site.name());
         // Each argument was copied or named as a risk above.
         fix.remove_block(rival.site, |name| rival.site.value(name).is_some());

@@ -143,8 +143,15 @@ pub fn redirect_uses(fix: &mut Fix, site: Site, successors: &[String]) {
     }
 }
 
-/// The code of `old` moves into `successor`, and its `depends_on` does not.
-pub fn weigh_lost_ordering(fix: &mut Fix, old: Site, successor: Site) {
+/// The code of `old` moves into `successor`, and its `provider` and `depends_on` do not.
+pub fn weigh_lost_meta_arguments(fix: &mut Fix, old: Site, successor: Site) {
+    if provider_of(old) != provider_of(successor) {
+        fix.risk(format!(
+            "`{}` has another provider configuration than `{}`, which may lack the rights for its work.",
+            old.name(),
+            successor.name()
+        ));
+    }
     if old.value("depends_on").is_none() {
         return;
     }
@@ -158,6 +165,10 @@ pub fn weigh_lost_ordering(fix: &mut Fix, old: Site, successor: Site) {
     if let Some(lost) = waits_for(old).difference(&kept).min() {
         fix.risk(format!("`{}` waits for `{lost}`, and `{}` does not.", old.name(), successor.name()));
     }
+}
+
+fn provider_of(site: Site<'_>) -> Option<&str> {
+    site.value("provider").map(|provider| site.text(provider.span))
 }
 
 fn provider_line(site: Site) -> String {

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::Dispute;
-use super::additive::{redirect_uses, weigh_lost_ordering};
+use super::additive::{redirect_uses, weigh_lost_meta_arguments};
 use super::policy_header::{Document, Header};
 use super::source::{META_ARGUMENTS, Repetition};
 use crate::analysis::ownership::Claim;
@@ -61,7 +61,7 @@ pub fn fix(dispute: &Dispute) -> Option<Fix> {
             fix.remove(writer.site, writer.policy.span);
             fix.declare_argument(writer.site, &writer.policy.name.text);
         } else {
-            weigh_lost_ordering(&mut fix, writer.site, kept.site);
+            weigh_lost_meta_arguments(&mut fix, writer.site, kept.site);
             fix.forget(writer.site, &writer.site.name());
             fix.remove_block(writer.site, |name| is_carried_over(name, writer, &kept));
             redirect_uses(&mut fix, writer.site, &[kept.site.name()]);
