@@ -1,7 +1,5 @@
 //! The dated list of AWS IAM actions (data/iam-actions.tsv). Every lookup ignores letter case, as IAM does.
 
-pub mod iam;
-
 use std::cmp::Ordering;
 use std::fmt;
 use std::sync::{LazyLock, OnceLock};

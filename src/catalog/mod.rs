@@ -9,6 +9,7 @@ pub mod bearing;
 mod contents;
 mod deletes;
 pub mod grants;
+pub mod iam;
 mod inlining;
 mod key;
 mod ownership;

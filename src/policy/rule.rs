@@ -8,7 +8,7 @@ use super::items::Items;
 use super::normal::{Element, Item, Policy, Statement};
 use super::permission::{PRINCIPAL, Permission, Proof, Range, Side};
 use super::{principal, variables};
-use crate::catalog::actions::iam;
+use crate::catalog::iam;
 use crate::value::Value;
 
 /// What a policy is attached to, which decides the elements that its statements need.

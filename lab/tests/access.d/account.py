@@ -116,7 +116,11 @@ def described(row: Json, account: Json, allowed: set[Request]) -> set[Request]:
     """The requests that a row is about. What a text plan hides stands for anything."""
 
     def fits(text: str, pattern: str | None) -> bool:
-        return pattern is None or "(hidden in the text)" in pattern or fnmatchcase(text.lower(), pattern.lower())
+        if pattern is None or "(hidden in the text)" in pattern:
+            return True
+        wide, _, exceptions = pattern.lower().partition(" except ")
+        listed = exceptions.split(", ") if exceptions else []
+        return fnmatchcase(text.lower(), wide) and not any(fnmatchcase(text.lower(), e) for e in listed)
 
     kind = row["principal_kind"]
     principal = f"{kind} {row['principal']}" if kind in ("role", "user", "group") else row["principal"]

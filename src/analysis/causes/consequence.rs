@@ -5,7 +5,7 @@ use crate::analysis::changed::ChangedAttribute;
 use crate::analysis::data_loss::DataLoss;
 use crate::analysis::{objects, words};
 use crate::catalog::{self, Trait};
-use crate::model::{InstanceId, Model, Planned};
+use crate::model::{Instance, InstanceId, Model, Planned};
 
 #[derive(Debug, Default)]
 pub struct Consequence {
@@ -43,6 +43,12 @@ pub(super) fn of(
     } else if catalog::has_trait(kind, Trait::Credential) && cause != Cause::Requested {
         warnings.push("The credential in use will stop working.".into());
     }
+    if is_replaced && is_principal_that_keeps_its_name(&model[id]) {
+        warnings.push(format!(
+            "The new {noun} gets another unique id, so a trust or resource policy anywhere that names the old one's \
+             ARN stops working until it is saved again."
+        ));
+    }
     if let Some(loss) = loss {
         consequence.deletes_data = !loss.is_kept();
         if is_replaced && warnings.is_empty() {
@@ -71,4 +77,11 @@ fn what_replaces(noun: &str, attributes: &[(ChangedAttribute, Option<Why>)]) -> 
         [_] => format!("{} forces a new {noun}", words::list(forcing)),
         _ => format!("{} force a new {noun}", words::list(forcing)),
     }
+}
+
+/// AWS stores a role or a user in a policy by its unique id, although the policy shows its ARN.
+fn is_principal_that_keeps_its_name(instance: &Instance) -> bool {
+    let kind = catalog::grants::holder_row(instance.resource_type()).map(|row| row.kind);
+    let is_renamed = instance.planned.as_ref().is_some_and(|planned| planned.is_forced_by("name"));
+    matches!(kind, Some("role" | "user")) && !is_renamed && !instance.after().get("name").has_unknown()
 }

@@ -4,7 +4,7 @@ use std::fmt;
 
 use super::operator::{Comparison, Operand, Operator, Quantifier, Sample};
 use super::requests::Requests;
-use crate::catalog::actions::iam;
+use crate::catalog::iam;
 use crate::policy::items::Items;
 use crate::policy::normal::{Element, Item};
 use crate::policy::permission::{MAX_PAIRED, Proof, item_covers, listed, shown};

@@ -24,8 +24,8 @@ use super::reach::{MAX_DEPTH, Reach, within};
 use super::rows::{Missing, Rows, Subject};
 use super::values::{Pair, Side, Values};
 use super::world::{Entry, World};
-use crate::catalog::actions::iam::Controls;
 use crate::catalog::grants::{self, Gives};
+use crate::catalog::iam::Controls;
 use crate::policy::{self, Permission, Rules, Uncovered};
 
 /// A policy whose statements multiply out to more permissions is not compared.

@@ -10,8 +10,8 @@ use crate::analysis::access::links::{Grant, Scope};
 use crate::analysis::access::rows::{Missing, Subject};
 use crate::analysis::access::values::{Pair, Side};
 use crate::analysis::access::world::Entry;
-use crate::catalog::actions::iam::{self, Controls};
 use crate::catalog::grants::Gives;
+use crate::catalog::iam::{self, Controls};
 use crate::policy::{self, AttachedTo, Rules};
 use crate::value::Value;
 

@@ -12,8 +12,8 @@ use crate::analysis::access::reach::Reach;
 use crate::analysis::access::rows::Missing;
 use crate::analysis::access::values::{Pair, Side};
 use crate::analysis::access::world::Entry;
-use crate::catalog::actions::iam;
 use crate::catalog::grants::Gives;
+use crate::catalog::iam;
 use crate::policy::{self, Permission, Proof, Rules, Uncovered};
 use crate::value::{Text, Value};
 
