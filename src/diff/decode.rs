@@ -1,17 +1,9 @@
 //! Finds the structure or the text that a string encodes.
 
 use std::borrow::Cow;
-use std::io::Read;
-
-use base64::Engine;
 
 use super::yaml::{self, Yaml};
-use crate::value::{Map, Secrets, Value};
-
-/// A gzip stream that grows beyond this is left encoded. Clouds take at most 256 kB of user data.
-const MAX_UNZIPPED_BYTES: usize = 1 << 20;
-/// Shorter strings are too often base64 by chance.
-const MIN_BASE64_LENGTH: usize = 24;
+use crate::value::{EncodedText, Map, Secrets, Value, base64_bytes};
 
 pub enum Decoded {
     Json(Value),
@@ -55,27 +47,13 @@ fn rebuilt(value: &Value, secrets: &Secrets) -> Value {
     }
 }
 
-fn base64_bytes(text: &str) -> Option<Vec<u8>> {
-    let is_base64 = |byte: u8| byte.is_ascii_alphanumeric() || b"+/=\r\n".contains(&byte);
-    if text.len() < MIN_BASE64_LENGTH || !text.bytes().all(is_base64) {
+fn base64_text(text: &str) -> Option<(String, &'static str)> {
+    let EncodedText { text, is_zipped } = EncodedText::decode(text)?;
+    // One word in base64 is a credential more often than not, and has no structure to show.
+    if !text.contains([' ', '\n', '{']) {
         return None;
     }
-    base64::engine::general_purpose::STANDARD.decode(text.replace(['\r', '\n'], "")).ok()
-}
-
-fn base64_text(text: &str) -> Option<(String, &'static str)> {
-    let (mut bytes, mut encoding) = (base64_bytes(text)?, "decoded from base64");
-    if bytes.starts_with(&[0x1f, 0x8b]) {
-        let mut unzipped = Vec::new();
-        let limit = MAX_UNZIPPED_BYTES as u64 + 1;
-        flate2::read::GzDecoder::new(bytes.as_slice()).take(limit).read_to_end(&mut unzipped).ok()?;
-        (unzipped.len() <= MAX_UNZIPPED_BYTES).then_some(())?;
-        (bytes, encoding) = (unzipped, "decoded from base64 and gzip");
-    }
-    let text = String::from_utf8(bytes).ok()?;
-    // One word in base64 is a credential more often than not, and has no structure to show.
-    let is_readable = text.contains([' ', '\n', '{']) && !text.contains(|c: char| c.is_control() && !c.is_whitespace());
-    is_readable.then_some((text, encoding))
+    Some((text, if is_zipped { "decoded from base64 and gzip" } else { "decoded from base64" }))
 }
 
 /// Whether two strings are one piece of base64, broken into lines differently.

@@ -22,7 +22,9 @@ pub use map::Map;
 pub use number::Number;
 pub use path::{AttrPath, Step, first_name, split_name};
 pub use recent::Recent;
-pub use secrets::{Copies, Secret, Secrets};
+pub use secrets::{
+    Copies, EncodedText, NameHint, Secret, Secrets, base64_bytes, find_credentials, is_ordinary, may_hint_at_secret,
+};
 pub use sorted::SortedMap;
 pub use unknown::{Term, Timing, Unknown};
 

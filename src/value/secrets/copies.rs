@@ -135,8 +135,31 @@ impl Copies {
         hits
     }
 
+    /// The copies that a reader must not see. A hole in the name of a block or a file would hide nothing from anyone
+    /// who can read the config, and would tell them the secret.
+    fn find_shown(&self, text: &str) -> Vec<Hit> {
+        let mut hits = self.find(text);
+        hits.retain(|hit| hit.form != Form::Plain && hit.form != Form::Word || !is_in_config_name(text, &hit.range));
+        hits
+    }
+
+    /// Where a text holds a copy of a secret, or the marker that took the place of one.
+    pub(super) fn ranges(&self, text: &str) -> Vec<Range<usize>> {
+        let mut ranges: Vec<_> = self.find_shown(text).into_iter().map(|hit| hit.range).collect();
+        if text.is_ascii() {
+            return ranges;
+        }
+        for (start, marker) in text.match_indices(|character| MARKER.contains(&character)) {
+            match ranges.last_mut() {
+                Some(last) if last.end == start => last.end += marker.len(),
+                _ => ranges.push(start..start + marker.len()),
+            }
+        }
+        ranges
+    }
+
     pub(super) fn redact<'a>(&self, text: &'a str) -> Cow<'a, str> {
-        let hits = self.find(text);
+        let hits = self.find_shown(text);
         if hits.is_empty() && (text.is_ascii() || !text.as_bytes().contains(&MARKER_FIRST_BYTE)) {
             return text.into();
         }
@@ -244,6 +267,25 @@ fn stands_alone(text: &[u8], range: &Range<usize>) -> bool {
     let continues = |next: Option<&u8>, beyond| in_name(next) || (next == Some(&b'.') && in_name(beyond));
     let back = |steps| range.start.checked_sub(steps).and_then(|at| text.get(at));
     !continues(back(1), back(2)) && !continues(text.get(range.end), text.get(range.end + 1))
+}
+
+/// Whether ordinary words are part of the name in an address such as `aws_sns_topic.alerts`, or of a config file's path.
+fn is_in_config_name(text: &str, range: &Range<usize>) -> bool {
+    const REACH: usize = 256;
+    let is_name = |c: char| c.is_ascii_alphanumeric() || matches!(c, '_' | '-');
+    let before = text.get(text.ceil_char_boundary(range.start.saturating_sub(REACH))..range.start).unwrap_or_default();
+    let after = text.get(range.end..text.floor_char_boundary(range.end + REACH)).unwrap_or_default();
+    let copy = text.get(range.clone()).unwrap_or_default();
+    if !copy.chars().all(is_name) || !super::is_ordinary(copy) {
+        return false;
+    }
+    let rest_of_path = after.split(|c| !is_name(c) && c != '/' && c != '.').next().unwrap_or_default();
+    if [".tf", ".tofu", ".tfvars", ".tf.json"].iter().any(|ending| rest_of_path.ends_with(ending)) {
+        return true;
+    }
+    let Some(start) = before.trim_end_matches(is_name).strip_suffix('.') else { return false };
+    let kind = start.rsplit(|c| !is_name(c)).next().unwrap_or_default();
+    matches!(kind, "module" | "var" | "local" | "output") || (kind.contains('_') && !kind.contains(char::is_uppercase))
 }
 
 pub(super) fn marker(token: u64) -> impl Iterator<Item = char> {

@@ -1,6 +1,10 @@
 //! Secrets as opaque tokens, and the table that finds their copies in other text.
 
 mod copies;
+mod credentials;
+mod documents;
+mod encoded;
+mod looks;
 mod spellings;
 #[cfg(test)]
 mod tests;
@@ -11,6 +15,9 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 pub use copies::Copies;
+pub use credentials::find_credentials;
+pub use encoded::{EncodedText, base64_bytes};
+pub use looks::{NameHint, is_ordinary, may_hint_at_secret};
 
 use super::{Text, Value};
 
@@ -118,7 +125,15 @@ impl Secrets {
     fn record_parts(&mut self, value: &Value, key: &str, depth: usize) {
         match (value, value.to_text()) {
             (_, Some(text)) if spellings::may_be_the_secret(key, &text) => drop(self.record(value, depth)),
-            (Value::Map(map), _) => map.iter().for_each(|(key, part)| self.record_parts(part, key, depth)),
+            (Value::Map(map), _) => {
+                for (key, part) in map.iter() {
+                    // The keys are sensitive too, but one like `username` is everywhere.
+                    if !is_ordinary(key) {
+                        self.record(&Value::String(key.clone()), depth);
+                    }
+                    self.record_parts(part, key, depth);
+                }
+            }
             _ => value.children().for_each(|part| self.record_parts(part, key, depth)),
         }
     }
