@@ -166,6 +166,6 @@ fn print(report: &FixReport, format: FixFormat) -> io::Result<()> {
     let color = format == FixFormat::Text && output::has_color();
     output::with_stdout(color, |out| match format {
         FixFormat::Text => render::write_fixes(out, report, output::width(), color),
-        FixFormat::Json => writeln!(out, "{}", serde_json::to_string_pretty(report)?),
+        FixFormat::Json => render::write_json(out, report),
     })
 }

@@ -69,6 +69,9 @@ pub fn attach(
         evaluated => evaluated?,
     };
     evaluated.secrets.iter().for_each(|secret| secrets.add(secret));
+    for (_, instance, _) in model.changes() {
+        secrets.add_credentials_in(instance.after());
+    }
     if !evaluated.secrets.is_empty() {
         crate::plan::conceal_predecessors(&model, secrets);
     }

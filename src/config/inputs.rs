@@ -56,6 +56,10 @@ impl Given {
         self.assignments.get(name).map_or(&[], Vec::as_slice)
     }
 
+    pub fn assignments(&self) -> impl Iterator<Item = (&Text, &Assignment)> {
+        self.assignments.iter().flat_map(|(name, all)| all.iter().map(move |assignment| (name, assignment)))
+    }
+
     /// In Terraform's order of precedence.
     pub fn read(loader: &Loader, module: &Module, inputs: &Inputs) -> Result<Given, Error> {
         let mut given = Given::default();

@@ -109,7 +109,6 @@ impl Loader<'_> {
         let mut graph = Graph::default();
         let tree = Tree::build(self, root, &mut graph);
         graph::describe(&tree, &given, &mut graph, &mut info);
-        sensitive::mark_spans(&tree, &given, &graph, &mut info);
 
         let workspace = inputs.and_then(|inputs| inputs.workspace.as_deref());
         let is_for_any_input = inputs.is_none();

@@ -24,6 +24,8 @@ pub struct ConfigInfo {
     pub removed: Vec<Removed>,
     /// Expressions whose source is never shown, because their value is sensitive.
     pub sensitive_spans: Spans,
+    /// The keys of sensitive maps that the config does not name in the open.
+    pub sensitive_keys: FxHashSet<Text>,
     pub imports: Vec<Import>,
     /// The root module's provider blocks.
     pub providers: Vec<Provider>,

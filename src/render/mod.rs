@@ -16,6 +16,7 @@ mod words;
 use std::io::{self, Write};
 use std::path::PathBuf;
 
+pub use json::pretty as write_json;
 pub use sarif::uri as uri_path;
 pub use terminal::fixes::write as write_fixes;
 pub use terminal::manual::{index as manual_index, manual_page};

@@ -3,11 +3,13 @@
 use std::borrow::Cow;
 use std::path::Path;
 
+use rustc_hash::FxHashSet;
+
 use super::{FORMAT_VERSION, Finding, FixLevel, Location, Region, Report};
 use crate::analysis::{self, Party};
 use crate::model::Model;
 use crate::source::{SourceFile, Sources, Span};
-use crate::value::{Map, Secrets, Value};
+use crate::value::{Map, Secrets, Text, Value, find_credentials};
 
 /// A longer line of source is cut, since it is generated or holds data.
 const MAX_SOURCE_CHARS: usize = 240;
@@ -37,9 +39,9 @@ impl Builder<'_> {
         Finding {
             rule: finding.rule,
             severity: finding.severity,
-            message: self.text(&finding.message),
-            help: self.text(&finding.help),
-            example: finding.example.as_deref().map(|example| self.text(example)),
+            message: self.sentence(model, &finding.message),
+            help: self.sentence(model, &finding.help),
+            example: finding.example.as_deref().map(|example| self.source_text(&self.sentence(model, example))),
             fix: FixLevel::Manual,
             edits: Vec::new(),
             locations: finding.parties.iter().map(|party| self.location(model, party)).collect(),
@@ -47,15 +49,18 @@ impl Builder<'_> {
     }
 
     pub fn location(&self, model: &Model, party: &Party) -> Location {
-        let location =
-            Location { address: self.text(&party.address), label: self.text(&party.label), ..Location::default() };
+        let location = Location {
+            address: self.sentence(model, &party.address),
+            label: self.sentence(model, &party.label),
+            ..Location::default()
+        };
         let Some((span, file)) = party.span.and_then(|span| Some((span, self.sources.get(span.file)?))) else {
             return location;
         };
         let line = file.line_of(span.start);
         let sensitive = |line| model.config.as_ref().map_or(&[][..], |config| config.sensitive_spans.overlapping(line));
         let shown = file.line_span(line).filter(|line| line.range().len() <= MAX_SOURCE_BYTES);
-        let source = shown.map(|line| shorten(self.text(masked(&file, line, sensitive(line)).trim())));
+        let source = shown.map(|line| shorten(self.source_text(masked(&file, line, sensitive(line)).trim())));
         Location {
             file: Some(self.path(&file.path)),
             line: Some(line),
@@ -80,6 +85,24 @@ impl Builder<'_> {
 
     pub fn text(&self, text: &str) -> String {
         self.secrets.redact(text).into_owned()
+    }
+
+    /// Text that may name the keys of a sensitive map in the config.
+    fn sentence(&self, model: &Model, text: &str) -> String {
+        let text = self.text(text);
+        match &model.config {
+            Some(config) if !config.sensitive_keys.is_empty() => without_keys(&text, &config.sensitive_keys),
+            _ => text,
+        }
+    }
+
+    /// Source may hold a credential even where Terraform would print it, as in a script or a comment.
+    fn source_text(&self, source: &str) -> String {
+        let mut text = self.text(source);
+        for credential in find_credentials(&text.clone()).into_iter().rev() {
+            text.replace_range(credential.range, MASK);
+        }
+        text
     }
 
     pub(super) fn texts(&self, texts: &[String]) -> Vec<String> {
@@ -124,6 +147,31 @@ fn masked(file: &SourceFile, span: Span, sensitive: &[Span]) -> String {
         start = hidden.end.min(span.end);
     }
     text + file.slice(Span { start, ..span })
+}
+
+/// Masks the keys where a sentence has them as code: between quotes or backticks, or as a step of a path.
+fn without_keys(text: &str, keys: &FxHashSet<Text>) -> String {
+    let mut masked = String::with_capacity(text.len());
+    for piece in text.split_inclusive(['"', '`']) {
+        let inside = piece.trim_end_matches(['"', '`']);
+        if keys.contains(inside) {
+            masked.push_str(MASK);
+        } else {
+            for (position, step) in inside.split('.').enumerate() {
+                let name = step.split(['[', ']', ' ', ',']).next().unwrap_or_default();
+                if position > 0 {
+                    masked.push('.');
+                }
+                if position > 0 && keys.contains(name) {
+                    masked.push_str(&step.replacen(name, MASK, 1));
+                } else {
+                    masked.push_str(step);
+                }
+            }
+        }
+        masked.push_str(piece.get(inside.len()..).unwrap_or_default());
+    }
+    masked
 }
 
 fn shorten(line: String) -> String {

@@ -91,8 +91,8 @@ impl Builder<'_> {
         detail: Detail,
     ) -> Attribute {
         // A secret that the diff has cut or split can no longer be found, so it must be gone before.
-        let (path, before, after) =
-            (self.text(subject.attribute), self.value(subject.before), self.value(subject.after));
+        let (before, after) = self.secrets.mask_change(subject.before, subject.after);
+        let (path, before, after) = (self.text(subject.attribute), self.value(&before), self.value(&after));
         Attribute {
             diff: diff::lines(
                 &Subject { attribute: &path, before: &before, after: &after, ..*subject },

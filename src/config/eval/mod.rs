@@ -24,7 +24,7 @@ use rustc_hash::FxHashMap;
 use super::inputs::Given;
 use super::limits::{Extent, MAX_NESTING, MAX_STEPS, MAX_VALUE_DEPTH, MAX_VALUE_SIZE, Scales, abridged};
 use super::module::{Item, ItemKind};
-use super::sensitive::conceal;
+use super::sensitive::{conceal, mark_source};
 use super::tree::{Call, Tree};
 use super::{Loader, shown};
 use crate::model::{ConfigInfo, Graph, Guard, Instance, MissingKey, Model, NodeId, ProviderConfig};
@@ -82,6 +82,7 @@ pub(super) fn run<'a>(setting: Setting<'a>, info: &'a mut ConfigInfo) -> Outcome
     }
     evaluator.root_provider_blocks();
     let instances = evaluator.instances();
+    mark_source(setting, &instances, evaluator.info, &mut evaluator.secrets);
     let providers = evaluator.provider_configs(&instances);
     evaluator.providers_of_shrinking_blocks();
     let mut gaps = evaluator.gaps.sentences(setting.loader.sources);

@@ -216,7 +216,8 @@ impl<'t> Word<'t> {
             _ if is_whole_line => self.rest_of_entry(start),
             _ => self.bare_value(start),
         };
-        if let Some(scheme) = ["Bearer", "Basic", "Token", "token"].iter().find(|it| self.follows_scheme(range.start, it))
+        if let Some(scheme) =
+            ["Bearer", "Basic", "Token", "token"].iter().find(|it| self.follows_scheme(range.start, it))
         {
             start = range.start + scheme.len() + 1;
             return self.unless_reference(argument_at(self.text, start));
@@ -234,7 +235,8 @@ impl<'t> Word<'t> {
             Joint::Blank => name.starts_with("--") || name == "requirepass" || (is_quoted && name == "PASSWORD"),
         };
         // `secret` alone is as often the name of a secret that is kept elsewhere.
-        let is_certain = hint == NameHint::Secret && is_assigned && !name.trim_matches('-').eq_ignore_ascii_case("secret");
+        let is_certain =
+            hint == NameHint::Secret && is_assigned && !name.trim_matches('-').eq_ignore_ascii_case("secret");
         let is_flag = joint == Joint::Blank && value.starts_with('-');
         let is_in_prose = joint == Joint::Blank && hint == NameHint::Suspect && !name.starts_with("--");
         if is_flag || is_in_prose || (!is_certain && is_ordinary(value)) { None } else { Some(range) }

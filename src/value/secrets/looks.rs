@@ -17,18 +17,20 @@ pub enum NameHint {
 }
 
 /// These also count at the end of a longer word, as in `PGPASSWORD`.
-const SECRET_ENDINGS: &str = "accesskey apikey passphrase passwd password privatekey requirepass secret secretkey token";
+const SECRET_ENDINGS: &str =
+    "accesskey apikey passphrase passwd password privatekey requirepass secret secretkey token";
 const SECRET_WORDS: &str = "authorization credential pass psk pw pwd";
 /// The words that make the `key` after them a secret.
 const SECRET_KEYS: &str = "access account admin api app application auth client encryption license master preshared \
     private secret service shared signing subscription";
-const PUBLIC_KEYS: &str = "cache hash host idempotency kms object partition primary public range routing s3 sort ssh tag";
+const PUBLIC_KEYS: &str =
+    "cache hash host idempotency kms object partition primary public range routing s3 sort ssh tag";
 const PUBLIC_TOKENS: &str = "continuation creation idempotency next page";
 const SUSPECT_WORDS: &str = "auth cookie credentials creds dsn license passwords pepper pin salt sas secrets secure seed \
     sensitive signature tokens webhook";
 /// These say in what form the value is, and leave open what it is.
 const FORM_WORDS: &str = "b64 base base64 data hash json pem plain plaintext string text value wo";
-const DESCRIBING_WORDS: &str = "algorithm alias arn arns count days description dir enabled endpoint env environment file \
+const DESCRIBING_WORDS: &str = "algorithm alias arn arns count days description dir enabled endpoint file \
     id ids length location method mode name names namespace path policy port prefix profile project region repository \
     role scope size source ttl type user username version zone";
 
@@ -130,6 +132,7 @@ fn is_ordinary_run(run: &str) -> bool {
     /// An account number has twelve digits, and few words have more letters than this.
     const MAX_DIGITS: usize = 13;
     const MAX_WORD: usize = 24;
+    const MAX_ACRONYM: usize = 5;
     let count = |test: fn(&u8) -> bool| run.bytes().filter(test).count();
     let digits = count(u8::is_ascii_digit);
     let upper = count(u8::is_ascii_uppercase);
@@ -143,8 +146,9 @@ fn is_ordinary_run(run: &str) -> bool {
     if upper == 0 || lower == 0 {
         return run.len() <= MAX_WORD;
     }
-    // Names in camel case have few capitals.
-    upper * 2 <= lower
+    // A name in camel case has few capitals, but for short acronyms.
+    let capitals = || run.split(|c: char| !c.is_ascii_uppercase()).filter(|capitals| !capitals.is_empty());
+    capitals().count() * 2 <= lower && capitals().all(|capitals| capitals.len() <= MAX_ACRONYM)
 }
 
 /// How often a letter and a digit stand side by side.
