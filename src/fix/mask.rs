@@ -34,22 +34,28 @@ pub fn sensitive_literals(model: &Model, sources: &Sources) -> Vec<String> {
 fn add_source(file: &SourceFile, span: Span, literals: &mut Vec<String>) {
     let whole = file.slice(span);
     let alone = Sources::default().add(file.path.clone(), format!("{whole}\n"));
-    literals.push(with_name_if_common(&file.text, span.range()));
-    let Ok(expr) = syntax::parse_expression(&alone) else { return };
-    // The layout of the whole can change when the block around it is edited.
-    expr.walk(&mut |part: &Expr| {
-        let text = alone.slice(part.span);
-        let range = span.start as usize + part.span.start as usize..span.start as usize + part.span.end as usize;
-        let shows_it = match part.kind {
-            ExprKind::String(_) | ExprKind::Template(_) if text.starts_with(['"', '<']) => text != "\"\"",
-            ExprKind::String(_) => !is_ordinary(text),
-            ExprKind::Number(_) => text.len() >= 4 || name_before(&file.text, range.start).is_some(),
-            _ => false,
-        };
-        if shows_it {
-            literals.push(with_name_if_common(&file.text, range));
-        }
-    });
+    let known = literals.len();
+    let mut has_keys = false;
+    // The parts are masked one by one, since the layout of the whole can change when its block is edited.
+    if let Ok(expr) = syntax::parse_expression(&alone) {
+        expr.walk(&mut |part: &Expr| {
+            let text = alone.slice(part.span);
+            let start = (span.start + part.span.start) as usize;
+            let shows_it = match part.kind {
+                ExprKind::String(_) | ExprKind::Template(_) if text.starts_with(['"', '<']) => text != "\"\"",
+                ExprKind::String(_) => !is_ordinary(text),
+                ExprKind::Number(_) => text.len() >= 4 || name_before(&file.text, start).is_some(),
+                _ => false,
+            };
+            if shows_it {
+                literals.push(with_name_if_common(&file.text, start..start + text.len()));
+            }
+            has_keys |= matches!(part.kind, ExprKind::Object(_));
+        });
+    }
+    if has_keys || literals.len() == known {
+        literals.push(with_name_if_common(&file.text, span.range()));
+    }
 }
 
 fn with_name_if_common(text: &str, range: Range<usize>) -> String {

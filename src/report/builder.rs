@@ -9,7 +9,7 @@ use super::{FORMAT_VERSION, Finding, FixLevel, Location, Region, Report};
 use crate::analysis::{self, Party};
 use crate::model::Model;
 use crate::source::{SourceFile, Sources, Span};
-use crate::value::{Map, Secrets, Text, Value, find_credentials};
+use crate::value::{Map, Secrets, Text, Value, mask_credentials};
 
 /// A longer line of source is cut, since it is generated or holds data.
 const MAX_SOURCE_CHARS: usize = 240;
@@ -98,11 +98,7 @@ impl Builder<'_> {
 
     /// Source may hold a credential even where Terraform would print it, as in a script or a comment.
     fn source_text(&self, source: &str) -> String {
-        let mut text = self.text(source);
-        for credential in find_credentials(&text.clone()).into_iter().rev() {
-            text.replace_range(credential.range, MASK);
-        }
-        text
+        mask_credentials(&self.text(source))
     }
 
     pub(super) fn texts(&self, texts: &[String]) -> Vec<String> {

@@ -109,7 +109,8 @@ impl Builder<'_> {
         let location = finding.parties.first().map(|party| {
             // What is left to do is shown in the file as it is now.
             let span = if written && !applied { party.span } else { *first_seen };
-            Location { source: None, ..self.location(&Model::default(), &Party { span, ..party.clone() }) }
+            let location = self.location(&Model::default(), &Party { span, ..party.clone() });
+            Location { source: None, address: text(&location.address), label: text(&location.label), ..location }
         });
         FixEntry {
             rule: finding.rule,

@@ -23,7 +23,8 @@ pub use number::Number;
 pub use path::{AttrPath, Step, first_name, split_name};
 pub use recent::Recent;
 pub use secrets::{
-    Copies, EncodedText, NameHint, Secret, Secrets, base64_bytes, find_credentials, is_ordinary, may_hint_at_secret,
+    Copies, EncodedText, NameHint, Secret, Secrets, base64_bytes, find_credentials, is_ordinary, mask_credentials,
+    may_hint_at_secret,
 };
 pub use sorted::SortedMap;
 pub use unknown::{Term, Timing, Unknown};

@@ -270,7 +270,7 @@ fn a_hidden_value_from_outside_is_masked_where_it_turns_up_again() {
     let from_environment = command(folder.path(), &["plan.txt"]).env("TF_VAR_v", PLAIN).output().unwrap();
     said.push(("TF_VAR_v".into(), String::from_utf8(from_environment.stdout).unwrap()));
     assert_hidden(main, &said);
-    assert_shown("\"is (sensitive value)\" -> \"is (another sensitive value)\"", &said);
+    assert_shown("is (sensitive value) -> is (another sensitive value)", &said);
 }
 
 #[test]
@@ -406,6 +406,24 @@ fn the_source_of_a_credential_in_encoded_text_is_masked() {
     let said = outputs(folder.path(), &["explain plan.txt"], &FORMATS);
     assert_hidden(main, &said);
     assert_shown("terraform.tfvars:1", &said);
+}
+
+#[test]
+fn a_root_variable_that_feeds_a_sensitive_one_is_masked_without_the_config() {
+    let call = json!({
+        "expressions": {"given": {"references": ["var.v", "var.stage"]}},
+        "module": {"variables": {"given": {"sensitive": true}}},
+    });
+    let script = STANDARD.encode(format!("#!/bin/sh\njoin staging {TELLTALE}\n"));
+    let plan = json!({
+        "format_version": "1.2",
+        "variables": {"v": {"value": TELLTALE}, "stage": {"value": "staging"}},
+        "configuration": {"root_module": {"module_calls": {"m": call}}},
+        "resource_changes": [change("a_b.c", &["update"], json!({"script": ""}), json!({"script": script}))],
+    });
+    let said = outputs(folder_with(&[("plan.json", &plan.to_string())]).path(), &["explain plan.json"], &FORMATS);
+    assert_hidden("var.v", &said);
+    assert_shown("join staging (sensitive value)", &said);
 }
 
 #[test]

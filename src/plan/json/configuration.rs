@@ -9,7 +9,7 @@ use super::expression::{Expression, Expressions, parse};
 use super::objects::decode;
 use crate::model::{Argument, Graph, Node, NodeId, NodeKind, Reference, Supply};
 use crate::plan::ReadError;
-use crate::value::{Key, Secrets, Text, segments};
+use crate::value::{Key, NameHint, Secrets, Text, is_ordinary, segments};
 
 /// A reference to a whole module stands for each of its outputs, unless there are too many to tell anything.
 const MAX_OUTPUTS: usize = 64;
@@ -18,11 +18,18 @@ const MAX_OUTPUTS: usize = 64;
 pub fn lower(document: &Document<'_>, secrets: &mut Secrets) -> Result<(Graph, FxHashMap<NodeId, Text>), ReadError> {
     let blocks = document.configuration.iter().flat_map(|configuration| &configuration.provider_config);
     let configured = blocks.filter(|(_, block)| block.expressions.is_some()).map(|(key, _)| key.0.clone()).collect();
-    let mut builder = Builder { graph: Graph::default(), providers: FxHashMap::default(), configured, secrets };
+    let mut builder = Builder {
+        graph: Graph::default(),
+        providers: FxHashMap::default(),
+        configured,
+        sensitive: Vec::new(),
+        secrets,
+    };
     if let Some(configuration) = &document.configuration {
         let root = Scope { prefix: "", call: None, module: &configuration.root_module };
         builder.declare(root);
         builder.link(root)?;
+        builder.conceal_root_variables(document)?;
     }
     for check in &document.checks {
         if let Some(id) = builder.graph.find(&check.address.to_display.0) {
@@ -45,6 +52,8 @@ struct Builder<'a> {
     providers: FxHashMap<NodeId, Text>,
     /// The keys of the provider configurations that have arguments.
     configured: FxHashSet<Text>,
+    /// The sensitive variables of all modules.
+    sensitive: Vec<NodeId>,
     secrets: &'a mut Secrets,
 }
 
@@ -103,8 +112,9 @@ impl Builder<'_> {
             }
         }
         for (name, variable) in &scope.module.variables {
-            self.variable(scope, &name.0);
+            let id = self.variable(scope, &name.0);
             if variable.sensitive {
+                self.sensitive.push(id);
                 self.secrets.conceal(&decode(variable.default)?);
             }
         }
@@ -114,6 +124,28 @@ impl Builder<'_> {
             self.graph[id].depends_on = self.dependencies(scope, &output.depends_on);
         }
         scope.module.module_calls.iter().try_for_each(|(name, block)| self.link_call(scope, name, block))
+    }
+
+    /// A root variable that feeds a module's sensitive variable carries no mark itself. The plan does not show whether
+    /// it is the secret or only stands beside it in a template, so its name or its looks must say so.
+    fn conceal_root_variables(&mut self, document: &Document<'_>) -> Result<(), ReadError> {
+        let mut seen = FxHashSet::default();
+        while let Some(id) = self.sensitive.pop() {
+            let node = &self.graph[id];
+            if node.is_resource_or_data() || !seen.insert(id) {
+                continue;
+            }
+            let references = node.arguments.iter().flat_map(|argument| &argument.references);
+            self.sensitive.extend(references.map(|reference| reference.target));
+            let Some(name) = node.symbol.strip_prefix("var.") else { continue };
+            let Some(variable) = document.variables.get(&Name(name.into())) else { continue };
+            let value = decode(variable.value)?;
+            let has_secret_name = matches!(NameHint::of(name), NameHint::Secret | NameHint::Suspect);
+            if has_secret_name || value.as_str().is_some_and(|text| !is_ordinary(text)) {
+                self.secrets.conceal(&value);
+            }
+        }
+        Ok(())
     }
 
     fn link_call(&mut self, scope: Scope<'_>, name: &Name, block: &Block<'_>) -> Result<(), ReadError> {

@@ -4,7 +4,7 @@ use super::scalar::quoted_string;
 use crate::catalog;
 use crate::model::{Drift, Instance, Lazy, PlanInfo, Planned};
 use crate::plan::masking;
-use crate::value::{Secret, Secrets, Value};
+use crate::value::{Secret, Secrets, Value, mask_credentials};
 
 /// The endings of names whose values are hidden in a line that belongs to no known attribute.
 const SECRET_NAMES: [&str; 9] = [
@@ -86,4 +86,5 @@ fn mask_line(line: &mut String, paths: &[&str], secrets: &mut Secrets) {
         quoted_string(&value).into_iter().for_each(|(plain, _)| secrets.add(&plain));
         line.push_str(Secrets::PLACEHOLDER);
     }
+    *line = mask_credentials(line);
 }

@@ -269,7 +269,7 @@ fn stands_alone(text: &[u8], range: &Range<usize>) -> bool {
     !continues(back(1), back(2)) && !continues(text.get(range.end), text.get(range.end + 1))
 }
 
-/// Whether ordinary words are part of the name in an address such as `aws_sns_topic.alerts`, or of a config file's path.
+/// Whether ordinary words are part of a block's name, in its header or its address, or of a config file's path.
 fn is_in_config_name(text: &str, range: &Range<usize>) -> bool {
     const REACH: usize = 256;
     let is_name = |c: char| c.is_ascii_alphanumeric() || matches!(c, '_' | '-');
@@ -281,6 +281,12 @@ fn is_in_config_name(text: &str, range: &Range<usize>) -> bool {
     }
     let rest_of_path = after.split(|c| !is_name(c) && c != '/' && c != '.').next().unwrap_or_default();
     if [".tf", ".tofu", ".tfvars", ".tf.json"].iter().any(|ending| rest_of_path.ends_with(ending)) {
+        return true;
+    }
+    let line = before.rsplit('\n').next().unwrap_or_default();
+    let is_header =
+        ["resource \"", "data \"", "module \"", "variable \"", "output \""].iter().any(|it| line.starts_with(it));
+    if is_header && !line.contains('{') {
         return true;
     }
     let Some(start) = before.trim_end_matches(is_name).strip_suffix('.') else { return false };

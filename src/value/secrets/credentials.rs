@@ -25,7 +25,7 @@ const SHORT_FLAGS: [(&str, &str); 7] = [
 ];
 /// What a setting with a secret's name holds when it is a switch or a type.
 const KEYWORDS: &str = "any bool disabled enabled false no none null number off on optional required string true yes";
-const REFERENCE_STARTS: &str = "$( ${ {{ %{ ( [ { ` < / ./ ~/ arn: projects/ http:// https:// var. local. data. module. \
+const REFERENCE_STARTS: &str = "$( ${ {{ %{ @( @{ ( [ { ` < / ./ ~/ arn: projects/ http:// https:// var. local. data. module. \
     each. self. ephemeral. os.environ process.env !Ref !Sub";
 
 #[derive(Debug)]
@@ -49,7 +49,10 @@ pub fn find_credentials(text: &str) -> Vec<Credential<'_>> {
         let end = start + length_while(tail(text, start), is_name_byte);
         let word = Word { text, start, end, previous };
         at = end;
-        if let Some(range) = word.credential().filter(|range| !range.is_empty()) {
+        // Only a value that counts is read to its end, since the search then goes on behind it.
+        let nearby = Word { text: head(text, end + REACH), ..word };
+        if let Some(beginning) = nearby.credential().filter(|range| !range.is_empty()) {
+            let range = word.credential().unwrap_or(beginning);
             at = at.max(range.end);
             let is_own_name = range.start == start;
             found.push(Credential { range, name: if is_own_name { previous } else { word.spelling() } });
@@ -57,6 +60,18 @@ pub fn find_credentials(text: &str) -> Vec<Credential<'_>> {
         previous = word.spelling();
     }
     found
+}
+
+/// The text with `(sensitive value)` in place of each credential.
+pub fn mask_credentials(text: &str) -> String {
+    let mut masked = String::with_capacity(text.len());
+    let mut done = 0;
+    for Credential { range, .. } in find_credentials(text) {
+        masked.push_str(text.get(done..range.start).unwrap_or_default());
+        masked.push_str(super::Secrets::PLACEHOLDER);
+        done = range.end;
+    }
+    masked + tail(text, done)
 }
 
 #[derive(Clone, Copy)]
@@ -172,7 +187,7 @@ impl<'t> Word<'t> {
         self.unless_reference(argument_at(self.text, self.start + flag.len()))
     }
 
-    /// The command that this word is an argument of, up to the word. The name of a folder or an image is left out.
+    /// The command that this word is an argument of, up to the word. Empty where `mysql` would be a folder or an image.
     fn command(self) -> &'t str {
         let command = self.before().rsplit(['|', ';', '&']).next().unwrap_or_default();
         let takes_other_flags = command.contains("docker run") || command.contains("mkdir");

@@ -15,7 +15,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 pub use copies::Copies;
-pub use credentials::find_credentials;
+pub use credentials::{find_credentials, mask_credentials};
 pub use encoded::{EncodedText, base64_bytes};
 pub use looks::{NameHint, is_ordinary, may_hint_at_secret};
 
