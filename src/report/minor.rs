@@ -4,6 +4,7 @@ use rustc_hash::FxHashSet;
 
 use super::{Attribute, Builder, Detail, Minor};
 use crate::analysis::{ChangedAttribute, Explanation, Noise};
+use crate::catalog::{self, AttributeKind};
 use crate::model::{Action, Instance, InstanceId, Model, PlanFormat, Planned};
 use crate::value::{Map, Text};
 
@@ -50,9 +51,12 @@ impl Builder<'_> {
     }
 }
 
-/// Whether the old object had no value for it, and the config provably gives the new one none.
+/// Whether it is an argument for which the old object had no value, and the config provably gives the new one none.
 fn was_and_is_unset(model: &Model, id: InstanceId, attribute: &ChangedAttribute) -> bool {
-    attribute.before.is_blank() && model.is_written(id, attribute.name) == Some(false)
+    let kind = catalog::attribute_kind(model[id].resource_type(), attribute.name);
+    kind != Some(AttributeKind::Computed)
+        && attribute.before.is_blank()
+        && model.is_written(id, attribute.name) == Some(false)
 }
 
 /// Every attribute that differs and that the explanation does not list.

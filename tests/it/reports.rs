@@ -187,6 +187,7 @@ fn the_same_change_on_many_resources_is_shown_once() {
 
     Read without the config; --config DIR traces causes to their lines.
     Plan: 0 to add, 9 to change, 0 to destroy.
+    whyplan: 9 updated
     ");
 }
 
@@ -213,7 +214,8 @@ fn colour_and_width_follow_the_flags_and_the_environment() {
     assert!(!plain.contains('\x1b') && coloured.contains("\x1b[31m"));
     assert_eq!(anstream::adapter::strip_str(&coloured).to_string(), plain);
     let narrow = run(&[], "60");
-    let sentences = narrow.lines().filter(|line| line.split_whitespace().count() > 8 && !line.starts_with("Plan:"));
+    let is_never_wrapped = |line: &str| line.starts_with("Plan:") || line.starts_with("whyplan:");
+    let sentences = narrow.lines().filter(|line| line.split_whitespace().count() > 8 && !is_never_wrapped(line));
     assert!(
         sentences.map(|line| line.chars().count()).max().is_some_and(|width| (50..=60).contains(&width)),
         "{narrow}"

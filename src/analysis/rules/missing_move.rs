@@ -86,8 +86,10 @@ fn finding(model: &Model, pairs: &[Pair], message: String, help: &str, argument:
     let is_harmed = |wanted| pairs.iter().any(|pair| catalog::has_trait(model[pair.old].resource_type(), wanted));
     let harm = HARMS.iter().find(|(wanted, _)| is_harmed(*wanted));
     let holds_data = pairs.iter().any(|pair| catalog::contents(model[pair.old].resource_type()).is_some());
-    let severity = if holds_data || harm.is_some() { Severity::Error } else { Severity::Warning };
+    let is_proved = pairs.iter().all(|pair| pair.location == Sameness::Same);
+    let severity = if is_proved && (holds_data || harm.is_some()) { Severity::Error } else { Severity::Warning };
     let message = match (lost_data(model, pairs, is_alone), harm) {
+        _ if !is_proved => message,
         (Some(loss), _) => format!("{message} {loss}"),
         (None, Some((_, harm))) if is_alone => format!("{message} {harm}"),
         (None, _) => message,
