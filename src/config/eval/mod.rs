@@ -87,6 +87,7 @@ pub(super) fn run<'a>(setting: Setting<'a>, info: &'a mut ConfigInfo) -> Outcome
     evaluator.providers_of_shrinking_blocks();
     let mut gaps = evaluator.gaps.sentences(setting.loader.sources);
     if evaluator.is_spent() {
+        evaluator.info.is_past_limit = true;
         let root = shown(&evaluator.info.root);
         gaps.push(format!("evaluating {root} took more than {MAX_STEPS} steps, so the rest of its values are unknown"));
     }
