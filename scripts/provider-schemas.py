@@ -149,6 +149,12 @@ def mentions() -> Iterator[tuple[str, str, str]]:
             yield "attributes", row["type"], f"{row['attribute']},{others}"
     for row in rows("spellings.tsv"):
         yield "spellings", row["type"], row["attribute"]
+    for row in rows("deletes.tsv"):
+        yield "deletes", row["type"], row["when"]
+    for row in rows("grants.tsv"):
+        for column in ("holder", "grant", "on", "condition", "slot"):
+            for path in row[column].rpartition(":")[2].split(","):
+                yield "grants", row["type"], row["block"] + path if path.startswith(".") else path
 
 
 def has(node: Json, path: str) -> bool:

@@ -205,3 +205,21 @@ fn iam_actions() {
     assert!(actions::is_service("EC2") && !actions::is_service("ec3"));
     assert_eq!(actions::date().len(), 10);
 }
+
+/// With `--nocapture`, this prints the figures in docs/access-types.md.
+#[test]
+fn every_type_that_grants_or_is_a_principal_is_about_access() {
+    let mut counts = std::collections::BTreeMap::<&str, [usize; 3]>::new();
+    for kind in lines(schema::TABLE).filter_map(|line| line.split('\t').next()) {
+        let nothing = crate::value::Value::null();
+        let is_about_access = bearing::Bearings::of(kind).of_object(nothing, nothing).is_about_access();
+        assert!(is_about_access || !(has_trait(kind, Trait::Grant) || has_trait(kind, Trait::Principal)), "{kind}");
+        let [all, about_access, modelled] = counts.entry(kind.split('_').next().unwrap()).or_default();
+        *all += 1;
+        *about_access += usize::from(is_about_access);
+        *modelled += usize::from(is_about_access && grants::grants_of(kind).next().is_some());
+    }
+    for provider in ["aws", "azurerm", "azuread", "google"] {
+        println!("{provider}: types, about access, modelled: {:?}", counts[provider]);
+    }
+}

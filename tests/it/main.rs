@@ -1,6 +1,7 @@
 //! End-to-end tests of the binary, linked as one test executable.
 #![allow(clippy::expect_used, clippy::panic, clippy::unwrap_used)]
 
+mod access_types;
 mod action;
 mod baseline;
 mod check;

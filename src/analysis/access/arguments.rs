@@ -154,9 +154,9 @@ impl Argument {
             && self.in_effect(Side::After).iter().any(|value| !is_nested || !value.is_unknown())
     }
 
-    /// Whether it is written so as to give or limit nothing after the apply.
-    pub fn is_switched_off(&self) -> bool {
-        !self.values.after.is_empty() && self.in_effect(Side::After).is_empty()
+    /// Whether it is written so as to give or limit nothing on that side of the apply.
+    pub fn is_switched_off(&self, side: Side) -> bool {
+        !self.values[side].is_empty() && self.in_effect(side).is_empty()
     }
 
     /// Which way its change may go. `None` if it comes to the same.

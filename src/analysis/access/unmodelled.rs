@@ -1,7 +1,7 @@
 //! Changes that bear on access and that data/grants.tsv does not describe. Each is reported as not analysed.
 
 use super::arguments::{Arguments, TypeFacts, Types};
-use super::values::Values;
+use super::values::{Side, Values};
 use super::{Gap, Risk};
 use crate::analysis::changed::changed;
 use crate::catalog::bearing::{ArgumentBearing, TypeBearing};
@@ -45,12 +45,11 @@ impl Change<'_, '_, '_> {
     fn created(&self) -> Option<Gap> {
         let arguments = self.arguments();
         let giving = giving(&arguments);
-        let switches_off = |bearing| arguments.values().any(|one| one.bearing() == bearing && one.is_switched_off());
         let (may_gain, may_lose) = match self.bearing {
             _ if self.is_modelled() => (false, false),
             TypeBearing::Grant => (true, false),
-            TypeBearing::Limit => (switches_off(ArgumentBearing::Limit), true),
-            TypeBearing::Policy => (!switches_off(ArgumentBearing::Grant), true),
+            TypeBearing::Limit => (switches_off(&arguments, ArgumentBearing::Limit, Side::After), true),
+            TypeBearing::Policy => (!switches_off(&arguments, ArgumentBearing::Grant, Side::After), true),
             TypeBearing::Principal | TypeBearing::Ordinary | TypeBearing::Unrelated => (false, false),
         };
         let may_lose = may_lose && !self.values.parents.is_new(self.id, &[]);
@@ -66,7 +65,13 @@ impl Change<'_, '_, '_> {
             TypeBearing::Grant => Risk::Loss,
             TypeBearing::Limit if self.values.parents.is_deleted(self.id) => return None,
             TypeBearing::Limit => Risk::Gain,
-            TypeBearing::Policy if self.values.parents.is_deleted(self.id) => Risk::Loss,
+            TypeBearing::Policy if self.values.parents.is_deleted(self.id) => {
+                let arguments = self.facts.arguments(&self.values.analysis.model[self.id]);
+                if switches_off(&arguments, ArgumentBearing::Grant, Side::Before) {
+                    return None;
+                }
+                Risk::Loss
+            }
             TypeBearing::Policy => Risk::Either,
             TypeBearing::Principal | TypeBearing::Ordinary | TypeBearing::Unrelated => return None,
         };
@@ -125,10 +130,21 @@ impl Change<'_, '_, '_> {
             arguments.retain(|path, _| {
                 let name = first_name(path);
                 let kind = catalog::attribute_kind(model[self.id].resource_type(), name);
-                kind != Some(AttributeKind::Computed) && real.iter().any(|attribute| attribute.name == name)
+                let is_real = real.iter().any(|attribute| attribute.name == name);
+                is_real && kind != Some(AttributeKind::Computed) && !self.is_yet_to_be_read_back(name)
             });
         }
         arguments
+    }
+
+    /// Text alone does not tell an unknown block that the config writes from one that the provider will fill in.
+    fn is_yet_to_be_read_back(&self, name: &str) -> bool {
+        let model = self.values.analysis.model;
+        let instance = &model[self.id];
+        instance.action().creates()
+            && instance.after().get(name).is_unknown()
+            && model.is_written(self.id, name).is_none()
+            && catalog::claims_of(instance.resource_type()).any(|claim| claim.attribute == Some(name))
     }
 
     fn gap(&self, subject: &str, risk: Risk) -> Gap {
@@ -139,6 +155,10 @@ impl Change<'_, '_, '_> {
         };
         Gap { through: self.id, reason: format!("{subject} may {effect}"), risk }
     }
+}
+
+fn switches_off(arguments: &Arguments, bearing: ArgumentBearing, side: Side) -> bool {
+    arguments.values().any(|argument| argument.bearing() == bearing && argument.is_switched_off(side))
 }
 
 /// The paths of the arguments that give access after the apply.

@@ -91,7 +91,10 @@ fn a_role_keeps_what_its_own_policy_gives_unless_the_resource_must_agree() {
     check(&format!("{ROLE}\n{own}\n- aws_ecr_repository_policy.r {{\"repository\":\"r\",\"policy\":{named}}}"), &[]);
     check(
         &format!("{ROLE}\n{own}\n- aws_kms_key_policy.k {{\"key_id\":\"k\",\"policy\":{named}}}"),
-        &["- arn:aws:iam::111111111111:role/app: a:b on key k"],
+        &[
+            "- arn:aws:iam::111111111111:role/app: a:b on key k",
+            "+ arn:aws:iam::111111111111:root: kms:* on key k ManagesPermissions",
+        ],
     );
 }
 
@@ -169,6 +172,6 @@ fn a_user_that_takes_its_neighbours_name_is_not_that_neighbour() {
            - aws_iam_user.u[1] {"name":"cy"}
            -/+ aws_iam_user_policy_attachment.u[0] {"user":"bob","policy_arn":"read"} {"user":"cy"}
            - aws_iam_access_key.k {"id":"AKIA1","user":"cy","status":"Active"}"#,
-        &["- bob: read", "- cy: AKIA1", "+ cy: read"],
+        &["- bob: read", "- cy: AKIA1", "+ cy: read", "u: deleting it may take access away"],
     );
 }

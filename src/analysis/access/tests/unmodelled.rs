@@ -147,9 +147,12 @@ fn ordinary_changes_are_quiet() {
         r#"~ kubernetes_config_map.x {"metadata": [{"name": "app"}], "data": {"role": "a"}} {"data": {"role": "b"}}"#,
         r#"-/+ aws_ecs_task_definition.x {"task_role_arn": "r", "cpu": "1"} {"cpu": "2"}"#,
         r#"- aws_lambda_function.x {"role": "r"}"#,
+        r#"- aws_s3_bucket.x {"bucket": "b"}
+           - aws_s3_bucket_acl.x {"bucket": "b", "acl": "private"}
+           - aws_s3_bucket_public_access_block.x {"bucket": "b", "block_public_acls": true}"#,
         r#"+ aws_iam_role.x {"name": "r", "assume_role_policy": "{\"Statement\": {\"Effect\": \"Allow\", \"Action\": \"sts:AssumeRole\", \"Principal\": {\"Service\": \"lambda.amazonaws.com\"}}}"}
            + aws_lambda_function.x {"role": "?"}"#,
-        r#"+ aws_s3_bucket.x {"bucket": "b", "acl": "?", "policy": "?"}
+        r#"+ aws_s3_bucket.x {"bucket": "b", "acl": "?", "grant": "?", "policy": "?"}
            + aws_s3_bucket_acl.x {"bucket": "b", "acl": "private"}
            + aws_s3_bucket_public_access_block.x {"bucket": "?", "block_public_acls": true}"#,
     ]);
