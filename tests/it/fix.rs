@@ -168,3 +168,43 @@ fn modes_and_links_survive_and_a_read_only_file_stops_all() {
     assert_eq!((read(dir, "shared/a.txt"), contents(dir).len()), (SETTLED.to_owned(), before.len()));
     assert!(dir.join("a.tf").is_symlink() && target.metadata().unwrap().permissions().mode() & 0o777 == 0o640);
 }
+
+/// The level that `check` gives the first finding, and whether `fix` then changes anything.
+fn promised_and_written(files: &[(&str, &str)], path: &str) -> (String, bool) {
+    let folder = folder_with(files);
+    let report = whyplan(folder.path(), &["check", path, "--format", "json"]).json();
+    let before = contents(folder.path());
+    assert_eq!(whyplan(folder.path(), &["fix", path]).status, 0);
+    (report["findings"][0]["fix"].as_str().unwrap().to_owned(), contents(folder.path()) != before)
+}
+
+#[test]
+fn check_calls_safe_just_what_fix_writes() {
+    let members = "resource \"aws_iam_group_membership\" \"m\" {\n  group = \"g\"\n  users = [\"u\"]\n}\n";
+    assert_eq!(promised_and_written(&[("main.tf", members)], "."), ("safe".into(), true));
+    let pinned = [("main.tf", members), (".terraform-version", "1.5.7\n")];
+    assert_eq!(promised_and_written(&pinned, "."), ("manual".into(), false));
+
+    let by_default = "variable \"role\" {\n  default = \"app\"\n}\nresource \"aws_iam_role\" \"app\" {\n  name = \"app\"\n}\n\
+                      resource \"aws_iam_role_policy\" \"p\" {\n  role = var.role\n}\n";
+    assert_eq!(promised_and_written(&[("main.tf", by_default)], "."), ("unsafe".into(), false));
+
+    let module = "variable \"tags\" {}\nresource \"aws_vpc\" \"a\" {\n  tags = var.tags\n}\n";
+    let call = |at: &str| format!("module \"m\" {{\n  source = \"../m\"\n  tags = {{ At = {at} }}\n}}\n");
+    for (other, path, want) in [("timestamp()", ".", "safe"), ("1", ".", "manual"), ("timestamp()", "dev", "manual")] {
+        let files = [("m/main.tf", module), ("dev/main.tf", &call("timestamp()")), ("prod/main.tf", &call(other))];
+        assert_eq!(promised_and_written(&files, path), (want.into(), want == "safe"), "{other} in {path}");
+    }
+}
+
+#[test]
+fn explain_calls_safe_just_what_fix_writes() {
+    let scenario = crate::support::scenario("attachment-update");
+    let plan = scenario.join("plan.json");
+    let main = read(&scenario, "config/main.tf");
+    for (version, want) in [("1.15.5", "safe"), ("1.5.7", "manual")] {
+        let folder = folder_with(&[("main.tf", &main), (".terraform-version", version)]);
+        let report = whyplan(folder.path(), &[plan.to_str().unwrap(), "--format", "json"]).json();
+        assert_eq!(report["findings"][0]["fix"], want);
+    }
+}

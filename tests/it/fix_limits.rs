@@ -78,3 +78,25 @@ fn a_report_stops_showing_edits_to_a_huge_block() {
     assert_eq!(sarif_edits(&lookups_in_one_block(20, 100_000)), (20, 20));
     assert_eq!(sarif_edits(&lookups_in_one_block(20, 2_000_000)), (20, 8));
 }
+
+#[test]
+fn the_owners_of_one_policy_are_fixed_together() {
+    let owner = |policy: &str| {
+        format!("resource \"aws_iam_policy_attachment\" \"a@\" {{\n  roles = [\"r@\"]\n  policy_arn = {policy}\n}}\n")
+    };
+    let shared = repeated(MANY, &owner("\"arn:aws:iam::aws:policy/P\""));
+    assert_eq!(tally(&[("main.tf", &shared)]), [("applied".into(), MANY)]);
+    let own = "resource \"aws_iam_policy\" \"p\" {}\n".to_owned() + &repeated(MANY, &owner("aws_iam_policy.p.arn"));
+    assert_eq!(tally(&[("main.tf", &own)]), [("applied".into(), MANY)]);
+}
+
+#[test]
+fn fixes_that_change_something_else_are_found_together() {
+    let owner = "resource \"aws_iam_role\" \"r@\" {\n  managed_policy_arns = [\"a\"]\n}\n\
+                 resource \"aws_iam_role_policy_attachment\" \"r@\" {\n  role = aws_iam_role.r@.name\n  policy_arn = \"b\"\n}\n\
+                 output \"r@\" {\n  value = [for role in [aws_iam_role.r@] : role.managed_policy_arns]\n}\n";
+    let report = capped(folder_with(&[("main.tf", &repeated(MANY, owner))]).path(), &["fix", "--format", "json"]);
+    let fixes = report["fixes"].as_array().unwrap();
+    assert_eq!(fixes.iter().filter(|fix| fix["fix"] == "unsafe" && fix["applied"] == false).count(), MANY);
+    assert_eq!(fixes[0]["caveat"], "It may also change `value` of `output.r0`.");
+}
