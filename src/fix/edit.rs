@@ -47,12 +47,13 @@ impl Fix {
         if file.is_override() || (is_inside_block && site.module.is_overridden(&site.name())) {
             self.refuse(format!("An override file changes `{}`, so both places must change together.", site.name()));
         }
-        let block = file.blocks.partition_point(|block| block.span.range().start <= range.start);
+        let blocks_up_to = |offset: usize| file.blocks.partition_point(|block| block.span.range().start <= offset);
         self.edits.push(Edit {
             file: file.source.clone(),
-            block,
+            // New code below a block belongs to it, even where the next block starts on that very line.
+            block: blocks_up_to(in_file_of.range().start),
             shares_block: false,
-            surroundings: surroundings(file, block),
+            surroundings: surroundings(file, blocks_up_to(range.start)),
             splice: Splice { range, text },
             module: site.call,
             is_installed: site.module.is_installed(),

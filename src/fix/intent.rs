@@ -86,7 +86,7 @@ pub(super) enum Change {
 pub(super) struct Edit {
     pub file: Arc<SourceFile>,
     pub splice: Splice,
-    /// How many top-level blocks start before it, which tells apart the edits to different blocks.
+    /// The number of the top-level block that it is in or beside, which tells apart the edits to different blocks.
     pub block: usize,
     /// Whether other such edits to that block can be made at the same time.
     pub shares_block: bool,

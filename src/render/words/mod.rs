@@ -11,7 +11,7 @@ pub use harmless::*;
 pub use verdict::*;
 
 use crate::report::{
-    Action, Attribute, Change, Detail, DiffLine, Finding, FixLevel, Location, Report, RuleId, SAVED_CONFIG, Severity,
+    Action, Attribute, Change, Detail, DiffLine, Finding, FixLevel, Location, Report, SAVED_CONFIG, Severity,
 };
 
 /// The parts of a sentence, each with whether it stands in backticks.
@@ -165,11 +165,7 @@ pub fn fix_command(finding: &Finding, report: &Report) -> Option<String> {
         FixLevel::Unsafe => " --unsafe",
         FixLevel::Manual => return None,
     };
-    let needs_plan = matches!(
-        finding.rule,
-        RuleId::MissingMove | RuleId::LostWithParent | RuleId::SelfCancelling | RuleId::FragileIndex
-    );
-    let plan = if needs_plan && report.plan.is_some() { " --plan PLAN" } else { "" };
+    let plan = if finding.rule.is_fixed_with_plan() && report.plan.is_some() { " --plan PLAN" } else { "" };
     Some(format!("{}{plan} --rule {}{risk}", fix_here(report), finding.rule))
 }
 
