@@ -90,7 +90,7 @@ pub fn minor(change: &Change) -> Vec<String> {
     match empty.len() {
         0 => {}
         _ if change.action == Action::Create => lines.push(format!("empty: {}", empty.join(", "))),
-        ..=MAX_STILL_UNSET => lines.push(format!("empty before, and not set: {}", empty.join(", "))),
+        1..=MAX_STILL_UNSET => lines.push(format!("empty before, and not set: {}", empty.join(", "))),
         count => lines.push(format!("empty before, and not set: {count} attributes")),
     }
     lines
