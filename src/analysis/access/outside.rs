@@ -74,7 +74,8 @@ impl Refresh {
         let mut refresh = Refresh { model: Model::default(), originals: Vec::new(), restored: FxHashSet::default() };
         let mut instances = Vec::new();
         for (id, instance) in model.instances() {
-            if !has_drift(instance) && !(touches_grants && names_grants(instance)) {
+            let is_needed = has_drift(instance) || (touches_grants && names_grants(instance));
+            if !is_needed {
                 continue;
             }
             let mut planned = None;
