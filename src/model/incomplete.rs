@@ -37,6 +37,9 @@ pub enum Incomplete {
     Miscounted { verb: String, counted: usize, shown: usize },
     #[error("the JSON's `resource_changes` disagree with its `applyable` or its `planned_values`")]
     Inconsistent,
+    /// With the block's address.
+    #[error("an apply does something to `{0}` that no plan in the input shows")]
+    UnplannedApply(String),
     #[error("some changes are deferred to a later plan")]
     Deferred,
     #[error("this version of whyplan does not know the action for `{0}`")]
@@ -79,7 +82,7 @@ impl Incomplete {
             Incomplete::NeverPlanned(_) | Incomplete::MissingPlans { .. } => "missing-plan",
             Incomplete::CutShort | Incomplete::BrokenBlock | Incomplete::Truncated => "cut",
             Incomplete::NoStart | Incomplete::NoEnd => "fragment",
-            Incomplete::Miscounted { .. } | Incomplete::Inconsistent => "inconsistent",
+            Incomplete::Miscounted { .. } | Incomplete::Inconsistent | Incomplete::UnplannedApply(_) => "inconsistent",
             Incomplete::Deferred => "deferred",
             Incomplete::UnknownAction(_) => "unknown-action",
             Incomplete::UnreadResource(_) | Incomplete::UnreadLines => "unread-lines",

@@ -19,6 +19,8 @@ pub enum ReadError {
     PieceOfJson,
     #[error("the plan's lines have a prefix that whyplan does not know. Take it off, or run {SAVE_AND_SHOW}")]
     UnknownPrefix,
+    #[error("the plan's text is inside JSON strings, as in a structured log. Give whyplan the plain text")]
+    QuotedText,
     #[error("this JSON is not a plan. Run {SAVE_AND_SHOW}")]
     OtherJson,
     #[error("this is a state, not a plan. Run {SAVE_AND_SHOW}")]

@@ -1,5 +1,6 @@
 //! Reads plans, as JSON or as text, into the model.
 
+mod applied;
 mod error;
 mod json;
 mod masking;
@@ -8,9 +9,10 @@ mod predecessors;
 mod tests;
 mod text;
 
+pub use applied::{Announced, Step};
 pub use error::ReadError;
 pub use predecessors::conceal_predecessors;
-pub use text::{Landmark, clean, is_failure, is_queue_line, landmark, starts_plan, unwrap};
+pub use text::{Landmark, applied_step, clean, is_failure, is_queue_line, landmark, starts_plan, unwrap};
 
 use crate::model::{Action, Incomplete, Model};
 use crate::value::Secrets;
@@ -33,6 +35,13 @@ pub fn read(text: String, secrets: &mut Secrets) -> Result<Vec<Model>, ReadError
         add_gaps(model);
     }
     Ok(models)
+}
+
+/// Stands for a plan that the input lacks.
+pub fn absent(reason: Incomplete, secrets: &mut Secrets) -> Model {
+    let mut model = text::absent_plan(None, reason, secrets);
+    add_gaps(&mut model);
+    model
 }
 
 /// A plan is not whole while any of its resources may do something else than was read.

@@ -2,13 +2,14 @@
 
 use serde::Serialize;
 use similar::udiff::UnifiedHunkHeader;
-use similar::{DiffOp, TextDiff};
+use similar::{DiffOp, DiffableStr, TextDiff};
 
 use super::{Builder, Edit, FORMAT_VERSION, Finding, FixLevel, Location, Region, RuleId};
 use crate::analysis::Party;
 use crate::fix::{Fix, Mask, Outcome, Patch, Patcher, Proposal, Safety, sensitive_literals};
 use crate::model::Model;
 use crate::source::Span;
+use crate::value::Secrets;
 
 #[derive(Debug, Serialize)]
 pub struct FixReport {
@@ -133,9 +134,11 @@ impl Builder<'_> {
         let of_file = |patches: &[Patch]| {
             let (mut diff, mut gained) = (String::new(), 0);
             for patch in patches {
-                let [old, new] = [patch.old_text(), &patch.text].map(|text| self.text(&mask.apply(text)));
-                diff += &hunks(&old, &new, patch.lines_before(), patch.lines_before().saturating_add_signed(gained));
-                gained += new.lines().count() as isize - old.lines().count() as isize;
+                let side = |source, lines_before| Side { source, masked: self.text(&mask.apply(source)), lines_before };
+                let old = side(patch.old_text(), patch.lines_before());
+                let new = side(&patch.text, patch.lines_before().saturating_add_signed(gained));
+                diff += &hunks(&old, &new);
+                gained += new.source.lines().count() as isize - old.source.lines().count() as isize;
             }
             Some(FileDiff { file: self.path(&patches.first()?.file.path), diff })
         };
@@ -179,19 +182,59 @@ impl Builder<'_> {
     }
 }
 
-/// A unified diff of two texts that follow so many lines in their files.
-fn hunks(old: &str, new: &str, old_before: usize, new_before: usize) -> String {
-    let (diff, mut text) = (TextDiff::from_lines(old, new), String::new());
+/// One side of a diff.
+struct Side<'a> {
+    source: &'a str,
+    masked: String,
+    /// How many lines come before it in its file.
+    lines_before: usize,
+}
+
+/// A unified diff of the masked lines. The source is compared, so that a change behind a mask still shows as one.
+fn hunks(old: &Side, new: &Side) -> String {
+    let old_lines = old.masked.tokenize_lines();
+    let new_lines = new.masked.tokenize_lines();
+    let mut diff = TextDiff::from_lines(old.source, new.source);
+    // A secret of several lines may be masked as one, and then the lines no longer correspond.
+    if old_lines.len() != old.source.tokenize_lines().len() || new_lines.len() != new.source.tokenize_lines().len() {
+        diff = TextDiff::from_lines(old.masked.as_str(), new.masked.as_str());
+    }
+    let in_file = |op: &DiffOp| DiffOp::Replace {
+        old_index: old.lines_before + op.old_range().start,
+        old_len: op.old_range().len(),
+        new_index: new.lines_before + op.new_range().start,
+        new_len: op.new_range().len(),
+    };
+    let mut text = String::new();
     for hunk in diff.unified_diff().iter_hunks() {
-        let in_file = |op: &DiffOp| DiffOp::Replace {
-            old_index: old_before + op.old_range().start,
-            old_len: op.old_range().len(),
-            new_index: new_before + op.new_range().start,
-            new_len: op.new_range().len(),
-        };
         let header = UnifiedHunkHeader::new(&hunk.ops().iter().map(in_file).collect::<Vec<_>>());
-        let hunk = hunk.to_string();
-        text += &format!("{header}\n{}", hunk.split_once('\n').map_or("", |(_, lines)| lines));
+        text += &format!("{header}\n");
+        for change in hunk.iter_changes() {
+            let before = change.old_index().and_then(|index| old_lines.get(index));
+            let after = change.new_index().and_then(|index| new_lines.get(index));
+            let line = match (before, after) {
+                // The lines around it may give a secret away on one side only.
+                (Some(_), Some(after)) if after.contains(Secrets::PLACEHOLDER) => after,
+                (Some(line), _) | (None, Some(line)) => line,
+                (None, None) => continue,
+            };
+            text += &format!("{}{line}", change.tag());
+            if change.missing_newline() {
+                text += "\n\\ No newline at end of file\n";
+            }
+        }
     }
     text
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_change_behind_a_mask_is_a_changed_line() {
+        let side = |source| Side { source, masked: "a = 1\npin = (sensitive value)\n".into(), lines_before: 4 };
+        let diff = hunks(&side("a = 1\npin = 1234\n"), &side("a = 1\npin = 5678\n"));
+        assert_eq!(diff, "@@ -5,2 +5,2 @@\n a = 1\n-pin = (sensitive value)\n+pin = (sensitive value)\n");
+    }
 }

@@ -105,9 +105,44 @@ impl Gate {
             Test::AccessLoss | Test::OutsideAccessLoss => not_analysed(plan, Risk::Loss),
             Test::AccessGain => not_analysed(plan, Risk::Gain),
             Test::Destroy | Test::Replace => None,
-            Test::Named(..) => plan.unchecked.as_ref().map(|why| format!("it could not be ruled out, since {why}")),
+            Test::Named(cause, rule) => {
+                let why = plan.unchecked.as_deref().or_else(|| missing_input(plan, cause, rule))?;
+                Some(format!("it could not be ruled out, since {why}"))
+            }
         }
     }
+}
+
+/// Why this kind of input cannot show the cause or the rule, where a change in the plan could have it.
+fn missing_input(plan: &PlanReport, cause: Option<Cause>, rule: Option<RuleId>) -> Option<&'static str> {
+    let has = |test: fn(Action) -> bool| plan.changes.iter().any(|change| test(change.action));
+    let alters = has(|action| matches!(action, Action::Update | Action::Replace));
+    let declares = alters || has(|action| matches!(action, Action::Create | Action::Read));
+    let destroys = has(|action| matches!(action, Action::Delete | Action::Replace));
+
+    if cause == Some(Cause::Drift) && plan.hides_drift && alters {
+        return Some("plan text hides most outside changes. Use `whyplan plan`, plan JSON or a saved plan");
+    }
+    let needs_config = match (cause, rule) {
+        (Some(Cause::Volatile), _) => alters,
+        (_, Some(RuleId::VolatileValue | RuleId::UnknownKeys | RuleId::FragileIndex | RuleId::MissingDependency)) => {
+            declares
+        }
+        _ => false,
+    };
+    if needs_config && plan.config.is_none() {
+        return Some("only the config shows it. Name the folder with --config");
+    }
+    let needs_references = match (cause, rule) {
+        (Some(Cause::Lookup), _) => alters,
+        (_, Some(RuleId::TwoOwners | RuleId::DeferredRead)) => declares,
+        (_, Some(RuleId::LostWithParent | RuleId::SelfCancelling | RuleId::UnorderedDestroy)) => destroys,
+        _ => false,
+    };
+    if needs_references && !plan.shows_references {
+        return Some("plan text alone does not show it. Name the config with --config, or use plan JSON");
+    }
+    None
 }
 
 fn in_unit(plan: &PlanReport, why: String) -> String {
@@ -133,6 +168,9 @@ fn resources(changes: &[Change], test: impl Fn(&Change) -> bool, what: &str) -> 
 fn with_cause(plan: &PlanReport, cause: Cause) -> Option<String> {
     let has_cause =
         |change: &Change| change.cause == cause || change.attributes.iter().any(|attribute| attribute.cause == cause);
+    if cause == Cause::Drift && !plan.drift.is_empty() {
+        return unless_zero(plan.drift.len(), "resource", "changed outside Terraform");
+    }
     // The changes made outside Terraform are all that a refresh-only plan is about.
     if plan.refresh_only
         && let Some(found) = resources(&plan.drift, has_cause, "with this cause")

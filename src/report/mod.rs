@@ -75,6 +75,9 @@ pub struct PlanReport {
     /// Whether the plan was text, which leaves out most of what was changed outside Terraform.
     #[serde(skip)]
     pub hides_drift: bool,
+    /// Whether the input shows references and unchanged values, as plan JSON and the config do and text alone does not.
+    #[serde(skip)]
+    pub shows_references: bool,
     #[serde(skip)]
     pub detail: Detail,
     /// The Terragrunt unit or the file, where there are several plans.

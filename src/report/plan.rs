@@ -26,6 +26,7 @@ impl Builder<'_> {
             refresh_only: plan.refresh_only,
             invocations: self.texts(&plan.invocations),
             hides_drift: plan.format != PlanFormat::Json,
+            shows_references: plan.format == PlanFormat::Json || model.config.is_some(),
             detail,
             unit: plan.unit.as_deref().map(|unit| self.text(unit)),
             config: model
@@ -79,6 +80,9 @@ impl Builder<'_> {
 fn unchecked(analysis: &Analysis, plan: &PlanInfo) -> Option<String> {
     if let Some(limit) = analysis.gaps().next() {
         return Some(limit);
+    }
+    if !analysis.has_checked_every_parent() {
+        return Some("too many destroyed objects share a name to tell whose children they have".into());
     }
     if plan.config_differs {
         return Some("the config does not match the plan. Name the right one with --config, or use --no-config".into());

@@ -132,3 +132,63 @@ fn the_summary_of_json_is_terraform_s_own() {
         assert!(!explain(&plan.to_string(), &["--format", "markdown"]).stdout.contains("No changes"));
     }
 }
+
+#[test]
+fn an_apply_that_no_plan_shows_passes_no_gate() {
+    let unseen = "a_b.c[0]: Destroying... [id=1]\nApply complete! Resources: 0 added, 0 changed, 1 destroyed.\n";
+    for (log, status) in [
+        (format!("{PLAN}{APPLY}"), 0),
+        (format!("{PLAN}{NO_CHANGES}{APPLY}"), 0),
+        (format!("{PLAN}{APPLY}{unseen}"), 2),
+        (format!("{NO_CHANGES}{unseen}"), 2),
+    ] {
+        let folder = folder_with(&[("log", &log)]);
+        let from_file = whyplan(folder.path(), &["log", "--fail-on", "destroy"]);
+        for run in [from_file, explain(&log, &["--fail-on", "destroy"])] {
+            assert_eq!(run.status, status, "{log}");
+            assert_eq!(run.stderr.contains("to `a_b.c` that no plan in the input shows"), status == 2, "{log}");
+        }
+    }
+}
+
+#[test]
+fn a_plan_inside_a_structured_log_is_not_overlooked() {
+    let record = json!({"level": "info", "msg": DESTROYS});
+    for log in [format!("{PLAN}{record}\n"), format!("{PLAN}{record:#}\n"), format!("{PLAN}{APPLY}{record}\n")] {
+        let run = explain(&log, &["--fail-on", "destroy"]);
+        assert_eq!(run.status, 1, "{log}");
+        assert!(run.stderr.contains("inside JSON strings"), "{}", run.stderr);
+    }
+}
+
+#[test]
+fn a_gate_trips_where_the_kind_of_input_cannot_show_what_it_looks_for() {
+    let change = json!({"actions": ["update"], "before": {"size": 1}, "after": {"size": 2}});
+    let json = json!({"format_version": "1.2", "resource_changes": [{"address": "a_b.c", "change": change}]});
+    let json = json.to_string();
+    for (input, gate, why) in [
+        (PLAN, "drift", Some("plan text hides most outside changes")),
+        (&json, "drift", None),
+        (DESTROYS, "drift", None),
+        (&json, "volatile-value", Some("only the config shows it")),
+        (NO_CHANGES, "volatile-value", None),
+        (PLAN, "two-owners", Some("plan text alone does not show it")),
+        (&json, "two-owners", None),
+        (DESTROYS, "lost-with-parent", Some("plan text alone does not show it")),
+        (PLAN, "lost-with-parent", None),
+    ] {
+        let run = explain(input, &["--fail-on", gate]);
+        assert_eq!(run.status, if why.is_some() { 2 } else { 0 }, "{gate}: {input}");
+        assert!(run.stderr.contains(why.unwrap_or_default()), "{}", run.stderr);
+    }
+}
+
+#[test]
+fn the_drift_gate_trips_on_an_outside_change_that_the_plan_leaves_alone() {
+    let saved = json!({"name": "deploy", "permissions_boundary": "arn:aws:iam::111111111111:policy/limit"});
+    let found = json!({"name": "deploy", "permissions_boundary": ""});
+    let entry = |action, before| json!([{"address": "aws_iam_user.deploy", "change": {"actions": [action], "before": before, "after": found}}]);
+    let plan = json!({"resource_drift": entry("update", &saved), "resource_changes": entry("no-op", &found)});
+    let run = explain(&plan.to_string(), &["--fail-on", "drift"]);
+    assert_eq!(run.stderr, "whyplan: --fail-on drift: 1 resource changed outside Terraform\n");
+}

@@ -14,9 +14,9 @@ pub use feed::{Event, Feed};
 pub use held::{Held, Turn};
 pub use relay::Relay;
 
-use super::input::{self, Explain};
+use super::input::{self, Explain, LoadedPlan};
 use super::{Error, Status};
-use crate::plan::ReadError;
+use crate::plan::{self, Announced, ReadError};
 use crate::render::Format;
 use crate::value::Secrets;
 
@@ -28,6 +28,13 @@ pub fn follow(format: Format, secrets: &mut Secrets, explain: &mut Explain<'_>) 
     let unreadable = |error| input::cannot_read("standard input", &error);
     let mut outcome = Ok(Status::Fine);
     let mut next_plan = None;
+    let mut announced = Announced::default();
+    let mut note_and_explain = |plans: Vec<LoadedPlan>, secrets: &mut Secrets| {
+        for plan in &plans {
+            announced.add(&plan.model);
+        }
+        explain(plans, secrets)
+    };
     loop {
         let event = match next_plan.take() {
             Some(start) => Event::Output(start),
@@ -38,18 +45,22 @@ pub fn follow(format: Format, secrets: &mut Secrets, explain: &mut Explain<'_>) 
             Some(Turn::Question(text)) => relay.write(&text, secrets),
             Some(Turn::End(bytes)) => {
                 interrupt_ends.store(true, Ordering::Relaxed);
-                outcome = worse(outcome, at_end(bytes, &mut relay, secrets, explain));
+                outcome = worse(outcome, at_end(bytes, &mut relay, secrets, &mut note_and_explain));
                 break;
             }
             Some(Turn::Apply { plan, rest }) => {
                 // Whatever goes wrong here, the pipe stays open: closing it would kill Terraform during the apply.
-                outcome = worse(outcome, before_apply(plan, &mut relay, secrets, explain));
+                outcome = worse(outcome, before_apply(plan, &mut relay, secrets, &mut note_and_explain));
                 next_plan = relay.stream(rest, &feed, secrets).map_err(unreadable)?;
                 if next_plan.is_none() {
                     break;
                 }
             }
         }
+    }
+    if let Some(reason) = announced.check(&relay.applied) {
+        let unseen = LoadedPlan { model: plan::absent(reason, secrets), source: None, folder: None };
+        outcome = worse(outcome, explain(vec![unseen], secrets));
     }
     if relay.saw_error { worse(outcome, Ok(Status::Failed)) } else { outcome }
 }

@@ -6,7 +6,7 @@ use anstream::{AutoStream, ColorChoice};
 
 use super::held::ASKS;
 use super::{Event, Feed};
-use crate::plan::{self, Landmark};
+use crate::plan::{self, Landmark, Step};
 use crate::render::{Format, printable};
 use crate::value::Secrets;
 
@@ -17,6 +17,8 @@ pub struct Relay {
     out: Box<dyn Write>,
     has_color: bool,
     pub saw_error: bool,
+    /// What the applies that were passed on did.
+    pub applied: Vec<Step>,
 }
 
 impl Relay {
@@ -26,7 +28,7 @@ impl Relay {
             Format::Text => (Box::new(io::stdout()), AutoStream::choice(&io::stdout())),
             _ => (Box::new(io::stderr()), AutoStream::choice(&io::stderr())),
         };
-        Relay { out, has_color: color != ColorChoice::Never, saw_error: false }
+        Relay { out, has_color: color != ColorChoice::Never, saw_error: false, applied: Vec::new() }
     }
 
     /// A failure to write is ignored, since Terraform must be read to its end all the same.
@@ -62,7 +64,7 @@ impl Relay {
                 }
                 Event::Pause | Event::End => pending.len(),
             };
-            if let Some(start) = apply.find_next_plan(&pending[..ready]) {
+            if let Some(start) = apply.find_next_plan(&pending[..ready], &mut self.applied) {
                 let next_plan = pending.split_off(start);
                 self.write(&pending, secrets);
                 return Ok(Some(next_plan));
@@ -85,8 +87,8 @@ struct Apply {
 }
 
 impl Apply {
-    /// The offset of the line where another plan starts.
-    fn find_next_plan(&mut self, lines: &[u8]) -> Option<usize> {
+    /// The offset of the line where another plan starts. The steps before it are added to `applied`.
+    fn find_next_plan(&mut self, lines: &[u8], applied: &mut Vec<Step>) -> Option<usize> {
         let mut offset = 0;
         for bytes in lines.split_inclusive(|&byte| byte == b'\n') {
             let raw = String::from_utf8_lossy(bytes.trim_ascii_end());
@@ -97,6 +99,7 @@ impl Apply {
             } else if self.has_started && plan::starts_plan(&line) {
                 return Some(offset);
             } else {
+                applied.extend(plan::applied_step(text));
                 // The value of an output may hold any line at all.
                 self.in_heredoc = text.ends_with(" = <<EOT");
                 self.has_started |= text.contains(ASKS) || plan::landmark(text) == Some(Landmark::Applying);

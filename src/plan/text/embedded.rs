@@ -25,6 +25,11 @@ pub fn is_from_terraform(text: &str) -> bool {
     first_key.is_some_and(|(key, _)| FIRST_KEYS.contains(&key.as_str())) || has_plan_key(text)
 }
 
+/// Whether JSON has the text of a plan in a string, as a structured log does.
+pub fn quotes_plan_text(text: &str) -> bool {
+    text.starts_with(['{', '"']) && text.contains(" will perform the following actions:")
+}
+
 /// Whether a JSON object starts at the cursor. Terraform's own text never has a colon after a key.
 pub fn starts_object(cursor: &Cursor<'_>) -> bool {
     match cursor.peek().and_then(|line| line.trim_ascii().strip_prefix('{')) {

@@ -4,6 +4,7 @@ use super::header::{Header, Opening, split_address, split_deposed};
 use super::scalar::trim_indent;
 use super::wrapping::{self, Speaker};
 use super::{atlantis, embedded};
+use crate::plan::applied::{Operation, Step};
 use crate::value::Address;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -150,6 +151,20 @@ fn progress(text: &str) -> Option<Landmark<'_>> {
     Some(Landmark::Refresh { address, id: id.unwrap_or_default(), is_deposed: deposed.is_some() })
 }
 
+/// The step that a line of an apply starts. `text` has no indentation.
+pub fn applied_step(text: &str) -> Option<Step> {
+    let (address, rest) = split_address(text);
+    let (verb, _) = split_deposed(rest).1.strip_prefix(": ")?.split_once("...")?;
+    let operation = match verb {
+        "Creating" => Operation::Create,
+        "Modifying" => Operation::Update,
+        "Destroying" => Operation::Destroy,
+        _ => return None,
+    };
+    let address = Address::parse(address).filter(Address::is_managed)?;
+    Some(Step { address, operation })
+}
+
 /// Whether the line cannot be part of a resource's body, so that a body which reaches it was cut.
 pub fn ends_resource(line: &str) -> bool {
     let text = trim_indent(line);
@@ -167,7 +182,7 @@ pub fn ends_resource(line: &str) -> bool {
 /// Whether a line that follows an apply belongs to another plan. It still has its prefixes.
 pub fn starts_plan(line: &str) -> bool {
     let text = wrapping::unwrap(line).1;
-    if embedded::has_plan_key(text) || text.starts_with("{\"format_version\"") {
+    if embedded::has_plan_key(text) || embedded::quotes_plan_text(text) || text.starts_with("{\"format_version\"") {
         return true;
     }
     match landmark(text.trim_ascii()) {

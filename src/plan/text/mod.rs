@@ -20,12 +20,12 @@ mod wrapping;
 
 use rustc_hash::FxHashMap;
 
-pub use landmark::{Landmark, is_failure, landmark, starts_plan};
+pub use landmark::{Landmark, applied_step, is_failure, landmark, starts_plan};
 pub use terragrunt::is_queue_line;
 pub use wrapping::{clean, unwrap};
 
-use super::ReadError;
 use super::json::{self, Refusal};
+use super::{Announced, ReadError};
 use crate::model::{Incomplete, Model, PlanFormat, PlanInfo};
 use crate::value::Secrets;
 use draft::Draft;
@@ -40,6 +40,7 @@ pub fn read(text: &str, mut models: Vec<Model>, secrets: &mut Secrets) -> Result
     let mut refusals = Vec::new();
     let mut other_json = None;
     let mut missing_projects = Vec::new();
+    let mut applied = Vec::new();
     for unit in &units {
         let mut reader = Reader::new(unit);
         reader.read_all()?;
@@ -64,6 +65,7 @@ pub fn read(text: &str, mut models: Vec<Model>, secrets: &mut Secrets) -> Result
                 Found::Missing { reason, unit } => missing_projects.push(Fault { unit, reason, error: None }),
             }
         }
+        applied.append(&mut reader.applied);
         strays.unread.append(&mut reader.draft.info.unread);
         strays.diagnostics.append(&mut reader.draft.info.diagnostics);
     }
@@ -87,6 +89,15 @@ pub fn read(text: &str, mut models: Vec<Model>, secrets: &mut Secrets) -> Result
         faults.retain(|fault| fault.error.is_some());
     }
     add_faults(&mut models, faults, secrets);
+    if !applied.is_empty() {
+        let mut announced = Announced::default();
+        for model in &models {
+            announced.add(model);
+        }
+        if let Some(reason) = announced.check(&applied) {
+            models.push(absent_plan(None, reason, secrets));
+        }
+    }
 
     strays.unread.extend(run.warnings.iter().map(|line| (*line).into()));
     add_strays(&mut models, strays, secrets);
@@ -108,7 +119,7 @@ fn infos(models: &[Model]) -> impl Iterator<Item = &PlanInfo> {
 }
 
 /// Stands for a plan that should be in the input and is not.
-fn absent_plan(unit: Option<&str>, reason: Incomplete, secrets: &mut Secrets) -> Model {
+pub fn absent_plan(unit: Option<&str>, reason: Incomplete, secrets: &mut Secrets) -> Model {
     let mut draft = Draft::default();
     draft.info.unit = unit.map(String::from);
     draft.info.format = PlanFormat::Text;

@@ -12,7 +12,7 @@ use super::landmark::{self, Landmark, landmark};
 use super::values::{Body, Pair, Sides};
 use super::{counts, diagnostic, embedded, legacy, prose, wrapping};
 use crate::model::{Action, Diagnostic, Incomplete, OutputChange, PlanFormat, Runner, Tool};
-use crate::plan::ReadError;
+use crate::plan::{ReadError, Step};
 use crate::value::{Address, Map, Value};
 
 /// A plan in the input, or the trace of one.
@@ -47,6 +47,8 @@ pub struct Reader<'a> {
     /// The plan being read, and in the end the lines that belong to none.
     pub draft: Draft<'a>,
     pub found: Vec<Found<'a>>,
+    /// What the applies in the input did.
+    pub applied: Vec<Step>,
 }
 
 impl<'a> Reader<'a> {
@@ -61,6 +63,7 @@ impl<'a> Reader<'a> {
             quoted_summaries: Vec::new(),
             draft: Draft::default(),
             found: Vec::new(),
+            applied: Vec::new(),
         }
     }
 
@@ -118,8 +121,11 @@ impl<'a> Reader<'a> {
     }
 
     fn json(&mut self, text: Cow<'a, str>) {
-        // Other JSON, such as a structured log line, is left out.
+        // Other JSON, such as a structured log line, is left out, unless a plan would be lost with it.
         if !embedded::is_from_terraform(&text) {
+            if embedded::quotes_plan_text(&text) {
+                self.refuse(ReadError::QuotedText);
+            }
             return;
         }
         if embedded::has_plan_key(&text) {
@@ -144,6 +150,7 @@ impl<'a> Reader<'a> {
                 return Ok(());
             }
             Landmark::Applying => {
+                self.applied.extend(landmark::applied_step(text));
                 self.late_reads.clear();
                 self.draft.is_applying = true;
                 self.draft.info.says_destroy |= text.starts_with("Destroy complete!");
@@ -276,7 +283,7 @@ impl<'a> Reader<'a> {
         if self.draft.is_among_changes() && header::looks_like_a_change(text) {
             self.draft.info.add_incomplete(Incomplete::UnreadLines);
         }
-        if text.ends_with(" will perform the following actions:") {
+        if text.contains(" will perform the following actions:") {
             self.refuse(ReadError::UnknownPrefix);
         }
         if let Some(summary) = text.find("Plan: ").and_then(|start| text.get(start..))

@@ -14,7 +14,7 @@ const MIN_TOKEN_LENGTH: usize = 20;
 /// The path of a URL at these hosts is the credential.
 const WEBHOOKS: [&str; 3] = ["hooks.slack.com/services/", "discord.com/api/webhooks/", "outlook.office.com/webhook/"];
 /// Commands that take a password after a flag of one letter.
-const SHORT_FLAGS: [(&str, &str); 7] = [
+const SHORT_FLAGS: [(&str, &str); 12] = [
     ("-p", "mysql"),
     ("-p", "mariadb"),
     ("-p", "mongo"),
@@ -22,7 +22,24 @@ const SHORT_FLAGS: [(&str, &str); 7] = [
     ("-p", " login"),
     ("-a", "redis-cli"),
     ("-P", "sqlcmd"),
+    ("-P", "mosquitto_"),
+    ("-w", "ldap"),
+    ("-p", "useradd"),
+    ("-p", "usermod"),
+    ("-P", "ipmitool"),
 ];
+/// Commands that take a password with no flag before it, by their last two words. An empty one stands for any.
+const BARE_PASSWORDS: [(&str, &str); 7] = [
+    ("", "htpasswd"),
+    ("", "ConvertTo-SecureString"),
+    ("net", "user"),
+    ("vault", "login"),
+    ("operator", "unseal"),
+    ("rabbitmqctl", "add_user"),
+    ("rabbitmqctl", "change_password"),
+];
+/// Flags that make a command read a password from a pipe.
+const STDIN_FLAGS: [&str; 4] = ["--password-stdin", "passwd --stdin", "--with-token", "sudo -S"];
 /// What a setting with a secret's name holds when it is a switch or a type.
 const KEYWORDS: &str = "any bool disabled enabled false no none null number off on optional required string true yes";
 const REFERENCE_STARTS: &str = "$( ${ {{ %{ @( @{ ( [ { ` < / ./ ~/ arn: projects/ http:// https:// var. local. data. module. \
@@ -134,6 +151,12 @@ impl<'t> Word<'t> {
         if word == "echo" && self.after().contains("chpasswd") {
             return self.password_after_user();
         }
+        if word == "echo" {
+            return self.echoed_secret();
+        }
+        if BARE_PASSWORDS.iter().any(|&(first, last)| word == last && (first.is_empty() || first == self.previous)) {
+            return self.bare_password();
+        }
         if matches!(word, "-u" | "--user") && self.before().contains("curl") {
             return self.password_after_user();
         }
@@ -200,6 +223,40 @@ impl<'t> Word<'t> {
             return None;
         }
         self.unless_reference(argument_at(self.text, self.end + blanks))
+    }
+
+    /// What `echo` pipes into a login, or writes to a file with a secret's name.
+    fn echoed_secret(self) -> Option<Range<usize>> {
+        let flag = if self.after().starts_with(" -n ") { " -n".len() } else { 0 };
+        let range = Word { end: self.end + flag, ..self }.next_argument()?;
+        let rest = Word { end: range.end, ..self }.after().trim_start_matches(['\\', '"', '\'', ' ']);
+        if rest.starts_with('|') && STDIN_FLAGS.iter().any(|flag| rest.contains(flag)) {
+            return Some(range);
+        }
+        let path = rest.strip_prefix('>')?.trim_start_matches('>').split_whitespace().next()?;
+        let is_secret_file = matches!(NameHint::of(path.rsplit('/').next()?), NameHint::Secret | NameHint::Suspect);
+        // A line of settings is left to the search by name, which masks only the value.
+        let value = self.slice(&range);
+        let is_setting = value.trim_end_matches('=').contains([' ', '=']);
+        if is_secret_file && !is_setting && !is_ordinary(value) { Some(range) } else { None }
+    }
+
+    /// The first argument of this command that looks generated.
+    fn bare_password(self) -> Option<Range<usize>> {
+        let line_end = self.end + self.after().len();
+        let mut at = self.end;
+        while at < line_end && tail(self.text, at).starts_with(' ') {
+            let range = argument_at(self.text, at + length_while(tail(self.text, at), |byte| byte == b' '));
+            let argument = self.slice(&range);
+            if argument.is_empty() || argument.starts_with(['|', '&', ';', '>']) {
+                return None;
+            }
+            if !is_reference(argument) && !is_ordinary(argument) {
+                return Some(range);
+            }
+            at = range.end + opening_quote(tail(self.text, range.end)).map_or(0, str::len);
+        }
+        None
     }
 
     /// The second half of `user:password`.
@@ -457,6 +514,10 @@ mod tests {
             "https://hooks.slack.com/services/«T0/B0/madeup»",
             "DD_KEY=«9f8e7d6c5b4a» aws configure set aws_secret_access_key «wJ4lr9XUt2nF»",
             "# password = \"«tiger»\"",
+            "tailscale up --authkey=«tiger»; ldapadd -x -w «lion»",
+            "echo \"«tiger»\" | docker login --password-stdin\necho -n «Zq7k2Lm9x» > /etc/app/secret_key",
+            "net user admin «Zq7k2Lm9x» /add\n$p = ConvertTo-SecureString -String \"«Zq7k2Lm9x»\" -AsPlainText",
+            "htpasswd -b /etc/users 'bob' «Zq7k2Lm9x» && vault login «Zq7k2Lm9x»",
         ] {
             let wanted: Vec<&str> = marked.split(['«', '»']).skip(1).step_by(2).collect();
             assert_eq!(found(&marked.replace(['«', '»'], "")), wanted, "{marked}");
@@ -474,6 +535,7 @@ mod tests {
             "echo \"Could not get token: access denied\" # the password is rotated daily",
             "PasswordAuthentication no\nlock_passwd: true\nproxy_pass http://app;",
             "https://host:8080/@scope/x ssh://git@host/x mkdir -p /var/lib/mysql -p",
+            "echo $TOKEN | docker login --password-stdin\necho Zq7k2Lm9x > /etc/build_id\nvault login -method=aws",
             "resource \"aws_secretsmanager_secret\" \"db\" {",
             "-----BEGIN CERTIFICATE-----\nabc\n-----END CERTIFICATE-----",
         ] {

@@ -17,8 +17,8 @@ pub enum NameHint {
 }
 
 /// These also count at the end of a longer word, as in `PGPASSWORD`.
-const SECRET_ENDINGS: &str =
-    "accesskey apikey passphrase passwd password privatekey requirepass secret secretkey token";
+const SECRET_ENDINGS: &str = "accesskey apikey authkey licensekey masterauth masterkey passphrase passwd password \
+    privatekey requirepass secret secretkey token";
 const SECRET_WORDS: &str = "authorization credential pass psk pw pwd";
 /// The words that make the `key` after them a secret.
 const SECRET_KEYS: &str = "access account admin api app application auth client encryption license master preshared \
