@@ -151,6 +151,9 @@ impl<'t> Word<'t> {
         if word == "echo" && self.after().contains("chpasswd") {
             return self.password_after_user();
         }
+        if self.is_user_for_chpasswd() {
+            return self.unless_reference(argument_at(self.text, self.end + 1));
+        }
         if word == "echo" {
             return self.echoed_secret();
         }
@@ -223,6 +226,16 @@ impl<'t> Word<'t> {
             return None;
         }
         self.unless_reference(argument_at(self.text, self.end + blanks))
+    }
+
+    /// Whether the word starts a line `user:password` in cloud-init's `chpasswd` list, or in a heredoc for that command.
+    fn is_user_for_chpasswd(self) -> bool {
+        let Some(password) = tail(self.text, self.end).strip_prefix(':') else { return false };
+        if password.starts_with(char::is_whitespace) || !self.before().bytes().all(|byte| b" -\"'".contains(&byte)) {
+            return false;
+        }
+        let above = tail(head(self.text, self.start), self.text.ceil_char_boundary(self.start.saturating_sub(REACH)));
+        above.contains("chpasswd:") || above.contains("chpasswd <<")
     }
 
     /// What `echo` pipes into a login, or writes to a file with a secret's name.
@@ -514,6 +527,7 @@ mod tests {
             "https://hooks.slack.com/services/«T0/B0/madeup»",
             "DD_KEY=«9f8e7d6c5b4a» aws configure set aws_secret_access_key «wJ4lr9XUt2nF»",
             "# password = \"«tiger»\"",
+            "chpasswd:\n  expire: false\n  list: |\n    root:«tiger»\n    me:«lion»\nruncmd:\n  - ls",
             "tailscale up --authkey=«tiger»; ldapadd -x -w «lion»",
             "echo \"«tiger»\" | docker login --password-stdin\necho -n «Zq7k2Lm9x» > /etc/app/secret_key",
             "net user admin «Zq7k2Lm9x» /add\n$p = ConvertTo-SecureString -String \"«Zq7k2Lm9x»\" -AsPlainText",
