@@ -4,7 +4,9 @@ use std::sync::LazyLock;
 
 use super::table::rows;
 
-static FACTS: LazyLock<Vec<[&str; 3]>> = LazyLock::new(|| rows(include_str!("../../data/iam-rules.tsv")).collect());
+pub(super) const TABLE: &str = include_str!("../../data/iam-rules.tsv");
+
+static FACTS: LazyLock<Vec<[&str; 3]>> = LazyLock::new(|| rows(TABLE).collect());
 
 fn find(fact: &str, name: &str) -> Option<&'static str> {
     let row = FACTS.iter().find(|row| row[0] == fact && row[1].eq_ignore_ascii_case(name));

@@ -9,6 +9,7 @@ const WRITTEN: &[&str] = &[
     grants::GRANTS_TABLE,
     grants::HOLDERS_TABLE,
     grants::WELL_KNOWN_TABLE,
+    iam::TABLE,
     inlining::TABLE,
     ownership::TABLE,
     parents::LOOKUPS_TABLE,

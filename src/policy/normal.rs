@@ -26,7 +26,12 @@ impl Item {
         Item { written: written.clone(), meaning }
     }
 
-    pub(super) fn exact(written: &Value) -> Item {
+    /// An account's id and the ARN of its root are one principal.
+    pub fn aws_principal(written: &Value) -> Item {
+        Item::new(written, account_of_root)
+    }
+
+    pub fn exact(written: &Value) -> Item {
         Item::new(written, |text| text)
     }
 
@@ -180,7 +185,7 @@ impl Draft {
         }
         for (kind, identifiers) in types.iter().filter(|(_, identifiers)| !names_nobody(identifiers)) {
             match kind.as_str() {
-                "AWS" | "*" => self.add(element("AWS".into()), identifiers, |id| Item::new(id, account_of_root)),
+                "AWS" | "*" => self.add(element("AWS".into()), identifiers, Item::aws_principal),
                 _ => self.add(element(kind.clone()), identifiers, Item::exact),
             }
         }
@@ -263,6 +268,14 @@ pub struct Policy {
 }
 
 impl Policy {
+    /// The principals that a Deny leaves out with `NotPrincipal`.
+    pub fn spared_principals(&self) -> impl Iterator<Item = &Value> {
+        let denies = self.statements.iter().filter(|statement| statement.effect() != Some("Allow"));
+        let elements = denies.flat_map(|statement| statement.elements.iter());
+        let lists = elements.filter(|(element, _)| matches!(element, Element::NotPrincipal(_)));
+        lists.flat_map(|(_, items)| items.iter()).map(|item| &item.written)
+    }
+
     /// Reads a document, or a string of JSON that holds one. Anything else is no policy.
     pub fn parse(value: &Value) -> Option<Arc<Policy>> {
         thread_local! {

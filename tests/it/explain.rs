@@ -313,3 +313,19 @@ fn the_config_hides_both_sides_of_a_rotated_secret_in_text() {
     let run = whyplan(&scenario("wild-rotated-secrets"), &["explain", "plan.txt", "--config", "config"]);
     assert!(run.status == 0 && !run.stdout.contains("SECRET-MARKER"), "{}", run.stdout);
 }
+
+#[test]
+fn a_role_replaced_under_its_name_warns_of_the_policies_that_name_it() {
+    let warning = |name: &str| {
+        let plan = format!(
+            "Terraform will perform the following actions:\n\n  # aws_iam_role.app must be replaced\n\
+             -/+ resource \"aws_iam_role\" \"app\" {{\n      {name}\n      \
+             ~ path = \"/\" -> \"/a/\" # forces replacement\n    }}\n\nPlan: 1 to add, 0 to change, 1 to destroy.\n"
+        );
+        let report = piped(folder_with(&[]).path(), &["explain", "-", "--format", "json"], plan.as_bytes()).json();
+        change(&report, "aws_iam_role.app")["warning"].clone()
+    };
+    assert_says(&warning(r#"  name = "app""#), "The new role gets another unique id");
+    let renamed = warning(r#"~ name = "app" -> "web" # forces replacement"#);
+    assert!(!renamed.to_string().contains("unique id"), "{renamed}");
+}

@@ -54,13 +54,16 @@ impl TypeFacts {
 
     /// The arguments that differ between the two sides of a change.
     pub fn arguments(&self, instance: &Instance) -> Arguments {
+        self.differences(Pair { before: instance.before(), after: instance.after() })
+    }
+
+    pub fn differences(&self, objects: Pair<&Value>) -> Arguments {
         let mut found = Arguments::new();
-        let bearing = self.bearing(instance);
+        let bearing = self.bearings.of_object(objects.before, objects.after);
         // A row with `*` reads every argument.
         if bearing == TypeBearing::Unrelated || self.modelled_paths.contains("*") {
             return found;
         }
-        let objects = Pair { before: instance.before(), after: instance.after() };
         // Where a type is about access, any edit may matter. A new or a deleted one is judged as a whole.
         let counts_all = bearing.is_about_access() && !objects.before.is_null() && !objects.after.is_null();
         for side in Side::BOTH {
@@ -157,6 +160,12 @@ impl Argument {
     /// Whether it is written so as to give or limit nothing on that side of the apply.
     pub fn is_switched_off(&self, side: Side) -> bool {
         !self.values[side].is_empty() && self.in_effect(side).is_empty()
+    }
+
+    pub fn is_known_on_both_sides(&self) -> bool {
+        Side::BOTH
+            .into_iter()
+            .all(|side| !self.values[side].is_empty() && !self.values[side].iter().any(Value::has_unknown))
     }
 
     /// Which way its change may go. `None` if it comes to the same.

@@ -9,7 +9,7 @@ use super::namespace::Namespace;
 use super::values::{Pair, Side, Values};
 use crate::analysis::keys;
 use crate::catalog::grants::{self, HolderRow};
-use crate::model::{Action, InstanceId, PlanFormat};
+use crate::model::{Action, Instance, InstanceId, PlanFormat};
 use crate::policy::{Item, Proof};
 use crate::value::{Sameness, Text, Timing, Value, first_name};
 
@@ -47,6 +47,8 @@ pub struct Holders<'q, 'a> {
     indexes: RefCell<FxHashMap<&'static str, Rc<Index>>>,
     /// Whether the input lists everything in the state. A fragment does not, nor does text without its refresh lines.
     sees_whole_state: bool,
+    /// Whether resources name different regions in their own arguments.
+    spans_regions: bool,
 }
 
 impl<'q, 'a> Holders<'q, 'a> {
@@ -69,13 +71,31 @@ impl<'q, 'a> Holders<'q, 'a> {
                 || model.config.is_some()
                 || (plan.complete && (was_refreshed() || values.analysis.is_destroy_plan()))
         });
-        Holders { values, by_kind, indexes: RefCell::default(), sees_whole_state }
+        let mut regions = model.instances().filter_map(|(_, instance)| written_region(instance));
+        let spans_regions = regions.next().is_some_and(|first| regions.any(|other| other != first));
+        Holders { values, by_kind, indexes: RefCell::default(), sees_whole_state, spans_regions }
+    }
+
+    /// Where a regional object's name is unique. One provider configuration can reach several regions too.
+    pub fn region_of(&self, id: InstanceId) -> Option<Namespace> {
+        let analysis = self.values.analysis;
+        let configured = Namespace::of_region(analysis, id);
+        if configured.is_some() || !self.spans_regions {
+            return configured;
+        }
+        written_region(&analysis.model[id]).map(Namespace::of_written_region)
     }
 
     /// The holder that an instance means by a name, under its usual name.
     pub fn named(&self, kind: &'static str, name: &Value, by: InstanceId) -> Holder {
         let account = if PER_ACCOUNT.contains(&kind) { Namespace::of_account(self.values.analysis, by) } else { None };
-        let holder = Holder { kind, name: handle(name), account };
+        let item = match kind {
+            "aws" => Item::aws_principal(name),
+            // Kubernetes tells `ada` from `Ada`.
+            "subject" => Item::exact(name),
+            _ => handle(name),
+        };
+        let holder = Holder { kind, name: item, account };
         let usual = match self.managed(&holder).first() {
             Some(managed) => Some(managed.name.clone()),
             None => holder.name.meaning.as_str().and_then(grants::role_with_id).map(Value::from),
@@ -186,6 +206,11 @@ impl<'q, 'a> Holders<'q, 'a> {
             found.into_iter().map(named).filter(Value::identifies).collect()
         })
     }
+}
+
+fn written_region(instance: &Instance) -> Option<&str> {
+    let object = if instance.after().is_null() { instance.before() } else { instance.after() };
+    object.get("region").as_str()
 }
 
 /// Names compare without their case in all three clouds. One Azure role has several paths, which end in the same id.

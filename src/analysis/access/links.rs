@@ -6,7 +6,6 @@ use super::document::{actions_as_policy, is_default};
 use super::exclusive::Extent;
 use super::google;
 use super::holders::{Holder, Holders, PER_ACCOUNT, handle};
-use super::namespace::Namespace;
 use super::values::{Pair, Side, Values, hides};
 use crate::analysis::changed::is_unknown_block;
 use crate::analysis::keys;
@@ -183,6 +182,16 @@ impl<'q, 'a> Reader<'q, 'a> {
         [&self.row.holder, &self.row.grant].iter().any(|cell| !cell.optional && cell.paths.iter().all(is_unset))
     }
 
+    /// Whether a policy changes on an object whose name the input lacks.
+    pub fn changes_a_nameless_policy(&self) -> bool {
+        let policy = Pair::of(|side| self.object[side].get(self.list()));
+        let is_written = |policy: &Value| policy.as_str().is_some_and(|text| !text.is_empty()) && !is_default(policy);
+        let is_nameless = |side| self.read(&self.row.holder, side, &self.object[side]).is_empty();
+        self.row.gives.is_document()
+            && policy.before != policy.after
+            && Side::BOTH.into_iter().any(|side| is_written(policy[side]) && is_nameless(side))
+    }
+
     /// Whether the holder or the target is another one after the apply.
     pub fn is_retargeted(&self) -> bool {
         let paths = [&self.row.holder, &self.row.grant, &self.row.on].into_iter().flat_map(|cell| &cell.paths);
@@ -219,7 +228,8 @@ impl<'q, 'a> Reader<'q, 'a> {
             let scope = self.scope(side, block);
             let holders = self.holders_in(side, block);
             let mut slots = self.read(&row.slot, side, block);
-            if slots.is_empty() && (row.slot.paths.is_empty() || row.slot.optional) {
+            // A row without a grant lists its slots, and that list may be empty.
+            if slots.is_empty() && (row.slot.paths.is_empty() || !row.grant.paths.is_empty()) {
                 slots.push(Value::Null);
             }
             let grants =
@@ -267,11 +277,7 @@ impl<'q, 'a> Reader<'q, 'a> {
         }
         let is_regional = catalog::scope(analysis.model[self.id].resource_type()) == catalog::Scope::Region;
         let is_bare = holder.kind == "aws" || holder.name.written.as_str().is_some_and(|name| !is_qualified(name));
-        if is_regional && is_bare {
-            Holder { account: Namespace::of_region(analysis, self.id), ..holder }
-        } else {
-            holder
-        }
+        if is_regional && is_bare { Holder { account: self.holders.region_of(self.id), ..holder } } else { holder }
     }
 
     fn grant(&self, name: &Value, scope: Scope, slot: Value) -> Grant {

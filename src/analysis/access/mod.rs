@@ -15,6 +15,7 @@ mod outside;
 mod parents;
 mod reach;
 mod rows;
+mod stand_ins;
 #[cfg(test)]
 mod tests;
 mod unmodelled;
@@ -236,6 +237,7 @@ impl Analysis<'_> {
             access = compare::compare(&values, &holders, &world);
             access.gaps.extend(world.gaps.iter().cloned());
             direction::narrow_gaps(&mut access, &values, &holders, &world, &holdings);
+            access.gaps.extend(stand_ins::gaps(&values, &mut types, &holdings));
             direction::drop_trust_in_empty_roles(&mut access, &values, &world, &holdings);
             access.not_revoked = deletes::not_revoked(&values, &mut types, &world, &holdings);
         } else {

@@ -1,6 +1,6 @@
 //! Tells apart the roles, users and resources that have one name in several accounts or regions.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Why;
 use super::holders::Holder;
@@ -54,6 +54,18 @@ impl Namespace {
         Some(Namespace::new(analysis, id, analysis.locations.of(id).key()))
     }
 
+    pub fn of_written_region(region: &str) -> Namespace {
+        Namespace { key: vec![region.into()], only_for: None, label: region.into() }
+    }
+
+    /// The label, with the region where that is known.
+    pub fn place(&self) -> String {
+        match self.key.get(1).and_then(Value::as_str) {
+            Some(region) => format!("{region} of {}", self.label),
+            None => self.label.to_string(),
+        }
+    }
+
     fn new(analysis: &Analysis, id: InstanceId, key: Vec<Value>) -> Namespace {
         let instance = &analysis.model[id];
         let is_known = key.iter().all(Value::identifies);
@@ -70,16 +82,33 @@ impl Namespace {
     }
 }
 
+/// The sets of holders that only their accounts or regions tell apart.
+fn namesakes(world: &World) -> impl Iterator<Item = Vec<&Holder>> {
+    let mut by_name: FxHashMap<(&str, &Item), Vec<&Holder>> = FxHashMap::default();
+    for holder in world.holdings.keys().filter(|holder| holder.account.is_some()) {
+        by_name.entry((holder.kind, &holder.name)).or_default().push(holder);
+    }
+    by_name.into_values().filter(|holders| holders.len() > 1)
+}
+
+/// The holders whose name alone would not tell a reader which one is meant.
+pub fn ambiguous(world: &World) -> FxHashSet<Holder> {
+    let mut found = FxHashSet::default();
+    for holders in namesakes(world) {
+        let mut places = holders.iter().flat_map(|holder| &holder.account).map(Namespace::place);
+        if places.next().is_some_and(|first| places.any(|other| other != first)) {
+            found.extend(holders.into_iter().cloned());
+        }
+    }
+    found
+}
+
 /// A loss is not certain if a holder of the same name keeps the grant, and may be in the same account.
 pub fn doubt_losses(world: &mut World) {
-    let mut namesakes: FxHashMap<(&str, &Item), Vec<&Holder>> = FxHashMap::default();
-    for holder in world.holdings.keys().filter(|holder| holder.account.is_some()) {
-        namesakes.entry((holder.kind, &holder.name)).or_default().push(holder);
-    }
     let mut doubted = Vec::new();
-    for holders in namesakes.values_mut().filter(|holders| holders.len() > 1) {
+    for mut holders in namesakes(world) {
         holders.sort_unstable();
-        for &holder in holders.iter() {
+        for &holder in &holders {
             let others = holders.iter().take(MAX_NAMESAKES).filter(|other| may_be_the_same(holder, other));
             let others: Vec<&Holder> = others.copied().collect();
             for (grant, entry) in world.holdings.get(holder).into_iter().flatten() {

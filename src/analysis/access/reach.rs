@@ -68,7 +68,14 @@ impl<'w> Reach<'w> {
     }
 
     pub fn has(&self, grant: &'w Grant, scope: &Scope) -> bool {
-        wider(scope).any(|scope| self.named.contains(&(grant.kind, &grant.name, scope)))
+        let has = |name: &Item| wider(scope).any(|scope| self.named.contains(&(grant.kind, name, scope)));
+        // A permission for all the actions of a service holds for each of them.
+        match grant.name.meaning.as_str().and_then(|name| name.split_once(':')) {
+            Some((service, _)) if grant.kind == "action" => {
+                has(&grant.name) || has(&handle(&format!("{service}:*").into()))
+            }
+            _ => has(&grant.name),
+        }
     }
 
     /// The policies that hold at least in this scope.

@@ -1,11 +1,14 @@
 //! Words for what the search finds.
 
+use rustc_hash::FxHashSet;
+
 use super::cloud::account_of;
 use super::holders::{Holder, Holders};
 use super::links::{Grant, Scope};
+use super::namespace::{self, Namespace};
 use super::values::{Side, Values};
-use super::world::Entry;
-use super::{Access, Callout, Effect, Gap, Row, Why};
+use super::world::{Entry, World};
+use super::{Access, Callout, Effect, Gap, Risk, Row, Why};
 use crate::analysis::names;
 use crate::catalog::actions::{self, Level};
 use crate::catalog::grants::{self, Gives};
@@ -26,6 +29,8 @@ pub struct Subject {
     /// The side of the apply on which it does not exist, so that nothing there can be denied to it.
     absent: Option<Side>,
     callout: Option<Callout>,
+    /// Where the objects of its grants are, if it has grants in several accounts or regions.
+    place: Option<String>,
 }
 
 /// Something that one side of the apply has and the other lacks.
@@ -54,12 +59,14 @@ impl<'m> Missing<'m> {
 pub struct Rows<'q, 'a> {
     values: &'q Values<'q, 'a>,
     holders: &'q Holders<'q, 'a>,
+    /// The holders that share a name with one in another account or region.
+    ambiguous: FxHashSet<Holder>,
     access: Access,
 }
 
 impl<'q, 'a> Rows<'q, 'a> {
-    pub fn new(values: &'q Values<'q, 'a>, holders: &'q Holders<'q, 'a>) -> Self {
-        Rows { values, holders, access: Access::default() }
+    pub fn new(values: &'q Values<'q, 'a>, holders: &'q Holders<'q, 'a>, world: &World) -> Self {
+        Rows { values, holders, ambiguous: namespace::ambiguous(world), access: Access::default() }
     }
 
     pub fn is_full(&self) -> bool {
@@ -96,15 +103,17 @@ impl<'q, 'a> Rows<'q, 'a> {
                 managed: if count.is_some() && self.holders.sees_every_grant() { Proof::No } else { Proof::Maybe },
                 absent,
                 callout: None,
+                place: None,
             });
         }
         if holder.kind == "aws" {
-            return Some(self.in_policy(&holder.name.written, self.name(holder)));
+            let named = self.in_policy(&holder.name.written, self.name(holder));
+            return Some(Subject { place: self.place(holder), ..named });
         }
         let is_anyone = matches!(holder.name.meaning.as_str(), Some("allusers" | "allauthenticatedusers"));
         let (managed, callout) = (self.holders.is_managed(holder), is_anyone.then_some(Callout::Anyone));
         let account = holder.account.as_ref().map(|account| account.label.to_string());
-        Some(Subject { name: self.name(holder), kind: holder.kind, account, managed, absent, callout })
+        Some(Subject { name: self.name(holder), kind: holder.kind, account, managed, absent, callout, place: None })
     }
 
     /// A principal as an AWS policy spells it.
@@ -132,7 +141,11 @@ impl<'q, 'a> Rows<'q, 'a> {
         } else {
             (is_own == Some(false)).then_some(Callout::OutsideAccount)
         };
-        Subject { name, kind, account: None, managed: is_managed, absent, callout }
+        Subject { name, kind, account: None, managed: is_managed, absent, callout, place: None }
+    }
+
+    fn place(&self, holder: &Holder) -> Option<String> {
+        if self.ambiguous.contains(holder) { holder.account.as_ref().map(Namespace::place) } else { None }
     }
 
     fn name(&self, holder: &Holder) -> String {
@@ -161,6 +174,7 @@ impl<'q, 'a> Rows<'q, 'a> {
         row.callouts
             .extend((row.effect == Effect::Gains && !is_boundary && manages()).then_some(Callout::ManagesPermissions));
         let note = note.map(String::from).or(row.note);
+        let name = if row.on.is_none() { located(name, missing.subject.place.as_deref()) } else { name };
         self.access.rows.push(Row { grant: name, grant_kind: grant.kind, note, ..row });
     }
 
@@ -201,7 +215,10 @@ impl<'q, 'a> Rows<'q, 'a> {
         let is_custom_role =
             matches!(permission.resource().pattern.written.as_str(), Some("actions" | "data_actions" | "permissions"));
         match resource {
-            Some(resource) if is_whole => row.on = Some(format!("{} {}", resource.kind, self.name(resource))),
+            Some(resource) if is_whole => {
+                let name = format!("{} {}", resource.kind, self.name(resource));
+                row.on = Some(located(name, self.place(resource).as_deref()));
+            }
             _ if is_custom_role => {}
             _ => row.on = Some(permission.resource().to_string()),
         }
@@ -242,7 +259,7 @@ impl<'q, 'a> Rows<'q, 'a> {
             principal: subject.name.clone(),
             principal_kind: subject.kind,
             account: subject.account.clone(),
-            on: text(&scope.on.written),
+            on: text(&scope.on.written).map(|on| located(on, subject.place.as_deref())),
             condition: text(&scope.condition),
             grant_kind: "",
             grant: String::new(),
@@ -299,6 +316,10 @@ impl<'q, 'a> Rows<'q, 'a> {
         }
     }
 
+    pub fn may_take_away(&mut self, through: InstanceId, reason: String) {
+        self.access.gaps.push(Gap { through, reason, risk: Risk::Loss });
+    }
+
     pub fn gap(&mut self, entry: &Entry, side: Side, reason: &str) {
         self.access.gaps.extend(through(entry, side).map(|through| Gap::new(through, reason)));
     }
@@ -330,6 +351,13 @@ fn note(left: &Uncovered, missing: &Missing, row: &Row) -> Option<String> {
         _ => "unless a value that the plan does not show gives it",
     };
     Some(doubt.into())
+}
+
+fn located(name: String, place: Option<&str>) -> String {
+    match place {
+        Some(place) => format!("{name} in {place}"),
+        None => name,
+    }
 }
 
 fn through(entry: &Entry, side: Side) -> Option<InstanceId> {

@@ -27,6 +27,12 @@ pub fn gaps(values: &Values, types: &mut Types) -> Vec<Gap> {
             Action::NoOp | Action::Read | Action::Forget => None,
         });
     }
+    for orphan in values.analysis.orphans() {
+        let instance = &values.analysis.model[orphan.child];
+        let facts = types.of(instance);
+        let change = Change { values, id: orphan.child, facts, bearing: facts.bearing(instance) };
+        gaps.extend(change.lost_with(orphan.parent));
+    }
     gaps
 }
 
@@ -76,6 +82,19 @@ impl Change<'_, '_, '_> {
             TypeBearing::Principal | TypeBearing::Ordinary | TypeBearing::Unrelated => return None,
         };
         Some(self.gap("deleting it", risk))
+    }
+
+    /// It goes with its parent, and has no line in the plan.
+    fn lost_with(&self, parent: InstanceId) -> Option<Gap> {
+        let risk = match self.bearing {
+            _ if self.is_modelled() => return None,
+            TypeBearing::Grant | TypeBearing::Principal => Risk::Loss,
+            TypeBearing::Limit => Risk::Gain,
+            TypeBearing::Policy => Risk::Either,
+            TypeBearing::Ordinary | TypeBearing::Unrelated => return None,
+        };
+        let parent = &self.values.analysis.model[parent].address;
+        Some(self.gap(&format!("losing it with the old `{parent}`"), risk))
     }
 
     /// Whether the rows of a principal list what it has, as they do for a role or a managed policy.
@@ -168,7 +187,7 @@ fn giving(arguments: &Arguments) -> Vec<&str> {
 }
 
 /// Such as "`acl`, `grant` and `policy`".
-fn listed(paths: &[&str]) -> String {
+pub fn listed(paths: &[&str]) -> String {
     let mut names: Vec<String> = paths.iter().take(MAX_NAMED).map(|path| format!("`{path}`")).collect();
     if paths.len() > MAX_NAMED {
         names.push(format!("{} more", paths.len() - MAX_NAMED));

@@ -100,6 +100,9 @@ impl World {
         }
         for holding in holdings {
             world.remove_own(values, holding);
+            if holding.reader.changes_a_nameless_policy() {
+                world.gap(holding.id, "it is not clear from its arguments what its policy is on".into());
+            }
         }
         world
     }

@@ -14,7 +14,7 @@ use crate::analysis::access::values::{Pair, Side};
 use crate::analysis::access::world::Entry;
 use crate::analysis::order::Operation;
 use crate::catalog::grants::{self, Gives};
-use crate::model::InstanceId;
+use crate::model::{Action, InstanceId};
 use crate::policy::{self, Proof, Uncovered};
 use crate::value::Value;
 
@@ -32,6 +32,15 @@ impl Search<'_, '_, '_> {
         if replaced.is_empty() {
             return;
         }
+        if let Some(hidden) = self.hidden_policy() {
+            let address = &self.values.analysis.model[hidden].address;
+            for principal in replaced.values() {
+                let reason = format!(
+                    "it gets a new unique id, and policies that the input hides, as in `{address}`, may name it"
+                );
+                self.rows.may_take_away(principal.before, reason);
+            }
+        }
         for (holder, grants) in &self.world.holdings {
             let staying = grants.iter().filter(|(_, entry)| entry.held.before.is_some() && entry.held.after.is_some());
             for (grant, entry) in staying {
@@ -42,6 +51,34 @@ impl Search<'_, '_, '_> {
                 }
             }
         }
+    }
+
+    /// A resource that stays, with a policy or a principal that text hides or that is sensitive.
+    fn hidden_policy(&self) -> Option<InstanceId> {
+        let model = self.values.analysis.model;
+        let mut rows = FxHashMap::default();
+        for (id, instance) in model.instances().filter(|(_, instance)| instance.planned.is_some()) {
+            if !matches!(instance.action(), Action::NoOp | Action::Update) {
+                continue;
+            }
+            let kind = instance.address.kind();
+            let rows: &Vec<_> = rows.entry(kind).or_insert_with(|| grants::grants_of(kind).collect());
+            for row in rows {
+                let cell = match row.gives {
+                    Gives::ResourceDocument { .. } => &row.grant,
+                    _ if row.holder.kind == "aws" => &row.holder,
+                    _ => continue,
+                };
+                for path in &cell.paths {
+                    let value = self.values.of(id, path).after;
+                    let is_unseen = value.is_hidden() || matches!(value, Value::Secret(_));
+                    if is_unseen && model.is_written(id, path) != Some(false) {
+                        return Some(id);
+                    }
+                }
+            }
+        }
+        None
     }
 
     fn find_replaced(&self) -> Replaced {
@@ -64,6 +101,17 @@ impl Search<'_, '_, '_> {
 
     fn replaced_in_policy(&mut self, replaced: &Replaced, resource: Resource, grant: &Grant, entry: &Entry) {
         let (Some(old), Some(new)) = (&entry.held.before, &entry.held.after) else { return };
+        let is_edited = old.policy() != new.policy();
+        for principal in new.policy().spared_principals().filter_map(|name| replaced.get(name)) {
+            if self.is_saved_after(principal.after, entry, is_edited) != Proof::Yes {
+                let reason = format!(
+                    "it gets a new unique id, so the `NotPrincipal` on {} {} no longer means it",
+                    resource.holder.kind,
+                    resource.holder.name.written.bare()
+                );
+                self.rows.may_take_away(principal.before, reason);
+            }
+        }
         let still_named: Replaced = new
             .resource_rules()
             .principals()
@@ -73,7 +121,6 @@ impl Search<'_, '_, '_> {
             return;
         }
         let Some(subject) = self.rows.subject(resource.holder, 0) else { return };
-        let is_edited = old.policy() != new.policy();
         let missing = Missing::new(&subject, Side::Before, entry, &grant.scope);
         for permission in self.beyond(grant.gives, old, None, &missing).iter() {
             let Some(principal) = still_named.get(&permission.principal().pattern.written) else { continue };

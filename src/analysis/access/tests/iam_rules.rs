@@ -313,3 +313,42 @@ fn a_replaced_role_loses_what_names_its_arn() {
     let permission = json!({"statement_id": "s", "function_name": "f", "action": "lambda:Invoke", "principal": APP});
     check(&format!("{replaced}= aws_lambda_permission.p {permission}"), &[&format!("- {APP}: lambda:Invoke on f")]);
 }
+
+#[test]
+fn a_deny_no_longer_spares_a_replaced_role() {
+    let deny = json!({"Effect": "Deny", "NotPrincipal": {"AWS": APP}, "Action": "a:b", "Resource": "b"});
+    let role = json!({"name": "app", "arn": APP});
+    check(
+        &format!(
+            "-/+ aws_iam_role.app {role} {{}}\n= aws_s3_bucket_policy.p {}",
+            json!({"bucket": "b", "policy": policy(deny)})
+        ),
+        &["app: it gets a new unique id, so the `NotPrincipal` on bucket b no longer means it"],
+    );
+}
+
+#[test]
+fn a_policy_that_text_hides_may_name_a_replaced_role() {
+    let text = format!(
+        r#"aws_s3_bucket_policy.p: Refreshing state... [id=b]
+
+Terraform will perform the following actions:
+
+  # aws_iam_role.app is tainted, so must be replaced
+-/+ resource "aws_iam_role" "app" {{
+      ~ arn  = "{APP}" -> (known after apply)
+      ~ id   = "app" -> (known after apply)
+        name = "app"
+    }}
+
+Plan: 1 to add, 0 to change, 1 to destroy.
+"#
+    );
+    let model = crate::plan::read(text, &mut crate::value::Secrets::default()).unwrap().remove(0);
+    super::check_model(
+        &model,
+        &[
+            "app: it gets a new unique id, and policies that the input hides, as in `aws_s3_bucket_policy.p`, may name it",
+        ],
+    );
+}

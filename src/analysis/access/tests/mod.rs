@@ -6,6 +6,7 @@ mod deletes;
 mod google;
 mod iam_rules;
 mod outside;
+mod sameness;
 mod unmodelled;
 
 use super::{Effect, Row};

@@ -196,3 +196,21 @@ fn common_grants_name_who_and_what() {
         &["- a!: member on 1", "+ a!: maintainer on 1"],
     );
 }
+
+#[test]
+fn a_child_that_goes_with_its_parent_counts_as_deleted() {
+    let bucket = r#"-/+ aws_s3_bucket.b {"bucket": "b"} {"object_lock_enabled": true}"#;
+    check_risks(&[(&format!("{bucket}\n= aws_s3_bucket_public_access_block.b {{\"bucket\": \"b\"}}"), Gain)]);
+    check_quiet(&[&format!("{bucket}\n= aws_s3_bucket_versioning.b {{\"bucket\": \"b\"}}")]);
+}
+
+#[test]
+fn the_name_of_a_service_or_a_provider_does_not_decide() {
+    check_risks(&[
+        (r#"+ aws_guardduty_organization_admin_account.x {"admin_account_id": "2"}"#, Gain),
+        (r#"- google_gke_hub_membership_rbac_role_binding.x {"user": "a"}"#, Loss),
+        (r#"+ boundary_role.x {"scope_id": "a"}"#, Gain),
+        (r#"~ google_project.x {"folder_id": "1"} {"folder_id": "2"}"#, Either),
+    ]);
+    check_quiet(&[r#"+ boundary_host_static.x {"address": "a"}"#, r#"+ aws_guardduty_detector.x {"enable": true}"#]);
+}
