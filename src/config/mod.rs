@@ -29,6 +29,7 @@ pub use load::{Loader, is_config_name};
 pub use module::{Module, ParsedFile, block_type};
 pub use references::split_reference;
 pub use saved::unpack_saved;
+pub use symbolic::CONDITIONAL;
 pub use tree::Tree;
 
 use crate::model::{ConfigInfo, Graph, Model};

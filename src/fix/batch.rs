@@ -1,13 +1,10 @@
 //! Picks the fixes that can be tried together.
 
-use std::path::Path;
-use std::rc::Rc;
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Safety;
-use super::splice::Splice;
 use super::survey::{Identity, Proposal};
 use super::surveys::Surveys;
 use crate::analysis::RuleId;
@@ -28,14 +25,16 @@ impl Candidate {
     }
 
     /// What the same edits risk for another caller, if this one takes them for safe.
-    fn risk_elsewhere(&self) -> Option<String> {
+    fn risk_elsewhere(&self, surveys: &Surveys) -> Option<String> {
         if !self.proposal.fix.is_safe() {
             return None;
         }
-        self.twins.iter().find_map(|(_, twin)| match &twin.fix.safety {
-            Safety::Unsafe(risk) => Some(risk.clone()),
-            Safety::Safe | Safety::Manual(_) => None,
-        })
+        for (_, twin) in &self.twins {
+            if let Safety::Unsafe(risk) = &twin.fix.safety {
+                return Some(risk.clone());
+            }
+        }
+        surveys.risk_for_outsider(&self.proposal.fix)
     }
 }
 
@@ -56,7 +55,7 @@ impl Batch {
         roots.insert(root);
         for root in roots {
             for proposal in surveys.proposals(root).iter().filter(|proposal| !proposal.fix.is_manual()) {
-                by_edits.entry(edits(surveys, proposal)).or_default().push((root, Arc::clone(proposal)));
+                by_edits.entry(surveys.edits(&proposal.fix)).or_default().push((root, Arc::clone(proposal)));
             }
         }
 
@@ -72,11 +71,11 @@ impl Batch {
                 continue;
             }
             // It is gone from here if it is the twin of an earlier one.
-            let Some(twins) = by_edits.remove(&edits(surveys, proposal)) else { continue };
+            let Some(twins) = by_edits.remove(&surveys.edits(&proposal.fix)) else { continue };
             let candidate = Candidate { proposal: Arc::clone(proposal), twins };
             if let Some(reason) = surveys.obstacle(&candidate) {
                 batch.refused.push((candidate, reason));
-            } else if let Some(risk) = candidate.risk_elsewhere() {
+            } else if let Some(risk) = candidate.risk_elsewhere(surveys) {
                 batch.unsafe_elsewhere.push((candidate, risk));
             } else {
                 taken.add(claims);
@@ -85,10 +84,6 @@ impl Batch {
         }
         batch
     }
-}
-
-fn edits<'a>(surveys: &Surveys, proposal: &'a Proposal) -> Vec<(Rc<Path>, &'a Splice)> {
-    proposal.fix.edits.iter().map(|edit| (surveys.path(&edit.file), &edit.splice)).collect()
 }
 
 /// The blocks and names that fixes touch.

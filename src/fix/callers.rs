@@ -24,6 +24,13 @@ struct User {
     is_link: bool,
 }
 
+/// The ways in which another folder's use of a file counts.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Through {
+    Links,
+    CallsAndLinks,
+}
+
 pub struct Callers<'a> {
     loader: &'a Loader<'a>,
     /// Where the search starts, outside a Git repository.
@@ -40,14 +47,14 @@ impl<'a> Callers<'a> {
     }
 
     /// A folder that loads this file, directly or through other modules, and was not analysed.
-    pub(super) fn outside(&self, file: &Path, is_loaded: &dyn Fn(&Path) -> bool) -> Option<PathBuf> {
+    pub(super) fn outside(&self, file: &Path, through: Through, is_loaded: &dyn Fn(&Path) -> bool) -> Option<PathBuf> {
         let users = self.users_around(file)?;
         let mut open = vec![file, file.parent()?];
         let mut seen = FxHashSet::default();
         while let Some(used) = open.pop() {
             for user in users.get(used).into_iter().flatten() {
                 let dir = user.dir.strip_prefix(self.current_dir).unwrap_or(&user.dir);
-                if !user.is_link && !self.calls(dir, used) {
+                if !user.is_link && (through == Through::Links || !self.calls(dir, used)) {
                     continue;
                 }
                 if !is_loaded(&user.file) {

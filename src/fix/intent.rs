@@ -155,6 +155,16 @@ impl Fix {
         self.declarations.iter().any(|declaration| matches!(declaration.change, Change::MovesMembers(_)))
     }
 
+    /// Whether it writes a `for_each`, which Terraform refuses for some values that other arguments take.
+    pub(super) fn writes_for_each(&self) -> bool {
+        self.edits.iter().any(|edit| edit.splice.text.contains("for_each ="))
+    }
+
+    /// What its new code needs of Terraform.
+    pub(super) fn features(&self) -> impl Iterator<Item = Feature> {
+        self.edits.iter().filter_map(|edit| Some(edit.needs.as_ref()?.0))
+    }
+
     pub(super) fn has_the_edits_of(&self, other: &Fix) -> bool {
         let [ours, theirs] = [self, other].map(|fix| fix.edits.iter().map(|edit| (&edit.file.path, &edit.splice)));
         ours.eq(theirs)

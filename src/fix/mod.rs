@@ -18,6 +18,7 @@ mod proof;
 #[cfg(test)]
 mod property_tests;
 mod session;
+mod sharing;
 mod site;
 mod splice;
 mod survey;
@@ -53,7 +54,7 @@ pub fn propose(cx: Context, finding: &Finding) -> Option<Fix> {
         fix.notes.push(finding.help.clone());
     }
     let is_library = cx.model.config.as_ref().is_some_and(|config| config.is_library);
-    if is_library && fix.edits.iter().any(|edit| edit.splice.text.contains("for_each =")) {
+    if is_library && fix.writes_for_each() {
         fix.risk(
             "No caller of this module is in sight, and the new `for_each` fails for one that passes computed values.",
         );

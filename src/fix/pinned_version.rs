@@ -17,7 +17,7 @@ enum Format {
     Mise,
 }
 
-const FILES: [(&str, Format); 7] = [
+const FILES: [(&str, Format); 12] = [
     (".terraform-version", Format::Bare(Tool::Terraform)),
     (".opentofu-version", Format::Bare(Tool::OpenTofu)),
     (".tfswitchrc", Format::Bare(Tool::Terraform)),
@@ -25,8 +25,18 @@ const FILES: [(&str, Format); 7] = [
     (".tool-versions", Format::Asdf),
     ("mise.toml", Format::Mise),
     (".mise.toml", Format::Mise),
+    ("mise/config.toml", Format::Mise),
+    (".mise/config.toml", Format::Mise),
+    (".config/mise.toml", Format::Mise),
+    (".config/mise/config.toml", Format::Mise),
+    (".rtx.toml", Format::Mise),
 ];
-const TOOLS: [(&str, Tool); 2] = [("terraform", Tool::Terraform), ("opentofu", Tool::OpenTofu)];
+const TOOLS: [(&str, Tool); 4] = [
+    ("terraform", Tool::Terraform),
+    ("opentofu", Tool::OpenTofu),
+    ("aqua:hashicorp/terraform", Tool::Terraform),
+    ("aqua:opentofu/opentofu", Tool::OpenTofu),
+];
 
 #[derive(Debug, PartialEq, Eq)]
 pub struct PinnedVersion {
@@ -145,6 +155,7 @@ mod tests {
             (".tfswitchrc", "0.14.11\n", Tool::Terraform, "0.14.11"),
             (".tfswitch.toml", "version = \"1.9.0\"\nproduct = \"opentofu\"", Tool::OpenTofu, "1.9.0"),
             (".tool-versions", "terraform-docs 0.16.0\nterraform 1.3.9 1.9.0 # old", Tool::Terraform, "1.3.9"),
+            (".config/mise.toml", "[tools]\n\"aqua:hashicorp/terraform\" = \"1.5.7\"", Tool::Terraform, "1.5.7"),
             ("mise.toml", "[tools]\nopentofu = \"1.9\"", Tool::OpenTofu, "~> 1.9.0"),
             (".mise.toml", "[tools]\nterraform = [{ version = \"1\" }]", Tool::Terraform, "~> 1.0"),
         ] {

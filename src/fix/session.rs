@@ -279,6 +279,10 @@ impl<'a> Session<'a> {
         if must_be_safe {
             let loader = self.job.loader.with_edits(&self.overlay, &self.edited_dirs);
             self.surveys.evaluate_for_any_input(&loader, &roots).map_err(cannot_be_checked)?;
+            let doubts = self.surveys.doubts_for_idle_callers(&loader, batch).map_err(cannot_be_checked)?;
+            if !doubts.is_empty() {
+                return Err(Failure::Unproved(doubts));
+            }
         }
 
         for (file, text) in &rewritten {

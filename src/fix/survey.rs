@@ -12,6 +12,7 @@ use super::pinned_version::pinned_versions;
 use super::proof::{self, RootInputs};
 use super::session::Job;
 use super::site::Site;
+use super::version::Feature;
 use super::{Context, Fix, Mentions, fixers, propose};
 use crate::analysis::{Analysis, Finding, RuleId};
 use crate::config::{self, Evaluated, Loader, Role};
@@ -61,14 +62,23 @@ pub struct Load {
     pub call: Text,
     /// The folder of the module, as the loader knows it.
     pub dir: PathBuf,
+    /// That folder with links resolved.
+    pub real_dir: PathBuf,
     /// The file's resource blocks that have no instance in this call, so that editing them changes nothing for it.
-    idle: Vec<Range<usize>>,
+    /// That is so with this run's values only.
+    idle: Vec<IdleBlock>,
+}
+
+struct IdleBlock {
+    range: Range<usize>,
+    symbol: String,
 }
 
 impl Load {
-    pub fn is_idle(&self, range: &Range<usize>) -> bool {
-        let block = self.idle.get(self.idle.partition_point(|block| block.end < range.end));
-        block.is_some_and(|block| block.start <= range.start)
+    /// The symbol of the block around a range, if that block has no instance in this call.
+    pub fn idle_block(&self, range: &Range<usize>) -> Option<&str> {
+        let block = self.idle.get(self.idle.partition_point(|block| block.range.end < range.end))?;
+        (block.range.start <= range.start).then_some(&block.symbol)
     }
 }
 
@@ -80,6 +90,8 @@ pub struct Survey {
     pub secrets: Vec<Text>,
     pub sensitive_literals: Vec<String>,
     pub health: Health,
+    /// What its Terraform is too old for, by `required_version` or a pin.
+    pub unsupported: Vec<Feature>,
     /// The config with its root variables and workspace unknown. It is kept only while a safe fix may need it.
     pub any_input: Option<Evaluated>,
 }
@@ -105,6 +117,8 @@ impl Survey {
         let findings = analysis.findings();
         let mut survey = Survey::default();
         survey.inspect(loader, &alone, &analysis, &findings);
+        let pins = pinned_versions(job.loader.files(), dir);
+        survey.unsupported = Feature::unsupported(&alone.model, &pins);
         if purpose.proves_safety {
             survey.any_input = Some(loader.evaluate_for_any_input(dir, *role)?);
         }
@@ -133,17 +147,19 @@ impl Survey {
         let calls = model.graph.nodes().filter(|(_, node)| seen.insert(node.module));
         let modules: Vec<Site> = calls.filter_map(|(id, _)| cx.site(id)).collect();
         for site in &modules {
+            let dir = &site.module.dir;
+            let real_dir = loader.files().resolve(dir).unwrap_or_else(|_| dir.clone());
             for file in &site.module.files {
                 let path = loader.files().resolve(&file.source.path).unwrap_or_else(|_| file.source.path.clone());
-                let resources = file.blocks.iter().filter(|block| block.kind.text == "resource");
-                let idle = resources.filter(|block| {
-                    model.of_block(&site.symbol(&Site { block, local: None, ..*site }.name())).is_empty()
-                });
-                let load = Load {
-                    call: call_symbol(&model.graph, site.call),
-                    dir: site.module.dir.clone(),
-                    idle: idle.map(|block| block.span.range()).collect(),
-                };
+                let mut idle = Vec::new();
+                for block in file.blocks.iter().filter(|block| block.kind.text == "resource") {
+                    let symbol = site.symbol(&Site { block, local: None, ..*site }.name());
+                    if model.of_block(&symbol).is_empty() {
+                        idle.push(IdleBlock { range: block.span.range(), symbol });
+                    }
+                }
+                let call = call_symbol(&model.graph, site.call);
+                let load = Load { call, dir: dir.clone(), real_dir: real_dir.clone(), idle };
                 self.loaded.entry(path).or_default().push(load);
             }
         }
@@ -179,12 +195,14 @@ impl Survey {
                 proposals.push((finding, fix));
             }
         }
-        if proposals.iter().any(|(_, fix)| proof::needs_derivation(fix)) && !RootInputs::all(cx.model).is_empty() {
+        let needs_any_input = |fix: &Fix| proof::needs_derivation(fix) || proof::may_rest_on_providers(cx.model, fix);
+        if proposals.iter().any(|(_, fix)| needs_any_input(fix)) && !RootInputs::all(cx.model).is_empty() {
             let any_input = match self.any_input.take() {
                 Some(any_input) => any_input,
                 None => loader.evaluate_for_any_input(dir, *role)?,
             };
             proof::derive_for_any_input(cx, &any_input, &mut proposals);
+            proof::weigh_providers(cx.model, &any_input.model, &mut proposals);
             self.any_input = Some(any_input);
         }
 
@@ -237,6 +255,6 @@ fn with_hidden(planned: &Analysis, alone: Vec<Finding>) -> Vec<Finding> {
     findings
 }
 
-fn call_symbol(graph: &Graph, call: Option<NodeId>) -> Text {
+pub(super) fn call_symbol(graph: &Graph, call: Option<NodeId>) -> Text {
     call.map(|call| graph[call].symbol.clone()).unwrap_or_default()
 }

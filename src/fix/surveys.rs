@@ -1,8 +1,7 @@
 //! The surveys of all root modules, and which of them load each file.
 
 use std::cell::RefCell;
-use std::collections::{BTreeMap, BTreeSet};
-use std::ops::Range;
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::sync::Arc;
@@ -10,15 +9,16 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::batch::Candidate;
-use super::intent::Edit;
+use super::intent::{Edit, Fix};
 use super::session::Job;
-use super::survey::{Identity, Load, Proposal, Survey};
-use crate::config::{self, Loader, shown};
+use super::splice::Splice;
+use super::survey::{Identity, Proposal, Survey};
+use crate::config::{self, Loader};
 use crate::source::{FileId, SourceFile};
 
 /// A root module goes by its place in the job. Paths have their links resolved.
 pub struct Surveys<'a> {
-    job: &'a Job<'a>,
+    pub(super) job: &'a Job<'a>,
     by_root: Vec<Survey>,
     roots_by_file: FxHashMap<PathBuf, BTreeSet<usize>>,
     paths: RefCell<FxHashMap<FileId, Rc<Path>>>,
@@ -98,13 +98,18 @@ impl<'a> Surveys<'a> {
         Rc::clone(self.paths.borrow_mut().entry(file.id).or_insert_with(resolve))
     }
 
+    /// A fix's edits, in a form that is equal for all the callers that ask for them.
+    pub fn edits<'f>(&self, fix: &'f Fix) -> Vec<(Rc<Path>, &'f Splice)> {
+        fix.edits.iter().map(|edit| (self.path(&edit.file), &edit.splice)).collect()
+    }
+
     /// The root modules that load any of the edited files.
     pub fn affected_by<'e>(&self, edits: impl IntoIterator<Item = &'e Edit>) -> BTreeSet<usize> {
         let paths: FxHashSet<Rc<Path>> = edits.into_iter().map(|edit| self.path(&edit.file)).collect();
         paths.iter().flat_map(|path| self.loading(path)).collect()
     }
 
-    fn loading(&self, path: &Path) -> impl Iterator<Item = usize> + use<'_> {
+    pub fn loading(&self, path: &Path) -> impl Iterator<Item = usize> + use<'_> {
         self.roots_by_file.get(path).into_iter().flatten().copied()
     }
 
@@ -112,9 +117,7 @@ impl<'a> Surveys<'a> {
     pub fn obstacle(&self, candidate: &Candidate) -> Option<String> {
         let fix = &candidate.proposal.fix;
         let is_broken = |root| self.get(root).is_some_and(|survey| survey.health.syntax_errors > 0);
-        if !fix.holds_for_any_caller
-            && let Some(sentence) = self.other_caller(candidate)
-        {
+        if let Some(sentence) = self.other_caller(candidate).or_else(|| self.caller_too_old(candidate)) {
             Some(sentence)
         } else if fix.edits.iter().any(|edit| edit.surroundings.is_none()) {
             Some("The file has a syntax error.".into())
@@ -125,33 +128,5 @@ impl<'a> Surveys<'a> {
         } else {
             None
         }
-    }
-
-    /// Every call that loads an edited file must have asked for the same edit, or have no use for the edited blocks.
-    fn other_caller(&self, Candidate { proposal, twins }: &Candidate) -> Option<String> {
-        let asked: FxHashSet<_> =
-            twins.iter().flat_map(|(root, twin)| twin.calls.iter().map(|call| (*root, call))).collect();
-        let mut by_path: BTreeMap<Rc<Path>, Vec<&Range<usize>>> = BTreeMap::new();
-        for edit in &proposal.fix.edits {
-            by_path.entry(self.path(&edit.file)).or_default().push(&edit.splice.range);
-        }
-        for (path, ranges) in &by_path {
-            for root in self.loading(path) {
-                let agrees =
-                    |load: &Load| asked.contains(&(root, &load.call)) || ranges.iter().all(|it| load.is_idle(it));
-                if let Some(Load { call, .. }) = self.get(root)?.loaded.get(&**path)?.iter().find(|it| !agrees(it)) {
-                    let caller = if call.is_empty() { "the root module".to_owned() } else { format!("`{call}`") };
-                    let dir = shown(&self.job.roots.get(root)?.0);
-                    return Some(format!("The file is shared, and this fix does not hold for {caller} in {dir}."));
-                }
-            }
-            if let Some(outsider) = self.job.callers.outside(path, &|file| self.loading(file).next().is_some()) {
-                return Some(format!(
-                    "The file is shared with {}. Name that folder too, so that whyplan can check the fix for it.",
-                    shown(&outsider)
-                ));
-            }
-        }
-        None
     }
 }

@@ -39,6 +39,13 @@ impl Feature {
         }
     }
 
+    /// Those that a root module's Terraform is known to be too old for.
+    pub fn unsupported(model: &Model, pins: &[PinnedVersion]) -> Vec<Feature> {
+        let mut features = vec![Feature::Moved, Feature::ReplaceTriggeredBy, Feature::Removed];
+        features.retain(|it| it.pinned_out(model, pins).is_some() || it.support(model, pins) == Support::No);
+        features
+    }
+
     /// The first of the pins that is too old for it.
     pub fn pinned_out<'a>(self, model: &Model, pins: &'a [PinnedVersion]) -> Option<&'a PinnedVersion> {
         pins.iter().find(|pin| self.support_of_pin(model, pin) == Support::No)

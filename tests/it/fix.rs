@@ -208,3 +208,42 @@ fn explain_calls_safe_just_what_fix_writes() {
         assert_eq!(report["findings"][0]["fix"], want);
     }
 }
+
+/// The safety and the caveat of the first fix that a preview of some folders gives.
+fn first_fix(folder: &Path, paths: &[&str]) -> (String, String) {
+    let report = whyplan(folder, &[&["fix", "--diff", "--format", "json"], paths].concat()).json();
+    let text = |field: &str| report["fixes"][0][field].as_str().unwrap_or_default().to_owned();
+    (text("fix"), text("caveat"))
+}
+
+#[test]
+fn a_shared_module_gets_no_block_that_one_of_its_callers_cannot_read() {
+    let root = "provider \"aws\" {}\nmodule \"m\" { source = \"../m\" }\n";
+    let module = "resource \"aws_iam_group_membership\" \"m\" {\n  group = \"g\"\n  users = [\"u\"]\n}\n";
+    let folder = folder_with(&[("dev/main.tf", root), ("prod/main.tf", root), ("m/main.tf", module)]);
+    assert_eq!(first_fix(folder.path(), &["dev", "prod"]).0, "safe");
+
+    let (safety, caveat) = first_fix(folder.path(), &["dev"]);
+    assert!(safety == "unsafe" && caveat.contains("prod loads this file too"), "{caveat}");
+
+    fs::write(folder.path().join("prod/.terraform-version"), "1.5.7\n").unwrap();
+    let (safety, caveat) = first_fix(folder.path(), &["dev", "prod"]);
+    assert!(safety == "manual" && caveat.contains("prod loads this file with an older version"), "{caveat}");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_linked_file_is_fixed_only_if_that_holds_in_each_folder() {
+    let role =
+        |name: &str| format!("provider \"aws\" {{}}\nresource \"aws_iam_role\" \"app\" {{ name = \"{name}\" }}\n");
+    let grant = "resource \"aws_iam_role_policy_attachment\" \"a\" {\n  role = \"dev\"\n  policy_arn = \"x\"\n}\n";
+    let folder =
+        folder_with(&[("dev/main.tf", &role("dev")), ("dev/grant.tf", grant), ("prod/main.tf", &role("prod"))]);
+    assert_eq!(first_fix(folder.path(), &["dev"]).0, "safe");
+
+    std::os::unix::fs::symlink("../dev/grant.tf", folder.path().join("prod/grant.tf")).unwrap();
+    for paths in [&["dev"][..], &["dev", "prod"]] {
+        let (safety, caveat) = first_fix(folder.path(), paths);
+        assert!(safety == "manual" && caveat.contains("prod"), "{caveat}");
+    }
+}

@@ -1,6 +1,6 @@
 //! A child names its parent by a string or a lookup, so nothing orders them.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::merging::merge_instances;
 use crate::analysis::order::Chains;
@@ -41,6 +41,9 @@ fn unlinked(analysis: &Analysis) -> Vec<Unlinked> {
             }
         }
     }
+    // A type's own row and a pattern's may both describe one argument.
+    let mut seen = FxHashSet::default();
+    found.retain(|found| seen.insert((found.child, found.argument, found.parent)));
     // What takes the name from a lookup is mended with the lookup.
     let mut lookups: FxHashMap<InstanceId, Vec<InstanceId>> = FxHashMap::default();
     for lookup in found.iter().filter(|found| model[found.child].address.is_data()) {

@@ -1,6 +1,7 @@
 //! Replaces the string or the lookup by which a child names its parent with a reference.
 
 use super::members::{bodies_at, members};
+use super::origins::Origins;
 use crate::analysis::{Finding, Severity, keys};
 use crate::catalog::{self, AttributeKind};
 use crate::fix::intent::Change;
@@ -34,6 +35,15 @@ pub fn fix(cx: Context, finding: &Finding) -> Option<Fix> {
         return None;
     }
 
+    if link.parent_may_be_absent() {
+        let reason = format!(
+            "Nothing in the config says that `{}` exists whenever `{}` does, and a reference fails without it.",
+            link.pairs.first()?.1.address,
+            link.child.name()
+        );
+        return Some(Fix::manual(&finding.help, reason, Vec::new()));
+    }
+
     let summary = format!("Let `{}` refer to `{}`.", link.child.name(), link.parent.name());
     let mut fix = Fix::safe(summary, "no change from this: only the order of creating and destroying differs");
     let is_lookup = link.child.block.kind.text == "data";
@@ -56,6 +66,12 @@ pub fn fix(cx: Context, finding: &Finding) -> Option<Fix> {
 }
 
 impl<'a> Link<'a, '_> {
+    /// Whether an input decides on the parent's instances, and the child is there regardless.
+    fn parent_may_be_absent(&self) -> bool {
+        let is_repeated = self.child.value("count").or(self.child.value("for_each")).is_some();
+        !is_repeated && self.child.call == self.parent.call && Origins::of_instances(self.parent).input.is_some()
+    }
+
     fn replace_string(&self, fix: &mut Fix, argument: &str) -> Option<()> {
         let (bodies, name) = bodies_at(&self.child.block.body, argument);
         let mut home = self.child;

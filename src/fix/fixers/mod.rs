@@ -16,7 +16,7 @@ mod missing_dependency;
 mod missing_move;
 mod moved_argument;
 mod never_converges;
-mod origins;
+pub mod origins;
 mod ownership;
 #[cfg(test)]
 mod plan_tests;

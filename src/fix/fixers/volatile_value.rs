@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use crate::analysis::Finding;
 use crate::catalog;
+use crate::config::CONDITIONAL;
 use crate::fix::edit::literal;
 use crate::fix::{Context, Fix};
 use crate::model::NodeKind;
@@ -37,7 +38,18 @@ pub fn fix(cx: Context, finding: &Finding) -> Option<Fix> {
     if !paths.iter().all(|path| TAG_ARGUMENTS.iter().any(|tags| path.starts_with(&format!("{tags}[\"")))) {
         fix.risk(format!("Terraform will ignore every later edit of {listed} too."));
     }
+    let mut declared = cx.model.of_block(&node.symbol).iter().filter_map(|&id| cx.model[id].declared.as_ref());
+    if declared.any(|arguments| arguments.get(argument).any_operand(&mut is_volatile_in_one_arm)) {
+        fix.risk(format!("Where its condition gives a fixed value, Terraform will ignore edits of {listed} too."));
+    }
     (!paths.is_empty()).then_some(fix)
+}
+
+/// As in `var.stamp ? timestamp() : var.release`. An arm that leaves the tag out gives nothing to edit.
+fn is_volatile_in_one_arm(value: &Value) -> bool {
+    let Some((CONDITIONAL, [_, arms @ ..])) = value.as_call() else { return false };
+    let is_fixed = |arm: &Value| !is_volatile(arm) && !arm.is_blank() && arm.as_map().is_none();
+    arms.iter().any(is_volatile) && arms.iter().any(is_fixed)
 }
 
 fn is_volatile(value: &Value) -> bool {

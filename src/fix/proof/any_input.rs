@@ -6,7 +6,9 @@
 use rustc_hash::FxHashMap;
 
 use super::inputs::RootInputs;
+use super::providers::inputs_joining;
 use crate::analysis::{Analysis, Finding, RuleId};
+use crate::catalog::{self, Trait};
 use crate::config::Evaluated;
 use crate::fix::intent::Basis;
 use crate::fix::survey::Identity;
@@ -29,13 +31,19 @@ pub fn derive_for_any_input(this_run: Context, any_input: &Evaluated, proposals:
     let cx = Context::new(&analysis, &any_input.tree, &mentions).for_any_input(this_run.model, this_run.pins);
 
     for (finding, fix) in proposals.iter_mut().filter(|(_, fix)| needs_derivation(fix)) {
-        let derived = counterparts.find(finding).and_then(|counterpart| propose(cx, counterpart));
+        let derived = match counterparts.find(finding) {
+            Some(counterpart) => propose(cx, counterpart),
+            None => restated(finding, this_run.model, cx.model).and_then(|restated| propose(cx, &restated)),
+        };
         match derived {
             // The notes of this run's fix name real values, and so read better.
             Some(derived) if derived.is_safe() && derived.has_the_edits_of(fix) => {}
             Some(derived) if derived.is_safe() => *fix = derived,
             derived => {
-                let inputs = inputs_behind(this_run.model, finding);
+                let mut inputs = inputs_joining(this_run.model, &any_input.model, finding);
+                if inputs.is_empty() {
+                    inputs = inputs_behind(this_run.model, finding);
+                }
                 // What only the plan shows is not found again, and holds all the same if no input bears on it.
                 if derived.is_none() && inputs.is_empty() && has_one_provider(this_run.model, finding) {
                     continue;
@@ -47,6 +55,21 @@ pub fn derive_for_any_input(this_run: Context, any_input: &Evaluated, proposals:
             }
         }
     }
+}
+
+/// An `_exclusive` resource is reported only where it provably leaves a member out, which unknown members never show.
+/// Listing them is right either way, so its finding is told again about the same blocks.
+fn restated(finding: &Finding, this_run: &Model, any_input: &Model) -> Option<Finding> {
+    let owner = &this_run[finding.parties.first()?.instance?];
+    if finding.rule != RuleId::TwoOwners || !catalog::has_trait(owner.resource_type(), Trait::DeleteKeeps) {
+        return None;
+    }
+    let mut restated = finding.clone();
+    for party in &mut restated.parties {
+        let block = this_run[party.instance?].address.block();
+        party.instance = Some(*any_input.of_block(block).first()?);
+    }
+    Some(restated)
 }
 
 fn holds_only_for(inputs: &RootInputs) -> String {

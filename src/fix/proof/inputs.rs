@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 use crate::analysis::{names, words};
 use crate::catalog::{self, When};
 use crate::model::{InstanceId, Model, NodeId, NodeKind};
-use crate::value::{Term, Text, Value};
+use crate::value::{Term, Text, Unknown, Value};
 
 const WORKSPACE: &str = "terraform.workspace";
 const REPETITION: [&str; 2] = ["count", "for_each"];
@@ -56,6 +56,18 @@ impl RootInputs {
             }
         }
         RootInputs::behind(model, block, &arguments)
+    }
+
+    /// Those that a value is made of, where it was evaluated with the inputs unknown.
+    pub fn within(value: &Value) -> RootInputs {
+        let mut inputs = RootInputs::default();
+        value.any_operand(&mut |part| {
+            if let Some(Term::Input(name)) = part.as_unknown().map(Unknown::term) {
+                inputs.0.insert(name.clone());
+            }
+            false
+        });
+        inputs
     }
 
     /// Follows references from arguments of nodes. `None` stands for all the arguments of a node.

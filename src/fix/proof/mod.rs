@@ -4,12 +4,15 @@
 //!
 //! - [`any_input`] has the fixer work the fix out again there, so that none of its choices rests on a value.
 //! - [`difference`] and [`members`] compare the config before and after the edit. Only what the fix declares may differ.
+//!   [`keys`] checks that Terraform accepts each new `for_each`.
 
 mod any_input;
 mod declared;
 mod difference;
 mod inputs;
+mod keys;
 mod members;
+mod providers;
 #[cfg(test)]
 mod tests;
 
@@ -18,6 +21,7 @@ use std::rc::Rc;
 
 pub use any_input::{derive_for_any_input, needs_derivation};
 pub use inputs::RootInputs;
+pub use providers::{may_rest_on_providers, weigh_providers};
 
 use super::Fix;
 use crate::config::Evaluated;
@@ -40,5 +44,6 @@ pub fn doubts(before: &Evaluated, after: &Evaluated, fixes: &[&Fix], real_path: 
     let declarations = Declarations::of(fixes, real_path);
     let mut doubts = difference::doubts(before, after, &declarations);
     doubts.extend(members::doubts(&before.model, &after.model, &declarations));
+    doubts.extend(keys::doubts(after, &declarations));
     doubts
 }

@@ -3,7 +3,7 @@ use std::path::Path;
 use crate::analysis::ownership::tests::expand;
 use crate::config::{Loader, Role};
 use crate::fix::Safety;
-use crate::fix::harness::{check, safeties};
+use crate::fix::harness::{check, check_with_plan, safeties};
 use crate::source::{Memory, Sources};
 
 /// What the comparison says of an edit that declares nothing.
@@ -220,4 +220,127 @@ fn a_pinned_version_that_is_too_old_gets_state_commands() {
 
     let oldest = format!("terraform {{\n  required_version = \">= 1.3\"\n}}\n{main}");
     assert!(check(&[("main.tf", &oldest), (".terraform-version", "min-required")]).starts_with("manual:"));
+}
+
+const NAMES_ITS_ROLE: &str = "variable \"name\" {}\naws_iam_role.app { name = var.name }\n\
+                              aws_iam_role_policy_attachment.admin { role = \"app\"; policy_arn = \"x\" }";
+
+/// The one fix in a module that is called with some inputs, and with others where `var.more` is set.
+#[track_caller]
+fn safety_with_idle_call(module: &str, inputs: &str, idle_inputs: &str) -> Safety {
+    let main = format!(
+        "variable \"more\" {{ default = false }}\nvariable \"secret\" {{ sensitive = true }}\n\
+         aws_iam_role.new {{ name_prefix = \"n\" }}\nmodule \"a\" {{ source = \"./m\"; {inputs} }}\n\
+         module \"b\" {{ source = \"./m\"; count = var.more ? 1 : 0; {idle_inputs} }}"
+    );
+    match &safeties(&[("main.tf", &expand(&main)), ("m/main.tf", &expand(module))])[..] {
+        [only] => only.clone(),
+        all => panic!("{all:?}"),
+    }
+}
+
+#[test]
+fn a_call_that_is_switched_off_in_this_run_counts() {
+    let risk = "With other values of `var.more`, it may change `module.b` in the current folder, \
+                for which the fix is not proved.";
+    assert_eq!(
+        safety_with_idle_call(NAMES_ITS_ROLE, "name = \"app\"", "name = \"other\""),
+        Safety::Unsafe(risk.into())
+    );
+
+    let alike = NAMES_ITS_ROLE.replace("role = \"app\"", "role = var.name");
+    assert_eq!(safety_with_idle_call(&alike, "name = \"app\"", "name = \"other\""), Safety::Safe);
+}
+
+#[test]
+fn a_new_for_each_must_work_in_every_call() {
+    let module = "variable \"users\" {}\nvariable \"group\" {}\n\
+                  aws_iam_group_membership.m { group = var.group; users = var.users }";
+    let safety = |users: &str| {
+        safety_with_idle_call(module, "group = \"a\"; users = [\"a\"]", &format!("group = \"b\"; users = {users}"))
+    };
+    let refused = |trouble: &str| {
+        Safety::Unsafe(format!(
+            "Terraform may refuse the new `for_each` of `module.b.aws_iam_user_group_membership.m`, since {trouble}."
+        ))
+    };
+    assert_eq!(safety("[aws_iam_role.new.name]"), refused("its keys may be known only after apply"));
+    assert_eq!(safety("var.secret"), refused("`var.secret` is sensitive"));
+    assert_eq!(safety("[\"b\"]"), Safety::Safe);
+}
+
+#[test]
+fn the_variables_that_join_two_providers_are_named() {
+    let main = r#"variable "main" { default = "arn:aws:iam::111111111111:role/x" }
+        variable "audit" { default = "arn:aws:iam::111111111111:role/x" }
+        provider "aws" { assume_role { role_arn = var.main } }
+        provider "aws" { alias = "audit"; assume_role { role_arn = var.audit } }
+        aws_iam_role.app { name = "app" }
+        aws_iam_role_policy_attachment.admin { provider = aws.audit; role = "app"; policy_arn = "x" }"#;
+    assert_risks(main, "this run's value of `var.audit` and `var.main`");
+}
+
+#[test]
+fn a_plan_does_not_vouch_for_providers_that_agree_by_default() {
+    let plan = r#"{"format_version": "1.2", "terraform_version": "1.9.0", "resource_changes": [
+        {"address": "aws_iam_role.old", "mode": "managed", "type": "aws_iam_role", "name": "old",
+         "action_reason": "delete_because_no_resource_config",
+         "change": {"actions": ["delete"], "before": {"name": "app"}, "after": null}},
+        {"address": "aws_iam_role.new", "mode": "managed", "type": "aws_iam_role", "name": "new",
+         "change": {"actions": ["create"], "before": null, "after": {"name": "app"}}}]}"#;
+    let fixed = |other: &str| {
+        let main = format!(
+            r#"variable "main" {{ default = "p" }}
+            variable "audit" {{ default = "p" }}
+            provider "aws" {{ profile = var.main }}
+            provider "aws" {{ alias = "other"; profile = {other}; region = "us-east-1" }}
+            aws_iam_role.new {{ name = "app" }}"#
+        );
+        check_with_plan(&[("main.tf", &expand(&main))], plan)
+    };
+    assert!(fixed("var.audit").starts_with("unsafe: Move"), "{}", fixed("var.audit"));
+    assert!(fixed("var.main").starts_with("safe: Move"), "{}", fixed("var.main"));
+}
+
+#[test]
+fn an_exclusive_resource_lists_the_grants_of_any_list() {
+    let main = r#"variable "arns" { default = ["b"] }
+        aws_iam_role.app { name = "app" }
+        aws_iam_role_policy_attachments_exclusive.all { role_name = aws_iam_role.app.name; policy_arns = ["a"] }
+        aws_iam_role_policy_attachment.more { for_each = toset(var.arns); role = ROLE; policy_arn = each.value }
+        variable "role" { default = null }"#;
+    assert_eq!(only_safety(&main.replace("ROLE", "aws_iam_role.app.name")), Safety::Safe);
+    assert_risks(&main.replace("ROLE", "coalesce(var.role, aws_iam_role.app.name)"), "`var.role`");
+}
+
+#[test]
+fn a_tag_that_is_fixed_in_some_environment_is_not_ignored() {
+    let config = |otherwise: &str| {
+        format!("{ENV}aws_vpc.a {{ tags = {{ At = var.env == \"dev\" ? timestamp() : {otherwise} }} }}")
+    };
+    assert_risks(&config("\"v1\""), "this run's value of `var.env`");
+    assert_eq!(only_safety(&config("null")), Safety::Safe);
+}
+
+#[test]
+fn an_inline_policy_that_may_be_blank_gets_no_resource() {
+    let main = r#"variable "on" { default = true }
+        aws_iam_role.app { name = "app"; inline_policy { name = var.on ? "a" : null; policy = var.on ? "{}" : null } }
+        aws_iam_role_policy.b { role = aws_iam_role.app.name; name = "b"; policy = "{}" }"#;
+    assert_risks(main, "may be left blank");
+}
+
+#[test]
+fn a_parent_that_may_be_absent_is_the_reason() {
+    let main = r#"variable "on" { default = true }
+        aws_iam_role.app { count = var.on ? 1 : 0; name = "app" }
+        aws_iam_role_policy_attachment.admin { role = "app"; policy_arn = "x" }"#;
+    assert!(matches!(only_safety(main), Safety::Manual(why) if why.contains("`aws_iam_role.app[0]` exists whenever")));
+}
+
+#[test]
+fn an_argument_that_two_rows_describe_is_fixed() {
+    let main = "variable \"p\" {}\ngoogle_storage_bucket.b { name = \"${var.p}-lib\" }\n\
+                google_storage_bucket_object.o { name = \"o\"; bucket = \"${var.p}-lib\" }";
+    assert_eq!(only_safety(main), Safety::Safe);
 }

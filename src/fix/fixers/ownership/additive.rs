@@ -58,6 +58,9 @@ pub fn from_argument(dispute: &Dispute) -> Option<Fix> {
         weigh_keys(&mut fix, site, members);
         spread.write(&mut fix, members);
     }
+    if blocks.iter().any(|block| may_be_left_blank(dispute, block, name)) {
+        fix.risk(format!("An `{name}` block may be left blank, and Terraform refuses a blank `{}`.", row.kind));
+    }
     let spans = body.attribute(name).map(|attribute| attribute.span).into_iter().chain(blocks.iter().map(|it| it.span));
     spans.for_each(|span| fix.remove(site, span));
     fix.declare_argument(site, name);
@@ -71,6 +74,22 @@ pub fn from_argument(dispute: &Dispute) -> Option<Fix> {
     fix.notes.push(format!("{}{}", dispute.ends_exclusive_claim(), exclusive_offer(dispute).unwrap_or_default()));
     fix.holds_for_any_caller = true;
     Some(fix)
+}
+
+/// Whether a nested block is switched off by null or empty arguments, in this run or by a condition.
+fn may_be_left_blank(dispute: &Dispute, block: &Block, name: &str) -> bool {
+    let mut values = block.body.attributes.iter().flat_map(|attribute| members(&attribute.value));
+    if values.any(is_blank_literal) {
+        return true;
+    }
+    let model = dispute.cx.this_run;
+    let declared = model.of_block(dispute.claim.address.block()).iter().filter_map(|&id| model[id].declared.as_ref());
+    let mut blocks = declared.flat_map(|arguments| arguments.get(name).items());
+    blocks.any(|block| block.children().any(Value::is_blank))
+}
+
+fn is_blank_literal(expr: &Expr) -> bool {
+    matches!(expr.kind, ExprKind::Null) || expr.as_str() == Some("")
 }
 
 /// `aws_iam_policy_attachment`, `aws_iam_group_membership` and `google_*_iam_binding`.
@@ -249,7 +268,7 @@ fn listed<'a>(dispute: &Dispute<'a>, attribute: &'a Attribute) -> Vec<Members<'a
 /// Whether a list that is written out has an entry such as `var.on ? "arn" : ""`.
 fn has_blank_entry(list: &Expr) -> bool {
     let ExprKind::Tuple(items) = &list.unwrapped().kind else { return false };
-    items.iter().flat_map(members).any(|member| matches!(member.kind, ExprKind::Null) || member.as_str() == Some(""))
+    items.iter().flat_map(members).any(is_blank_literal)
 }
 
 /// Where a list has one element for each instance of a resource, the keys of those instances.
