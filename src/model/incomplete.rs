@@ -32,6 +32,8 @@ pub enum Incomplete {
     BrokenBlock,
     #[error("the log or comment says that a part of it is left out")]
     Truncated,
+    #[error("the log ends after another run of Terraform has started, and has no plan for it")]
+    UnfinishedRun,
     /// `verb` is the word of the `Plan:` line, such as "destroy".
     #[error("the `Plan:` line counts {counted} to {verb}, and the text shows {shown}")]
     Miscounted { verb: String, counted: usize, shown: usize },
@@ -80,7 +82,7 @@ impl Incomplete {
             Incomplete::Crashed => "crashed",
             Incomplete::Interrupted => "interrupted",
             Incomplete::NeverPlanned(_) | Incomplete::MissingPlans { .. } => "missing-plan",
-            Incomplete::CutShort | Incomplete::BrokenBlock | Incomplete::Truncated => "cut",
+            Incomplete::CutShort | Incomplete::BrokenBlock | Incomplete::Truncated | Incomplete::UnfinishedRun => "cut",
             Incomplete::NoStart | Incomplete::NoEnd => "fragment",
             Incomplete::Miscounted { .. } | Incomplete::Inconsistent | Incomplete::UnplannedApply(_) => "inconsistent",
             Incomplete::Deferred => "deferred",

@@ -192,3 +192,19 @@ fn the_drift_gate_trips_on_an_outside_change_that_the_plan_leaves_alone() {
     let run = explain(&plan.to_string(), &["--fail-on", "drift"]);
     assert_eq!(run.stderr, "whyplan: --fail-on drift: 1 resource changed outside Terraform\n");
 }
+
+#[test]
+fn a_log_that_ends_in_the_next_run_s_init_passes_no_gate() {
+    let init = "Initializing the backend...\n\nTerraform has been successfully initialized!\n";
+    let valid = "Success! The configuration is valid.\n";
+    for (log, status) in [
+        (format!("{init}{PLAN}{init}"), 2),
+        (format!("{init}{PLAN}{init}{NO_CHANGES}"), 0),
+        (format!("{init}{PLAN}{init}{APPLY}"), 0),
+        (format!("{init}{PLAN}{init}{valid}"), 0),
+    ] {
+        let run = explain(&log, &["--fail-on", "destroy"]);
+        assert_eq!(run.status, status, "{log}");
+        assert_eq!(run.stderr.contains("another run of Terraform has started"), status == 2, "{}", run.stderr);
+    }
+}

@@ -16,6 +16,7 @@ pub use relay::Relay;
 
 use super::input::{self, Explain, LoadedPlan};
 use super::{Error, Status};
+use crate::model::Incomplete;
 use crate::plan::{self, Announced, ReadError};
 use crate::render::Format;
 use crate::value::Secrets;
@@ -108,7 +109,11 @@ fn before_apply(
     explain: &mut Explain<'_>,
 ) -> Result<Status, Error> {
     let explained = match input::from_output(plan.clone(), secrets) {
-        Ok(plans) => explain(plans, secrets),
+        Ok(mut plans) => {
+            // A run that has only just started is this apply.
+            plans.retain(|plan| !is_unfinished_run(plan));
+            explain(plans, secrets)
+        }
         // The apply of a saved plan prints none, and no gate can pass on that.
         Err(ReadError::Empty | ReadError::NoPlan) => {
             relay.write(&plan, secrets);
@@ -119,4 +124,8 @@ fn before_apply(
     // Nobody should be asked to approve a plan that they have not seen.
     relay.write(if explained.is_ok() { b"\n" } else { &plan }, secrets);
     explained
+}
+
+fn is_unfinished_run(plan: &LoadedPlan) -> bool {
+    plan.model.plan.as_ref().is_some_and(|info| info.incomplete == [Incomplete::UnfinishedRun])
 }

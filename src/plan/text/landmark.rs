@@ -165,6 +165,16 @@ pub fn applied_step(text: &str) -> Option<Step> {
     Some(Step { address, operation })
 }
 
+/// Whether Terraform prints this line on its way to a plan.
+pub fn starts_run(text: &str) -> bool {
+    text == "Initializing the backend..." || text.starts_with("Acquiring state lock.")
+}
+
+/// Whether the line shows that a run was for something else than a plan.
+pub fn ends_other_run(text: &str) -> bool {
+    text.starts_with("Success! The configuration is valid") || text.starts_with("Releasing state lock.")
+}
+
 /// Whether the line cannot be part of a resource's body, so that a body which reaches it was cut.
 pub fn ends_resource(line: &str) -> bool {
     let text = trim_indent(line);

@@ -44,6 +44,8 @@ pub struct Reader<'a> {
     /// The `Plan:` lines that were read, and those that stand behind words that are not known.
     summaries: FxHashSet<&'a str>,
     quoted_summaries: Vec<&'a str>,
+    /// Whether a run started after the last plan, and nothing has come of it yet.
+    has_open_run: bool,
     /// The plan being read, and in the end the lines that belong to none.
     pub draft: Draft<'a>,
     pub found: Vec<Found<'a>>,
@@ -61,6 +63,7 @@ impl<'a> Reader<'a> {
             late_reads: Vec::new(),
             summaries: FxHashSet::default(),
             quoted_summaries: Vec::new(),
+            has_open_run: false,
             draft: Draft::default(),
             found: Vec::new(),
             applied: Vec::new(),
@@ -74,6 +77,7 @@ impl<'a> Reader<'a> {
                 Some(Landmark::Diagnostic) => self.diagnostic(text),
                 Some(landmark) => {
                     self.cursor.advance();
+                    self.has_open_run = false;
                     self.landmark(landmark, text)?;
                 }
                 None if embedded::starts_object(&self.cursor) => {
@@ -84,6 +88,11 @@ impl<'a> Reader<'a> {
             }
         }
         self.end_comment();
+        if self.has_open_run {
+            self.next_plan();
+            self.draft.info.add_incomplete(Incomplete::UnfinishedRun);
+            self.next_plan();
+        }
         // A script may well repeat the summary of a plan that was read.
         if self.quoted_summaries.iter().any(|summary| !self.summaries.contains(summary)) {
             self.refuse(ReadError::UnknownPrefix);
@@ -129,6 +138,7 @@ impl<'a> Reader<'a> {
             return;
         }
         if embedded::has_plan_key(&text) {
+            self.has_open_run = false;
             self.next_plan();
             if let Some(comment) = &mut self.comment {
                 comment.add_plan(true, false);
@@ -225,6 +235,7 @@ impl<'a> Reader<'a> {
         let lines_left = self.cursor.lines.len();
         if let Some(diagnostic) = diagnostic::read(&mut self.cursor) {
             if diagnostic.is_error {
+                self.has_open_run = false;
                 self.draft.info.add_incomplete(self.draft.failure());
             }
             self.draft.info.diagnostics.push(diagnostic);
@@ -235,6 +246,11 @@ impl<'a> Reader<'a> {
     }
 
     fn other(&mut self, text: &'a str) -> Result<(), ReadError> {
+        if landmark::starts_run(text) {
+            self.has_open_run = self.draft.has_end || !self.found.is_empty();
+        } else if landmark::ends_other_run(text) {
+            self.has_open_run = false;
+        }
         if let Some(opening) = Opening::parse(text)
             && opening.action != Action::NoOp
         {
