@@ -46,8 +46,14 @@ impl<'a> Callers<'a> {
         Callers { loader, current_dir, users: Mutex::default() }
     }
 
-    /// A folder that loads this file, directly or through other modules, and was not analysed.
-    pub(super) fn outside(&self, file: &Path, through: Through, is_loaded: &dyn Fn(&Path) -> bool) -> Option<PathBuf> {
+    /// A folder that loads this file, directly or through other modules, was not analysed, and is of concern.
+    pub(super) fn outside(
+        &self,
+        file: &Path,
+        through: Through,
+        is_loaded: &dyn Fn(&Path) -> bool,
+        is_of_concern: &dyn Fn(&Path) -> bool,
+    ) -> Option<PathBuf> {
         let users = self.users_around(file)?;
         let mut open = vec![file, file.parent()?];
         let mut seen = FxHashSet::default();
@@ -57,7 +63,7 @@ impl<'a> Callers<'a> {
                 if !user.is_link && (through == Through::Links || !self.calls(dir, used)) {
                     continue;
                 }
-                if !is_loaded(&user.file) {
+                if !is_loaded(&user.file) && is_of_concern(dir) {
                     return Some(dir.to_owned());
                 }
                 if seen.insert(&user.dir) {

@@ -14,6 +14,7 @@ use super::pinned_version::pinned_versions;
 use super::proof::{Doubt, RootInputs};
 use super::survey::{Load, call_symbol};
 use super::surveys::Surveys;
+use super::version::Feature;
 use super::{Context, Fix, Mentions, fixers, propose};
 use crate::analysis::{Analysis, RuleId};
 use crate::config::{self, Evaluated, Loader, shown};
@@ -50,31 +51,39 @@ impl Surveys<'_> {
     /// Terraform reads every block of a module that it loads, even one whose call has no instance.
     pub fn caller_too_old(&self, candidate: &Candidate) -> Option<String> {
         let fix = &candidate.proposal.fix;
+        // No fix writes blocks of two kinds that older versions cannot read.
+        let feature = fix.features().next()?;
         let mut roots = self.affected_by(&fix.edits);
         // Where the fix was proposed, the version was checked then, with the plan's too.
         for (root, _) in &candidate.twins {
             roots.remove(root);
         }
-        for root in roots {
-            let unsupported = &self.get(root)?.unsupported;
-            if let Some(feature) = fix.features().find(|feature| unsupported.contains(feature)) {
-                let dir = shown(&self.job.roots.get(root)?.0);
-                return Some(format!("{}, and {dir} loads this file with an older version.", feature.requirement()));
-            }
-        }
-        None
+        let is_too_old = |root: &usize| self.get(*root).is_some_and(|survey| survey.unsupported.contains(&feature));
+        let dir = match roots.into_iter().find(is_too_old) {
+            Some(root) => self.job.roots.get(root)?.0.clone(),
+            None => fix.files().find_map(|file| self.outsider_too_old(self.path(file), feature))?,
+        };
+        Some(format!("{}, and {} loads this file with an older version.", feature.requirement(), shown(&dir)))
     }
 
-    /// An edit that means the same for any input may still be refused by the Terraform of a caller that is not analysed.
+    fn outsider_too_old(&self, file: Rc<Path>, feature: Feature) -> Option<PathBuf> {
+        let loader = self.job.loader;
+        let is_loaded = |file: &Path| self.loading(file).next().is_some();
+        let is_too_old =
+            |dir: &Path| feature.is_ruled_out_in(&loader.module(dir), &pinned_versions(loader.files(), dir));
+        let search = || self.job.callers.outside(&file, Through::CallsAndLinks, &is_loaded, &is_too_old);
+        self.outsiders_too_old.borrow_mut().entry((Rc::clone(&file), feature)).or_insert_with(search).clone()
+    }
+
+    /// An edit that means the same for any input may still fail on the values of a caller that is not analysed.
     pub fn risk_for_outsider(&self, fix: &Fix) -> Option<String> {
-        let trouble = match fix.features().next() {
-            Some(feature) => feature.requirement(),
-            None if fix.writes_for_each() => "The new `for_each` fails on computed or sensitive values",
-            None => return None,
-        };
+        if !fix.writes_for_each() {
+            return None;
+        }
         let outsider = self.outsider(fix, Through::CallsAndLinks)?;
         Some(format!(
-            "{trouble}, and {} loads this file too. Name that folder as well, so that whyplan can check the fix for it.",
+            "The new `for_each` fails on computed or sensitive values, and {} loads this file too. \
+             Name that folder as well, so that whyplan can check the fix for it.",
             shown(&outsider)
         ))
     }
@@ -175,7 +184,7 @@ impl Surveys<'_> {
         let is_loaded = |file: &Path| self.loading(file).next().is_some();
         let mut seen = FxHashSet::default();
         let mut paths = fix.files().map(|file| self.path(file)).filter(|path| seen.insert(Rc::clone(path)));
-        paths.find_map(|path| self.job.callers.outside(&path, through, &is_loaded))
+        paths.find_map(|path| self.job.callers.outside(&path, through, &is_loaded, &|_| true))
     }
 
     fn name(&self, bystander: &Bystander) -> String {

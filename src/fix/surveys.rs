@@ -13,6 +13,7 @@ use super::intent::{Edit, Fix};
 use super::session::Job;
 use super::splice::Splice;
 use super::survey::{Identity, Proposal, Survey};
+use super::version::Feature;
 use crate::config::{self, Loader};
 use crate::source::{FileId, SourceFile};
 
@@ -22,12 +23,22 @@ pub struct Surveys<'a> {
     by_root: Vec<Survey>,
     roots_by_file: FxHashMap<PathBuf, BTreeSet<usize>>,
     paths: RefCell<FxHashMap<FileId, Rc<Path>>>,
+    pub(super) outsiders_too_old: RefCell<OutsidersTooOld>,
 }
+
+/// By file and feature, a folder that is not analysed, loads the file and cannot read the feature.
+type OutsidersTooOld = FxHashMap<(Rc<Path>, Feature), Option<PathBuf>>;
 
 impl<'a> Surveys<'a> {
     pub fn new(job: &'a Job<'a>, surveys: Vec<Survey>) -> Self {
         let by_root = surveys.iter().map(|_| Survey::default()).collect();
-        let mut all = Surveys { job, by_root, roots_by_file: FxHashMap::default(), paths: RefCell::default() };
+        let mut all = Surveys {
+            job,
+            by_root,
+            roots_by_file: FxHashMap::default(),
+            paths: RefCell::default(),
+            outsiders_too_old: RefCell::default(),
+        };
         for (root, survey) in surveys.into_iter().enumerate() {
             all.replace(root, survey);
         }

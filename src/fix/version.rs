@@ -1,6 +1,7 @@
 //! Whether the user's Terraform can read what a fix writes.
 
 use super::pinned_version::{Pin, PinnedVersion};
+use crate::config::Module;
 use crate::model::{Model, Tool};
 
 type Version = [u64; 3];
@@ -44,6 +45,21 @@ impl Feature {
         let mut features = vec![Feature::Moved, Feature::ReplaceTriggeredBy, Feature::Removed];
         features.retain(|it| it.pinned_out(model, pins).is_some() || it.support(model, pins) == Support::No);
         features
+    }
+
+    /// Whether a folder that is not evaluated rules it out, by its own `required_version` or a pin.
+    pub fn is_ruled_out_in(self, module: &Module, pins: &[PinnedVersion]) -> bool {
+        let blocks = module.files.iter().flat_map(|file| &file.blocks).filter(|block| block.kind.text == "terraform");
+        let required = blocks.filter_map(|block| block.body.value("required_version")?.as_str());
+        let mut constraints: Vec<&str> = required.flat_map(|constraints| constraints.split(',')).collect();
+        let mut tool = Tool::Terraform;
+        if let Some(pin) = pins.first() {
+            tool = pin.tool;
+            if let Pin::Constraint(pinned) = &pin.version {
+                constraints.extend(pinned.split(','));
+            }
+        }
+        support(constraints, self.since(tool)) == Support::No
     }
 
     /// The first of the pins that is too old for it.

@@ -221,14 +221,27 @@ fn a_shared_module_gets_no_block_that_one_of_its_callers_cannot_read() {
     let root = "provider \"aws\" {}\nmodule \"m\" { source = \"../m\" }\n";
     let module = "resource \"aws_iam_group_membership\" \"m\" {\n  group = \"g\"\n  users = [\"u\"]\n}\n";
     let folder = folder_with(&[("dev/main.tf", root), ("prod/main.tf", root), ("m/main.tf", module)]);
-    assert_eq!(first_fix(folder.path(), &["dev", "prod"]).0, "safe");
+    assert_eq!(first_fix(folder.path(), &["dev"]).0, "safe");
 
+    let old = "terraform {\n  required_version = \"~> 1.5.0\"\n}\n";
+    for (name, text) in [("prod/.terraform-version", "1.5.7\n"), ("prod/versions.tf", old)] {
+        fs::write(folder.path().join(name), text).unwrap();
+        for paths in [&["dev"][..], &["dev", "prod"]] {
+            let (safety, caveat) = first_fix(folder.path(), paths);
+            assert!(safety == "manual" && caveat.contains("prod loads this file with an older version"), "{caveat}");
+        }
+        fs::remove_file(folder.path().join(name)).unwrap();
+    }
+}
+
+#[test]
+fn a_new_for_each_is_safe_only_with_every_caller_in_sight() {
+    let root = "provider \"aws\" {}\nmodule \"m\" {\n  source = \"../m\"\n  users = [\"u\"]\n}\n";
+    let module = "variable \"users\" {}\nresource \"aws_iam_group_membership\" \"m\" {\n  group = \"g\"\n  users = var.users\n}\n";
+    let folder = folder_with(&[("dev/main.tf", root), ("prod/main.tf", root), ("m/main.tf", module)]);
+    assert_eq!(first_fix(folder.path(), &["dev", "prod"]).0, "safe");
     let (safety, caveat) = first_fix(folder.path(), &["dev"]);
     assert!(safety == "unsafe" && caveat.contains("prod loads this file too"), "{caveat}");
-
-    fs::write(folder.path().join("prod/.terraform-version"), "1.5.7\n").unwrap();
-    let (safety, caveat) = first_fix(folder.path(), &["dev", "prod"]);
-    assert!(safety == "manual" && caveat.contains("prod loads this file with an older version"), "{caveat}");
 }
 
 #[cfg(unix)]
