@@ -124,8 +124,12 @@ def mentions() -> Iterator[tuple[str, str, str]]:
             yield "ownership", row["type"], cell
         yield from (("ownership", *parent) for parent in handles(row["parent"]))
     for row in rows("inlining.tsv"):
-        for cell in (row["renames"], row["defaults"], row["drops"]):
-            yield "inlining", row["type"], cell
+        known = [argument for argument in row["arguments"].split(",") if "*" not in argument]
+        yield "inlining", row["type"], ",".join(known)
+    for row in rows("ports.tsv"):
+        # A group has these in its nested blocks.
+        if row["type"].endswith("_rule"):
+            yield "ports", row["type"], f"{row['protocol']},{row['ports']}"
     for row in rows("types.tsv"):
         yield "types", row["type"], row["identity"]
     for row in rows("contents.tsv"):
@@ -135,6 +139,7 @@ def mentions() -> Iterator[tuple[str, str, str]]:
     for row in rows("lookups.tsv"):
         yield "lookups", row["data"], row["by"]
         yield "lookups", row["finds"], row["matches"]
+        yield "lookups", row["data"], row["same"]
     for row in rows("parents.tsv"):
         yield "parents", row["child"], row["attribute"]
         yield from (("parents", *parent) for parent in handles(row["parent"]))

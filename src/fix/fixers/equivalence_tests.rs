@@ -41,12 +41,19 @@ fn an_inline_rule_gets_the_ports_that_mean_the_same() {
         (r#"ip_protocol = -1"#, 0, 0),
         (r#"ip_protocol = "ALL"; from_port = 0; to_port = 65535"#, 0, 0),
         (r#"ip_protocol = "50"; from_port = 0; to_port = 65535"#, 0, 0),
-        (r#"ip_protocol = "icmpv6""#, -1, -1),
-        (r#"ip_protocol = "58""#, -1, -1),
+        (r#"ip_protocol = "icmpv6"; from_port = -1; to_port = -1"#, -1, -1),
         (r#"ip_protocol = "icmp"; from_port = 8; to_port = -1"#, 8, -1),
     ] {
         let shown = with_rule(&format!("{arguments}; cidr_ipv6 = \"::/0\""));
         assert_shows(&shown, "safe", &[&format!("+ from_port = {from}\n"), &format!("+ to_port = {to}\n")]);
+    }
+}
+
+#[test]
+fn a_rule_for_every_icmpv6_type_stays_one() {
+    for protocol in ["icmpv6", "58"] {
+        let shown = with_rule(&format!("ip_protocol = \"{protocol}\"; cidr_ipv6 = \"::/0\""));
+        assert_shows(&shown, "unsafe", &["+ from_port = -1\n", "+ to_port = -1\n"]);
     }
 }
 

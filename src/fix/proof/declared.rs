@@ -23,8 +23,8 @@ pub struct Declarations<'a> {
     by_block: FxHashMap<(Rc<Path>, Text), Vec<Declared<'a>>>,
     /// By file, the offsets inside the arguments that are respelled.
     respelled: FxHashMap<Rc<Path>, BTreeSet<u32>>,
-    /// By file, the offset of each edit with the position of its fix.
-    edits: FxHashMap<Rc<Path>, BTreeSet<(usize, usize)>>,
+    /// By file, the end and the start of each edit, with the position of its fix. Edits do not overlap.
+    edits: FxHashMap<Rc<Path>, BTreeSet<(usize, usize, usize)>>,
     moves: FxHashMap<&'a str, &'a str>,
 }
 
@@ -50,7 +50,8 @@ impl<'a> Declarations<'a> {
                 }
             }
             for edit in &fix.edits {
-                all.edits.entry(real_path(&edit.file)).or_default().insert((edit.splice.range.start, position));
+                let range = &edit.splice.range;
+                all.edits.entry(real_path(&edit.file)).or_default().insert((range.end, range.start, position));
             }
             for (from, to) in &fix.moves {
                 all.moves.insert(from, to);
@@ -87,7 +88,8 @@ impl<'a> Declarations<'a> {
     pub fn fixes_editing(&self, before: &Model, span: Span) -> Vec<usize> {
         let Some(edits) = self.path_of(before, span).and_then(|path| self.edits.get(&path)) else { return Vec::new() };
         let range = span.range();
-        edits.range((range.start, 0)..=(range.end, usize::MAX)).map(|&(_, position)| position).collect()
+        let touching = edits.range((range.start + 1, 0, 0)..).take_while(|&&(_, start, _)| start <= range.end);
+        BTreeSet::from_iter(touching.map(|&(_, _, position)| position)).into_iter().collect()
     }
 
     /// Where a new `moved` block takes an instance.

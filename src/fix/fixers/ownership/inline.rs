@@ -45,7 +45,16 @@ pub fn block(fix: &mut Fix, dispute: &Dispute, rival: &Rival, block: &str) -> Op
     }
     if let Some(ports) = ports {
         for name in ports.arguments().filter(|name| site.value(name).is_none()) {
-            lines += &format!("{name} = {}\n", port(rival, ports, &bindings, None)?);
+            let code = port(rival, ports, &bindings, None)?;
+            // The block must spell out what the rule left open, and only AWS knows how it reads such a rule back.
+            if code != Ports::NONE {
+                fix.risk(format!(
+                    "`{}` names no ports, and the block must. If AWS reads the rule back another way, the apply \
+                     revokes it and adds it again.",
+                    site.name()
+                ));
+            }
+            lines += &format!("{name} = {code}\n");
         }
     }
     Some(match repetition.collection(site) {
