@@ -31,6 +31,7 @@ pub use finding::{Finding, Party, RuleId, Severity};
 pub use prediction::{Basis, Predicted};
 pub use rules::{two_owners, unordered_destroy};
 
+use std::collections::BTreeSet;
 use std::sync::OnceLock;
 
 use crate::model::Model;
@@ -69,7 +70,11 @@ impl<'a> Analysis<'a> {
     }
 
     pub fn findings(&self) -> Vec<Finding> {
-        rules::RULES.iter().flat_map(|rule| rule(self)).collect()
+        self.findings_of(|_| true)
+    }
+
+    pub fn findings_of(&self, is_wanted: impl Fn(RuleId) -> bool) -> Vec<Finding> {
+        rules::RULES.iter().filter(|(id, _)| is_wanted(*id)).flat_map(|(_, rule)| rule(self)).collect()
     }
 
     /// The limits that the facts worked out so far ran into.
@@ -86,8 +91,9 @@ impl<'a> Analysis<'a> {
         self.facts.ownership.get_or_init(|| ownership::Ownership::new(self))
     }
 
-    pub fn complete_ownership(&self) -> ownership::Ownership {
-        ownership::Ownership::complete(self)
+    /// Every claim on these kinds of set, disputed or not.
+    pub fn complete_ownership(&self, sets: &BTreeSet<&str>) -> ownership::Ownership {
+        ownership::Ownership::complete(self, sets)
     }
 
     pub fn order(&self) -> order::Order<'_> {

@@ -178,8 +178,13 @@ impl Bearings {
 
     /// The bearing of an object of this type, given what it is before and after a change.
     pub fn of_object(&self, before: &Value, after: &Value) -> TypeBearing {
-        let special = self.conditional.iter().find(|(when, _)| when.holds(before) || when.holds(after));
-        special.map_or(self.otherwise, |(_, bearing)| *bearing)
+        if let Some((_, bearing)) = self.conditional.iter().find(|(when, _)| when.holds(before) || when.holds(after)) {
+            return *bearing;
+        }
+        // Text hides what an update leaves as it is, such as the `kind` of a manifest, which may then be any.
+        let is_hidden = |(when, _): &(Requirement, TypeBearing)| when.is_hidden(before) && when.is_hidden(after);
+        let may_be_special = !self.conditional.is_empty() && self.conditional.iter().all(is_hidden);
+        if may_be_special && before != after { TypeBearing::Policy } else { self.otherwise }
     }
 
     /// The row for an argument at any depth.

@@ -35,12 +35,21 @@ impl Requirement {
     }
 
     pub(super) fn holds(self, object: &Value) -> bool {
+        self.values(object).into_iter().filter_map(Value::to_text).any(|text| glob(self.pattern, &text))
+    }
+
+    /// Whether plan text leaves out the value that decides.
+    pub(super) fn is_hidden(self, object: &Value) -> bool {
+        self.values(object).into_iter().any(Value::is_hidden)
+    }
+
+    fn values(self, object: &Value) -> Vec<&Value> {
         let mut found = vec![object];
         for name in self.path.split('.') {
             let members = found.into_iter().map(|value| value.get(name));
             found = members.flat_map(|member| member.as_items().unwrap_or(std::slice::from_ref(member))).collect();
         }
-        found.into_iter().filter_map(Value::to_text).any(|text| glob(self.pattern, &text))
+        found
     }
 }
 

@@ -17,6 +17,7 @@ pub struct Loader<'a> {
     pub(super) files: &'a dyn Files,
     pub(super) sources: &'a Sources,
     pub(super) has_data_files: bool,
+    pub(super) finds_source_to_mask: bool,
     modules: Mutex<FxHashMap<PathBuf, Arc<OnceLock<Arc<Module>>>>>,
     /// The loader of the files before some edits, and the folders that those edits touch.
     unedited: Option<(&'a Loader<'a>, &'a FxHashSet<PathBuf>)>,
@@ -24,12 +25,24 @@ pub struct Loader<'a> {
 
 impl<'a> Loader<'a> {
     pub fn new(files: &'a dyn Files, sources: &'a Sources) -> Loader<'a> {
-        Loader { files, sources, has_data_files: true, modules: Mutex::default(), unedited: None }
+        Loader {
+            files,
+            sources,
+            has_data_files: true,
+            finds_source_to_mask: true,
+            modules: Mutex::default(),
+            unedited: None,
+        }
     }
 
     /// A loader for files that differ from this one's only in some modules. It does not parse the others again.
     pub fn with_edits<'e>(&'e self, files: &'e dyn Files, edited_dirs: &'e FxHashSet<PathBuf>) -> Loader<'e> {
         Loader { unedited: Some((self, edited_dirs)), ..Loader::new(files, self.sources) }
+    }
+
+    /// For evaluations of which nothing is shown. They need not find the source that a report must mask, which is slow.
+    pub fn without_masks(self) -> Loader<'a> {
+        Loader { finds_source_to_mask: false, ..self }
     }
 
     pub fn files(&self) -> &'a dyn Files {

@@ -73,16 +73,16 @@ fn assert_patches_match_the_rewrite(fix: &Fix) {
 
 /// Also gives the rule of each finding in the config as it was.
 fn fix(files: &Memory, plan: Option<&str>, rule: Option<RuleId>) -> (Outcome, Vec<RuleId>) {
-    let health = survey(files, false).health;
+    let health = survey(files, &[]).health;
     assert_eq!(health.syntax_errors, 0);
     let plan = plan.map(|text| crate::plan::read(text.to_owned(), &mut Secrets::default()).unwrap().remove(0));
     let outcome = with_job(files, rule, |job| run(job, plan).unwrap());
     (outcome, health.findings.iter().map(|(identity, _)| identity.0).collect())
 }
 
-pub fn survey(files: &Memory, compares_members: bool) -> Survey {
-    let purpose = Purpose { compares_members, proves_safety: false };
-    with_job(files, None, |job| Survey::of(job, job.loader, &job.roots[0], &mut None, purpose).unwrap())
+pub fn survey(files: &Memory, moved_sets: &[&'static str]) -> Survey {
+    let purpose = Purpose { moved_sets: moved_sets.iter().copied().collect(), proves_safety: false };
+    with_job(files, None, |job| Survey::of(job, job.loader, &job.roots[0], &mut None, &purpose).unwrap())
 }
 
 fn with_job<T>(files: &Memory, rule: Option<RuleId>, work: impl FnOnce(&Job) -> T) -> T {

@@ -1,6 +1,6 @@
 //! What the config alone shows about a root module, and what no fix may make worse.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -12,12 +12,15 @@ use crate::catalog::Mode;
 use crate::config::{Evaluated, Tree, split_reference};
 use crate::model::{Graph, NodeId, NodeKind};
 
+/// By the kind of set.
+type Members = FxHashMap<&'static str, FxHashSet<(Target, Member)>>;
+
 /// A plan describes the old config, and so cannot judge an edit.
 #[derive(Default)]
 pub struct Health {
     pub findings: Vec<(Identity, Severity)>,
-    /// Slow to work out, so it is empty unless a fix that moves members comes before or may come next.
-    pub members: FxHashSet<(Target, Member)>,
+    /// Slow to work out, so it has only the kinds of set that the last fixes moved or the next ones may.
+    pub members: Members,
     pub syntax_errors: usize,
     gaps: usize,
     undeclared: usize,
@@ -29,13 +32,17 @@ fn syntax_errors(tree: &Tree) -> usize {
 }
 
 /// The members that the config puts into sets, such as the policies of a role.
-pub fn members(analysis: &Analysis) -> FxHashSet<(Target, Member)> {
-    let ownership = analysis.complete_ownership();
-    let mut members = FxHashSet::default();
+pub fn members(analysis: &Analysis, sets: &BTreeSet<&'static str>) -> Members {
+    let mut members: Members = sets.iter().map(|&set| (set, FxHashSet::default())).collect();
+    if sets.is_empty() {
+        return members;
+    }
+    let ownership = analysis.complete_ownership(sets);
     for claim in ownership.groups().flatten() {
         if matches!(claim.row.mode, Mode::Exclusive | Mode::Additive) && claim.target.identifies() {
             let all = claim.members.all().iter().map(|member| member.with_target_as_self(&claim.target));
-            members.extend(all.filter(Member::is_known).map(|member| (claim.target.clone(), member)));
+            let known = all.filter(Member::is_known).map(|member| (claim.target.clone(), member));
+            members.entry(claim.row.set).or_default().extend(known);
         }
     }
     members
@@ -47,10 +54,13 @@ fn undeclared(module: Site) -> usize {
     for site in module.siblings().filter(|site| !matches!(site.block.kind.text.as_str(), "moved" | "removed")) {
         site.block.body.walk(&mut |expr| {
             let Some((root, _)) = expr.as_reference() else { return };
-            let is_checked =
-                matches!(root, "local" | "var" | "data" | "module") || (root.contains('_') && !is_bound(site, root));
-            count +=
-                usize::from(is_checked && split_reference(expr).is_some_and(|(name, _)| site.find(&name).is_none()));
+            let is_namespace = matches!(root, "local" | "var" | "data" | "module");
+            if (is_namespace || root.contains('_'))
+                && split_reference(expr).is_some_and(|(name, _)| site.find(&name).is_none())
+                && (is_namespace || !is_bound(site, root))
+            {
+                count += 1;
+            }
         });
     }
     count
@@ -88,12 +98,14 @@ fn in_cycles(graph: &Graph) -> usize {
 impl Health {
     /// `modules` has one site in each call of each module.
     pub fn of(config: &Evaluated, modules: &[Site], findings: &[Finding]) -> Health {
+        let mut seen = FxHashSet::default();
+        let distinct_modules = modules.iter().copied().filter(|site| seen.insert(&site.module.dir));
         Health {
             findings: findings.iter().map(|finding| (Identity::of(finding), finding.severity)).collect(),
-            members: FxHashSet::default(),
+            members: Members::default(),
             syntax_errors: syntax_errors(&config.tree),
             gaps: config.model.gaps.len(),
-            undeclared: modules.iter().copied().map(undeclared).sum(),
+            undeclared: distinct_modules.map(undeclared).sum(),
             in_cycles: in_cycles(&config.model.graph),
         }
     }
@@ -109,13 +121,13 @@ impl Health {
         let worst_before = before.worst();
         let worst = self.worst();
         let remains = |identity| worst.get(identity).is_some_and(|now| Some(now) >= worst_before.get(identity));
-        let moves_members = fixed.iter().any(|fixed| fixed.fix.moves_members());
+        let moved_sets: BTreeSet<&str> = fixed.iter().flat_map(|fixed| fixed.fix.moved_sets()).collect();
 
         let objection = if fixed.iter().any(|fixed| remains(&fixed.identity)) {
             "the finding remains"
-        } else if moves_members && !before.members.is_subset(&self.members) {
+        } else if moved_sets.iter().any(|set| !self.has_the_members_of(before, set)) {
             "it no longer declares everything that the config declares now"
-        } else if moves_members && !self.members.is_subset(&before.members) {
+        } else if moved_sets.iter().any(|set| !before.has_the_members_of(self, set)) {
             "it declares something that the config does not declare now"
         } else if self.undeclared > before.undeclared {
             "it refers to something that is not declared"
@@ -127,6 +139,10 @@ impl Health {
             return None;
         };
         Some(objection.to_owned())
+    }
+
+    fn has_the_members_of(&self, other: &Health, set: &str) -> bool {
+        self.members.get(set).zip(other.members.get(set)).is_some_and(|(ours, theirs)| theirs.is_subset(ours))
     }
 
     fn worst(&self) -> FxHashMap<&Identity, Severity> {

@@ -151,8 +151,16 @@ impl Fix {
         self.safety == Safety::Safe
     }
 
+    /// The kinds of set whose members it moves between resources.
+    pub(super) fn moved_sets(&self) -> impl Iterator<Item = &'static str> {
+        self.declarations.iter().filter_map(|declaration| match declaration.change {
+            Change::MovesMembers(set) => Some(set),
+            _ => None,
+        })
+    }
+
     pub(super) fn moves_members(&self) -> bool {
-        self.declarations.iter().any(|declaration| matches!(declaration.change, Change::MovesMembers(_)))
+        self.moved_sets().next().is_some()
     }
 
     /// Whether it writes a `for_each`, which Terraform refuses for some values that other arguments take.

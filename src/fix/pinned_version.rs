@@ -17,12 +17,14 @@ enum Format {
     Mise,
 }
 
-const FILES: [(&str, Format); 12] = [
+const FILES: [(&str, Format); 14] = [
     (".terraform-version", Format::Bare(Tool::Terraform)),
     (".opentofu-version", Format::Bare(Tool::OpenTofu)),
     (".tfswitchrc", Format::Bare(Tool::Terraform)),
     (".tfswitch.toml", Format::Tfswitch),
     (".tool-versions", Format::Asdf),
+    ("mise.local.toml", Format::Mise),
+    (".mise.local.toml", Format::Mise),
     ("mise.toml", Format::Mise),
     (".mise.toml", Format::Mise),
     ("mise/config.toml", Format::Mise),

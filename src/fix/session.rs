@@ -70,6 +70,8 @@ struct Session<'a> {
     /// What a fix that its fixer took for safe turned out to risk.
     risks: FxHashMap<FindingInRoot, String>,
     outcome: Outcome,
+    /// Nothing is then shown of the config after an edit.
+    is_dry_run: bool,
 }
 
 /// Why a batch was not kept.
@@ -96,7 +98,7 @@ pub struct DryRun {
 }
 
 pub fn dry_run(job: &Job, plan: Option<Model>) -> Result<DryRun, config::Error> {
-    let mut session = Session::start(job, plan)?;
+    let mut session = Session { is_dry_run: true, ..Session::start(job, plan)? };
     let first: Vec<(usize, Arc<Proposal>)> = session.proposals().map(|(root, it)| (root, Arc::clone(it))).collect();
     session.apply_all();
 
@@ -128,7 +130,7 @@ fn survey(
     loader: &Loader,
     plan: &mut Option<Model>,
     roots: &BTreeSet<usize>,
-    purpose: Purpose,
+    purpose: &Purpose,
 ) -> Result<Vec<Survey>, config::Error> {
     let roots: Vec<_> = roots.iter().filter_map(|&root| job.roots.get(root)).collect();
     match plan {
@@ -140,7 +142,7 @@ fn survey(
 impl<'a> Session<'a> {
     fn start(job: &'a Job<'a>, mut plan: Option<Model>) -> Result<Session<'a>, config::Error> {
         let unfinished = BTreeSet::from_iter(0..job.roots.len());
-        let mut surveys = survey(job, job.loader, &mut plan, &unfinished, Purpose::default())?;
+        let mut surveys = survey(job, job.loader, &mut plan, &unfinished, &Purpose::default())?;
         let mut outcome = Outcome::default();
         for survey in &mut surveys {
             outcome.secrets.append(&mut survey.secrets);
@@ -158,6 +160,7 @@ impl<'a> Session<'a> {
             refusals: FxHashMap::default(),
             risks: FxHashMap::default(),
             outcome,
+            is_dry_run: false,
         })
     }
 
@@ -318,10 +321,13 @@ impl<'a> Session<'a> {
         for (root, twin) in batch.iter().flat_map(|candidate| &candidate.twins) {
             fixed.entry(*root).or_default().push(twin);
         }
-        let compares_members = fixed.values().flatten().any(|twin| twin.fix.moves_members());
-        let purpose = Purpose { compares_members, proves_safety: must_be_safe };
-        let loader = self.job.loader.with_edits(&self.overlay, &self.edited_dirs);
-        let surveys = survey(self.job, &loader, &mut self.plan, roots, purpose).map_err(cannot_be_checked)?;
+        let moved_sets = fixed.values().flatten().flat_map(|twin| twin.fix.moved_sets()).collect();
+        let purpose = Purpose { moved_sets, proves_safety: must_be_safe };
+        let mut loader = self.job.loader.with_edits(&self.overlay, &self.edited_dirs);
+        if self.is_dry_run {
+            loader = loader.without_masks();
+        }
+        let surveys = survey(self.job, &loader, &mut self.plan, roots, &purpose).map_err(cannot_be_checked)?;
 
         let fixes: Vec<&Fix> = batch.iter().map(|candidate| &candidate.proposal.fix).collect();
         let mut doubts = Vec::new();

@@ -135,8 +135,7 @@ impl Surveys<'_> {
         let mentions = Mentions::default();
         let cx = Context::new(&analysis, &any_input.tree, &mentions).for_any_input(&this_run.model, &pins);
 
-        let mut findings = analysis.findings();
-        findings.retain(|finding| finding.rule == rule);
+        let findings = analysis.findings_of(|wanted| wanted == rule);
         for finding in fixers::one_for_each_owner(&analysis, findings) {
             let Some(fix) = propose(cx, &finding).filter(Fix::is_safe).map(Rc::new) else { continue };
             let calls: FxHashSet<Text> = fix.edits.iter().map(|it| call_symbol(&cx.model.graph, it.module)).collect();

@@ -1,5 +1,6 @@
 //! One root module, analysed: what could be fixed in it, and which files it loads.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -97,9 +98,10 @@ pub struct Survey {
 }
 
 /// What a survey after an edit must hold, in order to be compared with the one before.
-#[derive(Clone, Copy, Default)]
+#[derive(Default)]
 pub struct Purpose {
-    pub compares_members: bool,
+    /// The kinds of set whose members the edit moves.
+    pub moved_sets: BTreeSet<&'static str>,
     pub proves_safety: bool,
 }
 
@@ -109,7 +111,7 @@ impl Survey {
         loader: &Loader,
         root: &(PathBuf, Role),
         plan: &mut Option<Model>,
-        purpose: Purpose,
+        purpose: &Purpose,
     ) -> Result<Survey, config::Error> {
         let (dir, role) = root;
         let alone = loader.evaluate(dir, job.inputs, *role, None)?;
@@ -132,9 +134,9 @@ impl Survey {
         } else {
             survey.propose(job, loader, root, &alone, &analysis, findings)?;
         }
-        if purpose.compares_members || survey.proposals.iter().any(|proposal| proposal.fix.moves_members()) {
-            survey.health.members = health::members(&analysis);
-        }
+        let mut sets = purpose.moved_sets.clone();
+        sets.extend(survey.proposals.iter().flat_map(|proposal| proposal.fix.moved_sets()));
+        survey.health.members = health::members(&analysis, &sets);
         Ok(survey)
     }
 

@@ -110,9 +110,10 @@ fn a_result_that_drops_a_member_is_refused() {
             "resource \"aws_iam_role_policy_attachment\" \"{role}\" {{\nrole = \"{role}\"\npolicy_arn = \"arn:aws:iam::aws:policy/P\"\n}}\n"
         )
     };
-    let before = survey(&config(exclusive.to_owned()), false);
+    let before = survey(&config(exclusive.to_owned()), &[]);
+    let sets = Vec::from_iter(before.proposals[0].fix.moved_sets());
     let objection = |roles: &[&str]| {
-        let after = survey(&config(roles.iter().map(additive).collect()), true);
+        let after = survey(&config(roles.iter().map(additive).collect()), &sets);
         after.health.objection(&before.health, &[&before.proposals[0]])
     };
     assert_eq!(objection(&["a", "b"]), None);

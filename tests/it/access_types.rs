@@ -95,3 +95,29 @@ objects.
     assert_eq!(gates(text), [0, 2]);
     assert!(run(text, &[]).stdout.contains("gained  role app  policy AdministratorAccess"));
 }
+
+#[test]
+fn an_update_counts_where_text_hides_what_kind_of_object_it_is() {
+    let status = |kind: &str| {
+        let plan = format!(
+            r#"Terraform will perform the following actions:
+
+  # kubernetes_manifest.app will be updated in-place
+  ~ resource "kubernetes_manifest" "app" {{
+      ~ manifest = {{
+          {kind}
+          ~ spec = {{
+              ~ action = "DENY" -> "ALLOW"
+            }}
+        }}
+    }}
+
+Plan: 0 to add, 1 to change, 0 to destroy.
+"#
+        );
+        let args = ["--no-config", "--fail-on", "access-gain"];
+        crate::support::piped(crate::support::project_root(), &args, plan.as_bytes()).status
+    };
+    assert_eq!(status("  # (3 unchanged attributes hidden)"), 2);
+    assert_eq!(status("  kind = \"Deployment\""), 0);
+}

@@ -157,7 +157,8 @@ fn an_order_with_an_obstacle_or_a_race_is_not_called_right() {
     assert_eq!(ordered, (json!("right"), "[]".to_owned()));
 
     let grant = json!({ "role": "ops", "policy_arn": "arn:aws:iam::aws:policy/Admin" });
-    let cases: [([(&str, &str, Value, &[&str]); 2], &str); 4] = [
+    type Destroyed<'a> = (&'a str, &'a str, Value, &'a [&'a str]);
+    let cases: [([Destroyed; 2], &str); 4] = [
         (
             [("delete", "aws_vpc.a", vpc.clone(), &["aws_subnet.b"]), ("delete", "aws_subnet.b", inside.clone(), &[])],
             "`aws_vpc.a` is destroyed before `aws_subnet.b`",

@@ -14,6 +14,7 @@ mod shared;
 pub mod tests;
 pub mod wording;
 
+use std::collections::BTreeSet;
 use std::hash::BuildHasher;
 use std::sync::OnceLock;
 
@@ -50,16 +51,18 @@ impl Ownership {
     /// The claims that a rule or a cause can say something about.
     pub fn new(analysis: &Analysis) -> Ownership {
         let model = analysis.model;
-        let mut stakes = stakes(analysis);
+        let mut stakes = stakes(analysis, candidates(model));
         if model.plan.is_none() {
             drop_lonely(model, &mut stakes);
         }
         Ownership::of(model, stakes)
     }
 
-    /// Also those that nothing disputes.
-    pub fn complete(analysis: &Analysis) -> Ownership {
-        Ownership::of(analysis.model, stakes(analysis))
+    /// The claims on some kinds of set, also those that nothing disputes.
+    pub fn complete(analysis: &Analysis, sets: &BTreeSet<&str>) -> Ownership {
+        let mut candidates = candidates(analysis.model);
+        candidates.retain(|(_, row)| sets.contains(row.set));
+        Ownership::of(analysis.model, stakes(analysis, candidates))
     }
 
     fn of(model: &Model, stakes: Vec<Stake>) -> Ownership {
@@ -136,8 +139,8 @@ impl Ownership {
     }
 }
 
-fn stakes(analysis: &Analysis) -> Vec<Stake> {
-    let stakes = candidates(analysis.model).into_iter().filter_map(|(id, row)| Stake::new(analysis, id, row));
+fn stakes(analysis: &Analysis, candidates: Vec<(InstanceId, &'static ClaimRow)>) -> Vec<Stake> {
+    let stakes = candidates.into_iter().filter_map(|(id, row)| Stake::new(analysis, id, row));
     stakes.filter(|stake| !stake.targets.is_empty()).collect()
 }
 

@@ -17,21 +17,23 @@ mod unknown_keys;
 pub mod unordered_destroy;
 pub mod volatile_value;
 
-use super::{Analysis, Finding};
+use super::{Analysis, Finding, RuleId};
+
+type Rule = fn(&Analysis) -> Vec<Finding>;
 
 #[rustfmt::skip]
-pub const RULES: &[fn(&Analysis) -> Vec<Finding>] = &[
-    two_owners::check,
-    exclusive_owner::check,
-    deferred_read::check,
-    volatile_value::check,
-    unknown_keys::check,
-    fragile_index::check,
-    never_converges::check,
-    missing_dependency::check,
-    unknown_action::check,
-    missing_move::check,
-    lost_with_parent::check,
-    self_cancelling::check,
-    unordered_destroy::check,
+pub const RULES: &[(RuleId, Rule)] = &[
+    (RuleId::TwoOwners, two_owners::check),
+    (RuleId::ExclusiveOwner, exclusive_owner::check),
+    (RuleId::DeferredRead, deferred_read::check),
+    (RuleId::VolatileValue, volatile_value::check),
+    (RuleId::UnknownKeys, unknown_keys::check),
+    (RuleId::FragileIndex, fragile_index::check),
+    (RuleId::NeverConverges, never_converges::check),
+    (RuleId::MissingDependency, missing_dependency::check),
+    (RuleId::UnknownAction, unknown_action::check),
+    (RuleId::MissingMove, missing_move::check),
+    (RuleId::LostWithParent, lost_with_parent::check),
+    (RuleId::SelfCancelling, self_cancelling::check),
+    (RuleId::UnorderedDestroy, unordered_destroy::check),
 ];

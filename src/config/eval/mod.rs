@@ -82,7 +82,10 @@ pub(super) fn run<'a>(setting: Setting<'a>, info: &'a mut ConfigInfo) -> Outcome
     }
     evaluator.root_provider_blocks();
     let instances = evaluator.instances();
-    mark_source(setting, &instances, evaluator.info, &mut evaluator.secrets);
+    // What is shown of a fix is masked as the evaluation with this run's inputs says.
+    if setting.loader.finds_source_to_mask && !setting.is_for_any_input {
+        mark_source(setting, &instances, evaluator.info, &mut evaluator.secrets);
+    }
     let providers = evaluator.provider_configs(&instances);
     evaluator.providers_of_shrinking_blocks();
     let mut gaps = evaluator.gaps.sentences(setting.loader.sources);

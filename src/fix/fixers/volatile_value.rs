@@ -38,9 +38,13 @@ pub fn fix(cx: Context, finding: &Finding) -> Option<Fix> {
     if !paths.iter().all(|path| TAG_ARGUMENTS.iter().any(|tags| path.starts_with(&format!("{tags}[\"")))) {
         fix.risk(format!("Terraform will ignore every later edit of {listed} too."));
     }
-    let mut declared = cx.model.of_block(&node.symbol).iter().filter_map(|&id| cx.model[id].declared.as_ref());
-    if declared.any(|arguments| arguments.get(argument).any_operand(&mut is_volatile_in_one_arm)) {
-        fix.risk(format!("Where its condition gives a fixed value, Terraform will ignore edits of {listed} too."));
+    for declared in cx.model.of_block(&node.symbol).iter().filter_map(|&id| cx.model[id].declared.as_ref()) {
+        if declared.get(argument).any_operand(&mut is_volatile_in_one_arm) {
+            fix.risk(format!("Where its condition gives a fixed value, Terraform will ignore edits of {listed} too."));
+        }
+        if declared.get(argument).any_operand(&mut may_be_overridden) {
+            fix.risk(format!("Where a later map in `merge` sets {listed}, Terraform will ignore edits of that too."));
+        }
     }
     (!paths.is_empty()).then_some(fix)
 }
@@ -50,6 +54,12 @@ fn is_volatile_in_one_arm(value: &Value) -> bool {
     let Some((CONDITIONAL, [_, arms @ ..])) = value.as_call() else { return false };
     let is_fixed = |arm: &Value| !is_volatile(arm) && !arm.is_blank() && arm.as_map().is_none();
     arms.iter().any(is_volatile) && arms.iter().any(is_fixed)
+}
+
+/// As in `merge({ Built = timestamp() }, var.tags)`.
+fn may_be_overridden(value: &Value) -> bool {
+    let Some(("merge", maps)) = value.as_call() else { return false };
+    maps.iter().skip_while(|map| !is_volatile(map)).any(|map| map.is_unknown() && !is_volatile(map))
 }
 
 fn is_volatile(value: &Value) -> bool {

@@ -3,6 +3,8 @@
 //! A fixer decides by proof, so what it writes without knowing a value holds for every value. A role that is named
 //! `app-${var.env}` is the role `app-dev` in this run, but not there.
 
+use std::collections::BTreeSet;
+
 use rustc_hash::FxHashMap;
 
 use super::inputs::RootInputs;
@@ -25,7 +27,9 @@ pub fn needs_derivation(fix: &Fix) -> bool {
 /// `this_run` is what the fixes were made for, and `any_input` the same config with unknown inputs.
 pub fn derive_for_any_input(this_run: Context, any_input: &Evaluated, proposals: &mut [(Finding, Fix)]) {
     let analysis = Analysis::new(&any_input.model);
-    let findings = fixers::one_for_each_owner(&analysis, analysis.findings());
+    let rules: BTreeSet<RuleId> =
+        proposals.iter().filter(|(_, fix)| needs_derivation(fix)).map(|(finding, _)| finding.rule).collect();
+    let findings = fixers::one_for_each_owner(&analysis, analysis.findings_of(|rule| rules.contains(&rule)));
     let counterparts = Counterparts::of(&findings);
     let mentions = Mentions::default();
     let cx = Context::new(&analysis, &any_input.tree, &mentions).for_any_input(this_run.model, this_run.pins);

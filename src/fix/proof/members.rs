@@ -25,8 +25,9 @@ pub fn doubts(before: &Model, after: &Model, declarations: &Declarations) -> Vec
     if moved_sets.is_empty() {
         return Vec::new();
     }
-    let old_ownership = Analysis::new(before).complete_ownership();
-    let new_ownership = Analysis::new(after).complete_ownership();
+    let sets = moved_sets.iter().map(|&(_, set)| set).collect();
+    let old_ownership = Analysis::new(before).complete_ownership(&sets);
+    let new_ownership = Analysis::new(after).complete_ownership(&sets);
     let old = Side::of(before, &old_ownership, &blocks_with_members(before, declarations));
     let new = Side::of(after, &new_ownership, &blocks_with_members(after, declarations));
 

@@ -344,3 +344,10 @@ fn an_argument_that_two_rows_describe_is_fixed() {
                 google_storage_bucket_object.o { name = \"o\"; bucket = \"${var.p}-lib\" }";
     assert_eq!(only_safety(main), Safety::Safe);
 }
+
+#[test]
+fn a_volatile_tag_that_a_variable_can_override_is_not_ignored_as_safe() {
+    let config = |maps: &str| format!("variable \"tags\" {{ default = {{}} }}\naws_vpc.a {{ tags = merge({maps}) }}");
+    assert_risks(&config("{ At = timestamp() }, var.tags"), "`var.tags`");
+    assert_eq!(only_safety(&config("var.tags, { At = timestamp() }")), Safety::Safe);
+}
