@@ -21,6 +21,8 @@ DATA = Path(__file__).resolve().parent.parent / "data"
 # A few AWS types nest blocks a dozen deep, which would multiply the table's size.
 MAX_SET_DEPTH = 3
 PARENT_NAME = re.compile(r".*_(name|id|arn|identifier)$|bucket$|cluster$|instance$|router$|parent$")
+# Version 4 of azurerm dropped these types, which many states still hold.
+RETIRED = re.compile(r"azurerm_(mariadb|mysql|sql)_(database|server)")
 PLACE = ("project", "location", "zone", "region")
 
 
@@ -133,7 +135,10 @@ def mentions() -> Iterator[tuple[str, str, str]]:
     for row in rows("types.tsv"):
         yield "types", row["type"], row["identity"]
     for row in rows("contents.tsv"):
-        yield "contents", row["type"], "-"
+        if not RETIRED.fullmatch(row["type"]):
+            yield "contents", row["type"], "-"
+    for row in rows("safeguards.tsv"):
+        yield "safeguards", row["type"], row["when"]
     for row in rows("shapes.tsv"):
         yield "shapes", row["type"], f"{row['attribute']},'{row['template']}'"
     for row in rows("lookups.tsv"):

@@ -1,8 +1,15 @@
+resource "terraform_data" "generation" {
+  input = 1
+}
+
 resource "aws_iam_role" "this" {
   name                  = var.name
   assume_role_policy    = local.trust
-  path                  = "/"
   force_detach_policies = true
+
+  lifecycle {
+    replace_triggered_by = [terraform_data.generation]
+  }
 }
 
 resource "aws_iam_role_policy_attachment" "this" {
