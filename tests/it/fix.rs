@@ -260,3 +260,21 @@ fn a_linked_file_is_fixed_only_if_that_holds_in_each_folder() {
         assert!(safety == "manual" && caveat.contains("prod"), "{caveat}");
     }
 }
+
+#[test]
+fn the_command_that_check_offers_for_a_note_fixes_it() {
+    let config = crate::support::scenario("policy-one-arn").join("config");
+    let shown = whyplan(&config, &["check", "--min-severity", "note"]).stdout;
+    assert!(shown.contains("(safe)") && shown.ends_with("`whyplan fix --min-severity note` mends 1.\n"), "{shown}");
+    let report = whyplan(&config, &["fix", "--min-severity", "note", "--diff", "--format", "json"]).json();
+    assert_eq!(report["fixes"][0]["applied"], true, "{report}");
+}
+
+#[test]
+fn a_risk_names_the_variable_that_only_the_new_code_depends_on() {
+    let config = crate::support::scenario("order-azure-through-locals").join("config");
+    let report = whyplan(&config, &["fix", "--rule", "fragile-index", "--diff", "--format", "json"]).json();
+    let risk =
+        "With other values of `var.regions`, it may change which instances `azurerm_role_assignment.deployer` has.";
+    assert_eq!(report["fixes"][0]["caveat"], risk);
+}

@@ -89,7 +89,7 @@ impl<'a> Comparison<'a> {
         };
         let is_rekeyed = self.declares(old, &Change::Rekeys);
         if !is_rekeyed && let Err(culprit) = self.instances(pair) {
-            let inputs = RootInputs::behind(&self.before.model, old, &REPETITION);
+            let inputs = self.inputs_behind(pair, &REPETITION);
             return Some(self.doubt(culprit, inputs.may(&format!("change which instances `{}` has", node.symbol))));
         }
         for name in self.argument_names(pair) {
@@ -99,11 +99,17 @@ impl<'a> Comparison<'a> {
                 continue;
             }
             if let Err(culprit) = self.argument(pair, &name) {
-                let inputs = RootInputs::behind(&self.before.model, old, &[&name]);
+                let inputs = self.inputs_behind(pair, &[&name]);
                 return Some(self.doubt(culprit, inputs.may(&format!("change `{name}` of `{}`", node.symbol))));
             }
         }
         None
+    }
+
+    fn inputs_behind(&self, pair: Pair, arguments: &[&str]) -> RootInputs {
+        let mut inputs = RootInputs::behind(&self.before.model, pair.old, arguments);
+        inputs.add(RootInputs::behind(&self.after.model, pair.new, arguments));
+        inputs
     }
 
     fn doubt(&self, culprit: Culprit, risk: String) -> Doubt {

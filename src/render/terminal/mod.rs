@@ -159,7 +159,11 @@ fn check_verdict(page: &mut Page, checked: &Checked, report: &Report, min_severi
     let style = shown.clone().map(|finding| finding.severity).max().map_or(GREEN, findings::color);
     page.paragraph(0, style.bold(), &words::verdict(checked, &report.findings, min_severity));
 
-    let fix = words::fix_here(report);
+    // `whyplan fix` leaves notes alone unless it is asked for them.
+    let mut fix = words::fix_here(report);
+    if shown.clone().any(|finding| finding.severity == Severity::Note && finding.fix != FixLevel::Manual) {
+        fix += " --min-severity note";
+    }
     let fixable = |level: FixLevel| shown.clone().filter(|finding| finding.fix == level).count();
     let hidden = words::tally(report.findings.iter().filter(|finding| finding.severity < min_severity));
     let remarks = [
