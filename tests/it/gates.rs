@@ -39,6 +39,43 @@ fn the_access_gates_fail_closed() {
 }
 
 #[test]
+fn a_new_object_of_another_type_does_not_make_a_policys_bucket_new() {
+    let status_beside = |kind: &str| {
+        let plan = format!(
+            r#"Terraform will perform the following actions:
+
+  # aws_s3_bucket_policy.p will be created
+  + resource "aws_s3_bucket_policy" "p" {{
+      + bucket = (known after apply)
+      + policy = jsonencode(
+            {{
+              + Statement = [
+                  + {{
+                      + Action    = "s3:GetObject"
+                      + Effect    = "Allow"
+                      + Principal = "*"
+                      + Resource  = "*"
+                    }},
+                ]
+            }}
+        )
+    }}
+
+  # {kind}.o will be created
+  + resource "{kind}" "o" {{
+      + id = (known after apply)
+    }}
+
+Plan: 2 to add, 0 to change, 0 to destroy.
+"#
+        );
+        piped(project_root(), &["--no-config", "--fail-on", "access-loss"], plan.as_bytes()).status
+    };
+    assert_eq!(status_beside("aws_s3_bucket"), 0);
+    assert_eq!(status_beside("aws_s3_object"), 2);
+}
+
+#[test]
 fn a_misspelled_gate_is_bad_usage() {
     let run = whyplan(&scenario("policy-identical"), &["plan.json", "--fail-on", "acces-loss"]);
     assert!(run.status == 1 && run.stderr.contains("access-loss, outside-access-loss"), "{}", run.stderr);

@@ -85,8 +85,8 @@ impl<'q, 'a> Parents<'q, 'a> {
         let own_type = model[id].resource_type();
         let sources = analysis.unknown_sources(id, argument, &analysis.trails(id, argument));
         if sources.is_empty() {
-            // Text alone does not say what a value waits for.
-            return self.created_types.iter().any(|kind| *kind != own_type && service(kind) == service(own_type));
+            // Text alone does not say what a value waits for, so a new object of the parent's type is taken for it.
+            return parent_types(own_type).any(|kind| self.created_types.contains(kind));
         }
         sources.iter().any(|source| {
             let source = &model[source.instance];
@@ -141,10 +141,4 @@ fn noun(name: &str) -> &str {
 
 fn provider(resource_type: &str) -> Option<&str> {
     resource_type.split('_').next()
-}
-
-/// The first two words of a type, such as `aws` and `s3`.
-fn service(resource_type: &str) -> (Option<&str>, Option<&str>) {
-    let mut words = resource_type.split('_');
-    (words.next(), words.next())
 }
