@@ -8,17 +8,22 @@ const LISTED: usize = 3;
 
 /// "`a`", "`a` and `b`", "`a`, `b`, `c` and 2 more".
 pub fn list(items: impl IntoIterator<Item = impl Display>) -> String {
-    joined(items, "and")
+    list_up_to(LISTED, items)
+}
+
+/// Like [`list`], but names up to `limit` items before it counts the others.
+pub fn list_up_to(limit: usize, items: impl IntoIterator<Item = impl Display>) -> String {
+    joined(items, "and", limit)
 }
 
 /// "`a`, `b` or `c`".
 pub fn either(items: impl IntoIterator<Item = impl Display>) -> String {
-    joined(items, "or")
+    joined(items, "or", LISTED)
 }
 
-fn joined(items: impl IntoIterator<Item = impl Display>, conjunction: &str) -> String {
+fn joined(items: impl IntoIterator<Item = impl Display>, conjunction: &str, limit: usize) -> String {
     let mut items = items.into_iter();
-    let mut shown: Vec<String> = items.by_ref().take(LISTED).map(|item| format!("`{item}`")).collect();
+    let mut shown: Vec<String> = items.by_ref().take(limit).map(|item| format!("`{item}`")).collect();
     let last = match items.count() {
         0 => shown.pop().unwrap_or_default(),
         more => format!("{more} more"),

@@ -105,7 +105,7 @@ pub struct Module {
     pub dir: PathBuf,
     pub files: Vec<ParsedFile>,
     /// With links followed.
-    pub(super) real_dir: PathBuf,
+    pub real_dir: PathBuf,
     pub(super) items: Vec<Item>,
     /// Places in `items`, by [`Item::key`].
     index: HashTable<usize>,

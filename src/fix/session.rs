@@ -90,14 +90,14 @@ pub fn run(job: &Job, plan: Option<Model>) -> Result<Outcome, config::Error> {
 }
 
 /// What [`run`] would do about each finding.
-pub struct DryRun {
+pub struct DryRunOutcome {
     /// By root module. The edits are for the files as they are now, and a fix is safe only if it would be written.
     pub fixes: FxHashMap<(usize, FindingKey), Fix>,
     pub secrets: Vec<Text>,
     pub sensitive_literals: Vec<String>,
 }
 
-pub fn dry_run(job: &Job, plan: Option<Model>) -> Result<DryRun, config::Error> {
+pub fn dry_run(job: &Job, plan: Option<Model>) -> Result<DryRunOutcome, config::Error> {
     let mut session = Session { is_dry_run: true, ..Session::start(job, plan)? };
     let first: Vec<(usize, Arc<Proposal>)> = session.proposals().map(|(root, it)| (root, Arc::clone(it))).collect();
     session.apply_all();
@@ -122,7 +122,11 @@ pub fn dry_run(job: &Job, plan: Option<Model>) -> Result<DryRun, config::Error> 
         }
         fixes.insert((root, FindingKey::of(&proposal.finding)), fix);
     }
-    Ok(DryRun { fixes, secrets: session.outcome.secrets, sensitive_literals: session.outcome.sensitive_literals })
+    Ok(DryRunOutcome {
+        fixes,
+        secrets: session.outcome.secrets,
+        sensitive_literals: session.outcome.sensitive_literals,
+    })
 }
 
 fn survey(

@@ -9,7 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::health::{self, Health};
 use super::mask::sensitive_literals;
-use super::pinned_version::pinned_versions;
+use super::pinned_version::{PinnedVersion, pinned_versions};
 use super::proof::{self, RootInputs};
 use super::session::Job;
 use super::site::Site;
@@ -91,6 +91,7 @@ pub struct Survey {
     pub secrets: Vec<Text>,
     pub sensitive_literals: Vec<String>,
     pub health: Health,
+    pins: Vec<PinnedVersion>,
     /// What its Terraform is too old for, by `required_version` or a pin.
     pub unsupported: Vec<Feature>,
     /// The config with its root variables and workspace unknown. It is kept only while a safe fix may need it.
@@ -119,8 +120,8 @@ impl Survey {
         let findings = analysis.findings();
         let mut survey = Survey::default();
         survey.inspect(loader, &alone, &analysis, &findings);
-        let pins = pinned_versions(job.loader.files(), dir);
-        survey.unsupported = Feature::unsupported(&alone.model, &pins);
+        survey.pins = pinned_versions(job.loader.files(), dir);
+        survey.unsupported = Feature::unsupported(&alone.model, &survey.pins);
         if purpose.proves_safety {
             survey.any_input = Some(loader.evaluate_for_any_input(dir, *role)?);
         }
@@ -149,8 +150,6 @@ impl Survey {
         let calls = model.graph.nodes().filter(|(_, node)| seen.insert(node.module));
         let modules: Vec<Site> = calls.filter_map(|(id, _)| cx.site(id)).collect();
         for site in &modules {
-            let dir = &site.module.dir;
-            let real_dir = loader.files().resolve(dir).unwrap_or_else(|_| dir.clone());
             for file in &site.module.files {
                 let path = loader.files().resolve(&file.source.path).unwrap_or_else(|_| file.source.path.clone());
                 let mut idle = Vec::new();
@@ -161,7 +160,7 @@ impl Survey {
                     }
                 }
                 let call = call_symbol(&model.graph, site.call);
-                let load = Load { call, dir: dir.clone(), real_dir: real_dir.clone(), idle };
+                let load = Load { call, dir: site.module.dir.clone(), real_dir: site.module.real_dir.clone(), idle };
                 self.loaded.entry(path).or_default().push(load);
             }
         }
@@ -185,9 +184,8 @@ impl Survey {
             return Ok(());
         }
 
-        let pins = pinned_versions(job.loader.files(), dir);
         let mentions = Mentions::default();
-        let cx = Context::new(analysis, &evaluated.tree, &mentions).with_pins(&pins);
+        let cx = Context::new(analysis, &evaluated.tree, &mentions).with_pins(&self.pins);
         let mut proposals = Vec::new();
         for finding in fixers::one_for_each_owner(analysis, findings) {
             let fix = propose(cx, &finding).unwrap_or_else(|| {

@@ -4,6 +4,7 @@ use super::arguments::{Arguments, TypeFacts, Types};
 use super::values::{Side, Values};
 use super::{Gap, Risk};
 use crate::analysis::changed::changed;
+use crate::analysis::words;
 use crate::catalog::bearing::{ArgumentBearing, TypeBearing};
 use crate::catalog::grants::Claim;
 use crate::catalog::{self, AttributeKind};
@@ -188,12 +189,5 @@ fn giving(arguments: &Arguments) -> Vec<&str> {
 
 /// Such as "`acl`, `grant` and `policy`".
 pub fn listed(paths: &[&str]) -> String {
-    let mut names: Vec<String> = paths.iter().take(MAX_NAMED).map(|path| format!("`{path}`")).collect();
-    if paths.len() > MAX_NAMED {
-        names.push(format!("{} more", paths.len() - MAX_NAMED));
-    }
-    match names.split_last() {
-        Some((last, others)) if !others.is_empty() => format!("{} and {last}", others.join(", ")),
-        _ => names.concat(),
-    }
+    words::list_up_to(MAX_NAMED, paths)
 }

@@ -8,21 +8,21 @@ use rustc_hash::{FxHashMap, FxHashSet};
 /// `edited` has the files that each root module's fixes edit, and `loaded` the files that each one loads. A group has
 /// every root module that loads a file which one of its members edits. The others are in no group.
 pub fn of_roots(edited: &BTreeMap<usize, BTreeSet<PathBuf>>, loaded: &[Vec<PathBuf>]) -> Vec<Vec<usize>> {
-    let is_edited: FxHashSet<&PathBuf> = edited.values().flatten().collect();
+    let edited_files: FxHashSet<&PathBuf> = edited.values().flatten().collect();
     let mut roots_by_file: FxHashMap<&PathBuf, Vec<usize>> = FxHashMap::default();
     for (root, files) in loaded.iter().enumerate() {
-        for file in files.iter().filter(|file| is_edited.contains(file)) {
+        for file in files.iter().filter(|file| edited_files.contains(file)) {
             roots_by_file.entry(file).or_default().push(root);
         }
     }
 
     let mut groups = Vec::new();
-    let mut is_placed = FxHashSet::default();
+    let mut grouped_roots = FxHashSet::default();
     for &first in edited.keys() {
         let mut group = Vec::new();
         let mut open = vec![first];
         while let Some(root) = open.pop() {
-            if is_placed.insert(root) {
+            if grouped_roots.insert(root) {
                 group.push(root);
                 for file in loaded.get(root).into_iter().flatten() {
                     open.extend(roots_by_file.remove(file).unwrap_or_default());

@@ -1,6 +1,6 @@
 //! One permissions boundary that takes the place of another.
 
-use super::{MAX_PERMISSIONS, Path, Search};
+use super::{Path, Search, has_readable_documents};
 use crate::analysis::access::holders::Holder;
 use crate::analysis::access::reach::Reach;
 use crate::analysis::access::rows::Missing;
@@ -22,9 +22,7 @@ impl<'w> Search<'_, '_, 'w> {
 
     fn readable(&self, policy: &Holder, side: Side) -> Option<Reach<'w>> {
         let reach = Reach::new(self.world, policy, side);
-        let is_readable = reach.documents().next().is_some()
-            && reach.documents().all(|document| document.is_plain() && document.rules().size() <= MAX_PERMISSIONS);
-        is_readable.then_some(reach)
+        has_readable_documents(&reach).then_some(reach)
     }
 
     /// Whether `by` has all the statements of `policy` with the wanted effect.

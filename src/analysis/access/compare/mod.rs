@@ -82,6 +82,12 @@ pub fn compare<'q, 'a>(values: &'q Values<'q, 'a>, holders: &'q Holders<'q, 'a>,
     search.rows.finish()
 }
 
+/// Whether it has a document, and each one can be read in full and is small enough to compare.
+fn has_readable_documents(reach: &Reach) -> bool {
+    reach.documents().next().is_some()
+        && reach.documents().all(|document| document.is_plain() && document.rules().size() <= MAX_PERMISSIONS)
+}
+
 /// How the search got to a holder.
 #[derive(Clone)]
 struct Path<'p, 'w> {
@@ -181,10 +187,8 @@ impl<'w> Search<'_, '_, 'w> {
         let others = path.reach[path.side.other()].rules(missing.scope);
         let left: Vec<_> = permissions.iter().flat_map(|permission| policy::uncovered(permission, &others)).collect();
         let allowed = |permission: &&Permission| !permission.denies;
-        let is_readable = matches!(grant.gives, Gives::Bundle(_))
-            && inside.documents().next().is_some()
-            && inside.documents().all(|document| document.is_plain() && document.rules().size() <= MAX_PERMISSIONS)
-            && !inside.has_named();
+        let is_readable =
+            matches!(grant.gives, Gives::Bundle(_)) && has_readable_documents(&inside) && !inside.has_named();
         let is_all_of_it =
             permissions.iter().filter(allowed).eq(left.iter().map(|left| &left.permission).filter(allowed));
         let is_some_of_it = left.iter().any(|left| !left.permission.denies);
