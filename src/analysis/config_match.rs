@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::changed::{changed, leaves};
-use crate::model::{Action, Instance, InstanceId, Model, PlanFormat, Reason};
+use crate::model::{Action, Instance, InstanceId, Model, Reason};
 
 #[derive(Debug, PartialEq, Eq)]
 pub enum ConfigMatch {
@@ -15,7 +15,7 @@ pub enum ConfigMatch {
 }
 
 pub fn config_match(plan: &Model, config: &Model) -> ConfigMatch {
-    let is_json = plan.plan.as_ref().is_some_and(|plan| plan.format == PlanFormat::Json);
+    let is_json = plan.evidence().shows_unchanged();
     let mut is_related = plan.plan.as_ref().is_some_and(|plan| plan.diagnostics.iter().any(|found| found.is_error));
     for (id, instance) in plan.instances() {
         let block = instance.address.block();

@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::changed::{changed, leaves};
 use super::upstream::{Source, share_module_instances};
-use super::{Analysis, Party};
+use super::{Analysis, Annotation};
 use crate::model::{Action, Graph, InstanceId, Model, Node, NodeId, NodeKind, Reason, Reference};
 use crate::value::Text;
 
@@ -55,7 +55,7 @@ impl ModuleWaits {
 
 impl Through {
     /// The place in the config that makes the data source wait for a block.
-    pub fn place(&self, model: &Model, data: InstanceId, on: Option<NodeId>) -> Party {
+    pub fn place(&self, model: &Model, data: InstanceId, on: Option<NodeId>) -> Annotation {
         let reference_in = |node: Option<&Node>| {
             let references = node.into_iter().flat_map(|node| {
                 node.arguments.iter().flat_map(|argument| &argument.references).chain(&node.depends_on)
@@ -63,18 +63,17 @@ impl Through {
             references.filter(|reference| Some(reference.target) == on).find_map(|reference| reference.span)
         };
         match self {
-            Through::Reference(argument) => {
-                Party::instance(model, data, Some(argument), "refers to it").with_span(reference_in(model.node(data)))
-            }
+            Through::Reference(argument) => Annotation::instance(model, data, Some(argument), "refers to it")
+                .with_span(reference_in(model.node(data))),
             Through::DependsOn => {
                 let entry = model.node(data).and_then(|node| node.depends_on.first()?.span);
-                Party::instance(model, data, Some("depends_on"), "waits for it").with_span(entry)
+                Annotation::instance(model, data, Some("depends_on"), "waits for it").with_span(entry)
             }
             Through::Module(module) => {
                 let entry = model.graph[*module].depends_on.first().and_then(|entry| entry.span);
-                Party::node(model, *module, Some("depends_on"), "holds back the module's reads").with_span(entry)
+                Annotation::node(model, *module, Some("depends_on"), "holds back the module's reads").with_span(entry)
             }
-            Through::Condition => Party::instance(model, data, None, "has a condition"),
+            Through::Condition => Annotation::instance(model, data, None, "has a condition"),
         }
     }
 }
@@ -236,7 +235,7 @@ impl Analysis<'_> {
                     .find_map(|name| suspects.by_name.get(name).copied())
             })
         };
-        let is_whole = self.model.plan.as_ref().is_some_and(|plan| plan.complete);
+        let is_whole = self.model.evidence().shows_every_change();
         match (suspects.all.as_slice(), suspects.creating.as_slice()) {
             ([only], _) if is_whole => Some(*only),
             (_, [only]) if is_whole && is_unknown && self.model[id].address.module().is_empty() => Some(*only),

@@ -65,37 +65,38 @@ pub struct Finding {
     pub help: String,
     /// HCL that shows the rewrite.
     pub example: Option<String>,
-    /// Every party, the one to edit first.
-    pub parties: Vec<Party>,
+    /// Every annotation, the one to edit first.
+    pub annotations: Vec<Annotation>,
 }
 
 impl Finding {
     pub fn new(rule: RuleId, severity: Severity, message: impl Into<String>, help: impl Into<String>) -> Finding {
-        Finding { rule, severity, message: message.into(), help: help.into(), example: None, parties: Vec::new() }
+        Finding { rule, severity, message: message.into(), help: help.into(), example: None, annotations: Vec::new() }
     }
 
-    pub fn at(mut self, party: Party) -> Finding {
-        self.parties.push(party);
+    pub fn at(mut self, annotation: Annotation) -> Finding {
+        self.annotations.push(annotation);
         self
     }
 
-    /// Whether a plan's report should hold it: the plan changes one of its parties, or failed.
+    /// Whether a plan's report should hold it: the plan changes one of its annotations, or failed.
     pub fn concerns_plan(&self, model: &Model) -> bool {
         let is_changed = |id: &InstanceId| model[*id].change().is_some();
-        let changes = |party: &Party| match (party.instance, party.node) {
+        let changes = |annotation: &Annotation| match (annotation.instance, annotation.node) {
             (Some(id), _) => is_changed(&id),
             (None, Some(node)) => model.of_block(&model.graph[node].symbol).iter().any(is_changed),
             (None, None) => true,
         };
-        model.plan.as_ref().is_none_or(|plan| plan.failed)
-            || self.parties.is_empty()
-            || self.parties.iter().any(changes)
+        !model.evidence().has_plan()
+            || model.evidence().plan_has_failed()
+            || self.annotations.is_empty()
+            || self.annotations.iter().any(changes)
     }
 }
 
 /// A place that plays a part in a finding or a cause.
 #[derive(Clone, Debug, Default)]
-pub struct Party {
+pub struct Annotation {
     /// An instance's address, or a symbol such as `module.x` or `local.x`.
     pub address: Text,
     pub instance: Option<InstanceId>,
@@ -106,18 +107,18 @@ pub struct Party {
     pub label: String,
 }
 
-impl Party {
-    pub fn instance(model: &Model, id: InstanceId, argument: Option<&str>, label: impl Into<String>) -> Party {
-        let party = match model.node_id(id) {
-            Some(node) => Party::node(model, node, argument, label),
-            None => Party { argument: argument.map(Text::from), label: label.into(), ..Party::default() },
+impl Annotation {
+    pub fn instance(model: &Model, id: InstanceId, argument: Option<&str>, label: impl Into<String>) -> Annotation {
+        let annotation = match model.node_id(id) {
+            Some(node) => Annotation::node(model, node, argument, label),
+            None => Annotation { argument: argument.map(Text::from), label: label.into(), ..Annotation::default() },
         };
-        Party { address: model[id].address.as_str().into(), instance: Some(id), ..party }
+        Annotation { address: model[id].address.as_str().into(), instance: Some(id), ..annotation }
     }
 
-    pub fn node(model: &Model, id: NodeId, argument: Option<&str>, label: impl Into<String>) -> Party {
+    pub fn node(model: &Model, id: NodeId, argument: Option<&str>, label: impl Into<String>) -> Annotation {
         let node = &model.graph[id];
-        Party {
+        Annotation {
             address: node.symbol.clone(),
             instance: None,
             node: Some(id),
@@ -128,7 +129,7 @@ impl Party {
     }
 
     /// Points at some text within its place, which may be a long block or document, if the text is there.
-    pub fn narrowed(self, model: &Model, text: &str) -> Party {
+    pub fn narrowed(self, model: &Model, text: &str) -> Annotation {
         let found = self.span.and_then(|span| {
             let start = span.start + model.config.as_ref()?.text(span)?.find(text)? as u32;
             Some(Span { start, end: start + text.len() as u32, ..span })
@@ -137,7 +138,7 @@ impl Party {
     }
 
     /// Points at a narrower place, if there is one.
-    pub fn with_span(self, span: Option<Span>) -> Party {
-        Party { span: span.or(self.span), ..self }
+    pub fn with_span(self, span: Option<Span>) -> Annotation {
+        Annotation { span: span.or(self.span), ..self }
     }
 }

@@ -27,14 +27,14 @@ pub mod words;
 pub use causes::{Cause, Explanation, History};
 pub use changed::{ChangedAttribute, Noise};
 pub use config_match::{ConfigMatch, config_match};
-pub use finding::{Finding, Party, RuleId, Severity};
+pub use finding::{Annotation, Finding, RuleId, Severity};
 pub use prediction::{Basis, Predicted};
 pub use rules::{two_owners, unordered_destroy};
 
 use std::collections::BTreeSet;
 use std::sync::OnceLock;
 
-use crate::model::Model;
+use crate::model::{Gap, GapKind, Model};
 
 /// One model with the facts that several rules and causes share. Each fact is worked out on first use.
 pub struct Analysis<'a> {
@@ -78,9 +78,12 @@ impl<'a> Analysis<'a> {
     }
 
     /// The limits that the facts worked out so far ran into.
-    pub fn gaps(&self) -> impl Iterator<Item = String> {
+    pub fn gaps(&self) -> impl Iterator<Item = Gap> {
         let claims = self.facts.ownership.get().and_then(ownership::Ownership::gap);
-        claims.into_iter().chain(self.facts.schedule.get().and_then(|_| self.order().gap())).map(str::to_owned)
+        claims
+            .into_iter()
+            .chain(self.facts.schedule.get().and_then(|_| self.order().gap()))
+            .map(|message| Gap::new(GapKind::PastLimit, message))
     }
 
     pub fn is_destroy_plan(&self) -> bool {

@@ -7,7 +7,7 @@ use rustc_hash::FxHasher;
 use super::keys::{self, Tuple};
 use super::names;
 use crate::catalog::{self, Key};
-use crate::model::{Action, InstanceId, Model, PlanFormat};
+use crate::model::{Action, InstanceId, Model};
 use crate::value::{Map, Text, Value};
 
 /// Arguments that a provider fills in from its own configuration.
@@ -53,15 +53,16 @@ fn filled(model: &Model, id: InstanceId, shown: &Map, is_open: impl Fn(&str) -> 
 
 /// The object that the apply leaves alone or updates, if the plan shows that it exists.
 pub fn staying(model: &Model, id: InstanceId) -> Option<Value> {
-    let (instance, plan) = (&model[id], model.plan.as_ref()?);
+    let instance = &model[id];
+    let evidence = model.evidence();
     let is_there = match instance.planned {
         // A text plan that is cut short may have had a change for it.
-        Some(_) => instance.change().is_some() || plan.complete || plan.format == PlanFormat::Json,
+        Some(_) => instance.change().is_some() || evidence.shows_every_change() || evidence.shows_unchanged(),
         // Text without its refresh lines does not mention what stays.
         None => {
             let is_unmentioned = |&other: &InstanceId| model[other].planned.is_none();
-            plan.format != PlanFormat::Json
-                && plan.complete
+            evidence.hides_unchanged()
+                && evidence.shows_every_change()
                 && instance.guard.is_always()
                 && !instance.address.as_str().contains("[*]")
                 && model.of_block(instance.address.block()).first().is_some_and(is_unmentioned)

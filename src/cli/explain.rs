@@ -18,7 +18,7 @@ use super::{Error, Status};
 use crate::analysis::{Analysis, Severity};
 use crate::config::{Loader, Role};
 use crate::fix::{Callers, Context, FindingKey, Mentions, propose};
-use crate::model::Model;
+use crate::model::{Gap, GapKind, Model};
 use crate::report::{Builder, Detail, Finding, Gate, Report};
 use crate::source::{Disk, Sources, normalize};
 use crate::value::Secrets;
@@ -82,7 +82,7 @@ fn explain(
     let attach = |plan| with_config::attach(plan, &options.config, &options.variables, &sources, secrets);
     let plans = plans.into_iter().map(attach).collect::<Result<Vec<_>, _>>()?;
     let builder = Builder { sources: &sources, secrets, current_dir: &std::env::current_dir().unwrap_or_default() };
-    let failed = plans.iter().flat_map(|plan| &plan.model().plan).any(|info| info.failed || info.cut_short);
+    let failed = plans.iter().any(|plan| plan.model().evidence().plan_is_broken());
     let reports = plans.into_iter().map(|plan| report(builder, plan, previous, options));
     let reports = reports.collect::<Result<Vec<_>, _>>()?;
     let printed = super::output::print(&reports, &options.output);
@@ -127,9 +127,10 @@ fn report(builder: Builder, plan: Configured, previous: &[Model], options: &Expl
     let (findings, elsewhere): (Vec<_>, Vec<_>) =
         findings.into_iter().partition(|finding| finding.concerns_plan(model));
     if elsewhere.iter().any(|finding| finding.severity > Severity::Note) {
-        gaps.push(
-            "the config has findings in resources that this plan does not change; `whyplan check` shows them".into(),
-        );
+        gaps.push(Gap::new(
+            GapKind::FindingsElsewhere,
+            "the config has findings in resources that this plan does not change; `whyplan check` shows them",
+        ));
     }
 
     fn unit(model: &Model) -> Option<&String> {

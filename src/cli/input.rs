@@ -4,7 +4,7 @@ use std::io::{self, IsTerminal, Read, Write};
 use std::path::{Path, PathBuf};
 
 use super::{Error, Status, pipe, saved};
-use crate::model::Model;
+use crate::model::{Gap, GapKind, Model};
 use crate::plan::{self, ReadError};
 use crate::render::Format;
 use crate::source::{self, Memory};
@@ -101,7 +101,9 @@ pub fn from_bytes(bytes: Vec<u8>, path: Option<&Path>, secrets: &mut Secrets) ->
 pub fn from_output(bytes: Vec<u8>, secrets: &mut Secrets) -> Result<Vec<LoadedPlan>, ReadError> {
     let (text, damage) = source::decode_lossy(bytes);
     let loaded = |mut model: Model| {
-        model.gaps.extend(damage.iter().map(|damage| format!("some characters of the plan are lost, since {damage}")));
+        model.gaps.extend(damage.iter().map(|damage| {
+            Gap::new(GapKind::IncompletePlan, format!("some characters of the plan are lost, since {damage}"))
+        }));
         let folder = model.plan.as_ref().and_then(|info| info.unit.as_ref()).map(PathBuf::from);
         // The name comes from the input, so it may not lead out of the current folder.
         let folder = folder.filter(|folder| folder.is_relative() && !source::normalize(folder).starts_with(".."));

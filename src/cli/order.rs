@@ -34,7 +34,7 @@ pub fn run(args: &OrderArgs) -> Result<Status, Error> {
     })?;
     let plan = with_config::attach(plan, &args.config, &args.variables, &sources, &mut secrets)?;
     let model = plan.model();
-    if model.plan.as_ref().is_some_and(|info| info.failed || info.cut_short) {
+    if model.evidence().plan_is_broken() {
         return Err(Error::Message(
             "the plan failed or was cut short, so it has no order. `whyplan explain` says more".into(),
         ));

@@ -16,7 +16,7 @@ use super::input::{self, LoadedPlan};
 use super::pipe::{Event, Feed, Held, Relay, Turn};
 use super::{Error, Status, saved};
 use crate::config::VariableFlag;
-use crate::model::Incomplete;
+use crate::model::{Gap, GapKind, Incomplete};
 use crate::value::Secrets;
 
 #[derive(Clone, Debug, Args)]
@@ -146,7 +146,11 @@ fn plan(
         Some(Err(error)) if printed.is_empty() => return Err(error),
         None if printed.is_empty() => return Err(Error::Message(format!("`{} plan` failed", tool.display()))),
         Some(Err(error)) => {
-            printed.iter_mut().for_each(|plan| plan.model.gaps.push(format!("only the plan's text was read: {error}")));
+            printed.iter_mut().for_each(|plan| {
+                plan.model
+                    .gaps
+                    .push(Gap::new(GapKind::IncompletePlan, format!("only the plan's text was read: {error}")))
+            });
             printed
         }
         None => printed,
@@ -154,7 +158,7 @@ fn plan(
     plans.iter_mut().for_each(|plan| plan.folder.clone_from(&request.folder));
     // Before 1.4, the JSON of a plan that failed does not say so.
     let mut infos: Vec<_> = plans.iter_mut().flat_map(|plan| &mut plan.model.plan).collect();
-    if status == Status::Failed && !infos.iter().any(|info| info.failed) {
+    if status == Status::Failed && !infos.iter().any(|info| info.has_failed()) {
         infos.iter_mut().for_each(|info| info.add_incomplete(Incomplete::Failed));
     }
     Ok((plans, status))
@@ -270,7 +274,10 @@ fn with_remarks(mut saved: Vec<LoadedPlan>, mut printed: Vec<LoadedPlan>) -> Vec
     // A wrapper may plan several folders into one file, which then stands for only one of them.
     if printed.len() > saved.len() {
         for plan in &mut printed {
-            plan.model.gaps.push("only the plan's text was read, since the run made several plans".into());
+            plan.model.gaps.push(Gap::new(
+                GapKind::IncompletePlan,
+                "only the plan's text was read, since the run made several plans",
+            ));
         }
         return printed;
     }

@@ -9,7 +9,7 @@ use super::input::LoadedPlan;
 use super::variables::VariableArgs;
 use crate::analysis::{ConfigMatch, config_match};
 use crate::config::{self, Evaluated, Loader, Role, VariableFlag, is_config_name, shown};
-use crate::model::Model;
+use crate::model::{Gap, GapKind, Model};
 use crate::source::{Disk, Files, Memory, Sources};
 use crate::value::Secrets;
 
@@ -86,9 +86,10 @@ pub fn attach(
         if let Some(info) = &mut model.plan {
             info.config_differs = true;
         }
-        model
-            .gaps
-            .push(format!("the config in {} does not match the plan and was not used: {difference}", shown(root)));
+        model.gaps.push(Gap::new(
+            GapKind::MismatchedConfig,
+            format!("the config in {} does not match the plan and was not used: {difference}", shown(root)),
+        ));
         return Ok(Configured::Alone(model.into()));
     }
     evaluated.model = model.with_config(evaluated.model);

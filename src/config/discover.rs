@@ -9,6 +9,7 @@ use rustc_hash::FxHashSet;
 use super::load::{is_config_file, unreadable};
 use super::module::{ItemKind, Module};
 use super::{Error, Loader, Role, shown};
+use crate::model::Gap;
 use crate::source::normalize;
 use crate::syntax::Expr;
 
@@ -22,7 +23,7 @@ pub struct Target {
 pub struct Found {
     /// Sorted by folder.
     pub targets: Vec<Target>,
-    pub gaps: Vec<String>,
+    pub gaps: Vec<Gap>,
 }
 
 impl Loader<'_> {
@@ -81,7 +82,7 @@ impl Loader<'_> {
     }
 
     /// Links to folders are not followed, and hidden folders hold only caches and other people's modules.
-    fn search(&self, dir: &Path) -> Vec<Result<Arc<Module>, String>> {
+    fn search(&self, dir: &Path) -> Vec<Result<Arc<Module>, Gap>> {
         let entries = match self.files.list(dir) {
             Ok(entries) => entries,
             Err(error) => return vec![Err(unreadable(dir, &error))],

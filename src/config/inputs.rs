@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::load::{parse, unreadable};
 use super::module::{Item, ItemKind, Module, ParsedFile};
 use super::{Error, Loader, shown};
-use crate::model::Supply;
+use crate::model::{Gap, Supply};
 use crate::source::Span;
 use crate::syntax::{self, Expr, ExprKind, JsonShape};
 use crate::value::{Text, Value};
@@ -44,7 +44,7 @@ pub(super) struct Given {
     /// Every assignment to each variable. The last one wins, but one that loses may still be a secret.
     assignments: FxHashMap<Text, Vec<Assignment>>,
     pub files: Vec<ParsedFile>,
-    pub gaps: Vec<String>,
+    pub gaps: Vec<Gap>,
 }
 
 impl Given {

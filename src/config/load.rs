@@ -8,6 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::module::{Module, ParsedFile};
 use super::shown;
+use crate::model::{Gap, GapKind};
 use crate::source::{Entry, Files, SourceFile, Sources, normalize};
 use crate::syntax::{self, Document, JsonShape};
 
@@ -121,8 +122,8 @@ impl<'a> Loader<'a> {
     }
 }
 
-pub(super) fn unreadable(path: &Path, error: &io::Error) -> String {
-    format!("{} could not be read: {error}", shown(path))
+pub(super) fn unreadable(path: &Path, error: &io::Error) -> Gap {
+    Gap::new(GapKind::UnreadConfig, format!("{} could not be read: {error}", shown(path)))
 }
 
 pub fn is_config_name(name: &str) -> bool {

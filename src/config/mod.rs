@@ -32,7 +32,7 @@ pub use saved::unpack_saved;
 pub use symbolic::CONDITIONAL;
 pub use tree::Tree;
 
-use crate::model::{ConfigInfo, Graph, Model};
+use crate::model::{ConfigInfo, Gap, GapKind, Graph, Model};
 use crate::value::Text;
 use inputs::Given;
 
@@ -142,8 +142,8 @@ impl Loader<'_> {
     }
 }
 
-fn not_installed(module: &str) -> String {
-    format!("`{module}` is not installed, so its resources were not checked")
+fn not_installed(module: &str) -> Gap {
+    Gap::new(GapKind::ModuleNotInstalled, format!("`{module}` is not installed, so its resources were not checked"))
 }
 
 /// A path for a sentence.

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use hashbrown::HashTable;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::model::{Gap, GapKind};
 use crate::source::{FileId, SourceFile, Span};
 use crate::syntax::{Attribute, Block, Body, Document, Expr, ExprKind, SyntaxError};
 use crate::value::{Mode, Text};
@@ -113,7 +114,7 @@ pub struct Module {
     settings: FxHashMap<Text, Vec<Arc<Block>>>,
     /// The names of the variable files in the folder, sorted.
     pub(super) variable_files: Vec<String>,
-    pub(super) gaps: Vec<String>,
+    pub(super) gaps: Vec<Gap>,
     /// Places in `files`.
     file_places: FxHashMap<FileId, usize>,
     /// What an override file declares, such as `aws_iam_role.app` or `local.x`.
@@ -210,7 +211,10 @@ impl Module {
             Some(base) if overrides => merge(&mut Arc::make_mut(&mut base.block).body, item.body()),
             Some(_) => {
                 let (symbol, dir) = (item.symbol(""), super::shown(&self.dir));
-                self.gaps.push(format!("`{symbol}` is declared twice in {dir}, so only the first was checked"));
+                self.gaps.push(Gap::new(
+                    GapKind::UnreadConfig,
+                    format!("`{symbol}` is declared twice in {dir}, so only the first was checked"),
+                ));
             }
         }
     }

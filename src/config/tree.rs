@@ -10,7 +10,7 @@ use super::limits::{MAX_MODULE_DEPTH, MAX_NODES};
 use super::module::{Item, ItemKind, Module, provider_name};
 use super::references::{computed_key, static_name};
 use super::{Loader, shown};
-use crate::model::{Graph, Node, NodeId, NodeKind, Supply};
+use crate::model::{Gap, GapKind, Graph, Node, NodeId, NodeKind, Supply};
 use crate::source::normalize;
 use crate::syntax::{Attribute, Block, Expr, ExprKind};
 use crate::value::{Mode, Text};
@@ -38,7 +38,7 @@ pub struct Tree {
     pub(super) places: FxHashMap<NodeId, (usize, usize)>,
     /// The calls of remote modules that `terraform init` has not fetched, with their sources.
     pub uninstalled: Vec<(Text, String)>,
-    pub(super) gaps: Vec<String>,
+    pub(super) gaps: Vec<Gap>,
 }
 
 pub struct Declaration<'a> {
@@ -96,7 +96,10 @@ impl Tree {
                     Ok(child) => tree.add(child, Some((next, index)), graph),
                     Err(reason) => {
                         let (name, dir) = (&item.name, shown(&module.dir));
-                        tree.gaps.push(format!("`module.{name}` in {dir} {reason}, so its resources were not checked"));
+                        tree.gaps.push(Gap::new(
+                            GapKind::UnreadConfig,
+                            format!("`module.{name}` in {dir} {reason}, so its resources were not checked"),
+                        ));
                     }
                 }
             }

@@ -53,7 +53,7 @@ pub fn propose(cx: Context, finding: &Finding) -> Option<Fix> {
         fix.edits.clear();
         fix.notes.push(finding.help.clone());
     }
-    let is_library = cx.model.config.as_ref().is_some_and(|config| config.is_library);
+    let is_library = cx.model.evidence().hides_callers();
     if is_library && fix.writes_for_each() {
         fix.risk(
             "No caller of this module is in sight, and the new `for_each` fails for one that passes computed values.",

@@ -369,7 +369,7 @@ impl<'a> Session<'a> {
                 // A plan's finding outlives its fix, and a twin's refusal is told once.
                 continue;
             }
-            let span = proposal.finding.parties.first().and_then(|party| party.span);
+            let span = proposal.finding.annotations.first().and_then(|annotation| annotation.span);
             let file = span.and_then(|span| self.job.loader.sources().get(span.file));
             let place = file.zip(span).map(|(file, span)| (self.surveys.path(&file), span.start));
             if place.is_none() || told.insert((place, proposal.fix.summary.clone())) {

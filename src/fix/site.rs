@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::mentions::{self, Mention, Mentions};
 use super::pinned_version::PinnedVersion;
-use crate::analysis::{Analysis, Party};
+use crate::analysis::{Analysis, Annotation};
 use crate::catalog;
 use crate::config::{Module, Tree, split_reference};
 use crate::model::{InstanceId, Model, NodeId};
@@ -85,8 +85,8 @@ impl<'a> Context<'a> {
         self.site(self.model.node_id(instance)?)
     }
 
-    pub fn site_of_party(self, party: &Party) -> Option<Site<'a>> {
-        self.site(party.node?)
+    pub fn site_of_annotation(self, annotation: &Annotation) -> Option<Site<'a>> {
+        self.site(annotation.node?)
     }
 }
 

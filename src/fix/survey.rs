@@ -31,8 +31,11 @@ impl Identity {
     }
 
     pub fn of(finding: &Finding) -> Identity {
-        let parties = finding.parties.iter().take(2);
-        Identity(finding.rule, parties.map(|party| (strip_keys(&party.address), party.argument.clone())).collect())
+        let annotations = finding.annotations.iter().take(2);
+        Identity(
+            finding.rule,
+            annotations.map(|annotation| (strip_keys(&annotation.address), annotation.argument.clone())).collect(),
+        )
     }
 }
 
@@ -42,7 +45,7 @@ pub struct FindingKey(Identity, Option<u32>);
 
 impl FindingKey {
     pub fn of(finding: &Finding) -> FindingKey {
-        let span = finding.parties.first().and_then(|party| party.span);
+        let span = finding.annotations.first().and_then(|annotation| annotation.span);
         FindingKey(Identity::of(finding), span.map(|span| span.start))
     }
 }
@@ -208,7 +211,7 @@ impl Survey {
 
         for (finding, fix) in proposals {
             let calls = fix.edits.iter().map(|edit| call_symbol(&cx.model.graph, edit.module)).collect();
-            let first_seen = finding.parties.first().and_then(|party| party.span);
+            let first_seen = finding.annotations.first().and_then(|annotation| annotation.span);
             let identity = Identity::of(&finding);
             self.proposals.push(Arc::new(Proposal { identity, finding, fix, first_seen, calls }));
         }
@@ -246,10 +249,9 @@ fn with_hidden(planned: &Analysis, alone: Vec<Finding>) -> Vec<Finding> {
     let known: FxHashSet<Identity> = findings.iter().map(Identity::of).collect();
     for mut finding in alone.into_iter().filter(|it| it.rule == RuleId::UnknownKeys || planned.is_destroy_plan()) {
         // Nodes are numbered alike with and without the plan, but instances are not.
-        finding
-            .parties
-            .iter_mut()
-            .for_each(|party| party.instance = party.instance.and(planned.model.find(&party.address)));
+        finding.annotations.iter_mut().for_each(|annotation| {
+            annotation.instance = annotation.instance.and(planned.model.find(&annotation.address))
+        });
         findings.extend((!known.contains(&Identity::of(&finding))).then_some(finding));
     }
     findings

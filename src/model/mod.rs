@@ -1,6 +1,8 @@
 //! The one model that a config and a plan are both lowered into, so that each rule is written once.
 
 mod config_info;
+mod evidence;
+mod gap;
 mod graph;
 mod incomplete;
 mod instance;
@@ -13,6 +15,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 pub use config_info::{ConfigInfo, Import, LateKeys, MissingKey, Moved, Provider, Removed};
+pub use evidence::Evidence;
+pub use gap::{Gap, GapKind};
 pub use graph::{Argument, Graph, Lifecycle, Node, NodeId, NodeKind, Reference, Supply};
 pub use incomplete::{Incomplete, Runner};
 pub use instance::{Guard, Instance, InstanceId};
@@ -37,8 +41,7 @@ pub struct Model {
     pub providers: Vec<ProviderConfig>,
     pub plan: Option<PlanInfo>,
     pub config: Option<ConfigInfo>,
-    /// What could not be seen, as sentences for the user.
-    pub gaps: Vec<String>,
+    pub gaps: Vec<Gap>,
 }
 
 impl Model {
@@ -152,6 +155,11 @@ impl Model {
     /// The block that declares an instance.
     pub fn node(&self, id: InstanceId) -> Option<&Node> {
         self.node_id(id).map(|node| &self.graph[node])
+    }
+
+    #[cfg(test)]
+    pub fn gap_messages(&self) -> Vec<&str> {
+        self.gaps.iter().map(|gap| gap.message.as_str()).collect()
     }
 
     /// Whether the config writes an argument with a value other than null. State values never tell.

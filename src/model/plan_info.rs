@@ -26,12 +26,8 @@ pub struct PlanInfo {
     pub version: Option<Text>,
     /// The Terragrunt unit or Atlantis project, where a stream holds several plans.
     pub unit: Option<String>,
-    /// Every reason why this is not a whole plan. [`PlanInfo::add_incomplete`] keeps the next three in step with it.
+    /// Every reason why this is not a whole plan.
     pub incomplete: Vec<Incomplete>,
-    pub complete: bool,
-    pub failed: bool,
-    /// Whether the plan, or its end, was lost on its way here. A pasted fragment is not cut short.
-    pub cut_short: bool,
     /// Whether this is a `-refresh-only` plan that found changes made outside Terraform.
     pub refresh_only: bool,
     /// The address of each action that the apply invokes.
@@ -51,10 +47,20 @@ pub struct PlanInfo {
 }
 
 impl PlanInfo {
+    pub fn is_complete(&self) -> bool {
+        self.incomplete.is_empty()
+    }
+
+    pub fn has_failed(&self) -> bool {
+        self.incomplete.iter().any(Incomplete::is_failure)
+    }
+
+    /// Whether the plan, or its end, was lost on its way here. A pasted fragment is not cut short.
+    pub fn is_cut_short(&self) -> bool {
+        self.incomplete.iter().any(Incomplete::is_loss)
+    }
+
     pub fn add_incomplete(&mut self, reason: Incomplete) {
-        self.complete = false;
-        self.failed |= reason.is_failure();
-        self.cut_short |= reason.is_loss();
         if !self.incomplete.contains(&reason) {
             self.incomplete.push(reason);
         }

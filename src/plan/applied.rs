@@ -32,7 +32,7 @@ impl Announced {
     pub fn add(&mut self, model: &Model) {
         let Some(info) = &model.plan else { return };
         self.has_plan = true;
-        self.is_uncertain |= !info.complete || info.format == PlanFormat::LegacyText;
+        self.is_uncertain |= !info.is_complete() || info.format == PlanFormat::LegacyText;
         for (_, instance, planned) in model.changes() {
             let block = instance.address.block_text();
             if planned.action.creates() {

@@ -14,7 +14,7 @@ pub use error::ReadError;
 pub use predecessors::conceal_predecessors;
 pub use text::{Landmark, applied_step, clean, is_failure, is_queue_line, landmark, starts_plan, unwrap};
 
-use crate::model::{Action, Incomplete, Model};
+use crate::model::{Action, Gap, GapKind, Incomplete, Model};
 use crate::value::Secrets;
 
 /// One model for each plan in the input, whose kind is told from its content. A plan that the input promises and does
@@ -71,15 +71,18 @@ fn add_gaps(model: &mut Model) {
         match reason {
             Incomplete::Failed | Incomplete::RunFailed(_) | Incomplete::Deferred => {}
             Incomplete::NoStart | Incomplete::NoEnd => {}
-            _ => gaps.push(reason.to_string()),
+            _ => gaps.push(Gap::new(GapKind::IncompletePlan, reason.to_string())),
         }
     }
     for action in &info.invocations {
-        gaps.push(format!("{action} will be invoked, and no plan shows what an action does"));
+        gaps.push(Gap::new(
+            GapKind::IncompletePlan,
+            format!("{action} will be invoked, and no plan shows what an action does"),
+        ));
     }
     model.gaps.splice(..0, gaps);
 }
 
-fn deferral_gap(address: &str) -> String {
-    format!("{address} was deferred to a later plan, so its change is not explained")
+fn deferral_gap(address: &str) -> Gap {
+    Gap::new(GapKind::IncompletePlan, format!("{address} was deferred to a later plan, so its change is not explained"))
 }

@@ -8,11 +8,11 @@ use crate::report::{Location, Report, Severity};
 pub fn write(out: &mut dyn Write, reports: &[Report], options: &Options) -> io::Result<()> {
     for report in reports {
         for alert in alerts::of(report, options.min_severity) {
-            let party = |location: &&Location| {
+            let annotation = |location: &&Location| {
                 let place = words::place(location).map(|place| place + "  ").unwrap_or_default();
                 format!("\n{place}{}  {}", location.address, location.label).trim_end().to_owned()
             };
-            let message = alert.message + &alert.locations.iter().skip(1).map(party).collect::<String>();
+            let message = alert.message + &alert.locations.iter().skip(1).map(annotation).collect::<String>();
             annotate(out, options, alert.severity, alert.locations.first().copied(), &alert.rule, &message)?;
         }
         let mut verdict = words::headline(std::slice::from_ref(report), options.min_severity).words;

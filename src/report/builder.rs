@@ -6,8 +6,8 @@ use std::path::Path;
 use rustc_hash::FxHashSet;
 
 use super::{FORMAT_VERSION, Finding, FixLevel, Location, Region, Report};
-use crate::analysis::{self, Party};
-use crate::model::Model;
+use crate::analysis::{self, Annotation};
+use crate::model::{Gap, Model};
 use crate::source::{SourceFile, Sources, Span};
 use crate::value::{Map, Secrets, Text, Value, mask_credentials};
 
@@ -27,12 +27,17 @@ pub struct Builder<'a> {
 
 impl Builder<'_> {
     /// A report with nothing but these findings, the most severe first.
-    pub fn report(&self, mut findings: Vec<Finding>, gaps: &[String]) -> Report {
+    pub fn report(&self, mut findings: Vec<Finding>, gaps: &[Gap]) -> Report {
         findings.sort_by_cached_key(|finding| {
             let place = finding.locations.first().map(|first| (first.file.clone(), first.line, first.address.clone()));
             (std::cmp::Reverse(finding.severity), place, finding.rule, finding.message.clone())
         });
-        Report { format_version: FORMAT_VERSION, findings, gaps: self.texts(gaps), ..Report::default() }
+        Report {
+            format_version: FORMAT_VERSION,
+            findings,
+            gaps: gaps.iter().map(|gap| self.text(&gap.message)).collect(),
+            ..Report::default()
+        }
     }
 
     pub fn finding(&self, model: &Model, finding: &analysis::Finding) -> Finding {
@@ -44,17 +49,17 @@ impl Builder<'_> {
             example: finding.example.as_deref().map(|example| self.source_text(&self.sentence(model, example))),
             fix: FixLevel::Manual,
             edits: Vec::new(),
-            locations: finding.parties.iter().map(|party| self.location(model, party)).collect(),
+            locations: finding.annotations.iter().map(|annotation| self.location(model, annotation)).collect(),
         }
     }
 
-    pub fn location(&self, model: &Model, party: &Party) -> Location {
+    pub fn location(&self, model: &Model, annotation: &Annotation) -> Location {
         let location = Location {
-            address: self.sentence(model, &party.address),
-            label: self.sentence(model, &party.label),
+            address: self.sentence(model, &annotation.address),
+            label: self.sentence(model, &annotation.label),
             ..Location::default()
         };
-        let Some((span, file)) = party.span.and_then(|span| Some((span, self.sources.get(span.file)?))) else {
+        let Some((span, file)) = annotation.span.and_then(|span| Some((span, self.sources.get(span.file)?))) else {
             return location;
         };
         let line = file.line_of(span.start);

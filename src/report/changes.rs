@@ -36,7 +36,7 @@ impl Builder<'_> {
             deletes_data: explanation.consequence.deletes_data,
             kept: text(&explanation.consequence.kept),
             next_step: text(&why.next_step),
-            roots: why.roots.iter().map(|party| self.location(model, party)).collect(),
+            roots: why.roots.iter().map(|annotation| self.location(model, annotation)).collect(),
             history: recurrence.as_ref().map(|recurrence| recurrence.history),
             history_note: recurrence.map(|recurrence| self.text(&recurrence.sentence)),
             attributes: attributes.collect(),

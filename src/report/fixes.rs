@@ -5,7 +5,7 @@ use similar::udiff::UnifiedHunkHeader;
 use similar::{DiffOp, DiffableStr, TextDiff};
 
 use super::{Builder, Edit, FORMAT_VERSION, Finding, FixLevel, Location, Region, RuleId};
-use crate::analysis::Party;
+use crate::analysis::Annotation;
 use crate::fix::{Fix, Mask, Outcome, Patch, Patcher, Proposal, Safety, sensitive_literals};
 use crate::model::Model;
 use crate::source::Span;
@@ -107,10 +107,10 @@ impl Builder<'_> {
         let Proposal { finding, fix, first_seen, .. } = proposal;
         let text = |text: &String| self.text(&mask.apply(text));
         let by_hand = fix.is_manual().then(|| patcher.patches(fix)).flatten().unwrap_or_default();
-        let location = finding.parties.first().map(|party| {
+        let location = finding.annotations.first().map(|annotation| {
             // What is left to do is shown in the file as it is now.
-            let span = if written && !applied { party.span } else { *first_seen };
-            let location = self.location(&Model::default(), &Party { span, ..party.clone() });
+            let span = if written && !applied { annotation.span } else { *first_seen };
+            let location = self.location(&Model::default(), &Annotation { span, ..annotation.clone() });
             Location { source: None, address: text(&location.address), label: text(&location.label), ..location }
         });
         FixEntry {

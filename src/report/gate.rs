@@ -95,7 +95,7 @@ impl Gate {
 
     /// Why the report could lack what the gate looks for.
     fn blind_spot(&self, plan: &PlanReport) -> Option<String> {
-        if !plan.complete {
+        if !plan.evidence.shows_every_change() {
             return Some(match plan.incomplete.first() {
                 Some(reason) => format!("this is not a whole plan: {}", reason.message),
                 None => "this is not a whole plan".into(),
@@ -120,7 +120,7 @@ fn missing_input(plan: &PlanReport, cause: Option<Cause>, rule: Option<RuleId>) 
     let declares = alters || has(|action| matches!(action, Action::Create | Action::Read));
     let destroys = has(|action| matches!(action, Action::Delete | Action::Replace));
 
-    if cause == Some(Cause::Drift) && plan.hides_drift && alters {
+    if cause == Some(Cause::Drift) && !plan.evidence.shows_drift() && alters {
         return Some("plan text hides most outside changes. Use `whyplan plan`, plan JSON or a saved plan");
     }
     let needs_config = match (cause, rule) {
@@ -130,7 +130,7 @@ fn missing_input(plan: &PlanReport, cause: Option<Cause>, rule: Option<RuleId>) 
         }
         _ => false,
     };
-    if needs_config && plan.config.is_none() {
+    if needs_config && !plan.evidence.has_config() {
         return Some("only the config shows it. Name the folder with --config");
     }
     let needs_references = match (cause, rule) {
@@ -139,7 +139,7 @@ fn missing_input(plan: &PlanReport, cause: Option<Cause>, rule: Option<RuleId>) 
         (_, Some(RuleId::LostWithParent | RuleId::SelfCancelling | RuleId::UnorderedDestroy)) => destroys,
         _ => false,
     };
-    if needs_references && !plan.shows_references {
+    if needs_references && !plan.evidence.shows_references() {
         return Some("plan text alone does not show it. Name the config with --config, or use plan JSON");
     }
     None

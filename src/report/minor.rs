@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 use super::{Attribute, Builder, Detail, Minor};
 use crate::analysis::{ChangedAttribute, Explanation, Noise};
 use crate::catalog::{self, AttributeKind};
-use crate::model::{Action, Instance, InstanceId, Model, PlanFormat, Planned};
+use crate::model::{Action, Instance, InstanceId, Model, Planned};
 use crate::value::{Map, Text};
 
 impl Builder<'_> {
@@ -80,7 +80,7 @@ fn unexplained_differences<'a>(instance: &'a Instance, explanation: &Explanation
 /// The arguments of a new object that are set to an empty value. Plan JSON also has an empty list for each block that
 /// the config leaves out, and text has only what is set.
 fn written_empty(model: &Model, id: InstanceId) -> Vec<&Text> {
-    let is_text = model.plan.as_ref().is_some_and(|plan| plan.format != PlanFormat::Json);
+    let is_text = model.evidence().hides_unchanged();
     let mut names = Vec::new();
     for (name, value) in model[id].after().as_map().into_iter().flat_map(Map::iter) {
         if !value.is_blank() || value.is_null() {

@@ -19,6 +19,7 @@ use serde::Serialize;
 pub use crate::analysis::access::{Callout, Effect, Risk};
 pub use crate::analysis::{Cause, History, RuleId, Severity};
 pub use crate::diff::{Detail, DiffLine, Mark, counted};
+pub use crate::model::Evidence;
 use crate::value::Value;
 pub use crate::value::strip_keys;
 pub use access::{Access, NotAnalysed, NotRevoked};
@@ -72,12 +73,8 @@ pub struct PlanReport {
     /// Why a cause or a finding may have been missed in a whole plan, as a clause.
     #[serde(skip)]
     pub unchecked: Option<String>,
-    /// Whether the plan was text, which leaves out most of what was changed outside Terraform.
     #[serde(skip)]
-    pub hides_drift: bool,
-    /// Whether the input shows references and unchanged values, as plan JSON and the config do and text alone does not.
-    #[serde(skip)]
-    pub shows_references: bool,
+    pub evidence: Evidence,
     #[serde(skip)]
     pub detail: Detail,
     /// The Terragrunt unit or the file, where there are several plans.

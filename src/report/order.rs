@@ -9,8 +9,8 @@ pub use super::order_verdict::Verdict;
 use super::order_verdict::doubts;
 use super::{Builder, FORMAT_VERSION, Finding, Location};
 use crate::analysis::order::{Basis, Chains, Edge, Link, Order};
-use crate::analysis::{Analysis, Party, unordered_destroy};
-use crate::model::{InstanceId, Model};
+use crate::analysis::{Analysis, Annotation, unordered_destroy};
+use crate::model::{Gap, GapKind, InstanceId, Model};
 
 /// Past this many pairs of instances in all, the largest edges name blocks instead.
 const MAX_PAIRS: usize = 20_000;
@@ -96,7 +96,10 @@ impl Builder<'_> {
         let (model, order) = (analysis.model, analysis.order());
         let (steps, mut edges, mut gaps) = (order.steps(), order.edges(), model.gaps.clone());
         if edges.len() > MAX_EDGES + 4 * order.destroyed().count() {
-            gaps.push(format!("the {} edges between the destroyed blocks are too many to list", edges.len()));
+            gaps.push(Gap::new(
+                GapKind::PastLimit,
+                format!("the {} edges between the destroyed blocks are too many to list", edges.len()),
+            ));
             edges.clear();
         }
         let mut chains = Chains::new(&model.graph);
@@ -113,10 +116,16 @@ impl Builder<'_> {
         let is_known = unseen.is_empty() || order.destroyed().nth(1).is_none();
         if !is_known {
             let addresses = crate::analysis::words::list(unseen.iter().map(|&id| &model[id].address));
-            gaps.push(format!("the dependencies of {addresses} are only in the state, which this plan does not show"));
+            gaps.push(Gap::new(
+                GapKind::UnknownOrder,
+                format!("the dependencies of {addresses} are only in the state, which this plan does not show"),
+            ));
         }
         if order.has_cycle() {
-            gaps.push("some destroys wait for each other, so the order of the last step is not known".into());
+            gaps.push(Gap::new(
+                GapKind::UnknownOrder,
+                "some destroys wait for each other, so the order of the last step is not known",
+            ));
         }
         let doubts = doubts(analysis, !gaps.is_empty());
         let plain = self.report(findings, &gaps);
@@ -124,7 +133,7 @@ impl Builder<'_> {
         let mut told = FxHashSet::default();
         OrderReport {
             format_version: FORMAT_VERSION,
-            complete: model.plan.as_ref().is_some_and(|plan| plan.complete),
+            complete: model.evidence().shows_every_change(),
             unit: model.plan.as_ref().and_then(|plan| plan.unit.as_deref()).map(|unit| self.text(unit)),
             config: model.config.as_ref().map(|config| self.path(&config.root)),
             stages: steps.iter().map(|step| self.groups(model, step)).collect(),
@@ -195,7 +204,7 @@ impl Builder<'_> {
         let location = |link: &Link| {
             let node = &model.graph[link.from];
             let label = if node.is_resource_or_data() { String::new() } else { format!("in {}", node.symbol) };
-            self.location(model, &Party::node(model, link.from, link.argument, label).with_span(link.span))
+            self.location(model, &Annotation::node(model, link.from, link.argument, label).with_span(link.span))
         };
         let chain = links.iter().map(location).filter(|location| location.file.is_some()).collect();
         Reason {

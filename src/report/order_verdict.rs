@@ -37,7 +37,7 @@ impl Verdict {
 pub fn doubts(analysis: &Analysis, has_gaps: bool) -> Vec<String> {
     let model = analysis.model;
     let mut doubts = Vec::new();
-    if !model.plan.as_ref().is_some_and(|plan| plan.complete) {
+    if !model.evidence().shows_every_change() {
         doubts.push("This is not a whole plan, so there may be more.".to_owned());
     }
     let destroyed: Vec<InstanceId> = analysis.order().destroyed().collect();
@@ -69,10 +69,10 @@ fn unseen_dependencies(analysis: &Analysis, destroyed: &[InstanceId]) -> Option<
         let doubt = "Destroys follow the dependencies in the state, which this plan does not show. Plan JSON has them.";
         return Some(doubt.to_owned());
     }
-    if model.config.is_some() {
+    if model.evidence().has_config() {
         return None;
     }
-    if model.graph.is_empty() {
+    if !model.evidence().shows_references() {
         return Some("The plan does not show the config, which may have dependencies that the state lacks.".to_owned());
     }
     let hidden = locals_behind(model, destroyed);

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Builder, Change, Detail, Diagnostic, Incomplete, PlanReport, SAVED_CONFIG, Severity, grouping};
 use crate::analysis::Analysis;
-use crate::model::{self, Action, InstanceId, Model, PlanFormat, PlanInfo, Planned, Tool};
+use crate::model::{self, Action, InstanceId, Model, PlanInfo, Planned, Tool};
 
 /// Fewer changes than this are not worth handing to another thread.
 const CHANGES_PER_TASK: usize = 256;
@@ -20,13 +20,12 @@ impl Builder<'_> {
             body: self.texts(&diagnostic.body),
         });
         let report = PlanReport {
-            complete: plan.complete,
+            complete: plan.is_complete(),
             incomplete: plan.incomplete.iter().map(|reason| self.incomplete(reason)).collect(),
-            failed: plan.failed,
+            failed: plan.has_failed(),
             refresh_only: plan.refresh_only,
             invocations: self.texts(&plan.invocations),
-            hides_drift: plan.format != PlanFormat::Json,
-            shows_references: plan.format == PlanFormat::Json || model.config.is_some(),
+            evidence: model.evidence(),
             detail,
             unit: plan.unit.as_deref().map(|unit| self.text(unit)),
             config: model
@@ -47,7 +46,7 @@ impl Builder<'_> {
             report.access = report.every_access.clone();
         }
         // Only now has the analysis met every limit that it will.
-        report.unchecked = unchecked(analysis, plan).map(|why| self.text(&why));
+        report.unchecked = unchecked(analysis).map(|why| self.text(&why));
         Some(report)
     }
 
@@ -77,18 +76,21 @@ impl Builder<'_> {
 }
 
 /// Why the causes and the rules did not get to see all that they were meant to.
-fn unchecked(analysis: &Analysis, plan: &PlanInfo) -> Option<String> {
+fn unchecked(analysis: &Analysis) -> Option<String> {
     if let Some(limit) = analysis.gaps().next() {
-        return Some(limit);
+        return Some(limit.message);
     }
     if !analysis.has_checked_every_parent() {
         return Some("too many destroyed objects share a name to tell whose children they have".into());
     }
-    if plan.config_differs {
+    if analysis.model.evidence().has_mismatched_config() {
         return Some("the config does not match the plan. Name the right one with --config, or use --no-config".into());
     }
     let model = analysis.model;
-    if model.config.as_ref()?.is_past_limit {
+    if !model.evidence().has_config() {
+        return None;
+    }
+    if model.evidence().config_is_past_limit() {
         return Some("the config is too large to evaluate in full".into());
     }
     for (id, instance, planned) in model.changes() {
@@ -102,7 +104,7 @@ fn unchecked(analysis: &Analysis, plan: &PlanInfo) -> Option<String> {
 
 /// The line that Terraform ends this plan with. Plan JSON lacks it, and only a whole plan can stand in for it.
 fn summary(model: &Model, plan: &PlanInfo) -> Option<String> {
-    if !plan.complete {
+    if !plan.is_complete() {
         // "No changes." is not repeated where it may be wrong.
         return plan.summary.clone().filter(|line| line.starts_with("Plan: "));
     }

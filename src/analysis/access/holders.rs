@@ -9,7 +9,7 @@ use super::namespace::Namespace;
 use super::values::{Pair, Side, Values};
 use crate::analysis::keys;
 use crate::catalog::grants::{self, HolderRow};
-use crate::model::{Action, Instance, InstanceId, PlanFormat};
+use crate::model::{Action, Instance, InstanceId};
 use crate::policy::{Item, Proof};
 use crate::value::{Sameness, Text, Timing, Value, first_name};
 
@@ -66,11 +66,9 @@ impl<'q, 'a> Holders<'q, 'a> {
                 instance.address.is_managed() && instance.planned.is_some() && instance.action() == Action::NoOp
             })
         };
-        let sees_whole_state = model.plan.as_ref().is_some_and(|plan| {
-            plan.format == PlanFormat::Json
-                || model.config.is_some()
-                || (plan.complete && (was_refreshed() || values.analysis.is_destroy_plan()))
-        });
+        let evidence = model.evidence();
+        let sees_whole_state = evidence.shows_unchanged_resources()
+            || (evidence.shows_every_change() && (was_refreshed() || values.analysis.is_destroy_plan()));
         let mut regions = model.instances().filter_map(|(_, instance)| written_region(instance));
         let spans_regions = regions.next().is_some_and(|first| regions.any(|other| other != first));
         Holders { values, by_kind, indexes: RefCell::default(), sees_whole_state, spans_regions }
@@ -161,8 +159,7 @@ impl<'q, 'a> Holders<'q, 'a> {
 
     /// Text does not show what the resources that it leaves alone grant.
     pub fn sees_every_grant(&self) -> bool {
-        let model = self.values.analysis.model;
-        model.config.is_some() || model.plan.as_ref().is_some_and(|plan| plan.format == PlanFormat::Json)
+        self.values.analysis.model.evidence().shows_unchanged_resources()
     }
 
     /// What people call a holder whose name is an opaque id.

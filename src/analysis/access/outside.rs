@@ -110,7 +110,8 @@ impl Refresh {
         }
         refresh.model = Model::new(instances, Graph::default());
         refresh.model.providers = model.providers.clone();
-        refresh.model.plan = Some(PlanInfo { format: plan.format, complete: plan.complete, ..PlanInfo::default() });
+        refresh.model.plan =
+            Some(PlanInfo { format: plan.format, incomplete: plan.incomplete.clone(), ..PlanInfo::default() });
         Some(refresh)
     }
 

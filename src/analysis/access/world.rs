@@ -12,7 +12,7 @@ use super::values::{Pair, Side, Values};
 use super::{Gap, Risk, Why, deletes, exclusive};
 use crate::analysis::{Basis, names, objects};
 use crate::catalog::grants::{self, Claim, Gives, GrantRow};
-use crate::model::{Action, InstanceId, PlanFormat};
+use crate::model::{Action, InstanceId};
 use crate::value::{Sameness, Value};
 
 /// A lost grant is held against this many new ones with an unknown part. More than that may well include it.
@@ -328,7 +328,7 @@ pub fn is_touched(values: &Values) -> bool {
 
 pub fn read<'q, 'a>(values: &'q Values<'q, 'a>, holders: &'q Holders<'q, 'a>) -> Vec<Holding<'q, 'a>> {
     let model = values.analysis.model;
-    let is_text = model.plan.as_ref().is_some_and(|plan| plan.format != PlanFormat::Json);
+    let is_text = model.evidence().hides_unchanged();
     let (mut holdings, mut rows) = (Vec::new(), FxHashMap::default());
     for (owner, (id, instance)) in model.instances().enumerate() {
         let kind = instance.address.kind();

@@ -1,6 +1,6 @@
 //! What must not be missed about a destroy or a replacement.
 
-use super::{Cause, Why};
+use super::{Cause, Diagnosis};
 use crate::analysis::changed::ChangedAttribute;
 use crate::analysis::data_loss::DataLoss;
 use crate::analysis::{objects, words};
@@ -21,7 +21,7 @@ pub(super) fn of(
     id: InstanceId,
     planned: &Planned,
     cause: Cause,
-    attributes: &[(ChangedAttribute, Option<Why>)],
+    attributes: &[(ChangedAttribute, Option<Diagnosis>)],
 ) -> Consequence {
     let kind = model[id].resource_type();
     if !planned.action.destroys() || catalog::has_trait(kind, Trait::DeleteKeeps) {
@@ -69,7 +69,7 @@ pub(super) fn of(
 }
 
 /// Such as "`name` forces a new table".
-fn what_replaces(noun: &str, attributes: &[(ChangedAttribute, Option<Why>)]) -> String {
+fn what_replaces(noun: &str, attributes: &[(ChangedAttribute, Option<Diagnosis>)]) -> String {
     let forcing: Vec<_> =
         attributes.iter().filter(|(attribute, _)| attribute.forces).map(|(attribute, _)| attribute.name).collect();
     match forcing.as_slice() {

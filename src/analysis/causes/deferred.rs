@@ -1,14 +1,14 @@
 //! `deferred`: a data source whose read is put off to apply.
 
-use super::{Cause, Why};
+use super::{Cause, Diagnosis};
 use crate::analysis::deferral::{Deferral, Through};
-use crate::analysis::{Analysis, Party, words};
+use crate::analysis::{Analysis, Annotation, words};
 use crate::model::{InstanceId, Planned, Reason};
 
-pub(super) fn explain(analysis: &Analysis, id: InstanceId, planned: &Planned) -> Why {
+pub(super) fn explain(analysis: &Analysis, id: InstanceId, planned: &Planned) -> Diagnosis {
     let model = analysis.model;
-    let why = |because: String| Why::new(Cause::Deferred, because);
-    let culprit = |on: InstanceId| [Party::instance(model, on, None, words::fate(&model[on]))];
+    let why = |because: String| Diagnosis::new(Cause::Deferred, because);
+    let culprit = |on: InstanceId| [Annotation::instance(model, on, None, words::fate(&model[on]))];
     // The policy that the document is about to replace still holds the old value of what is now unknown.
     let through_its_user = || {
         let (user, attribute) =
@@ -59,7 +59,7 @@ pub(super) fn explain(analysis: &Analysis, id: InstanceId, planned: &Planned) ->
                 _ => "It waits for a value that is not known until apply, or for a resource with a pending change",
             };
             let why = why(format!("{reason}, and the input does not show which."));
-            if model.config.is_some() {
+            if model.evidence().has_config() {
                 why
             } else {
                 why.then("Run whyplan in the config's folder, or pass `--config`.")

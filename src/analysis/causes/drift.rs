@@ -1,13 +1,13 @@
 //! `drift`: changed or deleted outside Terraform.
 
-use super::{Cause, Question, Why};
+use super::{Cause, Diagnosis, Question};
 use crate::analysis::changed::same_but_for_blanks;
 use crate::catalog;
 use crate::diff::{self, Subject};
 use crate::model::{Drift, Instance, InstanceId, Model};
 use crate::value::Value;
 
-pub(super) fn explain(question: &Question) -> Option<Why> {
+pub(super) fn explain(question: &Question) -> Option<Diagnosis> {
     let Question { instance, attribute, .. } = question;
     let name = attribute.name;
     let saved = saved_value(instance, name).filter(|_| !attribute.after.is_unknown())?;
@@ -23,19 +23,19 @@ pub(super) fn explain(question: &Question) -> Option<Why> {
     let next_step = format!(
         "To keep the outside change, copy it into the config. If something else manages `{name}`, add it to `ignore_changes`."
     );
-    Some(Why::new(Cause::Drift, because).then(next_step).at(question.here("is what the apply restores")))
+    Some(Diagnosis::new(Cause::Drift, because).then(next_step).at(question.here("is what the apply restores")))
 }
 
-pub(super) fn recreated(model: &Model, id: InstanceId) -> Option<Why> {
+pub(super) fn recreated(model: &Model, id: InstanceId) -> Option<Diagnosis> {
     let Some(Drift::Deleted { .. }) = &model[id].planned.as_ref()?.drift else { return None };
     // Only the config shows a second resource that claims the same set, and text lacks even its name.
-    if model.graph.is_empty()
+    if !model.evidence().shows_references()
         && catalog::claims_of(model[id].resource_type()).any(|claim| claim.mode == catalog::Mode::Additive)
     {
         let because = "It is gone, and this creates it again. Someone deleted it, or another resource that claims the whole set did.";
-        return Some(Why::new(Cause::Drift, because).then("Run whyplan in the config's folder to tell which."));
+        return Some(Diagnosis::new(Cause::Drift, because).then("Run whyplan in the config's folder to tell which."));
     }
-    let why = Why::new(Cause::Drift, "It was deleted outside Terraform, and this creates it again.");
+    let why = Diagnosis::new(Cause::Drift, "It was deleted outside Terraform, and this creates it again.");
     Some(why.then("If it was meant to go, remove it from the config."))
 }
 

@@ -1,7 +1,7 @@
 //! `edited`: the config or a variable asks for a different value.
 
-use super::{Cause, Question, Why};
-use crate::analysis::{Party, words};
+use super::{Cause, Diagnosis, Question};
+use crate::analysis::{Annotation, words};
 use crate::catalog::{self, AttributeKind};
 use crate::model::{NodeId, NodeKind, Origin, Supply};
 use crate::value::{Secret, Value};
@@ -9,7 +9,7 @@ use crate::value::{Secret, Value};
 /// More places than this no longer point anywhere.
 const MAX_PLACES: usize = 3;
 
-pub(super) fn explain(question: &Question) -> Option<Why> {
+pub(super) fn explain(question: &Question) -> Option<Diagnosis> {
     let Question { model, id, instance, attribute, trails, .. } = question;
     let name = attribute.name;
     if attribute.after.has_unknown() && !has_known_difference(attribute.before, attribute.after) {
@@ -25,7 +25,7 @@ pub(super) fn explain(question: &Question) -> Option<Why> {
         && catalog::attribute_kind(instance.resource_type(), name) == Some(AttributeKind::OptionalComputed)
     {
         let because = format!("The plan does not show whether the config sets `{name}` or the provider works it out.");
-        return Some(Why::new(Cause::Unexplained, because).obvious());
+        return Some(Diagnosis::new(Cause::Unexplained, because).obvious());
     }
     let starts: Vec<NodeId> = trails
         .iter()
@@ -36,15 +36,16 @@ pub(super) fn explain(question: &Question) -> Option<Why> {
     };
     let symbol = |node: NodeId| &model.graph[node].symbol;
     let verb = if trails.len() == 1 { "comes from" } else { "draws on" };
-    let place =
-        |node: NodeId, label| Some(Party::node(model, node, Some("value"), label)).filter(|party| party.span.is_some());
+    let place = |node: NodeId, label| {
+        Some(Annotation::node(model, node, Some("value"), label)).filter(|annotation| annotation.span.is_some())
+    };
 
     let why = if let Some(variable) = supplied(Supply::Outside).filter(|_| starts.len() <= MAX_PLACES) {
         let because = format!(
             "`{name}` {verb} `{}`, which has no default and is in no tfvars file, so it is set from outside on each run.",
             symbol(variable)
         );
-        let why = Why::new(Cause::Edited, because).at(place(variable, "is set from outside"));
+        let why = Diagnosis::new(Cause::Edited, because).at(place(variable, "is set from outside"));
         if attribute.forces {
             why.then("If you did not mean to change it, pass the same value as at the last apply.")
         } else {
@@ -55,9 +56,9 @@ pub(super) fn explain(question: &Question) -> Option<Why> {
             "The config asks for a different `{name}`, which {verb} {}.",
             words::list(starts.iter().map(|&node| symbol(node)))
         );
-        Why::new(Cause::Edited, because).at(starts.iter().filter_map(|&node| place(node, "sets the value")))
+        Diagnosis::new(Cause::Edited, because).at(starts.iter().filter_map(|&node| place(node, "sets the value")))
     } else {
-        Why::new(Cause::Edited, format!("The config asks for a different `{name}`.")).obvious()
+        Diagnosis::new(Cause::Edited, format!("The config asks for a different `{name}`.")).obvious()
     };
     let documents = trails.iter().filter_map(|trail| match trail.origin {
         Origin::Block(reference) if model.graph[reference.target].kind == NodeKind::Data => {
@@ -65,8 +66,8 @@ pub(super) fn explain(question: &Question) -> Option<Why> {
                 model[*model.of_block(symbol(reference.target)).first()?].address.kind(),
                 catalog::Trait::Pure,
             );
-            Some(Party::node(model, reference.target, None, "builds the value"))
-                .filter(|party| is_pure && party.span.is_some())
+            Some(Annotation::node(model, reference.target, None, "builds the value"))
+                .filter(|annotation| is_pure && annotation.span.is_some())
         }
         _ => None,
     });
@@ -74,7 +75,7 @@ pub(super) fn explain(question: &Question) -> Option<Why> {
 }
 
 /// An argument that the config does not write changes because it was removed, or because of the provider.
-fn unwritten(question: &Question) -> Option<Why> {
+fn unwritten(question: &Question) -> Option<Diagnosis> {
     let Question { instance, attribute, .. } = question;
     let name = attribute.name;
     let because = match catalog::attribute_kind(instance.resource_type(), name) {
@@ -85,7 +86,7 @@ fn unwritten(question: &Question) -> Option<Why> {
         _ if attribute.after.is_blank() => format!("The config does not set `{name}`, so it is cleared."),
         _ => format!("The config does not set `{name}`, so it gets the provider's default."),
     };
-    Some(Why::new(Cause::Edited, because).at(question.here(&format!("does not set {name}"))))
+    Some(Diagnosis::new(Cause::Edited, because).at(question.here(&format!("does not set {name}"))))
 }
 
 /// Whether the new value differs in some part that is known, whatever its unknown parts turn out to be.

@@ -2,14 +2,14 @@
 
 use rustc_hash::FxHashSet;
 
-use super::{Cause, Question, Why};
+use super::{Cause, Diagnosis, Question};
 use crate::analysis::changed::same_but_for_blanks;
 use crate::analysis::keys::values_at;
 use crate::catalog::{self, Instead, Spelling};
 use crate::diff;
 use crate::value::{Value, first_name};
 
-pub(super) fn explain(question: &Question) -> Option<Why> {
+pub(super) fn explain(question: &Question) -> Option<Diagnosis> {
     let Question { instance, planned, attribute, .. } = question;
     let (name, effect) = (attribute.name, question.effect());
     if attribute.after.has_unknown() {
@@ -18,7 +18,7 @@ pub(super) fn explain(question: &Question) -> Option<Why> {
     let why = if let Some(spelling) =
         moved(question).or_else(|| respelled(instance.resource_type(), name, attribute.before, attribute.after))
     {
-        Why::new(
+        Diagnosis::new(
             Cause::Equivalent,
             format!("The two values of `{name}` mean the same, yet the plan {effect}: {}.", spelling.why),
         )
@@ -29,7 +29,7 @@ pub(super) fn explain(question: &Question) -> Option<Why> {
         let how = is_blank
             .then_some("null against empty")
             .or_else(|| diff::only_spelling(&attribute.subject(instance.resource_type(), planned)))?;
-        Why::new(Cause::Equivalent, format!("`{name}` differs only in {how}, yet the plan {effect}."))
+        Diagnosis::new(Cause::Equivalent, format!("`{name}` differs only in {how}, yet the plan {effect}."))
             .then("If it comes back after an apply, write the value as it is shown on the old side.")
     };
     Some(why.at(question.here("is spelled otherwise than in the state")))

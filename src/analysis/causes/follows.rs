@@ -1,13 +1,13 @@
 //! `cascade`, and the `deferred` of a resource: a value that follows another change in the plan.
 
-use super::{Cause, Question, Why, drift};
+use super::{Cause, Diagnosis, Question, drift};
 use crate::analysis::changed::{first_leaves, leaves};
 use crate::analysis::upstream::Source;
-use crate::analysis::{Party, words};
-use crate::model::{Action, InstanceId, Origin, PlanFormat};
+use crate::analysis::{Annotation, words};
+use crate::model::{Action, InstanceId, Origin};
 use crate::value::{Text, Value};
 
-pub(super) fn unknown_value(question: &Question) -> Option<Why> {
+pub(super) fn unknown_value(question: &Question) -> Option<Diagnosis> {
     let Question { analysis, model, id, attribute, trails, .. } = question;
     let is_unseen = matches!(attribute.after, Value::Secret(secret) if !secret.is_comparable());
     if !attribute.after.has_unknown() && !is_unseen {
@@ -27,15 +27,15 @@ pub(super) fn unknown_value(question: &Question) -> Option<Why> {
     let from = &model[source.instance];
     let lead = lead(question, &source);
     let why = if from.address.is_data() {
-        Why::new(Cause::Deferred, format!("{lead}, which is not read until apply.{}", outcome(question)))
+        Diagnosis::new(Cause::Deferred, format!("{lead}, which is not read until apply.{}", outcome(question)))
     } else {
-        Why::new(Cause::Cascade, format!("{lead}, which is not known until that resource {}.", words::fate(from)))
+        Diagnosis::new(Cause::Cascade, format!("{lead}, which is not known until that resource {}.", words::fate(from)))
     };
     Some(why.following(source.instance).at(places(question, &source)))
 }
 
 /// With no reference to go by, a deferred read is the source if nothing else in the plan could be.
-fn from_some_read(question: &Question) -> Option<Why> {
+fn from_some_read(question: &Question) -> Option<Diagnosis> {
     const MAX_SEARCHED: usize = 256;
     let Question { analysis, model, id, instance, attribute, trails, .. } = question;
     let makers = analysis.pending().makers_of_unknowns();
@@ -55,7 +55,7 @@ fn from_some_read(question: &Question) -> Option<Why> {
     let (first, names) = (*reads.first()?, words::either(reads.iter().map(|&read| &model[read].address)));
     let because =
         format!("`{}` seems to come from {names}, which is not read until apply.{}", attribute.name, outcome(question));
-    Some(Why::new(Cause::Deferred, because).following(first))
+    Some(Diagnosis::new(Cause::Deferred, because).following(first))
 }
 
 fn outcome(question: &Question) -> &'static str {
@@ -67,7 +67,7 @@ fn outcome(question: &Question) -> &'static str {
 }
 
 /// A known value follows another if it drops that one's old value and takes up its new one.
-pub(super) fn known_value(question: &Question) -> Option<Why> {
+pub(super) fn known_value(question: &Question) -> Option<Diagnosis> {
     let Question { analysis, model, id, attribute, trails, .. } = question;
     let sources = Some(analysis.sources(*id, trails)).filter(|sources| !sources.is_empty())?;
     let (old, new) = (leaves(attribute.before), leaves(attribute.after));
@@ -79,10 +79,10 @@ pub(super) fn known_value(question: &Question) -> Option<Why> {
         let (from, name) = (&model[source.instance], source.attribute.as_deref()?);
         let (was, is) = (from.before().get(name), from.after().get(name));
         let why = if from.address.is_managed() && from.action() != Action::NoOp && was != is && tracks(was, is) {
-            Why::new(Cause::Cascade, format!("{}, which changes in this plan.", lead(question, &source)))
+            Diagnosis::new(Cause::Cascade, format!("{}, which changes in this plan.", lead(question, &source)))
                 .following(source.instance)
         } else if drift::saved_value(from, name).is_some_and(|saved| tracks(saved, was)) {
-            Why::new(Cause::Drift, format!("{}, which was changed outside Terraform.", lead(question, &source)))
+            Diagnosis::new(Cause::Drift, format!("{}, which was changed outside Terraform.", lead(question, &source)))
         } else {
             return None;
         };
@@ -104,14 +104,14 @@ pub(super) fn takes_up(old: &[Text], new: &[Text], value: &Value) -> bool {
 }
 
 /// The last resort, for an unknown value that nothing accounts for.
-pub(super) fn untraced(question: &Question) -> Why {
+pub(super) fn untraced(question: &Question) -> Diagnosis {
     let Question { model, id, attribute, .. } = question;
     let name = attribute.name;
-    let why = |because| Why::new(Cause::Unexplained, because);
+    let why = |because| Diagnosis::new(Cause::Unexplained, because);
     if model.is_written(*id, name) == Some(false) {
         why(format!("The config does not set `{name}`, so the provider plans this by itself."))
             .then("Look for a provider upgrade, or for another argument that it is derived from.")
-    } else if model.config.is_some() {
+    } else if model.evidence().has_config() {
         let unknown = why(format!(
             "`{name}` is not known until apply, and whyplan could not follow it to a change in this plan."
         ));
@@ -119,7 +119,7 @@ pub(super) fn untraced(question: &Question) -> Why {
             .then("If it comes from a module that is not installed, run `terraform init` and try again.")
             .at(question.here("is not known until apply"))
     } else {
-        let is_json = model.plan.as_ref().is_some_and(|plan| plan.format == PlanFormat::Json);
+        let is_json = model.evidence().shows_unchanged();
         let lacks = if is_json {
             "plan JSON leaves out locals and dynamic blocks"
         } else {
@@ -142,7 +142,7 @@ pub(super) fn lead(question: &Question, source: &Source) -> String {
 }
 
 /// The source's block, and the line that refers to it.
-pub(super) fn places(question: &Question, source: &Source) -> impl Iterator<Item = Party> {
+pub(super) fn places(question: &Question, source: &Source) -> impl Iterator<Item = Annotation> {
     let model = question.model;
     let label = if model[source.instance].action() == Action::NoOp {
         "gives the value"
@@ -150,10 +150,9 @@ pub(super) fn places(question: &Question, source: &Source) -> impl Iterator<Item
         words::fate(&model[source.instance])
     };
     let referring = match source.via.last() {
-        Some(&node) => {
-            Some(Party::node(model, node, Some("value"), "refers to it")).filter(|party| party.span.is_some())
-        }
+        Some(&node) => Some(Annotation::node(model, node, Some("value"), "refers to it"))
+            .filter(|annotation| annotation.span.is_some()),
         None => question.here("refers to it"),
     };
-    std::iter::once(Party::instance(model, source.instance, None, label)).chain(referring)
+    std::iter::once(Annotation::instance(model, source.instance, None, label)).chain(referring)
 }

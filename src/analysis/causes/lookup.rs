@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::follows::{lead, places, takes_up};
-use super::{Cause, Question, Why};
+use super::{Cause, Diagnosis, Question};
 use crate::analysis::changed::leaves;
 use crate::analysis::upstream::Source;
 use crate::catalog::{self, Trait};
@@ -11,7 +11,7 @@ use crate::model::{Action, Instance, NodeKind, Origin};
 use crate::value::{Sameness, Term, Value};
 
 /// A plan keeps only the new result of a lookup, so the evidence is that this result is what the attribute takes up.
-pub(super) fn explain(question: &Question) -> Option<Why> {
+pub(super) fn explain(question: &Question) -> Option<Diagnosis> {
     let Question { analysis, model, id, attribute, trails, .. } = question;
     let mut lookups = analysis.sources(*id, trails);
     lookups.retain(|source| is_lookup(&model[source.instance]));
@@ -34,14 +34,14 @@ pub(super) fn explain(question: &Question) -> Option<Why> {
             lead(question, source)
         );
         let next_step = format!("To stop following it, pin the value or add `{}` to `ignore_changes`.", attribute.name);
-        return Some(Why::new(Cause::Lookup, because).then(next_step).at(places(question, source)));
+        return Some(Diagnosis::new(Cause::Lookup, because).then(next_step).at(places(question, source)));
     }
     let source = unseen.filter(|_| !is_spelled_out(question))?;
     let because = format!(
         "{}. Either that lookup gives something else now or the config was edited; the plan does not show which.",
         lead(question, source)
     );
-    Some(Why::new(Cause::Unexplained, because).then("The config's history tells.").at(places(question, source)))
+    Some(Diagnosis::new(Cause::Unexplained, because).then("The config's history tells.").at(places(question, source)))
 }
 
 pub(super) fn is_lookup(instance: &Instance) -> bool {

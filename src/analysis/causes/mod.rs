@@ -22,7 +22,7 @@ pub use history::History;
 pub use requested::is_destroy_plan;
 
 use super::changed::{ChangedAttribute, changed};
-use super::{Analysis, Party};
+use super::{Analysis, Annotation};
 use crate::model::{Action, Instance, InstanceId, Model, Planned, Reason, Trail};
 
 /// In order of precedence: the first that applies wins.
@@ -50,7 +50,7 @@ impl std::fmt::Display for Cause {
 }
 
 /// The causes that an attribute can have, tried in order. One of the last two always answers.
-const ATTRIBUTE_CAUSES: &[fn(&Question) -> Option<Why>] = &[
+const ATTRIBUTE_CAUSES: &[fn(&Question) -> Option<Diagnosis>] = &[
     shared_facts::two_owners,
     imported::explain,
     equivalent::explain,
@@ -64,45 +64,45 @@ const ATTRIBUTE_CAUSES: &[fn(&Question) -> Option<Why>] = &[
 ];
 
 #[derive(Clone, Debug)]
-pub struct Why {
+pub struct Diagnosis {
     pub cause: Cause,
     pub because: String,
     pub next_step: Option<String>,
-    pub roots: Vec<Party>,
+    pub roots: Vec<Annotation>,
     /// The change that this one directly follows from.
     pub follows: Option<InstanceId>,
     /// Whether `because` says no more than the diff does.
     pub obvious: bool,
 }
 
-impl Why {
-    fn new(cause: Cause, because: impl Into<String>) -> Why {
-        Why { cause, because: because.into(), next_step: None, roots: Vec::new(), follows: None, obvious: false }
+impl Diagnosis {
+    fn new(cause: Cause, because: impl Into<String>) -> Diagnosis {
+        Diagnosis { cause, because: because.into(), next_step: None, roots: Vec::new(), follows: None, obvious: false }
     }
 
-    fn then(self, next_step: impl Into<String>) -> Why {
-        Why { next_step: Some(next_step.into()), ..self }
+    fn then(self, next_step: impl Into<String>) -> Diagnosis {
+        Diagnosis { next_step: Some(next_step.into()), ..self }
     }
 
-    fn at(mut self, roots: impl IntoIterator<Item = Party>) -> Why {
+    fn at(mut self, roots: impl IntoIterator<Item = Annotation>) -> Diagnosis {
         self.roots.extend(roots);
         self
     }
 
-    fn following(self, change: InstanceId) -> Why {
-        Why { follows: Some(change), ..self }
+    fn following(self, change: InstanceId) -> Diagnosis {
+        Diagnosis { follows: Some(change), ..self }
     }
 
-    fn obvious(self) -> Why {
-        Why { obvious: true, ..self }
+    fn obvious(self) -> Diagnosis {
+        Diagnosis { obvious: true, ..self }
     }
 }
 
 #[derive(Debug)]
 pub struct Explanation<'a> {
-    pub headline: Why,
+    pub headline: Diagnosis,
     /// An attribute has no cause of its own where the whole resource comes, goes or changes its address.
-    pub attributes: Vec<(ChangedAttribute<'a>, Option<Why>)>,
+    pub attributes: Vec<(ChangedAttribute<'a>, Option<Diagnosis>)>,
     pub noise: Vec<ChangedAttribute<'a>>,
     pub consequence: Consequence,
 }
@@ -120,10 +120,10 @@ struct Question<'q, 'a> {
 
 impl Question<'_, '_> {
     /// The argument's own line, if the config is at hand.
-    fn here(&self, label: &str) -> Option<Party> {
+    fn here(&self, label: &str) -> Option<Annotation> {
         self.model.config.as_ref()?;
-        Some(Party::instance(self.model, self.id, Some(self.attribute.name), label))
-            .filter(|party| party.span.is_some())
+        Some(Annotation::instance(self.model, self.id, Some(self.attribute.name), label))
+            .filter(|annotation| annotation.span.is_some())
     }
 
     /// Whether the provider may work the value out for the new object, so that being unknown proves nothing.
@@ -167,7 +167,7 @@ impl<'a> Analysis<'a> {
                 && attribute.after.is_blank()
                 && !attribute.before.items().is_empty()
         };
-        let causes: Vec<Option<Why>> =
+        let causes: Vec<Option<Diagnosis>> =
             changed.real.iter().map(|attribute| (stays && !is_reset(attribute)).then(|| cause_of(attribute))).collect();
         let attributes: Vec<_> = changed.real.into_iter().zip(causes).collect();
 
@@ -190,11 +190,11 @@ fn decides(planned: &Planned, attribute: &ChangedAttribute) -> bool {
 }
 
 /// Beside a real edit, the causes that change nothing real give way.
-fn headline(planned: &Planned, attributes: &[(ChangedAttribute, Option<Why>)]) -> Option<Why> {
+fn headline(planned: &Planned, attributes: &[(ChangedAttribute, Option<Diagnosis>)]) -> Option<Diagnosis> {
     let deciding = attributes.iter().filter(|(attribute, _)| decides(planned, attribute));
-    let causes: Vec<&Why> = deciding.filter_map(|(_, why)| why.as_ref()).collect();
+    let causes: Vec<&Diagnosis> = deciding.filter_map(|(_, why)| why.as_ref()).collect();
     let is_edited = causes.iter().any(|why| why.cause == Cause::Edited);
-    let rank = |why: &&&Why| {
+    let rank = |why: &&&Diagnosis| {
         let gives_way = match why.cause {
             Cause::Equivalent | Cause::Unexplained => true,
             Cause::Imported | Cause::Volatile | Cause::Deferred => is_edited,

@@ -1,11 +1,11 @@
 //! `requested`: a destroy plan, a taint or `-replace`.
 
-use super::{Cause, Why};
+use super::{Cause, Diagnosis};
 use crate::analysis::Analysis;
 use crate::model::{Action, InstanceId, Model, Planned, Reason};
 
-pub(super) fn explain(analysis: &Analysis, id: InstanceId, planned: &Planned) -> Option<Why> {
-    let why = |because| Why::new(Cause::Requested, because);
+pub(super) fn explain(analysis: &Analysis, id: InstanceId, planned: &Planned) -> Option<Diagnosis> {
+    let why = |because| Diagnosis::new(Cause::Requested, because);
     Some(match (planned.action, &planned.reason) {
         (Action::Replace { .. }, Some(Reason::Tainted)) => {
             let untaint =
@@ -35,13 +35,13 @@ pub fn is_destroy_plan(model: &Model) -> bool {
     }
     // Before 1.1 no delete has a reason, so a removed block or a lower count looks the same.
     let survives = |id: &InstanceId| model[*id].planned.is_some() && model[*id].action() == Action::NoOp;
-    if model.config.is_some() {
+    if model.evidence().has_config() {
         deleted.any(|(_, instance)| instance.declared.is_some())
-    } else if !model.graph.is_empty() {
+    } else if model.evidence().shows_references() {
         deleted.any(|(id, instance)| {
             model.node(id).is_some() && !model.of_block(instance.address.block()).iter().any(survives)
         })
     } else {
-        plan.complete && !managed().any(|(id, _)| survives(&id))
+        model.evidence().shows_every_change() && !managed().any(|(id, _)| survives(&id))
     }
 }

@@ -1,31 +1,32 @@
 //! The causes that rest on facts which rules use too: ownership, readdressing and prediction.
 
-use super::{Cause, Question, Why};
-use crate::analysis::ownership::{Contest, OtherParty};
+use super::{Cause, Diagnosis, Question};
+use crate::analysis::ownership::{ConflictCause, OtherParty};
 use crate::analysis::readdress::Kind;
-use crate::analysis::{Analysis, Party};
+use crate::analysis::{Analysis, Annotation};
 use crate::model::{Action, InstanceId};
 
-pub(super) fn two_owners(question: &Question) -> Option<Why> {
+pub(super) fn two_owners(question: &Question) -> Option<Diagnosis> {
     question.analysis.contest(question.id, Some(question.attribute.name)).map(contested)
 }
 
-pub(super) fn undone_by_owner(analysis: &Analysis, id: InstanceId) -> Option<Why> {
+pub(super) fn undone_by_owner(analysis: &Analysis, id: InstanceId) -> Option<Diagnosis> {
     (analysis.model[id].action() == Action::Create).then(|| analysis.contest(id, None))?.map(contested)
 }
 
-fn contested(contest: Contest) -> Why {
+fn contested(contest: ConflictCause) -> Diagnosis {
     let cause = if contest.other == OtherParty::Unclear { Cause::Unexplained } else { Cause::TwoOwners };
-    Why::new(cause, contest.because).then(contest.next_step).at(contest.parties)
+    Diagnosis::new(cause, contest.because).then(contest.next_step).at(contest.annotations)
 }
 
-pub(super) fn readdressed(analysis: &Analysis, id: InstanceId) -> Option<Why> {
+pub(super) fn readdressed(analysis: &Analysis, id: InstanceId) -> Option<Diagnosis> {
     let (model, readdressing) = (analysis.model, analysis.readdressing());
     let pair = readdressing.came_from(id).or(readdressing.went_to(id))?;
-    let mut why = Why::new(Cause::Readdressed, readdressing.because(model, id)?).then(readdressing.next_step(id)?);
+    let mut why =
+        Diagnosis::new(Cause::Readdressed, readdressing.because(model, id)?).then(readdressing.next_step(id)?);
     why.roots.push(match pair.kind {
-        Kind::Shifted => Party::instance(model, pair.new, Some("count"), "numbers the instances"),
-        _ => Party::instance(model, pair.new, None, "the new address"),
+        Kind::Shifted => Annotation::instance(model, pair.new, Some("count"), "numbers the instances"),
+        _ => Annotation::instance(model, pair.new, None, "the new address"),
     });
     // One change stands for a whole shift, or for all that moves from one block or module to another.
     let mut alike = analysis.moves().group_of(pair.old).into_iter().flatten().flat_map(|one| &one.pairs);

@@ -1,8 +1,8 @@
 //! `volatile`: a value that differs on every run.
 
-use super::{Cause, Question, Why};
+use super::{Cause, Diagnosis, Question};
 use crate::analysis::changed::leaves;
-use crate::analysis::{Party, words};
+use crate::analysis::{Annotation, words};
 use crate::catalog::{self, AttributeKind};
 use crate::model::{Action, Origin, Trail};
 use crate::value::{Term, Value};
@@ -10,7 +10,7 @@ use crate::value::{Term, Value};
 /// Known while planning, unlike the others, but new in every plan.
 const PLAN_TIME: &str = "plantimestamp";
 
-pub(super) fn explain(question: &Question) -> Option<Why> {
+pub(super) fn explain(question: &Question) -> Option<Diagnosis> {
     let Question { model, instance, attribute, trails, .. } = question;
     let declared = instance.declared.as_ref()?.get(attribute.name);
     // Text does not say whether a secret is known.
@@ -42,13 +42,13 @@ pub(super) fn explain(question: &Question) -> Option<Why> {
     let when = if function == PLAN_TIME { "moves on with the clock" } else { "is new on every run" };
     let lead = format!("`{}` comes from `{function}()`{through}, which {when}", attribute.name);
     let label = format!("calls {function}()");
-    let call = via.last().map(|&node| Party::node(model, node, None, &label).with_span(call.span));
+    let call = via.last().map(|&node| Annotation::node(model, node, None, &label).with_span(call.span));
     let here = question.here(if via.is_empty() { &label } else { "uses it" });
     Some(conclude(question, &lead, function != PLAN_TIME).at(call).at(here))
 }
 
 /// Without the source, an unknown value is volatile if nothing else in the plan could have made it unknown.
-pub(super) fn by_elimination(question: &Question) -> Option<Why> {
+pub(super) fn by_elimination(question: &Question) -> Option<Diagnosis> {
     let Question { model, id, instance, attribute, trails, .. } = question;
     let name = attribute.name;
     if instance.declared.is_some() || question.may_be_recomputed() {
@@ -102,7 +102,7 @@ pub(super) fn by_elimination(question: &Question) -> Option<Why> {
 fn has_nothing_to_follow(question: &Question) -> bool {
     let Question { analysis, model, id, planned, .. } = question;
     let pending = analysis.pending();
-    if pending.has_reads() || !model.plan.as_ref().is_some_and(|plan| plan.complete) {
+    if pending.has_reads() || !model.evidence().shows_every_change() {
         return false;
     }
     match planned.depends_on.as_ref().filter(|_| model.node(*id).is_some()) {
@@ -124,17 +124,17 @@ fn is_timestamp(text: &str) -> bool {
     catalog::glob("????-??-??T??:??:??Z", text)
 }
 
-fn conclude(question: &Question, lead: &str, on_every_apply: bool) -> Why {
+fn conclude(question: &Question, lead: &str, on_every_apply: bool) -> Diagnosis {
     let name = question.attribute.name;
     if catalog::is_trigger(question.instance.resource_type(), name) {
-        return Why::new(Cause::Volatile, format!("{lead}. As a trigger, that is usually meant."));
+        return Diagnosis::new(Cause::Volatile, format!("{lead}. As a trigger, that is usually meant."));
     }
     let effect = if on_every_apply {
         format!("Every apply {}.", question.effect())
     } else {
         format!("Each new value {}.", question.effect())
     };
-    Why::new(Cause::Volatile, format!("{lead}. {effect}")).then(format!(
+    Diagnosis::new(Cause::Volatile, format!("{lead}. {effect}")).then(format!(
         "Give it a value that stays, such as that of a `time_static` or `random_id` resource, or ignore changes to that part of `{name}`."
     ))
 }

@@ -1,19 +1,19 @@
 //! The causes of changes that no attribute explains: a resource that comes, goes or is replaced as a whole.
 
-use super::{Cause, Why, deferred, drift, lookup};
+use super::{Cause, Diagnosis, deferred, drift, lookup};
 use crate::analysis::changed::ChangedAttribute;
-use crate::analysis::{Analysis, Party, words};
+use crate::analysis::{Analysis, Annotation, words};
 use crate::model::{Action, InstanceId, Model, Origin, Planned, Reason};
 use crate::value::Key;
 
-pub(super) fn explain(analysis: &Analysis, id: InstanceId, planned: &Planned) -> Option<Why> {
+pub(super) fn explain(analysis: &Analysis, id: InstanceId, planned: &Planned) -> Option<Diagnosis> {
     let model = analysis.model;
     Some(match planned.action {
         Action::Read => deferred::explain(analysis, id, planned),
         Action::Create => {
             drift::recreated(model, id).or_else(|| keyed_by_others(analysis, id)).unwrap_or_else(|| created(model, id))
         }
-        Action::Delete if planned.deposed.is_some() => Why::new(
+        Action::Delete if planned.deposed.is_some() => Diagnosis::new(
             Cause::Cascade,
             "This is the old object of an earlier replacement that did not finish. The current one stays.",
         ),
@@ -26,16 +26,22 @@ pub(super) fn explain(analysis: &Analysis, id: InstanceId, planned: &Planned) ->
             why
         }
         Action::Delete => deleted(model, id, planned),
-        Action::Forget => {
-            Why::new(Cause::Edited, "The config tells Terraform to stop managing it. The real object stays as it is.")
-        }
+        Action::Forget => Diagnosis::new(
+            Cause::Edited,
+            "The config tells Terraform to stop managing it. The real object stays as it is.",
+        ),
         Action::Replace { .. } if planned.reason == Some(Reason::ReplaceTriggered) => triggered(analysis, id, planned),
         Action::NoOp => match &planned.moved_from {
-            Some(old) => Why::new(Cause::Readdressed, format!("It was `{old}`. Only the address changes.")).obvious(),
-            None => Why::new(Cause::Imported, "An `import` block brings it into the state, and it matches the config.")
-                .obvious(),
+            Some(old) => {
+                Diagnosis::new(Cause::Readdressed, format!("It was `{old}`. Only the address changes.")).obvious()
+            }
+            None => Diagnosis::new(
+                Cause::Imported,
+                "An `import` block brings it into the state, and it matches the config.",
+            )
+            .obvious(),
         },
-        Action::Unrecognised => Why::new(Cause::Unexplained, "This version of whyplan does not know the action.")
+        Action::Unrecognised => Diagnosis::new(Cause::Unexplained, "This version of whyplan does not know the action.")
             .then("Read this change in Terraform's own output."),
         Action::Update | Action::Replace { .. } => return None,
     })
@@ -45,12 +51,13 @@ fn repeater(model: &Model, id: InstanceId) -> &'static str {
     if matches!(model[id].address.key(), Key::Index(_)) { "count" } else { "for_each" }
 }
 
-fn repetition(model: &Model, id: InstanceId, label: &str) -> Option<Party> {
-    Some(Party::instance(model, id, Some(repeater(model, id)), label)).filter(|party| party.span.is_some())
+fn repetition(model: &Model, id: InstanceId, label: &str) -> Option<Annotation> {
+    Some(Annotation::instance(model, id, Some(repeater(model, id)), label))
+        .filter(|annotation| annotation.span.is_some())
 }
 
 /// An instance that comes or goes while its siblings stay, in a block whose keys come wholly from other blocks.
-fn keyed_by_others(analysis: &Analysis, id: InstanceId) -> Option<Why> {
+fn keyed_by_others(analysis: &Analysis, id: InstanceId) -> Option<Diagnosis> {
     const MAX_SIBLINGS: usize = 64;
     let (model, argument) = (analysis.model, repeater(analysis.model, id));
     let (address, action) = (&model[id].address, model[id].action());
@@ -69,29 +76,34 @@ fn keyed_by_others(analysis: &Analysis, id: InstanceId) -> Option<Why> {
         (Some(twin), _) => {
             let because =
                 format!("Its `{argument}` follows `{}`, which {}.", model[twin].address, words::fate(&model[twin]));
-            Why::new(Cause::Cascade, because).following(twin)
+            Diagnosis::new(Cause::Cascade, because).following(twin)
         }
         (None, [source, ..]) if sources.iter().all(|source| lookup::is_lookup(&model[source.instance])) => {
             let because = format!(
                 "Its `{argument}` comes from `{}`, which is looked up on every plan and now gives something else.",
                 source.name(model)
             );
-            Why::new(Cause::Lookup, because).at([Party::instance(model, source.instance, None, "gives the value")])
+            Diagnosis::new(Cause::Lookup, because).at([Annotation::instance(
+                model,
+                source.instance,
+                None,
+                "gives the value",
+            )])
         }
         _ => return None,
     };
     Some(why.at(repetition(model, id, "refers to it")))
 }
 
-fn created(model: &Model, id: InstanceId) -> Why {
-    Why::new(Cause::Edited, "The config declares it, and it is not in the state yet.")
+fn created(model: &Model, id: InstanceId) -> Diagnosis {
+    Diagnosis::new(Cause::Edited, "The config declares it, and it is not in the state yet.")
         .at(repetition(model, id, ""))
         .obvious()
 }
 
-fn deleted(model: &Model, id: InstanceId, planned: &Planned) -> Why {
+fn deleted(model: &Model, id: InstanceId, planned: &Planned) -> Diagnosis {
     let address = &model[id].address;
-    let why = |because: String| Why::new(Cause::Edited, because);
+    let why = |because: String| Diagnosis::new(Cause::Edited, because);
     let gone = |what: &str| {
         why(format!("{what} is no longer in the config."))
             .then("If the object should stay, add a `removed` block with `destroy = false`.")
@@ -112,11 +124,11 @@ fn deleted(model: &Model, id: InstanceId, planned: &Planned) -> Why {
         }
         Some(Reason::NoMoveTarget) => why("A `moved` block sends it to an address that is not in the config.".into())
             .then("Correct the `to` of that block."),
-        _ if model.graph.is_empty()
-            && model.plan.as_ref().is_some_and(|plan| !plan.complete)
+        _ if !model.evidence().shows_references()
+            && !model.evidence().shows_every_change()
             && model.changes().take(64).all(|(_, _, other)| other.action == Action::Delete) =>
         {
-            Why::new(
+            Diagnosis::new(
                 Cause::Unexplained,
                 "It left the config or this is a destroy plan; this part of the plan does not tell which.",
             )
@@ -127,7 +139,7 @@ fn deleted(model: &Model, id: InstanceId, planned: &Planned) -> Why {
 }
 
 /// Terraform does not say which entry of `replace_triggered_by` fired.
-fn triggered(analysis: &Analysis, id: InstanceId, planned: &Planned) -> Why {
+fn triggered(analysis: &Analysis, id: InstanceId, planned: &Planned) -> Diagnosis {
     let model = analysis.model;
     let entries = model.node(id).into_iter().flat_map(|node| &node.lifecycle.replace_triggered_by);
     let is_pending = |other: &InstanceId| model[*other].action() != Action::NoOp;
@@ -141,16 +153,18 @@ fn triggered(analysis: &Analysis, id: InstanceId, planned: &Planned) -> Why {
     match named.or(only_dependency) {
         Some((trigger, span)) => {
             let fate = words::fate(&model[trigger]);
-            let entry = span.map(|_| Party::instance(model, id, None, "names it").with_span(span));
-            Why::new(
+            let entry = span.map(|_| Annotation::instance(model, id, None, "names it").with_span(span));
+            Diagnosis::new(
                 Cause::Cascade,
                 format!("Its `replace_triggered_by` fires because `{}` {fate}.", model[trigger].address),
             )
             .following(trigger)
-            .at([Party::instance(model, trigger, None, fate)])
+            .at([Annotation::instance(model, trigger, None, fate)])
             .at(entry)
         }
-        None => Why::new(Cause::Cascade, "Something in its `replace_triggered_by` changes. The config shows what."),
+        None => {
+            Diagnosis::new(Cause::Cascade, "Something in its `replace_triggered_by` changes. The config shows what.")
+        }
     }
 }
 
@@ -160,9 +174,9 @@ pub(super) fn without_attributes(
     id: InstanceId,
     planned: &Planned,
     noise: &[ChangedAttribute],
-) -> Why {
+) -> Diagnosis {
     let names = words::list(noise.iter().map(|attribute| attribute.name));
-    let unexplained = |because: String| Why::new(Cause::Unexplained, because);
+    let unexplained = |because: String| Diagnosis::new(Cause::Unexplained, because);
     if planned.action.is_replace() {
         unexplained("No attribute is marked as forcing the replacement. It may be tainted, or named in `-replace` or `replace_triggered_by`.".into())
     } else if !planned.unread.is_empty() {
@@ -177,9 +191,9 @@ pub(super) fn without_attributes(
         };
         unexplained(format!("Only {names} will be worked out again. {who}"))
     } else if !noise.is_empty() {
-        Why::new(Cause::Equivalent, format!("Only one kind of empty value turns into another, in {names}."))
+        Diagnosis::new(Cause::Equivalent, format!("Only one kind of empty value turns into another, in {names}."))
     } else if analysis.model[id].after().is_known() {
-        Why::new(
+        Diagnosis::new(
             Cause::Equivalent,
             "No value changes. Terraform plans this when a value becomes sensitive, or stops being so.",
         )

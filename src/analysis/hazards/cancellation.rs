@@ -44,7 +44,7 @@ impl Cancellation {
     pub fn can_be_forgotten(&self, model: &Model) -> bool {
         let remover = &model[self.remover];
         let reason = remover.planned.as_ref().and_then(|planned| planned.reason.as_ref());
-        let is_gone = match model.graph.is_empty() {
+        let is_gone = match !model.evidence().shows_references() {
             true => reason == Some(&Reason::NoResourceConfig),
             false => model.node_id(self.remover).is_none(),
         };

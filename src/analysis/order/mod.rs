@@ -32,7 +32,7 @@ impl<'a> Order<'a> {
 
     /// Whether the state or the config tells all that an instance depends on. Plan JSON's own config lacks the locals.
     pub fn knows(self, id: InstanceId) -> bool {
-        let is_declared = || self.model.config.is_some() && self.model.node_id(id).is_some();
+        let is_declared = || self.model.evidence().has_config() && self.model.node_id(id).is_some();
         !self.schedule.is_too_large && (self.schedule.in_state.contains_key(&id) || is_declared())
     }
 

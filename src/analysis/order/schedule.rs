@@ -185,7 +185,7 @@ impl Schedule {
             waits.put_before(write, batch(block, Phase::LateDestroy));
         }
         // Plan JSON has no locals, so without the config the state's list is the fuller one.
-        let fuller = if model.config.is_none() { &*recorded } else { &[] };
+        let fuller = if !model.evidence().has_config() { &*recorded } else { &[] };
         for &block in declared.iter().chain(fuller) {
             waits.put_after(write, batch(block, Phase::Write));
         }

@@ -84,7 +84,7 @@ impl Claim {
     pub fn all(model: &Model, Stake { id, row, targets, is_certain }: Stake) -> Vec<Claim> {
         let instance = &model[id];
         // Parsing every policy of a large plan is slow, so a slot's value waits for a rival: see `read_slot`.
-        let waits = row.mode == Mode::Slot && model.plan.is_some();
+        let waits = row.mode == Mode::Slot && model.evidence().has_plan();
         let members = Members::new(if waits { Vec::new() } else { members(model, id, row) });
         if members.all().is_empty() && matches!(row.mode, Mode::Additive | Mode::Adjusts) {
             return Vec::new();

@@ -7,20 +7,20 @@ use super::fight::{Verdict, judge_slot};
 use super::group::Group;
 use super::member::{Member, describe};
 use super::wording::{self, adds_label, owner_label};
-use crate::analysis::{Analysis, Party, keys};
+use crate::analysis::{Analysis, Annotation, keys};
 use crate::catalog::{self, ClaimRow, Mode};
-use crate::model::{InstanceId, Model, PlanFormat};
+use crate::model::{InstanceId, Model};
 use crate::value::{Sameness, Value};
 
 /// A sentence names a few rivals; thousands would only cost time.
 pub(super) const MAX_RIVALS: usize = 20;
 
 #[derive(Debug)]
-pub struct Contest {
+pub struct ConflictCause {
     pub because: String,
     pub next_step: String,
     /// The owner first, then whoever else in this state asserts the contested members.
-    pub parties: Vec<Party>,
+    pub annotations: Vec<Annotation>,
     /// What the change removes or puts back. Empty for a slot.
     pub members: Vec<Member>,
     pub other: OtherParty,
@@ -38,7 +38,7 @@ pub enum OtherParty {
 
 impl Analysis<'_> {
     /// The fight behind the change of a top-level attribute, or with `None` behind a create.
-    pub fn contest(&self, id: InstanceId, attribute: Option<&str>) -> Option<Contest> {
+    pub fn contest(&self, id: InstanceId, attribute: Option<&str>) -> Option<ConflictCause> {
         let is_about = |row: &ClaimRow| {
             let Some(attribute) = attribute else { return true };
             let claiming = claiming_attributes(row);
@@ -74,7 +74,7 @@ impl Analysis<'_> {
     }
 
     /// A member comes back that an owner removed in the last apply.
-    fn comeback(&self, id: InstanceId, row: &'static ClaimRow) -> Option<Contest> {
+    fn comeback(&self, id: InstanceId, row: &'static ClaimRow) -> Option<ConflictCause> {
         let (model, instance) = (self.model, &self.model[id]);
         let was_there = instance.planned.as_ref()?.drift.is_some() || (is_text(model) && !instance.before().is_null());
         if !was_there || !self.is_shared(id, row) {
@@ -99,7 +99,7 @@ impl Analysis<'_> {
     }
 
     /// Another resource has written the slot.
-    fn overwrite(&self, id: InstanceId, row: &'static ClaimRow) -> Option<Contest> {
+    fn overwrite(&self, id: InstanceId, row: &'static ClaimRow) -> Option<ConflictCause> {
         let model = self.model;
         let (own, group) = self.claims(id, row).next().filter(|_| self.is_shared(id, row))?;
         let disagreeing = group.first_such(2 * MAX_RIVALS, |rival| judge_slot(own, rival) != Verdict::Agree);
@@ -115,29 +115,36 @@ impl Analysis<'_> {
                 "{subject} also writes the {set}. There is only one, so each apply erases what the other wrote."
             ),
         };
-        let party = |claim: &Claim| Party::instance(model, claim.id, claim.argument(), owner_label(claim.row));
-        let parties = [own].into_iter().chain(rivals.iter().copied()).map(party).collect();
+        let annotation =
+            |claim: &Claim| Annotation::instance(model, claim.id, claim.argument(), owner_label(claim.row));
+        let annotations = [own].into_iter().chain(rivals.iter().copied()).map(annotation).collect();
         let next_step = wording::one_writer(row, first.row);
-        Some(Contest { because, next_step, parties, members: Vec::new(), other: OtherParty::InThisState })
+        Some(ConflictCause { because, next_step, annotations, members: Vec::new(), other: OtherParty::InThisState })
     }
 }
 
-fn comeback_contest(model: &Model, own: &Claim, owner: &Claim, members: Vec<Member>) -> Contest {
+fn comeback_contest(model: &Model, own: &Claim, owner: &Claim, members: Vec<Member>) -> ConflictCause {
     let because = format!(
         "{} owns all {} and does not list {}, so it removed that in an earlier apply and will again in the next.",
         wording::subject(owner.row, &owner.address),
         wording::set_name(owner.row),
         describe(&members).unwrap_or_else(|| "this one".into()),
     );
-    let parties = vec![
-        Party::instance(model, owner.id, owner.argument(), owner_label(owner.row)),
-        Party::instance(model, own.id, None, adds_label(&members)),
+    let annotations = vec![
+        Annotation::instance(model, owner.id, owner.argument(), owner_label(owner.row)),
+        Annotation::instance(model, own.id, None, adds_label(&members)),
     ];
-    Contest { because, next_step: owner.advice().one_owner(), parties, members, other: OtherParty::InThisState }
+    ConflictCause {
+        because,
+        next_step: owner.advice().one_owner(),
+        annotations,
+        members,
+        other: OtherParty::InThisState,
+    }
 }
 
 pub(super) fn is_text(model: &Model) -> bool {
-    model.plan.as_ref().is_some_and(|plan| plan.format != PlanFormat::Json)
+    model.evidence().hides_unchanged()
 }
 
 /// The members that a planned object holds.

@@ -3,17 +3,17 @@
 use rustc_hash::FxHashSet;
 
 use super::claim::{claiming_attributes, filled_attributes};
-use super::contest::{Contest, MAX_RIVALS, OtherParty, difference, is_text};
+use super::contest::{ConflictCause, MAX_RIVALS, OtherParty, difference, is_text};
 use super::fight::Verdict;
 use super::member::{Member, Members, describe};
 use super::wording::{Advice, adds_label, owner_label, set_name};
-use crate::analysis::{Analysis, Party, keys, names};
+use crate::analysis::{Analysis, Annotation, keys, names};
 use crate::catalog::{self, ClaimRow, Mode, When};
 use crate::model::{Drift, InstanceId};
 use crate::value::{Sameness, Value};
 
 impl Analysis<'_> {
-    pub(super) fn eviction(&self, id: InstanceId, row: &'static ClaimRow) -> Option<Contest> {
+    pub(super) fn eviction(&self, id: InstanceId, row: &'static ClaimRow) -> Option<ConflictCause> {
         let (model, instance) = (self.model, &self.model[id]);
         // Most sets have no other claim on them and no sign of an outsider, and are not worth comparing.
         let has_rival_type =
@@ -60,9 +60,9 @@ impl Analysis<'_> {
         let because = format!("{subject} owns all {}, so it removes {what}{rest}.", set_name(row));
         let argument = lists.first().copied().or(claiming_attributes(row).first().copied());
         let label = adds_label(members.iter().filter(|_| rivals.len() == 1));
-        let mut parties = vec![Party::instance(model, id, argument, owner_label(row))];
-        parties.extend(rivals.iter().map(|&rival| Party::instance(model, rival, None, label.clone())));
-        Some(Contest { because, next_step, parties, members, other })
+        let mut annotations = vec![Annotation::instance(model, id, argument, owner_label(row))];
+        annotations.extend(rivals.iter().map(|&rival| Annotation::instance(model, rival, None, label.clone())));
+        Some(ConflictCause { because, next_step, annotations, members, other })
     }
 
     /// The instances in this state that assert some of the removed members, and those members.

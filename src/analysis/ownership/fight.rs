@@ -21,7 +21,7 @@ pub enum Verdict {
 
 /// One owner against the other claims on its target. Claims are given by their position in the group.
 #[derive(Debug)]
-pub struct Fight<'a> {
+pub struct Conflict<'a> {
     pub owner: usize,
     pub verdict: Verdict,
     /// Those that have this verdict, each with the members at stake.
@@ -40,12 +40,12 @@ pub fn judge_slot(one: &Claim, other: &Claim) -> Verdict {
 }
 
 /// The fights in a group: one for each owner that has a rival which no earlier fight has dealt with.
-pub fn fights<'a>(group: &[&'a Claim]) -> Vec<Fight<'a>> {
+pub fn fights<'a>(group: &[&'a Claim]) -> Vec<Conflict<'a>> {
     let mut lists = FxHashSet::default();
     let is_owner = |claim: &Claim| matches!(claim.row.mode, Mode::Exclusive | Mode::Slot);
     let owners = group.iter().enumerate().filter(|(_, claim)| is_owner(claim));
     let owners = owners.filter(|(_, claim)| lists.insert((claim.members.all(), &claim.guard))).take(MAX_OWNERS);
-    let mut found: Vec<Fight> = owners.filter_map(|(owner, _)| fight(group, owner)).collect();
+    let mut found: Vec<Conflict> = owners.filter_map(|(owner, _)| fight(group, owner)).collect();
     found.sort_by_key(|fight| std::cmp::Reverse(fight.verdict));
     let mut told = FxHashSet::default();
     found.retain(|fight| {
@@ -56,7 +56,7 @@ pub fn fights<'a>(group: &[&'a Claim]) -> Vec<Fight<'a>> {
     found
 }
 
-fn fight<'a>(group: &[&'a Claim], owner: usize) -> Option<Fight<'a>> {
+fn fight<'a>(group: &[&'a Claim], owner: usize) -> Option<Conflict<'a>> {
     let own = *group.get(owner)?;
     let judge = |rival: &'a Claim| -> Option<(Verdict, Vec<&'a Member>)> {
         if own.row.mode == Mode::Slot {
@@ -73,5 +73,5 @@ fn fight<'a>(group: &[&'a Claim], owner: usize) -> Option<Fight<'a>> {
     let judged: Vec<_> = others.filter_map(|(index, rival)| Some((index, judge(rival)?))).collect();
     let verdict = judged.iter().map(|(_, (verdict, _))| *verdict).max()?;
     let rivals = judged.into_iter().filter(|(_, (found, _))| *found == verdict);
-    Some(Fight { owner, verdict, rivals: rivals.map(|(index, (_, members))| (index, members)).collect() })
+    Some(Conflict { owner, verdict, rivals: rivals.map(|(index, (_, members))| (index, members)).collect() })
 }

@@ -21,8 +21,8 @@ use std::sync::OnceLock;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 pub use claim::{Claim, Target};
-pub use contest::{Contest, OtherParty};
-pub use fight::{Fight, Verdict, fights};
+pub use contest::{ConflictCause, OtherParty};
+pub use fight::{Conflict, Verdict, fights};
 pub use group::Group;
 pub use member::{Member, describe};
 pub use shared::{SharedClaim, shared_groups};
@@ -52,7 +52,7 @@ impl Ownership {
     pub fn new(analysis: &Analysis) -> Ownership {
         let model = analysis.model;
         let mut stakes = stakes(analysis, candidates(model));
-        if model.plan.is_none() {
+        if !model.evidence().has_plan() {
             drop_lonely(model, &mut stakes);
         }
         Ownership::of(model, stakes)
@@ -69,7 +69,7 @@ impl Ownership {
         let (mut ownership, mut groups, mut members) = (Ownership::default(), Vec::<Vec<Claim>>::new(), 0);
         let mut by_target: FxHashMap<Target, usize> = FxHashMap::default();
         for stake in stakes {
-            ownership.is_cut = members > MAX_MEMBERS && model.plan.is_none();
+            ownership.is_cut = members > MAX_MEMBERS && !model.evidence().has_plan();
             if ownership.is_cut {
                 break;
             }
@@ -159,7 +159,7 @@ fn candidates(model: &Model) -> Vec<(InstanceId, &'static ClaimRow)> {
     let (owned, named) = (sets(|row| row.mode != Mode::Additive), sets(|row| !row.on_itself));
     // Without a plan every claim is cheap and may meet one from another root module. A pattern's row fits nearly
     // every resource, so it waits for a rival in any case.
-    let is_config = model.plan.is_none();
+    let is_config = !model.evidence().has_plan();
     all.retain(|(_, row)| {
         let has_rival = owned.contains(row.set) && named.contains(row.set);
         has_rival || (is_config && !(row.on_itself && row.kind.contains('*')))

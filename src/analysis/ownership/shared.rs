@@ -5,25 +5,31 @@ use std::path::PathBuf;
 use rustc_hash::FxHashMap;
 
 use super::{Claim, Ownership, Target};
-use crate::analysis::Party;
+use crate::analysis::Annotation;
 use crate::model::Model;
 
 /// A claim on an object whose name means the same everywhere: a bucket, an id, an ARN with its account, a project.
 #[derive(Debug)]
 pub struct SharedClaim {
     pub claim: Claim,
-    pub party: Party,
+    pub annotation: Annotation,
     pub folder: PathBuf,
 }
 
 impl Ownership {
     pub fn shared(&self, model: &Model) -> Vec<SharedClaim> {
-        let Some(config) = model.config.as_ref().filter(|config| !config.is_library) else { return Vec::new() };
+        let Some(config) = model.config.as_ref().filter(|_| !model.evidence().hides_callers()) else {
+            return Vec::new();
+        };
         // One root module's condition says nothing about another's, so only claims that always hold can be compared.
         let claims = self.groups().flatten().filter(|c| c.target.is_global() && c.guard.is_always() && c.is_certain);
         let share = |claim: &Claim| SharedClaim {
             claim: claim.without_terms(),
-            party: Party { instance: None, node: None, ..Party::instance(model, claim.id, claim.argument(), "") },
+            annotation: Annotation {
+                instance: None,
+                node: None,
+                ..Annotation::instance(model, claim.id, claim.argument(), "")
+            },
             folder: config.root.clone(),
         };
         claims.map(share).collect()

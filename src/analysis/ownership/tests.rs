@@ -31,8 +31,9 @@ fn config(files: &[(&str, &str)]) -> Model {
 
 fn brief(findings: Vec<Finding>) -> Vec<String> {
     let line = |finding: Finding| {
-        let parties: Vec<_> = finding.parties.iter().map(|party| party.address.rsplit('.').next().unwrap()).collect();
-        format!("{} {} {}", finding.severity, finding.rule, parties.join(" "))
+        let annotations: Vec<_> =
+            finding.annotations.iter().map(|annotation| annotation.address.rsplit('.').next().unwrap()).collect();
+        format!("{} {} {}", finding.severity, finding.rule, annotations.join(" "))
     };
     findings.into_iter().filter(|finding| RULES.contains(&finding.rule)).map(line).collect()
 }
@@ -301,7 +302,7 @@ fn thousands_of_claims_on_one_role_give_one_finding() {
         aws_iam_role_policy_attachment.a { count = 3000; role = aws_iam_role.r.name; policy_arn = "arn:${count.index}" }"#,
     )]);
     let findings = two_owners::check(&Analysis::new(&model));
-    assert_eq!(findings.iter().map(|finding| finding.parties.len()).collect::<Vec<_>>(), [2001]);
+    assert_eq!(findings.iter().map(|finding| finding.annotations.len()).collect::<Vec<_>>(), [2001]);
 }
 
 #[test]

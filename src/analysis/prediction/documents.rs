@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use super::stale::Stale;
 use super::{Basis, Doubt, Predicted};
 use crate::analysis::{Analysis, names};
-use crate::model::{Action, InstanceId, Origin, PlanFormat};
+use crate::model::{Action, InstanceId, Origin};
 use crate::policy;
 use crate::value::{Text, Value};
 
@@ -34,7 +34,8 @@ struct Met {
 
 impl<'q, 'a> Documents<'q, 'a> {
     pub fn new(analysis: &'q Analysis<'a>) -> Self {
-        let is_cut = analysis.model.plan.as_ref().is_some_and(|plan| !plan.complete && plan.format != PlanFormat::Json);
+        let evidence = analysis.model.evidence();
+        let is_cut = evidence.hides_unchanged() && !evidence.shows_every_change();
         let cut_at = is_cut.then(|| analysis.model.changes().last()).flatten().map(|(last, ..)| last);
         Documents { analysis, cut_at, stale: None, rendered: FxHashMap::default(), depth: 0 }
     }

@@ -83,7 +83,7 @@ impl Predictions {
             predictions.documents.extend(renderer.render(id).map(|document| (id, document)));
         }
         let has_documents = !predictions.documents.is_empty();
-        if !has_documents && model.config.is_none() {
+        if !has_documents && !model.evidence().has_config() {
             return predictions;
         }
 

@@ -106,7 +106,9 @@ fn moves(model: &Model, pairs: &[Pair]) -> Vec<Move> {
         for name in containers(&instance.address) {
             let is_undeclared = || {
                 let symbol = strip_keys(name);
-                instance.action() == Action::Delete && !model.graph.is_empty() && model.graph.find(&symbol).is_none()
+                instance.action() == Action::Delete
+                    && model.evidence().shows_references()
+                    && model.graph.find(&symbol).is_none()
             };
             if let Some(container) = known.get_mut(name) {
                 container.stays |= !(has_left(instance, name) || is_undeclared());

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use rustc_hash::FxHashSet;
 
 use crate::analysis::deferral::{Deferral, Through};
-use crate::analysis::{Analysis, Finding, Party, RuleId, Severity, words};
+use crate::analysis::{Analysis, Annotation, Finding, RuleId, Severity, words};
 use crate::catalog::{self, Trait};
 use crate::model::{Action, InstanceId, Model, NodeId, NodeKind};
 use crate::value::Key;
@@ -105,7 +105,7 @@ fn whole_module(model: &Model, module: NodeId, waits: &[Wait], is_used: bool) ->
     let help = "Remove `depends_on` and pass the module a value from what it must wait for, or read the data outside the module and pass that in.";
     let severity = if is_used { Severity::Warning } else { Severity::Note };
     let place = waits.first().map(|wait| wait.through.place(model, wait.data, Some(wait.on)));
-    let reads = waits.iter().take(3).map(|wait| Party::instance(model, wait.data, None, "is read during apply"));
+    let reads = waits.iter().take(3).map(|wait| Annotation::instance(model, wait.data, None, "is read during apply"));
     place.into_iter().chain(reads).fold(Finding::new(RuleId::DeferredRead, severity, message, help), Finding::at)
 }
 
@@ -133,10 +133,10 @@ fn single(model: &Model, wait: &Wait) -> Finding {
         "`{}` {how} `{on}`, so any pending change to that puts the read off until apply, and all that uses it shows as `(known after apply)`.",
         data.block()
     );
-    let severity = if model.plan.is_some() { Severity::Warning } else { Severity::Note };
+    let severity = if model.evidence().has_plan() { Severity::Warning } else { Severity::Note };
     Finding::new(RuleId::DeferredRead, severity, message, help)
         .at(wait.through.place(model, wait.data, Some(wait.on)))
-        .at(Party::node(model, wait.on, None, "is waited for"))
+        .at(Annotation::node(model, wait.on, None, "is waited for"))
 }
 
 #[cfg(test)]

@@ -3,7 +3,7 @@
 use super::merging::merge_instances;
 use crate::analysis::ownership::wording::{self, set_name};
 use crate::analysis::ownership::{Claim, OtherParty, describe};
-use crate::analysis::{Analysis, Finding, Party, RuleId, Severity, names};
+use crate::analysis::{Analysis, Annotation, Finding, RuleId, Severity, names};
 use crate::catalog::{self, Mode, Part, Trait};
 use crate::model::{Action, NodeKind, Origin};
 use crate::value::{Term, Value};
@@ -21,7 +21,7 @@ pub fn check(analysis: &Analysis) -> Vec<Finding> {
     let whole_sets =
         claims.filter(|claim| claim.row.mode == Mode::Exclusive && !claim.row.on_itself && claim.is_certain);
     let mut findings: Vec<Finding> = whole_sets.filter_map(|claim| finding(analysis, claim)).collect();
-    findings.retain(|finding| finding.severity > Severity::Note || analysis.model.config.is_some());
+    findings.retain(|finding| finding.severity > Severity::Note || analysis.model.evidence().has_config());
     merge_instances(findings)
 }
 
@@ -50,8 +50,8 @@ fn finding(analysis: &Analysis, claim: &Claim) -> Option<Finding> {
     };
     let help = claim.advice().share();
     let argument = names::attributes_of(&claim.row.target).first().copied();
-    let party = Party::instance(model, claim.id, argument, "claims the whole set here");
-    Some(Finding::new(RuleId::ExclusiveOwner, severity, message, help).at(party))
+    let annotation = Annotation::instance(model, claim.id, argument, "claims the whole set here");
+    Some(Finding::new(RuleId::ExclusiveOwner, severity, message, help).at(annotation))
 }
 
 /// The outsiders that this plan provably removes.
@@ -121,13 +121,13 @@ fn maker(analysis: &Analysis, claim: &Claim) -> Maker {
             _ => {}
         }
     }
-    let is_library = model.config.as_ref().is_some_and(|config| config.is_library);
+    let is_library = model.evidence().hides_callers();
     let is_open = |part: &Value| match part.as_unknown().map(|unknown| unknown.term()) {
         Some(Term::Input(_)) => is_library,
         Some(Term::Opaque | Term::Hidden | Term::AfterApply) => true,
         _ => false,
     };
     // Text shows only part of the state, so it cannot show that the object is not in it.
-    let is_partial = instance.declared.is_none() && model.graph.is_empty();
+    let is_partial = instance.declared.is_none() && !model.evidence().shows_references();
     if is_partial || name.any_operand(&mut |part| is_open(part)) { Maker::Unseen } else { found }
 }

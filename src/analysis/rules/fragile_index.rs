@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::analysis::{Analysis, Finding, Party, RuleId, Severity, errors, words};
+use crate::analysis::{Analysis, Annotation, Finding, RuleId, Severity, errors, words};
 use crate::model::{Argument, ConfigInfo, Diagnostic, MissingKey, Model, NodeId, NodeKind, Origin, Reference, Supply};
 use crate::value::{Key, Value, strip_keys};
 
@@ -21,14 +21,15 @@ pub fn check(analysis: &Analysis) -> Vec<Finding> {
     }
     for error in errors::errors(model, &["Invalid index"]) {
         let finding = explain(model, error, &places.arguments(error), &lacking);
-        if explained.insert(finding.parties.first().and_then(|party| party.span).map(|span| (span.file, span.start)))
-            || model.config.is_none()
+        if explained.insert(
+            finding.annotations.first().and_then(|annotation| annotation.span).map(|span| (span.file, span.start)),
+        ) || !model.evidence().has_config()
         {
             findings.push(finding);
         }
     }
     let Some(config) = &model.config else { return findings };
-    let failed: FxHashSet<_> = findings.iter().filter_map(|finding| finding.parties.first()?.node).collect();
+    let failed: FxHashSet<_> = findings.iter().filter_map(|finding| finding.annotations.first()?.node).collect();
     let missing: FxHashMap<_, _> = config.missing_keys.iter().map(|it| ((it.node, it.span.start), it)).collect();
     // A module's variable repeats the argument of its call.
     for (id, node) in
@@ -93,14 +94,15 @@ fn with_references(mut finding: Finding, model: &Model, node: NodeId, references
     for reference in references.iter().take(MAX_REFERENCES_SHOWN) {
         if !targets.contains(&reference.target) {
             targets.push(reference.target);
-            finding.parties.push(
-                Party::node(model, node, None, format!("names the key {}", reference.key)).with_span(reference.span),
+            finding.annotations.push(
+                Annotation::node(model, node, None, format!("names the key {}", reference.key))
+                    .with_span(reference.span),
             );
         }
     }
     for &target in &targets {
         let repetition = if model.graph[target].argument("count").is_some() { "count" } else { "for_each" };
-        finding.parties.push(Party::node(model, target, Some(repetition), "decides which instances exist"));
+        finding.annotations.push(Annotation::node(model, target, Some(repetition), "decides which instances exist"));
     }
     finding.example = references.first().map(|first| {
         let target = &model.graph[first.target];
@@ -191,14 +193,14 @@ fn missing_key(model: &Model, config: &ConfigInfo, missing: &MissingKey, severit
         _ => {
             let example =
                 reference.and_then(|it| config.text(it.span?)).or(whole).map(|text| format!("try({text}, null)"));
-            let here = Party::node(model, missing.node, None, format!("asks for {}", missing.key))
+            let here = Annotation::node(model, missing.node, None, format!("asks for {}", missing.key))
                 .with_span(Some(missing.span));
             let maker = reference.map(|reference| {
                 let target = &model.graph[reference.target];
                 let argument = ["value", "for_each", "count"].into_iter().find(|name| target.argument(name).is_some());
-                Party::node(model, reference.target, argument, "makes the collection")
+                Annotation::node(model, reference.target, argument, "makes the collection")
             });
-            Finding { example, parties: std::iter::once(here).chain(maker).collect(), ..finding }
+            Finding { example, annotations: std::iter::once(here).chain(maker).collect(), ..finding }
         }
     }
 }
@@ -230,20 +232,22 @@ fn in_general(model: &Model, error: &Diagnostic, node: Option<NodeId>) -> Findin
         _ => "",
     };
     let collection = name.map_or_else(|| "a collection".to_owned(), |name| format!("`{name}`"));
-    let hint = if model.config.is_none() { " With `--config DIR`, whyplan names the key." } else { "" };
+    let hint = if !model.evidence().has_config() { " With `--config DIR`, whyplan names the key." } else { "" };
     let message =
         format!("An expression{} asks for a key that {collection} does not have.{why}{hint}", errors::place(error));
     let key = if state.contains("tuple") || state.contains("list") { Key::Index(0) } else { Key::Name("KEY".into()) };
     let help = "Loop over the collection instead of naming its keys, or wrap the reference in `try()`.";
-    let party = match node {
-        Some(node) => Some(Party::node(model, node, None, "asks for the key").with_span(errors::line(model, error))),
+    let annotation = match node {
+        Some(node) => {
+            Some(Annotation::node(model, node, None, "asks for the key").with_span(errors::line(model, error)))
+        }
         None => (errors::block_name(error).or(name.map(str::to_owned)))
-            .map(|address| Party { address: address.into(), ..Party::default() }),
+            .map(|address| Annotation { address: address.into(), ..Annotation::default() }),
     };
     let example = name.map(|name| rewrite(name, &key, None));
     Finding {
         example,
-        parties: party.into_iter().collect(),
+        annotations: annotation.into_iter().collect(),
         ..Finding::new(RuleId::FragileIndex, Severity::Error, message, help)
     }
 }

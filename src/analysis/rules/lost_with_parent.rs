@@ -2,7 +2,7 @@
 
 use super::merging::merge_instances;
 use crate::analysis::hazards::{Orphan, Proviso};
-use crate::analysis::{Analysis, Finding, Party, RuleId, Severity, location, objects, words};
+use crate::analysis::{Analysis, Annotation, Finding, RuleId, Severity, location, objects, words};
 use crate::catalog::{self, Trait};
 use crate::model::Action;
 use crate::value::{Key, Sameness};
@@ -63,6 +63,6 @@ fn finding(analysis: &Analysis, orphan: &Orphan) -> Finding {
     let is_access = catalog::has_trait(kind, Trait::Grant) || catalog::has_trait(kind, Trait::Credential);
     let severity = if orphan.certain && is_access { Severity::Error } else { Severity::Warning };
     Finding { example, ..Finding::new(RuleId::LostWithParent, severity, message, help) }
-        .at(Party::instance(model, orphan.child, Some(orphan.attribute), format!("goes with the {parent_noun}")))
-        .at(Party::instance(model, orphan.parent, None, fate))
+        .at(Annotation::instance(model, orphan.child, Some(orphan.attribute), format!("goes with the {parent_noun}")))
+        .at(Annotation::instance(model, orphan.parent, None, fate))
 }

@@ -5,19 +5,20 @@ use rustc_hash::FxHashMap;
 use crate::analysis::Finding;
 use crate::value::strip_keys;
 
-/// Findings of one severity whose first two parties are the same blocks become one. It keeps every party.
+/// Findings of one severity whose first two annotations are the same blocks become one. It keeps every annotation.
 pub fn merge_instances(findings: Vec<Finding>) -> Vec<Finding> {
     let mut merged: Vec<(Finding, usize)> = Vec::new();
     let mut positions = FxHashMap::default();
     for finding in findings {
         let blocks: Vec<_> =
-            finding.parties.iter().take(2).map(|p| (strip_keys(&p.address), p.argument.clone(), p.span)).collect();
+            finding.annotations.iter().take(2).map(|p| (strip_keys(&p.address), p.argument.clone(), p.span)).collect();
         let position = *positions.entry((finding.severity, blocks)).or_insert(merged.len());
         match merged.get_mut(position) {
             Some((first, more)) => {
-                let address = |finding: &Finding| finding.parties.first().map(|party| party.address.clone());
+                let address =
+                    |finding: &Finding| finding.annotations.first().map(|annotation| annotation.address.clone());
                 *more += usize::from(address(first) != address(&finding));
-                first.parties.extend(finding.parties);
+                first.annotations.extend(finding.annotations);
             }
             None => merged.push((finding, 0)),
         }

@@ -4,7 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::merging::merge_instances;
 use crate::analysis::order::Chains;
-use crate::analysis::{Analysis, Finding, Party, RuleId, Severity, names};
+use crate::analysis::{Analysis, Annotation, Finding, RuleId, Severity, names};
 use crate::catalog::{self, Handles, Key, Trait};
 use crate::model::{InstanceId, Model, NodeId};
 use crate::value::{Sameness, Value};
@@ -195,6 +195,6 @@ fn finding(model: &Model, found: &Unlinked) -> Finding {
     };
     let severity = if found.is_certain { Severity::Warning } else { Severity::Note };
     Finding::new(RuleId::MissingDependency, severity, message, help)
-        .at(Party::instance(model, found.child, Some(argument), format!("names the {noun}")))
-        .at(Party::instance(model, found.parent, Some(found.handle), "creates it"))
+        .at(Annotation::instance(model, found.child, Some(argument), format!("names the {noun}")))
+        .at(Annotation::instance(model, found.parent, Some(found.handle), "creates it"))
 }

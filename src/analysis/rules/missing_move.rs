@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use crate::analysis::data_loss::DataLoss;
 use crate::analysis::readdress::{Kind, Move, Pair};
-use crate::analysis::{Analysis, Finding, Party, RuleId, Severity, location, objects, words};
+use crate::analysis::{Analysis, Annotation, Finding, RuleId, Severity, location, objects, words};
 use crate::catalog::{self, Trait};
 use crate::model::Model;
 use crate::value::Sameness;
@@ -80,7 +80,7 @@ fn shifted(analysis: &Analysis, pairs: &[Pair]) -> Option<Finding> {
     Some(finding(model, pairs, message, analysis.readdressing().next_step(first.new)?, Some("count")))
 }
 
-/// The parties are each new instance followed by its old one.
+/// The annotations are each new instance followed by its old one.
 fn finding(model: &Model, pairs: &[Pair], message: String, help: &str, argument: Option<&str>) -> Finding {
     let is_alone = pairs.len() == 1 && argument.is_none();
     let is_harmed = |wanted| pairs.iter().any(|pair| catalog::has_trait(model[pair.old].resource_type(), wanted));
@@ -96,8 +96,10 @@ fn finding(model: &Model, pairs: &[Pair], message: String, help: &str, argument:
     };
     let mut finding = Finding::new(RuleId::MissingMove, severity, message, help);
     for pair in pairs {
-        finding.parties.push(Party::instance(model, pair.new, argument, "the new address"));
-        finding.parties.push(Party { span: None, ..Party::instance(model, pair.old, None, "the old address") });
+        finding.annotations.push(Annotation::instance(model, pair.new, argument, "the new address"));
+        finding
+            .annotations
+            .push(Annotation { span: None, ..Annotation::instance(model, pair.old, None, "the old address") });
     }
     finding
 }

@@ -1,7 +1,7 @@
 //! An argument that the provider reads back in another form, so that every plan shows it again.
 
 use super::merging::merge_instances;
-use crate::analysis::{Analysis, Finding, Party, RuleId, Severity, keys, names};
+use crate::analysis::{Analysis, Annotation, Finding, RuleId, Severity, keys, names};
 use crate::catalog::{self, Instead, Spelling};
 use crate::model::{InstanceId, Model};
 use crate::value::Value;
@@ -68,6 +68,6 @@ fn finding(model: &Model, Misread { id, spelling, value }: &Misread) -> Option<F
         (Instead::Normal, _) => format!("Write `{}`.", spelling.normal(&value.to_text()?)?),
         (Instead::Advice(advice), _) => format!("Write {advice}."),
     };
-    let party = Party::instance(model, *id, path.split('.').next(), "is read back in another form");
-    Some(Finding::new(RuleId::NeverConverges, Severity::Error, message, help).at(party))
+    let annotation = Annotation::instance(model, *id, path.split('.').next(), "is read back in another form");
+    Some(Finding::new(RuleId::NeverConverges, Severity::Error, message, help).at(annotation))
 }

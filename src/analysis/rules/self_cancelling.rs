@@ -2,7 +2,7 @@
 
 use super::merging::merge_instances;
 use crate::analysis::hazards::{Cancellation, Outcome};
-use crate::analysis::{Analysis, Finding, Party, RuleId, Severity, location, words};
+use crate::analysis::{Analysis, Annotation, Finding, RuleId, Severity, location, words};
 use crate::catalog;
 use crate::model::Action;
 
@@ -63,9 +63,9 @@ fn finding(analysis: &Analysis, pair: &Cancellation) -> Finding {
     };
     let severity = if pair.outcome == Outcome::Certain { Severity::Error } else { Severity::Warning };
     let finding = Finding { example, ..Finding::new(RuleId::SelfCancelling, severity, message, help) }
-        .at(Party::instance(model, pair.remover, None, "removes the grant"));
+        .at(Annotation::instance(model, pair.remover, None, "removes the grant"));
     if pair.remover == pair.declarer {
         return finding;
     }
-    finding.at(Party::instance(model, pair.declarer, pair.argument, "still declares it"))
+    finding.at(Annotation::instance(model, pair.declarer, pair.argument, "still declares it"))
 }

@@ -4,8 +4,8 @@ use rustc_hash::FxHashSet;
 
 use super::merging::merge_instances;
 use crate::analysis::ownership::wording::{self, adds_label, owner_label, set_name, subject};
-use crate::analysis::ownership::{Claim, Fight, Member, SharedClaim, Verdict, describe, fights, shared_groups};
-use crate::analysis::{Analysis, Finding, Party, RuleId, Severity};
+use crate::analysis::ownership::{Claim, Conflict, Member, SharedClaim, Verdict, describe, fights, shared_groups};
+use crate::analysis::{Analysis, Annotation, Finding, RuleId, Severity};
 use crate::catalog::{self, Mode, Trait};
 use crate::model::Model;
 use crate::value::Value;
@@ -19,22 +19,25 @@ pub fn check(analysis: &Analysis) -> Vec<Finding> {
             continue;
         }
         let claims: Vec<&Claim> = group.iter().collect();
-        let party = |index: usize| {
-            group.get(index).map(|claim| Party::instance(model, claim.id, claim.argument(), "")).unwrap_or_default()
+        let annotation = |index: usize| {
+            group
+                .get(index)
+                .map(|claim| Annotation::instance(model, claim.id, claim.argument(), ""))
+                .unwrap_or_default()
         };
         for fight in fights(&claims) {
             // Without the config, `ignore_changes` may be what keeps an owner quiet.
-            let may_be_ignored = model.config.is_none()
+            let may_be_ignored = !model.evidence().has_config()
                 && group.get(fight.owner).is_some_and(|owner| model[owner.id].change().is_none())
                 && group
                     .iter()
                     .take(64)
                     .all(|claim| model[claim.id].planned.as_ref().is_none_or(|p| p.drift.is_none()));
-            findings.extend(finding(&claims, &fight, may_be_ignored, party));
+            findings.extend(finding(&claims, &fight, may_be_ignored, annotation));
         }
         findings.extend(declared_twice(model, group));
     }
-    findings.retain(|finding| finding.severity > Severity::Note || model.config.is_some());
+    findings.retain(|finding| finding.severity > Severity::Note || model.evidence().has_config());
     merge_instances(findings)
 }
 
@@ -43,12 +46,12 @@ pub fn across_roots(roots: Vec<Vec<SharedClaim>>) -> Vec<Finding> {
     let mut findings = Vec::new();
     for group in shared_groups(roots) {
         let claims: Vec<&Claim> = group.iter().map(|shared| &shared.claim).collect();
-        let party = |index: usize| group.get(index).map(|shared| shared.party.clone()).unwrap_or_default();
+        let annotation = |index: usize| group.get(index).map(|shared| shared.annotation.clone()).unwrap_or_default();
         for mut fight in fights(&claims) {
             let Some(owner) = group.get(fight.owner) else { continue };
             fight.rivals.retain(|(rival, _)| claims.get(*rival).is_some_and(|rival| rival.root != owner.claim.root));
             let other = fight.rivals.first().and_then(|(rival, _)| group.get(*rival));
-            let (Some(other), Some(mut found)) = (other, finding(&claims, &fight, false, party)) else { continue };
+            let (Some(other), Some(mut found)) = (other, finding(&claims, &fight, false, annotation)) else { continue };
             let (one, other) = (owner.folder.display(), other.folder.display());
             found.message.push_str(&format!(" They are in different root modules, `{one}` and `{other}`."));
             findings.extend((fight.verdict == Verdict::Disagree).then_some(found));
@@ -57,7 +60,12 @@ pub fn across_roots(roots: Vec<Vec<SharedClaim>>) -> Vec<Finding> {
     merge_instances(findings)
 }
 
-fn finding(group: &[&Claim], fight: &Fight, may_be_ignored: bool, party: impl Fn(usize) -> Party) -> Option<Finding> {
+fn finding(
+    group: &[&Claim],
+    fight: &Conflict,
+    may_be_ignored: bool,
+    annotation: impl Fn(usize) -> Annotation,
+) -> Option<Finding> {
     let owner = *group.get(fight.owner)?;
     let rivals: Vec<&Claim> = fight.rivals.iter().filter_map(|(index, _)| group.get(*index).copied()).collect();
     let rival = *rivals.iter().find(|rival| rival.is_certain && owner.meets(rival)).or(rivals.first())?;
@@ -92,13 +100,13 @@ fn finding(group: &[&Claim], fight: &Fight, may_be_ignored: bool, party: impl Fn
     } else {
         Severity::Error
     };
-    let labelled = |index: usize, label: String| Party { label, ..party(index) };
+    let labelled = |index: usize, label: String| Annotation { label, ..annotation(index) };
     let mut finding = Finding::new(RuleId::TwoOwners, severity, message, help);
-    finding.parties.push(labelled(fight.owner, owner_label(owner.row).into()));
+    finding.annotations.push(labelled(fight.owner, owner_label(owner.row).into()));
     for ((index, members), rival) in fight.rivals.iter().zip(rivals) {
         let is_adding = owner.row.mode == Mode::Exclusive;
         let label = if is_adding { adds_label(members.iter().copied()) } else { owner_label(rival.row).into() };
-        finding.parties.push(labelled(*index, label));
+        finding.annotations.push(labelled(*index, label));
     }
     Some(finding)
 }
@@ -166,7 +174,7 @@ fn instances_collide(model: &Model, claim: &Claim) -> Option<Finding> {
             "Every instance of `{block}` owns the same {set}. With two or more, each apply undoes the one before."
         );
         let help = "Declare it once, with the content of all the instances.";
-        Finding::new(RuleId::TwoOwners, Severity::Warning, message, help).at(Party::instance(
+        Finding::new(RuleId::TwoOwners, Severity::Warning, message, help).at(Annotation::instance(
             model,
             claim.id,
             claim.argument(),
@@ -202,6 +210,6 @@ fn declared_twice(model: &Model, group: &[Claim]) -> Option<Finding> {
         set_name(first.row),
     );
     let help = "Keep one, and forget the other in a `removed` block with `destroy = false`.";
-    let party = |claim: &Claim| Party::instance(model, claim.id, claim.argument(), adds_label([member]));
-    Some(Finding::new(RuleId::TwoOwners, Severity::Note, message, help).at(party(second)).at(party(first)))
+    let annotation = |claim: &Claim| Annotation::instance(model, claim.id, claim.argument(), adds_label([member]));
+    Some(Finding::new(RuleId::TwoOwners, Severity::Note, message, help).at(annotation(second)).at(annotation(first)))
 }

@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::analysis::keys::values_at;
 use crate::analysis::prediction::as_json;
-use crate::analysis::{Analysis, Finding, Party, RuleId, Severity, words};
+use crate::analysis::{Analysis, Annotation, Finding, RuleId, Severity, words};
 use crate::catalog::{self, actions};
 use crate::model::{Action, Instance, InstanceId, Model};
 use crate::value::{Text, Value, first_name};
@@ -36,12 +36,14 @@ pub fn check(analysis: &Analysis) -> Vec<Finding> {
             for name in statement.actions.iter().filter_map(Value::to_text).filter(|name| name.len() <= MAX_LENGTH) {
                 let exists = *is_real.entry(name.clone()).or_insert_with(|| exists(&name));
                 if !exists && reported.insert((instance.address.block(), name.clone())) {
-                    first.get_or_insert_with(|| party(model, id, &statement).narrowed(model, &format!("\"{name}\"")));
+                    first.get_or_insert_with(|| {
+                        annotation(model, id, &statement).narrowed(model, &format!("\"{name}\""))
+                    });
                     unknown.push((name, statement.restricts));
                 }
             }
         }
-        findings.extend(first.map(|party| finding(&unknown).at(party)));
+        findings.extend(first.map(|annotation| finding(&unknown).at(annotation)));
     }
     findings
 }
@@ -166,13 +168,13 @@ fn finding(unknown: &[(Text, bool)]) -> Finding {
     }
 }
 
-fn party(model: &Model, id: InstanceId, statement: &Written) -> Party {
+fn annotation(model: &Model, id: InstanceId, statement: &Written) -> Annotation {
     let blocks =
         model.node(id).into_iter().flat_map(|node| &node.arguments).filter(|one| one.name == statement.argument);
     let blocks: Vec<_> = blocks.collect();
     // With a `dynamic` block among them, the statements no longer line up with their source.
     let span = statement.block.filter(|(_, count)| *count == blocks.len()).and_then(|(at, _)| blocks.get(at)?.span);
-    Party::instance(model, id, Some(statement.argument), "names an action that does not exist").with_span(span)
+    Annotation::instance(model, id, Some(statement.argument), "names an action that does not exist").with_span(span)
 }
 
 #[cfg(test)]

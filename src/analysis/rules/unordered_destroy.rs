@@ -2,7 +2,7 @@
 
 use super::merging::merge_instances;
 use crate::analysis::hazards::{Unordered, Want};
-use crate::analysis::{Analysis, Finding, Party, RuleId, Severity};
+use crate::analysis::{Analysis, Annotation, Finding, RuleId, Severity};
 use crate::catalog::{self, Fate};
 use crate::model::Model;
 
@@ -19,8 +19,8 @@ fn finding(model: &Model, pair: &Unordered) -> Finding {
         );
         let help = "Plan without `-refresh=false`, or apply the config once, so that the state records the dependency.";
         return Finding::new(RuleId::UnorderedDestroy, Severity::Warning, message, help)
-            .at(Party::instance(model, pair.first, None, "has the dependency in the config only"))
-            .at(Party::instance(model, pair.then, None, "does not wait for it"));
+            .at(Annotation::instance(model, pair.first, None, "has the dependency in the config only"))
+            .at(Annotation::instance(model, pair.then, None, "does not wait for it"));
     };
     let (child_noun, noun) = (catalog::noun(first.resource_type()), catalog::noun(then.resource_type()));
     let (severity, risk) = match fate {
@@ -34,10 +34,12 @@ fn finding(model: &Model, pair: &Unordered) -> Finding {
     let was_moved = model[pair.then].planned.as_ref().is_some_and(|planned| planned.moved_from.is_some());
     let help = match model.node(pair.first) {
         _ if was_moved => format!("Apply the move of the {noun} on its own first, so that the state follows it."),
-        None if !model.graph.is_empty() => format!("Destroy the {child_noun} first, with `-target='{first}'`."),
+        None if model.evidence().shows_references() => {
+            format!("Destroy the {child_noun} first, with `-target='{first}'`.")
+        }
         _ => format!("Take `{attribute}` from a reference to the {noun}, not from a string or a lookup."),
     };
     Finding::new(RuleId::UnorderedDestroy, severity, message, help)
-        .at(Party::instance(model, pair.first, Some(attribute), format!("names the {noun}")))
-        .at(Party::instance(model, pair.then, None, "does not wait for it"))
+        .at(Annotation::instance(model, pair.first, Some(attribute), format!("names the {noun}")))
+        .at(Annotation::instance(model, pair.then, None, "does not wait for it"))
 }

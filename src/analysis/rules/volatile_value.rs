@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::merging::merge_instances;
-use crate::analysis::{Analysis, Finding, Party, RuleId, Severity};
+use crate::analysis::{Analysis, Annotation, Finding, RuleId, Severity};
 use crate::catalog;
 use crate::model::{Action, Instance, InstanceId, Model, NodeId, Origin};
 use crate::source::Span;
@@ -161,12 +161,10 @@ fn finding(model: &Model, id: InstanceId, part: &Volatile, call: Option<Call>) -
     let (label, opening) = (format!("calls {function}()"), format!("{function}("));
     let finding = Finding::new(RuleId::VolatileValue, severity, message, help);
     match call {
-        Some((Some(via), span)) => {
-            finding
-                .at(Party::instance(model, id, Some(argument), "uses it"))
-                .at(Party::node(model, via, None, label).with_span(span).narrowed(model, &opening))
-        }
-        _ => finding.at(Party::instance(model, id, Some(argument), label)
+        Some((Some(via), span)) => finding
+            .at(Annotation::instance(model, id, Some(argument), "uses it"))
+            .at(Annotation::node(model, via, None, label).with_span(span).narrowed(model, &opening)),
+        _ => finding.at(Annotation::instance(model, id, Some(argument), label)
             .with_span(call.and_then(|(_, span)| span))
             .narrowed(model, &opening)),
     }
@@ -196,7 +194,7 @@ fn add_readers(model: &Model, reads: &FxHashMap<&str, usize>, findings: &mut [Fi
                 finding
                     .message
                     .push_str(&format!(" `{}` uses its result, and so is in every plan.", instance.address.block()));
-                finding.parties.push(Party::instance(model, id, Some(argument), "uses its result"));
+                finding.annotations.push(Annotation::instance(model, id, Some(argument), "uses its result"));
             }
         }
     }
@@ -218,8 +216,8 @@ fn in_providers(model: &Model) -> impl Iterator<Item = Finding> {
             );
             let severity = if *is_certain && *function != "plantimestamp" { Severity::Error } else { Severity::Warning };
             let address = format!("provider.{}", provider.name).into();
-            let party = Party { address, span: Some(*span), label: "is new on every run".into(), ..Party::default() };
-            Some(Finding::new(RuleId::VolatileValue, severity, message, "Remove it from the defaults, or give it a fixed value.").at(party))
+            let annotation = Annotation { address, span: Some(*span), label: "is new on every run".into(), ..Annotation::default() };
+            Some(Finding::new(RuleId::VolatileValue, severity, message, "Remove it from the defaults, or give it a fixed value.").at(annotation))
         })
     })
 }

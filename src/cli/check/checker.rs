@@ -9,14 +9,14 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::safe_fixes::{self, Unconfirmed};
 use crate::analysis::ownership::SharedClaim;
-use crate::analysis::{self, Analysis, Party, RuleId, Severity, two_owners};
+use crate::analysis::{self, Analysis, Annotation, RuleId, Severity, two_owners};
 use crate::cli::Error;
 use crate::cli::dry_run::DryRun;
 use crate::cli::fix::Selection;
 use crate::cli::silence::{Comments, Settings};
 use crate::config::{Evaluated, Inputs, Loader, Role, Target, shown};
 use crate::fix::{Callers, Context, FindingKey, Mentions, propose};
-use crate::model::{ConfigInfo, Model};
+use crate::model::{ConfigInfo, Gap, GapKind, Model};
 use crate::report::{Builder, Checked, Finding, Report};
 use crate::source::{FileId, Files, Sources, Span, normalize};
 use crate::value::{Secrets, Text};
@@ -47,7 +47,7 @@ struct Outcome {
     findings: Vec<(Identity, Finding)>,
     unconfirmed: Vec<Unconfirmed>,
     silenced: Vec<Identity>,
-    gaps: Vec<String>,
+    gaps: Vec<Gap>,
     /// The source of each module that is not installed, and a call of it.
     uninstalled: Vec<(String, String)>,
     files: Vec<FileId>,
@@ -96,8 +96,12 @@ impl Checker<'_> {
         let mut comments = Comments::of(&evaluated);
         let (analysis, mentions) = (Analysis::new(&evaluated.model), Mentions::default());
         let findings = syntax_errors(&evaluated).into_iter().chain(analysis.findings()).collect();
-        let mut gaps = std::mem::take(&mut comments.mistakes);
-        gaps.extend(evaluated.model.gaps.iter().skip(evaluated.tree.uninstalled.len()).cloned());
+        let mut gaps = Vec::new();
+        for mistake in std::mem::take(&mut comments.mistakes) {
+            gaps.push(Gap::new(GapKind::BadIgnoreComment, mistake));
+        }
+        // Modules that are not installed are reported once for each source, over all root modules.
+        gaps.extend(evaluated.model.gaps.iter().filter(|gap| gap.kind != GapKind::ModuleNotInstalled).cloned());
         gaps.extend(analysis.gaps());
         let outcome = Outcome { gaps, comments, secrets: std::mem::take(&mut evaluated.secrets), ..Outcome::default() };
         let call = |symbol: &Text| format!("`{symbol}` in {}", shown(&target.dir));
@@ -204,7 +208,9 @@ impl Checker<'_> {
                 }
                 Some((_, first)) => {
                     let room = MAX_LOCATIONS.saturating_sub(first.locations.len());
-                    for location in finding.parties.iter().take(room).map(|party| builder.location(model, party)) {
+                    for location in
+                        finding.annotations.iter().take(room).map(|annotation| builder.location(model, annotation))
+                    {
                         if !first.locations.contains(&location) {
                             first.locations.push(location);
                         }
@@ -212,7 +218,9 @@ impl Checker<'_> {
                 }
             }
         }
-        outcome.gaps = outcome.gaps.iter().map(|gap| builder.text(gap)).collect();
+        for gap in &mut outcome.gaps {
+            gap.message = builder.text(&gap.message);
+        }
         outcome
     }
 
@@ -222,7 +230,7 @@ impl Checker<'_> {
             let path = self.sources.get(file).map(|file| file.path.clone()).unwrap_or_default();
             self.files.resolve(&path).unwrap_or(path)
         };
-        let spans = finding.parties.iter().take(2).filter_map(|party| party.span);
+        let spans = finding.annotations.iter().take(2).filter_map(|annotation| annotation.span);
         let places =
             spans.map(|span| (real_paths.entry(span.file).or_insert_with(|| real_path(span.file)).clone(), span.start));
         (finding.rule, places.collect())
@@ -232,7 +240,7 @@ impl Checker<'_> {
         Builder { sources: self.sources, secrets, current_dir: self.current_dir }
     }
 
-    fn report(&self, outcomes: Vec<Outcome>, mut gaps: Vec<String>, root_modules: usize) -> Report {
+    fn report(&self, outcomes: Vec<Outcome>, mut gaps: Vec<Gap>, root_modules: usize) -> Report {
         let (mut findings, mut silenced, mut files) = (BTreeMap::new(), BTreeSet::new(), FxHashSet::default());
         let mut uninstalled: BTreeMap<String, BTreeSet<String>> = BTreeMap::new();
         for outcome in outcomes {
@@ -255,7 +263,11 @@ impl Checker<'_> {
             }
         });
         let mut seen = FxHashSet::default();
-        let gaps: Vec<_> = not_installed.chain(gaps).filter(|gap| seen.insert(gap.clone())).collect();
+        let gaps: Vec<_> = not_installed
+            .map(|message| Gap::new(GapKind::ModuleNotInstalled, message))
+            .chain(gaps)
+            .filter(|gap| seen.insert(gap.clone()))
+            .collect();
         let checked = Checked { paths: Vec::new(), files: files.len(), root_modules, silenced: silenced.len() };
         Report {
             checked: Some(checked),
@@ -270,7 +282,7 @@ fn syntax_errors(evaluated: &Evaluated) -> Vec<analysis::Finding> {
         let message = format!("Terraform cannot read this file: {}.", error.message.trim_end_matches('.'));
         let help = "Correct the syntax. What the error is in was left out, and the rest was checked.";
         analysis::Finding::new(RuleId::SyntaxError, Severity::Error, message, help)
-            .at(Party { span: Some(error.span), ..Party::default() })
+            .at(Annotation { span: Some(error.span), ..Annotation::default() })
     };
     errors.map(finding).collect()
 }

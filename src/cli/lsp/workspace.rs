@@ -89,13 +89,13 @@ impl Workspace {
         files.into_iter().map(|(uri, diagnostics)| json!({"uri": uri, "diagnostics": diagnostics})).collect()
     }
 
-    /// One for each party, so that the finding shows wherever one is typing. The first party's is the loud one.
+    /// One for each annotation, so that the finding shows wherever one is typing. The first annotation's is the loud one.
     fn diagnostics_of(&self, finding: &Finding) -> Vec<(String, Value)> {
         let places = self.places(finding);
         let diagnostic = |(index, (uri, range, _)): (usize, &(String, Range, &Location))| {
             let others = places.iter().enumerate().filter(|(other, _)| *other != index);
-            let related = others.map(|(_, (uri, range, party))| {
-                let message = format!("{} {}", party.address, party.label);
+            let related = others.map(|(_, (uri, range, annotation))| {
+                let message = format!("{} {}", annotation.address, annotation.label);
                 json!({"location": {"uri": uri, "range": range}, "message": printable(message.trim())})
             });
             let severity = match finding.severity {
@@ -117,7 +117,7 @@ impl Workspace {
         places.iter().enumerate().map(diagnostic).collect()
     }
 
-    /// The first line of each party. Underlining a whole block would make it hard to read.
+    /// The first line of each annotation. Underlining a whole block would make it hard to read.
     fn places<'a>(&self, finding: &'a Finding) -> Vec<(String, Range, &'a Location)> {
         let place = |location: &'a Location| {
             let (file, mut region) = (location.file.as_ref()?, location.region?);

@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Deserialize;
 
 use super::rule_named;
-use crate::analysis::{Finding, Party, RuleId};
+use crate::analysis::{Annotation, Finding, RuleId};
 use crate::catalog::glob;
 use crate::cli::Error;
 use crate::config::shown;
@@ -131,11 +131,11 @@ impl Settings {
         if self.exclude.is_empty() && self.ignores.is_empty() {
             return false;
         }
-        let (nobody, mut is_excluded) = ([Party::default()], true);
-        for party in if finding.parties.is_empty() { &nobody } else { finding.parties.as_slice() } {
-            let path = party.span.and_then(|span| self.inside(files, &sources.get(span.file)?.path));
+        let (nobody, mut is_excluded) = ([Annotation::default()], true);
+        for annotation in if finding.annotations.is_empty() { &nobody } else { finding.annotations.as_slice() } {
+            let path = annotation.span.and_then(|span| self.inside(files, &sources.get(span.file)?.path));
             is_excluded &= matches(&self.exclude, path.as_deref());
-            if self.ignores(finding.rule, path.as_deref(), [&party.address, &strip_keys(&party.address)]) {
+            if self.ignores(finding.rule, path.as_deref(), [&annotation.address, &strip_keys(&annotation.address)]) {
                 return true;
             }
         }

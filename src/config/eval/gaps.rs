@@ -3,6 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::config::shown;
+use crate::model::{Gap, GapKind};
 use crate::source::{FileId, Sources, Span};
 
 #[derive(Default)]
@@ -29,14 +30,17 @@ impl Gaps {
         }
     }
 
-    pub fn sentences(&self, sources: &Sources) -> Vec<String> {
+    pub fn sentences(&self, sources: &Sources) -> Vec<Gap> {
         let sentence = |(file, reason, offsets): &(FileId, String, Vec<u32>)| {
             let file = sources.get(*file)?;
             let subject = match offsets.len() {
                 1 => "a value is".to_owned(),
                 count => format!("{count} values from here on are"),
             };
-            Some(format!("{}:{}: {subject} unknown: {reason}", shown(&file.path), file.line_of(*offsets.iter().min()?)))
+            Some(Gap::new(
+                GapKind::UnknownValue,
+                format!("{}:{}: {subject} unknown: {reason}", shown(&file.path), file.line_of(*offsets.iter().min()?)),
+            ))
         };
         self.reasons.iter().filter_map(sentence).collect()
     }

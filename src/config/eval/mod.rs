@@ -27,7 +27,7 @@ use super::module::{Item, ItemKind};
 use super::sensitive::{conceal, mark_source};
 use super::tree::{Call, Tree};
 use super::{Loader, shown};
-use crate::model::{ConfigInfo, Graph, Guard, Instance, MissingKey, Model, NodeId, ProviderConfig};
+use crate::model::{ConfigInfo, Gap, GapKind, Graph, Guard, Instance, MissingKey, Model, NodeId, ProviderConfig};
 use crate::source::Span;
 use crate::syntax::Expr;
 use crate::value::{Address, Key, Text, Value};
@@ -50,7 +50,7 @@ pub(super) struct Outcome {
     pub instances: Vec<Instance>,
     pub providers: Vec<ProviderConfig>,
     pub secrets: Vec<Text>,
-    pub gaps: Vec<String>,
+    pub gaps: Vec<Gap>,
     pub values: Values,
 }
 
@@ -92,7 +92,10 @@ pub(super) fn run<'a>(setting: Setting<'a>, info: &'a mut ConfigInfo) -> Outcome
     if evaluator.is_spent() {
         evaluator.info.is_past_limit = true;
         let root = shown(&evaluator.info.root);
-        gaps.push(format!("evaluating {root} took more than {MAX_STEPS} steps, so the rest of its values are unknown"));
+        gaps.push(Gap::new(
+            GapKind::PastLimit,
+            format!("evaluating {root} took more than {MAX_STEPS} steps, so the rest of its values are unknown"),
+        ));
     }
     let values = if setting.is_for_any_input { evaluator.values() } else { Values::default() };
     Outcome { instances, providers, secrets: evaluator.secrets, gaps, values }
@@ -216,7 +219,7 @@ impl<'a> Evaluator<'a> {
     /// or a missing key.
     fn visit(&mut self, scope: usize) {
         let call = self.call_of(scope);
-        let has_failed = self.setting.plan.and_then(|plan| plan.plan.as_ref()).is_some_and(|plan| plan.failed);
+        let has_failed = self.setting.plan.is_some_and(|plan| plan.evidence().plan_has_failed());
         for (index, (item, &node)) in call.module.items.iter().zip(&call.nodes).enumerate() {
             let is_telling = || {
                 self.setting.graph[node].arguments.iter().any(|value| {

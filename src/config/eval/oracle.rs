@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::Evaluator;
 use crate::config::module::Item;
-use crate::model::{Action, Instance, Model, PlanFormat};
+use crate::model::{Action, Instance, Model};
 use crate::syntax::{self, ExprKind};
 use crate::value::{Address, Key, Step, Term, Text, Timing, Value};
 
@@ -49,14 +49,14 @@ impl<'a> Evaluator<'a> {
 
     /// `None` without a plan that has read this data source or put it off.
     pub(super) fn is_planned_as_deferred(&self, address: &Address) -> Option<bool> {
-        let is_whole = self.setting.plan?.plan.as_ref()?.complete;
+        let is_whole = self.setting.plan?.evidence().shows_every_change();
         self.planned(address).map(|instance| instance.action() == Action::Read).or(is_whole.then_some(false))
     }
 
     /// The instance keys of a resource or a module, and whether those are certain to be all.
     pub(super) fn planned_keys(&self, block: &str) -> Option<(Vec<Key>, bool)> {
         let plan = self.setting.plan?;
-        let is_whole = plan.plan.as_ref().is_some_and(|info| info.complete && info.format == PlanFormat::Json);
+        let is_whole = plan.evidence().plan_lists_every_instance();
         let keys = self.planned_keys.get_or_init(|| keys_by_block(plan)).get(block)?;
         Some((keys.clone(), is_whole))
     }

@@ -131,7 +131,7 @@ fn an_error_or_a_cycle_is_a_gap_with_its_line() {
         "locals {\n a = local.b\n b = local.a\n}\nresource \"x\" \"y\" {\n a = local.a\n b = [][0]\n}",
     )]);
     assert_eq!(
-        model.gaps,
+        model.gap_messages(),
         [
             "main.tf:2: a value is unknown: it depends on itself",
             "main.tf:7: a value is unknown: the key or attribute is not there",

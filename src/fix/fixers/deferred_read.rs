@@ -10,7 +10,11 @@ use crate::syntax::ExprKind;
 
 pub fn fix(cx: Context, finding: &Finding) -> Option<Fix> {
     let of_kind = |kind: NodeKind| {
-        finding.parties.iter().filter_map(|party| party.node).find(|&node| cx.model.graph[node].kind == kind)
+        finding
+            .annotations
+            .iter()
+            .filter_map(|annotation| annotation.node)
+            .find(|&node| cx.model.graph[node].kind == kind)
     };
     match of_kind(NodeKind::Module) {
         Some(call) => drop_depends_on(cx.site(call)?),

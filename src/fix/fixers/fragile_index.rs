@@ -11,7 +11,7 @@ use crate::syntax::{Expr, ExprKind, StepKind};
 use crate::value::Key;
 
 pub fn fix(cx: Context, finding: &Finding) -> Option<Fix> {
-    let site = cx.site_of_party(finding.parties.first()?)?;
+    let site = cx.site_of_annotation(finding.annotations.first()?)?;
     let (values, name) = (&site.local?.value, site.name());
     let uses = site.uses(&name);
     let user = uses.first()?.site;
@@ -40,7 +40,7 @@ pub fn fix(cx: Context, finding: &Finding) -> Option<Fix> {
         || each_uses(user, "each.key").any(|span| !is_looked_up(&span))
         || keys_are_read_elsewhere(user)
         || user.block.kind.text != "resource"
-        || cx.model.plan.is_none();
+        || !cx.model.evidence().has_plan();
 
     let mut maps = Vec::new();
     let mut plain = Vec::new();

@@ -2,7 +2,7 @@
 //!
 //! These are causes and no rule finds them, so they come to `fix` as findings of their own.
 
-use crate::analysis::{Analysis, Cause, Finding, Party, RuleId, Severity};
+use crate::analysis::{Analysis, Annotation, Cause, Finding, RuleId, Severity};
 use crate::fix::intent::Change;
 use crate::fix::proof::RootInputs;
 use crate::fix::{Context, Fix};
@@ -35,7 +35,7 @@ pub fn findings(analysis: &Analysis) -> Vec<Finding> {
                 message,
                 why.next_step.clone().unwrap_or_default(),
             );
-            found.push(finding.at(Party::instance(model, id, Some(attribute.name), label)));
+            found.push(finding.at(Annotation::instance(model, id, Some(attribute.name), label)));
         }
     }
     found
@@ -50,8 +50,10 @@ fn is_rewrapped(before: &Value, after: &Value) -> bool {
 }
 
 pub fn fix(cx: Context, finding: &Finding) -> Option<Fix> {
-    let party = finding.parties.first().filter(|party| [IMPORTED, REWRAPPED].contains(&party.label.as_str()))?;
-    let (site, argument, node) = (cx.site_of_party(party)?, party.argument.as_deref()?, &cx.model.graph[party.node?]);
+    let annotation =
+        finding.annotations.first().filter(|annotation| [IMPORTED, REWRAPPED].contains(&annotation.label.as_str()))?;
+    let (site, argument, node) =
+        (cx.site_of_annotation(annotation)?, annotation.argument.as_deref()?, &cx.model.graph[annotation.node?]);
     let value = site.value(argument)?;
     if node.lifecycle.ignores(&AttrPath::of(argument)) || site.text(value.span).ends_with(STRIP_ARGUMENTS) {
         return Some(Fix::already_made());
@@ -62,14 +64,14 @@ pub fn fix(cx: Context, finding: &Finding) -> Option<Fix> {
         let before = cx.model[id].before();
         before.is_null() || before.get(argument).as_str().is_some_and(|text| !text.contains(char::is_whitespace))
     };
-    if party.label == REWRAPPED && cx.model.of_block(&node.symbol).iter().all(holds_it_stripped) {
+    if annotation.label == REWRAPPED && cx.model.of_block(&node.symbol).iter().all(holds_it_stripped) {
         let mut fix = Fix::safe(format!("Strip the whitespace from `{argument}` of `{}`.", site.name()), next_plan);
         // A heredoc's end marker must stand alone on its line.
         let text = site.text(value.span);
         let line_end = if text.starts_with("<<") { "\n" } else { "" };
         fix.replace(site, value.span, format!("replace({}{line_end}{STRIP_ARGUMENTS}", text.trim_end()));
         fix.declare(site, Change::Respells(value.span));
-        let inputs = RootInputs::behind(cx.model, party.node?, &[argument]);
+        let inputs = RootInputs::behind(cx.model, annotation.node?, &[argument]);
         fix.rest_on_plan(inputs, "replace an object whose state holds the whitespace");
         return Some(fix);
     }

@@ -15,7 +15,7 @@ use crate::value::{Key, Sameness};
 
 pub fn fix(cx: Context, finding: &Finding) -> Option<Fix> {
     let model = cx.model;
-    let (child, parent) = (finding.parties.first()?.instance?, finding.parties.get(1)?.instance?);
+    let (child, parent) = (finding.annotations.first()?.instance?, finding.annotations.get(1)?.instance?);
     if cx.analysis.readdressing().went_to(parent).is_some() {
         return missing_move::keep(cx, parent);
     }

@@ -20,12 +20,13 @@ struct Link<'a, 'f> {
 }
 
 pub fn fix(cx: Context, finding: &Finding) -> Option<Fix> {
-    let parties = finding.parties.as_chunks().0;
-    let [child, parent] = parties.first()?;
-    let pairs = parties.iter().map(|[child, parent]| Some((&cx.model[child.instance?], &cx.model[parent.instance?])));
+    let annotations = finding.annotations.as_chunks().0;
+    let [child, parent] = annotations.first()?;
+    let pairs =
+        annotations.iter().map(|[child, parent]| Some((&cx.model[child.instance?], &cx.model[parent.instance?])));
     let link = Link {
-        child: cx.site_of_party(child)?,
-        parent: cx.site_of_party(parent)?,
+        child: cx.site_of_annotation(child)?,
+        parent: cx.site_of_annotation(parent)?,
         handle: parent.argument.as_deref()?,
         pairs: pairs.collect::<Option<_>>()?,
     };

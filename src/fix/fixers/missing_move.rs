@@ -12,7 +12,7 @@ use crate::model::InstanceId;
 use crate::value::{Key, Sameness, Text, strip_keys};
 
 pub fn fix(cx: Context, finding: &Finding) -> Option<Fix> {
-    keep(cx, finding.parties.get(1)?.instance?)
+    keep(cx, finding.annotations.get(1)?.instance?)
 }
 
 /// Keeps the object of a readdressed instance, and those that go the same way. Other hazards end with it.

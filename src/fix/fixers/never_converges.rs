@@ -15,9 +15,9 @@ use crate::syntax::{Expr, ExprKind, Step, StepKind};
 const MAX_DEFINITIONS: u32 = 8;
 
 pub fn fix(cx: Context, finding: &Finding) -> Option<Fix> {
-    let party = finding.parties.first()?;
-    let site = cx.site_of_party(party)?;
-    let is_about_it = |spelling: &&Spelling| spelling.attribute.split('.').next() == party.argument.as_deref();
+    let annotation = finding.annotations.first()?;
+    let site = cx.site_of_annotation(annotation)?;
+    let is_about_it = |spelling: &&Spelling| spelling.attribute.split('.').next() == annotation.argument.as_deref();
     catalog::spellings(site.block.label(0)?).filter(is_about_it).find_map(|spelling| {
         let summary = format!("Write `{}` of `{}` as the provider reads it back.", spelling.attribute, site.name());
         let mut fix = Fix::safe(summary, format!("no change to `{}`", site.name()));

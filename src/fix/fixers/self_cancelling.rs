@@ -12,7 +12,7 @@ use crate::fix::{Context, Fix};
 use crate::model::{Action, InstanceId};
 
 pub fn fix(cx: Context, finding: &Finding) -> Option<Fix> {
-    let (model, remover) = (cx.model, finding.parties.first()?.instance?);
+    let (model, remover) = (cx.model, finding.annotations.first()?.instance?);
     if cx.analysis.readdressing().went_to(remover).is_some() {
         return missing_move::keep(cx, remover);
     }

@@ -11,7 +11,7 @@ use crate::fix::edit::{literal, object_key};
 use crate::fix::intent::Change;
 use crate::fix::site::Site;
 use crate::fix::{Context, Fix};
-use crate::model::{NodeKind, Origin, PlanFormat, Trail};
+use crate::model::{NodeKind, Origin, Trail};
 use crate::syntax::{Block, Expr, ExprKind, For, StepKind};
 use crate::value::{Key, Value};
 
@@ -19,7 +19,7 @@ use crate::value::{Key, Value};
 const MAX_DEFINITIONS: u32 = 32;
 
 pub fn fix(cx: Context, finding: &Finding) -> Option<Fix> {
-    let site = cx.site_of_party(finding.parties.first()?)?;
+    let site = cx.site_of_annotation(finding.annotations.first()?)?;
     let for_each = site.value("for_each")?;
     let summary = format!("Give `{}` keys that come from the config, with the ids as values.", site.name());
     let fix = Fix::safe(summary, format!("every instance of `{}`, without `-target`", site.name()));
@@ -329,7 +329,7 @@ fn name_for<'a>(site: Site<'a>, expr: &'a Expr) -> String {
 /// An existing instance has an id as its key. The instance that has this id tells the new key.
 fn move_instances(fix: &mut Fix, site: Site, sources: &[Source]) {
     let model = site.cx.model;
-    if model.plan.as_ref().is_none_or(|plan| plan.format != PlanFormat::Json) || site.block.kind.text == "module" {
+    if !model.evidence().shows_unchanged() || site.block.kind.text == "module" {
         if site.block.kind.text != "data" {
             fix.risk(
                 "Instances that already exist have ids as keys, and would be destroyed and created again. \

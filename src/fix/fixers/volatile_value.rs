@@ -15,9 +15,9 @@ use crate::value::{Term, Unknown, Value};
 const TAG_ARGUMENTS: [&str; 2] = ["tags", "labels"];
 
 pub fn fix(cx: Context, finding: &Finding) -> Option<Fix> {
-    let party = finding.parties.first()?;
-    let (site, node) = (cx.site_of_party(party)?, &cx.model.graph[party.node?]);
-    let (kind, argument) = (site.block.label(0)?, party.argument.as_deref()?);
+    let annotation = finding.annotations.first()?;
+    let (site, node) = (cx.site_of_annotation(annotation)?, &cx.model.graph[annotation.node?]);
+    let (kind, argument) = (site.block.label(0)?, annotation.argument.as_deref()?);
     if node.kind != NodeKind::Resource || catalog::is_trigger(kind, argument) {
         return None;
     }

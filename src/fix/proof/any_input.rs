@@ -64,14 +64,14 @@ pub fn derive_for_any_input(this_run: Context, any_input: &Evaluated, proposals:
 /// An `_exclusive` resource is reported only where it provably leaves a member out, which unknown members never show.
 /// Listing them is right either way, so its finding is told again about the same blocks.
 fn restated(finding: &Finding, this_run: &Model, any_input: &Model) -> Option<Finding> {
-    let owner = &this_run[finding.parties.first()?.instance?];
+    let owner = &this_run[finding.annotations.first()?.instance?];
     if finding.rule != RuleId::TwoOwners || !catalog::has_trait(owner.resource_type(), Trait::DeleteKeeps) {
         return None;
     }
     let mut restated = finding.clone();
-    for party in &mut restated.parties {
-        let block = this_run[party.instance?].address.block();
-        party.instance = Some(*any_input.of_block(block).first()?);
+    for annotation in &mut restated.annotations {
+        let block = this_run[annotation.instance?].address.block();
+        annotation.instance = Some(*any_input.of_block(block).first()?);
     }
     Some(restated)
 }
@@ -86,16 +86,16 @@ fn holds_only_for(inputs: &RootInputs) -> String {
 /// The inputs that a finding rests on. Where none reaches the arguments that it names, those of its whole blocks.
 fn inputs_behind(model: &Model, finding: &Finding) -> RootInputs {
     let mut inputs = RootInputs::default();
-    for party in &finding.parties {
-        if let (Some(block), Some(argument)) = (party.node, &party.argument) {
+    for annotation in &finding.annotations {
+        if let (Some(block), Some(argument)) = (annotation.node, &annotation.argument) {
             inputs.add(RootInputs::behind(model, block, &[argument]));
         }
-        if let Some(id) = party.instance {
+        if let Some(id) = annotation.instance {
             inputs.add(RootInputs::behind_claim(model, id));
         }
     }
     if inputs.is_empty() {
-        for block in finding.parties.iter().filter_map(|party| party.node) {
+        for block in finding.annotations.iter().filter_map(|annotation| annotation.node) {
             inputs.add(RootInputs::behind_block(model, block));
         }
     }
@@ -104,7 +104,8 @@ fn inputs_behind(model: &Model, finding: &Finding) -> RootInputs {
 
 /// Two provider configurations may be one account in this run and two in the next.
 fn has_one_provider(model: &Model, finding: &Finding) -> bool {
-    let mut providers = finding.parties.iter().filter_map(|party| party.instance).map(|id| &model[id].provider);
+    let mut providers =
+        finding.annotations.iter().filter_map(|annotation| annotation.instance).map(|id| &model[id].provider);
     let first = providers.next();
     providers.all(|provider| Some(provider) == first)
 }
@@ -138,6 +139,6 @@ impl<'a> Counterparts<'a> {
 }
 
 fn subject(finding: &Finding) -> Option<(RuleId, Text, Option<Text>)> {
-    let party = finding.parties.first()?;
-    Some((finding.rule, crate::value::strip_keys(&party.address), party.argument.clone()))
+    let annotation = finding.annotations.first()?;
+    Some((finding.rule, crate::value::strip_keys(&annotation.address), annotation.argument.clone()))
 }

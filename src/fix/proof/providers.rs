@@ -22,7 +22,7 @@ pub fn may_rest_on_providers(model: &Model, fix: &Fix) -> bool {
 pub fn weigh_providers(this_run: &Model, any_input: &Model, proposals: &mut [(Finding, Fix)]) {
     for (finding, fix) in proposals {
         // The config says which provider configuration each of its own blocks has.
-        let mut instances = finding.parties.iter().filter_map(|party| party.instance);
+        let mut instances = finding.annotations.iter().filter_map(|annotation| annotation.instance);
         if !may_rest_on_providers(this_run, fix) || instances.all(|id| this_run[id].declared.is_some()) {
             continue;
         }
@@ -52,7 +52,7 @@ pub fn inputs_joining(this_run: &Model, any_input: &Model, finding: &Finding) ->
 }
 
 fn providers_of<'a>(model: &'a Model, finding: &Finding) -> BTreeSet<&'a str> {
-    let instances = finding.parties.iter().filter_map(|party| party.instance).map(|id| &model[id]);
+    let instances = finding.annotations.iter().filter_map(|annotation| annotation.instance).map(|id| &model[id]);
     instances.filter(|instance| instance.declared.is_some()).map(|instance| instance.provider.as_str()).collect()
 }
 

@@ -176,7 +176,7 @@ impl Generator {
     }
 
     /// A resource that a fix may rewrite or remove. An override file may set `overridden`.
-    fn party(&mut self, kind: &str, name: &str, body: &str, overridden: &str) {
+    fn annotation(&mut self, kind: &str, name: &str, body: &str, overridden: &str) {
         let header = format!("resource \"{kind}\" \"{name}\"");
         let mut body = body.to_owned();
         if self.one_in(8) {
@@ -211,7 +211,7 @@ impl Generator {
         let arn = self.varying(S3, ADMIN);
         let count = if self.one_in(3) { format!("count = {} ? 1 : 0", self.condition()) } else { String::new() };
         let body = format!("{count}\nrole = {role}\npolicy_arn = {arn}");
-        self.party("aws_iam_role_policy_attachment", "@", &body, &format!("policy_arn = {ADMIN}"));
+        self.annotation("aws_iam_role_policy_attachment", "@", &body, &format!("policy_arn = {ADMIN}"));
     }
 }
 
@@ -230,7 +230,7 @@ fn managed_policies(it: &mut Generator) {
     ]);
     it.plain("aws_iam_policy", "@", "for_each = toset(var.numbers)\nname = \"@-${each.key}\"\npolicy = local.read");
     let body = format!("name = \"@\"\nassume_role_policy = local.trust\nmanaged_policy_arns = {list}");
-    it.party("aws_iam_role", "@", &body, &format!("managed_policy_arns = [{SNS}]"));
+    it.annotation("aws_iam_role", "@", &body, &format!("managed_policy_arns = [{SNS}]"));
     it.attachment();
     // An attachment that repeats an entry of the list makes a new resource for that entry needless, where it exists.
     if it.one_in(3) {
@@ -247,17 +247,17 @@ fn inline_policies(it: &mut Generator) {
         "dynamic \"inline_policy\" {\nfor_each = var.numbers\ncontent {\nname = \"own-${inline_policy.value}\"\npolicy = local.read\n}\n}".to_owned(),
     ]);
     let body = format!("name = \"@\"\nassume_role_policy = local.trust\n{inline}");
-    it.party("aws_iam_role", "@", &body, "inline_policy {\nname = \"overridden\"\npolicy = local.read\n}");
+    it.annotation("aws_iam_role", "@", &body, "inline_policy {\nname = \"overridden\"\npolicy = local.read\n}");
     let Repeats { line, number } = it.repeats();
     let body = format!("{line}\nname = \"extra-{number}\"\nrole = aws_iam_role.@.id\npolicy = local.read");
-    it.party("aws_iam_role_policy", "@", &body, r#"policy = replace(local.read, "Get", "Put")"#);
+    it.annotation("aws_iam_role_policy", "@", &body, r#"policy = replace(local.read, "Get", "Put")"#);
 }
 
 fn exclusive_list(it: &mut Generator) {
     it.role("@");
     let list = it.varying(&format!("[{SQS}]"), &format!("[{SNS}]"));
     let body = format!("role_name = aws_iam_role.@.name\npolicy_arns = {list}");
-    it.party("aws_iam_role_policy_attachments_exclusive", "@", &body, &format!("policy_arns = [{SNS}]"));
+    it.annotation("aws_iam_role_policy_attachments_exclusive", "@", &body, &format!("policy_arns = [{SNS}]"));
     it.attachment();
 }
 
@@ -279,12 +279,12 @@ fn exclusive_attachment(it: &mut Generator) {
     let service = services[it.seed / TRAPS.len() % services.len()];
     let arn = format!("arn:aws:iam::aws:policy/Amazon{service}ReadOnlyAccess");
     let body = format!("{count}\nname = \"@\"\npolicy_arn = \"{arn}\"\n{holders}");
-    it.party("aws_iam_policy_attachment", "@", &body, "roles = []");
+    it.annotation("aws_iam_policy_attachment", "@", &body, "roles = []");
 }
 
 fn security_group_rules(it: &mut Generator) {
     let inline = "ingress {\nprotocol = \"tcp\"\nfrom_port = 22\nto_port = 22\ncidr_blocks = [\"10.0.0.0/8\"]\n}";
-    it.party("aws_security_group", "@", &format!("name = \"@\"\n{inline}"), &inline.replace("22", "23"));
+    it.annotation("aws_security_group", "@", &format!("name = \"@\"\n{inline}"), &inline.replace("22", "23"));
     it.plain("aws_security_group", "@_spare", r#"name = "@-spare""#);
     let group = if it.one_in(2) {
         "aws_security_group.@.id".to_owned()
@@ -312,7 +312,7 @@ fn security_group_rules(it: &mut Generator) {
         let body = format!(
             "{common}\ntype = {direction}\nprotocol = {protocol}\nfrom_port = {from}\nto_port = {to}\n{source}"
         );
-        it.party("aws_security_group_rule", "@", &body, r#"description = "overridden""#);
+        it.annotation("aws_security_group_rule", "@", &body, r#"description = "overridden""#);
     } else {
         let traffic = it.pick(&[
             "ip_protocol = \"udp\"\nfrom_port = 53\nto_port = 53",
@@ -322,14 +322,14 @@ fn security_group_rules(it: &mut Generator) {
             "ip_protocol = \"icmpv6\"",
         ]);
         let body = format!("{common}\n{traffic}\ncidr_ipv4 = {cidr}");
-        it.party("aws_vpc_security_group_ingress_rule", "@", &body, r#"description = "overridden""#);
+        it.annotation("aws_vpc_security_group_ingress_rule", "@", &body, r#"description = "overridden""#);
     }
 }
 
 fn routes(it: &mut Generator) {
     it.network();
     let inline = "route {\ncidr_block = \"192.0.2.0/24\"\ngateway_id = aws_internet_gateway.@.id\n}";
-    it.party(
+    it.annotation(
         "aws_route_table",
         "@",
         &format!("vpc_id = aws_vpc.@.id\n{inline}"),
@@ -342,7 +342,7 @@ fn routes(it: &mut Generator) {
     let body = format!(
         "{line}\nroute_table_id = {table}\ndestination_cidr_block = {cidr}\ngateway_id = aws_internet_gateway.@.id"
     );
-    it.party("aws_route", "@", &body, "timeouts {\ncreate = \"9m\"\n}");
+    it.annotation("aws_route", "@", &body, "timeouts {\ncreate = \"9m\"\n}");
 }
 
 fn bucket_policies(it: &mut Generator) {
@@ -371,7 +371,7 @@ fn bucket_policies(it: &mut Generator) {
         };
         let count = if it.one_in(8) { format!("count = {} ? 1 : 0", it.condition()) } else { String::new() };
         let body = format!("{count}\nbucket = {bucket}\npolicy = {policy}");
-        it.party("aws_s3_bucket_policy", &format!("@_{name}"), &body, "bucket = aws_s3_bucket.@_spare.id");
+        it.annotation("aws_s3_bucket_policy", &format!("@_{name}"), &body, "bucket = aws_s3_bucket.@_spare.id");
     }
 }
 
@@ -379,7 +379,7 @@ fn lookup(it: &mut Generator) {
     let (kind, by) = it.pick(&[("aws_iam_user", "user_name"), ("aws_iam_group", "group_name")]);
     it.plain(kind, "@_spare", r#"name = "@-spare""#);
     let name = it.pick(&[r#""@""#, r#""@-${var.env}""#]);
-    it.party(kind, "@", &format!("name = {name}"), r#"path = "/overridden/""#);
+    it.annotation(kind, "@", &format!("name = {name}"), r#"path = "/overridden/""#);
     let wanted = it.varying(name, r#""@-spare""#);
     let in_alias = it.all_in_alias != it.one_in(16);
     it.block(&format!("data \"{kind}\" \"@\""), &format!("{by} = {wanted}"), in_alias);
@@ -389,12 +389,12 @@ fn lookup(it: &mut Generator) {
 
 fn parent_by_name(it: &mut Generator) {
     let name = it.pick(&[r#""@-dev""#, r#""@-${var.env}""#]);
-    it.party("aws_iam_role", "@", &format!("name = {name}\nassume_role_policy = local.trust"), r#"path = "/a/""#);
+    it.annotation("aws_iam_role", "@", &format!("name = {name}\nassume_role_policy = local.trust"), r#"path = "/a/""#);
     it.role("@_spare");
     let written = it.pick(&[name, name, r#""@-dev""#, r#""@-${var.env}""#]);
     let role = it.varying(written, r#""@_spare""#);
     let body = format!("role = {role}\npolicy_arn = {ADMIN}");
-    it.party("aws_iam_role_policy_attachment", "@", &body, "role = aws_iam_role.@_spare.name");
+    it.annotation("aws_iam_role_policy_attachment", "@", &body, "role = aws_iam_role.@_spare.name");
 }
 
 fn nat_gateway(it: &mut Generator) {
@@ -412,23 +412,23 @@ fn nat_gateway(it: &mut Generator) {
         let Repeats { line, number } = it.repeats();
         let destination = format!("destination_cidr_block = \"172.16.{number}.0/24\"");
         let body = format!("{line}\nroute_table_id = aws_route_table.@.id\n{destination}\ngateway_id = {gateway}");
-        it.party("aws_route", "@", &body, &format!("gateway_id = {nat}"));
+        it.annotation("aws_route", "@", &body, &format!("gateway_id = {nat}"));
     } else {
         let route =
             |cidr: &str, gateway: &str| format!("route {{\ncidr_block = \"{cidr}\"\ngateway_id = {gateway}\n}}");
         let routes = [route("0.0.0.0/0", internet), route("172.16.0.0/12", &gateway)].join("\n");
-        it.party("aws_route_table", "@", &format!("vpc_id = aws_vpc.@.id\n{routes}"), &route("0.0.0.0/0", nat));
+        it.annotation("aws_route_table", "@", &format!("vpc_id = aws_vpc.@.id\n{routes}"), &route("0.0.0.0/0", nat));
     }
 }
 
 fn volatile_tag(it: &mut Generator) {
     let Repeats { line, number } = it.repeats();
     let tags = it.pick(&["{ Built = timestamp() }", "merge({ Env = var.env }, { Built = timestamp() })"]);
-    it.party("aws_iam_user", "@", &format!("{line}\nname = \"@-{number}\"\ntags = {tags}"), r#"path = "/a/""#);
+    it.annotation("aws_iam_user", "@", &format!("{line}\nname = \"@-{number}\"\ntags = {tags}"), r#"path = "/a/""#);
 }
 
 fn deferred_read(it: &mut Generator) {
-    it.party("aws_sns_topic", "@", r#"name = "@-${var.env}""#, r#"display_name = "overridden""#);
+    it.annotation("aws_sns_topic", "@", r#"name = "@-${var.env}""#, r#"display_name = "overridden""#);
     it.plain("aws_sns_topic", "@_more", "count = length(var.numbers)\nname = \"@-${count.index}\"");
     let resources = it.pick(&["[aws_sns_topic.@.arn]", "concat([aws_sns_topic.@.arn], aws_sns_topic.@_more[*].arn)"]);
     let resources = it.varying(resources, r#"["*"]"#);
@@ -444,5 +444,5 @@ fn parallel_lists(it: &mut Generator) {
     it.code(&format!("locals {{\n@_labels = {labels}\n@_users = [aws_iam_user.@[\"1\"], aws_iam_user.@[\"2\"]]\n}}"));
     let user = "local.@_users[index(local.@_labels, each.key)].name";
     let body = format!("for_each = toset(local.@_labels)\nuser = {user}\npolicy_arn = {ADMIN}");
-    it.party("aws_iam_user_policy_attachment", "@", &body, &format!("policy_arn = {S3}"));
+    it.annotation("aws_iam_user_policy_attachment", "@", &body, &format!("policy_arn = {S3}"));
 }

@@ -13,7 +13,7 @@ use serde::de::IgnoredAny;
 use serde_json::error::Category;
 
 use super::ReadError;
-use crate::model::{Model, OutputChange, PlanInfo, Tool};
+use crate::model::{Gap, GapKind, Model, OutputChange, PlanInfo, Tool};
 use crate::value::{Address, JsonCursor, Secrets, Text, Value};
 use document::{Document, Raw};
 use objects::{Objects, decode, decode_after};
@@ -87,7 +87,6 @@ fn lower(document: &Document<'_>, secrets: &mut Secrets) -> Result<Model, ReadEr
     let mut info = PlanInfo {
         tool: tool(document),
         version: document.terraform_version.as_ref().map(|version| version.0.clone()),
-        complete: true,
         refresh_only: completeness::is_refresh_only(document, &model),
         invocations: document.action_invocations.iter().map(|action| action.address.0.to_string()).collect(),
         variables: variables.into_iter().map(|(name, value)| (name, copies.hide(value))).collect(),
@@ -144,12 +143,14 @@ fn outputs(document: &Document<'_>, secrets: &mut Secrets) -> Result<Vec<OutputC
     Ok(outputs)
 }
 
-fn gaps(document: &Document<'_>) -> Vec<String> {
+fn gaps(document: &Document<'_>) -> Vec<Gap> {
     let deferred = document.deferred_changes.iter().map(|deferred| &deferred.resource_change.address.0);
     let mut gaps: Vec<_> = deferred.map(|address| super::deferral_gap(address)).collect();
-    gaps.extend(document.deferred_action_invocations.iter().map(|_| "an action was deferred to a later plan".into()));
+    for _ in &document.deferred_action_invocations {
+        gaps.push(Gap::new(GapKind::IncompletePlan, "an action was deferred to a later plan"));
+    }
     if document.complete == Some(false) && document.errored != Some(true) && gaps.is_empty() {
-        gaps.push("the plan was made with -target, so other changes may be pending".into());
+        gaps.push(Gap::new(GapKind::IncompletePlan, "the plan was made with -target, so other changes may be pending"));
     }
     gaps
 }

@@ -38,7 +38,6 @@ fn project(number: usize, output: &str) -> String {
 fn check(text: &str, want: &[&str]) {
     let describe = |model: &Model| {
         let info = info(model);
-        assert_eq!(info.complete, info.incomplete.is_empty());
         let mut words: Vec<String> = info.unit.iter().cloned().collect();
         words.push(model.changes().count().to_string());
         words.extend(info.incomplete.iter().map(|reason| reason.id().to_owned()));
@@ -183,7 +182,7 @@ fn a_run_that_ends_badly_has_failed() {
     ] {
         let model = read_one(&(text_plan() + line));
         assert_eq!(info(&model).incomplete, [reason]);
-        assert!(info(&model).failed);
+        assert!(info(&model).has_failed());
     }
 }
 
@@ -241,7 +240,7 @@ fn actions_are_counted_once() {
          Terraform will invoke the following action(s):\n\n  # module.m.action.a_run.x will be invoked\n{block}"
     ));
     assert_eq!(info(&model).invocations, ["action.a_run.x", "module.m.action.a_run.x"]);
-    assert!(info(&model).complete);
+    assert!(info(&model).is_complete());
 }
 
 #[test]

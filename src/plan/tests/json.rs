@@ -51,10 +51,10 @@ fn unknown_fields_and_values_are_tolerated() {
 #[test]
 fn a_failed_or_deferred_plan_is_not_complete() {
     let failed = read_one(r#"{"errored": true}"#);
-    assert!(info(&failed).failed && !info(&failed).complete);
+    assert!(info(&failed).has_failed() && !info(&failed).is_complete());
     let deferred = read_one(r#"{"errored": false, "deferred_changes": [{"resource_change": {"address": "a_b.c"}}]}"#);
-    assert!(!info(&deferred).failed && !info(&deferred).complete);
-    assert_eq!(deferred.gaps, ["a_b.c was deferred to a later plan, so its change is not explained"]);
+    assert!(!info(&deferred).has_failed() && !info(&deferred).is_complete());
+    assert_eq!(deferred.gap_messages(), ["a_b.c was deferred to a later plan, so its change is not explained"]);
 }
 
 #[test]

@@ -60,7 +60,7 @@ fn a_plan_that_is_cut_off_is_never_complete() {
         let last = text.rfind(summary.1).unwrap() + summary.1.len();
         for end in (0..last).rev().step_by(last / 25 + 1).filter(|&end| text.is_char_boundary(end)) {
             let models = read_all(&text[..end]).unwrap_or_default();
-            assert!(models.iter().all(|model| !info(model).complete), "{}", &text[..end]);
+            assert!(models.iter().all(|model| !info(model).is_complete()), "{}", &text[..end]);
         }
     }
 }

@@ -81,7 +81,7 @@ fn a_fragment_is_read_but_is_not_complete() {
         ("No changes. Your infrastructure matches the configuration.\n".into(), true, false),
     ] {
         let model = read_one(&text);
-        assert_eq!((info(&model).complete, info(&model).cut_short), (complete, cut_short), "{text}");
+        assert_eq!((info(&model).is_complete(), info(&model).is_cut_short()), (complete, cut_short), "{text}");
     }
     assert_eq!(changes(&read_one("+ resource \"a_b\" \"c\" {\n+ n = 1\n}")), ["a_b.c Create: null -> { n = 1 }"]);
 }
@@ -139,7 +139,7 @@ fn diagnostics_read_the_same_however_they_are_pasted() {
         assert_eq!((warning.is_error, warning.body.last().unwrap().as_str()), (false, "body"));
         assert_eq!((error.summary.as_str(), error.file.as_deref()), ("Invalid index", Some("modules/a/main.tf")));
         assert_eq!((error.line, error.context.as_deref(), error.body.len()), (Some(9), Some("locals"), 5));
-        assert!(info(&model).failed && unread(&model).is_empty());
+        assert!(info(&model).has_failed() && unread(&model).is_empty());
     }
 }
 

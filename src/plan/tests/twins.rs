@@ -92,7 +92,7 @@ fn text_and_json_agree() {
     for path in recorded() {
         let text = read_one(&std::fs::read_to_string(&path).unwrap());
         let mut found: Vec<_> = unread(&text).iter().map(|line| format!("unread: {line}")).collect();
-        found.extend((!info(&text).complete).then(|| "not complete".into()));
+        found.extend((!info(&text).is_complete()).then(|| "not complete".into()));
         if let Ok(json) = std::fs::read_to_string(path.with_extension("json")) {
             found.extend(differences(&text, &read_one(&json)));
         }

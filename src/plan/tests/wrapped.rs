@@ -48,7 +48,8 @@ fn wrappings(text: &str) -> Vec<(&'static str, String)> {
 }
 
 fn meaning(model: &Model) -> String {
-    let PlanInfo { complete, summary, outputs, diagnostics, .. } = info(model);
+    let complete = info(model).is_complete();
+    let PlanInfo { summary, outputs, diagnostics, .. } = info(model);
     let diagnostics: Vec<_> = diagnostics.iter().map(|diagnostic| &diagnostic.summary).collect();
     let instances: Vec<_> = model.instances().collect();
     format!("{instances:#?} {complete} {summary:?} {outputs:#?} {diagnostics:?} {:?}", unread(model))
@@ -102,7 +103,8 @@ fn interleaved_units_are_read_one_by_one() {
     let failure =
         "08:53:54.000 STDERR [net] tofu: │ Error: No\n08:53:54.000 INFO   [net] Done\n08:53:55.000 ERROR  1 failed\n";
     let models = read_all(&(log + failure)).unwrap();
-    let states: Vec<_> = models.iter().map(info).map(|info| (info.unit.as_deref().unwrap(), info.complete)).collect();
+    let states: Vec<_> =
+        models.iter().map(info).map(|info| (info.unit.as_deref().unwrap(), info.is_complete())).collect();
     assert_eq!(states, [("app", true), ("db", true), ("net", false)]);
     assert_eq!(
         (changes(&models[0]), changes(&models[1])),

@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::header::{Header, Kind};
 use super::{counts, sensitive};
-use crate::model::{Action, Drift, Graph, Incomplete, Instance, Model, PlanFormat, PlanInfo, Planned};
+use crate::model::{Action, Drift, Gap, Graph, Incomplete, Instance, Model, PlanFormat, PlanInfo, Planned};
 use crate::value::{Address, Map, Mode, Secrets, Value};
 
 /// The parts that come before a plan's first change, in their order.
@@ -20,7 +20,7 @@ pub enum Stage {
 #[derive(Default)]
 pub struct Draft<'a> {
     pub info: PlanInfo,
-    gaps: Vec<String>,
+    gaps: Vec<Gap>,
     /// The address and id of each refresh line.
     pub refreshed: Vec<(&'a str, &'a str)>,
     changes: Vec<Instance>,
@@ -86,7 +86,6 @@ impl Draft<'_> {
         for reason in self.missing_parts() {
             self.info.add_incomplete(reason);
         }
-        self.info.complete = self.info.incomplete.is_empty();
         self.into_model(secrets)
     }
 
@@ -103,7 +102,7 @@ impl Draft<'_> {
 
     fn missing_parts(&self) -> Vec<Incomplete> {
         // A plan that failed, or has only deferred changes, is not expected to have an end.
-        if self.info.failed || (!self.has_end && !self.has_changes() && !self.info.incomplete.is_empty()) {
+        if self.info.has_failed() || (!self.has_end && !self.has_changes() && !self.info.incomplete.is_empty()) {
             return Vec::new();
         }
         // A paste that stops between two resources looks just like a fragment, and so is taken for one.

@@ -170,7 +170,7 @@ fn add_faults(models: &mut Vec<Model>, faults: Vec<Fault<'_>>, secrets: &mut Sec
 }
 
 fn has_failed_or_is_lost(model: &Model) -> bool {
-    model.plan.as_ref().is_some_and(|info| info.failed || info.cut_short)
+    model.plan.as_ref().is_some_and(|info| info.has_failed() || info.is_cut_short())
 }
 
 /// What belongs to no plan is still passed on. Around JSON, that is only Terraform's warnings.

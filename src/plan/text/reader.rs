@@ -110,7 +110,7 @@ impl<'a> Reader<'a> {
             plan.info.format = PlanFormat::Text;
         }
         if let Some(comment) = &mut self.comment {
-            comment.add_plan(!plan.says_no_changes(), plan.info.failed);
+            comment.add_plan(!plan.says_no_changes(), plan.info.has_failed());
         }
         self.found.push(Found::Text(plan.into()));
         self.draft.refreshed = std::mem::take(&mut self.late_reads);
@@ -204,7 +204,8 @@ impl<'a> Reader<'a> {
             }
             Landmark::Outputs => {
                 // Changed resources are counted before the outputs, so these are the next plan's.
-                let lacks_counts = self.draft.stage >= Stage::Legend && !self.draft.has_end && !self.draft.info.failed;
+                let lacks_counts =
+                    self.draft.stage >= Stage::Legend && !self.draft.has_end && !self.draft.info.has_failed();
                 if lacks_counts || self.draft.says_no_changes() || !self.draft.info.outputs.is_empty() {
                     self.next_plan();
                 }

@@ -138,7 +138,7 @@ fn plan_verdict(page: &mut Page, plan: &PlanReport) {
     };
     let may_be_drift =
         |change: &Change| change.cause == Cause::Edited && matches!(change.action, Action::Update | Action::Replace);
-    let drift = match plan.hides_drift && plan.changes.iter().any(may_be_drift) {
+    let drift = match !plan.evidence.shows_drift() && plan.changes.iter().any(may_be_drift) {
         true => " Plan text hides drift, so an edit may also be undoing an outside change; `whyplan plan` can tell.",
         false => "",
     };

@@ -6,7 +6,7 @@ mod tests;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::analysis::{Analysis, Finding, Party, RuleId, Severity, errors, words};
+use crate::analysis::{Analysis, Annotation, Finding, RuleId, Severity, errors, words};
 use crate::model::{Diagnostic, LateKeys, Model, NodeId, Origin, Trail};
 use crate::value::{Address, Term, Value};
 
@@ -41,7 +41,7 @@ pub fn check(analysis: &Analysis) -> Vec<Finding> {
         }
     }
     // A plan that got to its end has worked out every key.
-    if !model.plan.as_ref().is_some_and(|plan| plan.complete) {
+    if !model.evidence().shows_every_change() {
         findings.extend(late.iter().map(|late| proved(model, late, failed.contains(&late.node))));
     }
     findings
@@ -80,10 +80,12 @@ fn proved(model: &Model, late: &LateKeys, has_failed: bool) -> Finding {
     });
     let (help, example) = rewrite::for_config(model, late, trail);
     let mut finding = Finding { example, ..Finding::new(RuleId::UnknownKeys, severity, message, help) };
-    finding.parties.push(Party::node(model, late.node, Some(argument), "must be known while planning"));
-    finding.parties.extend(trail.into_iter().flat_map(|trail| steps(model, trail)));
+    finding.annotations.push(Annotation::node(model, late.node, Some(argument), "must be known while planning"));
+    finding.annotations.extend(trail.into_iter().flat_map(|trail| steps(model, trail)));
     let maker = source.and_then(|source| model.graph.find(source.block()));
-    finding.parties.extend(maker.map(|node| Party::node(model, node, None, "gives that value only during apply")));
+    finding
+        .annotations
+        .extend(maker.map(|node| Annotation::node(model, node, None, "gives that value only during apply")));
     finding
 }
 
@@ -96,13 +98,14 @@ fn shown(cause: &Value) -> String {
 }
 
 /// The last steps are the ones that show how the value gets in.
-fn steps(model: &Model, trail: &Trail) -> Vec<Party> {
+fn steps(model: &Model, trail: &Trail) -> Vec<Annotation> {
     let shown = trail.via.iter().skip(trail.via.len().saturating_sub(MAX_STEPS_SHOWN));
-    let mut parties: Vec<_> = shown.map(|&node| Party::node(model, node, Some("value"), "passes it on")).collect();
-    if let (Some(last), Origin::Block(reference)) = (parties.last_mut(), &trail.origin) {
+    let mut annotations: Vec<_> =
+        shown.map(|&node| Annotation::node(model, node, Some("value"), "passes it on")).collect();
+    if let (Some(last), Origin::Block(reference)) = (annotations.last_mut(), &trail.origin) {
         (last.span, last.label) = (reference.span.or(last.span), "takes it in".into());
     }
-    parties
+    annotations
 }
 
 /// Terraform failed, and the config is not at hand or does not show why.
@@ -133,12 +136,12 @@ fn unproved(model: &Model, error: &Diagnostic, argument: &str, node: Option<Node
     let mut finding =
         Finding { example: Some(example), ..Finding::new(RuleId::UnknownKeys, Severity::Error, message, help) };
     let label = "must be known while planning";
-    finding.parties.extend(match node {
-        Some(node) => Some(Party::node(model, node, Some(argument), label)),
-        None => name.map(|name| Party { address: name.into(), label: label.into(), ..Party::default() }),
+    finding.annotations.extend(match node {
+        Some(node) => Some(Annotation::node(model, node, Some(argument), label)),
+        None => name.map(|name| Annotation { address: name.into(), label: label.into(), ..Annotation::default() }),
     });
-    finding
-        .parties
-        .extend(suspects.iter().take(MAX_STEPS_SHOWN).map(|&node| Party::node(model, node, None, "may be the source")));
+    finding.annotations.extend(
+        suspects.iter().take(MAX_STEPS_SHOWN).map(|&node| Annotation::node(model, node, None, "may be the source")),
+    );
     finding
 }

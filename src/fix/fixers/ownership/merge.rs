@@ -24,9 +24,9 @@ struct Writer<'a> {
 }
 
 pub fn fix(dispute: &Dispute) -> Option<Fix> {
-    let parties = dispute.rivals.iter().map(|rival| (rival.claim, rival.site));
+    let annotations = dispute.rivals.iter().map(|rival| (rival.claim, rival.site));
     let mut writers = Vec::new();
-    for (claim, site) in std::iter::once((dispute.claim, dispute.site)).chain(parties) {
+    for (claim, site) in std::iter::once((dispute.claim, dispute.site)).chain(annotations) {
         let is_policy = |name: &&str| catalog::policy_attributes(claim.address.kind()).any(|(path, _)| path == *name);
         writers.push(Writer { claim, site, policy: site.block.body.attribute(claim.argument().filter(is_policy)?)? });
     }

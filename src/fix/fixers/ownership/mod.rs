@@ -71,7 +71,7 @@ pub fn one_for_each_owner(analysis: &Analysis, findings: Vec<Finding>) -> Vec<Fi
     let mut all = Vec::with_capacity(findings.len());
     for finding in findings {
         let mut others = Vec::new();
-        if let (RuleId::TwoOwners, [owner, rivals @ ..]) = (finding.rule, finding.parties.as_slice()) {
+        if let (RuleId::TwoOwners, [owner, rivals @ ..]) = (finding.rule, finding.annotations.as_slice()) {
             let mut blocks = FxHashSet::from_iter([owner.node]);
             for rival in rivals {
                 let mut claims = rival.instance.into_iter().flat_map(|id| analysis.ownership().claims_of(id));
@@ -99,11 +99,12 @@ impl Rival<'_> {
 impl<'a> Dispute<'a> {
     fn new(cx: Context<'a>, finding: &Finding) -> Option<Dispute<'a>> {
         // A rewrite that does not know every claim could drop a member.
-        let (ownership, party) =
-            (Some(cx.analysis.ownership()).filter(|it| it.gap().is_none())?, finding.parties.first()?);
-        let is_about =
-            |claim: &Claim| finding.rule == RuleId::ExclusiveOwner || claim.argument() == party.argument.as_deref();
-        let mut claims = ownership.claims_of(party.instance?);
+        let (ownership, annotation) =
+            (Some(cx.analysis.ownership()).filter(|it| it.gap().is_none())?, finding.annotations.first()?);
+        let is_about = |claim: &Claim| {
+            finding.rule == RuleId::ExclusiveOwner || claim.argument() == annotation.argument.as_deref()
+        };
+        let mut claims = ownership.claims_of(annotation.instance?);
         let (claim, _) =
             claims.find(|(claim, _)| matches!(claim.row.mode, Mode::Exclusive | Mode::Slot) && is_about(claim))?;
         let site = cx.site_of(claim.id)?;
@@ -120,7 +121,7 @@ impl<'a> Dispute<'a> {
         };
         let mut blocks = FxHashSet::from_iter([claim.address.block()]);
         let mut rivals = Vec::new();
-        for id in finding.parties.iter().filter_map(|party| party.instance) {
+        for id in finding.annotations.iter().filter_map(|annotation| annotation.instance) {
             let block = cx.model[id].address.block();
             if !blocks.insert(block) {
                 continue;

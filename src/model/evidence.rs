@@ -1,0 +1,122 @@
+//! What the input can show. That something is absent proves a point only where it would have shown if it were there.
+
+use super::{Model, PlanFormat};
+
+/// Causes, rules, access, gates and the verdict ask this, and never test the kind of input themselves.
+///
+/// The default shows nothing, so it proves nothing.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Evidence {
+    plan: Option<PlanEvidence>,
+    config: Option<ConfigEvidence>,
+    has_reference_graph: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+struct PlanEvidence {
+    format: PlanFormat,
+    is_complete: bool,
+    has_failed: bool,
+    is_cut_short: bool,
+    has_mismatched_config: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+struct ConfigEvidence {
+    is_library: bool,
+    is_past_limit: bool,
+}
+
+impl Model {
+    pub fn evidence(&self) -> Evidence {
+        let plan = self.plan.as_ref().map(|plan| PlanEvidence {
+            format: plan.format,
+            is_complete: plan.is_complete(),
+            has_failed: plan.has_failed(),
+            is_cut_short: plan.is_cut_short(),
+            has_mismatched_config: plan.config_differs,
+        });
+        let config = self
+            .config
+            .as_ref()
+            .map(|config| ConfigEvidence { is_library: config.is_library, is_past_limit: config.is_past_limit });
+        Evidence { plan, config, has_reference_graph: !self.graph.is_empty() }
+    }
+}
+
+impl Evidence {
+    pub fn has_plan(self) -> bool {
+        self.plan.is_some()
+    }
+
+    pub fn has_config(self) -> bool {
+        self.config.is_some()
+    }
+
+    /// Whether a change that the input lacks is one that the apply will not make.
+    pub fn shows_every_change(self) -> bool {
+        self.plan.is_some_and(|plan| plan.is_complete)
+    }
+
+    /// Whether Terraform, or the program that ran it, ended in an error.
+    pub fn plan_has_failed(self) -> bool {
+        self.plan.is_some_and(|plan| plan.has_failed)
+    }
+
+    /// Whether the plan failed or lost its end on the way here. A fragment that somebody chose to paste did neither.
+    pub fn plan_is_broken(self) -> bool {
+        self.plan.is_some_and(|plan| plan.has_failed || plan.is_cut_short)
+    }
+
+    /// Whether the plan has the attributes and the resources that it leaves alone, as plan JSON does.
+    pub fn shows_unchanged(self) -> bool {
+        self.plan.is_some_and(|plan| plan.format == PlanFormat::Json)
+    }
+
+    /// Whether there is a plan that leaves out what it does not change, as plan text does.
+    pub fn hides_unchanged(self) -> bool {
+        self.has_plan() && !self.shows_unchanged()
+    }
+
+    /// Whether an object without drift in the plan has none. Plan text leaves out most drift.
+    pub fn shows_drift(self) -> bool {
+        self.shows_unchanged()
+    }
+
+    /// Whether an attribute that a changed object lacks is null. Terraform 0.11 prints only those that change, and
+    /// does not say that it leaves out others.
+    pub fn shows_null_attributes(self) -> bool {
+        self.plan.is_some_and(|plan| plan.format != PlanFormat::LegacyText)
+    }
+
+    /// Whether an instance that the plan does not list is neither in the state nor in the config.
+    pub fn plan_lists_every_instance(self) -> bool {
+        self.shows_every_change() && self.shows_unchanged()
+    }
+
+    /// Whether the arguments of the resources that stay as they are can be read, from plan JSON or from the config.
+    pub fn shows_unchanged_resources(self) -> bool {
+        self.shows_unchanged() || self.has_config()
+    }
+
+    /// Whether the blocks of the config and the references between them are known. Plan JSON has them too, but for
+    /// locals and dynamic blocks.
+    pub fn shows_references(self) -> bool {
+        self.has_config() || self.has_reference_graph
+    }
+
+    /// Whether the config is a module that nobody calls, so that any value may be passed to it.
+    pub fn hides_callers(self) -> bool {
+        self.config.is_some_and(|config| config.is_library)
+    }
+
+    /// Whether a part of the config was not evaluated, because it is too large.
+    pub fn config_is_past_limit(self) -> bool {
+        self.config.is_some_and(|config| config.is_past_limit)
+    }
+
+    /// Whether a config was found for the plan, and left unused because it does not match.
+    pub fn has_mismatched_config(self) -> bool {
+        self.plan.is_some_and(|plan| plan.has_mismatched_config)
+    }
+}
