@@ -1,13 +1,13 @@
 //! Facts about a model, and the causes and rules that rest on them.
 
 pub mod access;
+mod annotation;
 mod causes;
 mod changed;
 mod config_match;
 mod data_loss;
 mod deferral;
 mod errors;
-mod finding;
 pub mod hazards;
 pub mod keys;
 pub mod location;
@@ -18,17 +18,18 @@ mod outside;
 pub mod ownership;
 mod prediction;
 pub mod readdress;
-mod rules;
+pub mod rules;
 #[cfg(test)]
 pub mod sketch;
 mod upstream;
 pub mod words;
 
+pub use annotation::Annotation;
 pub use causes::{Cause, Explanation, History};
 pub use changed::{ChangedAttribute, Noise};
 pub use config_match::{ConfigMatch, config_match};
-pub use finding::{Annotation, Finding, RuleId, Severity};
 pub use prediction::{Basis, Predicted};
+pub use rules::{Finding, Problem, RuleId, Severity};
 pub use rules::{two_owners, unordered_destroy};
 
 use std::collections::BTreeSet;

@@ -65,7 +65,7 @@ pub struct Selection<'a> {
 
 impl Selection<'_> {
     pub fn retain(&self, evaluated: &Evaluated, findings: &mut Vec<Finding>) {
-        findings.retain(|it| it.severity >= self.lowest && (self.rules.is_empty() || self.rules.contains(&it.rule)));
+        findings.retain(|it| it.severity >= self.lowest && (self.rules.is_empty() || self.rules.contains(&it.rule())));
         let comments = Comments::of(evaluated);
         findings.retain(|finding| !comments.silences(finding));
         if let Some(config) = &evaluated.model.config

@@ -101,7 +101,7 @@ impl Claims {
         let mut claims =
             Claims { names: fix.new_names.clone(), new_members: fix.new_members.clone(), ..Claims::default() };
         // The fix for one of two owners may well end the other's findings, unless it only gives up an exclusive claim.
-        if finding.rule == RuleId::TwoOwners && !(fix.moves_members() && fix.holds_for_any_caller) {
+        if finding.rule() == RuleId::TwoOwners && !(fix.moves_members() && fix.holds_for_any_caller) {
             claims.names.extend(finding.annotations.iter().map(|owner| strip_keys(&owner.address)));
         }
         claims.add_blocks(fix.edits.iter().map(|edit| ((edit.file.id, edit.block), edit.shares_block)));

@@ -92,7 +92,7 @@ fn with_job<T>(files: &Memory, rule: Option<RuleId>, work: impl FnOnce(&Job) -> 
         loader: &loader,
         roots: &[(PathBuf::new(), Role::Root)],
         inputs: &Inputs::default(),
-        select: &|_, all| all.retain(|it| rule.map_or(it.severity >= Severity::Warning, |rule| it.rule == rule)),
+        select: &|_, all| all.retain(|it| rule.map_or(it.severity >= Severity::Warning, |rule| it.rule() == rule)),
         allows_unsafe: true,
         callers: &Callers::new(&loader, Path::new("")),
     })

@@ -177,7 +177,7 @@ impl<'a> Session<'a> {
         let mut batches_tried = FxHashMap::<(usize, RuleId), usize>::default();
         while let Some(&root) = self.unfinished.first() {
             let open = self.open_proposals(root);
-            let Some(rule) = open.first().map(|proposal| proposal.finding.rule) else {
+            let Some(rule) = open.first().map(|proposal| proposal.finding.rule()) else {
                 self.unfinished.remove(&root);
                 self.surveys.release(root);
                 continue;
@@ -208,7 +208,7 @@ impl<'a> Session<'a> {
         for proposal in self.surveys.proposals(root) {
             let is_allowed = proposal.fix.is_safe() || (self.job.allows_unsafe && !proposal.fix.is_manual());
             let is_like_the_first = open.first().is_none_or(|first| {
-                first.finding.rule == proposal.finding.rule && first.fix.is_safe() == proposal.fix.is_safe()
+                first.finding.rule() == proposal.finding.rule() && first.fix.is_safe() == proposal.fix.is_safe()
             });
             if is_allowed && is_like_the_first && !self.tried.contains(&(root, proposal.identity.clone())) {
                 open.push(Arc::clone(proposal));
@@ -369,7 +369,7 @@ impl<'a> Session<'a> {
                 // A plan's finding outlives its fix, and a twin's refusal is told once.
                 continue;
             }
-            let span = proposal.finding.annotations.first().and_then(|annotation| annotation.span);
+            let span = proposal.finding.primary().and_then(|annotation| annotation.span);
             let file = span.and_then(|span| self.job.loader.sources().get(span.file));
             let place = file.zip(span).map(|(file, span)| (self.surveys.path(&file), span.start));
             if place.is_none() || told.insert((place, proposal.fix.summary.clone())) {

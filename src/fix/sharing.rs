@@ -103,7 +103,7 @@ impl Surveys<'_> {
                 let fixes = match fixes_by_root.entry(bystander.root) {
                     Entry::Occupied(known) => known.into_mut(),
                     Entry::Vacant(place) => {
-                        let rule = candidate.proposal.finding.rule;
+                        let rule = candidate.proposal.finding.rule();
                         place.insert(self.fixes_for_any_input(loader, bystander.root, any_input, rule)?)
                     }
                 };

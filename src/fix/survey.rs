@@ -31,9 +31,9 @@ impl Identity {
     }
 
     pub fn of(finding: &Finding) -> Identity {
-        let annotations = finding.annotations.iter().take(2);
+        let annotations = finding.identifying_annotations();
         Identity(
-            finding.rule,
+            finding.rule(),
             annotations.map(|annotation| (strip_keys(&annotation.address), annotation.argument.clone())).collect(),
         )
     }
@@ -45,7 +45,7 @@ pub struct FindingKey(Identity, Option<u32>);
 
 impl FindingKey {
     pub fn of(finding: &Finding) -> FindingKey {
-        let span = finding.annotations.first().and_then(|annotation| annotation.span);
+        let span = finding.primary().and_then(|annotation| annotation.span);
         FindingKey(Identity::of(finding), span.map(|span| span.start))
     }
 }
@@ -211,7 +211,7 @@ impl Survey {
 
         for (finding, fix) in proposals {
             let calls = fix.edits.iter().map(|edit| call_symbol(&cx.model.graph, edit.module)).collect();
-            let first_seen = finding.annotations.first().and_then(|annotation| annotation.span);
+            let first_seen = finding.primary().and_then(|annotation| annotation.span);
             let identity = Identity::of(&finding);
             self.proposals.push(Arc::new(Proposal { identity, finding, fix, first_seen, calls }));
         }
@@ -247,7 +247,7 @@ impl Survey {
 fn with_hidden(planned: &Analysis, alone: Vec<Finding>) -> Vec<Finding> {
     let mut findings = planned.findings();
     let known: FxHashSet<Identity> = findings.iter().map(Identity::of).collect();
-    for mut finding in alone.into_iter().filter(|it| it.rule == RuleId::UnknownKeys || planned.is_destroy_plan()) {
+    for mut finding in alone.into_iter().filter(|it| it.rule() == RuleId::UnknownKeys || planned.is_destroy_plan()) {
         // Nodes are numbered alike with and without the plan, but instances are not.
         finding.annotations.iter_mut().for_each(|annotation| {
             annotation.instance = annotation.instance.and(planned.model.find(&annotation.address))

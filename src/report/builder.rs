@@ -42,7 +42,7 @@ impl Builder<'_> {
 
     pub fn finding(&self, model: &Model, finding: &analysis::Finding) -> Finding {
         Finding {
-            rule: finding.rule,
+            rule: finding.rule(),
             severity: finding.severity,
             message: self.sentence(model, &finding.message),
             help: self.sentence(model, &finding.help),

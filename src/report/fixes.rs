@@ -107,14 +107,14 @@ impl Builder<'_> {
         let Proposal { finding, fix, first_seen, .. } = proposal;
         let text = |text: &String| self.text(&mask.apply(text));
         let by_hand = fix.is_manual().then(|| patcher.patches(fix)).flatten().unwrap_or_default();
-        let location = finding.annotations.first().map(|annotation| {
+        let location = finding.primary().map(|annotation| {
             // What is left to do is shown in the file as it is now.
             let span = if written && !applied { annotation.span } else { *first_seen };
             let location = self.location(&Model::default(), &Annotation { span, ..annotation.clone() });
             Location { source: None, address: text(&location.address), label: text(&location.label), ..location }
         });
         FixEntry {
-            rule: finding.rule,
+            rule: finding.rule(),
             fix: FixLevel::of(fix),
             applied,
             summary: text(&fix.summary),

@@ -49,7 +49,7 @@ fn namespace(model: &Model, one: &str, other: &str) -> Sameness {
 
 fn severities(model: &Model, rule: RuleId) -> Vec<Severity> {
     let findings = Analysis::new(model).findings();
-    findings.iter().filter(|finding| finding.rule == rule).map(|finding| finding.severity).collect()
+    findings.iter().filter(|finding| finding.rule() == rule).map(|finding| finding.severity).collect()
 }
 
 fn access(model: &Model) -> Vec<(Effect, String)> {

@@ -33,9 +33,9 @@ fn brief(findings: Vec<Finding>) -> Vec<String> {
     let line = |finding: Finding| {
         let annotations: Vec<_> =
             finding.annotations.iter().map(|annotation| annotation.address.rsplit('.').next().unwrap()).collect();
-        format!("{} {} {}", finding.severity, finding.rule, annotations.join(" "))
+        format!("{} {} {}", finding.severity, finding.rule(), annotations.join(" "))
     };
-    findings.into_iter().filter(|finding| RULES.contains(&finding.rule)).map(line).collect()
+    findings.into_iter().filter(|finding| RULES.contains(&finding.rule())).map(line).collect()
 }
 
 #[track_caller]

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use rustc_hash::FxHashSet;
 
 use crate::analysis::deferral::{Deferral, Through};
-use crate::analysis::{Analysis, Annotation, Finding, RuleId, Severity, words};
+use crate::analysis::{Analysis, Annotation, Finding, Problem, Severity, words};
 use crate::catalog::{self, Trait};
 use crate::model::{Action, InstanceId, Model, NodeId, NodeKind};
 use crate::value::Key;
@@ -16,6 +16,9 @@ struct Wait {
     on: NodeId,
     through: Through,
 }
+
+#[derive(Clone, Debug)]
+pub struct DeferredRead;
 
 pub fn check(analysis: &Analysis) -> Vec<Finding> {
     let model = analysis.model;
@@ -106,7 +109,10 @@ fn whole_module(model: &Model, module: NodeId, waits: &[Wait], is_used: bool) ->
     let severity = if is_used { Severity::Warning } else { Severity::Note };
     let place = waits.first().map(|wait| wait.through.place(model, wait.data, Some(wait.on)));
     let reads = waits.iter().take(3).map(|wait| Annotation::instance(model, wait.data, None, "is read during apply"));
-    place.into_iter().chain(reads).fold(Finding::new(RuleId::DeferredRead, severity, message, help), Finding::at)
+    place
+        .into_iter()
+        .chain(reads)
+        .fold(Finding::new(Problem::DeferredRead(DeferredRead), severity, message, help), Finding::at)
 }
 
 fn single(model: &Model, wait: &Wait) -> Finding {
@@ -134,7 +140,7 @@ fn single(model: &Model, wait: &Wait) -> Finding {
         data.block()
     );
     let severity = if model.evidence().has_plan() { Severity::Warning } else { Severity::Note };
-    Finding::new(RuleId::DeferredRead, severity, message, help)
+    Finding::new(Problem::DeferredRead(DeferredRead), severity, message, help)
         .at(wait.through.place(model, wait.data, Some(wait.on)))
         .at(Annotation::node(model, wait.on, None, "is waited for"))
 }

@@ -3,7 +3,7 @@
 use super::merging::merge_instances;
 use crate::analysis::ownership::wording::{self, set_name};
 use crate::analysis::ownership::{Claim, OtherParty, describe};
-use crate::analysis::{Analysis, Annotation, Finding, RuleId, Severity, names};
+use crate::analysis::{Analysis, Annotation, Finding, Problem, Severity, names};
 use crate::catalog::{self, Mode, Part, Trait};
 use crate::model::{Action, NodeKind, Origin};
 use crate::value::{Term, Value};
@@ -15,6 +15,9 @@ enum Maker {
     /// The target comes from a module that could not be read, or from a caller that is not known.
     Unseen,
 }
+
+#[derive(Clone, Debug)]
+pub struct ExclusiveOwner;
 
 pub fn check(analysis: &Analysis) -> Vec<Finding> {
     let claims = analysis.ownership().groups().flatten();
@@ -51,7 +54,7 @@ fn finding(analysis: &Analysis, claim: &Claim) -> Option<Finding> {
     let help = claim.advice().share();
     let argument = names::attributes_of(&claim.row.target).first().copied();
     let annotation = Annotation::instance(model, claim.id, argument, "claims the whole set here");
-    Some(Finding::new(RuleId::ExclusiveOwner, severity, message, help).at(annotation))
+    Some(Finding::new(Problem::ExclusiveOwner(ExclusiveOwner), severity, message, help).at(annotation))
 }
 
 /// The outsiders that this plan provably removes.

@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::analysis::{Analysis, Annotation, Finding, RuleId, Severity, errors, words};
+use crate::analysis::{Analysis, Annotation, Finding, Problem, Severity, errors, words};
 use crate::model::{Argument, ConfigInfo, Diagnostic, MissingKey, Model, NodeId, NodeKind, Origin, Reference, Supply};
 use crate::value::{Key, Value, strip_keys};
 
@@ -11,6 +11,9 @@ const MAX_REFERENCES_SHOWN: usize = 6;
 
 /// The keys that each block asks for in vain.
 type Lacking<'a> = FxHashMap<NodeId, Vec<&'a MissingKey>>;
+
+#[derive(Clone, Debug)]
+pub struct FragileIndex;
 
 pub fn check(analysis: &Analysis) -> Vec<Finding> {
     let model = analysis.model;
@@ -21,15 +24,15 @@ pub fn check(analysis: &Analysis) -> Vec<Finding> {
     }
     for error in errors::errors(model, &["Invalid index"]) {
         let finding = explain(model, error, &places.arguments(error), &lacking);
-        if explained.insert(
-            finding.annotations.first().and_then(|annotation| annotation.span).map(|span| (span.file, span.start)),
-        ) || !model.evidence().has_config()
+        if explained
+            .insert(finding.primary().and_then(|annotation| annotation.span).map(|span| (span.file, span.start)))
+            || !model.evidence().has_config()
         {
             findings.push(finding);
         }
     }
     let Some(config) = &model.config else { return findings };
-    let failed: FxHashSet<_> = findings.iter().filter_map(|finding| finding.annotations.first()?.node).collect();
+    let failed: FxHashSet<_> = findings.iter().filter_map(|finding| finding.primary()?.node).collect();
     let missing: FxHashMap<_, _> = config.missing_keys.iter().map(|it| ((it.node, it.span.start), it)).collect();
     // A module's variable repeats the argument of its call.
     for (id, node) in
@@ -77,7 +80,12 @@ fn in_config(model: &Model, node: NodeId, references: &[&Reference]) -> Finding 
         model.graph[node].symbol,
         words::list(targets)
     );
-    with_references(Finding::new(RuleId::FragileIndex, Severity::Note, message, ITERATE), model, node, references)
+    with_references(
+        Finding::new(Problem::FragileIndex(FragileIndex), Severity::Note, message, ITERATE),
+        model,
+        node,
+        references,
+    )
 }
 
 /// A root module's defaults are often only placeholders for what `-var-file` gives.
@@ -151,7 +159,7 @@ fn explain(model: &Model, error: &Diagnostic, arguments: &[(NodeId, &Argument)],
             ITERATE
         };
         return with_references(
-            Finding::new(RuleId::FragileIndex, Severity::Error, message, help),
+            Finding::new(Problem::FragileIndex(FragileIndex), Severity::Error, message, help),
             model,
             node,
             &references,
@@ -185,7 +193,7 @@ fn missing_key(model: &Model, config: &ConfigInfo, missing: &MissingKey, severit
     );
 
     let help = "Add the key where the collection is made, or say what stands in for it when it is missing.";
-    let finding = Finding::new(RuleId::FragileIndex, severity, message, help);
+    let finding = Finding::new(Problem::FragileIndex(FragileIndex), severity, message, help);
     match reference {
         Some(reference) if reference.key != Key::None && model.graph[reference.target].is_resource_or_data() => {
             with_references(finding, model, missing.node, &[reference])
@@ -248,7 +256,7 @@ fn in_general(model: &Model, error: &Diagnostic, node: Option<NodeId>) -> Findin
     Finding {
         example,
         annotations: annotation.into_iter().collect(),
-        ..Finding::new(RuleId::FragileIndex, Severity::Error, message, help)
+        ..Finding::new(Problem::FragileIndex(FragileIndex), Severity::Error, message, help)
     }
 }
 

@@ -2,10 +2,13 @@
 
 use super::merging::merge_instances;
 use crate::analysis::hazards::{Orphan, Proviso};
-use crate::analysis::{Analysis, Annotation, Finding, RuleId, Severity, location, objects, words};
+use crate::analysis::{Analysis, Annotation, Finding, Problem, Severity, location, objects, words};
 use crate::catalog::{self, Trait};
 use crate::model::Action;
 use crate::value::{Key, Sameness};
+
+#[derive(Clone, Debug)]
+pub struct LostWithParent;
 
 pub fn check(analysis: &Analysis) -> Vec<Finding> {
     merge_instances(analysis.orphans().iter().map(|orphan| finding(analysis, orphan)).collect())
@@ -62,7 +65,7 @@ fn finding(analysis: &Analysis, orphan: &Orphan) -> Finding {
     };
     let is_access = catalog::has_trait(kind, Trait::Grant) || catalog::has_trait(kind, Trait::Credential);
     let severity = if orphan.certain && is_access { Severity::Error } else { Severity::Warning };
-    Finding { example, ..Finding::new(RuleId::LostWithParent, severity, message, help) }
+    Finding { example, ..Finding::new(Problem::LostWithParent(LostWithParent), severity, message, help) }
         .at(Annotation::instance(model, orphan.child, Some(orphan.attribute), format!("goes with the {parent_noun}")))
         .at(Annotation::instance(model, orphan.parent, None, fate))
 }

@@ -11,12 +11,11 @@ pub fn merge_instances(findings: Vec<Finding>) -> Vec<Finding> {
     let mut positions = FxHashMap::default();
     for finding in findings {
         let blocks: Vec<_> =
-            finding.annotations.iter().take(2).map(|p| (strip_keys(&p.address), p.argument.clone(), p.span)).collect();
+            finding.identifying_annotations().map(|p| (strip_keys(&p.address), p.argument.clone(), p.span)).collect();
         let position = *positions.entry((finding.severity, blocks)).or_insert(merged.len());
         match merged.get_mut(position) {
             Some((first, more)) => {
-                let address =
-                    |finding: &Finding| finding.annotations.first().map(|annotation| annotation.address.clone());
+                let address = |finding: &Finding| finding.primary().map(|annotation| annotation.address.clone());
                 *more += usize::from(address(first) != address(&finding));
                 first.annotations.extend(finding.annotations);
             }

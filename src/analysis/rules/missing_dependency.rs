@@ -4,7 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::merging::merge_instances;
 use crate::analysis::order::Chains;
-use crate::analysis::{Analysis, Annotation, Finding, RuleId, Severity, names};
+use crate::analysis::{Analysis, Annotation, Finding, Problem, Severity, names};
 use crate::catalog::{self, Handles, Key, Trait};
 use crate::model::{InstanceId, Model, NodeId};
 use crate::value::{Sameness, Value};
@@ -21,6 +21,9 @@ struct Unlinked {
     /// False if the string may be about another subscription, or the two may never exist together.
     is_certain: bool,
 }
+
+#[derive(Clone, Debug)]
+pub struct MissingDependency;
 
 pub fn check(analysis: &Analysis) -> Vec<Finding> {
     merge_instances(unlinked(analysis).iter().map(|found| finding(analysis.model, found)).collect())
@@ -194,7 +197,7 @@ fn finding(model: &Model, found: &Unlinked) -> Finding {
         (message, format!("Take `{argument}` from `{local}.{}`{through}.", found.handle))
     };
     let severity = if found.is_certain { Severity::Warning } else { Severity::Note };
-    Finding::new(RuleId::MissingDependency, severity, message, help)
+    Finding::new(Problem::MissingDependency(MissingDependency), severity, message, help)
         .at(Annotation::instance(model, found.child, Some(argument), format!("names the {noun}")))
         .at(Annotation::instance(model, found.parent, Some(found.handle), "creates it"))
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use crate::analysis::data_loss::DataLoss;
 use crate::analysis::readdress::{Kind, Move, Pair};
-use crate::analysis::{Analysis, Annotation, Finding, RuleId, Severity, location, objects, words};
+use crate::analysis::{Analysis, Annotation, Finding, Problem, Severity, location, objects, words};
 use crate::catalog::{self, Trait};
 use crate::model::Model;
 use crate::value::Sameness;
@@ -16,6 +16,9 @@ const HARMS: [(Trait, &str); 3] = [
     (Trait::Principal, "What was granted to it outside this config is lost."),
     (Trait::Grant, "The access that it gives is interrupted."),
 ];
+
+#[derive(Clone, Debug)]
+pub struct MissingMove;
 
 pub fn check(analysis: &Analysis) -> Vec<Finding> {
     let (model, readdressing) = (analysis.model, analysis.readdressing());
@@ -94,7 +97,7 @@ fn finding(model: &Model, pairs: &[Pair], message: String, help: &str, argument:
         (None, Some((_, harm))) if is_alone => format!("{message} {harm}"),
         (None, _) => message,
     };
-    let mut finding = Finding::new(RuleId::MissingMove, severity, message, help);
+    let mut finding = Finding::new(Problem::MissingMove(MissingMove), severity, message, help);
     for pair in pairs {
         finding.annotations.push(Annotation::instance(model, pair.new, argument, "the new address"));
         finding

@@ -1,7 +1,7 @@
 //! An argument that the provider reads back in another form, so that every plan shows it again.
 
 use super::merging::merge_instances;
-use crate::analysis::{Analysis, Annotation, Finding, RuleId, Severity, keys, names};
+use crate::analysis::{Analysis, Annotation, Finding, Problem, Severity, keys, names};
 use crate::catalog::{self, Instead, Spelling};
 use crate::model::{InstanceId, Model};
 use crate::value::Value;
@@ -12,6 +12,9 @@ struct Misread {
     spelling: &'static Spelling,
     value: Value,
 }
+
+#[derive(Clone, Debug)]
+pub struct NeverConverges;
 
 pub fn check(analysis: &Analysis) -> Vec<Finding> {
     merge_instances(misreads(analysis.model).iter().filter_map(|found| finding(analysis.model, found)).collect())
@@ -69,5 +72,5 @@ fn finding(model: &Model, Misread { id, spelling, value }: &Misread) -> Option<F
         (Instead::Advice(advice), _) => format!("Write {advice}."),
     };
     let annotation = Annotation::instance(model, *id, path.split('.').next(), "is read back in another form");
-    Some(Finding::new(RuleId::NeverConverges, Severity::Error, message, help).at(annotation))
+    Some(Finding::new(Problem::NeverConverges(NeverConverges), Severity::Error, message, help).at(annotation))
 }

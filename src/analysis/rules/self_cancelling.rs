@@ -2,9 +2,12 @@
 
 use super::merging::merge_instances;
 use crate::analysis::hazards::{Cancellation, Outcome};
-use crate::analysis::{Analysis, Annotation, Finding, RuleId, Severity, location, words};
+use crate::analysis::{Analysis, Annotation, Finding, Problem, Severity, location, words};
 use crate::catalog;
 use crate::model::Action;
+
+#[derive(Clone, Debug)]
+pub struct SelfCancelling;
 
 pub fn check(analysis: &Analysis) -> Vec<Finding> {
     merge_instances(analysis.cancellations().iter().map(|pair| finding(analysis, pair)).collect())
@@ -62,7 +65,7 @@ fn finding(analysis: &Analysis, pair: &Cancellation) -> Finding {
         _ => "Apply twice in a row, and expect the grant to be missing in between.".to_owned(),
     };
     let severity = if pair.outcome == Outcome::Certain { Severity::Error } else { Severity::Warning };
-    let finding = Finding { example, ..Finding::new(RuleId::SelfCancelling, severity, message, help) }
+    let finding = Finding { example, ..Finding::new(Problem::SelfCancelling(SelfCancelling), severity, message, help) }
         .at(Annotation::instance(model, pair.remover, None, "removes the grant"));
     if pair.remover == pair.declarer {
         return finding;

@@ -6,7 +6,7 @@ use crate::model::Model;
 use crate::value::Secrets;
 
 fn of_rule(rule: RuleId, model: &Model) -> Vec<Finding> {
-    Analysis::new(model).findings().into_iter().filter(|finding| finding.rule == rule).collect()
+    Analysis::new(model).findings().into_iter().filter(|finding| finding.rule() == rule).collect()
 }
 
 pub fn findings(rule: RuleId, main: &str) -> Vec<Finding> {

@@ -5,10 +5,13 @@ use rustc_hash::FxHashSet;
 use super::merging::merge_instances;
 use crate::analysis::ownership::wording::{self, adds_label, owner_label, set_name, subject};
 use crate::analysis::ownership::{Claim, Conflict, Member, SharedClaim, Verdict, describe, fights, shared_groups};
-use crate::analysis::{Analysis, Annotation, Finding, RuleId, Severity};
+use crate::analysis::{Analysis, Annotation, Finding, Problem, Severity};
 use crate::catalog::{self, Mode, Trait};
 use crate::model::Model;
 use crate::value::Value;
+
+#[derive(Clone, Debug)]
+pub struct TwoOwners;
 
 pub fn check(analysis: &Analysis) -> Vec<Finding> {
     let model = analysis.model;
@@ -101,7 +104,7 @@ fn finding(
         Severity::Error
     };
     let labelled = |index: usize, label: String| Annotation { label, ..annotation(index) };
-    let mut finding = Finding::new(RuleId::TwoOwners, severity, message, help);
+    let mut finding = Finding::new(Problem::TwoOwners(TwoOwners), severity, message, help);
     finding.annotations.push(labelled(fight.owner, owner_label(owner.row).into()));
     for ((index, members), rival) in fight.rivals.iter().zip(rivals) {
         let is_adding = owner.row.mode == Mode::Exclusive;
@@ -174,7 +177,7 @@ fn instances_collide(model: &Model, claim: &Claim) -> Option<Finding> {
             "Every instance of `{block}` owns the same {set}. With two or more, each apply undoes the one before."
         );
         let help = "Declare it once, with the content of all the instances.";
-        Finding::new(RuleId::TwoOwners, Severity::Warning, message, help).at(Annotation::instance(
+        Finding::new(Problem::TwoOwners(TwoOwners), Severity::Warning, message, help).at(Annotation::instance(
             model,
             claim.id,
             claim.argument(),
@@ -211,5 +214,9 @@ fn declared_twice(model: &Model, group: &[Claim]) -> Option<Finding> {
     );
     let help = "Keep one, and forget the other in a `removed` block with `destroy = false`.";
     let annotation = |claim: &Claim| Annotation::instance(model, claim.id, claim.argument(), adds_label([member]));
-    Some(Finding::new(RuleId::TwoOwners, Severity::Note, message, help).at(annotation(second)).at(annotation(first)))
+    Some(
+        Finding::new(Problem::TwoOwners(TwoOwners), Severity::Note, message, help)
+            .at(annotation(second))
+            .at(annotation(first)),
+    )
 }

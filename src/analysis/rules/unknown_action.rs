@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::analysis::keys::values_at;
 use crate::analysis::prediction::as_json;
-use crate::analysis::{Analysis, Annotation, Finding, RuleId, Severity, words};
+use crate::analysis::{Analysis, Annotation, Finding, Problem, Severity, words};
 use crate::catalog::{self, actions};
 use crate::model::{Action, Instance, InstanceId, Model};
 use crate::value::{Text, Value, first_name};
@@ -25,6 +25,9 @@ struct Written {
     actions: Vec<Value>,
     restricts: bool,
 }
+
+#[derive(Clone, Debug)]
+pub struct UnknownAction;
 
 pub fn check(analysis: &Analysis) -> Vec<Finding> {
     let model = analysis.model;
@@ -158,9 +161,14 @@ fn finding(unknown: &[(Text, bool)]) -> Finding {
     let advice: Vec<_> = unknown.iter().take(MAX_ADVISED).filter_map(advice).collect();
     match advice.is_empty() {
         // A service like no other may well be new.
-        true => Finding::new(RuleId::UnknownAction, Severity::Note, message, "Check the prefix of the service."),
+        true => Finding::new(
+            Problem::UnknownAction(UnknownAction),
+            Severity::Note,
+            message,
+            "Check the prefix of the service.",
+        ),
         false => Finding::new(
-            RuleId::UnknownAction,
+            Problem::UnknownAction(UnknownAction),
             Severity::Warning,
             message,
             format!("Remove or correct it. {}", advice.join(" ")),

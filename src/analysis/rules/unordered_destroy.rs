@@ -2,9 +2,12 @@
 
 use super::merging::merge_instances;
 use crate::analysis::hazards::{Unordered, Want};
-use crate::analysis::{Analysis, Annotation, Finding, RuleId, Severity};
+use crate::analysis::{Analysis, Annotation, Finding, Problem, Severity};
 use crate::catalog::{self, Fate};
 use crate::model::Model;
+
+#[derive(Clone, Debug)]
+pub struct UnorderedDestroy;
 
 pub fn check(analysis: &Analysis) -> Vec<Finding> {
     merge_instances(analysis.unordered().iter().map(|pair| finding(analysis.model, pair)).collect())
@@ -18,7 +21,7 @@ fn finding(model: &Model, pair: &Unordered) -> Finding {
              two are destroyed at the same time."
         );
         let help = "Plan without `-refresh=false`, or apply the config once, so that the state records the dependency.";
-        return Finding::new(RuleId::UnorderedDestroy, Severity::Warning, message, help)
+        return Finding::new(Problem::UnorderedDestroy(UnorderedDestroy), Severity::Warning, message, help)
             .at(Annotation::instance(model, pair.first, None, "has the dependency in the config only"))
             .at(Annotation::instance(model, pair.then, None, "does not wait for it"));
     };
@@ -39,7 +42,7 @@ fn finding(model: &Model, pair: &Unordered) -> Finding {
         }
         _ => format!("Take `{attribute}` from a reference to the {noun}, not from a string or a lookup."),
     };
-    Finding::new(RuleId::UnorderedDestroy, severity, message, help)
+    Finding::new(Problem::UnorderedDestroy(UnorderedDestroy), severity, message, help)
         .at(Annotation::instance(model, pair.first, Some(attribute), format!("names the {noun}")))
         .at(Annotation::instance(model, pair.then, None, "does not wait for it"))
 }

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::merging::merge_instances;
-use crate::analysis::{Analysis, Annotation, Finding, RuleId, Severity};
+use crate::analysis::{Analysis, Annotation, Finding, Problem, Severity};
 use crate::catalog;
 use crate::model::{Action, Instance, InstanceId, Model, NodeId, Origin};
 use crate::source::Span;
@@ -16,6 +16,9 @@ pub struct Volatile<'a> {
     /// False where it is only one of the values that the argument may take.
     pub is_certain: bool,
 }
+
+#[derive(Clone, Debug)]
+pub struct VolatileValue;
 
 pub fn check(analysis: &Analysis) -> Vec<Finding> {
     let model = analysis.model;
@@ -159,7 +162,7 @@ fn finding(model: &Model, id: InstanceId, part: &Volatile, call: Option<Call>) -
     };
 
     let (label, opening) = (format!("calls {function}()"), format!("{function}("));
-    let finding = Finding::new(RuleId::VolatileValue, severity, message, help);
+    let finding = Finding::new(Problem::VolatileValue(VolatileValue), severity, message, help);
     match call {
         Some((Some(via), span)) => finding
             .at(Annotation::instance(model, id, Some(argument), "uses it"))
@@ -217,7 +220,7 @@ fn in_providers(model: &Model) -> impl Iterator<Item = Finding> {
             let severity = if *is_certain && *function != "plantimestamp" { Severity::Error } else { Severity::Warning };
             let address = format!("provider.{}", provider.name).into();
             let annotation = Annotation { address, span: Some(*span), label: "is new on every run".into(), ..Annotation::default() };
-            Some(Finding::new(RuleId::VolatileValue, severity, message, "Remove it from the defaults, or give it a fixed value.").at(annotation))
+            Some(Finding::new(Problem::VolatileValue(VolatileValue), severity, message, "Remove it from the defaults, or give it a fixed value.").at(annotation))
         })
     })
 }

@@ -230,10 +230,10 @@ impl Checker<'_> {
             let path = self.sources.get(file).map(|file| file.path.clone()).unwrap_or_default();
             self.files.resolve(&path).unwrap_or(path)
         };
-        let spans = finding.annotations.iter().take(2).filter_map(|annotation| annotation.span);
+        let spans = finding.identifying_annotations().filter_map(|annotation| annotation.span);
         let places =
             spans.map(|span| (real_paths.entry(span.file).or_insert_with(|| real_path(span.file)).clone(), span.start));
-        (finding.rule, places.collect())
+        (finding.rule(), places.collect())
     }
 
     fn builder<'b>(&'b self, secrets: &'b Secrets) -> Builder<'b> {
@@ -281,7 +281,7 @@ fn syntax_errors(evaluated: &Evaluated) -> Vec<analysis::Finding> {
     let finding = |error: &crate::syntax::SyntaxError| {
         let message = format!("Terraform cannot read this file: {}.", error.message.trim_end_matches('.'));
         let help = "Correct the syntax. What the error is in was left out, and the rest was checked.";
-        analysis::Finding::new(RuleId::SyntaxError, Severity::Error, message, help)
+        analysis::Finding::new(analysis::Problem::SyntaxError, Severity::Error, message, help)
             .at(Annotation { span: Some(error.span), ..Annotation::default() })
     };
     errors.map(finding).collect()

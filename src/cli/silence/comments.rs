@@ -57,7 +57,7 @@ impl Comments {
 
     /// A comment at any one of a finding's places is enough.
     pub fn silences(&self, finding: &Finding) -> bool {
-        let covered = || [None, Some(finding.rule)].into_iter().filter_map(|rule| self.covered.get(&rule));
+        let covered = || [None, Some(finding.rule())].into_iter().filter_map(|rule| self.covered.get(&rule));
         let mut starts = finding.annotations.iter().filter_map(|it| it.span).map(|it| Span { end: it.start + 1, ..it });
         starts.any(|start| covered().any(|covered| !covered.overlapping(start).is_empty()))
     }

@@ -135,7 +135,7 @@ impl Settings {
         for annotation in if finding.annotations.is_empty() { &nobody } else { finding.annotations.as_slice() } {
             let path = annotation.span.and_then(|span| self.inside(files, &sources.get(span.file)?.path));
             is_excluded &= matches(&self.exclude, path.as_deref());
-            if self.ignores(finding.rule, path.as_deref(), [&annotation.address, &strip_keys(&annotation.address)]) {
+            if self.ignores(finding.rule(), path.as_deref(), [&annotation.address, &strip_keys(&annotation.address)]) {
                 return true;
             }
         }

@@ -2,7 +2,8 @@
 //!
 //! These are causes and no rule finds them, so they come to `fix` as findings of their own.
 
-use crate::analysis::{Analysis, Annotation, Cause, Finding, RuleId, Severity};
+use crate::analysis::rules::never_converges::NeverConverges;
+use crate::analysis::{Analysis, Annotation, Cause, Finding, Problem, Severity};
 use crate::fix::intent::Change;
 use crate::fix::proof::RootInputs;
 use crate::fix::{Context, Fix};
@@ -30,7 +31,7 @@ pub fn findings(analysis: &Analysis) -> Vec<Finding> {
             };
             let message = format!("`{}` is replaced. {}", instance.address, why.because);
             let finding = Finding::new(
-                RuleId::NeverConverges,
+                Problem::NeverConverges(NeverConverges),
                 Severity::Warning,
                 message,
                 why.next_step.clone().unwrap_or_default(),

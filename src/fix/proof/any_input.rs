@@ -28,7 +28,7 @@ pub fn needs_derivation(fix: &Fix) -> bool {
 pub fn derive_for_any_input(this_run: Context, any_input: &Evaluated, proposals: &mut [(Finding, Fix)]) {
     let analysis = Analysis::new(&any_input.model);
     let rules: BTreeSet<RuleId> =
-        proposals.iter().filter(|(_, fix)| needs_derivation(fix)).map(|(finding, _)| finding.rule).collect();
+        proposals.iter().filter(|(_, fix)| needs_derivation(fix)).map(|(finding, _)| finding.rule()).collect();
     let findings = fixers::one_for_each_owner(&analysis, analysis.findings_of(|rule| rules.contains(&rule)));
     let counterparts = Counterparts::of(&findings);
     let mentions = Mentions::default();
@@ -64,8 +64,8 @@ pub fn derive_for_any_input(this_run: Context, any_input: &Evaluated, proposals:
 /// An `_exclusive` resource is reported only where it provably leaves a member out, which unknown members never show.
 /// Listing them is right either way, so its finding is told again about the same blocks.
 fn restated(finding: &Finding, this_run: &Model, any_input: &Model) -> Option<Finding> {
-    let owner = &this_run[finding.annotations.first()?.instance?];
-    if finding.rule != RuleId::TwoOwners || !catalog::has_trait(owner.resource_type(), Trait::DeleteKeeps) {
+    let owner = &this_run[finding.primary()?.instance?];
+    if finding.rule() != RuleId::TwoOwners || !catalog::has_trait(owner.resource_type(), Trait::DeleteKeeps) {
         return None;
     }
     let mut restated = finding.clone();
@@ -134,11 +134,11 @@ impl<'a> Counterparts<'a> {
             return Some(same);
         }
         // An owner's rivals come in another order when their values are not known.
-        if finding.rule == RuleId::TwoOwners { self.by_subject.get(&subject(finding)?).copied() } else { None }
+        if finding.rule() == RuleId::TwoOwners { self.by_subject.get(&subject(finding)?).copied() } else { None }
     }
 }
 
 fn subject(finding: &Finding) -> Option<(RuleId, Text, Option<Text>)> {
-    let annotation = finding.annotations.first()?;
-    Some((finding.rule, crate::value::strip_keys(&annotation.address), annotation.argument.clone()))
+    let annotation = finding.primary()?;
+    Some((finding.rule(), crate::value::strip_keys(&annotation.address), annotation.argument.clone()))
 }

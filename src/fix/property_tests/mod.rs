@@ -39,7 +39,7 @@ fn safely_fixed(files: &Files) -> Option<Files> {
         loader: &loader,
         roots: &[(PathBuf::new(), Role::Root)],
         inputs: &Inputs::default(),
-        select: &|_, findings| findings.retain(|it| it.severity >= Severity::Warning || NOTES.contains(&it.rule)),
+        select: &|_, findings| findings.retain(|it| it.severity >= Severity::Warning || NOTES.contains(&it.rule())),
         allows_unsafe: false,
         callers: &Callers::new(&loader, Path::new("")),
     };

@@ -6,7 +6,7 @@ mod tests;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::analysis::{Analysis, Annotation, Finding, RuleId, Severity, errors, words};
+use crate::analysis::{Analysis, Annotation, Finding, Problem, Severity, errors, words};
 use crate::model::{Diagnostic, LateKeys, Model, NodeId, Origin, Trail};
 use crate::value::{Address, Term, Value};
 
@@ -16,6 +16,9 @@ const OTHER_REASONS: [&str; 5] =
     ["is unsuitable", "ensitive value", "must not contain null", "is null", "must be a whole number"];
 /// The places shown between a block and the source of its keys.
 const MAX_STEPS_SHOWN: usize = 3;
+
+#[derive(Clone, Debug)]
+pub struct UnknownKeys;
 
 pub fn check(analysis: &Analysis) -> Vec<Finding> {
     let model = analysis.model;
@@ -79,7 +82,7 @@ fn proved(model: &Model, late: &LateKeys, has_failed: bool) -> Finding {
         _ => false,
     });
     let (help, example) = rewrite::for_config(model, late, trail);
-    let mut finding = Finding { example, ..Finding::new(RuleId::UnknownKeys, severity, message, help) };
+    let mut finding = Finding { example, ..Finding::new(Problem::UnknownKeys(UnknownKeys), severity, message, help) };
     finding.annotations.push(Annotation::node(model, late.node, Some(argument), "must be known while planning"));
     finding.annotations.extend(trail.into_iter().flat_map(|trail| steps(model, trail)));
     let maker = source.and_then(|source| model.graph.find(source.block()));
@@ -133,8 +136,10 @@ fn unproved(model: &Model, error: &Diagnostic, argument: &str, node: Option<Node
          resource. Terraform must know the instances while planning, so this plan failed.{which}"
     );
     let (help, example) = rewrite::in_general(argument);
-    let mut finding =
-        Finding { example: Some(example), ..Finding::new(RuleId::UnknownKeys, Severity::Error, message, help) };
+    let mut finding = Finding {
+        example: Some(example),
+        ..Finding::new(Problem::UnknownKeys(UnknownKeys), Severity::Error, message, help)
+    };
     let label = "must be known while planning";
     finding.annotations.extend(match node {
         Some(node) => Some(Annotation::node(model, node, Some(argument), label)),

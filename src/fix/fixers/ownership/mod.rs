@@ -71,12 +71,12 @@ pub fn one_for_each_owner(analysis: &Analysis, findings: Vec<Finding>) -> Vec<Fi
     let mut all = Vec::with_capacity(findings.len());
     for finding in findings {
         let mut others = Vec::new();
-        if let (RuleId::TwoOwners, [owner, rivals @ ..]) = (finding.rule, finding.annotations.as_slice()) {
+        if let (RuleId::TwoOwners, [owner, rivals @ ..]) = (finding.rule(), finding.annotations.as_slice()) {
             let mut blocks = FxHashSet::from_iter([owner.node]);
             for rival in rivals {
                 let mut claims = rival.instance.into_iter().flat_map(|id| analysis.ownership().claims_of(id));
                 if claims.any(|(claim, _)| additive::can_replace_resource(claim)) && blocks.insert(rival.node) {
-                    let own = Finding::new(finding.rule, finding.severity, &finding.message, &finding.help);
+                    let own = Finding::new(finding.problem.clone(), finding.severity, &finding.message, &finding.help);
                     others.push(own.at(rival.clone()).at(owner.clone()));
                 }
             }
@@ -102,7 +102,7 @@ impl<'a> Dispute<'a> {
         let (ownership, annotation) =
             (Some(cx.analysis.ownership()).filter(|it| it.gap().is_none())?, finding.annotations.first()?);
         let is_about = |claim: &Claim| {
-            finding.rule == RuleId::ExclusiveOwner || claim.argument() == annotation.argument.as_deref()
+            finding.rule() == RuleId::ExclusiveOwner || claim.argument() == annotation.argument.as_deref()
         };
         let mut claims = ownership.claims_of(annotation.instance?);
         let (claim, _) =

@@ -1,0 +1,52 @@
+//! The names and the severities of findings, as users see them.
+
+use serde::Serialize;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, clap::ValueEnum)]
+#[serde(rename_all = "kebab-case")]
+pub enum RuleId {
+    TwoOwners,
+    ExclusiveOwner,
+    DeferredRead,
+    VolatileValue,
+    NeverConverges,
+    UnknownKeys,
+    FragileIndex,
+    MissingDependency,
+    UnknownAction,
+    MissingMove,
+    LostWithParent,
+    SelfCancelling,
+    UnorderedDestroy,
+    SyntaxError,
+}
+
+impl RuleId {
+    /// Whether `fix` needs the plan to fix this rule's findings, or does it better then.
+    pub fn is_fixed_with_plan(self) -> bool {
+        matches!(self, RuleId::MissingMove | RuleId::LostWithParent | RuleId::SelfCancelling | RuleId::FragileIndex)
+    }
+}
+
+impl std::fmt::Display for RuleId {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.serialize(f)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum Severity {
+    /// Fragile.
+    Note,
+    /// Will recur, fail or revoke under a condition that the message names.
+    Warning,
+    /// Will recur, fail or revoke.
+    Error,
+}
+
+impl std::fmt::Display for Severity {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.serialize(f)
+    }
+}
