@@ -280,7 +280,7 @@ mod tests {
             ("[\"a\"]", "try(x.app[\"b\"].id, null)", &[]),
             ("[\"a\"]", "[for key in var.keys : x.app[key].id]", &[]),
         ] {
-            let found = findings(RuleId::FragileIndex, &config(keys, value));
+            let found = findings(crate::analysis::RuleId::FragileIndex, &config(keys, value));
             assert_eq!(found.iter().map(|it| it.severity).collect::<Vec<_>>(), want, "{value}");
         }
     }
@@ -294,7 +294,11 @@ mod tests {
             (Some("x.app[\"a\"].id"), "took the instances from the state"),
             (None, "at main.tf:4 asks for a key that `x.app` does not have"),
         ] {
-            let found = explained(RuleId::FragileIndex, error, value.map(|value| config("[\"a\"]", value)).as_deref());
+            let found = explained(
+                crate::analysis::RuleId::FragileIndex,
+                error,
+                value.map(|value| config("[\"a\"]", value)).as_deref(),
+            );
             assert!(
                 found.len() == 1 && found[0].severity == Severity::Error && found[0].message.contains(words),
                 "{found:?}"

@@ -258,7 +258,10 @@ mod tests {
             ("provider \"aws\" {\n default_tags { tags = { At = timestamp() } }\n}".into(), &[Severity::Error]),
         ] {
             assert_eq!(
-                findings(RuleId::VolatileValue, &main).iter().map(|it| it.severity).collect::<Vec<_>>(),
+                findings(crate::analysis::RuleId::VolatileValue, &main)
+                    .iter()
+                    .map(|it| it.severity)
+                    .collect::<Vec<_>>(),
                 want,
                 "{main}"
             );
