@@ -43,8 +43,7 @@ use version::{Feature, Support};
 
 /// The fix for a finding, as far as one root module can tell. It is not yet checked by analysing the result.
 pub fn propose(cx: Context, finding: &Finding) -> Option<Fix> {
-    let mut fixers = fixers::FIXERS.iter().filter(|(rule, _)| *rule == finding.rule());
-    let mut fix = fixers.find_map(|(_, fixer)| fixer(cx, finding))?;
+    let mut fix = fixers::fix_finding(cx, finding)?;
     if fix.edits.iter().any(|edit| edit.is_installed) {
         fix.refuse("The module is installed from elsewhere, so the change belongs in its source.");
     }

@@ -1,4 +1,4 @@
-//! The fixers. Each is one file and one line here. The first that has something to say about a finding wins.
+//! The fixers. Each is one file and one arm of [`fix_finding`].
 //!
 //! A plan's finding outlives the edit, so a fixer gives [`Fix::already_made`] where the config holds its fix.
 
@@ -29,22 +29,24 @@ mod volatile_value;
 pub use ownership::one_for_each_owner;
 
 use super::{Context, Fix};
-use crate::analysis::{Finding, RuleId};
+use crate::analysis::Finding;
+use crate::analysis::rules::Problem;
 
-type Fixer = fn(Context, &Finding) -> Option<Fix>;
+/// Asks the fixer of the finding's rule. `None` means that it has no rewrite for this finding.
+pub fn fix_finding(cx: Context, finding: &Finding) -> Option<Fix> {
+    match &finding.problem {
+        Problem::TwoOwners(_) => ownership::fix(cx, finding),
+        Problem::ExclusiveOwner(_) => ownership::fix(cx, finding),
 
-#[rustfmt::skip]
-pub const FIXERS: &[(RuleId, Fixer)] = &[
-    (RuleId::TwoOwners, ownership::fix),
-    (RuleId::ExclusiveOwner, ownership::fix),
-    (RuleId::DeferredRead, deferred_read::fix),
-    (RuleId::VolatileValue, volatile_value::fix),
-    (RuleId::NeverConverges, kept_value::fix),
-    (RuleId::NeverConverges, never_converges::fix),
-    (RuleId::UnknownKeys, unknown_keys::fix),
-    (RuleId::FragileIndex, fragile_index::fix),
-    (RuleId::MissingDependency, missing_dependency::fix),
-    (RuleId::MissingMove, missing_move::fix),
-    (RuleId::LostWithParent, lost_with_parent::fix),
-    (RuleId::SelfCancelling, self_cancelling::fix),
-];
+        Problem::DeferredRead(_) => deferred_read::fix(cx, finding),
+        Problem::VolatileValue(_) => volatile_value::fix(cx, finding),
+        Problem::NeverConverges(_) => kept_value::fix(cx, finding).or_else(|| never_converges::fix(cx, finding)),
+        Problem::UnknownKeys(_) => unknown_keys::fix(cx, finding),
+        Problem::FragileIndex(_) => fragile_index::fix(cx, finding),
+        Problem::MissingDependency(_) => missing_dependency::fix(cx, finding),
+        Problem::MissingMove(_) => missing_move::fix(cx, finding),
+        Problem::LostWithParent(_) => lost_with_parent::fix(cx, finding),
+        Problem::SelfCancelling(_) => self_cancelling::fix(cx, finding),
+        Problem::UnknownAction(_) | Problem::UnorderedDestroy(_) | Problem::SyntaxError => None,
+    }
+}
