@@ -37,6 +37,10 @@ pub struct Fix {
     pub steps: Vec<String>,
     /// The edit is right whatever a module's inputs are, so its other callers need not have the same finding.
     pub holds_for_any_caller: bool,
+    /// Whether its new code has a `for_each`. Terraform refuses computed and sensitive values there, which other
+    /// arguments take, so such a fix can fail for a caller that whyplan has not seen. The fixer sets this.
+    pub(super) writes_for_each: bool,
+    is_already_made: bool,
     pub(super) edits: Vec<Edit>,
     /// The names that this fix declares, such as `local.x`.
     pub(super) new_names: FxHashSet<Text>,
@@ -108,6 +112,8 @@ impl Fix {
             notes: Vec::new(),
             steps: Vec::new(),
             holds_for_any_caller: false,
+            writes_for_each: false,
+            is_already_made: false,
             edits: Vec::new(),
             new_names: FxHashSet::default(),
             new_members: FxHashSet::default(),
@@ -123,11 +129,11 @@ impl Fix {
 
     /// For a plan's finding whose fix the config already holds. Nothing is left to do or to say.
     pub fn already_made() -> Fix {
-        Fix::manual("", "The config already holds the fix.", Vec::new())
+        Fix { is_already_made: true, ..Fix::manual("", "The config already holds the fix.", Vec::new()) }
     }
 
     pub fn is_already_made(&self) -> bool {
-        self.summary.is_empty() && self.safety == Fix::already_made().safety
+        self.is_already_made
     }
 
     /// Makes the fix unsafe, or adds to what it risks.
@@ -161,11 +167,6 @@ impl Fix {
 
     pub(super) fn moves_members(&self) -> bool {
         self.moved_sets().next().is_some()
-    }
-
-    /// Whether it writes a `for_each`, which Terraform refuses for some values that other arguments take.
-    pub(super) fn writes_for_each(&self) -> bool {
-        self.edits.iter().any(|edit| edit.splice.text.contains("for_each ="))
     }
 
     /// What its new code needs of Terraform.

@@ -53,7 +53,7 @@ pub fn propose(cx: Context, finding: &Finding) -> Option<Fix> {
         fix.notes.push(finding.help.clone());
     }
     let is_library = cx.model.evidence().hides_callers();
-    if is_library && fix.writes_for_each() {
+    if is_library && fix.writes_for_each {
         fix.risk(
             "No caller of this module is in sight, and the new `for_each` fails for one that passes computed values.",
         );

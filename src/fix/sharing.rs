@@ -77,7 +77,7 @@ impl Surveys<'_> {
 
     /// An edit that means the same for any input may still fail on the values of a caller that is not analysed.
     pub fn risk_for_outsider(&self, fix: &Fix) -> Option<String> {
-        if !fix.writes_for_each() {
+        if !fix.writes_for_each {
             return None;
         }
         let outsider = self.outsider(fix, Through::CallsAndLinks)?;

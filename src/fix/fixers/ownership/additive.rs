@@ -119,6 +119,8 @@ pub fn from_resource(dispute: &Dispute) -> Option<Fix> {
     fix.summary = format!("Replace `{old}` with {}, and forget it without removing anyone.", words::list(&kinds));
     fix.forget(site, &old);
     let is_family = claim.row.target.parts.contains(&Part::Family);
+    // The copy of a `dynamic` block has a `for_each` too.
+    fix.writes_for_each |= is_family && site.block.body.blocks_of("dynamic").next().is_some();
     // `name` only labels the old resource in the state. A Google binding's other arguments and `condition` are copied.
     fix.remove_block(site, |name| {
         let is_argument = site.value(name).is_some();

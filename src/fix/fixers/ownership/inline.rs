@@ -57,6 +57,7 @@ pub fn block(fix: &mut Fix, dispute: &Dispute, rival: &Rival, block: &str) -> Op
             lines += &format!("{name} = {code}\n");
         }
     }
+    fix.writes_for_each |= !matches!(repetition, Repetition::Once);
     Some(match repetition.collection(site) {
         None => format!("\n\n{block} {{\n{lines}}}"),
         Some(collection) => format!("\n\ndynamic \"{block}\" {{\nfor_each = {collection}\n\ncontent {{\n{lines}}}\n}}"),

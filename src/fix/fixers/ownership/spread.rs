@@ -59,6 +59,8 @@ impl Spread<'_, '_> {
             }
             Members::List { .. } | Members::Dynamic { .. } => ("", self.looped(members)),
         };
+        let is_looped = matches!(members, Members::List { .. } | Members::Dynamic { .. });
+        fix.writes_for_each |= is_looped || matches!(Repetition::of(site), Repetition::ForEach(_));
         let name = fix.fresh_name(site, self.kind, &format!("{label} {wish}"));
         fix.add_after(site, &format!("resource \"{}\" \"{name}\" {{\n{body}}}", self.kind));
         let address = format!("{}.{name}", self.kind);
