@@ -17,7 +17,7 @@ use super::with_config::{self, ConfigChoice, Configured};
 use super::{Error, Status};
 use crate::analysis::{Analysis, Severity};
 use crate::config::{Loader, Role};
-use crate::fix::{Callers, Context, FindingKey, Mentions, propose};
+use crate::fix::{Callers, Context, FindingKey, UseIndex, propose};
 use crate::model::{Gap, GapKind, Model};
 use crate::report::{Builder, Detail, Finding, Gate, Report};
 use crate::source::{Disk, Sources, normalize};
@@ -145,8 +145,8 @@ fn report(builder: Builder, plan: Configured, previous: &[Model], options: &Expl
     let mut reported: Vec<_> = findings.iter().map(|finding| builder.finding(model, finding)).collect();
     let mut unconfirmed = Vec::new();
     if let Configured::Joined(evaluated) = &plan {
-        let mentions = Mentions::default();
-        let cx = Context::new(&analysis, &evaluated.tree, &mentions);
+        let use_index = UseIndex::default();
+        let cx = Context::new(&analysis, &evaluated.tree, &use_index);
         let preview = options.output.wants_edits().then(|| builder.preview(model));
         for (finding, reported) in findings.iter().zip(&mut reported) {
             match propose(cx, finding) {

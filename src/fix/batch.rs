@@ -5,7 +5,8 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Safety;
-use super::survey::{Identity, Proposal};
+use super::finding_identity::FindingIdentity;
+use super::survey::Proposal;
 use super::surveys::Surveys;
 use crate::analysis::RuleId;
 use crate::analysis::ownership::{Member, Target};
@@ -20,7 +21,7 @@ pub struct Candidate {
 
 impl Candidate {
     /// The findings that its edits fix, each with its root module.
-    pub fn findings(&self) -> impl Iterator<Item = (usize, Identity)> {
+    pub fn findings(&self) -> impl Iterator<Item = (usize, FindingIdentity)> {
         self.twins.iter().map(|(root, twin)| (*root, twin.identity.clone()))
     }
 
@@ -34,7 +35,7 @@ impl Candidate {
                 return Some(risk.clone());
             }
         }
-        surveys.risk_for_outsider(&self.proposal.fix)
+        surveys.risk_for_unanalysed_caller(&self.proposal.fix)
     }
 }
 

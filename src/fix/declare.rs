@@ -1,18 +1,18 @@
 //! How a fixer says what it means to change, and what it cannot vouch for.
 
 use super::intent::{Basis, Change, Declaration, Fix};
-use super::proof::RootInputs;
+use super::root_inputs::RootInputs;
 use super::site::{Context, Site};
 use crate::analysis::words;
 use crate::config::block_type;
 
 impl Fix {
     pub(super) fn declare(&mut self, site: Site, change: Change) {
-        self.declare_about(site, &site.name(), change);
+        self.declare_for_block(site, &site.name(), change);
     }
 
     /// For a block that the fix writes beside the site.
-    pub(super) fn declare_about(&mut self, site: Site, block: &str, change: Change) {
+    pub(super) fn declare_for_block(&mut self, site: Site, block: &str, change: Change) {
         if let Some(file) = site.file(site.block.span) {
             self.declarations.push(Declaration { file: file.clone(), block: block.into(), change });
         }
@@ -59,15 +59,15 @@ impl Fix {
     }
 
     /// Declares that the fix rests on a plan, whose values may be others in an environment with other inputs.
-    pub(super) fn rest_on_plan(&mut self, inputs: RootInputs, outcome: &str) {
+    pub(super) fn rely_on_plan(&mut self, inputs: RootInputs, outcome: &str) {
         self.basis = Basis::Plan;
         if !inputs.is_empty() {
-            self.risk(inputs.may(outcome));
+            self.risk(inputs.describe_risk(outcome));
         }
     }
 
     /// Declares that the fix fits the state of this plan and no other. Only a config with no inputs has just one.
-    pub(super) fn rest_on_state(&mut self, cx: Context, outcome: &str) {
-        self.rest_on_plan(RootInputs::all(cx.model), outcome);
+    pub(super) fn rely_on_state(&mut self, cx: Context, outcome: &str) {
+        self.rely_on_plan(RootInputs::all(cx.model), outcome);
     }
 }

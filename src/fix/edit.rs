@@ -33,7 +33,7 @@ impl Fix {
     }
 
     /// Like [`Fix::replace`], for an expression whose new text holds whatever else changes in its block.
-    pub fn swap(&mut self, site: Site, span: Span, text: impl Into<String>) {
+    pub fn replace_sharing_block(&mut self, site: Site, span: Span, text: impl Into<String>) {
         let first_edit = self.edits.len();
         self.replace(site, span, text);
         self.edits.iter_mut().skip(first_edit).for_each(|edit| edit.shares_block = true);
@@ -182,7 +182,11 @@ impl Fix {
         let first_edit = self.edits.len();
         self.add_after(site, &format!("moved {{\nfrom = {}\nto = {}\n}}", relative(site, from), relative(site, to)));
         self.moves.push((from.into(), to.into()));
-        self.mark_needs(first_edit, Feature::Moved, vec![format!("terraform state mv {} {}", word(from), word(to))]);
+        self.mark_needs(
+            first_edit,
+            Feature::Moved,
+            vec![format!("terraform state mv {} {}", shell_quoted(from), shell_quoted(to))],
+        );
     }
 
     /// Writes a `removed` block below the site, which drops a resource from the state and leaves the real object alone.
@@ -192,7 +196,9 @@ impl Fix {
         self.add_after(site, &format!("removed {{\nfrom = {block}\n\nlifecycle {{\ndestroy = false\n}}\n}}"));
         let instances = model.of_block(&site.symbol(block)).iter();
         let mut commands: Vec<String> = instances
-            .map(|&id| format!("terraform state rm {}", word(model[id].address.with_key(Default::default()).as_str())))
+            .map(|&id| {
+                format!("terraform state rm {}", shell_quoted(model[id].address.with_key(Default::default()).as_str()))
+            })
             .collect();
         commands.dedup();
         self.mark_needs(first_edit, Feature::Removed, commands);
@@ -221,7 +227,7 @@ impl Fix {
     pub fn rename_references(&mut self, site: Site, old: &str, new: &str) {
         for found in site.uses(old) {
             if found.site.block.span != site.block.span && found.site.block.kind.text != "moved" {
-                self.swap(found.site, found.head, new);
+                self.replace_sharing_block(found.site, found.head, new);
                 self.declare(found.site, Change::Respells(found.head));
             }
         }
@@ -251,6 +257,6 @@ fn relative<'a>(site: Site, address: &'a str) -> &'a str {
 }
 
 /// An address as one word for a POSIX shell.
-pub fn word(address: &str) -> String {
+pub fn shell_quoted(address: &str) -> String {
     format!("'{}'", address.replace('\'', r"'\''"))
 }

@@ -73,11 +73,11 @@ fn assert_patches_match_the_rewrite(fix: &Fix) {
 
 /// Also gives the rule of each finding in the config as it was.
 fn fix(files: &Memory, plan: Option<&str>, rule: Option<RuleId>) -> (Outcome, Vec<RuleId>) {
-    let health = survey(files, &[]).health;
-    assert_eq!(health.syntax_errors, 0);
+    let snapshot = survey(files, &[]).snapshot;
+    assert_eq!(snapshot.syntax_errors, 0);
     let plan = plan.map(|text| crate::plan::read(text.to_owned(), &mut Secrets::default()).unwrap().remove(0));
     let outcome = with_job(files, rule, |job| run(job, plan).unwrap());
-    (outcome, health.findings.iter().map(|(identity, _)| identity.0).collect())
+    (outcome, snapshot.findings.iter().map(|(identity, _)| identity.rule).collect())
 }
 
 pub fn survey(files: &Memory, moved_sets: &[&'static str]) -> Survey {

@@ -4,19 +4,20 @@ mod batch;
 mod callers;
 mod declare;
 mod edit;
+mod finding_identity;
 mod fixers;
 #[cfg(test)]
 mod harness;
-mod health;
 mod intent;
 mod layout;
 mod mask;
-mod mentions;
 mod patch;
 mod pinned_version;
 mod proof;
 #[cfg(test)]
 mod property_tests;
+mod regression;
+mod root_inputs;
 mod session;
 mod sharing;
 mod site;
@@ -25,16 +26,18 @@ mod survey;
 mod surveys;
 #[cfg(test)]
 mod tests;
+mod use_index;
 mod version;
 
 pub use callers::Callers;
+pub use finding_identity::FindingKey;
 pub use intent::{Fix, Safety};
 pub use mask::{Mask, sensitive_literals};
-pub use mentions::Mentions;
 pub use patch::{Patch, Patcher};
 pub use session::{Job, Outcome, dry_run, run};
 pub use site::Context;
-pub use survey::{FindingKey, Proposal};
+pub use survey::Proposal;
+pub use use_index::UseIndex;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 

@@ -13,9 +13,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::batch::{Batch, Candidate};
 use super::callers::Callers;
+use super::finding_identity::{FindingIdentity, FindingKey};
 use super::intent::rewrite;
 use super::proof::{self, Doubt};
-use super::survey::{FindingKey, Identity, Proposal, Purpose, Survey};
+use super::survey::{Proposal, Purpose, Survey};
 use super::surveys::Surveys;
 use super::{Fix, Safety};
 use crate::analysis::{Finding, RuleId};
@@ -51,7 +52,7 @@ pub struct Outcome {
 }
 
 /// A finding in one of the job's root modules, which goes by its position there.
-type FindingInRoot = (usize, Identity);
+type FindingInRoot = (usize, FindingIdentity);
 
 struct Session<'a> {
     job: &'a Job<'a>,
@@ -240,7 +241,7 @@ impl<'a> Session<'a> {
             (Err(Failure::Unproved(doubts)), _) => {
                 let mut blamed = Vec::new();
                 for doubt in &doubts {
-                    if let [suspect] = doubt.suspects[..] {
+                    if let [suspect] = doubt.fix_positions[..] {
                         blamed.extend(batch.get(suspect).map(|candidate| (candidate, &doubt.risk)));
                     }
                 }
@@ -348,10 +349,11 @@ impl<'a> Session<'a> {
     }
 
     fn finish(self) -> Outcome {
-        let fixed_blocks: FxHashSet<_> = self.outcome.applied.iter().map(|fixed| fixed.identity.subject()).collect();
+        let fixed_blocks: FxHashSet<_> =
+            self.outcome.applied.iter().map(|fixed| fixed.identity.primary_block()).collect();
         let mut in_config: FxHashSet<FindingInRoot> = FxHashSet::default();
         for (root, survey) in self.surveys.iter() {
-            in_config.extend(survey.health.findings.iter().map(|(identity, _)| (root, identity.clone())));
+            in_config.extend(survey.snapshot.findings.iter().map(|(identity, _)| (root, identity.clone())));
         }
 
         let mut left = Vec::new();
@@ -360,7 +362,7 @@ impl<'a> Session<'a> {
             let key = (root, original.identity.clone());
             // A finding without a rewrite that comes from the plan alone, and is about a block that was fixed since.
             let is_outdated = original.fix.edits.is_empty()
-                && fixed_blocks.contains(&original.identity.subject())
+                && fixed_blocks.contains(&original.identity.primary_block())
                 && !in_config.contains(&key);
             let mut proposal = Proposal::clone(original);
             if let Some(reason) = self.refusals.get(&key) {

@@ -11,11 +11,12 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::batch::Candidate;
 use super::callers::Through;
 use super::pinned_version::pinned_versions;
-use super::proof::{Doubt, RootInputs};
+use super::proof::Doubt;
+use super::root_inputs::RootInputs;
 use super::survey::{Load, call_symbol};
 use super::surveys::Surveys;
 use super::version::Feature;
-use super::{Context, Fix, Mentions, fixers, propose};
+use super::{Context, Fix, UseIndex, fixers, propose};
 use crate::analysis::{Analysis, RuleId};
 use crate::config::{self, Evaluated, Loader, shown};
 use crate::value::Text;
@@ -33,7 +34,7 @@ type FixesByCall = FxHashMap<Text, Vec<Rc<Fix>>>;
 
 impl Surveys<'_> {
     /// Every call that loads an edited file must have asked for the same edit, or have no use for the edited blocks.
-    pub fn other_caller(&self, candidate: &Candidate) -> Option<String> {
+    pub fn refusal_for_other_callers(&self, candidate: &Candidate) -> Option<String> {
         for bystander in self.bystanders(candidate) {
             if bystander.ranges.iter().any(|range| bystander.load.idle_block(range).is_none()) {
                 return Some(format!("The file is shared, and this fix does not hold for {}.", self.name(&bystander)));
@@ -49,7 +50,7 @@ impl Surveys<'_> {
     }
 
     /// Terraform reads every block of a module that it loads, even one whose call has no instance.
-    pub fn caller_too_old(&self, candidate: &Candidate) -> Option<String> {
+    pub fn refusal_for_older_callers(&self, candidate: &Candidate) -> Option<String> {
         let fix = &candidate.proposal.fix;
         // No fix writes blocks of two kinds that older versions cannot read.
         let feature = fix.features().next()?;
@@ -76,7 +77,7 @@ impl Surveys<'_> {
     }
 
     /// An edit that means the same for any input may still fail on the values of a caller that is not analysed.
-    pub fn risk_for_outsider(&self, fix: &Fix) -> Option<String> {
+    pub fn risk_for_unanalysed_caller(&self, fix: &Fix) -> Option<String> {
         if !fix.writes_for_each {
             return None;
         }
@@ -113,7 +114,10 @@ impl Surveys<'_> {
                 }
                 let inputs = model.graph.find(block).map(|node| RootInputs::behind(model, node, &["count"]));
                 let outcome = format!("change {}, for which the fix is not proved", self.name(&bystander));
-                doubts.push(Doubt { suspects: vec![position], risk: inputs.unwrap_or_default().may(&outcome) });
+                doubts.push(Doubt {
+                    fix_positions: vec![position],
+                    risk: inputs.unwrap_or_default().describe_risk(&outcome),
+                });
                 break;
             }
         }
@@ -132,8 +136,8 @@ impl Surveys<'_> {
         let this_run = loader.evaluate(dir, self.job.inputs, *role, None)?;
         let pins = pinned_versions(self.job.loader.files(), dir);
         let analysis = Analysis::new(&any_input.model);
-        let mentions = Mentions::default();
-        let cx = Context::new(&analysis, &any_input.tree, &mentions).for_any_input(&this_run.model, &pins);
+        let use_index = UseIndex::default();
+        let cx = Context::new(&analysis, &any_input.tree, &use_index).for_any_input(&this_run.model, &pins);
 
         let findings = analysis.findings_of(|wanted| wanted == rule);
         for finding in fixers::one_for_each_owner(&analysis, findings) {

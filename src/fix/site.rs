@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::mentions::{self, Mention, Mentions};
 use super::pinned_version::PinnedVersion;
+use super::use_index::{self, Mention, UseIndex};
 use crate::analysis::{Analysis, Annotation};
 use crate::catalog;
 use crate::config::{Module, Tree, split_reference};
@@ -22,7 +22,7 @@ pub struct Context<'a> {
     pub this_run: &'a Model,
     pub(super) pins: &'a [PinnedVersion],
     tree: &'a Tree,
-    mentions: &'a Mentions<'a>,
+    mentions: &'a UseIndex<'a>,
 }
 
 /// A top-level block, in one call of its module.
@@ -51,7 +51,7 @@ pub struct Use<'a> {
 }
 
 impl<'a> Context<'a> {
-    pub fn new(analysis: &'a Analysis<'a>, tree: &'a Tree, mentions: &'a Mentions<'a>) -> Context<'a> {
+    pub fn new(analysis: &'a Analysis<'a>, tree: &'a Tree, mentions: &'a UseIndex<'a>) -> Context<'a> {
         Context { analysis, model: analysis.model, this_run: analysis.model, pins: &[], tree, mentions }
     }
 
@@ -179,12 +179,12 @@ impl<'a> Site<'a> {
     }
 
     pub fn uses_in_block(self, name: &str) -> Vec<Use<'a>> {
-        self.as_uses(mentions::index([self.block], &|root| name.starts_with(root)).remove(name).unwrap_or_default())
+        self.as_uses(use_index::index([self.block], &|root| name.starts_with(root)).remove(name).unwrap_or_default())
     }
 
     /// Every reference in this block, by the name that it starts with.
     pub fn all_uses_in_block(self) -> FxHashMap<String, Vec<Use<'a>>> {
-        mentions::index([self.block], &|_| true).into_iter().map(|(name, found)| (name, self.as_uses(found))).collect()
+        use_index::index([self.block], &|_| true).into_iter().map(|(name, found)| (name, self.as_uses(found))).collect()
     }
 
     fn as_uses(self, mentions: Vec<Mention<'a>>) -> Vec<Use<'a>> {
@@ -199,7 +199,7 @@ impl<'a> Site<'a> {
 
 impl Use<'_> {
     /// Whether it stands in its block's `depends_on`.
-    pub fn only_orders(self) -> bool {
+    pub fn is_in_depends_on(self) -> bool {
         let is_locals = self.site.block.kind.text == "locals";
         !is_locals && self.site.value("depends_on").is_some_and(|list| list.span.contains(self.head))
     }

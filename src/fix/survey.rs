@@ -7,48 +7,21 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::health::{self, Health};
+use super::finding_identity::FindingIdentity;
 use super::mask::sensitive_literals;
 use super::pinned_version::{PinnedVersion, pinned_versions};
-use super::proof::{self, RootInputs};
+use super::proof;
+use super::regression::{self, ConfigSnapshot};
+use super::root_inputs::RootInputs;
 use super::session::Job;
 use super::site::Site;
 use super::version::Feature;
-use super::{Context, Fix, Mentions, fixers, propose};
+use super::{Context, Fix, UseIndex, fixers, propose};
 use crate::analysis::{Analysis, Finding, RuleId};
 use crate::config::{self, Evaluated, Loader, Role};
 use crate::model::{Graph, Model, NodeId};
 use crate::source::Span;
-use crate::value::{Text, strip_keys};
-
-/// A finding apart from its lines, which edits shift.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Identity(pub RuleId, Vec<(Text, Option<Text>)>);
-
-impl Identity {
-    pub fn subject(&self) -> Option<&Text> {
-        self.1.first().map(|(block, _)| block)
-    }
-
-    pub fn of(finding: &Finding) -> Identity {
-        let annotations = finding.identifying_annotations();
-        Identity(
-            finding.rule(),
-            annotations.map(|annotation| (strip_keys(&annotation.address), annotation.argument.clone())).collect(),
-        )
-    }
-}
-
-/// Tells a root module's findings apart, in every analysis of the same files.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct FindingKey(Identity, Option<u32>);
-
-impl FindingKey {
-    pub fn of(finding: &Finding) -> FindingKey {
-        let span = finding.primary().and_then(|annotation| annotation.span);
-        FindingKey(Identity::of(finding), span.map(|span| span.start))
-    }
-}
+use crate::value::Text;
 
 #[derive(Clone, Debug)]
 pub struct Proposal {
@@ -56,7 +29,7 @@ pub struct Proposal {
     pub fix: Fix,
     /// Where the finding was before any fix of this run shifted its lines.
     pub first_seen: Option<Span>,
-    pub(super) identity: Identity,
+    pub(super) identity: FindingIdentity,
     /// The symbols of the module calls that it edits for. The root module's is empty.
     pub(super) calls: Vec<Text>,
 }
@@ -93,7 +66,7 @@ pub struct Survey {
     pub loaded: FxHashMap<PathBuf, Vec<Load>>,
     pub secrets: Vec<Text>,
     pub sensitive_literals: Vec<String>,
-    pub health: Health,
+    pub snapshot: ConfigSnapshot,
     pins: Vec<PinnedVersion>,
     /// What its Terraform is too old for, by `required_version` or a pin.
     pub unsupported: Vec<Feature>,
@@ -140,15 +113,15 @@ impl Survey {
         }
         let mut sets = purpose.moved_sets.clone();
         sets.extend(survey.proposals.iter().flat_map(|proposal| proposal.fix.moved_sets()));
-        survey.health.members = health::members(&analysis, &sets);
+        survey.snapshot.members = regression::members(&analysis, &sets);
         Ok(survey)
     }
 
-    /// Records the files that the config loads, and its health.
+    /// Records the files that the config loads, and what no fix may make worse.
     fn inspect(&mut self, loader: &Loader, config: &Evaluated, analysis: &Analysis, findings: &[Finding]) {
         let model = analysis.model;
-        let mentions = Mentions::default();
-        let cx = Context::new(analysis, &config.tree, &mentions);
+        let use_index = UseIndex::default();
+        let cx = Context::new(analysis, &config.tree, &use_index);
         let mut seen = FxHashSet::default();
         let calls = model.graph.nodes().filter(|(_, node)| seen.insert(node.module));
         let modules: Vec<Site> = calls.filter_map(|(id, _)| cx.site(id)).collect();
@@ -167,7 +140,7 @@ impl Survey {
                 self.loaded.entry(path).or_default().push(load);
             }
         }
-        self.health = Health::of(config, &modules, findings);
+        self.snapshot = ConfigSnapshot::of(config, &modules, findings);
     }
 
     fn propose(
@@ -187,8 +160,8 @@ impl Survey {
             return Ok(());
         }
 
-        let mentions = Mentions::default();
-        let cx = Context::new(analysis, &evaluated.tree, &mentions).with_pins(&self.pins);
+        let use_index = UseIndex::default();
+        let cx = Context::new(analysis, &evaluated.tree, &use_index).with_pins(&self.pins);
         let mut proposals = Vec::new();
         for finding in fixers::one_for_each_owner(analysis, findings) {
             let fix = propose(cx, &finding).unwrap_or_else(|| {
@@ -198,21 +171,21 @@ impl Survey {
                 proposals.push((finding, fix));
             }
         }
-        let needs_any_input = |fix: &Fix| proof::needs_derivation(fix) || proof::may_rest_on_providers(cx.model, fix);
-        if proposals.iter().any(|(_, fix)| needs_any_input(fix)) && !RootInputs::all(cx.model).is_empty() {
+        if proposals.iter().any(|(_, fix)| proof::needs_any_input(cx.model, fix))
+            && !RootInputs::all(cx.model).is_empty()
+        {
             let any_input = match self.any_input.take() {
                 Some(any_input) => any_input,
                 None => loader.evaluate_for_any_input(dir, *role)?,
             };
-            proof::derive_for_any_input(cx, &any_input, &mut proposals);
-            proof::weigh_providers(cx.model, &any_input.model, &mut proposals);
+            proof::check_for_any_input(cx, &any_input, &mut proposals);
             self.any_input = Some(any_input);
         }
 
         for (finding, fix) in proposals {
             let calls = fix.edits.iter().map(|edit| call_symbol(&cx.model.graph, edit.module)).collect();
             let first_seen = finding.primary().and_then(|annotation| annotation.span);
-            let identity = Identity::of(&finding);
+            let identity = FindingIdentity::of(&finding);
             self.proposals.push(Arc::new(Proposal { identity, finding, fix, first_seen, calls }));
         }
         Ok(())
@@ -220,7 +193,8 @@ impl Survey {
 
     /// Why this result of some fixes is not to be written.
     pub fn objection(&self, before: &Survey, fixed: &[&Proposal]) -> Option<String> {
-        if let Some(objection) = self.health.objection(&before.health, fixed) {
+        let fixes: Vec<_> = fixed.iter().map(|fixed| (&fixed.identity, &fixed.fix)).collect();
+        if let Some(objection) = self.snapshot.regression_since(&before.snapshot, &fixes) {
             return Some(objection);
         }
         let made: FxHashSet<_> = fixed.iter().map(|fixed| (&fixed.identity, &fixed.fix.summary)).collect();
@@ -246,13 +220,13 @@ impl Survey {
 /// stays. Any plan hides unknown keys, since ids are known while their resources exist.
 fn with_hidden(planned: &Analysis, alone: Vec<Finding>) -> Vec<Finding> {
     let mut findings = planned.findings();
-    let known: FxHashSet<Identity> = findings.iter().map(Identity::of).collect();
+    let known: FxHashSet<FindingIdentity> = findings.iter().map(FindingIdentity::of).collect();
     for mut finding in alone.into_iter().filter(|it| it.rule() == RuleId::UnknownKeys || planned.is_destroy_plan()) {
         // Nodes are numbered alike with and without the plan, but instances are not.
         finding.annotations.iter_mut().for_each(|annotation| {
             annotation.instance = annotation.instance.and(planned.model.find(&annotation.address))
         });
-        findings.extend((!known.contains(&Identity::of(&finding))).then_some(finding));
+        findings.extend((!known.contains(&FindingIdentity::of(&finding))).then_some(finding));
     }
     findings
 }

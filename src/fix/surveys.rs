@@ -9,10 +9,11 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::batch::Candidate;
+use super::finding_identity::FindingIdentity;
 use super::intent::{Edit, Fix};
 use super::session::Job;
 use super::splice::Splice;
-use super::survey::{Identity, Proposal, Survey};
+use super::survey::{Proposal, Survey};
 use super::version::Feature;
 use crate::config::{self, Loader};
 use crate::source::{FileId, SourceFile};
@@ -76,7 +77,7 @@ impl<'a> Surveys<'a> {
     }
 
     /// Makes those of a root module's proposals unsafe that have a risk here.
-    pub fn add_risks(&mut self, root: usize, risks: &FxHashMap<(usize, Identity), String>) {
+    pub fn add_risks(&mut self, root: usize, risks: &FxHashMap<(usize, FindingIdentity), String>) {
         let Some(survey) = self.by_root.get_mut(root) else { return };
         for proposal in &mut survey.proposals {
             if let Some(risk) = risks.get(&(root, proposal.identity.clone())) {
@@ -127,8 +128,10 @@ impl<'a> Surveys<'a> {
     /// What speaks against a fix and can be told without trying it, as a sentence for the user.
     pub fn obstacle(&self, candidate: &Candidate) -> Option<String> {
         let fix = &candidate.proposal.fix;
-        let is_broken = |root| self.get(root).is_some_and(|survey| survey.health.syntax_errors > 0);
-        if let Some(sentence) = self.other_caller(candidate).or_else(|| self.caller_too_old(candidate)) {
+        let is_broken = |root| self.get(root).is_some_and(|survey| survey.snapshot.syntax_errors > 0);
+        if let Some(sentence) =
+            self.refusal_for_other_callers(candidate).or_else(|| self.refusal_for_older_callers(candidate))
+        {
             Some(sentence)
         } else if fix.edits.iter().any(|edit| edit.surroundings.is_none()) {
             Some("The file has a syntax error.".into())

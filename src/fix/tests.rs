@@ -114,7 +114,8 @@ fn a_result_that_drops_a_member_is_refused() {
     let sets = Vec::from_iter(before.proposals[0].fix.moved_sets());
     let objection = |roles: &[&str]| {
         let after = survey(&config(roles.iter().map(additive).collect()), &sets);
-        after.health.objection(&before.health, &[&before.proposals[0]])
+        let fixed = &before.proposals[0];
+        after.snapshot.regression_since(&before.snapshot, &[(&fixed.identity, &fixed.fix)])
     };
     assert_eq!(objection(&["a", "b"]), None);
     assert_eq!(objection(&["a"]).unwrap(), "it no longer declares everything that the config declares now");

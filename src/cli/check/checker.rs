@@ -15,7 +15,7 @@ use crate::cli::dry_run::DryRun;
 use crate::cli::fix::Selection;
 use crate::cli::silence::{Comments, Settings};
 use crate::config::{Evaluated, Inputs, Loader, Role, Target, shown};
-use crate::fix::{Callers, Context, FindingKey, Mentions, propose};
+use crate::fix::{Callers, Context, FindingKey, UseIndex, propose};
 use crate::model::{ConfigInfo, Gap, GapKind, Model};
 use crate::report::{Builder, Checked, Finding, Report};
 use crate::source::{FileId, Files, Sources, Span, normalize};
@@ -94,7 +94,7 @@ impl Checker<'_> {
     fn check_one(&self, loader: &Loader, target: &Target, settings: &Settings) -> Result<Outcome, Error> {
         let mut evaluated = loader.evaluate(&target.dir, self.inputs, target.role, None)?;
         let mut comments = Comments::of(&evaluated);
-        let (analysis, mentions) = (Analysis::new(&evaluated.model), Mentions::default());
+        let (analysis, use_index) = (Analysis::new(&evaluated.model), UseIndex::default());
         let findings = syntax_errors(&evaluated).into_iter().chain(analysis.findings()).collect();
         let mut gaps = Vec::new();
         for mistake in std::mem::take(&mut comments.mistakes) {
@@ -118,7 +118,7 @@ impl Checker<'_> {
             ..self.with_findings(
                 outcome,
                 &evaluated.model,
-                Some(Context::new(&analysis, &evaluated.tree, &mentions)),
+                Some(Context::new(&analysis, &evaluated.tree, &use_index)),
                 findings,
                 &[settings],
             )

@@ -5,7 +5,7 @@
 use crate::analysis::rules::never_converges::NeverConverges;
 use crate::analysis::{Analysis, Annotation, Cause, Finding, Problem, Severity};
 use crate::fix::intent::Change;
-use crate::fix::proof::RootInputs;
+use crate::fix::root_inputs::RootInputs;
 use crate::fix::{Context, Fix};
 use crate::model::InstanceId;
 use crate::value::{AttrPath, Value};
@@ -73,7 +73,7 @@ pub fn fix(cx: Context, finding: &Finding) -> Option<Fix> {
         fix.replace(site, value.span, format!("replace({}{line_end}{STRIP_ARGUMENTS}", text.trim_end()));
         fix.declare(site, Change::Respells(value.span));
         let inputs = RootInputs::behind(cx.model, annotation.node?, &[argument]);
-        fix.rest_on_plan(inputs, "replace an object whose state holds the whitespace");
+        fix.rely_on_plan(inputs, "replace an object whose state holds the whitespace");
         return Some(fix);
     }
     let mut fix = Fix::safe(format!("Ignore changes to `{argument}` of `{}`.", site.name()), next_plan);

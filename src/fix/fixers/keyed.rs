@@ -31,7 +31,7 @@ pub fn each_uses(site: Site, name: &str) -> impl Iterator<Item = Span> {
 pub fn keys_are_read_elsewhere(site: Site) -> bool {
     site.uses(&site.name()).into_iter().filter(|found| found.site.block.kind.text != "moved").any(|found| {
         let span = found.expr.span;
-        let is_blind = found.only_orders()
+        let is_blind = found.is_in_depends_on()
             || found.parent.is_some_and(|around| match &around.kind {
                 ExprKind::For(it) => it.key_name.is_none() && it.collection.span == span,
                 ExprKind::Call(call) if matches!(call.name.text.as_str(), "values" | "length") => {

@@ -5,8 +5,8 @@ use super::origins::Origins;
 use crate::analysis::Finding;
 use crate::analysis::hazards::Orphan;
 use crate::analysis::objects::naming_attributes;
-use crate::fix::edit::word;
-use crate::fix::proof::RootInputs;
+use crate::fix::edit::shell_quoted;
+use crate::fix::root_inputs::RootInputs;
 use crate::fix::site::Site;
 use crate::fix::{Context, Fix};
 use crate::model::Model;
@@ -34,7 +34,7 @@ pub fn fix(cx: Context, finding: &Finding) -> Option<Fix> {
 
     let by_hand = |reason: &str| {
         let mut flags: Vec<String> =
-            orphans.iter().map(|it| format!(" -replace={}", word(model[it.child].address.as_str()))).collect();
+            orphans.iter().map(|it| format!(" -replace={}", shell_quoted(model[it.child].address.as_str()))).collect();
         flags.dedup();
         let summary = format!("Replace `{}` in the same apply as `{}`.", node.symbol, model.graph[parent_node].symbol);
         Some(Fix::manual(summary, reason, vec![format!("terraform apply{}", flags.concat())]))
@@ -72,7 +72,7 @@ pub fn fix(cx: Context, finding: &Finding) -> Option<Fix> {
         inputs.add(RootInputs::behind(model, model.node_id(child)?, &[first.attribute]));
         inputs.add(RootInputs::behind(model, parent_node, &naming_attributes(model[parent].resource_type())));
     }
-    fix.rest_on_plan(inputs, &format!("replace `{}` along with an object that is not its parent", site.name()));
+    fix.rely_on_plan(inputs, &format!("replace `{}` along with an object that is not its parent", site.name()));
     // A plain reference fails without its instance already. One in a condition or a `try` does not.
     let is_plain = site.value(first.attribute).is_some_and(|value| value.unwrapped().as_reference().is_some());
     let repeats_alike = ["count", "for_each"].iter().all(|name| {

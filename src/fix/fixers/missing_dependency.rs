@@ -172,11 +172,11 @@ impl<'a> Link<'a, '_> {
             return None;
         }
         let lookup = catalog::lookup(&format!("data.{kind}"))?;
-        for found in data.uses(&data.name()).into_iter().filter(|found| !found.only_orders()) {
+        for found in data.uses(&data.name()).into_iter().filter(|found| !found.is_in_depends_on()) {
             let (step, name) = found.steps.iter().find_map(|step| Some((step, step.as_attribute()?)))?;
             match lookup.same_as(name) {
                 Some(same) if same == name => {}
-                Some(same) => fix.swap(found.site, step.span, format!(".{same}")),
+                Some(same) => fix.replace_sharing_block(found.site, step.span, format!(".{same}")),
                 None if catalog::attribute_kind(kind, name) == Some(AttributeKind::Computed) => {
                     fix.risk(format!("`{name}` may differ between the lookup and the resource."));
                 }

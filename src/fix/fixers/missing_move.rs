@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 use super::count_shift;
 use crate::analysis::readdress::{Kind, Move, Pair};
 use crate::analysis::{Finding, location};
-use crate::fix::proof::RootInputs;
+use crate::fix::root_inputs::RootInputs;
 use crate::fix::site::Site;
 use crate::fix::{Context, Fix};
 use crate::model::InstanceId;
@@ -44,7 +44,7 @@ pub fn keep(cx: Context, old: InstanceId) -> Option<Fix> {
     if let Some(pair) = moves.iter().flat_map(|one| &one.pairs).find(|pair| trades_an_index_for_a_key(cx, pair)) {
         inputs = RootInputs::behind(cx.model, cx.model.node_id(pair.new)?, &["count", "for_each"]);
     }
-    fix.rest_on_plan(inputs, "move an instance to the key of another object");
+    fix.rely_on_plan(inputs, "move an instance to the key of another object");
     // A rename belongs in its module, where it serves every caller. Keys belong to one caller's state.
     let own = cx.site_of(pair.new).filter(|site| !site.is_installed() && moves.iter().all(|one| is_rename(cx, one)));
     fix.holds_for_any_caller = own.is_some();
@@ -91,5 +91,5 @@ pub fn in_root(cx: Context, id: InstanceId) -> Option<Site> {
 }
 
 pub fn state_mv(from: &str, to: &str) -> String {
-    format!("terraform state mv {} {}", crate::fix::edit::word(from), crate::fix::edit::word(to))
+    format!("terraform state mv {} {}", crate::fix::edit::shell_quoted(from), crate::fix::edit::shell_quoted(to))
 }

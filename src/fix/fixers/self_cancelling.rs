@@ -6,8 +6,8 @@ use super::missing_move;
 use crate::analysis::Finding;
 use crate::analysis::hazards::Outcome;
 use crate::catalog::{self, Trait};
-use crate::fix::edit::word;
-use crate::fix::proof::RootInputs;
+use crate::fix::edit::shell_quoted;
+use crate::fix::root_inputs::RootInputs;
 use crate::fix::{Context, Fix};
 use crate::model::{Action, InstanceId};
 
@@ -32,7 +32,7 @@ pub fn fix(cx: Context, finding: &Finding) -> Option<Fix> {
     let (first, cancelled) = (pairs.first()?, pairs.iter().map(|pair| pair.remover).collect::<FxHashSet<_>>());
     let summary = format!("Forget `{block}` instead of destroying it.");
     let instances = model.of_block(block);
-    let command = |id: &InstanceId| format!("terraform state rm {}", word(model[*id].address.as_str()));
+    let command = |id: &InstanceId| format!("terraform state rm {}", shell_quoted(model[*id].address.as_str()));
     let mut commands: Vec<String> = instances
         .iter()
         .filter(|id| cancelled.contains(id) && model[**id].action() == Action::Delete)
@@ -43,7 +43,7 @@ pub fn fix(cx: Context, finding: &Finding) -> Option<Fix> {
         model[id].action().creates() && !catalog::has_trait(model[id].resource_type(), Trait::Idempotent)
     };
     if let Some(pair) = pairs.iter().find(|pair| is_refused(pair.declarer)) {
-        commands.push(format!("terraform import {} ID", word(model[pair.declarer].address.as_str())));
+        commands.push(format!("terraform import {} ID", shell_quoted(model[pair.declarer].address.as_str())));
         let reason = "The provider refuses to create a grant that exists, so the new resource must be imported.";
         return Some(Fix::manual(summary, reason, commands));
     }
@@ -57,7 +57,7 @@ pub fn fix(cx: Context, finding: &Finding) -> Option<Fix> {
     }
     // The old block is gone from the config, so only this plan shows that the new one declares the same grants.
     let inputs = RootInputs::behind_claim(model, first.declarer);
-    fix.rest_on_plan(
+    fix.rely_on_plan(
         inputs,
         &format!("forget a grant of `{block}` that nothing declares, which is then never revoked"),
     );

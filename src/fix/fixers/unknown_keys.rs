@@ -151,7 +151,7 @@ impl Rewrite {
             return self.parts(home, value);
         }
         let map = merged(self.parts(home, value)?);
-        self.fix.swap(home, value.span, map);
+        self.fix.replace_sharing_block(home, value.span, map);
         if declared.local.is_none() {
             self.retype(declared)?;
         }
@@ -339,7 +339,7 @@ fn move_instances(fix: &mut Fix, site: Site, sources: &[Source]) {
         return;
     }
     if site.block.kind.text != "data" {
-        fix.rest_on_state(site.cx, "destroy and create the instances of another state, whose keys are other ids");
+        fix.rely_on_state(site.cx, "destroy and create the instances of another state, whose keys are other ids");
     }
     let existing = |block: &str| model.of_block(block).iter().map(|&id| &model[id]).filter(|it| !it.before().is_null());
     let new_key = |id: &str| {

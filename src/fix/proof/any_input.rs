@@ -7,14 +7,14 @@ use std::collections::BTreeSet;
 
 use rustc_hash::FxHashMap;
 
-use super::inputs::RootInputs;
 use super::providers::inputs_joining;
 use crate::analysis::{Analysis, Finding, RuleId};
 use crate::catalog::{self, Trait};
 use crate::config::Evaluated;
+use crate::fix::finding_identity::FindingIdentity;
 use crate::fix::intent::Basis;
-use crate::fix::survey::Identity;
-use crate::fix::{Context, Fix, Mentions, Safety, fixers, propose};
+use crate::fix::root_inputs::RootInputs;
+use crate::fix::{Context, Fix, Safety, UseIndex, fixers, propose};
 use crate::model::Model;
 use crate::value::Text;
 
@@ -31,8 +31,8 @@ pub fn derive_for_any_input(this_run: Context, any_input: &Evaluated, proposals:
         proposals.iter().filter(|(_, fix)| needs_derivation(fix)).map(|(finding, _)| finding.rule()).collect();
     let findings = fixers::one_for_each_owner(&analysis, analysis.findings_of(|rule| rules.contains(&rule)));
     let counterparts = Counterparts::of(&findings);
-    let mentions = Mentions::default();
-    let cx = Context::new(&analysis, &any_input.tree, &mentions).for_any_input(this_run.model, this_run.pins);
+    let use_index = UseIndex::default();
+    let cx = Context::new(&analysis, &any_input.tree, &use_index).for_any_input(this_run.model, this_run.pins);
 
     for (finding, fix) in proposals.iter_mut().filter(|(_, fix)| needs_derivation(fix)) {
         let derived = match counterparts.find(finding) {
@@ -112,7 +112,7 @@ fn has_one_provider(model: &Model, finding: &Finding) -> bool {
 
 /// The findings of the config with unknown inputs, by what they are about.
 struct Counterparts<'a> {
-    by_identity: FxHashMap<Identity, &'a Finding>,
+    by_identity: FxHashMap<FindingIdentity, &'a Finding>,
     /// By the rule, and the block and the argument to edit.
     by_subject: FxHashMap<(RuleId, Text, Option<Text>), &'a Finding>,
 }
@@ -121,7 +121,7 @@ impl<'a> Counterparts<'a> {
     fn of(findings: &'a [Finding]) -> Counterparts<'a> {
         let mut counterparts = Counterparts { by_identity: FxHashMap::default(), by_subject: FxHashMap::default() };
         for finding in findings {
-            counterparts.by_identity.entry(Identity::of(finding)).or_insert(finding);
+            counterparts.by_identity.entry(FindingIdentity::of(finding)).or_insert(finding);
             if let Some(subject) = subject(finding) {
                 counterparts.by_subject.entry(subject).or_insert(finding);
             }
@@ -130,7 +130,7 @@ impl<'a> Counterparts<'a> {
     }
 
     fn find(&self, finding: &Finding) -> Option<&'a Finding> {
-        if let Some(same) = self.by_identity.get(&Identity::of(finding)) {
+        if let Some(same) = self.by_identity.get(&FindingIdentity::of(finding)) {
             return Some(same);
         }
         // An owner's rivals come in another order when their values are not known.

@@ -9,9 +9,9 @@ use rustc_hash::FxHashMap;
 
 use super::Doubt;
 use super::declared::Declarations;
-use super::inputs::RootInputs;
 use crate::config::{Evaluated, block_type};
 use crate::fix::intent::Change;
+use crate::fix::root_inputs::RootInputs;
 use crate::model::{Instance, NodeId, NodeKind, Reference};
 use crate::source::Span;
 use crate::value::{Key, Sameness, Term, Text, Value};
@@ -45,14 +45,14 @@ pub fn doubts(before: &Evaluated, after: &Evaluated, declarations: &Declarations
     for (new, node) in after.model.graph.nodes() {
         let is_new = before.model.graph.find(&node.symbol).is_none();
         if is_new && is_deployed(after, new) && !declarations.has(&after.model, new, &Change::Adds) {
-            doubts.push(Doubt { suspects: Vec::new(), risk: format!("It also adds `{}`.", node.symbol) });
+            doubts.push(Doubt { fix_positions: Vec::new(), risk: format!("It also adds `{}`.", node.symbol) });
         }
     }
     let providers: FxHashMap<_, _> = after.model.providers.iter().map(|new| (&new.name, &new.arguments)).collect();
     for old in &before.model.providers {
         if providers.get(&old.name).is_some_and(|&arguments| *arguments != old.arguments) {
             let risk = format!("It may also change the configuration of the provider `{}`.", old.name);
-            doubts.push(Doubt { suspects: Vec::new(), risk });
+            doubts.push(Doubt { fix_positions: Vec::new(), risk });
         }
     }
     doubts
@@ -90,7 +90,9 @@ impl<'a> Comparison<'a> {
         let is_rekeyed = self.declares(old, &Change::Rekeys);
         if !is_rekeyed && let Err(culprit) = self.instances(pair) {
             let inputs = self.inputs_behind(pair, &REPETITION);
-            return Some(self.doubt(culprit, inputs.may(&format!("change which instances `{}` has", node.symbol))));
+            return Some(
+                self.doubt(culprit, inputs.describe_risk(&format!("change which instances `{}` has", node.symbol))),
+            );
         }
         for name in self.argument_names(pair) {
             let is_setting = name.starts_with("lifecycle") || name == "provider";
@@ -100,7 +102,9 @@ impl<'a> Comparison<'a> {
             }
             if let Err(culprit) = self.argument(pair, &name) {
                 let inputs = self.inputs_behind(pair, &[&name]);
-                return Some(self.doubt(culprit, inputs.may(&format!("change `{name}` of `{}`", node.symbol))));
+                return Some(
+                    self.doubt(culprit, inputs.describe_risk(&format!("change `{name}` of `{}`", node.symbol))),
+                );
             }
         }
         None
@@ -113,8 +117,8 @@ impl<'a> Comparison<'a> {
     }
 
     fn doubt(&self, culprit: Culprit, risk: String) -> Doubt {
-        let suspects = culprit.0.map(|span| self.declarations.fixes_editing(&self.before.model, span));
-        Doubt { suspects: suspects.unwrap_or_default(), risk }
+        let fix_positions = culprit.0.map(|span| self.declarations.fixes_editing(&self.before.model, span));
+        Doubt { fix_positions: fix_positions.unwrap_or_default(), risk }
     }
 
     fn declares(&self, old: NodeId, change: &Change) -> bool {

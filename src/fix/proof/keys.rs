@@ -9,7 +9,7 @@ use crate::config::Evaluated;
 use crate::fix::fixers::origins::Origins;
 use crate::fix::intent::Change;
 use crate::fix::site::Site;
-use crate::fix::{Context, Mentions};
+use crate::fix::{Context, UseIndex};
 use crate::model::NodeId;
 use crate::syntax::ExprKind;
 
@@ -17,8 +17,8 @@ pub fn doubts(after: &Evaluated, declarations: &Declarations) -> Vec<Doubt> {
     let model = &after.model;
     let late: FxHashSet<NodeId> = model.config.iter().flat_map(|config| &config.late_keys).map(|it| it.node).collect();
     let analysis = Analysis::new(model);
-    let mentions = Mentions::default();
-    let cx = Context::new(&analysis, &after.tree, &mentions);
+    let use_index = UseIndex::default();
+    let cx = Context::new(&analysis, &after.tree, &use_index);
 
     let mut doubts = Vec::new();
     for (id, node) in model.graph.nodes() {
@@ -36,7 +36,7 @@ pub fn doubts(after: &Evaluated, declarations: &Declarations) -> Vec<Doubt> {
             continue;
         };
         let risk = format!("Terraform may refuse the new `for_each` of `{}`, since {trouble}.", node.symbol);
-        doubts.push(Doubt { suspects: vec![fix], risk });
+        doubts.push(Doubt { fix_positions: vec![fix], risk });
     }
     doubts
 }

@@ -6,11 +6,11 @@ use rustc_hash::FxHashMap;
 
 use super::Doubt;
 use super::declared::Declarations;
-use super::inputs::RootInputs;
 use crate::analysis::Analysis;
 use crate::analysis::ownership::{Claim, Member, Ownership, Target, describe};
 use crate::catalog::Mode;
 use crate::fix::intent::Change;
+use crate::fix::root_inputs::RootInputs;
 use crate::model::{Guard, Model, NodeId};
 use crate::value::Value;
 
@@ -40,7 +40,7 @@ pub fn doubts(before: &Model, after: &Model, declarations: &Declarations) -> Vec
         }
         let risk = old.first_missing(key, &new, "drop").or_else(|| new.first_missing(key, &old, "add"));
         if let Some(risk) = risk {
-            doubts.push(Doubt { suspects: vec![key.0], risk });
+            doubts.push(Doubt { fix_positions: vec![key.0], risk });
         }
     }
     doubts
@@ -131,7 +131,7 @@ impl<'a> Side<'a> {
                 }
                 let name = describe([member]).unwrap_or_else(|| "an entry".to_owned());
                 let inputs = RootInputs::behind_claim(self.model, claim.id);
-                return Some(inputs.may(&format!("{verb} {name}, one of the {}", claim.row.set)));
+                return Some(inputs.describe_risk(&format!("{verb} {name}, one of the {}", claim.row.set)));
             }
         }
         None

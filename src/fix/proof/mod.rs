@@ -9,7 +9,6 @@
 mod any_input;
 mod declared;
 mod difference;
-mod inputs;
 mod keys;
 mod members;
 mod providers;
@@ -19,12 +18,10 @@ mod tests;
 use std::path::Path;
 use std::rc::Rc;
 
-pub use any_input::{derive_for_any_input, needs_derivation};
-pub use inputs::RootInputs;
-pub use providers::{may_rest_on_providers, weigh_providers};
-
-use super::Fix;
+use super::{Context, Fix};
+use crate::analysis::Finding;
 use crate::config::Evaluated;
+use crate::model::Model;
 use crate::source::SourceFile;
 use declared::Declarations;
 
@@ -34,9 +31,20 @@ pub type RealPath<'a> = &'a dyn Fn(&SourceFile) -> Rc<Path>;
 /// A reason why one of several fixes is not shown to be safe.
 pub struct Doubt {
     /// Positions among the fixes. Empty where the change cannot be traced to any of them.
-    pub suspects: Vec<usize>,
+    pub fix_positions: Vec<usize>,
     /// A sentence for the user.
     pub risk: String,
+}
+
+/// Whether [`check_for_any_input`] has anything to check about a fix.
+pub fn needs_any_input(model: &Model, fix: &Fix) -> bool {
+    any_input::needs_derivation(fix) || providers::may_rest_on_providers(model, fix)
+}
+
+/// Makes those fixes unsafe that are right only for this run's values of the root variables.
+pub fn check_for_any_input(this_run: Context, any_input: &Evaluated, proposals: &mut [(Finding, Fix)]) {
+    any_input::derive_for_any_input(this_run, any_input, proposals);
+    providers::weigh_providers(this_run.model, &any_input.model, proposals);
 }
 
 /// Compares one root module before and after some fixes, both evaluated with unknown inputs.

@@ -2,11 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use super::inputs::RootInputs;
 use crate::analysis::Finding;
 use crate::catalog;
 use crate::fix::Fix;
 use crate::fix::intent::Basis;
+use crate::fix::root_inputs::RootInputs;
 use crate::model::Model;
 use crate::value::Value;
 
@@ -34,7 +34,7 @@ pub fn weigh_providers(this_run: &Model, any_input: &Model, proposals: &mut [(Fi
             }
         }
         if !inputs.is_empty() {
-            fix.risk(inputs.may("take an object in one account for its namesake in another"));
+            fix.risk(inputs.describe_risk("take an object in one account for its namesake in another"));
         }
     }
 }

@@ -153,8 +153,8 @@ pub fn redirect_uses(fix: &mut Fix, site: Site, successors: &[String]) {
     let old = site.name();
     for found in site.uses(&old).into_iter().filter(|found| found.site.block.span != site.block.span) {
         let is_cycle = successors.contains(&found.site.name());
-        if found.only_orders() && !successors.is_empty() && !is_cycle {
-            fix.swap(found.site, found.expr.span, successors.join(", "));
+        if found.is_in_depends_on() && !successors.is_empty() && !is_cycle {
+            fix.replace_sharing_block(found.site, found.expr.span, successors.join(", "));
         } else {
             fix.refuse(format!(
                 "`{}` refers to `{old}`, so that reference needs a new source first.",

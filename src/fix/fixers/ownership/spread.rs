@@ -64,7 +64,7 @@ impl Spread<'_, '_> {
         let name = fix.fresh_name(site, self.kind, &format!("{label} {wish}"));
         fix.add_after(site, &format!("resource \"{}\" \"{name}\" {{\n{body}}}", self.kind));
         let address = format!("{}.{name}", self.kind);
-        fix.declare_about(site, &address, Change::Adds);
+        fix.declare_for_block(site, &address, Change::Adds);
         address
     }
 

@@ -21,9 +21,9 @@ pub(super) type Index<'a> = FxHashMap<String, Vec<Mention<'a>>>;
 
 /// Indexes each module when it is first asked about.
 #[derive(Default)]
-pub struct Mentions<'a>(RefCell<FxHashMap<*const Module, Index<'a>>>);
+pub struct UseIndex<'a>(RefCell<FxHashMap<*const Module, Index<'a>>>);
 
-impl<'a> Mentions<'a> {
+impl<'a> UseIndex<'a> {
     pub(super) fn of(&self, module: &'a Module, name: &str) -> Vec<Mention<'a>> {
         let blocks = || module.files.iter().flat_map(|file| &file.blocks).map(AsRef::as_ref);
         let mut modules = self.0.borrow_mut();

@@ -4,8 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::Fix;
+use super::finding_identity::FindingIdentity;
 use super::site::Site;
-use super::survey::{Identity, Proposal};
 use crate::analysis::ownership::{Member, Target};
 use crate::analysis::{Analysis, Finding, RuleId, Severity};
 use crate::catalog::Mode;
@@ -17,8 +18,8 @@ type Members = FxHashMap<&'static str, FxHashSet<(Target, Member)>>;
 
 /// A plan describes the old config, and so cannot judge an edit.
 #[derive(Default)]
-pub struct Health {
-    pub findings: Vec<(Identity, Severity)>,
+pub struct ConfigSnapshot {
+    pub findings: Vec<(FindingIdentity, Severity)>,
     /// Slow to work out, so it has only the kinds of set that the last fixes moved or the next ones may.
     pub members: Members,
     pub syntax_errors: usize,
@@ -95,13 +96,13 @@ fn in_cycles(graph: &Graph) -> usize {
     waiting.values().filter(|&&count| count > 0).count()
 }
 
-impl Health {
+impl ConfigSnapshot {
     /// `modules` has one site in each call of each module.
-    pub fn of(config: &Evaluated, modules: &[Site], findings: &[Finding]) -> Health {
+    pub fn of(config: &Evaluated, modules: &[Site], findings: &[Finding]) -> ConfigSnapshot {
         let mut seen = FxHashSet::default();
         let distinct_modules = modules.iter().copied().filter(|site| seen.insert(&site.module.dir));
-        Health {
-            findings: findings.iter().map(|finding| (Identity::of(finding), finding.severity)).collect(),
+        ConfigSnapshot {
+            findings: findings.iter().map(|finding| (FindingIdentity::of(finding), finding.severity)).collect(),
             members: Members::default(),
             syntax_errors: syntax_errors(&config.tree),
             gaps: config.model.gaps.len(),
@@ -111,7 +112,7 @@ impl Health {
     }
 
     /// Why the result of a fix is not to be written. Findings are counted, since a fix may rename their blocks.
-    pub fn objection(&self, before: &Health, fixed: &[&Proposal]) -> Option<String> {
+    pub fn regression_since(&self, before: &ConfigSnapshot, fixed: &[(&FindingIdentity, &Fix)]) -> Option<String> {
         let counts_before = before.counts();
         for (rule, count) in self.counts() {
             if count > counts_before.get(&rule).copied().unwrap_or(0) {
@@ -121,9 +122,9 @@ impl Health {
         let worst_before = before.worst();
         let worst = self.worst();
         let remains = |identity| worst.get(identity).is_some_and(|now| Some(now) >= worst_before.get(identity));
-        let moved_sets: BTreeSet<&str> = fixed.iter().flat_map(|fixed| fixed.fix.moved_sets()).collect();
+        let moved_sets: BTreeSet<&str> = fixed.iter().flat_map(|(_, fix)| fix.moved_sets()).collect();
 
-        let objection = if fixed.iter().any(|fixed| remains(&fixed.identity)) {
+        let objection = if fixed.iter().any(|&(identity, _)| remains(identity)) {
             "the finding remains"
         } else if moved_sets.iter().any(|set| !self.has_the_members_of(before, set)) {
             "it no longer declares everything that the config declares now"
@@ -141,11 +142,11 @@ impl Health {
         Some(objection.to_owned())
     }
 
-    fn has_the_members_of(&self, other: &Health, set: &str) -> bool {
+    fn has_the_members_of(&self, other: &ConfigSnapshot, set: &str) -> bool {
         self.members.get(set).zip(other.members.get(set)).is_some_and(|(ours, theirs)| theirs.is_subset(ours))
     }
 
-    fn worst(&self) -> FxHashMap<&Identity, Severity> {
+    fn worst(&self) -> FxHashMap<&FindingIdentity, Severity> {
         let mut worst = FxHashMap::default();
         for (identity, severity) in &self.findings {
             worst.entry(identity).and_modify(|known| *known = Severity::max(*known, *severity)).or_insert(*severity);
@@ -156,7 +157,7 @@ impl Health {
     fn counts(&self) -> BTreeMap<RuleId, usize> {
         let mut counts = BTreeMap::new();
         for (identity, _) in self.findings.iter().filter(|(_, severity)| *severity >= Severity::Warning) {
-            *counts.entry(identity.0).or_default() += 1;
+            *counts.entry(identity.rule).or_default() += 1;
         }
         counts
     }

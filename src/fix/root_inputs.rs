@@ -112,7 +112,7 @@ impl RootInputs {
     }
 
     /// Completes "It may ..." with the inputs on which that hangs.
-    pub fn may(&self, outcome: &str) -> String {
+    pub fn describe_risk(&self, outcome: &str) -> String {
         if self.is_empty() {
             format!("It may also {outcome}.")
         } else {
