@@ -6,7 +6,8 @@ use std::collections::BTreeMap;
 
 use rustc_hash::FxHashSet;
 
-use super::listed::{Listed, call};
+use super::expressions::call_arguments;
+use super::listed::Listed;
 use super::missing_move::state_mv;
 use crate::analysis::readdress::Pair;
 use crate::analysis::words;
@@ -84,7 +85,7 @@ fn convert(counted: Site) -> Option<Fix> {
 fn group(site: Site) -> Option<Vec<Site>> {
     fn count(site: Site<'_>) -> Option<&str> {
         let own = site.value("count")?;
-        let other = call(own, "length")
+        let other = call_arguments(own, "length")
             .and_then(|arguments| site.target(arguments.first()?))
             .filter(|(_, steps)| steps.is_empty());
         Some(site.text(other.and_then(|(other, _)| other.value("count")).unwrap_or(own).span))
@@ -157,7 +158,8 @@ fn update_reference(fix: &mut Fix, list: &Listed, group: &[Site], found: Use) ->
 fn is_counted(site: Site, expr: &Expr) -> bool {
     let mut found = false;
     site.block.body.walk(&mut |around| {
-        found |= call(around, "length").is_some_and(|arguments| arguments.iter().any(|it| it.span == expr.span));
+        found |=
+            call_arguments(around, "length").is_some_and(|arguments| arguments.iter().any(|it| it.span == expr.span));
     });
     found
 }

@@ -1,6 +1,6 @@
 //! Reads a resource's attribute through a local, which Terraform does not wait for. Or drops a module's `depends_on`.
 
-use super::origins::first_attribute;
+use super::expressions::first_attribute;
 use crate::analysis::Finding;
 use crate::catalog::{self, Trait};
 use crate::fix::site::{Site, Use};

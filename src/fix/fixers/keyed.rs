@@ -1,9 +1,8 @@
 //! What the fixers that change a `for_each` share.
 
-use crate::config::split_reference;
 use crate::fix::site::Site;
 use crate::source::Span;
-use crate::syntax::{Expr, ExprKind, StepKind};
+use crate::syntax::ExprKind;
 
 /// One map from several.
 pub fn merged(maps: Vec<String>) -> String {
@@ -41,19 +40,4 @@ pub fn keys_are_read_elsewhere(site: Site) -> bool {
             });
         !is_blind || !found.steps.is_empty()
     })
-}
-
-/// Whether an expression reads the instance that a loop variable names, as in `group[name].id`.
-pub fn is_index_in(expr: &Expr, variable: &str) -> bool {
-    let is_variable = |key: &Expr| matches!(&key.kind, ExprKind::Variable(name) if name == variable);
-    let first = split_reference(expr).and_then(|(_, steps)| steps.first());
-    first.is_some_and(|step| matches!(&step.kind, StepKind::Index(key) if is_variable(key)))
-}
-
-/// The argument of `values(...)`, or else the expression itself.
-pub fn without_values(expr: &Expr) -> &Expr {
-    match &expr.kind {
-        ExprKind::Call(call) if call.name.text == "values" => call.arguments.first().unwrap_or(expr),
-        _ => expr,
-    }
 }

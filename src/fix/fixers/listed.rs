@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
+use super::expressions::call_arguments;
 use crate::analysis::objects;
 use crate::fix::Fix;
 use crate::fix::site::Site;
@@ -30,14 +31,6 @@ struct Candidate<'a> {
     around: (&'a str, &'a str),
 }
 
-/// The arguments of a call of this function.
-pub fn call<'a>(expr: &'a Expr, function: &str) -> Option<&'a [Expr]> {
-    match &expr.unwrapped().kind {
-        ExprKind::Call(call) if call.name.text == function && !call.expand_last => Some(&call.arguments),
-        _ => None,
-    }
-}
-
 impl<'a> Listed<'a> {
     /// Also gives the key of each slot, which is a module instance with its dot and an index.
     pub fn read(site: Site<'a>, slots: &[(&str, usize)]) -> Option<(Listed<'a>, Vec<Text>)> {
@@ -46,7 +39,7 @@ impl<'a> Listed<'a> {
             ExprKind::Conditional(it) if site.text(it.otherwise.span) == "0" => (Some(&it.condition), &it.then),
             _ => (None, count),
         };
-        let [list] = call(length, "length")? else { return None };
+        let [list] = call_arguments(length, "length")? else { return None };
         let mut listed = Listed { site, list, condition, key: None, is_set: false };
         let are_distinct =
             |keys: &Vec<Text>| slots.iter().map(|slot| slot.0).zip(keys).collect::<FxHashSet<_>>().len() == keys.len();
@@ -139,7 +132,7 @@ impl<'a> Listed<'a> {
                 matches!(&step.kind, StepKind::Index(index) if is_index(index) && before == self.text())
                     .then(|| Span { end: step.span.end, ..expr.span })
             }),
-            ExprKind::Call(_) => match call(expr, "element")? {
+            ExprKind::Call(_) => match call_arguments(expr, "element")? {
                 [list, index] if is_index(index) && self.site.text(list.span) == self.text() => Some(expr.span),
                 _ => None,
             },

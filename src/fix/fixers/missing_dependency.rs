@@ -1,6 +1,6 @@
 //! Replaces the string or the lookup by which a child names its parent with a reference.
 
-use super::members::{bodies_at, members};
+use super::expressions::{bodies_at, possible_values};
 use super::origins::Origins;
 use crate::analysis::{Finding, Severity, keys};
 use crate::catalog::{self, AttributeKind};
@@ -101,7 +101,7 @@ impl<'a> Link<'a, '_> {
 
     /// Of the members of a list, the one that names the parent.
     fn pick(&self, site: Site<'a>, argument: &str, values: &[&'a Expr]) -> Option<&'a Expr> {
-        let members: Vec<&Expr> = values.iter().copied().flat_map(members).collect();
+        let members: Vec<&Expr> = values.iter().copied().flat_map(possible_values).collect();
         let named =
             self.pairs.first()?.1.declared.as_ref().map(|declared| declared.get(self.handle)).and_then(Value::as_str);
         let written =

@@ -6,12 +6,12 @@ mod count_shift;
 mod deferred_read;
 #[cfg(test)]
 mod equivalence_tests;
+mod expressions;
 mod fragile_index;
 pub mod kept_value;
 mod keyed;
 mod listed;
 mod lost_with_parent;
-mod members;
 mod missing_dependency;
 mod missing_move;
 mod moved_argument;

@@ -2,8 +2,8 @@
 //!
 //! Only some values are read back there, so each block is judged by what it can hold.
 
-use super::members::{bodies_at, members};
-use super::origins::{Origins, first_attribute};
+use super::expressions::{bodies_at, first_attribute, possible_values};
+use super::origins::Origins;
 use crate::analysis::{keys, names};
 use crate::catalog::{self, Spelling};
 use crate::fix::Fix;
@@ -71,7 +71,7 @@ fn split<'a>(fix: &mut Fix, site: Site<'a>, attribute: &'a Attribute, spelling: 
 }
 
 fn moves<'a>(site: Site<'a>, value: &'a Expr, spelling: &Spelling, definitions: u32) -> Moves {
-    let filled = members(value).into_iter().filter(|member| !matches!(member.kind, ExprKind::Null));
+    let filled = possible_values(value).into_iter().filter(|member| !matches!(member.kind, ExprKind::Null));
     let each = filled.map(|member| member_moves(site, member, spelling, definitions));
     let both = |one, other| match (one, other) {
         _ if one == other => one,

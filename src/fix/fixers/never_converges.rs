@@ -1,6 +1,6 @@
 //! Writes an argument in the spelling that the provider reads back.
 
-use super::members::{bodies_at, members};
+use super::expressions::{bodies_at, possible_values};
 use super::moved_argument;
 use crate::analysis::Finding;
 use crate::catalog::{self, AttributeKind, Instead, Spelling};
@@ -39,7 +39,7 @@ pub fn fix(cx: Context, finding: &Finding) -> Option<Fix> {
 
 /// Follows a local or a module input to its definition, as long as nothing else reads it.
 fn respell<'a>(fix: &mut Fix, site: Site<'a>, value: &'a Expr, spelling: &Spelling, depth: u32) {
-    for member in members(value) {
+    for member in possible_values(value) {
         if let Some((span, text)) = respelled(site, member, spelling) {
             fix.replace(site, span, text);
         } else if let Some(((home, definition), (declared, _))) = site.definition(member).zip(site.target(member)) {

@@ -2,9 +2,10 @@
 
 use rustc_hash::FxHashSet;
 
+use super::expressions::first_attribute;
 use crate::config::split_reference;
 use crate::fix::site::Site;
-use crate::syntax::{Expr, Step, StepKind};
+use crate::syntax::Expr;
 
 #[derive(Default)]
 pub struct Origins {
@@ -95,12 +96,4 @@ fn collections_behind<'a>(site: Site<'a>, root: &str) -> Vec<&'a Expr> {
         }
     }
     collections
-}
-
-/// The attribute that the steps after a resource's name read, past any index or splat.
-pub fn first_attribute(steps: &[Step]) -> Option<&str> {
-    steps.iter().find_map(|step| match &step.kind {
-        StepKind::Splat(each) => first_attribute(each),
-        _ => step.as_attribute(),
-    })
 }

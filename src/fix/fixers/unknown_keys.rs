@@ -2,8 +2,8 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::keyed::{each_uses, is_index_in, keys_are_read_elsewhere, merged, objects, without_values};
-use super::origins::first_attribute;
+use super::expressions::{is_indexed_by, last_attribute, without_values};
+use super::keyed::{each_uses, keys_are_read_elsewhere, merged, objects};
 use crate::analysis::Finding;
 use crate::analysis::objects::naming_attributes;
 use crate::config::split_reference;
@@ -203,7 +203,7 @@ impl Rewrite {
         let filter = it.condition.as_ref().map(|condition| format!(" if {}", site.text(condition.span)));
         // In `for name in var.names : group[name].id` the name is a better key than its position.
         let is_by_name =
-            it.key_name.is_none() && !is_computed(site, collection) && is_index_in(&it.value, &it.value_name.text);
+            it.key_name.is_none() && !is_computed(site, collection) && is_indexed_by(&it.value, &it.value_name.text);
         let (names, key, source) = match is_by_name {
             true => (it.value_name.text.to_string(), it.value_name.text.as_str(), &it.value),
             false => (format!("{key_name}, {}", it.value_name.text), key_name, collection),
@@ -238,8 +238,7 @@ impl Rewrite {
     /// A set drops equal values and a map does not. Several subnets can have one `vpc_id`, which is not their own.
     fn weigh_repeats<'a>(&mut self, site: Site<'a>, source: &'a Expr, element: &Expr) {
         let Some((resource, _)) = site.target(source.unwrapped()) else { return };
-        let ExprKind::Traversal(_, steps) = &element.unwrapped().kind else { return };
-        let Some(attribute) = steps.last().map(std::slice::from_ref).and_then(first_attribute) else { return };
+        let Some(attribute) = last_attribute(element.unwrapped()) else { return };
         let is_written = resource.block.kind.text == "resource" && resource.value(attribute).is_some();
         let names_it = *naming_attributes(resource.block.label(0).unwrap_or_default()) == [attribute];
         if is_written && !names_it {

@@ -11,9 +11,8 @@ use crate::analysis::{names, words};
 use crate::catalog::{self, ClaimRow, Mode, Part, Trait};
 use crate::config::split_reference;
 use crate::fix::Fix;
-use crate::fix::fixers::keyed::{is_index_in, without_values};
-use crate::fix::fixers::members::members;
-use crate::fix::fixers::origins::{Origins, first_attribute};
+use crate::fix::fixers::expressions::{first_attribute, is_indexed_by, possible_values, without_values};
+use crate::fix::fixers::origins::Origins;
 use crate::fix::intent::Change;
 use crate::fix::site::Site;
 use crate::syntax::{Attribute, Block, Expr, ExprKind, Step, StepKind};
@@ -78,7 +77,7 @@ pub fn from_argument(dispute: &Dispute) -> Option<Fix> {
 
 /// Whether a nested block is switched off by null or empty arguments, in this run or by a condition.
 fn may_be_left_blank(dispute: &Dispute, block: &Block, name: &str) -> bool {
-    let mut values = block.body.attributes.iter().flat_map(|attribute| members(&attribute.value));
+    let mut values = block.body.attributes.iter().flat_map(|attribute| possible_values(&attribute.value));
     if values.any(is_blank_literal) {
         return true;
     }
@@ -270,7 +269,7 @@ fn listed<'a>(dispute: &Dispute<'a>, attribute: &'a Attribute) -> Vec<Members<'a
 /// Whether a list that is written out has an entry such as `var.on ? "arn" : ""`.
 fn has_blank_entry(list: &Expr) -> bool {
     let ExprKind::Tuple(items) = &list.unwrapped().kind else { return false };
-    items.iter().flat_map(members).any(is_blank_literal)
+    items.iter().flat_map(possible_values).any(is_blank_literal)
 }
 
 /// Where a list has one element for each instance of a resource, the keys of those instances.
@@ -292,7 +291,7 @@ fn keys_of_resource<'a>(site: Site<'a>, list: &'a Expr) -> Option<Keys<'a>> {
                 // A filter on the instance's own attributes may be decided only after apply.
                 return it.condition.is_none().then_some(Keys::Instances(it));
             }
-            let picks_instance = is_repeated_resource(&it.value) && is_index_in(&it.value, &it.value_name.text);
+            let picks_instance = is_repeated_resource(&it.value) && is_indexed_by(&it.value, &it.value_name.text);
             let is_early = Origins::of(site, collection).computed.is_none();
             (it.key_name.is_none() && picks_instance && is_early).then_some(Keys::Names(it))
         }

@@ -11,7 +11,7 @@ use crate::analysis::words;
 use crate::catalog;
 use crate::fix::Fix;
 use crate::fix::edit::literal;
-use crate::fix::fixers::listed::call;
+use crate::fix::fixers::expressions::call_arguments;
 use crate::fix::site::Site;
 use crate::source::Span;
 use crate::syntax::{Attribute, Expr, ExprKind, ObjectItem};
@@ -144,7 +144,7 @@ fn by_hand<'a>(summary: String, kept: &Writer<'a>, writers: &[Writer<'a>]) -> Op
 
 /// The members of the object in `jsonencode({ ... })`.
 pub fn encoded_object(policy: &Expr) -> Option<&[ObjectItem]> {
-    match call(policy, "jsonencode")? {
+    match call_arguments(policy, "jsonencode")? {
         [Expr { kind: ExprKind::Object(items), .. }] => Some(items),
         _ => None,
     }

@@ -2,7 +2,7 @@
 
 use super::source::{Bindings, Repetition, loop_variable};
 use crate::fix::Fix;
-use crate::fix::fixers::keyed::without_values;
+use crate::fix::fixers::expressions::without_values;
 use crate::fix::intent::Change;
 use crate::fix::site::Site;
 use crate::source::Span;
