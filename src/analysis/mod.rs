@@ -83,8 +83,8 @@ impl<'a> Analysis<'a> {
         let claims = self.facts.ownership.get().and_then(ownership::Ownership::gap);
         claims
             .into_iter()
-            .chain(self.facts.schedule.get().and_then(|_| self.order().gap()))
             .map(|message| Gap::new(GapKind::PastLimit, message))
+            .chain(self.facts.schedule.get().and_then(|_| self.order().gap()))
     }
 
     pub fn is_destroy_plan(&self) -> bool {

@@ -42,7 +42,7 @@ pub fn run(args: &OrderArgs) -> Result<Status, Error> {
     let analysis = Analysis::new(model);
     let order = analysis.order();
     if let Some(gap) = order.gap() {
-        return Err(Error::Message(gap.into()));
+        return Err(Error::Message(gap.message));
     }
     if order.destroyed().nth(1).is_some() && !order.destroyed().any(|id| order.knows(id)) {
         return Err(Error::Message(

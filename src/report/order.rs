@@ -8,7 +8,7 @@ use serde::Serialize;
 pub use super::order_verdict::Verdict;
 use super::order_verdict::doubts;
 use super::{Builder, FORMAT_VERSION, Finding, Location};
-use crate::analysis::order::{Basis, Chains, Edge, Link, Order};
+use crate::analysis::order::{Basis, Edge, Link, Order, ReferenceChains};
 use crate::analysis::{Analysis, Annotation, unordered_destroy};
 use crate::model::{Gap, GapKind, InstanceId, Model};
 
@@ -102,13 +102,13 @@ impl Builder<'_> {
             ));
             edges.clear();
         }
-        let mut chains = Chains::new(&model.graph);
+        let mut chains = ReferenceChains::new(&model.graph);
         let reasons: Vec<Reason> = edges.iter().map(|edge| self.reason(model, &mut chains, edge)).collect();
         let found = unordered_destroy::check(analysis);
         let findings = found.iter().map(|found| self.finding(model, found)).collect();
         let block = |id: InstanceId| self.text(model[id].address.block());
         let mut missing: Vec<_> =
-            analysis.unordered().iter().map(|pair| (block(pair.first), block(pair.then))).collect();
+            analysis.unordered_destroys().iter().map(|pair| (block(pair.first), block(pair.then))).collect();
         missing.sort();
         missing.dedup();
 
@@ -172,7 +172,7 @@ impl Builder<'_> {
         groups.into_iter().map(group).collect()
     }
 
-    fn reason(&self, model: &Model, chains: &mut Chains, edge: &Edge) -> Reason {
+    fn reason(&self, model: &Model, chains: &mut ReferenceChains, edge: &Edge) -> Reason {
         let (first, then) = (edge.first[0], edge.then[0]);
         let (child, parent) = (model[first].address.block(), model[then].address.block());
         let nodes = model.node_id(first).zip(model.node_id(then)).filter(|_| edge.basis != Basis::CreateFirst);
@@ -246,7 +246,7 @@ impl Builder<'_> {
         let mut seen = FxHashSet::default();
         let late: Vec<InstanceId> = order
             .destroyed()
-            .filter(|&id| writes && order.destroys_late(id) && !model[id].is_deposed())
+            .filter(|&id| writes && order.destroys_after_writes(id) && !model[id].is_deposed())
             .filter(|&id| seen.insert(model[id].address.block()))
             .collect();
         let sources = if late.is_empty() { FxHashMap::default() } else { order.create_first_sources() };

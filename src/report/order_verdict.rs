@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 use serde::Serialize;
 
-use crate::analysis::hazards::{ObstacleKind, Outcome};
+use crate::analysis::hazards::{CancellationCertainty, DestroyRiskKind};
 use crate::analysis::{Analysis, Finding, Severity, words};
 use crate::model::{InstanceId, Model, NodeId, NodeKind};
 
@@ -112,30 +112,34 @@ fn about_single_objects(analysis: &Analysis) -> Vec<String> {
     for pair in analysis.cancellations() {
         let remover = block(pair.remover);
         let declarer = block(pair.declarer);
-        sentences.push(match pair.outcome {
+        sentences.push(match pair.certainty {
             _ if remover == declarer => format!("Destroying an old `{remover}` can remove the grant of a new one."),
-            Outcome::Race => format!("`{remover}` removes a grant while `{declarer}` writes it, in no fixed order."),
-            Outcome::Certain => format!("`{remover}` removes a grant that `{declarer}` still declares."),
-            Outcome::IfUnchanged | Outcome::IfSameLocation => {
+            CancellationCertainty::Race => {
+                format!("`{remover}` removes a grant while `{declarer}` writes it, in no fixed order.")
+            }
+            CancellationCertainty::Certain => format!("`{remover}` removes a grant that `{declarer}` still declares."),
+            CancellationCertainty::IfUnchanged | CancellationCertainty::IfSameLocation => {
                 format!("`{remover}` may remove a grant that `{declarer}` still declares.")
             }
         });
     }
-    for orphan in analysis.orphans() {
-        let goes = if orphan.certain { "goes" } else { "may go" };
+    for lost_child in analysis.lost_children() {
+        let goes = if lost_child.certain { "goes" } else { "may go" };
         sentences.push(format!(
             "`{}` {goes} with `{}`, although the plan does not destroy it.",
-            block(orphan.child),
-            block(orphan.parent)
+            block(lost_child.child),
+            block(lost_child.parent)
         ));
     }
-    for obstacle in analysis.obstacles() {
+    for obstacle in analysis.destroy_risks() {
         let child = block(obstacle.child);
         let parent = block(obstacle.parent);
         sentences.push(match obstacle.kind {
-            ObstacleKind::ParentGoesFirst => format!("`{parent}` is destroyed before `{child}`, which names it."),
-            ObstacleKind::ChildBlocks => format!("Deleting `{parent}` can fail, because `{child}` still uses it then."),
-            ObstacleKind::MayBelong => {
+            DestroyRiskKind::ParentGoesFirst => format!("`{parent}` is destroyed before `{child}`, which names it."),
+            DestroyRiskKind::ChildBlocks => {
+                format!("Deleting `{parent}` can fail, because `{child}` still uses it then.")
+            }
+            DestroyRiskKind::MayBelong => {
                 format!("`{child}` seems to name `{parent}`, and nothing orders their destroys.")
             }
         });

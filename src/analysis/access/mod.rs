@@ -27,7 +27,7 @@ use std::hash::Hash;
 use serde::Serialize;
 
 use super::Analysis;
-use super::hazards::Outcome;
+use super::hazards::CancellationCertainty;
 use crate::catalog::actions::Level;
 use crate::model::InstanceId;
 use crate::policy::{HIDDEN, Proof};
@@ -169,7 +169,7 @@ enum Why {
     WithParent {
         certain: bool,
     },
-    Cancelled(Outcome),
+    Cancelled(CancellationCertainty),
     Evicted,
     EvictedIfSameAccount,
     /// A holder of the same name keeps it, and may be the same holder.
@@ -184,18 +184,23 @@ enum Why {
 
 impl Why {
     fn is_certain(self) -> bool {
-        matches!(self, Why::WithParent { certain: true } | Why::Cancelled(Outcome::Certain) | Why::Evicted)
+        matches!(
+            self,
+            Why::WithParent { certain: true } | Why::Cancelled(CancellationCertainty::Certain) | Why::Evicted
+        )
     }
 
     fn words(self) -> &'static str {
         match self {
             Why::WithParent { .. } => "it goes with the old object, and the plan does not put it back",
-            Why::Cancelled(Outcome::Certain) => "the config still declares it",
-            Why::Cancelled(Outcome::Race) => "one resource removes it while another writes it",
-            Why::Cancelled(Outcome::IfUnchanged) => {
+            Why::Cancelled(CancellationCertainty::Certain) => "the config still declares it",
+            Why::Cancelled(CancellationCertainty::Race) => "one resource removes it while another writes it",
+            Why::Cancelled(CancellationCertainty::IfUnchanged) => {
                 "it is added and then removed, if the deferred value stays the same"
             }
-            Why::Cancelled(Outcome::IfSameLocation) => "another resource declares it, perhaps in another account",
+            Why::Cancelled(CancellationCertainty::IfSameLocation) => {
+                "another resource declares it, perhaps in another account"
+            }
             Why::EvictedIfSameAccount => "a new exclusive resource, perhaps in this account, does not list it",
             Why::Namesake => "unless a namesake that keeps it is in the same account and region",
             Why::Evicted => "a new exclusive resource does not list it",

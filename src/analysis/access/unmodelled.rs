@@ -28,11 +28,11 @@ pub fn gaps(values: &Values, types: &mut Types) -> Vec<Gap> {
             Action::NoOp | Action::Read | Action::Forget => None,
         });
     }
-    for orphan in values.analysis.orphans() {
-        let instance = &values.analysis.model[orphan.child];
+    for lost_child in values.analysis.lost_children() {
+        let instance = &values.analysis.model[lost_child.child];
         let facts = types.of(instance);
-        let change = Change { values, id: orphan.child, facts, bearing: facts.bearing(instance) };
-        gaps.extend(change.lost_with(orphan.parent));
+        let change = Change { values, id: lost_child.child, facts, bearing: facts.bearing(instance) };
+        gaps.extend(change.lost_with(lost_child.parent));
     }
     gaps
 }

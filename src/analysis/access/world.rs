@@ -109,12 +109,13 @@ impl World {
 
     fn remove_lost_with_parents(&mut self, values: &Values, holders: &Holders, by_instance: &ByInstance) {
         let mut links_by_parent = FxHashMap::default();
-        for orphan in values.analysis.orphans() {
-            let remove = |link| self.remove(link, orphan.parent, Some(Why::WithParent { certain: orphan.certain }));
-            let links = by_instance.get(&orphan.child).into_iter().flatten().flat_map(|it| it.links.before.keys());
-            if values.analysis.model[orphan.child].before().get(orphan.attribute).as_items().is_some() {
-                let by_parent = links_by_parent.entry(orphan.child).or_insert_with(|| by_holder(holders, links));
-                by_parent.get(&orphan.parent).into_iter().flatten().copied().for_each(remove);
+        for lost_child in values.analysis.lost_children() {
+            let remove =
+                |link| self.remove(link, lost_child.parent, Some(Why::WithParent { certain: lost_child.certain }));
+            let links = by_instance.get(&lost_child.child).into_iter().flatten().flat_map(|it| it.links.before.keys());
+            if values.analysis.model[lost_child.child].before().get(lost_child.attribute).as_items().is_some() {
+                let by_parent = links_by_parent.entry(lost_child.child).or_insert_with(|| by_holder(holders, links));
+                by_parent.get(&lost_child.parent).into_iter().flatten().copied().for_each(remove);
             } else {
                 links.for_each(remove);
             }
@@ -143,7 +144,7 @@ impl World {
                     of(cancellation.declarer).flat_map(|declarer| in_both(had, &declarer.links.after)).collect()
                 };
                 for link in at_stake.into_iter().filter(|link| removes_all || !holding.links.after.contains_key(link)) {
-                    self.remove(link, holding.id, Some(Why::Cancelled(cancellation.outcome)));
+                    self.remove(link, holding.id, Some(Why::Cancelled(cancellation.certainty)));
                 }
             }
         }
@@ -323,7 +324,7 @@ pub fn is_touched(values: &Values) -> bool {
             _ => !rows.is_empty(),
         }
     });
-    is_direct || !analysis.orphans().is_empty()
+    is_direct || !analysis.lost_children().is_empty()
 }
 
 pub fn read<'q, 'a>(values: &'q Values<'q, 'a>, holders: &'q Holders<'q, 'a>) -> Vec<Holding<'q, 'a>> {

@@ -2,7 +2,7 @@
 
 use super::{Cause, Diagnosis, Question};
 use crate::analysis::ownership::{ConflictCause, OtherParty};
-use crate::analysis::readdress::Kind;
+use crate::analysis::readdress::AddressChange;
 use crate::analysis::{Analysis, Annotation};
 use crate::model::{Action, InstanceId};
 
@@ -25,7 +25,7 @@ pub(super) fn readdressed(analysis: &Analysis, id: InstanceId) -> Option<Diagnos
     let mut why =
         Diagnosis::new(Cause::Readdressed, readdressing.because(model, id)?).then(readdressing.next_step(id)?);
     why.roots.push(match pair.kind {
-        Kind::Shifted => Annotation::instance(model, pair.new, Some("count"), "numbers the instances"),
+        AddressChange::Shifted => Annotation::instance(model, pair.new, Some("count"), "numbers the instances"),
         _ => Annotation::instance(model, pair.new, None, "the new address"),
     });
     // One change stands for a whole shift, or for all that moves from one block or module to another.

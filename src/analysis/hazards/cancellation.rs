@@ -16,7 +16,7 @@ use crate::value::Sameness;
 const MAX_REMOVERS: usize = 64;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Outcome {
+pub enum CancellationCertainty {
     Certain,
     /// Nothing orders the removal before the write.
     Race,
@@ -32,7 +32,7 @@ pub struct Cancellation {
     pub remover: InstanceId,
     /// The same instance under `create_before_destroy`.
     pub declarer: InstanceId,
-    pub outcome: Outcome,
+    pub certainty: CancellationCertainty,
     /// The declarer's argument that lists the grant.
     pub argument: Option<&'static str>,
     /// What names the first such grant, such as a role and a policy.
@@ -97,19 +97,25 @@ pub fn cancellations(analysis: &Analysis) -> Vec<Cancellation> {
                 }
                 let location =
                     analysis.locations.before(removal.id).resolves(held.target(), &analysis.locations.of(id));
-                let outcome = match (location, judge.outcome(removal, id, rows, wanted)) {
+                let certainty = match (location, judge.certainty(removal, id, rows, wanted)) {
                     (Sameness::Different, _) | (_, None) => continue,
-                    (Sameness::Unknown, Some(_)) => Outcome::IfSameLocation,
-                    (Sameness::Same, Some(outcome)) => outcome,
+                    (Sameness::Unknown, Some(_)) => CancellationCertainty::IfSameLocation,
+                    (Sameness::Same, Some(certainty)) => certainty,
                 };
                 seen.insert((removal.id, id));
                 let argument = wanted.argument;
-                found.push(Cancellation { remover: removal.id, declarer: id, outcome, argument, grant: held.words() });
+                found.push(Cancellation {
+                    remover: removal.id,
+                    declarer: id,
+                    certainty,
+                    argument,
+                    grant: held.words(),
+                });
             }
         }
     }
     // Where a grant is surely declared again, its namesakes in other provider configurations add nothing.
-    let is_doubtful = |pair: &Cancellation| pair.outcome == Outcome::IfSameLocation;
+    let is_doubtful = |pair: &Cancellation| pair.certainty == CancellationCertainty::IfSameLocation;
     let proved: FxHashSet<InstanceId> =
         found.iter().filter(|pair| !is_doubtful(pair)).map(|pair| pair.remover).collect();
     found.retain(|pair| !is_doubtful(pair) || !proved.contains(&pair.remover));
@@ -169,15 +175,15 @@ fn own_twin(analysis: &Analysis, id: InstanceId) -> Option<Cancellation> {
     };
     let forcing: Vec<&str> = planned.replace_paths.iter().filter_map(|path| path.attribute()).collect();
     let is_generated = |name: &&str| !forcing.contains(name) && instance.after().get(name).has_unknown();
-    let outcome = match forcing.as_slice() {
+    let certainty = match forcing.as_slice() {
         _ if objects::naming_attributes(kind).iter().any(|name| is_generated(name) && !PLACES.contains(name)) => {
             return None;
         }
-        [] => Outcome::Certain,
-        names => names.iter().all(|name| may_come_back(name)).then_some(Outcome::IfUnchanged)?,
+        [] => CancellationCertainty::Certain,
+        names => names.iter().all(|name| may_come_back(name)).then_some(CancellationCertainty::IfUnchanged)?,
     };
     let grant = Name::identities(kind, &before).first()?.words();
-    Some(Cancellation { remover: id, declarer: id, outcome, argument: None, grant })
+    Some(Cancellation { remover: id, declarer: id, certainty, argument: None, grant })
 }
 
 fn updated_ids(model: &Model) -> FxHashSet<&str> {
@@ -192,13 +198,13 @@ struct Judge<'a> {
 
 impl Judge<'_> {
     /// `None` where the grant is there after the apply.
-    fn outcome(
+    fn certainty(
         &self,
         removal: &Removal,
         declarer: InstanceId,
         rows: &[&'static ClaimRow],
         wanted: &Holding,
-    ) -> Option<Outcome> {
+    ) -> Option<CancellationCertainty> {
         let (model, order) = (self.analysis.model, self.analysis.order());
         let instance = &model[declarer];
         let removes = if model[removal.id].action().destroys() { Operation::Destroy } else { Operation::Write };
@@ -212,9 +218,9 @@ impl Judge<'_> {
             before.iter().any(|held| held.is_same(wanted))
         };
         match instance.action() {
-            Action::NoOp => return Some(Outcome::Certain),
-            Action::Update if !is_rewritten() => return Some(Outcome::Certain),
-            Action::Update if !wanted.is_slot && had_it() => return Some(Outcome::Race),
+            Action::NoOp => return Some(CancellationCertainty::Certain),
+            Action::Update if !is_rewritten() => return Some(CancellationCertainty::Certain),
+            Action::Update if !wanted.is_slot && had_it() => return Some(CancellationCertainty::Race),
             _ => {}
         }
         if order.precedes(removal_op, write) {
@@ -224,13 +230,13 @@ impl Judge<'_> {
             // Any other create is refused as a duplicate, and the apply stops before the destroy.
             let succeeds =
                 catalog::has_trait(instance.resource_type(), Trait::Idempotent) || instance.action() == Action::Update;
-            return succeeds.then_some(Outcome::Certain);
+            return succeeds.then_some(CancellationCertainty::Certain);
         }
         // Where the dependencies are not shown, an update of what both refer to is what would order them.
         let is_seen = order.knows(removal.id) && order.knows(declarer);
         let has_go_between = || {
             wanted.words().iter().any(|word| self.updated.get_or_init(|| updated_ids(model)).contains(word.as_str()))
         };
-        (is_seen || !has_go_between()).then_some(Outcome::Race)
+        (is_seen || !has_go_between()).then_some(CancellationCertainty::Race)
     }
 }

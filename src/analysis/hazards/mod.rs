@@ -1,10 +1,10 @@
 //! What an apply does that its plan does not show.
 
 mod cancellation;
+mod destroy_risks;
 mod holdings;
 mod kinship;
-mod obstacles;
-mod orphans;
+mod lost_children;
 mod switches;
 #[cfg(test)]
 mod tests;
@@ -12,11 +12,11 @@ mod unordered;
 
 use std::sync::OnceLock;
 
-pub use cancellation::{Cancellation, Outcome};
+pub use cancellation::{Cancellation, CancellationCertainty};
+pub use destroy_risks::{DestroyRisk, DestroyRiskKind};
 use kinship::Kinship;
-pub use obstacles::{Obstacle, ObstacleKind};
-pub use orphans::{Orphan, Proviso};
-pub use unordered::{Unordered, Want};
+pub use lost_children::{LossCondition, LostChild};
+pub use unordered::{ReasonToOrder, UnorderedPair};
 
 use super::Analysis;
 
@@ -24,7 +24,7 @@ use super::Analysis;
 pub struct Hazards {
     kinship: OnceLock<Kinship>,
     cancellations: OnceLock<Vec<Cancellation>>,
-    orphans: OnceLock<Vec<Orphan>>,
+    lost_children: OnceLock<Vec<LostChild>>,
 }
 
 impl Analysis<'_> {
@@ -32,16 +32,16 @@ impl Analysis<'_> {
         self.facts.hazards.cancellations.get_or_init(|| cancellation::cancellations(self))
     }
 
-    pub fn orphans(&self) -> &[Orphan] {
-        self.facts.hazards.orphans.get_or_init(|| orphans::orphans(self))
+    pub fn lost_children(&self) -> &[LostChild] {
+        self.facts.hazards.lost_children.get_or_init(|| lost_children::lost_children(self))
     }
 
-    pub fn unordered(&self) -> Vec<Unordered> {
+    pub fn unordered_destroys(&self) -> Vec<UnorderedPair> {
         unordered::unordered(self)
     }
 
-    pub fn obstacles(&self) -> Vec<Obstacle> {
-        obstacles::obstacles(self)
+    pub fn destroy_risks(&self) -> Vec<DestroyRisk> {
+        destroy_risks::destroy_risks(self)
     }
 
     /// False if a limit was hit while the children of the destroyed objects were looked for.

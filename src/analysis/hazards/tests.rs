@@ -8,15 +8,17 @@ fn check(plan: &str, want: &[&str]) {
     let name = |id| model[id].address.name();
     let maybe = |certain| if certain { "" } else { "?" };
     let lost = analysis
-        .orphans()
+        .lost_children()
         .iter()
         .map(|it| format!("{} lost with {}{}", name(it.child), name(it.parent), maybe(it.certain)));
     let cancelled = analysis
         .cancellations()
         .iter()
-        .map(|it| format!("{} cancels {}: {:?}", name(it.remover), name(it.declarer), it.outcome));
-    let unordered =
-        analysis.unordered().into_iter().map(|it| format!("{} unordered with {}", name(it.first), name(it.then)));
+        .map(|it| format!("{} cancels {}: {:?}", name(it.remover), name(it.declarer), it.certainty));
+    let unordered = analysis
+        .unordered_destroys()
+        .into_iter()
+        .map(|it| format!("{} unordered with {}", name(it.first), name(it.then)));
     assert_eq!(lost.chain(cancelled).chain(unordered).collect::<Vec<_>>(), want);
 }
 
@@ -184,6 +186,6 @@ fn a_resource_group_takes_its_resources_only_if_the_provider_lets_it() {
         let main = format!("provider \"azurerm\" {{\nfeatures {{\n{features}\n}}\n}}");
         let config = crate::config::testing::model(&main);
         let model = plan.with_config(config);
-        assert_eq!(Analysis::new(&model).orphans().first().map(|orphan| orphan.certain), want);
+        assert_eq!(Analysis::new(&model).lost_children().first().map(|lost_child| lost_child.certain), want);
     }
 }

@@ -13,7 +13,7 @@ const MAX_UNRECORDED: usize = 1000;
 
 /// Why `first` should be destroyed before `then`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Want {
+pub enum ReasonToOrder {
     /// It is the child of `then`, which it names in this argument.
     Parent { attribute: &'static str, fate: Fate },
     /// The config has the dependency, and the state does not.
@@ -21,13 +21,13 @@ pub enum Want {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Unordered {
+pub struct UnorderedPair {
     pub first: InstanceId,
     pub then: InstanceId,
-    pub want: Want,
+    pub reason: ReasonToOrder,
 }
 
-pub fn unordered(analysis: &Analysis) -> Vec<Unordered> {
+pub fn unordered(analysis: &Analysis) -> Vec<UnorderedPair> {
     let model = analysis.model;
     if model.instances().filter(|(_, instance)| instance.action().destroys()).nth(1).is_none() {
         return Vec::new();
@@ -50,7 +50,7 @@ pub fn unordered(analysis: &Analysis) -> Vec<Unordered> {
     let (mut found, mut explained) = (Vec::new(), FxHashSet::default());
     for (first, blocks) in unrecorded {
         for block in blocks {
-            let is_told = || found.last().is_some_and(|last: &Unordered| last.first == first);
+            let is_told = || found.last().is_some_and(|last: &UnorderedPair| last.first == first);
             if found.len() >= MAX_UNRECORDED && is_told() {
                 explained.insert((first, None));
                 break;
@@ -58,7 +58,7 @@ pub fn unordered(analysis: &Analysis) -> Vec<Unordered> {
             let sample = samples.get(&(block, Some(model[first].address.module()))).or(samples.get(&(block, None)));
             if let Some(&then) = sample.filter(|&&then| order.can_join(first, then) && is_unordered(first, then)) {
                 explained.insert((first, Some(block)));
-                found.push(Unordered { first, then, want: Want::Unrecorded });
+                found.push(UnorderedPair { first, then, reason: ReasonToOrder::Unrecorded });
             }
         }
     }
@@ -72,8 +72,8 @@ pub fn unordered(analysis: &Analysis) -> Vec<Unordered> {
         let is_explained =
             [None, Some(model[kin.parent].address.block())].iter().any(|&it| explained.contains(&(kin.child, it)));
         if order.knows(kin.child) && !is_explained && is_unordered(kin.child, kin.parent) {
-            let want = Want::Parent { attribute: kin.attribute, fate: kin.fate };
-            found.push(Unordered { first: kin.child, then: kin.parent, want });
+            let reason = ReasonToOrder::Parent { attribute: kin.attribute, fate: kin.fate };
+            found.push(UnorderedPair { first: kin.child, then: kin.parent, reason });
         }
     }
     found

@@ -117,7 +117,7 @@ impl Location {
     pub fn same_namespace(&self, other: &Location) -> Sameness {
         match other.scope {
             Scope::World | Scope::Anywhere => Sameness::Same,
-            Scope::Account | Scope::Region => self.same_home(other),
+            Scope::Account | Scope::Region => self.same_location(other),
         }
     }
 
@@ -132,7 +132,7 @@ impl Location {
     }
 
     /// Whether an object at the one could be managed at the other, as a `moved` block asks.
-    pub fn same_home(&self, other: &Location) -> Sameness {
+    pub fn same_location(&self, other: &Location) -> Sameness {
         if self.scope == Scope::Anywhere && other.scope == Scope::Anywhere {
             return Sameness::Same;
         }

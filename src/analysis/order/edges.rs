@@ -84,7 +84,7 @@ impl Order<'_> {
         let mut budget = DETOUR_BUDGET;
         let mut edges: Vec<Edge> = Vec::new();
         let mut known: FxHashMap<(Vec<InstanceId>, Block), usize> = FxHashMap::default();
-        for then in self.destroyed().filter(|&id| self.destroys_late(id)) {
+        for then in self.destroyed().filter(|&id| self.destroys_after_writes(id)) {
             let block = Block::of(self.model, then);
             let mut earlier: BTreeMap<Block, Vec<InstanceId>> = BTreeMap::new();
             for first in self.schedule.waits.destroys_behind_writes(Operation::Destroy(then), &mut budget) {

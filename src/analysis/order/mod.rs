@@ -11,12 +11,12 @@ use rustc_hash::FxHashMap;
 
 pub use edges::{Basis, Edge};
 use references::Search;
-pub use references::{Chains, Link};
+pub use references::{Link, ReferenceChains};
 pub(super) use schedule::Schedule;
 use schedule::module_path;
 pub use waits::Operation;
 
-use crate::model::{Action, InstanceId, Model, NodeId};
+use crate::model::{Action, Gap, GapKind, InstanceId, Model, NodeId};
 
 #[derive(Clone, Copy)]
 pub struct Order<'a> {
@@ -42,8 +42,10 @@ impl<'a> Order<'a> {
     }
 
     /// Why nothing is known of the order, if the config is past the limit.
-    pub fn gap(self) -> Option<&'static str> {
-        self.schedule.is_too_large.then_some("the config has too many dependencies to work out the order of the apply")
+    pub fn gap(self) -> Option<Gap> {
+        self.schedule.is_too_large.then(|| {
+            Gap::new(GapKind::PastLimit, "the config has too many dependencies to work out the order of the apply")
+        })
     }
 
     /// Whether some operations wait for each other, which Terraform refuses.
@@ -68,8 +70,8 @@ impl<'a> Order<'a> {
     }
 
     /// Whether an instance's destroy waits until its successor and its dependents have been written.
-    pub fn destroys_late(self, id: InstanceId) -> bool {
-        self.schedule.destroys_late(self.model, id)
+    pub fn destroys_after_writes(self, id: InstanceId) -> bool {
+        self.schedule.destroys_after_writes(self.model, id)
     }
 
     /// For each block under `create_before_destroy`, the block that sets it: itself, or one that depends on it.

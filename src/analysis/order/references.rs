@@ -92,15 +92,15 @@ impl<'a> Search<'a> {
 }
 
 /// Tells whether and how one block depends on another. It keeps what the next question is likely to need.
-pub struct Chains<'a> {
+pub struct ReferenceChains<'a> {
     graph: &'a Graph,
     latest: Option<(NodeId, Search<'a>)>,
     hubs: FxHashMap<Point, FxHashSet<Point>>,
 }
 
-impl<'a> Chains<'a> {
+impl<'a> ReferenceChains<'a> {
     pub fn new(graph: &'a Graph) -> Self {
-        Chains { graph, latest: None, hubs: FxHashMap::default() }
+        ReferenceChains { graph, latest: None, hubs: FxHashMap::default() }
     }
 
     /// The shortest way in which `from` depends on `to`, starting at `from`.
@@ -181,7 +181,7 @@ mod tests {
             each("resource \"x\" \"r@\" { a = x.base.id }\n"),
         );
         let graph = evaluate(&[("main.tf", &main)], &Inputs::default(), None).0.model.graph;
-        let mut chains = Chains::new(&graph);
+        let mut chains = ReferenceChains::new(&graph);
         for (from, to, length) in [
             ("x.one", "x.r5", Some(2)),
             ("x.one", "x.base", Some(3)),

@@ -86,7 +86,7 @@ impl Schedule {
         schedule
     }
 
-    pub(super) fn destroys_late(&self, model: &Model, id: InstanceId) -> bool {
+    pub(super) fn destroys_after_writes(&self, model: &Model, id: InstanceId) -> bool {
         match model[id].action() {
             Action::Replace { create_first, .. } => create_first,
             _ => model[id].is_deposed() || self.create_first.contains(&Block::of(model, id)),
@@ -150,7 +150,7 @@ impl Schedule {
         let modules = [None].into_iter().chain(module.map(Some));
         let batches = |phase| modules.clone().map(move |module| Batch { block, module, phase });
         if model[id].action().destroys() {
-            let phase = if self.destroys_late(model, id) { Phase::LateDestroy } else { Phase::Destroy };
+            let phase = if self.destroys_after_writes(model, id) { Phase::LateDestroy } else { Phase::Destroy };
             self.waits.add(Operation::Destroy(id), batches(phase));
         }
         if writes(model[id].action()) {
@@ -160,7 +160,8 @@ impl Schedule {
 
     fn add_waits(&mut self, model: &Model, id: InstanceId, module: Option<InstanceId>) {
         let address = &model[id].address;
-        let (destroy, write, late) = (Operation::Destroy(id), Operation::Write(id), self.destroys_late(model, id));
+        let (destroy, write, late) =
+            (Operation::Destroy(id), Operation::Write(id), self.destroys_after_writes(model, id));
         let recorded = self.dependencies(model, id).cloned().unwrap_or_default();
         let declared = self.declared_dependencies(model, id).cloned().unwrap_or_default();
         let waits = &mut self.waits;

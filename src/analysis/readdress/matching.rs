@@ -252,7 +252,7 @@ impl Matcher<'_> {
         if !is_move && from.address.block() != to.address.block() {
             return false;
         }
-        match super::same_home(self.locations, old.id, new.id) {
+        match super::same_location(self.locations, old.id, new.id) {
             Sameness::Same => true,
             // A shift is told as a fact about the whole block, so it needs proof.
             Sameness::Unknown => is_move || old.id == new.id,

@@ -18,7 +18,7 @@ use crate::model::{Action, InstanceId, Model};
 use crate::value::Sameness;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Kind {
+pub enum AddressChange {
     Renamed,
     OtherModule,
     /// Another key of the same block or of its module, as from `count` to `for_each`.
@@ -29,19 +29,19 @@ pub enum Kind {
 
 /// The object that `old` has now is the one that `new` asks for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Pair {
+pub struct ReaddressedPair {
     pub old: InstanceId,
     pub new: InstanceId,
-    pub kind: Kind,
+    pub kind: AddressChange,
     /// Unknown where the two may be in different accounts or regions. Never `Different`.
     pub location: Sameness,
 }
 
 #[derive(Debug, Default)]
 pub struct Readdressing {
-    pairs: Vec<Pair>,
-    by_old: FxHashMap<InstanceId, Pair>,
-    by_new: FxHashMap<InstanceId, Pair>,
+    pairs: Vec<ReaddressedPair>,
+    by_old: FxHashMap<InstanceId, ReaddressedPair>,
+    by_new: FxHashMap<InstanceId, ReaddressedPair>,
     /// For each instance in a shift, the two ends of its run.
     runs: FxHashMap<InstanceId, Run>,
     shifts: shifts::Shifts,
@@ -55,9 +55,14 @@ struct Run {
 
 impl Readdressing {
     pub fn new(model: &Model, locations: &Locations) -> Readdressing {
-        let mut pairs: Vec<Pair> = matching::pairs(model, locations)
+        let mut pairs: Vec<ReaddressedPair> = matching::pairs(model, locations)
             .into_iter()
-            .map(|(old, new)| Pair { old, new, kind: kind(model, old, new), location: same_home(locations, old, new) })
+            .map(|(old, new)| ReaddressedPair {
+                old,
+                new,
+                kind: kind(model, old, new),
+                location: same_location(locations, old, new),
+            })
             .collect();
         let shifts = shifts::Shifts::find(model, &mut pairs);
         let mut found = Readdressing {
@@ -72,17 +77,17 @@ impl Readdressing {
     }
 
     /// In the plan's order of the old instances.
-    pub fn pairs(&self) -> &[Pair] {
+    pub fn pairs(&self) -> &[ReaddressedPair] {
         &self.pairs
     }
 
     /// Where the object that an instance has now is asked for.
-    pub fn went_to(&self, id: InstanceId) -> Option<&Pair> {
+    pub fn went_to(&self, id: InstanceId) -> Option<&ReaddressedPair> {
         self.by_old.get(&id)
     }
 
     /// Where the object that an instance asks for is now.
-    pub fn came_from(&self, id: InstanceId) -> Option<&Pair> {
+    pub fn came_from(&self, id: InstanceId) -> Option<&ReaddressedPair> {
         self.by_new.get(&id)
     }
 
@@ -106,10 +111,10 @@ impl Readdressing {
         let pair = self.came_from(id).or(self.went_to(id))?;
         let (old, new) = (&model[pair.old].address, &model[pair.new].address);
         let how = match pair.kind {
-            Kind::Shifted => return Some(self.shift_sentences(model, id, pair)),
-            Kind::Renamed => "under a new name",
-            Kind::OtherModule => "in another module",
-            Kind::NewKey => "under a new key",
+            AddressChange::Shifted => return Some(self.shift_sentences(model, id, pair)),
+            AddressChange::Renamed => "under a new name",
+            AddressChange::OtherModule => "in another module",
+            AddressChange::NewKey => "under a new key",
         };
         let noun = crate::catalog::noun(old.resource_type());
         if pair.location == Sameness::Unknown {
@@ -128,7 +133,9 @@ impl Readdressing {
     pub fn next_step(&self, id: InstanceId) -> Option<&'static str> {
         let pair = self.came_from(id).or(self.went_to(id))?;
         Some(match pair.kind {
-            Kind::Shifted => "Key the instances by name with `for_each`, and add a `moved` block for each that stays.",
+            AddressChange::Shifted => {
+                "Key the instances by name with `for_each`, and add a `moved` block for each that stays."
+            }
             _ if pair.location == Sameness::Unknown => {
                 "If both provider configurations point at the same place, add a `moved` block, and nothing is destroyed."
             }
@@ -142,7 +149,7 @@ impl Readdressing {
         self.shifts.real_change(id)
     }
 
-    fn shift_sentences(&self, model: &Model, id: InstanceId, pair: &Pair) -> String {
+    fn shift_sentences(&self, model: &Model, id: InstanceId, pair: &ReaddressedPair) -> String {
         if let Some(real) = self.real_change(id).filter(|_| self.shift_leader(id) == Some(id)) {
             return format!(
                 "The positions in the list shifted, so each index takes over its neighbour's object. {real}"
@@ -157,7 +164,9 @@ impl Readdressing {
     fn find_runs(&self, model: &Model) -> FxHashMap<InstanceId, Run> {
         let mut runs = FxHashMap::default();
         // A run starts at an address that takes over nothing. A ring has no start, and nothing goes or comes in it.
-        for start in self.pairs.iter().filter(|pair| pair.kind == Kind::Shifted && self.came_from(pair.old).is_none()) {
+        for start in
+            self.pairs.iter().filter(|pair| pair.kind == AddressChange::Shifted && self.came_from(pair.old).is_none())
+        {
             let members = std::iter::successors(Some(start.old), |&id| Some(self.went_to(id)?.new));
             let members: Vec<InstanceId> = members.collect();
             let run = Run {
@@ -171,19 +180,19 @@ impl Readdressing {
 }
 
 /// Whether the object that `old` has is in the account and region that `new` asks for.
-fn same_home(locations: &Locations, old: InstanceId, new: InstanceId) -> Sameness {
-    locations.before(old).same_home(&locations.of(new))
+fn same_location(locations: &Locations, old: InstanceId, new: InstanceId) -> Sameness {
+    locations.before(old).same_location(&locations.of(new))
 }
 
-fn kind(model: &Model, old: InstanceId, new: InstanceId) -> Kind {
+fn kind(model: &Model, old: InstanceId, new: InstanceId) -> AddressChange {
     let (from, to) = (&model[old], &model[new]);
     if from.action() != Action::Delete || to.action() != Action::Create {
-        Kind::Shifted
+        AddressChange::Shifted
     } else if from.address.block() == to.address.block() {
-        Kind::NewKey
+        AddressChange::NewKey
     } else if from.address.module() == to.address.module() {
-        Kind::Renamed
+        AddressChange::Renamed
     } else {
-        Kind::OtherModule
+        AddressChange::OtherModule
     }
 }

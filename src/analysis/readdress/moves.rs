@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Kind, Pair};
+use super::{AddressChange, ReaddressedPair};
 use crate::model::{Action, Instance, InstanceId, Model, Reason};
 use crate::value::{Address, Key, Text, strip_keys};
 
@@ -12,7 +12,7 @@ pub struct Move {
     pub from: Text,
     pub to: Text,
     /// Not empty.
-    pub pairs: Vec<Pair>,
+    pub pairs: Vec<ReaddressedPair>,
 }
 
 impl Move {
@@ -29,7 +29,7 @@ pub struct Moves {
 }
 
 impl Moves {
-    pub fn new(model: &Model, pairs: &[Pair]) -> Moves {
+    pub fn new(model: &Model, pairs: &[ReaddressedPair]) -> Moves {
         let (mut all, mut positions) = (Moves::default(), FxHashMap::default());
         for one in moves(model, pairs) {
             let position = *positions.entry((strip_keys(&one.from), strip_keys(&one.to))).or_insert(all.groups.len());
@@ -90,8 +90,8 @@ fn has_left(instance: &Instance, container: &str) -> bool {
 }
 
 /// A whole module or resource moves in one block where it can. A shift needs more than `moved` and is left out.
-fn moves(model: &Model, pairs: &[Pair]) -> Vec<Move> {
-    let pairs: Vec<&Pair> = pairs.iter().filter(|pair| pair.kind != Kind::Shifted).collect();
+fn moves(model: &Model, pairs: &[ReaddressedPair]) -> Vec<Move> {
+    let pairs: Vec<&ReaddressedPair> = pairs.iter().filter(|pair| pair.kind != AddressChange::Shifted).collect();
     let mut known: FxHashMap<&str, Container> = FxHashMap::default();
     for pair in &pairs {
         let (old, new) = (&model[pair.old].address, &model[pair.new].address);

@@ -3,7 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::list_edit::ListEdit;
-use super::{Kind, Pair, content, matching};
+use super::{AddressChange, ReaddressedPair, content, matching};
 use crate::analysis::objects::{self, Name};
 use crate::analysis::words;
 use crate::model::{Action, InstanceId, Model};
@@ -21,7 +21,7 @@ pub struct Shifts {
 
 impl Shifts {
     /// Also takes out of `pairs` the shifts that are not proved.
-    pub fn find(model: &Model, pairs: &mut Vec<Pair>) -> Shifts {
+    pub fn find(model: &Model, pairs: &mut Vec<ReaddressedPair>) -> Shifts {
         let mut blocks: FxHashMap<Block, Vec<InstanceId>> = FxHashMap::default();
         for (id, instance, _) in model.changes() {
             if instance.address.is_managed() && !instance.is_deposed() {
@@ -39,7 +39,9 @@ impl Shifts {
                 edits.insert(block, edit);
             }
         }
-        pairs.retain(|pair| pair.kind != Kind::Shifted || is_proved(model, pair, edits.get(&block(model, pair.new))));
+        pairs.retain(|pair| {
+            pair.kind != AddressChange::Shifted || is_proved(model, pair, edits.get(&block(model, pair.new)))
+        });
 
         let sides = Sides::of(model, pairs);
         let mut shifts = Shifts::default();
@@ -68,7 +70,7 @@ fn block(model: &Model, id: InstanceId) -> Block<'_> {
 
 /// What names an object can pass to another, as a range does to the subnet of another zone. So where the two differ in
 /// something that forces a replacement, the list itself must show that they are one element.
-fn is_proved(model: &Model, pair: &Pair, edit: Option<&ListEdit>) -> bool {
+fn is_proved(model: &Model, pair: &ReaddressedPair, edit: Option<&ListEdit>) -> bool {
     let old = objects::before(model, pair.old);
     let new = objects::after(model, pair.new);
     let planned = [pair.old, pair.new].into_iter().filter_map(|id| model[id].planned.as_ref());
@@ -104,12 +106,12 @@ struct Sides {
 }
 
 impl Sides {
-    fn of(model: &Model, pairs: &[Pair]) -> Sides {
+    fn of(model: &Model, pairs: &[ReaddressedPair]) -> Sides {
         let mut sides = Sides::default();
         for pair in pairs {
             sides.olds.insert(pair.old);
             sides.news.insert(pair.new);
-            if pair.kind == Kind::Shifted && block(model, pair.old) == block(model, pair.new) {
+            if pair.kind == AddressChange::Shifted && block(model, pair.old) == block(model, pair.new) {
                 sides.shifted.extend([pair.old, pair.new]);
             }
         }

@@ -3,7 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::merging::merge_instances;
-use crate::analysis::order::Chains;
+use crate::analysis::order::ReferenceChains;
 use crate::analysis::{Analysis, Annotation, Finding, Problem, Severity, names};
 use crate::catalog::{self, Handles, Key, Trait};
 use crate::model::{InstanceId, Model, NodeId};
@@ -32,7 +32,7 @@ pub fn check(analysis: &Analysis) -> Vec<Finding> {
 fn unlinked(analysis: &Analysis) -> Vec<Unlinked> {
     let model = analysis.model;
     let (by_shape, is_ordered) = Default::default();
-    let mut search = Search { analysis, by_shape, is_ordered, chains: Chains::new(&model.graph) };
+    let mut search = Search { analysis, by_shape, is_ordered, chains: ReferenceChains::new(&model.graph) };
     let mut found = Vec::new();
     for (id, instance) in model.instances().filter(|(_, instance)| instance.declared.is_some()) {
         let kind = instance.address.kind();
@@ -66,7 +66,7 @@ struct Search<'a> {
     /// For each kind of parent, its ARNs and ids without the account, with the attribute that holds them.
     by_shape: FxHashMap<&'static str, Shapes>,
     is_ordered: FxHashMap<(NodeId, NodeId), bool>,
-    chains: Chains<'a>,
+    chains: ReferenceChains<'a>,
 }
 
 impl Search<'_> {
@@ -122,7 +122,7 @@ impl Search<'_> {
         let index = self.by_shape.entry(handles.kind).or_insert_with(|| index_by_shape(analysis, handles));
         let mut found = Vec::new();
         for &(parent, handle) in index.get(&local).into_iter().flatten().take(MAX_NAMESAKES) {
-            if analysis.locations.of(child).same_home(&analysis.locations.of(parent)) == Sameness::Same {
+            if analysis.locations.of(child).same_location(&analysis.locations.of(parent)) == Sameness::Same {
                 found.push((parent, handle, is_own_account));
             }
         }

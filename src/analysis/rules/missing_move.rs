@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::analysis::data_loss::DataLoss;
-use crate::analysis::readdress::{Kind, Move, Pair};
+use crate::analysis::readdress::{AddressChange, Move, ReaddressedPair};
 use crate::analysis::{Analysis, Annotation, Finding, Problem, Severity, location, objects, words};
 use crate::catalog::{self, Trait};
 use crate::model::Model;
@@ -22,8 +22,8 @@ pub struct MissingMove;
 
 pub fn check(analysis: &Analysis) -> Vec<Finding> {
     let (model, readdressing) = (analysis.model, analysis.readdressing());
-    let mut shifts: BTreeMap<&str, Vec<Pair>> = BTreeMap::new();
-    for pair in readdressing.pairs().iter().filter(|pair| pair.kind == Kind::Shifted) {
+    let mut shifts: BTreeMap<&str, Vec<ReaddressedPair>> = BTreeMap::new();
+    for pair in readdressing.pairs().iter().filter(|pair| pair.kind == AddressChange::Shifted) {
         shifts.entry(model[pair.new].address.block()).or_default().push(*pair);
     }
     let moved = analysis.moves().groups().iter().filter_map(|moves| unmoved(model, moves));
@@ -31,7 +31,7 @@ pub fn check(analysis: &Analysis) -> Vec<Finding> {
 }
 
 fn unmoved(model: &Model, moves: &[Move]) -> Option<Finding> {
-    let pairs: Vec<Pair> = moves.iter().flat_map(|one| one.pairs.iter().copied()).collect();
+    let pairs: Vec<ReaddressedPair> = moves.iter().flat_map(|one| one.pairs.iter().copied()).collect();
     let (Move { from, to, .. }, first) = (moves.first()?, pairs.first()?);
     let is_proved = pairs.iter().all(|pair| pair.location == Sameness::Same);
     let place = location::namespace_noun(model[first.old].resource_type());
@@ -64,9 +64,9 @@ fn unmoved(model: &Model, moves: &[Move]) -> Option<Finding> {
     Some(Finding { example: Some(example.join("\n")), ..finding(model, &pairs, message, &help, None) })
 }
 
-fn shifted(analysis: &Analysis, pairs: &[Pair]) -> Option<Finding> {
+fn shifted(analysis: &Analysis, pairs: &[ReaddressedPair]) -> Option<Finding> {
     let (model, first) = (analysis.model, pairs.first()?);
-    let name = |pair: &Pair| objects::name(model, pair.old, &objects::before(model, pair.old));
+    let name = |pair: &ReaddressedPair| objects::name(model, pair.old, &objects::before(model, pair.old));
     let names = words::list(pairs.iter().map(name));
     let effect = match (
         pairs.iter().any(|pair| model[pair.old].action().is_replace() || model[pair.new].action().is_replace()),
@@ -84,7 +84,7 @@ fn shifted(analysis: &Analysis, pairs: &[Pair]) -> Option<Finding> {
 }
 
 /// The annotations are each new instance followed by its old one.
-fn finding(model: &Model, pairs: &[Pair], message: String, help: &str, argument: Option<&str>) -> Finding {
+fn finding(model: &Model, pairs: &[ReaddressedPair], message: String, help: &str, argument: Option<&str>) -> Finding {
     let is_alone = pairs.len() == 1 && argument.is_none();
     let is_harmed = |wanted| pairs.iter().any(|pair| catalog::has_trait(model[pair.old].resource_type(), wanted));
     let harm = HARMS.iter().find(|(wanted, _)| is_harmed(*wanted));
@@ -108,7 +108,7 @@ fn finding(model: &Model, pairs: &[Pair], message: String, help: &str, argument:
 }
 
 /// Names the old objects whose data goes. The warning on each change has the details.
-fn lost_data(model: &Model, pairs: &[Pair], is_alone: bool) -> Option<String> {
+fn lost_data(model: &Model, pairs: &[ReaddressedPair], is_alone: bool) -> Option<String> {
     let mut addresses = Vec::new();
     let mut is_guarded = false;
     for pair in pairs {

@@ -1,7 +1,7 @@
 //! The apply removes a real grant that the config still declares.
 
 use super::merging::merge_instances;
-use crate::analysis::hazards::{Cancellation, Outcome};
+use crate::analysis::hazards::{Cancellation, CancellationCertainty};
 use crate::analysis::{Analysis, Annotation, Finding, Problem, Severity, location, words};
 use crate::catalog;
 use crate::model::Action;
@@ -19,25 +19,25 @@ fn finding(analysis: &Analysis, pair: &Cancellation) -> Finding {
     let (old, new) = (&remover.address, &declarer.address);
     let grant = format!("the {} of {}", catalog::noun(remover.resource_type()), words::list(&pair.grant));
     let removing = if remover.action().destroys() { "Destroying" } else { "Updating" };
-    let message = match pair.outcome {
-        Outcome::IfUnchanged => format!(
+    let message = match pair.certainty {
+        CancellationCertainty::IfUnchanged => format!(
             "`{old}` is created and then destroyed. If the value that is read during apply comes back the same, both are \
              {grant}, so the destroy removes it until the next apply."
         ),
-        Outcome::Certain if pair.remover == pair.declarer => format!(
+        CancellationCertainty::Certain if pair.remover == pair.declarer => format!(
             "`{old}` is created and then destroyed, and both are {grant}. The destroy removes it until the next apply."
         ),
-        Outcome::Certain => {
+        CancellationCertainty::Certain => {
             format!(
                 "{removing} `{old}` removes {grant}, although `{new}` still declares it. Only the next apply restores it."
             )
         }
-        Outcome::IfSameLocation => format!(
+        CancellationCertainty::IfSameLocation => format!(
             "{removing} `{old}` removes {grant}. `{new}` declares one of that name, and the input does not show whether \
              the two are in the same {}. If they are, it is missing until the next apply.",
             location::namespace_noun(remover.resource_type())
         ),
-        Outcome::Race => format!(
+        CancellationCertainty::Race => format!(
             "{removing} `{old}` removes {grant}, which `{new}` declares too. Nothing orders the two, so if the removal \
              ends last, the grant is missing until the next apply."
         ),
@@ -45,10 +45,10 @@ fn finding(analysis: &Analysis, pair: &Cancellation) -> Finding {
     let is_readdressed = analysis.readdressing().went_to(pair.remover).is_some();
     let mut example = None;
     let help = match remover.action() {
-        _ if pair.outcome == Outcome::IfUnchanged => {
+        _ if pair.certainty == CancellationCertainty::IfUnchanged => {
             "Let the data source be read while planning, and the replacement goes away.".to_owned()
         }
-        _ if pair.outcome == Outcome::IfSameLocation => format!(
+        _ if pair.certainty == CancellationCertainty::IfSameLocation => format!(
             "`terraform state pull` shows which provider configuration `{old}` has. If it points elsewhere than that of \
              `{new}`, there is nothing to do."
         ),
@@ -64,7 +64,7 @@ fn finding(analysis: &Analysis, pair: &Cancellation) -> Finding {
         Action::Delete if !remover.is_deposed() => format!("Run `terraform state rm '{old}'` before the apply."),
         _ => "Apply twice in a row, and expect the grant to be missing in between.".to_owned(),
     };
-    let severity = if pair.outcome == Outcome::Certain { Severity::Error } else { Severity::Warning };
+    let severity = if pair.certainty == CancellationCertainty::Certain { Severity::Error } else { Severity::Warning };
     let finding = Finding { example, ..Finding::new(Problem::SelfCancelling(SelfCancelling), severity, message, help) }
         .at(Annotation::instance(model, pair.remover, None, "removes the grant"));
     if pair.remover == pair.declarer {

@@ -1,7 +1,7 @@
 //! A child and its parent are destroyed with no edge between them, or the config has a dependency that state lacks.
 
 use super::merging::merge_instances;
-use crate::analysis::hazards::{Unordered, Want};
+use crate::analysis::hazards::{ReasonToOrder, UnorderedPair};
 use crate::analysis::{Analysis, Annotation, Finding, Problem, Severity};
 use crate::catalog::{self, Fate};
 use crate::model::Model;
@@ -10,12 +10,12 @@ use crate::model::Model;
 pub struct UnorderedDestroy;
 
 pub fn check(analysis: &Analysis) -> Vec<Finding> {
-    merge_instances(analysis.unordered().iter().map(|pair| finding(analysis.model, pair)).collect())
+    merge_instances(analysis.unordered_destroys().iter().map(|pair| finding(analysis.model, pair)).collect())
 }
 
-fn finding(model: &Model, pair: &Unordered) -> Finding {
+fn finding(model: &Model, pair: &UnorderedPair) -> Finding {
     let (first, then) = (&model[pair.first].address, &model[pair.then].address);
-    let Want::Parent { attribute, fate } = pair.want else {
+    let ReasonToOrder::Parent { attribute, fate } = pair.reason else {
         let message = format!(
             "The config makes `{first}` depend on `{then}`, but the state does not, and destroys follow the state. The \
              two are destroyed at the same time."

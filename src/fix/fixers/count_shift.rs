@@ -9,7 +9,7 @@ use rustc_hash::FxHashSet;
 use super::expressions::call_arguments;
 use super::listed::Listed;
 use super::missing_move::state_mv;
-use crate::analysis::readdress::Pair;
+use crate::analysis::readdress::ReaddressedPair;
 use crate::analysis::words;
 use crate::fix::site::{Site, Use};
 use crate::fix::{Context, Fix};
@@ -21,7 +21,7 @@ use crate::value::{Address, Key, Text, strip_keys};
 /// By module instance and new index, the index at which the state has that element. `None` for a new element.
 type Origins<'a> = BTreeMap<(&'a str, usize), Option<usize>>;
 
-pub fn fix(cx: Context, pair: &Pair) -> Option<Fix> {
+pub fn fix(cx: Context, pair: &ReaddressedPair) -> Option<Fix> {
     let (model, new) = (cx.model, &cx.model[pair.new].address);
     let node = model.node_id(pair.new)?;
     let sites = std::iter::once(node).chain(model.graph.enclosing_modules(node)).filter_map(|node| cx.site(node));
@@ -167,7 +167,7 @@ fn is_counted(site: Site, expr: &Expr) -> bool {
 /// Slides the objects in the state instead. Each goes by way of a spare address, so the order does not matter.
 fn by_hand(cx: Context, block: &str) -> Fix {
     let (model, readdressing) = (cx.model, cx.analysis.readdressing());
-    let pairs: Vec<&Pair> =
+    let pairs: Vec<&ReaddressedPair> =
         readdressing.pairs().iter().filter(|pair| model[pair.new].address.block() == block).collect();
     let moved: FxHashSet<InstanceId> = pairs.iter().map(|pair| pair.old).collect();
     let is_in_the_way = |id: &InstanceId| model[*id].action() != Action::Create && !moved.contains(id);

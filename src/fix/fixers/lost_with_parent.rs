@@ -3,7 +3,7 @@
 use super::missing_move;
 use super::origins::Origins;
 use crate::analysis::Finding;
-use crate::analysis::hazards::Orphan;
+use crate::analysis::hazards::LostChild;
 use crate::analysis::objects::naming_attributes;
 use crate::fix::edit::shell_quoted;
 use crate::fix::root_inputs::RootInputs;
@@ -26,15 +26,18 @@ pub fn fix(cx: Context, finding: &Finding) -> Option<Fix> {
     } else if !model[parent].action().is_replace() {
         return None;
     }
-    let is_ours =
-        |it: &&Orphan| model.node_id(it.child) == model.node_id(child) && model.node_id(it.parent) == Some(parent_node);
-    let orphans: Vec<&Orphan> = cx.analysis.orphans().iter().filter(is_ours).collect();
-    let (site, parent_site, first) = (cx.site_of(child)?, cx.site(parent_node)?, orphans.first()?);
+    let is_ours = |it: &&LostChild| {
+        model.node_id(it.child) == model.node_id(child) && model.node_id(it.parent) == Some(parent_node)
+    };
+    let lost_children: Vec<&LostChild> = cx.analysis.lost_children().iter().filter(is_ours).collect();
+    let (site, parent_site, first) = (cx.site_of(child)?, cx.site(parent_node)?, lost_children.first()?);
     let summary = format!("Replace `{}` whenever `{}` is replaced.", site.name(), parent_site.name());
 
     let by_hand = |reason: &str| {
-        let mut flags: Vec<String> =
-            orphans.iter().map(|it| format!(" -replace={}", shell_quoted(model[it.child].address.as_str()))).collect();
+        let mut flags: Vec<String> = lost_children
+            .iter()
+            .map(|it| format!(" -replace={}", shell_quoted(model[it.child].address.as_str())))
+            .collect();
         flags.dedup();
         let summary = format!("Replace `{}` in the same apply as `{}`.", node.symbol, model.graph[parent_node].symbol);
         Some(Fix::manual(summary, reason, vec![format!("terraform apply{}", flags.concat())]))
@@ -43,17 +46,17 @@ pub fn fix(cx: Context, finding: &Finding) -> Option<Fix> {
         return by_hand("`replace_triggered_by` cannot name a resource in another module.");
     } else if site.is_installed() {
         return by_hand("Both are in a module that is not part of this config.");
-    } else if cx.analysis.order().destroys_late(child) {
+    } else if cx.analysis.order().destroys_after_writes(child) {
         return by_hand("Under `create_before_destroy`, a replacement would remove what it has just created.");
     }
-    let Some(key) = parent_key(model, site, parent_site, &orphans) else {
+    let Some(key) = parent_key(model, site, parent_site, &lost_children) else {
         return by_hand("`replace_triggered_by` takes only a literal key, `each.key` or `count.index`, and none fits.");
     };
     let mut fix = Fix::safe(summary, format!("`{}` as replaced too", node.symbol));
-    if orphans.iter().any(|orphan| orphan.location != Sameness::Same) {
+    if lost_children.iter().any(|lost_child| lost_child.location != Sameness::Same) {
         fix.risk(format!("`{}` may belong to a namesake in another account or region.", site.name()));
     }
-    if orphans.iter().any(|orphan| orphan.proviso.is_some()) {
+    if lost_children.iter().any(|lost_child| lost_child.condition.is_some()) {
         fix.risk(format!("`{}` might outlive its parent, and this destroys it for certain.", site.name()));
     }
     fix.add_to_lifecycle(
@@ -91,8 +94,8 @@ pub fn fix(cx: Context, finding: &Finding) -> Option<Fix> {
 }
 
 /// The key, with its brackets, by which every instance of the child finds its own parent.
-fn parent_key(model: &Model, child: Site, parent: Site, orphans: &[&Orphan]) -> Option<String> {
-    let first = orphans.first()?;
+fn parent_key(model: &Model, child: Site, parent: Site, lost_children: &[&LostChild]) -> Option<String> {
+    let first = lost_children.first()?;
     let parent_address = &model[first.parent].address;
     if *parent_address.key() == Key::None {
         return Some(String::new());
@@ -115,7 +118,7 @@ fn parent_key(model: &Model, child: Site, parent: Site, orphans: &[&Orphan]) -> 
     let siblings =
         model.of_block(model[first.child].address.block()).iter().filter(|&&id| model[id].declared.is_some());
     let has_twin = |key: &Key| model.find(parent_address.with_key(key.clone()).as_str()).is_some();
-    let is_parallel = orphans.iter().all(|it| model[it.child].address.key() == model[it.parent].address.key())
+    let is_parallel = lost_children.iter().all(|it| model[it.child].address.key() == model[it.parent].address.key())
         && siblings
             .map(|&id| &model[id].address)
             .filter(|it| it.module() == parent_address.module())

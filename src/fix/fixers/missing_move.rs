@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::count_shift;
-use crate::analysis::readdress::{Kind, Move, Pair};
+use crate::analysis::readdress::{AddressChange, Move, ReaddressedPair};
 use crate::analysis::{Finding, location};
 use crate::fix::root_inputs::RootInputs;
 use crate::fix::site::Site;
@@ -18,7 +18,7 @@ pub fn fix(cx: Context, finding: &Finding) -> Option<Fix> {
 /// Keeps the object of a readdressed instance, and those that go the same way. Other hazards end with it.
 pub fn keep(cx: Context, old: InstanceId) -> Option<Fix> {
     let pair = cx.analysis.readdressing().went_to(old)?;
-    if pair.kind == Kind::Shifted {
+    if pair.kind == AddressChange::Shifted {
         return count_shift::fix(cx, pair);
     }
     let written = &cx.model.config.as_ref()?.moved;
@@ -59,7 +59,7 @@ pub fn keep(cx: Context, old: InstanceId) -> Option<Fix> {
 }
 
 /// Also where the index is that of a module around the resource.
-fn trades_an_index_for_a_key(cx: Context, pair: &Pair) -> bool {
+fn trades_an_index_for_a_key(cx: Context, pair: &ReaddressedPair) -> bool {
     let keys = |id: InstanceId| cx.model[id].address.keyed_blocks().into_iter().map(|(_, key)| key).collect::<Vec<_>>();
     let old = keys(pair.old);
     let new = keys(pair.new);
@@ -71,7 +71,7 @@ fn trades_an_index_for_a_key(cx: Context, pair: &Pair) -> bool {
 fn is_rename(cx: Context, one: &Move) -> bool {
     one.pairs.iter().all(|pair| {
         let is_whole = !one.from.ends_with(']') && !one.to.ends_with(']');
-        pair.kind == Kind::Renamed && is_whole && cx.model.node_id(pair.old).is_none()
+        pair.kind == AddressChange::Renamed && is_whole && cx.model.node_id(pair.old).is_none()
     })
 }
 

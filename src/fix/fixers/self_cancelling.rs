@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 
 use super::missing_move;
 use crate::analysis::Finding;
-use crate::analysis::hazards::Outcome;
+use crate::analysis::hazards::CancellationCertainty;
 use crate::catalog::{self, Trait};
 use crate::fix::edit::shell_quoted;
 use crate::fix::root_inputs::RootInputs;
@@ -26,7 +26,7 @@ pub fn fix(cx: Context, finding: &Finding) -> Option<Fix> {
     let pairs: Vec<_> =
         cx.analysis.cancellations().iter().filter(|it| model[it.remover].address.block() == block).collect();
     // Forgetting a grant in another account would call off the revocation that the user asked for.
-    if pairs.iter().any(|pair| pair.outcome == Outcome::IfSameLocation) {
+    if pairs.iter().any(|pair| pair.certainty == CancellationCertainty::IfSameLocation) {
         return None;
     }
     let (first, cancelled) = (pairs.first()?, pairs.iter().map(|pair| pair.remover).collect::<FxHashSet<_>>());

@@ -148,6 +148,6 @@ fn needs_owner(dispute: &Dispute, rival: &Rival) -> bool {
         |name: &str| ["count", "for_each"].contains(&name) || !(rival.is_placement(name) || becomes_flag(name));
     let moved = node.arguments.iter().filter(|argument| is_moved(&argument.name));
     let mut targets = moved.flat_map(|argument| &argument.references).map(|reference| reference.target);
-    let mut chains = order::Chains::new(&model.graph);
+    let mut chains = order::ReferenceChains::new(&model.graph);
     targets.any(|target| target == owner || chains.depends(target, owner))
 }

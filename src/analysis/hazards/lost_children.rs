@@ -12,28 +12,28 @@ use crate::model::{Action, InstanceId, Model};
 use crate::value::{Sameness, Value};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Orphan {
+pub struct LostChild {
     pub child: InstanceId,
     pub parent: InstanceId,
     /// The child's argument that names the parent. Of a list, only the parent's entry goes.
     pub attribute: &'static str,
-    /// False if it hangs on an unknown value coming back the same, on the location or a proviso, or is inferred from an id.
+    /// False if it hangs on an unknown value coming back the same, on the location or a condition, or is inferred from an id.
     pub certain: bool,
     /// Whether the child is in the parent's account and region. Never `Different`.
     pub location: Sameness,
-    pub proviso: Option<Proviso>,
+    pub condition: Option<LossCondition>,
 }
 
 /// A setting of the parent that may spare the child.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Proviso {
+pub enum LossCondition {
     /// The input does not show this switch. Where it is off, the parent's delete fails instead.
     IfForced(&'static str),
     /// The parent's delete is soft, and its successor may be the same object recovered.
     UnlessRecovered,
 }
 
-impl Orphan {
+impl LostChild {
     /// An attribute of the parent that is new after each replacement and stays through an update.
     pub fn trigger(&self, model: &Model) -> &'static str {
         // A replaced object's id is planned as unknown, which is change enough. A role's serial makes the intent plain.
@@ -42,7 +42,7 @@ impl Orphan {
     }
 }
 
-pub fn orphans(analysis: &Analysis) -> Vec<Orphan> {
+pub fn lost_children(analysis: &Analysis) -> Vec<LostChild> {
     let (model, kinship) = (analysis.model, analysis.kinship().all());
     let has = |kin: &Kin, wanted| catalog::has_trait(model[kin.child].resource_type(), wanted);
     // An exclusive list beside real attachments only watches over them.
@@ -50,31 +50,31 @@ pub fn orphans(analysis: &Analysis) -> Vec<Orphan> {
         kinship.iter().filter(|kin| has(kin, Trait::Grant)).map(|kin| kin.parent).collect();
     let only_watches = |kin: &Kin| has(kin, Trait::DeleteKeeps) && with_grants.contains(&kin.parent);
     let candidates = kinship.iter().filter(|kin| matches!(kin.fate, Fate::Gone | Fate::Forced) && !only_watches(kin));
-    candidates.filter_map(|kin| orphan(analysis, kin)).collect()
+    candidates.filter_map(|kin| lost_child(analysis, kin)).collect()
 }
 
-fn orphan(analysis: &Analysis, kin: &Kin) -> Option<Orphan> {
+fn lost_child(analysis: &Analysis, kin: &Kin) -> Option<LostChild> {
     let is_left_alone = stays_behind(analysis, kin)?;
     let position = |effect| switches::position(analysis, kin.parent, effect);
     if position(SwitchEffect::Refuses) == Position::On {
         return None;
     }
-    let proviso = if kin.fate == Fate::Forced {
+    let condition = if kin.fate == Fate::Forced {
         let Position::Unseen(switch) = position(SwitchEffect::Forces) else { return None };
-        Some(Proviso::IfForced(switch))
+        Some(LossCondition::IfForced(switch))
     } else if position(SwitchEffect::Recovers) == Position::On && analysis.model[kin.parent].action().is_replace() {
-        Some(Proviso::UnlessRecovered)
+        Some(LossCondition::UnlessRecovered)
     } else {
         None
     };
-    let certain = is_left_alone && kin.certain && kin.location == Sameness::Same && proviso.is_none();
-    Some(Orphan {
+    let certain = is_left_alone && kin.certain && kin.location == Sameness::Same && condition.is_none();
+    Some(LostChild {
         child: kin.child,
         parent: kin.parent,
         attribute: kin.attribute,
         certain,
         location: kin.location,
-        proviso,
+        condition,
     })
 }
 

@@ -14,7 +14,7 @@ const HANDLES: [&str; 3] = ["id", "arn", "self_link"];
 const MIN_HANDLE_BYTES: usize = 8;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum ObstacleKind {
+pub enum DestroyRiskKind {
     /// The parent is destroyed before its child.
     ParentGoesFirst,
     /// The child blocks the parent's delete, and the apply does not take it away first.
@@ -24,19 +24,19 @@ pub enum ObstacleKind {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Obstacle {
+pub struct DestroyRisk {
     pub child: InstanceId,
     pub parent: InstanceId,
-    pub kind: ObstacleKind,
+    pub kind: DestroyRiskKind,
 }
 
-pub fn obstacles(analysis: &Analysis) -> Vec<Obstacle> {
+pub fn destroy_risks(analysis: &Analysis) -> Vec<DestroyRisk> {
     let mut found = among_known_children(analysis);
     found.extend(among_other_destroys(analysis));
     found
 }
 
-fn among_known_children(analysis: &Analysis) -> Vec<Obstacle> {
+fn among_known_children(analysis: &Analysis) -> Vec<DestroyRisk> {
     let order = analysis.order();
     let mut found = Vec::new();
     for kin in analysis.kinship().all().iter().filter(|kin| kin.fate != Fate::Stays) {
@@ -48,21 +48,21 @@ fn among_known_children(analysis: &Analysis) -> Vec<Obstacle> {
             if kin.fate == Fate::Gone || is_released {
                 continue;
             }
-            ObstacleKind::ChildBlocks
+            DestroyRiskKind::ChildBlocks
         } else if order.precedes(destroy_parent, destroy_child) {
-            ObstacleKind::ParentGoesFirst
+            DestroyRiskKind::ParentGoesFirst
         } else if !is_certain && !order.precedes(destroy_child, destroy_parent) {
-            ObstacleKind::MayBelong
+            DestroyRiskKind::MayBelong
         } else {
             continue;
         };
-        found.push(Obstacle { child: kin.child, parent: kin.parent, kind });
+        found.push(DestroyRisk { child: kin.child, parent: kin.parent, kind });
     }
     found
 }
 
 /// The catalog lacks most parents, but an object that holds another's id needs it as a rule.
-fn among_other_destroys(analysis: &Analysis) -> Vec<Obstacle> {
+fn among_other_destroys(analysis: &Analysis) -> Vec<DestroyRisk> {
     let model = analysis.model;
     let order = analysis.order();
     let destroyed: Vec<(InstanceId, Value)> = order.destroyed().map(|id| (id, objects::before(model, id))).collect();
@@ -78,7 +78,7 @@ fn among_other_destroys(analysis: &Analysis) -> Vec<Obstacle> {
             let one = Operation::Destroy(*child);
             let other = Operation::Destroy(parent);
             if !order.precedes(one, other) && !order.precedes(other, one) {
-                found.push(Obstacle { child: *child, parent, kind: ObstacleKind::MayBelong });
+                found.push(DestroyRisk { child: *child, parent, kind: DestroyRiskKind::MayBelong });
             }
         }
     }
