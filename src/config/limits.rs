@@ -2,9 +2,9 @@
 
 use rustc_hash::FxHashMap;
 
-use super::symbolic::{Branches, FOR, SELECT, digest};
+use super::symbolic::{Branches, digest};
 use super::timing::holds_back;
-use crate::value::{Timing, Value};
+use crate::value::{Operator, Timing, Value};
 
 pub const MAX_MODULE_DEPTH: usize = 64;
 /// Declarations, counted again for each call of their module.
@@ -100,15 +100,19 @@ pub fn abridged(value: Value) -> Value {
         Branches::of(value).map_or(1, |branches| branches.arms.into_iter().map(outcomes).sum())
     }
     let Value::Unknown(unknown) = &value else { return value };
-    let is_collection =
-        || matches!(value.as_call(), Some((FOR | SELECT | "toset" | "try", _))) || Branches::of(&value).is_some();
+    let is_collection = || {
+        matches!(value.as_call(), Some((Operator::For | Operator::Filtered | Operator::Function("toset" | "try"), _)))
+            || Branches::of(&value).is_some()
+    };
     let fits = unknown.size() <= MAX_TERM_SIZE || (unknown.size() <= MAX_COLLECTION_TERM_SIZE && is_collection());
     if fits && unknown.depth() <= MAX_TERM_DEPTH && (unknown.size() <= MAX_OUTCOMES || outcomes(&value) <= MAX_OUTCOMES)
     {
         return value;
     }
     match (unknown.size() <= MAX_VALUE_SIZE).then(|| holds_back(&value)).flatten() {
-        Some(late) if late.own_size() < MAX_OUTCOMES => Value::call("derived", vec![digest(&value), late.clone()]),
+        Some(late) if late.own_size() < MAX_OUTCOMES => {
+            Value::apply(Operator::Digest, vec![digest(&value), late.clone()])
+        }
         _ => digest(&value),
     }
 }

@@ -7,6 +7,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::module::{Module, ParsedFile};
+use super::resolver::{InstalledModules, ModuleResolver};
 use super::shown;
 use crate::model::{Gap, GapKind};
 use crate::source::{Entry, Files, SourceFile, Sources, normalize};
@@ -17,6 +18,7 @@ const CONFIG_SUFFIXES: [&str; 4] = [".tf", ".tf.json", ".tofu", ".tofu.json"];
 pub struct Loader<'a> {
     pub(super) files: &'a dyn Files,
     pub(super) sources: &'a Sources,
+    pub(super) resolver: &'a dyn ModuleResolver,
     pub(super) has_data_files: bool,
     pub(super) finds_source_to_mask: bool,
     modules: Mutex<FxHashMap<PathBuf, Arc<OnceLock<Arc<Module>>>>>,
@@ -29,6 +31,7 @@ impl<'a> Loader<'a> {
         Loader {
             files,
             sources,
+            resolver: &InstalledModules,
             has_data_files: true,
             finds_source_to_mask: true,
             modules: Mutex::default(),
@@ -38,12 +41,17 @@ impl<'a> Loader<'a> {
 
     /// A loader for files that differ from this one's only in some modules. It does not parse the others again.
     pub fn with_edits<'e>(&'e self, files: &'e dyn Files, edited_dirs: &'e FxHashSet<PathBuf>) -> Loader<'e> {
-        Loader { unedited: Some((self, edited_dirs)), ..Loader::new(files, self.sources) }
+        Loader { unedited: Some((self, edited_dirs)), resolver: self.resolver, ..Loader::new(files, self.sources) }
     }
 
     /// For evaluations of which nothing is shown. They need not find the source that a report must mask, which is slow.
     pub fn without_masks(self) -> Loader<'a> {
         Loader { finds_source_to_mask: false, ..self }
+    }
+
+    /// Takes remote modules from somewhere other than what `terraform init` installed.
+    pub fn with_resolver(self, resolver: &'a dyn ModuleResolver) -> Loader<'a> {
+        Loader { resolver, ..self }
     }
 
     pub fn files(&self) -> &'a dyn Files {

@@ -10,6 +10,7 @@ mod load;
 mod module;
 mod operators;
 mod references;
+mod resolver;
 mod saved;
 mod sensitive;
 mod symbolic;
@@ -28,8 +29,8 @@ pub use inputs::{Inputs, VariableFlag};
 pub use load::{Loader, is_config_name};
 pub use module::{Module, ParsedFile, block_type};
 pub use references::split_reference;
+pub use resolver::{InstalledModules, ModuleResolver};
 pub use saved::unpack_saved;
-pub use symbolic::CONDITIONAL;
 pub use tree::Tree;
 
 use crate::model::{ConfigInfo, Gap, GapKind, Graph, Model};

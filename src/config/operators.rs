@@ -2,14 +2,10 @@
 
 use super::symbolic::{is_symbolic, logical, not};
 use crate::syntax::BinaryOp;
-use crate::value::{Number, Sameness, Term, Value};
+use crate::value::{Arithmetic, Number, Operator, Sameness, Term, Value};
 
-/// Calls whose result may be null. Terraform knows of every other that it is not, even while it is unknown.
-const MAY_GIVE_NULL: [&str; 19] = [
-    "derived",
-    "?:",
-    "[]",
-    "value",
+/// Functions whose result may be null. Terraform knows of every other that it is not, even while it is unknown.
+const MAY_GIVE_NULL: [&str; 15] = [
     "try",
     "lookup",
     "element",
@@ -28,14 +24,14 @@ const MAY_GIVE_NULL: [&str; 19] = [
 ];
 
 pub fn apply(operator: BinaryOp, left: &Value, right: &Value) -> Result<Value, &'static str> {
-    let symbolic = || Value::call(operator.symbol(), vec![left.clone(), right.clone()]);
+    let symbolic = || symbolic(operator, left, right);
     let (a, b) = match operator {
         BinaryOp::Equal => return Ok(equal(left, right)),
         BinaryOp::NotEqual => return Ok(not(&equal(left, right))),
         BinaryOp::And | BinaryOp::Or => return Ok(logical(operator == BinaryOp::Or, &truth(left)?, &truth(right)?)),
         _ => match (number(left)?, number(right)?) {
             (Some(a), Some(b)) => (a, b),
-            _ => return Ok(ordering(operator, left, right).unwrap_or_else(symbolic)),
+            _ => return Ok(symbolic()),
         },
     };
     Ok(match operator {
@@ -47,18 +43,31 @@ pub fn apply(operator: BinaryOp, left: &Value, right: &Value) -> Result<Value, &
     })
 }
 
-/// Spells every comparison with `>`, so that a test and its opposite share a term.
-fn ordering(operator: BinaryOp, left: &Value, right: &Value) -> Option<Value> {
-    let greater = |a: &Value, b: &Value| match a.as_call() {
-        Some(("length", _)) if *b == Value::from(0) => not(&equal(a, b)),
-        _ => Value::call(">", vec![a.clone(), b.clone()]),
-    };
+/// The term for an operation on numbers that are not both known, or whose result is not exact.
+pub fn symbolic(operator: BinaryOp, left: &Value, right: &Value) -> Value {
+    let arithmetic = |kind| Value::apply(Operator::Arithmetic(kind), vec![left.clone(), right.clone()]);
     match operator {
-        BinaryOp::Greater => Some(greater(left, right)),
-        BinaryOp::Less => Some(greater(right, left)),
-        BinaryOp::LessOrEqual => Some(not(&greater(left, right))),
-        BinaryOp::GreaterOrEqual => Some(not(&greater(right, left))),
-        _ => None,
+        BinaryOp::Equal => equal(left, right),
+        BinaryOp::NotEqual => not(&equal(left, right)),
+        BinaryOp::And => logical(false, left, right),
+        BinaryOp::Or => logical(true, left, right),
+        BinaryOp::Greater => greater(left, right),
+        BinaryOp::Less => greater(right, left),
+        BinaryOp::LessOrEqual => not(&greater(left, right)),
+        BinaryOp::GreaterOrEqual => not(&greater(right, left)),
+        BinaryOp::Add => arithmetic(Arithmetic::Add),
+        BinaryOp::Subtract => arithmetic(Arithmetic::Subtract),
+        BinaryOp::Multiply => arithmetic(Arithmetic::Multiply),
+        BinaryOp::Divide => arithmetic(Arithmetic::Divide),
+        BinaryOp::Modulo => arithmetic(Arithmetic::Modulo),
+    }
+}
+
+/// `length(x) > 0` is written as `length(x) != 0`, so that both spellings share a term.
+fn greater(left: &Value, right: &Value) -> Value {
+    match left.as_call() {
+        Some((Operator::Function("length"), _)) if *right == Value::from(0) => not(&equal(left, right)),
+        _ => Value::apply(Operator::Greater, vec![left.clone(), right.clone()]),
     }
 }
 
@@ -107,13 +116,24 @@ fn equal(left: &Value, right: &Value) -> Value {
                 not(second)
             }
         }
-        (Sameness::Unknown, _) => Value::call("==", vec![second.clone(), first.clone()]),
+        (Sameness::Unknown, _) => Value::apply(Operator::Equal, vec![second.clone(), first.clone()]),
         (known, _) => (known == Sameness::Same).into(),
     }
 }
 
 fn is_boolean(value: &Value) -> bool {
-    matches!(value.as_call(), Some(("==" | "!" | "&&" | "||" | ">" | "can" | "contains", _)))
+    matches!(
+        value.as_call(),
+        Some((
+            Operator::Equal
+                | Operator::Not
+                | Operator::And
+                | Operator::Or
+                | Operator::Greater
+                | Operator::Function("can" | "contains"),
+            _
+        ))
+    )
 }
 
 pub fn may_be_null(value: &Value) -> bool {
@@ -123,7 +143,12 @@ pub fn may_be_null(value: &Value) -> bool {
         Value::Unknown(unknown) => match unknown.term() {
             Term::Concat(_) => false,
             Term::Attribute { path, .. } => !path.0.is_empty(),
-            Term::Call { function, .. } => MAY_GIVE_NULL.contains(&function.as_str()) || function.contains("::"),
+            Term::Call { operator, .. } => match operator.borrowed() {
+                Operator::Digest | Operator::Conditional | Operator::Index | Operator::ElementValue => true,
+                Operator::Function(name) => MAY_GIVE_NULL.contains(&name) || name.contains("::"),
+                Operator::ExpandedFunction(name) => name.contains("::"),
+                _ => false,
+            },
             _ => true,
         },
         _ => false,
@@ -163,7 +188,10 @@ fn scaled(left: &Number, right: &Number) -> Option<(i128, i128, usize)> {
 
 /// `floor` or `ceil` of a quotient whose digits never end.
 pub fn round_quotient(quotient: &Value, up: bool) -> Option<Value> {
-    let ("/", [Value::Number(left), Value::Number(right)]) = quotient.as_call()? else { return None };
+    let (Operator::Arithmetic(Arithmetic::Divide), [Value::Number(left), Value::Number(right)]) = quotient.as_call()?
+    else {
+        return None;
+    };
     let (a, b, _) = scaled(left, right)?;
     let floor = a.checked_mul(b.signum())?.checked_div_euclid(b.checked_abs()?)?;
     i64::try_from(floor + i128::from(up && a % b != 0)).ok().map(Value::from)

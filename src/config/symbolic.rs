@@ -5,19 +5,7 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use smallvec::{SmallVec, smallvec};
 
 use crate::model::Guard;
-use crate::value::{Map, Term, Text, Timing, Value};
-
-/// `(test, then, otherwise)`.
-pub const CONDITIONAL: &str = "?:";
-/// `(collection, key)`, where one of them is not known.
-pub const CHOICE: &str = "[]";
-/// `(collection, key, value, test)`: a `for` over an unknown collection, with its parts for the generic element.
-/// The key is null where it makes a list.
-pub const FOR: &str = "for";
-/// `([[key, value, test], ...])`: a collection of known elements whose keys or filters are not known.
-pub const SELECT: &str = "select";
-/// `(generic instance, its key)`: all instances of a block whose `count` or `for_each` is not known.
-pub const INSTANCES: &str = "instances";
+use crate::value::{Map, Operator, Term, Text, Timing, Value};
 
 /// A map with more entries than this is not followed entry by entry under an unknown key.
 const MAX_ARMS: usize = 32;
@@ -30,7 +18,7 @@ pub struct Entry<'a> {
     pub test: &'a Value,
 }
 
-/// Reads the operand of [`SELECT`].
+/// Reads the operand of [`Operator::Filtered`].
 pub fn entries(written: &Value) -> impl Iterator<Item = Entry<'_>> {
     written.items().iter().filter_map(|entry| match entry.items() {
         [key, value, test] => Some(Entry { key, value, test }),
@@ -50,8 +38,8 @@ pub fn input(name: impl Into<Text>, timing: Timing) -> Value {
 pub fn not(test: &Value) -> Value {
     match (test, test.as_call()) {
         (Value::Bool(holds), _) => (!holds).into(),
-        (_, Some(("!", [inner]))) => inner.clone(),
-        _ => Value::call("!", vec![test.clone()]),
+        (_, Some((Operator::Not, [inner]))) => inner.clone(),
+        _ => Value::apply(Operator::Not, vec![test.clone()]),
     }
 }
 
@@ -63,14 +51,14 @@ pub fn logical(decisive: bool, left: &Value, right: &Value) -> Value {
         (Some(_), _) => right.clone(),
         (_, Some(_)) => left.clone(),
         _ if left == right && left.identifies() => left.clone(),
-        _ => Value::call(if decisive { "||" } else { "&&" }, vec![left.clone(), right.clone()]),
+        _ => Value::apply(if decisive { Operator::Or } else { Operator::And }, vec![left.clone(), right.clone()]),
     }
 }
 
 pub fn conditional(test: &Value, then: Value, otherwise: Value) -> Value {
     let settle = |arm: Value, position: usize| {
         match arm.as_call() {
-            Some((CONDITIONAL, [inner, arms @ ..])) if inner == test && test.identifies() => {
+            Some((Operator::Conditional, [inner, arms @ ..])) if inner == test && test.identifies() => {
                 arms.get(position).cloned()
             }
             _ => None,
@@ -86,11 +74,11 @@ pub fn conditional(test: &Value, then: Value, otherwise: Value) -> Value {
                 otherwise
             }
         }
-        (_, Some(("!", [inner])), ..) => conditional(inner, otherwise, then),
+        (_, Some((Operator::Not, [inner])), ..) => conditional(inner, otherwise, then),
         _ if then == otherwise => then,
         (.., Some(true), Some(false)) => test.clone(),
         (.., Some(false), Some(true)) => not(test),
-        _ => Value::call(CONDITIONAL, vec![test.clone(), then, otherwise]),
+        _ => Value::apply(Operator::Conditional, vec![test.clone(), then, otherwise]),
     }
 }
 
@@ -105,10 +93,10 @@ pub struct Branches<'a> {
 impl<'a> Branches<'a> {
     pub fn of(value: &'a Value) -> Option<Branches<'a>> {
         match value.as_call()? {
-            (CONDITIONAL, [selector, then, otherwise]) => {
+            (Operator::Conditional, [selector, then, otherwise]) => {
                 Some(Branches { selector, arms: smallvec![then, otherwise], names: None })
             }
-            (CHOICE, [collection, selector]) => Branches::of_map(collection, selector),
+            (Operator::Index, [collection, selector]) => Branches::of_map(collection, selector),
             _ => None,
         }
     }
@@ -147,7 +135,7 @@ impl<'a> Branches<'a> {
         let entry = |(name, arm): (&Text, Option<Value>)| Some((name.clone(), if flips { not(&arm?) } else { arm? }));
         let mut entries = Vec::with_capacity(arms.len());
         entries.extend(names.keys().zip(arms).filter_map(entry));
-        let choice = Value::call(CHOICE, vec![Value::Map(entries.into()), self.selector.clone()]);
+        let choice = Value::apply(Operator::Index, vec![Value::Map(entries.into()), self.selector.clone()]);
         Some(if flips { not(&choice) } else { choice })
     }
 }
@@ -155,11 +143,11 @@ impl<'a> Branches<'a> {
 /// Adds to a guard that a test comes out a certain way.
 pub fn require(guard: &mut Guard, test: &Value, holds: bool) {
     match (test.as_call(), holds) {
-        (Some(("!", [inner])), _) => require(guard, inner, !holds),
-        (Some(("&&", parts)), true) | (Some(("||", parts)), false) => {
+        (Some((Operator::Not, [inner])), _) => require(guard, inner, !holds),
+        (Some((Operator::And, parts)), true) | (Some((Operator::Or, parts)), false) => {
             parts.iter().for_each(|part| require(guard, part, holds));
         }
-        (Some((CONDITIONAL, [first, second, Value::Bool(false)])), true) => {
+        (Some((Operator::Conditional, [first, second, Value::Bool(false)])), true) => {
             [first, second].into_iter().for_each(|part| require(guard, part, true));
         }
         _ if test.as_bool() == Some(holds) || guard.0.iter().any(|(known, way)| known == test && *way == holds) => {}
@@ -171,9 +159,9 @@ pub fn require(guard: &mut Guard, test: &Value, holds: bool) {
 pub fn settled(test: &Value, guard: &Guard) -> Option<bool> {
     let direct = guard.0.iter().find(|(known, _)| known == test && known.identifies()).map(|(_, holds)| *holds);
     direct.or_else(|| match test.as_call()? {
-        ("!", [inner]) => settled(inner, guard).map(|holds| !holds),
-        (operator @ ("&&" | "||"), [left, right]) => {
-            let decisive = operator == "||";
+        (Operator::Not, [inner]) => settled(inner, guard).map(|holds| !holds),
+        (operator @ (Operator::And | Operator::Or), [left, right]) => {
+            let decisive = operator == Operator::Or;
             match (settled(left, guard), settled(right, guard)) {
                 (left, right) if left == Some(decisive) || right == Some(decisive) => Some(decisive),
                 (left, right) => left.and(right),
@@ -193,7 +181,7 @@ pub fn under(value: &Value, guard: &Guard) -> Option<Value> {
         })
     };
     match (value, value.as_call()) {
-        (_, Some((CONDITIONAL, [test, then, otherwise]))) => {
+        (_, Some((Operator::Conditional, [test, then, otherwise]))) => {
             let arm = if settled(test, guard)? { then } else { otherwise };
             Some(under(arm, guard).unwrap_or_else(|| arm.clone()))
         }
@@ -207,13 +195,13 @@ pub fn under(value: &Value, guard: &Guard) -> Option<Value> {
 
 /// A small term that is the same as another's exactly when the values are.
 pub fn digest(value: &Value) -> Value {
-    if value.identifies() { named_after(value, "derived", 0) } else { Value::opaque() }
+    if value.identifies() { named_after(value, Operator::Digest, 0) } else { Value::opaque() }
 }
 
-fn named_after(value: &Value, function: &str, salt: usize) -> Value {
+fn named_after(value: &Value, operator: Operator, salt: usize) -> Value {
     let hash = BuildHasherDefault::<DefaultHasher>::new().hash_one((value, salt));
     let is_early = value.as_unknown().is_some_and(|unknown| unknown.timing() == Timing::Plan);
-    let term = Term::Call { function: function.into(), args: vec![(hash as i64).into()] };
+    let term = Term::Call { operator, args: vec![(hash as i64).into()] };
     Value::unknown(term, if is_early { Timing::Plan } else { Timing::Unclear })
 }
 
@@ -226,33 +214,37 @@ pub struct Generic {
 
 /// Two loops over one collection share their element unless `salt` differs, as it must where one is inside the other.
 pub fn generic(collection: &Value, salt: usize) -> Generic {
-    let own = |name: &str| named_after(collection, name, salt);
+    let own = |operator| named_after(collection, operator, salt);
     let always = Value::Bool(true);
     match (collection, collection.as_call()) {
-        (_, Some((INSTANCES, [instance, key]))) if salt == 0 => {
+        (_, Some((Operator::Instances, [instance, key]))) if salt == 0 => {
             Generic { key: key.clone(), value: instance.clone(), test: always }
         }
-        (_, Some((FOR, [inner, key, value, test]))) if salt == 0 => {
+        (_, Some((Operator::For, [inner, key, value, test]))) if salt == 0 => {
             let key = match key {
-                Value::Null if *test == always && matches!(inner.as_call(), Some((INSTANCES, _))) => {
+                Value::Null if *test == always && matches!(inner.as_call(), Some((Operator::Instances, _))) => {
                     generic(inner, 0).key
                 }
-                Value::Null => own("key"),
+                Value::Null => own(Operator::ElementKey),
                 key => key.clone(),
             };
             Generic { key, value: value.clone(), test: test.clone() }
         }
-        (_, Some(("toset", [inner]))) => {
+        (_, Some((Operator::Function("toset"), [inner]))) => {
             let member = generic(inner, salt);
             Generic { key: member.value.clone(), ..member }
         }
-        (_, Some(("tomap", [inner]))) => generic(inner, salt),
-        (_, Some(("keys", [inner]))) => {
+        (_, Some((Operator::Function("tomap"), [inner]))) => generic(inner, salt),
+        (_, Some((Operator::Function("keys"), [inner]))) => {
             let entry = generic(inner, salt);
-            Generic { key: own("key"), value: entry.key, test: entry.test }
+            Generic { key: own(Operator::ElementKey), value: entry.key, test: entry.test }
         }
-        (_, Some(("values" | "tolist", [inner]))) => Generic { key: own("key"), ..generic(inner, salt) },
-        (Value::Set(_), _) => Generic { key: own("key"), value: own("key"), test: always },
-        _ => Generic { key: own("key"), value: own("value"), test: always },
+        (_, Some((Operator::Function("values" | "tolist"), [inner]))) => {
+            Generic { key: own(Operator::ElementKey), ..generic(inner, salt) }
+        }
+        (Value::Set(_), _) => {
+            Generic { key: own(Operator::ElementKey), value: own(Operator::ElementKey), test: always }
+        }
+        _ => Generic { key: own(Operator::ElementKey), value: own(Operator::ElementValue), test: always },
     }
 }

@@ -1,14 +1,14 @@
 //! The module calls under one root module, and the way from a graph node back to its syntax.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
-use serde::Deserialize;
 
 use super::limits::{MAX_MODULE_DEPTH, MAX_NODES};
 use super::module::{Item, ItemKind, Module, provider_name};
 use super::references::{computed_key, static_name};
+use super::resolver::RemoteCall;
 use super::{Loader, shown};
 use crate::model::{Gap, GapKind, Graph, Node, NodeId, NodeKind, Supply};
 use crate::source::normalize;
@@ -74,7 +74,7 @@ impl Tree {
 
     /// Follows the module calls, and adds a node without arguments to the graph for every declaration.
     pub(super) fn build(loader: &Loader, root: Arc<Module>, graph: &mut Graph) -> Tree {
-        let installed = installed_modules(loader, &root.dir);
+        let find_remote_module = loader.resolver.for_root(loader.files, &root.dir);
         let mut tree = Tree::default();
         tree.add(root, None, graph);
         let mut next = 0;
@@ -84,7 +84,8 @@ impl Tree {
                 let symbol = item.symbol(&prefix);
                 let source = item.body().value("source").and_then(Expr::as_str);
                 let dir = source.and_then(|source| loader.local_source(&module, source));
-                let child = match (dir.as_ref().or_else(|| installed.get(&symbol)), source) {
+                let dir = dir.or_else(|| find_remote_module(&RemoteCall { symbol: &symbol }));
+                let child = match (&dir, source) {
                     (Some(dir), _) => tree.admit(next, loader.module(dir)),
                     (None, Some(source)) => {
                         tree.uninstalled.push((symbol, without_credentials(source)));
@@ -196,27 +197,6 @@ impl Loader<'_> {
             caller.real_dir.join(source)
         })
     }
-}
-
-/// The folders of the modules that `terraform init` fetched, by the call's symbol.
-fn installed_modules(loader: &Loader, root: &Path) -> FxHashMap<Text, PathBuf> {
-    #[derive(Deserialize)]
-    #[serde(rename_all = "PascalCase")]
-    struct Manifest {
-        modules: Vec<Record>,
-    }
-    #[derive(Deserialize)]
-    #[serde(rename_all = "PascalCase")]
-    struct Record {
-        key: String,
-        dir: String,
-    }
-    let bytes = loader.files.read(&root.join(".terraform/modules/modules.json")).unwrap_or_default();
-    let records = serde_json::from_slice(&bytes).map(|manifest: Manifest| manifest.modules).unwrap_or_default();
-    let entry = |record: Record| {
-        (format!("module.{}", record.key.replace('.', ".module.")).into(), root.join(record.dir.replace('\\', "/")))
-    };
-    records.into_iter().map(entry).collect()
 }
 
 /// A source's URL may carry a password or a key. The revision goes too, so that versions of one module fold together.

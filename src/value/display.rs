@@ -2,12 +2,7 @@
 
 use std::fmt;
 
-use super::{Term, Value};
-
-/// A string in double quotes, with quotes, backslashes and control characters escaped.
-pub fn quoted(text: &str) -> String {
-    serde_json::to_string(text).unwrap_or_default()
-}
+use super::{Operator, Term, Value, quoted};
 
 impl Value {
     /// Like `to_string`, but a string has no quotes.
@@ -57,35 +52,42 @@ impl fmt::Display for Value {
                 Term::Attribute { instance, path } if path.0.is_empty() => write!(f, "{instance}"),
                 Term::Attribute { instance, path } => write!(f, "{instance}.{path}"),
                 Term::Concat(_) => write!(f, "\"{}\"", self.bare()),
-                Term::Call { function, args } => write_call(f, function, args, unknown.size()),
+                Term::Call { operator, args } => write_call(f, operator.borrowed(), args, unknown.size()),
             },
         }
     }
 }
 
 /// The evaluator keeps the language's own constructs as calls. They are shown as a config would write them.
-fn write_call(f: &mut fmt::Formatter<'_>, function: &str, args: &[Value], size: usize) -> fmt::Result {
+fn write_call(f: &mut fmt::Formatter<'_>, operator: Operator<&str>, args: &[Value], size: usize) -> fmt::Result {
     /// A larger term would bury the sentence that quotes it.
     const MAX_SHOWN_SIZE: usize = 24;
-    let is_operator = !function.starts_with(char::is_alphabetic);
-    match (function, args) {
-        ("sensitive", _) => f.write_str("(sensitive value)"),
-        ("derived", _) => f.write_str("(unknown)"),
-        ("try", [value, fallback, _]) if size <= MAX_SHOWN_SIZE => write!(f, "try({value}, {fallback})"),
-        ("key" | "value", _) => write!(f, "each.{function}"),
-        ("instances", [generic, _]) => write!(f, "{generic}"),
-        ("for" | "select" | "group", _) => f.write_str("[for ...]"),
-        ("[]", [Value::Map(_), key]) if size > MAX_SHOWN_SIZE => write!(f, "{{ ... }}[{key}]"),
-        _ if size > MAX_SHOWN_SIZE && is_operator => f.write_str("(...)"),
-        _ if size > MAX_SHOWN_SIZE => write!(f, "{function}(...)"),
-        ("[]", [collection, key]) => write!(f, "{collection}[{key}]"),
-        ("?:", [test, then, otherwise]) => write!(f, "({test} ? {then} : {otherwise})"),
-        ("!", [test]) => write!(f, "!{test}"),
-        (_, [left, right]) if is_operator => write!(f, "({left} {function} {right})"),
-        _ => {
-            write!(f, "{function}(")?;
-            write_joined(f, args)?;
-            f.write_str(")")
-        }
+    let is_large = size > MAX_SHOWN_SIZE;
+    match (operator, args) {
+        (Operator::Function("sensitive"), _) => f.write_str("(sensitive value)"),
+        (Operator::Function("try"), [value, fallback, _]) if !is_large => write!(f, "try({value}, {fallback})"),
+        (Operator::Function(name), _) => write_function(f, name, args, is_large),
+        (Operator::ExpandedFunction(name), _) => write_function(f, &format!("{name}..."), args, is_large),
+        (Operator::ElementKey, _) => f.write_str("each.key"),
+        (Operator::ElementValue, _) => f.write_str("each.value"),
+        (Operator::Instances, [instance, _]) => write!(f, "{instance}"),
+        (Operator::For | Operator::Filtered | Operator::Grouped, _) => f.write_str("[for ...]"),
+        (Operator::Digest, _) => f.write_str("(unknown)"),
+        (Operator::Index, [Value::Map(_), key]) if is_large => write!(f, "{{ ... }}[{key}]"),
+        _ if is_large => f.write_str("(...)"),
+        (Operator::Index, [collection, key]) => write!(f, "{collection}[{key}]"),
+        (Operator::Conditional, [test, then, otherwise]) => write!(f, "({test} ? {then} : {otherwise})"),
+        (Operator::Not, [test]) => write!(f, "!{test}"),
+        (_, [left, right]) if let Some(symbol) = operator.infix_symbol() => write!(f, "({left} {symbol} {right})"),
+        _ => f.write_str("(unknown)"),
     }
+}
+
+fn write_function(f: &mut fmt::Formatter<'_>, name: &str, args: &[Value], is_large: bool) -> fmt::Result {
+    if is_large {
+        return write!(f, "{name}(...)");
+    }
+    write!(f, "{name}(")?;
+    write_joined(f, args)?;
+    f.write_str(")")
 }

@@ -6,6 +6,7 @@ mod display;
 mod json;
 mod map;
 mod number;
+mod operator;
 mod path;
 mod recent;
 mod secrets;
@@ -16,10 +17,10 @@ use std::sync::Arc;
 
 pub use address::{Address, Key, Mode, segments, strip_keys};
 pub use compare::Sameness;
-pub use display::quoted;
 pub use json::{JsonCursor, JsonReader, quote_or_backslash};
 pub use map::Map;
 pub use number::Number;
+pub use operator::{Arithmetic, Operator};
 pub use path::{AttrPath, Step, first_name, split_name};
 pub use recent::Recent;
 pub use secrets::{
@@ -49,6 +50,11 @@ pub enum Value {
     Json(Arc<Value>),
     Unknown(Unknown),
     Secret(Secret),
+}
+
+/// A string in double quotes, with quotes, backslashes and control characters escaped.
+pub fn quoted(text: &str) -> String {
+    serde_json::to_string(text).unwrap_or_default()
 }
 
 static NULL: Value = Value::Null;

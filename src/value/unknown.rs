@@ -4,10 +4,7 @@ use std::cmp::Ordering;
 use std::hash::{BuildHasher, Hash, Hasher};
 use std::sync::{Arc, LazyLock};
 
-use super::{Address, AttrPath, Text, Value};
-
-/// Functions that give another result on every run.
-const VOLATILE_FUNCTIONS: [&str; 4] = ["timestamp", "plantimestamp", "uuid", "bcrypt"];
+use super::{Address, AttrPath, Operator, Text, Value};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Term {
@@ -27,7 +24,7 @@ pub enum Term {
     Concat(Vec<Value>),
     /// A function or an operator with an operand that is not known.
     Call {
-        function: Text,
+        operator: Operator,
         args: Vec<Value>,
     },
 }
@@ -38,10 +35,6 @@ impl Term {
             Term::Concat(operands) | Term::Call { args: operands, .. } => operands,
             _ => &[],
         }
-    }
-
-    pub fn is_volatile_function(name: &str) -> bool {
-        VOLATILE_FUNCTIONS.contains(&name)
     }
 }
 
@@ -72,8 +65,7 @@ struct Symbol {
 }
 
 impl Symbol {
-    #[inline]
-    fn take_in(&mut self, operand: &Value, depth: usize) {
+    fn include_operand(&mut self, operand: &Value, depth: usize) {
         self.identifies &= operand.identifies_shallowly();
         self.size = self.size.saturating_add(operand.own_size());
         self.depth = self.depth.max(depth + operand.as_unknown().map_or(0, Unknown::depth));
@@ -81,15 +73,9 @@ impl Symbol {
             self.timing = self.timing.max(unknown.timing());
             self.volatile |= unknown.is_volatile();
         }
-        if operand.has_children() {
-            self.take_in_children(operand, depth + 1);
+        for child in operand.children() {
+            self.include_operand(child, depth + 1);
         }
-    }
-
-    /// Apart from [`Symbol::take_in`], so that a leaf costs no call.
-    #[inline(never)]
-    fn take_in_children(&mut self, operand: &Value, depth: usize) {
-        operand.children().for_each(|child| self.take_in(child, depth));
     }
 }
 
@@ -158,26 +144,31 @@ impl Unknown {
 impl Value {
     /// `timing` is the term's own; a later one among its operands wins.
     pub fn unknown(term: Term, timing: Timing) -> Value {
-        let function = if let Term::Call { function, .. } = &term { function.as_str() } else { "" };
-        let volatile = Term::is_volatile_function(function);
-        let timing = if volatile && function != "plantimestamp" { Timing::Apply } else { timing };
+        let operator = match &term {
+            Term::Call { operator, .. } => Some(operator.borrowed()),
+            _ => None,
+        };
+        let volatile = operator.is_some_and(Operator::is_volatile);
+        let is_known_after_apply = volatile && operator != Some(Operator::Function("plantimestamp"));
+        let timing = if is_known_after_apply { Timing::Apply } else { timing };
         let identifies = !volatile && !matches!(term, Term::AfterApply | Term::Hidden | Term::Opaque);
         let hash = rustc_hash::FxBuildHasher.hash_one(&term);
         let mut symbol = Symbol { term: Term::Opaque, timing, volatile, identifies, hash, size: 1, depth: 0 };
-        term.operands().iter().for_each(|operand| symbol.take_in(operand, 1));
+        for operand in term.operands() {
+            symbol.include_operand(operand, 1);
+        }
         Value::Unknown(Unknown(Arc::new(Symbol { term, ..symbol })))
     }
 
     /// The function or operator of a symbolic call, and its operands.
-    pub fn as_call(&self) -> Option<(&str, &[Value])> {
+    pub fn as_call(&self) -> Option<(Operator<&str>, &[Value])> {
         match self.as_unknown()?.term() {
-            Term::Call { function, args } => Some((function, args)),
+            Term::Call { operator, args } => Some((operator.borrowed(), args)),
             _ => None,
         }
     }
 
     /// What a value weighs without its children: one, and one more for each 32 bytes of text.
-    #[inline]
     pub fn own_size(&self) -> usize {
         match self {
             Value::String(text) => 1 + text.len() / 32,
@@ -203,13 +194,19 @@ impl Value {
         OPAQUE.clone()
     }
 
+    /// A call of a Terraform function that could not be evaluated.
     pub fn call(function: &str, args: Vec<Value>) -> Value {
-        Value::unknown(Term::Call { function: function.into(), args }, Timing::Plan)
+        Value::apply(Operator::Function(function), args)
+    }
+
+    pub fn apply(operator: Operator<&str>, args: Vec<Value>) -> Value {
+        Value::unknown(Term::Call { operator: operator.owned(), args }, Timing::Plan)
     }
 
     /// Joins strings. Known neighbours are merged, so that one string has one term however it was built.
     pub fn concat(parts: impl IntoIterator<Item = Value>) -> Value {
-        let (mut joined, mut known) = (Vec::new(), String::with_capacity(128));
+        let mut joined = Vec::new();
+        let mut known = String::new();
         for part in parts {
             for piece in part.pieces() {
                 if let Some(text) = piece.as_str() {
@@ -217,7 +214,9 @@ impl Value {
                 } else if let Some(text) = piece.to_text() {
                     known.push_str(&text);
                 } else {
-                    joined.extend((!known.is_empty()).then(|| known.as_str().into()));
+                    if !known.is_empty() {
+                        joined.push(known.as_str().into());
+                    }
                     joined.push(piece.clone());
                     known.clear();
                 }
@@ -226,7 +225,9 @@ impl Value {
         if joined.is_empty() {
             return known.into();
         }
-        joined.extend((!known.is_empty()).then(|| known.into()));
+        if !known.is_empty() {
+            joined.push(known.into());
+        }
         match <[Value; 1]>::try_from(joined) {
             Ok([only]) => only,
             Err(joined) => Value::unknown(Term::Concat(joined), Timing::Plan),

@@ -5,7 +5,7 @@ use crate::analysis::changed::leaves;
 use crate::analysis::{Annotation, words};
 use crate::catalog::{self, AttributeKind};
 use crate::model::{Action, Origin, Trail};
-use crate::value::{Term, Value};
+use crate::value::{Operator, Value};
 
 /// Known while planning, unlike the others, but new in every plan.
 const PLAN_TIME: &str = "plantimestamp";
@@ -26,7 +26,7 @@ pub(super) fn explain(question: &Question) -> Option<Diagnosis> {
             .all(|leaf| leaf.contains(|c: char| c.is_ascii_digit()))
     };
     let (trail, function, call) = trails.iter().find_map(|trail| match trail.origin {
-        Origin::Call { function, argument } if is_volatile && Term::is_volatile_function(function) => {
+        Origin::Call { function, argument } if is_volatile && Operator::Function(function).is_volatile() => {
             Some((trail, function, argument))
         }
         Origin::Call { function: PLAN_TIME, argument } if !is_unknown && is_plan_time() => {

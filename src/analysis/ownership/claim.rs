@@ -8,7 +8,7 @@ use crate::analysis::keys::{self, Tuple};
 use crate::analysis::{Analysis, names};
 use crate::catalog::{self, AttributeKind, ClaimRow, Handles, Mode, Part, When};
 use crate::model::{Guard, InstanceId, Model};
-use crate::value::{Address, AttrPath, Term, Text, Value, first_name};
+use crate::value::{Address, AttrPath, Operator, Term, Text, Value, first_name};
 
 /// Arguments that put a resource in another region or project than its provider's.
 const PLACE_ARGUMENTS: [&str; 2] = ["region", "project"];
@@ -209,7 +209,9 @@ fn holds(model: &Model, id: InstanceId, row: &ClaimRow) -> Option<bool> {
 fn may_be_null(value: &Value) -> bool {
     value.as_unknown().is_some_and(|unknown| match unknown.term() {
         Term::Concat(_) | Term::Attribute { .. } | Term::AfterApply => false,
-        Term::Call { function, .. } => !["jsonencode", "templatefile", "format", "concat"].contains(&function.as_str()),
+        Term::Call { operator, .. } => {
+            !matches!(operator.borrowed(), Operator::Function("jsonencode" | "templatefile" | "format" | "concat"))
+        }
         Term::Hidden | Term::Opaque | Term::Input(_) => true,
     })
 }

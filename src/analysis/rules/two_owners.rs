@@ -8,7 +8,7 @@ use crate::analysis::ownership::{Claim, Conflict, Member, SharedClaim, Verdict, 
 use crate::analysis::{Analysis, Annotation, Finding, Problem, Severity};
 use crate::catalog::{self, Mode, Trait};
 use crate::model::Model;
-use crate::value::Value;
+use crate::value::{Operator, Value};
 
 #[derive(Clone, Debug)]
 pub struct TwoOwners;
@@ -160,7 +160,10 @@ fn about_slot(owner: &Claim, rival: &Claim, verdict: Verdict) -> String {
 /// A block with an unknown `for_each` whose instances all own one target, each with another list.
 fn instances_collide(model: &Model, claim: &Claim) -> Option<Finding> {
     // The evaluator stands for `each.key` and `each.value` of such a block with these calls.
-    let varies = |value: &Value| value.any_operand(&mut |part| matches!(part.as_call(), Some(("key" | "value", _))));
+    let varies = |value: &Value| {
+        value
+            .any_operand(&mut |part| matches!(part.as_call(), Some((Operator::ElementKey | Operator::ElementValue, _))))
+    };
     let is_one_object = |value: &Value| {
         value.is_known() || (value.identifies() && !varies(value) && !value.to_string().contains("[*]"))
     };

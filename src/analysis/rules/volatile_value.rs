@@ -7,7 +7,7 @@ use crate::analysis::{Analysis, Annotation, Finding, Problem, Severity};
 use crate::catalog;
 use crate::model::{Action, Instance, InstanceId, Model, NodeId, Origin};
 use crate::source::Span;
-use crate::value::{AttrPath, Step, Term, Value};
+use crate::value::{AttrPath, Operator, Step, Term, Value};
 
 /// A part of an argument that is new on every run.
 pub struct Volatile<'a> {
@@ -82,12 +82,16 @@ fn collect<'a>(value: &'a Value, path: &AttrPath, is_certain: bool, parts: &mut 
             let volatile = items.iter().enumerate().filter(|(_, part)| part.any(&mut is_volatile));
             volatile.for_each(|(index, part)| collect(part, &path.then(Step::Index(index)), is_certain, parts));
         }
-        (_, Some(("merge" | "concat" | "tomap" | "tolist" | "toset" | "sensitive", operands))) => {
+        (_, Some((Operator::Function("merge" | "concat" | "tomap" | "tolist" | "toset" | "sensitive"), operands))) => {
             each(&mut operands.iter(), is_certain);
         }
-        (_, Some(("?:", [_, arms @ ..]) | ("try" | "coalesce", arms))) => each(&mut arms.iter(), false),
-        (_, Some(("[]", [arms @ Value::Map(_), _]))) => each(&mut arms.children(), false),
-        (_, Some(("for", [_, Value::Null, element, _]))) => collect(element, &path.then(Step::Index(0)), false, parts),
+        (_, Some((Operator::Conditional, [_, arms @ ..]) | (Operator::Function("try" | "coalesce"), arms))) => {
+            each(&mut arms.iter(), false)
+        }
+        (_, Some((Operator::Index, [arms @ Value::Map(_), _]))) => each(&mut arms.children(), false),
+        (_, Some((Operator::For, [_, Value::Null, element, _]))) => {
+            collect(element, &path.then(Step::Index(0)), false, parts)
+        }
         _ => parts.extend(source(value).map(|(function, always)| Volatile {
             path: path.clone(),
             function,
@@ -102,12 +106,21 @@ fn source(value: &Value) -> Option<(&str, bool)> {
     let Value::Unknown(unknown) = value else { return value.children().find_map(source) };
     match value.as_call() {
         _ if !unknown.is_volatile() => None,
-        Some((function, _)) if Term::is_volatile_function(function) => Some((function, true)),
+        Some((operator @ Operator::Function(function), _)) if operator.is_volatile() => Some((function, true)),
         // A test on the clock gives the same answer on most runs.
-        Some(("?:", [_, arms @ ..]) | ("try" | "coalesce", arms)) => arms.iter().find_map(source).map(possibly),
-        Some(("lookup", [_, _, fallback])) => source(fallback).map(possibly),
+        Some((Operator::Conditional, [_, arms @ ..]) | (Operator::Function("try" | "coalesce"), arms)) => {
+            arms.iter().find_map(source).map(possibly)
+        }
+        Some((Operator::Function("lookup"), [_, _, fallback])) => source(fallback).map(possibly),
         // Which part of the collection these take is not known.
-        Some(("[]" | "lookup" | "element" | "length" | "keys" | "for" | "select" | "instances" | "timecmp", _)) => None,
+        Some((
+            Operator::Index
+            | Operator::For
+            | Operator::Filtered
+            | Operator::Instances
+            | Operator::Function("lookup" | "element" | "length" | "keys" | "timecmp"),
+            _,
+        )) => None,
         _ => unknown.term().operands().iter().find_map(source),
     }
 }

@@ -7,10 +7,10 @@ use super::{Env, Evaluation, Evaluator, Failure, failure};
 use crate::config::module::ItemKind;
 use crate::config::operators::number;
 use crate::config::references::{resolve, step_name};
-use crate::config::symbolic::{Branches, CHOICE, FOR, INSTANCES, SELECT, entries, generic, input, is_symbolic};
+use crate::config::symbolic::{Branches, entries, generic, input, is_symbolic};
 use crate::source::Span;
 use crate::syntax::{Step, StepKind};
-use crate::value::{self, Key, Term, Text, Timing, Value};
+use crate::value::{self, Key, Operator, Term, Text, Timing, Value};
 
 impl Evaluator<'_> {
     pub(super) fn reference(&mut self, root: &str, steps: &[Step], span: Span, env: Env) -> Evaluation {
@@ -82,7 +82,7 @@ impl Evaluator<'_> {
             _ if is_symbolic(value) && !self.is_handle(value) => {
                 let element = generic(value, env.generic_loops);
                 let picked = self.follow(element.value, each, span, env)?;
-                return Ok(Value::call(FOR, vec![value.clone(), Value::Null, picked, element.test]));
+                return Ok(Value::apply(Operator::For, vec![value.clone(), Value::Null, picked, element.test]));
             }
             single => std::slice::from_ref(single),
         };
@@ -152,13 +152,13 @@ impl Evaluator<'_> {
 
     fn unclear_index(&mut self, base: &Value, key: &Value) -> Value {
         self.may_miss(base, key);
-        Value::call(CHOICE, vec![base.clone(), key.clone()])
+        Value::apply(Operator::Index, vec![base.clone(), key.clone()])
     }
 
     /// Only the keys of a known map bear on it.
     fn may_miss(&mut self, base: &Value, key: &Value) {
         let keys = || base.as_map().map(|map| Value::set(map.keys().cloned().map(Value::String)));
-        self.may_fail(|| Value::call(CHOICE, vec![keys().unwrap_or_else(|| base.clone()), key.clone()]));
+        self.may_fail(|| Value::apply(Operator::Index, vec![keys().unwrap_or_else(|| base.clone()), key.clone()]));
     }
 
     fn index_by_unknown(&mut self, base: &Value, key: &Value, span: Span) -> Option<Value> {
@@ -166,7 +166,7 @@ impl Evaluator<'_> {
             return self.each_arm(&branches, &mut |it, arm| it.index(base, branches.arms[arm], span)).ok();
         } else if !is_symbolic(base) && base.children().next().is_none() {
             return None;
-        } else if let Some((INSTANCES | FOR, _)) = base.as_call()
+        } else if let Some((Operator::Instances | Operator::For, _)) = base.as_call()
             && let element = generic(base, 0)
             && element.key == *key
         {
@@ -174,11 +174,13 @@ impl Evaluator<'_> {
             return Some(element.value);
         }
         self.may_miss(base, key);
-        let Some(map) = base.as_map() else { return Some(Value::call(CHOICE, vec![base.clone(), key.clone()])) };
+        let Some(map) = base.as_map() else {
+            return Some(Value::apply(Operator::Index, vec![base.clone(), key.clone()]));
+        };
         let (_, chosen) = self.choices.entry((map.entries().as_ptr() as usize, key.clone())).or_insert_with(|| {
             let arms = Branches::of_map(base, key);
             let chosen = arms.and_then(|it| it.with(it.arms.iter().map(|arm| Some((*arm).clone())).collect()));
-            (base.clone(), chosen.unwrap_or_else(|| Value::call(CHOICE, vec![base.clone(), key.clone()])))
+            (base.clone(), chosen.unwrap_or_else(|| Value::apply(Operator::Index, vec![base.clone(), key.clone()])))
         });
         Some(chosen.clone())
     }
@@ -212,7 +214,7 @@ impl Evaluator<'_> {
             _ => {}
         }
         match base.as_call() {
-            Some((INSTANCES, [instance, _])) => {
+            Some((Operator::Instances, [instance, _])) => {
                 self.may_miss(base, key);
                 let key = match step {
                     value::Step::Index(index) => Key::Index(index as u64),
@@ -221,8 +223,8 @@ impl Evaluator<'_> {
                 Some(with_key(instance, key))
             }
             // A `try` that cannot fail is there only to say that Terraform sees no part of its result.
-            Some(("try", [only])) => self.index(only, key, span).ok(),
-            Some((SELECT, [written])) if entries(written).all(|entry| entry.key.as_str().is_some()) => {
+            Some((Operator::Function("try"), [only])) => self.index(only, key, span).ok(),
+            Some((Operator::Filtered, [written])) if entries(written).all(|entry| entry.key.as_str().is_some()) => {
                 self.steps += written.items().len() / 8;
                 let entry = entries(written).find(|entry| entry.key.to_text() == key.to_text())?;
                 self.fails_unless(Success { test: entry.test.clone(), is_plain: true });

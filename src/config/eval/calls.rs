@@ -8,10 +8,10 @@ use crate::config::functions::{self, FunctionError};
 use crate::config::limits::MAX_VALUE_SIZE;
 use crate::config::operators::round_quotient;
 use crate::config::sensitive::conceal;
-use crate::config::symbolic::{FOR, INSTANCES, generic, is_symbolic};
+use crate::config::symbolic::{generic, is_symbolic};
 use crate::source::Span;
 use crate::syntax::Call;
-use crate::value::{Term, Value};
+use crate::value::{Operator, Value};
 
 /// Functions that are worth applying to each arm of a conditional, because they take a collection apart.
 const STRUCTURAL: [&str; 19] = [
@@ -53,7 +53,7 @@ impl Evaluator<'_> {
                 // For these two, what is known of the list still tells what is known of the result.
                 let result = match name {
                     "merge" | "concat" => Value::call(name, vec![Value::call("flatten", vec![Value::list(arguments)])]),
-                    _ => Value::call(&format!("{name}..."), arguments),
+                    _ => Value::apply(Operator::ExpandedFunction(name), arguments),
                 };
                 self.may_fail(|| result.clone());
                 return Ok(result);
@@ -79,7 +79,8 @@ impl Evaluator<'_> {
                 return self.index(object, key, span).or_else(|error| fallback.first().cloned().ok_or(error));
             }
             ("element", [list, key])
-                if matches!(list.as_call(), Some((FOR | INSTANCES, _))) && generic(list, 0).key == *key =>
+                if matches!(list.as_call(), Some((Operator::For | Operator::Instances, _)))
+                    && generic(list, 0).key == *key =>
             {
                 return self.index(list, key, span);
             }
@@ -108,7 +109,7 @@ impl Evaluator<'_> {
                 self.steps += value.as_str().map_or(0, str::len) / 32;
                 let is_picked =
                     || matches!(name, "lookup" | "element" | "one") && !arguments.iter().take(2).any(is_symbolic);
-                if is_open && !Term::is_volatile_function(name) && !is_picked() {
+                if is_open && !Operator::Function(name).is_volatile() && !is_picked() {
                     self.may_fail(|| Value::call(name, arguments.into_owned()));
                 }
                 Ok(value)

@@ -8,12 +8,12 @@ use super::{Each, Env, Evaluator};
 use crate::config::limits::{MAX_INSTANCES, MAX_REPETITIONS};
 use crate::config::module::{Item, ItemKind};
 use crate::config::operators::{number, truth};
-use crate::config::symbolic::{Branches, INSTANCES, SELECT, conditional, entries, generic, require, settled};
+use crate::config::symbolic::{Branches, conditional, entries, generic, require, settled};
 use crate::config::timing::holds_back_keys;
 use crate::model::{Guard, LateKeys};
 use crate::source::Span;
 use crate::syntax::Attribute;
-use crate::value::{Address, Key, Text, Value};
+use crate::value::{Address, Key, Operator, Text, Value};
 
 /// An instance's `each.value`, and the test on which it exists.
 type Members = BTreeMap<Key, (Value, Value)>;
@@ -71,7 +71,7 @@ impl Evaluator<'_> {
                     return self.instantiate(scope, index, Key::None, each, &value);
                 }
                 let instance = self.instantiate(scope, index, Key::Any, each, &element.test);
-                return Value::call(INSTANCES, vec![instance, element.key]);
+                return Value::apply(Operator::Instances, vec![instance, element.key]);
             }
         };
 
@@ -84,7 +84,7 @@ impl Evaluator<'_> {
         }
         let seen = are_all.then(|| as_referenced(kind, &made)).flatten();
         seen.unwrap_or_else(|| {
-            Value::call(INSTANCES, vec![self.handle_of(scope, index, Key::Any), generic(&value, 0).key])
+            Value::apply(Operator::Instances, vec![self.handle_of(scope, index, Key::Any), generic(&value, 0).key])
         })
     }
 
@@ -146,20 +146,20 @@ impl Evaluator<'_> {
             (_, Value::Set(items) | Value::List(items), _) => {
                 items.iter().map(|item| named(item, item, &always)).collect()
             }
-            (.., Some((SELECT, [written]))) => {
+            (.., Some((Operator::Filtered, [written]))) => {
                 let members: Members =
                     entries(written).map(|it| named(it.key, it.value, it.test)).collect::<Option<_>>()?;
                 (members.len() == written.items().len()).then_some(members)
             }
-            (.., Some(("toset", [inner]))) => match inner.as_call()? {
-                (SELECT, [written]) => {
+            (.., Some((Operator::Function("toset"), [inner]))) => match inner.as_call()? {
+                (Operator::Filtered, [written]) => {
                     let members: Members =
                         entries(written).map(|it| named(it.value, it.value, it.test)).collect::<Option<_>>()?;
                     (members.len() == written.items().len()).then_some(members)
                 }
                 _ => None,
             },
-            (.., Some(("try", [only]))) => self.members(kind, only, span),
+            (.., Some((Operator::Function("try"), [only]))) => self.members(kind, only, span),
             _ => None,
         }
     }
@@ -198,7 +198,7 @@ impl Evaluator<'_> {
 }
 
 fn is_set(value: &Value) -> bool {
-    value.as_items().is_some() || matches!(value.as_call(), Some(("toset", _)))
+    value.as_items().is_some() || matches!(value.as_call(), Some((Operator::Function("toset"), _)))
 }
 
 fn key_value(key: &Key) -> Value {
@@ -227,7 +227,7 @@ fn as_referenced(kind: Repetition, made: &[(Value, Value, Value)]) -> Option<Val
         Some(test) if open.all(|other| other == test) => Some(conditional(test, gathered(false), gathered(true))),
         Some(_) if kind == Repetition::ForEach => {
             let written = made.iter().map(|(key, instance, test)| Value::list([key, instance, test].map(Value::clone)));
-            Some(Value::call(SELECT, vec![Value::list(written)]))
+            Some(Value::apply(Operator::Filtered, vec![Value::list(written)]))
         }
         Some(_) => None,
     }

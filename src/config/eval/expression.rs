@@ -4,10 +4,10 @@ use super::attempts::Success;
 use super::{Env, Evaluation, Evaluator, failure};
 use crate::config::limits::MAX_VALUE_SIZE;
 use crate::config::operators::{self, truth};
-use crate::config::symbolic::{Branches, CONDITIONAL, SELECT, conditional, is_symbolic, not};
+use crate::config::symbolic::{Branches, conditional, is_symbolic, not};
 use crate::source::Span;
 use crate::syntax::{BinaryOp, Conditional, Expr, ExprKind, ObjectItem, StepKind, TemplatePart, UnaryOp};
-use crate::value::{Number, Sameness, Text, Value};
+use crate::value::{Number, Operator, Sameness, Text, Value};
 
 impl Evaluator<'_> {
     pub(super) fn expression(&mut self, expr: &Expr, env: Env) -> Evaluation {
@@ -69,7 +69,7 @@ impl Evaluator<'_> {
         }
         if entries.iter().any(|(key, _)| is_symbolic(key)) {
             let written = entries.into_iter().map(|(key, value)| Value::list([key, value, true.into()]));
-            return Ok(Value::call(SELECT, vec![Value::list(written)]));
+            return Ok(Value::apply(Operator::Filtered, vec![Value::list(written)]));
         }
         let name = |key| if let Value::String(name) = key { name } else { Text::default() };
         // Collecting would take the vector over and then shrink it, which is slower than making another.
@@ -114,7 +114,7 @@ impl Evaluator<'_> {
                 return Ok((same == (operator == BinaryOp::Equal)).into());
             }
         } else if is_symbolic(&first) || is_symbolic(&second) {
-            self.may_fail(|| Value::call(operator.symbol(), vec![first.clone(), second.clone()]));
+            self.may_fail(|| operators::symbolic(operator, &first, &second));
         }
         self.across_branches(&[first, second], &mut |_, operands| match operands {
             [first, second] => operators::apply(operator, first, second).map_err(|reason| failure(span, reason)),
@@ -225,7 +225,7 @@ impl Evaluator<'_> {
 fn may_be_null_text(piece: &Value) -> bool {
     let is_attribute = piece.as_unknown().is_some_and(|it| matches!(it.term(), crate::value::Term::Attribute { .. }));
     match piece.as_call() {
-        Some((CONDITIONAL, [_, arms @ ..])) => arms.iter().any(|arm| arm.is_null() || may_be_null_text(arm)),
+        Some((Operator::Conditional, [_, arms @ ..])) => arms.iter().any(|arm| arm.is_null() || may_be_null_text(arm)),
         _ => piece.is_unknown() && !is_attribute && operators::may_be_null(piece),
     }
 }

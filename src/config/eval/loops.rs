@@ -5,10 +5,10 @@ use std::collections::BTreeMap;
 use super::{Binding, Env, Evaluation, Evaluator, failure};
 use crate::config::block_type;
 use crate::config::references::static_name;
-use crate::config::symbolic::{Branches, FOR, SELECT, conditional, entries, generic, is_symbolic, logical};
+use crate::config::symbolic::{Branches, conditional, entries, generic, is_symbolic, logical};
 use crate::source::Span;
 use crate::syntax::{Block, Body, For, TemplateFor};
-use crate::value::{Text, Value};
+use crate::value::{Operator, Text, Value};
 
 /// An element of a collection, or what a loop made of it. It is there only if `test` holds.
 struct Element {
@@ -35,7 +35,7 @@ fn elements(collection: &Value, span: Span) -> Evaluation<Option<Vec<Element>>> 
         (Value::Map(map), _) if !map.is_partial() => {
             map.iter().map(|(key, value)| Element::always(Value::String(key.clone()), value.clone())).collect()
         }
-        (_, Some((SELECT, [written]))) if entries(written).all(|entry| entry.key.as_str().is_some()) => {
+        (_, Some((Operator::Filtered, [written]))) if entries(written).all(|entry| entry.key.as_str().is_some()) => {
             let copy = |it: crate::config::symbolic::Entry| Element {
                 key: it.key.clone(),
                 value: it.value.clone(),
@@ -84,8 +84,12 @@ impl<'a> Evaluator<'a> {
             // The collection may be empty, so an error for its element need not be one for the loop.
             let Ok(made) = made else { return Ok(self.unseen()) };
             let Some(made) = made else { return gather(Vec::new(), shape, span) };
-            let value = if shape == Shape::Groups { Value::call("group", vec![made.value]) } else { made.value };
-            return Ok(Value::call(FOR, vec![collection, made.key, value, logical(false, &element.test, &made.test)]));
+            let value =
+                if shape == Shape::Groups { Value::apply(Operator::Grouped, vec![made.value]) } else { made.value };
+            return Ok(Value::apply(
+                Operator::For,
+                vec![collection, made.key, value, logical(false, &element.test, &made.test)],
+            ));
         };
         self.steps += known.len();
         let mut made = Vec::with_capacity(known.len());
@@ -219,8 +223,8 @@ fn gather(made: Vec<Element>, shape: Shape, span: Span) -> Evaluation {
     let has_one_test = made.iter().all(|it| !is_symbolic(&it.test) || Some(&it.test) == open.as_ref());
     if made.iter().any(|element| is_symbolic(&element.key)) || !has_one_test {
         let written = Value::list(made.into_iter().map(|it| Value::list([it.key, it.value, it.test])));
-        let selected = Value::call(SELECT, vec![written]);
-        return Ok(if shape == Shape::Groups { Value::call("group", vec![selected]) } else { selected });
+        let selected = Value::apply(Operator::Filtered, vec![written]);
+        return Ok(if shape == Shape::Groups { Value::apply(Operator::Grouped, vec![selected]) } else { selected });
     }
     match open {
         None => collect(made.iter(), shape, span),

@@ -2,9 +2,9 @@
 
 use super::{Env, Evaluation, Evaluator, failure};
 use crate::config::operators::{number, truth};
-use crate::config::symbolic::{Branches, FOR, SELECT, entries, is_symbolic};
+use crate::config::symbolic::{Branches, entries, is_symbolic};
 use crate::syntax::{Expr, ExprKind, ObjectItem};
-use crate::value::Value;
+use crate::value::{Operator, Value};
 
 /// The constructor and its arguments: `list(string)` is `("list", [string])`, and `string` has none.
 fn constructor(written: &Expr) -> (&str, &[Expr]) {
@@ -105,23 +105,25 @@ impl Evaluator<'_> {
             ("object", [Expr { kind: ExprKind::Object(fields), .. }], _) if self.is_handle(&value) => {
                 self.convert_object(&value, fields, env)?
             }
-            ("list" | "set" | "map", [element], Some((FOR, [collection, key, part, test]))) => {
+            ("list" | "set" | "map", [element], Some((Operator::For, [collection, key, part, test]))) => {
                 let part = self.convert(part, element, env).unwrap_or_else(|_| Value::opaque());
-                Value::call(FOR, vec![collection.clone(), key.clone(), part, test.clone()])
+                Value::apply(Operator::For, vec![collection.clone(), key.clone(), part, test.clone()])
             }
-            ("list" | "set" | "map", [element], Some((SELECT, [written]))) => {
+            ("list" | "set" | "map", [element], Some((Operator::Filtered, [written]))) => {
                 let converted = entries(written).map(|entry| {
                     let part = self.convert(entry.value, element, env).unwrap_or_else(|_| Value::opaque());
                     Value::list([entry.key.clone(), part, entry.test.clone()])
                 });
                 let written = Value::list(converted);
-                Value::call(SELECT, vec![self.within_limits(written, to.span)])
+                Value::apply(Operator::Filtered, vec![self.within_limits(written, to.span)])
             }
             // What shows through this wrapper would lack its defaults.
-            (_, [_], Some(("try", [only]))) => Value::call("try", vec![self.convert(only, to, env)?]),
+            (_, [_], Some((Operator::Function("try"), [only]))) => {
+                Value::call("try", vec![self.convert(only, to, env)?])
+            }
             _ => value,
         };
-        let is_set = matches!(converted.as_call(), Some(("toset", _)));
+        let is_set = matches!(converted.as_call(), Some((Operator::Function("toset"), _)));
         Ok(if name == "set" && !is_set { Value::call("toset", vec![converted]) } else { converted })
     }
 }

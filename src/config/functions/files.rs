@@ -2,12 +2,14 @@
 
 use super::Host;
 use super::arguments::*;
-use crate::value::{Term, Text, Value};
+use crate::value::{Operator, Term, Text, Value};
 
 /// The first argument as a path. `abspath` gives another spelling of the same file.
 pub fn path(args: Arguments) -> Outcome<Text> {
     let direct = |piece: &Value| match piece.as_unknown().map(|unknown| unknown.term()) {
-        Some(Term::Call { function, args }) if function == "abspath" => Arguments(args).text(0),
+        Some(Term::Call { operator, args }) if operator.borrowed() == Operator::Function("abspath") => {
+            Arguments(args).text(0)
+        }
         _ => text(piece),
     };
     Ok(args.get(0)?.pieces().iter().map(direct).collect::<Outcome<Vec<_>>>()?.concat().into())

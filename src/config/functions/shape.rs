@@ -1,15 +1,15 @@
 //! The keys and the length of a collection, apart from its values. Terraform often knows the first without the second.
 
 use super::arguments::is_symbolic;
-use crate::value::{Step, Term, Timing, Value};
+use crate::value::{Operator, Step, Term, Timing, Value};
 
 /// A collection with the same keys or length, without the values that have no bearing on them.
 pub fn shape(collection: &Value) -> Value {
     match collection {
         Value::List(items) => Value::list(items.iter().map(|_| Value::Null)),
         Value::Map(map) => Value::map(map.keys().map(|key| (key.clone(), Value::Null))),
-        Value::Unknown(unknown) => match unknown.term() {
-            Term::Call { function, args } => match (function.as_str(), args.as_slice()) {
+        Value::Unknown(_) => match collection.as_call() {
+            Some((Operator::Function(function), args)) => match (function, args) {
                 ("merge" | "concat" | "coalescelist" | "values" | "reverse" | "tolist" | "tomap", _) => {
                     Value::call(function, args.iter().map(shape).collect())
                 }
@@ -58,7 +58,8 @@ pub fn may_be_list(value: &Value) -> bool {
     let Some(unknown) = value.as_unknown() else { return is_symbolic(value) && !matches!(value, Value::Json(_)) };
     match unknown.term() {
         Term::Concat(_) => false,
-        Term::Call { function, .. } => !NOT_LISTS.contains(&function.as_str()),
+        Term::Call { operator: Operator::Function(name), .. } => !NOT_LISTS.contains(&name.as_str()),
+        Term::Call { .. } => true,
         Term::Attribute { path, .. } if path.0.is_empty() => false,
         term => !attribute_name(term)
             .and_then(|name| name.rsplit('_').next())

@@ -4,12 +4,11 @@ use std::collections::BTreeSet;
 
 use crate::analysis::Finding;
 use crate::catalog;
-use crate::config::CONDITIONAL;
 use crate::fix::edit::literal;
 use crate::fix::{Context, Fix};
 use crate::model::NodeKind;
 use crate::syntax::Body;
-use crate::value::{Term, Unknown, Value};
+use crate::value::{Operator, Term, Unknown, Value};
 
 /// A tag only describes, so freezing one changes nothing that the object does.
 const TAG_ARGUMENTS: [&str; 2] = ["tags", "labels"];
@@ -33,7 +32,7 @@ pub fn fix(cx: Context, finding: &Finding) -> Option<Fix> {
         format!("no change to {listed} of `{}`", site.name()),
     );
     let calls = node.argument(argument).map_or(&[][..], |argument| &argument.calls);
-    fix.holds_for_any_caller = calls.iter().any(|function| Term::is_volatile_function(function));
+    fix.holds_for_any_caller = calls.iter().any(|function| Operator::Function(function.as_str()).is_volatile());
     fix.add_to_lifecycle(site, "ignore_changes", &paths);
     if !paths.iter().all(|path| TAG_ARGUMENTS.iter().any(|tags| path.starts_with(&format!("{tags}[\"")))) {
         fix.risk(format!("Terraform will ignore every later edit of {listed} too."));
@@ -51,14 +50,14 @@ pub fn fix(cx: Context, finding: &Finding) -> Option<Fix> {
 
 /// As in `var.stamp ? timestamp() : var.release`. An arm that leaves the tag out gives nothing to edit.
 fn is_volatile_in_one_arm(value: &Value) -> bool {
-    let Some((CONDITIONAL, [_, arms @ ..])) = value.as_call() else { return false };
+    let Some((Operator::Conditional, [_, arms @ ..])) = value.as_call() else { return false };
     let is_fixed = |arm: &Value| !is_volatile(arm) && !arm.is_blank() && arm.as_map().is_none();
     arms.iter().any(is_volatile) && arms.iter().any(is_fixed)
 }
 
 /// As in `merge({ Built = timestamp() }, var.tags)`.
 fn may_be_overridden(value: &Value) -> bool {
-    let Some(("merge", maps)) = value.as_call() else { return false };
+    let Some((Operator::Function("merge"), maps)) = value.as_call() else { return false };
     maps.iter().skip_while(|map| !is_volatile(map)).any(|map| map.is_unknown() && !is_volatile(map))
 }
 
@@ -100,7 +99,7 @@ fn volatile_keys(value: &Value) -> Option<Vec<&str>> {
         (Value::Map(map), _) => {
             Some(map.iter().filter(|(_, it)| is_volatile(it)).map(|(key, _)| key.as_str()).collect())
         }
-        (_, Some(Term::Call { function, args })) if function == "merge" => args
+        (_, Some(Term::Call { operator, args })) if operator.borrowed() == Operator::Function("merge") => args
             .iter()
             .filter(|it| is_volatile(it))
             .map(volatile_keys)

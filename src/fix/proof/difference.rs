@@ -337,8 +337,8 @@ fn is_same_value(old: &Value, new: &Value) -> bool {
         (Value::Unknown(old), Value::Unknown(new)) => match (old.term(), new.term()) {
             (Term::Input(_) | Term::Attribute { .. }, _) => old.term() == new.term(),
             (Term::Concat(old), Term::Concat(new)) => are_same_values(old, new),
-            (Term::Call { function, args }, Term::Call { function: new_function, args: new_args }) => {
-                function == new_function && are_same_values(args, new_args)
+            (Term::Call { operator, args }, Term::Call { operator: new_operator, args: new_args }) => {
+                operator == new_operator && are_same_values(args, new_args)
             }
             _ => false,
         },

@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::analysis::{Analysis, Annotation, Finding, Problem, Severity, errors, words};
 use crate::model::{Diagnostic, LateKeys, Model, NodeId, Origin, Trail};
-use crate::value::{Address, Term, Value};
+use crate::value::{Address, Operator, Term, Value};
 
 const SUMMARIES: [&str; 3] = ["Invalid for_each argument", "Invalid count argument", "'count' cannot be computed"];
 /// The same summaries head errors about a wrong type, a null and a sensitive value.
@@ -78,7 +78,7 @@ fn proved(model: &Model, late: &LateKeys, has_failed: bool) -> Finding {
     let trails = model.graph.trace(late.node, argument);
     let trail = trails.iter().find(|trail| match (&trail.origin, source) {
         (Origin::Block(reference), Some(source)) => model.graph[reference.target].symbol == source.block(),
-        (Origin::Call { function, .. }, None) => Term::is_volatile_function(function),
+        (Origin::Call { function, .. }, None) => Operator::Function(*function).is_volatile(),
         _ => false,
     });
     let (help, example) = rewrite::for_config(model, late, trail);
@@ -95,8 +95,8 @@ fn proved(model: &Model, late: &LateKeys, has_failed: bool) -> Finding {
 /// A call is shown without its arguments, which may be secret.
 fn shown(cause: &Value) -> String {
     match cause.as_call() {
-        Some((function, _)) => format!("{function}()"),
-        None => cause.to_string(),
+        Some((Operator::Function(function), _)) => format!("{function}()"),
+        _ => cause.to_string(),
     }
 }
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::model::{LateKeys, Model, NodeId, NodeKind, Trail};
-use crate::value::{Address, AttrPath, Key, Term, Value, quoted};
+use crate::value::{Address, AttrPath, Key, Operator, Term, Value, quoted};
 
 const KEYS: &str = "Use a map whose keys come from the config, and read the late values as `each.value`.";
 const MOVED: &str = "Instances that already exist need a `moved` block from their old key.";
@@ -55,7 +55,10 @@ fn late_keys(value: &Value) -> Option<Vec<&Value>> {
         (Value::Set(members), _) => members.iter().collect(),
         (
             _,
-            Some(("toset" | "distinct" | "compact" | "sort" | "flatten" | "tolist" | "tomap" | "try", [inner, ..])),
+            Some((
+                Operator::Function("toset" | "distinct" | "compact" | "sort" | "flatten" | "tolist" | "tomap" | "try"),
+                [inner, ..],
+            )),
         ) => {
             return inner
                 .as_items()
@@ -63,12 +66,16 @@ fn late_keys(value: &Value) -> Option<Vec<&Value>> {
                 .or_else(|| late_keys(inner))
                 .or(Some(Vec::new()));
         }
-        (_, Some(("select", [entries]))) => entries.items().iter().filter_map(|entry| entry.items().first()).collect(),
-        (_, Some(("for", [_, Value::Null, key, _] | [_, key, _, _]))) if is_late(&key) => vec![key],
-        (_, Some(("for", [collection, ..]))) if is_late(&collection) => return Some(Vec::new()),
-        (_, Some(("zipmap", [keys, _]))) => keys.items().iter().collect(),
-        (_, Some(("?:", [test, arms @ ..]))) if !is_late(&test) => return arms.iter().find_map(late_keys),
-        (_, Some(("?:" | "for", _))) => return None,
+        (_, Some((Operator::Filtered, [entries]))) => {
+            entries.items().iter().filter_map(|entry| entry.items().first()).collect()
+        }
+        (_, Some((Operator::For, [_, Value::Null, key, _] | [_, key, _, _]))) if is_late(&key) => vec![key],
+        (_, Some((Operator::For, [collection, ..]))) if is_late(&collection) => return Some(Vec::new()),
+        (_, Some((Operator::Function("zipmap"), [keys, _]))) => keys.items().iter().collect(),
+        (_, Some((Operator::Conditional, [test, arms @ ..]))) if !is_late(&test) => {
+            return arms.iter().find_map(late_keys);
+        }
+        (_, Some((Operator::Conditional | Operator::For, _))) => return None,
         _ => return Some(Vec::new()),
     };
     keys.iter().any(is_late).then_some(keys)
@@ -77,10 +84,11 @@ fn late_keys(value: &Value) -> Option<Vec<&Value>> {
 /// The function that makes a list's length depend on its values.
 fn counted_after(count: &Value) -> Option<&str> {
     match count.as_call()? {
-        ("length", [Value::Set(_)]) => Some("toset"),
-        ("length", [list]) => {
-            list.as_call().map(|(function, _)| function).filter(|it| matches!(*it, "compact" | "distinct" | "toset"))
-        }
+        (Operator::Function("length"), [Value::Set(_)]) => Some("toset"),
+        (Operator::Function("length"), [list]) => match list.as_call()? {
+            (Operator::Function(function @ ("compact" | "distinct" | "toset")), _) => Some(function),
+            _ => None,
+        },
         _ => None,
     }
 }
