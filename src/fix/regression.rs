@@ -39,7 +39,7 @@ pub fn members(analysis: &Analysis, sets: &BTreeSet<&'static str>) -> Members {
         return members;
     }
     let ownership = analysis.complete_ownership(sets);
-    for claim in ownership.groups().flatten() {
+    for claim in ownership.claims() {
         if matches!(claim.row.mode, Mode::Exclusive | Mode::Additive) && claim.target.identifies() {
             let all = claim.members.all().iter().map(|member| member.with_target_as_self(&claim.target));
             let known = all.filter(Member::is_known).map(|member| (claim.target.clone(), member));

@@ -1,21 +1,21 @@
 //! The causes that rest on facts which rules use too: ownership, readdressing and prediction.
 
 use super::{Cause, Diagnosis, Question};
-use crate::analysis::ownership::{ConflictCause, OtherParty};
+use crate::analysis::ownership::{ConflictCause, OtherWriter};
 use crate::analysis::readdress::AddressChange;
 use crate::analysis::{Analysis, Annotation};
 use crate::model::{Action, InstanceId};
 
 pub(super) fn two_owners(question: &Question) -> Option<Diagnosis> {
-    question.analysis.contest(question.id, Some(question.attribute.name)).map(contested)
+    question.analysis.conflict_behind_change(question.id, question.attribute.name).map(contested)
 }
 
 pub(super) fn undone_by_owner(analysis: &Analysis, id: InstanceId) -> Option<Diagnosis> {
-    (analysis.model[id].action() == Action::Create).then(|| analysis.contest(id, None))?.map(contested)
+    (analysis.model[id].action() == Action::Create).then(|| analysis.conflict_behind_create(id))?.map(contested)
 }
 
 fn contested(contest: ConflictCause) -> Diagnosis {
-    let cause = if contest.other == OtherParty::Unclear { Cause::Unexplained } else { Cause::TwoOwners };
+    let cause = if contest.other_writer == OtherWriter::Unclear { Cause::Unexplained } else { Cause::TwoOwners };
     Diagnosis::new(cause, contest.because).then(contest.next_step).at(contest.annotations)
 }
 

@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 use super::claim::{Claim, claiming_attributes};
 use super::fight::{Verdict, judge_slot};
 use super::group::Group;
-use super::member::{Member, describe};
+use super::member::{Member, describe_members};
 use super::wording::{self, adds_label, owner_label};
 use crate::analysis::{Analysis, Annotation, keys};
 use crate::catalog::{self, ClaimRow, Mode};
@@ -23,11 +23,11 @@ pub struct ConflictCause {
     pub annotations: Vec<Annotation>,
     /// What the change removes or puts back. Empty for a slot.
     pub members: Vec<Member>,
-    pub other: OtherParty,
+    pub other_writer: OtherWriter,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum OtherParty {
+pub enum OtherWriter {
     InThisState,
     Outside,
     /// Outside, unless the user took the member off the list. A text plan cannot tell.
@@ -37,8 +37,15 @@ pub enum OtherParty {
 }
 
 impl Analysis<'_> {
-    /// The fight behind the change of a top-level attribute, or with `None` behind a create.
-    pub fn contest(&self, id: InstanceId, attribute: Option<&str>) -> Option<ConflictCause> {
+    pub fn conflict_behind_change(&self, id: InstanceId, attribute: &str) -> Option<ConflictCause> {
+        self.conflict_behind(id, Some(attribute))
+    }
+
+    pub fn conflict_behind_create(&self, id: InstanceId) -> Option<ConflictCause> {
+        self.conflict_behind(id, None)
+    }
+
+    fn conflict_behind(&self, id: InstanceId, attribute: Option<&str>) -> Option<ConflictCause> {
         let is_about = |row: &ClaimRow| {
             let Some(attribute) = attribute else { return true };
             let claiming = claiming_attributes(row);
@@ -119,7 +126,13 @@ impl Analysis<'_> {
             |claim: &Claim| Annotation::instance(model, claim.id, claim.argument(), owner_label(claim.row));
         let annotations = [own].into_iter().chain(rivals.iter().copied()).map(annotation).collect();
         let next_step = wording::one_writer(row, first.row);
-        Some(ConflictCause { because, next_step, annotations, members: Vec::new(), other: OtherParty::InThisState })
+        Some(ConflictCause {
+            because,
+            next_step,
+            annotations,
+            members: Vec::new(),
+            other_writer: OtherWriter::InThisState,
+        })
     }
 }
 
@@ -128,7 +141,7 @@ fn comeback_contest(model: &Model, own: &Claim, owner: &Claim, members: Vec<Memb
         "{} owns all {} and does not list {}, so it removed that in an earlier apply and will again in the next.",
         wording::subject(owner.row, &owner.address),
         wording::set_name(owner.row),
-        describe(&members).unwrap_or_else(|| "this one".into()),
+        describe_members(&members).unwrap_or_else(|| "this one".into()),
     );
     let annotations = vec![
         Annotation::instance(model, owner.id, owner.argument(), owner_label(owner.row)),
@@ -139,7 +152,7 @@ fn comeback_contest(model: &Model, own: &Claim, owner: &Claim, members: Vec<Memb
         next_step: owner.advice().one_owner(),
         annotations,
         members,
-        other: OtherParty::InThisState,
+        other_writer: OtherWriter::InThisState,
     }
 }
 

@@ -3,9 +3,9 @@
 use rustc_hash::FxHashSet;
 
 use super::claim::{claiming_attributes, filled_attributes};
-use super::contest::{ConflictCause, MAX_RIVALS, OtherParty, difference, is_text};
+use super::contest::{ConflictCause, MAX_RIVALS, OtherWriter, difference, is_text};
 use super::fight::Verdict;
-use super::member::{Member, Members, describe};
+use super::member::{Member, Members, describe_members};
 use super::wording::{Advice, adds_label, owner_label, set_name};
 use crate::analysis::{Analysis, Annotation, keys, names};
 use crate::catalog::{self, ClaimRow, Mode, When};
@@ -35,23 +35,23 @@ impl Analysis<'_> {
         let (members, other) = if rivals.is_empty() {
             self.without_rival(id, row, removed)?
         } else {
-            (contested, OtherParty::InThisState)
+            (contested, OtherWriter::InThisState)
         };
-        let what = describe(&members).or_else(|| rivals.first().map(|_| "an entry".into()))?;
+        let what = describe_members(&members).or_else(|| rivals.first().map(|_| "an entry".into()))?;
 
         let lists = filled_attributes(model, id, row);
         let advice = Advice { row, kind: instance.resource_type(), lists: &lists };
         let (rest, next_step) = match other {
-            OtherParty::InThisState => {
+            OtherWriter::InThisState => {
                 let rival = &model[*rivals.first()?].address;
                 (format!(", which `{rival}` adds. Each apply undoes the one before"), advice.one_owner())
             }
-            OtherParty::Outside => (", added outside this state since the last apply".into(), advice.share()),
-            OtherParty::LikelyOutside => (
+            OtherWriter::Outside => (", added outside this state since the last apply".into(), advice.share()),
+            OtherWriter::LikelyOutside => (
                 ", which this state does not manage. Plan JSON would tell if you took it off the list".into(),
                 advice.share(),
             ),
-            OtherParty::Unclear => (
+            OtherWriter::Unclear => (
                 ". Text alone cannot tell if you took that off the list or another resource adds it".into(),
                 "Run whyplan in the config's folder, or give it plan JSON.".into(),
             ),
@@ -62,7 +62,7 @@ impl Analysis<'_> {
         let label = adds_label(members.iter().filter(|_| rivals.len() == 1));
         let mut annotations = vec![Annotation::instance(model, id, argument, owner_label(row))];
         annotations.extend(rivals.iter().map(|&rival| Annotation::instance(model, rival, None, label.clone())));
-        Some(ConflictCause { because, next_step, annotations, members, other })
+        Some(ConflictCause { because, next_step, annotations, members, other_writer: other })
     }
 
     /// The instances in this state that assert some of the removed members, and those members.
@@ -127,7 +127,7 @@ impl Analysis<'_> {
         id: InstanceId,
         row: &'static ClaimRow,
         mut removed: Vec<Member>,
-    ) -> Option<(Vec<Member>, OtherParty)> {
+    ) -> Option<(Vec<Member>, OtherWriter)> {
         let (model, instance) = (self.model, &self.model[id]);
         // Tags and other plain arguments that were changed by hand are ordinary drift.
         if row.on_itself && row.when != When::Set {
@@ -137,7 +137,7 @@ impl Analysis<'_> {
         if let Some(Drift::Changed { saved }) = &instance.planned.as_ref()?.drift {
             let new: FxHashSet<Member> = difference(model, id, row, instance.before(), saved).into_iter().collect();
             removed.retain(|member| new.contains(member));
-            return Some((removed, OtherParty::Outside));
+            return Some((removed, OtherWriter::Outside));
         }
         if !is_text(model) || !difference(model, id, row, instance.after(), instance.before()).is_empty() {
             return None;
@@ -152,8 +152,8 @@ impl Analysis<'_> {
         let strangers: Vec<Member> = removed.iter().filter(|member| !is_managed_here(member)).cloned().collect();
         // A list on the resource itself is edited far more often than someone outside adds to it.
         if !row.on_itself && !strangers.is_empty() {
-            return Some((strangers, OtherParty::LikelyOutside));
+            return Some((strangers, OtherWriter::LikelyOutside));
         }
-        may_hide_rival.then_some((removed, OtherParty::Unclear))
+        may_hide_rival.then_some((removed, OtherWriter::Unclear))
     }
 }

@@ -205,7 +205,7 @@ fn unordered(value: &Value) -> Value {
 }
 
 /// Up to three members for a sentence, or `None` if they have no names.
-pub fn describe<'a>(members: impl IntoIterator<Item = &'a Member>) -> Option<String> {
+pub fn describe_members<'a>(members: impl IntoIterator<Item = &'a Member>) -> Option<String> {
     let mut seen = FxHashSet::default();
     let names: Vec<String> = members.into_iter().filter_map(name).filter(|name| seen.insert(name.clone())).collect();
     (!names.is_empty()).then(|| words::list(names))

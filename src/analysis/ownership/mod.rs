@@ -21,10 +21,10 @@ use std::sync::OnceLock;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 pub use claim::{Claim, Target};
-pub use contest::{ConflictCause, OtherParty};
+pub use contest::{ConflictCause, OtherWriter};
 pub use fight::{Conflict, Verdict, fights};
 pub use group::Group;
-pub use member::{Member, describe};
+pub use member::{Member, describe_members};
 pub use shared::{SharedClaim, shared_groups};
 
 use super::{Analysis, names};
@@ -96,6 +96,10 @@ impl Ownership {
 
     pub fn gap(&self) -> Option<&'static str> {
         self.is_cut.then_some("the config puts too many members into sets, so some were not checked for a second owner")
+    }
+
+    pub fn claims(&self) -> impl Iterator<Item = &Claim> {
+        self.groups().flatten()
     }
 
     pub fn groups(&self) -> impl Iterator<Item = &[Claim]> {

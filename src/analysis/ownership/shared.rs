@@ -22,7 +22,7 @@ impl Ownership {
             return Vec::new();
         };
         // One root module's condition says nothing about another's, so only claims that always hold can be compared.
-        let claims = self.groups().flatten().filter(|c| c.target.is_global() && c.guard.is_always() && c.is_certain);
+        let claims = self.claims().filter(|c| c.target.is_global() && c.guard.is_always() && c.is_certain);
         let share = |claim: &Claim| SharedClaim {
             claim: claim.without_terms(),
             annotation: Annotation {

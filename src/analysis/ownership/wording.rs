@@ -1,7 +1,7 @@
 //! The phrases that the ownership rules and the cause `two-owners` share.
 
 use super::claim::claiming_attributes;
-use super::member::{Member, describe};
+use super::member::{Member, describe_members};
 use crate::catalog::{self, ClaimRow, Mode, Trait, When};
 use crate::value::Address;
 
@@ -36,7 +36,7 @@ pub fn owner_label(row: &ClaimRow) -> &'static str {
 }
 
 pub fn adds_label<'a>(members: impl IntoIterator<Item = &'a Member>) -> String {
-    format!("adds {}", describe(members).map_or_else(|| "its own".into(), |names| names.replace('`', "")))
+    format!("adds {}", describe_members(members).map_or_else(|| "its own".into(), |names| names.replace('`', "")))
 }
 
 /// What to tell the author of an exclusive claim.

@@ -2,7 +2,7 @@
 
 use super::merging::merge_instances;
 use crate::analysis::ownership::wording::{self, set_name};
-use crate::analysis::ownership::{Claim, OtherParty, describe};
+use crate::analysis::ownership::{Claim, OtherWriter, describe_members};
 use crate::analysis::{Analysis, Annotation, Finding, Problem, Severity, names};
 use crate::catalog::{self, Mode, Part, Trait};
 use crate::model::{Action, NodeKind, Origin};
@@ -20,7 +20,7 @@ enum Maker {
 pub struct ExclusiveOwner;
 
 pub fn check(analysis: &Analysis) -> Vec<Finding> {
-    let claims = analysis.ownership().groups().flatten();
+    let claims = analysis.ownership().claims();
     let whole_sets =
         claims.filter(|claim| claim.row.mode == Mode::Exclusive && !claim.row.on_itself && claim.is_certain);
     let mut findings: Vec<Finding> = whole_sets.filter_map(|claim| finding(analysis, claim)).collect();
@@ -61,8 +61,8 @@ fn finding(analysis: &Analysis, claim: &Claim) -> Option<Finding> {
 fn evicted(analysis: &Analysis, claim: &Claim) -> Option<String> {
     let attributes = names::attributes_of(&claim.row.member);
     let is_update = analysis.model[claim.id].action() == Action::Update;
-    let contest = analysis.contest(claim.id, Some(attributes.first().filter(|_| is_update)?))?;
-    describe(&contest.members).filter(|_| contest.other == OtherParty::Outside)
+    let contest = analysis.conflict_behind_change(claim.id, attributes.first().filter(|_| is_update)?)?;
+    describe_members(&contest.members).filter(|_| contest.other_writer == OtherWriter::Outside)
 }
 
 /// The target in brackets, where it has a short name.

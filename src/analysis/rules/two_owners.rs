@@ -4,7 +4,9 @@ use rustc_hash::FxHashSet;
 
 use super::merging::merge_instances;
 use crate::analysis::ownership::wording::{self, adds_label, owner_label, set_name, subject};
-use crate::analysis::ownership::{Claim, Conflict, Member, SharedClaim, Verdict, describe, fights, shared_groups};
+use crate::analysis::ownership::{
+    Claim, Conflict, Member, SharedClaim, Verdict, describe_members, fights, shared_groups,
+};
 use crate::analysis::{Analysis, Annotation, Finding, Problem, Severity};
 use crate::catalog::{self, Mode, Trait};
 use crate::model::Model;
@@ -82,7 +84,9 @@ fn finding(
     }
     let members = || fight.rivals.iter().flat_map(|(_, members)| members.iter().copied());
     let (mut message, help) = match owner.row.mode {
-        Mode::Exclusive => (about_set(owner, &rivals, fight.verdict, describe(members())), owner.advice().one_owner()),
+        Mode::Exclusive => {
+            (about_set(owner, &rivals, fight.verdict, describe_members(members())), owner.advice().one_owner())
+        }
         _ => (about_slot(owner, rival, fight.verdict), wording::one_writer(owner.row, rival.row)),
     };
     let unless = owner.row.unless.or(may_be_ignored.then_some("`ignore_changes` covers it"));
@@ -212,7 +216,7 @@ fn declared_twice(model: &Model, group: &[Claim]) -> Option<Finding> {
         "`{}` and `{}` both add {} to the {}. Deleting either removes it for both, until the next apply.",
         first.address,
         second.address,
-        describe([member])?,
+        describe_members([member])?,
         set_name(first.row),
     );
     let help = "Keep one, and forget the other in a `removed` block with `destroy = false`.";

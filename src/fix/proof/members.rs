@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::Doubt;
 use super::declared::Declarations;
 use crate::analysis::Analysis;
-use crate::analysis::ownership::{Claim, Member, Ownership, Target, describe};
+use crate::analysis::ownership::{Claim, Member, Ownership, Target, describe_members};
 use crate::catalog::Mode;
 use crate::fix::intent::Change;
 use crate::fix::root_inputs::RootInputs;
@@ -98,7 +98,7 @@ struct Side<'a> {
 impl<'a> Side<'a> {
     fn of(model: &'a Model, ownership: &'a Ownership, blocks: &[(usize, NodeId)]) -> Side<'a> {
         let mut side = Side { model, entries: FxHashMap::default(), moved: BTreeMap::new() };
-        for claim in ownership.groups().flatten().filter(|claim| lists_members(claim)) {
+        for claim in ownership.claims().filter(|claim| lists_members(claim)) {
             for member in claim.members.all() {
                 side.entries.entry(side.entry(claim, member)).or_default().push(&claim.guard);
             }
@@ -129,7 +129,7 @@ impl<'a> Side<'a> {
                 if guards.is_some_and(|guards| guards.iter().any(|guard| claim.guard.implies(guard))) {
                     continue;
                 }
-                let name = describe([member]).unwrap_or_else(|| "an entry".to_owned());
+                let name = describe_members([member]).unwrap_or_else(|| "an entry".to_owned());
                 let inputs = RootInputs::behind_claim(self.model, claim.id);
                 return Some(inputs.describe_risk(&format!("{verb} {name}, one of the {}", claim.row.set)));
             }
