@@ -11,7 +11,7 @@ pub struct ChangedAttribute<'a> {
     pub name: &'a Text,
     pub before: &'a Value,
     pub after: &'a Value,
-    pub forces: bool,
+    pub forces_replacement: bool,
 }
 
 impl<'a> ChangedAttribute<'a> {
@@ -73,8 +73,12 @@ pub fn changed(model: &Model, id: InstanceId) -> Changed<'_> {
     let (instance, mut changed) = (&model[id], Changed::default());
     let Some(planned) = &instance.planned else { return changed };
     let (before, after) = (instance.before(), instance.after());
-    let attribute =
-        |(name, before, after)| ChangedAttribute { name, before, after, forces: planned.is_forced_by(name) };
+    let attribute = |(name, before, after)| ChangedAttribute {
+        name,
+        before,
+        after,
+        forces_replacement: planned.is_forced_by(name),
+    };
 
     if matches!(planned.action, Action::Delete | Action::Forget) {
         let names = naming_attributes(instance.resource_type(), before);
@@ -86,14 +90,14 @@ pub fn changed(model: &Model, id: InstanceId) -> Changed<'_> {
     let members = before.as_map().unwrap_or(new).beside(new);
     for attribute in members.map(|(name, old, new)| attribute((name, old_of(name, old), new))) {
         let unset = before.is_null() && attribute.after.is_blank();
-        if attribute.forces {
+        if attribute.forces_replacement {
             changed.real.push(attribute);
         } else if attribute.before != attribute.after && !unset && !attribute.after.is_hidden() {
             let is_noise = is_noise(model, id, &attribute);
             if is_noise { &mut changed.noise } else { &mut changed.real }.push(attribute);
         }
     }
-    changed.real.sort_by_key(|attribute| !attribute.forces);
+    changed.real.sort_by_key(|attribute| !attribute.forces_replacement);
     changed
 }
 
@@ -251,4 +255,9 @@ pub fn first_leaves(value: &Value, most: usize) -> Vec<Text> {
     let mut leaves = Vec::new();
     collect(value, true, most, &mut leaves);
     leaves
+}
+
+/// Like [`same_but_for_blanks`], and `false` and `0` count as blank too.
+pub fn same_but_for_blanks_and_zeros(a: &Value, b: &Value) -> bool {
+    same_but_for_blanks(a, b, true)
 }

@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::changed::{changed, leaves};
-use super::upstream::{Source, share_module_instances};
+use super::upstream::{ValueSource, share_module_instances};
 use super::{Analysis, Annotation};
 use crate::model::{Action, Graph, InstanceId, Model, Node, NodeId, NodeKind, Reason, Reference};
 use crate::value::Text;
@@ -16,7 +16,7 @@ const MAX_UPSTREAM: usize = 2048;
 
 /// What makes a data source wait for a managed resource.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Through {
+pub enum WaitReason {
     /// This argument refers to it directly. The same reference through a local does not wait.
     Reference(Text),
     DependsOn,
@@ -31,11 +31,11 @@ pub enum Deferral {
     /// An argument is not known until apply.
     Unknown {
         argument: Text,
-        source: Source,
+        source: ValueSource,
     },
     Waits {
         on: InstanceId,
-        through: Through,
+        reason: WaitReason,
     },
     /// The input shows no reference, but this change is the only one that fits.
     Inferred(InstanceId),
@@ -53,9 +53,9 @@ impl ModuleWaits {
     }
 }
 
-impl Through {
+impl WaitReason {
     /// The place in the config that makes the data source wait for a block.
-    pub fn place(&self, model: &Model, data: InstanceId, on: Option<NodeId>) -> Annotation {
+    pub fn annotation(&self, model: &Model, data: InstanceId, on: Option<NodeId>) -> Annotation {
         let reference_in = |node: Option<&Node>| {
             let references = node.into_iter().flat_map(|node| {
                 node.arguments.iter().flat_map(|argument| &argument.references).chain(&node.depends_on)
@@ -63,17 +63,17 @@ impl Through {
             references.filter(|reference| Some(reference.target) == on).find_map(|reference| reference.span)
         };
         match self {
-            Through::Reference(argument) => Annotation::instance(model, data, Some(argument), "refers to it")
+            WaitReason::Reference(argument) => Annotation::instance(model, data, Some(argument), "refers to it")
                 .with_span(reference_in(model.node(data))),
-            Through::DependsOn => {
+            WaitReason::DependsOn => {
                 let entry = model.node(data).and_then(|node| node.depends_on.first()?.span);
                 Annotation::instance(model, data, Some("depends_on"), "waits for it").with_span(entry)
             }
-            Through::Module(module) => {
+            WaitReason::Module(module) => {
                 let entry = model.graph[*module].depends_on.first().and_then(|entry| entry.span);
                 Annotation::node(model, *module, Some("depends_on"), "holds back the module's reads").with_span(entry)
             }
-            Through::Condition => Annotation::instance(model, data, None, "has a condition"),
+            WaitReason::Condition => Annotation::instance(model, data, None, "has a condition"),
         }
     }
 }
@@ -156,7 +156,7 @@ impl Analysis<'_> {
             matches!(&unknown, Some(Deferral::Unknown { source, .. }) if model[source.instance].address.is_data());
         match (unknown, self.pending_wait(id)) {
             (Some(unknown), Some(waits)) => {
-                if follows_a_read && !matches!(waits, Deferral::Waits { through: Through::Module(_), .. }) {
+                if follows_a_read && !matches!(waits, Deferral::Waits { reason: WaitReason::Module(_), .. }) {
                     waits
                 } else {
                     unknown
@@ -185,13 +185,13 @@ impl Analysis<'_> {
         let is_beside =
             |&&on: &&InstanceId| share_module_instances(model[id].address.module(), model[on].address.module());
         self.waits(model.node_id(id)?).into_iter().find_map(|(through, blocks)| {
-            Some(Deferral::Waits { on: *blocks.iter().flat_map(pending).find(is_beside)?, through })
+            Some(Deferral::Waits { on: *blocks.iter().flat_map(pending).find(is_beside)?, reason: through })
         })
     }
 
     /// The managed resources that put a data source off to apply whenever any of their instances has a pending change.
     /// With a plan these are the ones that have one. Without, one that exists stands for each way of waiting.
-    pub fn waits(&self, data: NodeId) -> Vec<(Through, Cow<'_, [NodeId]>)> {
+    pub fn waits(&self, data: NodeId) -> Vec<(WaitReason, Cow<'_, [NodeId]>)> {
         let (model, graph, node) = (self.model, &self.model.graph, &self.model.graph[data]);
         let telling = |blocks: Vec<NodeId>| -> Vec<NodeId> {
             let changes = |&block: &NodeId| !self.pending().of_block(model, &graph[block].symbol).is_empty();
@@ -206,18 +206,18 @@ impl Analysis<'_> {
         let of_module = |module: NodeId| {
             let blocks = self.module_waits().0.get(&module)?;
             let blocks = blocks.get_or_init(|| telling(depended_on(graph, &graph[module].depends_on)));
-            Some((Through::Module(module), Cow::from(blocks)))
+            Some((WaitReason::Module(module), Cow::from(blocks)))
         };
         let mut waits: Vec<_> = graph.enclosing_modules(data).filter_map(of_module).collect();
         let mut add = |through, blocks| waits.push((through, telling(blocks).into()));
-        add(Through::DependsOn, depended_on(graph, &node.depends_on));
+        add(WaitReason::DependsOn, depended_on(graph, &node.depends_on));
         for argument in &node.arguments {
             let targets = argument.references.iter().map(|reference| reference.target);
             let resources = targets.filter(|&target| graph[target].kind == NodeKind::Resource);
-            add(Through::Reference(argument.name.clone()), resources.collect());
+            add(WaitReason::Reference(argument.name.clone()), resources.collect());
         }
         if node.lifecycle.has_conditions {
-            add(Through::Condition, managed_upstream(graph, vec![data]));
+            add(WaitReason::Condition, managed_upstream(graph, vec![data]));
         }
         waits
     }

@@ -8,7 +8,7 @@ use crate::model::{Argument, Diagnostic, Model, NodeId, NodeKind};
 use crate::source::{FileId, Span};
 
 /// The errors with one of these summaries. Terraform repeats an error for each instance, and here it comes once.
-pub fn errors<'a>(model: &'a Model, summaries: &[&str]) -> Vec<&'a Diagnostic> {
+pub fn with_summary<'a>(model: &'a Model, summaries: &[&str]) -> Vec<&'a Diagnostic> {
     let mut seen = FxHashSet::default();
     let all = model.plan.iter().flat_map(|plan| &plan.diagnostics);
     all.filter(|error| error.is_error && summaries.iter().any(|summary| error.summary.contains(summary)))
@@ -33,12 +33,12 @@ pub fn block_name(error: &Diagnostic) -> Option<String> {
 }
 
 /// Such as " at main.tf:9", for when there is no source to point at.
-pub fn place(error: &Diagnostic) -> String {
+pub fn at_file_and_line(error: &Diagnostic) -> String {
     error.file.as_ref().zip(error.line).map_or_else(String::new, |(file, line)| format!(" at {file}:{line}"))
 }
 
 /// The line of the config that an error names.
-pub fn line(model: &Model, error: &Diagnostic) -> Option<Span> {
+pub fn line_span(model: &Model, error: &Diagnostic) -> Option<Span> {
     model.config.as_ref()?.locate(error.file.as_deref()?, error.line?)
 }
 
@@ -49,21 +49,21 @@ pub fn overlap(a: Span, b: Span) -> bool {
 type Written<'a> = (NodeId, &'a Argument);
 
 /// Finds the arguments that errors are in. A plan can fail with thousands, so each index is made on first use.
-pub struct Places<'a> {
+pub struct ArgumentFinder<'a> {
     model: &'a Model,
     by_name: OnceCell<FxHashMap<&'a str, Vec<NodeId>>>,
     /// In the order of the text. Arguments do not nest, so their ends are in order too.
     by_file: OnceCell<FxHashMap<FileId, Vec<(Span, Written<'a>)>>>,
 }
 
-impl<'a> Places<'a> {
-    pub fn new(model: &'a Model) -> Places<'a> {
-        Places { model, by_name: OnceCell::new(), by_file: OnceCell::new() }
+impl<'a> ArgumentFinder<'a> {
+    pub fn new(model: &'a Model) -> ArgumentFinder<'a> {
+        ArgumentFinder { model, by_name: OnceCell::new(), by_file: OnceCell::new() }
     }
 
     /// The arguments that an error may be in: those on its line, or where lines have moved, those of its block.
     pub fn arguments(&self, error: &Diagnostic) -> Vec<Written<'a>> {
-        let line = line(self.model, error);
+        let line = line_span(self.model, error);
         let Some(name) = block_name(error) else { return line.map(|line| self.on_line(line)).unwrap_or_default() };
         let mut all: Vec<_> = self.named(&name).flat_map(|node| self.arguments_of(node)).collect();
         let is_on_line =

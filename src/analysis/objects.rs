@@ -11,7 +11,7 @@ use crate::model::{Action, InstanceId, Model};
 use crate::value::{Map, Text, Value};
 
 /// Arguments that a provider fills in from its own configuration.
-pub const PLACES: [&str; 4] = ["project", "region", "location", "zone"];
+pub const LOCATION_ARGUMENTS: [&str; 4] = ["project", "region", "location", "zone"];
 const MAX_NAME_BYTES: usize = 80;
 
 /// The object that exists now.
@@ -115,13 +115,14 @@ impl Name {
     }
 
     /// Equal for any two names that are the same. Google reads a short name back as a path, and fills in the place.
-    pub fn rough(&self) -> u64 {
+    pub fn loose_hash(&self) -> u64 {
         let mut hasher = FxHasher::default();
         for part in &self.0 {
             match family(part) {
                 Some((kind, arguments)) => {
-                    let mut naming =
-                        arguments.iter().filter(|(name, _)| !name.is_empty() && !PLACES.contains(&name.as_str()));
+                    let mut naming = arguments
+                        .iter()
+                        .filter(|(name, _)| !name.is_empty() && !LOCATION_ARGUMENTS.contains(&name.as_str()));
                     (kind, naming.next().and_then(|(_, value)| value.as_str()?.rsplit('/').next())).hash(&mut hasher);
                 }
                 None => part.hash(&mut hasher),
@@ -137,7 +138,7 @@ impl Name {
                 one.keys_of_both(other).all(|name| match (one.get(name), other.get(name)) {
                     (Some(Value::String(a)), Some(Value::String(b))) => a == b || ends_in(a, b) || ends_in(b, a),
                     (Some(a), Some(b)) => a == b,
-                    _ => PLACES.contains(&name.as_str()),
+                    _ => LOCATION_ARGUMENTS.contains(&name.as_str()),
                 })
             }
             _ => one == other,

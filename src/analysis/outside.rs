@@ -30,7 +30,7 @@ impl<'a> Analysis<'a> {
             if before == after || before.is_hidden() || after.is_hidden() {
                 continue;
             }
-            let attribute = ChangedAttribute { name, before, after, forces: false };
+            let attribute = ChangedAttribute { name, before, after, forces_replacement: false };
             // All that a refresh-only plan asks is to approve these.
             if is_refresh_only || self.is_worth_telling(id, &attribute) {
                 changes.push(attribute);

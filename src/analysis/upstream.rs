@@ -17,7 +17,7 @@ const MIN_TELLING_LENGTH: usize = 4;
 const VERSION: &str = "version";
 
 #[derive(Clone, Debug)]
-pub struct Source {
+pub struct ValueSource {
     pub instance: InstanceId,
     pub attribute: Option<Text>,
     /// The locals, variables, outputs and pure data sources on the way, nearest first.
@@ -26,7 +26,7 @@ pub struct Source {
     pub inferred: bool,
 }
 
-impl Source {
+impl ValueSource {
     /// Such as `aws_vpc.main.id`.
     pub fn name(&self, model: &Model) -> String {
         let address = &model[self.instance].address;
@@ -154,11 +154,11 @@ impl<'a> Analysis<'a> {
     }
 
     /// Every instance that the trails may lead to from this instance.
-    pub fn sources(&self, id: InstanceId, trails: &[Trail]) -> Vec<Source> {
+    pub fn sources(&self, id: InstanceId, trails: &[Trail]) -> Vec<ValueSource> {
         let mut sources = Vec::new();
         for trail in trails {
             let Origin::Block(reference) = trail.origin else { continue };
-            let source = |instance| Source {
+            let source = |instance| ValueSource {
                 instance,
                 attribute: reference.attribute.clone(),
                 via: trail.via.clone(),
@@ -204,9 +204,9 @@ impl<'a> Analysis<'a> {
     }
 
     /// The pending changes that make an argument unknown, the likeliest first.
-    pub fn unknown_sources(&self, id: InstanceId, argument: &str, trails: &[Trail]) -> Vec<Source> {
+    pub fn unknown_sources(&self, id: InstanceId, argument: &str, trails: &[Trail]) -> Vec<ValueSource> {
         let model = self.model;
-        let is_unknown = |source: &Source| {
+        let is_unknown = |source: &ValueSource| {
             let from = &model[source.instance];
             let value = source.part(from.after());
             // Text hides whether a new resource's secret is known.
@@ -216,12 +216,13 @@ impl<'a> Analysis<'a> {
         let block_of = |trail: &Trail| if let Origin::Block(to) = trail.origin { Some(to.target) } else { None };
         let nearest: FxHashMap<_, _> =
             trails.iter().rev().filter_map(|trail| Some((block_of(trail)?, trail))).collect();
-        let with_trail = |source: Source| match model.node_id(source.instance).and_then(|block| nearest.get(&block)) {
-            Some(trail) => Source { via: trail.via.clone(), inferred: false, ..source },
-            None => source,
-        };
+        let with_trail =
+            |source: ValueSource| match model.node_id(source.instance).and_then(|block| nearest.get(&block)) {
+                Some(trail) => ValueSource { via: trail.via.clone(), inferred: false, ..source },
+                None => source,
+            };
 
-        let evaluated: Vec<Source> =
+        let evaluated: Vec<ValueSource> =
             self.evaluated_sources(id, argument).into_iter().filter(is_unknown).map(with_trail).collect();
         if !evaluated.is_empty() {
             return evaluated;
@@ -230,7 +231,7 @@ impl<'a> Analysis<'a> {
             self.sources_by_old_value(id, argument).into_iter().map(with_trail).partition(|source| !source.inferred);
         let referred = self.sources(id, trails).into_iter().filter(is_unknown);
         let known: FxHashSet<_> = matched.iter().map(|known| model.node_id(known.instance)).collect();
-        let mut found: Vec<Source> =
+        let mut found: Vec<ValueSource> =
             referred.filter(|source| !known.contains(&model.node_id(source.instance))).collect();
         found.splice(..0, matched);
         let is_lost = trails.iter().any(|trail| matches!(trail.origin, Origin::Unseen(_)))
@@ -239,14 +240,14 @@ impl<'a> Analysis<'a> {
     }
 
     /// The attributes of other instances that the evaluator left symbolic in an argument.
-    fn evaluated_sources(&self, id: InstanceId, argument: &str) -> Vec<Source> {
+    fn evaluated_sources(&self, id: InstanceId, argument: &str) -> Vec<ValueSource> {
         let mut sources = Vec::new();
         let declared = self.model[id].declared.as_ref().map_or(Value::null(), |declared| declared.get(argument));
         declared.any_operand(&mut |part| {
             if let Some(Term::Attribute { instance, path }) = part.as_unknown().map(|unknown| unknown.term())
                 && let Some(instance) = self.model.find(instance.as_str())
             {
-                sources.push(Source {
+                sources.push(ValueSource {
                     instance,
                     attribute: path.attribute().map(Text::from),
                     via: Vec::new(),
@@ -259,7 +260,7 @@ impl<'a> Analysis<'a> {
     }
 
     /// The changing instances whose id or ARN the argument holds now and does not keep.
-    pub(super) fn sources_by_old_value(&self, id: InstanceId, argument: &str) -> Vec<Source> {
+    pub(super) fn sources_by_old_value(&self, id: InstanceId, argument: &str) -> Vec<ValueSource> {
         let instance = &self.model[id];
         let kept: FxHashSet<Text> = leaves(instance.after().get(argument)).into_iter().collect();
         let mut sources = Vec::new();
@@ -284,7 +285,7 @@ impl<'a> Analysis<'a> {
                         (!argument.ends_with(it.attribute.as_str()), it.attribute == "id", copy_rank)
                     })
             });
-            sources.extend(holder.map(|holder| Source {
+            sources.extend(holder.map(|holder| ValueSource {
                 instance: holder.instance,
                 attribute: Some(holder.attribute.clone()),
                 via: Vec::new(),

@@ -32,7 +32,7 @@ fn joined(items: impl IntoIterator<Item = impl Display>, conjunction: &str, limi
 }
 
 /// What the plan does with an instance, to follow "which": "is replaced".
-pub fn fate(instance: &Instance) -> &'static str {
+pub fn action_phrase(instance: &Instance) -> &'static str {
     match instance.action() {
         Action::Create => "is created",
         Action::Update => "is updated",

@@ -20,9 +20,10 @@ impl Builder<'_> {
         let text = |text: &Option<String>| text.as_deref().map(|text| self.text(text));
         let attributes = explanation.attributes.iter().map(|(attribute, own)| {
             let own = own.as_ref().unwrap_or(why);
-            let because = (own.cause != why.cause && !own.obvious).then(|| self.text(&own.because));
+            let because = (own.cause != why.cause && !own.is_obvious).then(|| self.text(&own.reason));
             let subject = attribute.subject(instance.resource_type(), planned);
-            let shown = Attribute { because, ..self.attribute(&subject, own.cause, attribute.forces, detail) };
+            let shown =
+                Attribute { because, ..self.attribute(&subject, own.cause, attribute.forces_replacement, detail) };
             self.with_prediction(analysis, id, &subject, shown, detail)
         });
         let recurrence = previous.and_then(|previous| explanation.recurrence(model, id, previous));
@@ -31,12 +32,12 @@ impl Builder<'_> {
             moved_from: planned.moved_from.as_ref().map(|old| self.text(old.as_str())),
             imported: planned.imported.as_ref().map(|id| self.text(id)),
             deposed: planned.deposed.as_ref().map(|key| self.text(key)),
-            obvious: why.obvious,
+            obvious: why.is_obvious,
             warning: text(&explanation.consequence.warning),
             deletes_data: explanation.consequence.deletes_data,
             kept: text(&explanation.consequence.kept),
             next_step: text(&why.next_step),
-            roots: why.roots.iter().map(|annotation| self.location(model, annotation)).collect(),
+            roots: why.annotations.iter().map(|annotation| self.location(model, annotation)).collect(),
             history: recurrence.as_ref().map(|recurrence| recurrence.history),
             history_note: recurrence.map(|recurrence| self.text(&recurrence.sentence)),
             attributes: attributes.collect(),
@@ -44,7 +45,7 @@ impl Builder<'_> {
             minor: self.minor(model, id, planned, explanation, detail),
             prediction: self.prediction(analysis, id, detail).map(Box::new),
             unread: self.texts(&planned.unread),
-            ..self.bare_change(instance.address.as_str(), action(planned), why.cause, &why.because)
+            ..self.bare_change(instance.address.as_str(), action(planned), why.cause, &why.reason)
         }
     }
 

@@ -71,7 +71,7 @@ fn unexplained_differences<'a>(instance: &'a Instance, explanation: &Explanation
         let before = instance.before().get(name);
         let after = instance.after().get(name);
         if before != after && !before.is_hidden() && !after.is_hidden() && !listed.contains(name) {
-            differences.push(ChangedAttribute { name, before, after, forces: false });
+            differences.push(ChangedAttribute { name, before, after, forces_replacement: false });
         }
     }
     differences

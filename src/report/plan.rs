@@ -61,7 +61,7 @@ impl Builder<'_> {
             planned.iter().enumerate().map(|(at, (id, _))| (*id, at)).collect();
         let explained = planned.par_iter().with_min_len(CHANGES_PER_TASK).map(|&(id, planned)| {
             let explanation = analysis.explain(id, planned);
-            let parent = explanation.headline.follows.and_then(|parent| position.get(&parent).copied());
+            let parent = explanation.headline.follows_from.and_then(|parent| position.get(&parent).copied());
             (Some(self.change(analysis, id, planned, &explanation, previous, detail)), parent)
         });
         let (mut changes, parents): (Vec<Option<Change>>, Vec<Option<usize>>) = explained.unzip();

@@ -9,7 +9,7 @@ use crate::value::Value;
 impl Builder<'_> {
     pub(super) fn prediction(&self, analysis: &Analysis, id: InstanceId, detail: Detail) -> Option<Prediction> {
         let predicted = analysis.predictions().of_document(id)?;
-        let (document, doubts) = (self.value(&marked(&predicted.value)), predicted.doubts.iter());
+        let (document, doubts) = (self.value(&marked(&predicted.value)), predicted.uncertainties.iter());
         let json = Value::Json(document.clone().into());
         let subject =
             Subject { resource_type: "", attribute: "json", before: Value::null(), after: &json, replace_paths: &[] };
@@ -51,7 +51,7 @@ fn marked(value: &Value) -> Value {
 }
 
 fn how_sure(analysis: &Analysis, predicted: &Predicted) -> String {
-    let word = if predicted.doubts.is_empty() { "predicted" } else { "predicted in part" };
+    let word = if predicted.uncertainties.is_empty() { "predicted" } else { "predicted in part" };
     match (predicted.basis, predicted.source.map(|id| &analysis.model[id].address)) {
         (Basis::Inferred, Some(source)) => format!("{word}; inferred to be {source}"),
         (Basis::Reference, _) => format!("{word}, if the document is passed on as it is"),

@@ -10,7 +10,7 @@ use super::values::{Side, Values};
 use super::world::{self, Holding, Link, World};
 use super::{Access, Effect, Happened, Row, compare, unmodelled};
 use crate::analysis::Analysis;
-use crate::analysis::changed::same_but_for_blanks;
+use crate::analysis::changed::same_but_for_blanks_and_zeros;
 use crate::catalog::grants::{self, Claim};
 use crate::catalog::{self, AttributeKind};
 use crate::model::{Action, Drift, Graph, Instance, InstanceId, Model, PlanInfo, Planned};
@@ -220,7 +220,7 @@ fn without_noise(model: &Model, id: InstanceId, saved: &Value, read_back: &ReadB
         let is_noise = old.is_hidden()
             || new.is_hidden()
             || kind == Some(AttributeKind::Computed)
-            || same_but_for_blanks(old, new, true)
+            || same_but_for_blanks_and_zeros(old, new)
             || (is_new_default && !read_back.is_modelled(instance, name))
             || (kind.is_none() && !read_back.may_be_argument(id, name))
             || read_back.is_written_by_another(id, name);
@@ -236,7 +236,7 @@ fn is_restored(instance: &Instance, refresh: Action, saved: &Value) -> bool {
     match (refresh, saved.as_map()) {
         (Action::Delete, _) => instance.action() == Action::Create,
         (Action::Update, Some(saved)) if instance.action() != Action::NoOp => saved.iter().all(|(name, old)| {
-            old == instance.before().get(name) || same_but_for_blanks(old, instance.after().get(name), true)
+            old == instance.before().get(name) || same_but_for_blanks_and_zeros(old, instance.after().get(name))
         }),
         _ => false,
     }

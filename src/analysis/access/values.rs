@@ -6,8 +6,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::cloud::Cloud;
 use super::parents::Parents;
-use crate::analysis::prediction::{Documents, refine};
-use crate::analysis::upstream::Source;
+use crate::analysis::prediction::{DocumentRenderer, fill_unknowns};
+use crate::analysis::upstream::ValueSource;
 use crate::analysis::{Analysis, names};
 use crate::catalog::{self, AttributeKind, OnDelete};
 use crate::model::{Action, InstanceId, Origin};
@@ -59,7 +59,7 @@ pub struct Values<'q, 'a> {
     pub parents: Parents<'q, 'a>,
     /// The deletes that do something else than remove their object.
     unusual_deletes: FxHashMap<InstanceId, OnDelete>,
-    documents: RefCell<Documents<'q, 'a>>,
+    documents: RefCell<DocumentRenderer<'q, 'a>>,
 }
 
 impl<'q, 'a> Values<'q, 'a> {
@@ -81,7 +81,7 @@ impl<'q, 'a> Values<'q, 'a> {
             cloud: Cloud::new(analysis),
             parents: Parents::new(analysis),
             unusual_deletes: FxHashMap::default(),
-            documents: RefCell::new(Documents::new(analysis)),
+            documents: RefCell::new(DocumentRenderer::new(analysis)),
         }
     }
 
@@ -155,7 +155,7 @@ impl<'q, 'a> Values<'q, 'a> {
             let predicted = self.analysis.predictions().of_attribute(id, name).map(|predicted| predicted.value.clone());
             let after = match (predicted, written) {
                 (Some(predicted), _) => predicted,
-                (None, Some(written)) => refine(&pair.after, &written),
+                (None, Some(written)) => fill_unknowns(&pair.after, &written),
                 (None, None) => self.referenced(id, name, &pair).unwrap_or(pair.after),
             };
             let after =
@@ -183,13 +183,13 @@ impl<'q, 'a> Values<'q, 'a> {
         let listed = |value: &Value| value.as_items().unwrap_or(std::slice::from_ref(value)).to_vec();
         let (old, new): (FxHashSet<_>, _) = (listed(&pair.before).into_iter().collect(), listed(&pair.after));
         // Plan JSON does not show text around a reference. An old value that was the attribute's own shows there is none.
-        let is_whole = |source: &Source| {
+        let is_whole = |source: &ValueSource| {
             let from = &model[source.instance];
             old.contains(source.part(from.before())) || (!source.inferred && from.action() == Action::Create)
         };
         if matches!(trails.as_slice(), [only] if matches!(only.origin, Origin::Block(_))) && pair.after.is_unknown() {
             // Of a block's many instances, the one with the same key comes first.
-            let is_twin = |first: &Source| model[first.instance].address.key() == model[id].address.key();
+            let is_twin = |first: &ValueSource| model[first.instance].address.key() == model[id].address.key();
             sources.truncate(if sources.first().is_some_and(is_twin) { 1 } else { sources.len() });
         }
         if new.iter().filter(|item| item.has_unknown()).count() != sources.len() || !sources.iter().all(is_whole) {

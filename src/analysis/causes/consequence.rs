@@ -70,8 +70,11 @@ pub(super) fn of(
 
 /// Such as "`name` forces a new table".
 fn what_replaces(noun: &str, attributes: &[(ChangedAttribute, Option<Diagnosis>)]) -> String {
-    let forcing: Vec<_> =
-        attributes.iter().filter(|(attribute, _)| attribute.forces).map(|(attribute, _)| attribute.name).collect();
+    let forcing: Vec<_> = attributes
+        .iter()
+        .filter(|(attribute, _)| attribute.forces_replacement)
+        .map(|(attribute, _)| attribute.name)
+        .collect();
     match forcing.as_slice() {
         [] => format!("This replaces the {noun}"),
         [_] => format!("{} forces a new {noun}", words::list(forcing)),

@@ -46,7 +46,7 @@ pub(super) fn explain(question: &Question) -> Option<Diagnosis> {
             symbol(variable)
         );
         let why = Diagnosis::new(Cause::Edited, because).at(place(variable, "is set from outside"));
-        if attribute.forces {
+        if attribute.forces_replacement {
             why.then("If you did not mean to change it, pass the same value as at the last apply.")
         } else {
             why
@@ -71,7 +71,11 @@ pub(super) fn explain(question: &Question) -> Option<Diagnosis> {
         }
         _ => None,
     });
-    Some(why.at(documents.take(1)).at(question.here(if attribute.forces { "forces the replacement" } else { "" })))
+    Some(why.at(documents.take(1)).at(question.here(if attribute.forces_replacement {
+        "forces the replacement"
+    } else {
+        ""
+    })))
 }
 
 /// An argument that the config does not write changes because it was removed, or because of the provider.

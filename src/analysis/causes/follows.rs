@@ -2,7 +2,7 @@
 
 use super::{Cause, Diagnosis, Question, drift};
 use crate::analysis::changed::{first_leaves, leaves};
-use crate::analysis::upstream::Source;
+use crate::analysis::upstream::ValueSource;
 use crate::analysis::{Annotation, words};
 use crate::model::{Action, InstanceId, Origin};
 use crate::value::{Text, Value};
@@ -18,7 +18,7 @@ pub(super) fn unknown_value(question: &Question) -> Option<Diagnosis> {
     if sources.iter().all(|source| source.inferred)
         && let Some(read) = predicted
     {
-        sources = vec![Source { instance: read, attribute: Some("json".into()), via: Vec::new(), inferred: true }];
+        sources = vec![ValueSource { instance: read, attribute: Some("json".into()), via: Vec::new(), inferred: true }];
     }
     // A change is `deferred` only if nothing but a read makes the value unknown.
     let Some(source) = sources.into_iter().min_by_key(|source| model[source.instance].address.is_data()) else {
@@ -29,7 +29,10 @@ pub(super) fn unknown_value(question: &Question) -> Option<Diagnosis> {
     let why = if from.address.is_data() {
         Diagnosis::new(Cause::Deferred, format!("{lead}, which is not read until apply.{}", outcome(question)))
     } else {
-        Diagnosis::new(Cause::Cascade, format!("{lead}, which is not known until that resource {}.", words::fate(from)))
+        Diagnosis::new(
+            Cause::Cascade,
+            format!("{lead}, which is not known until that resource {}.", words::action_phrase(from)),
+        )
     };
     Some(why.following(source.instance).at(places(question, &source)))
 }
@@ -60,7 +63,9 @@ fn from_some_read(question: &Question) -> Option<Diagnosis> {
 
 fn outcome(question: &Question) -> &'static str {
     match super::shared_facts::is_predicted_same(question) {
-        _ if question.attribute.forces => " An unknown value there forces a replacement even if it turns out the same.",
+        _ if question.attribute.forces_replacement => {
+            " An unknown value there forces a replacement even if it turns out the same."
+        }
         true => " It will come out the same, so nothing really changes here.",
         false => "",
     }
@@ -131,7 +136,7 @@ pub(super) fn untraced(question: &Question) -> Diagnosis {
 }
 
 /// "`a` comes from `b.c` through `local.d`".
-pub(super) fn lead(question: &Question, source: &Source) -> String {
+pub(super) fn lead(question: &Question, source: &ValueSource) -> String {
     let graph = &question.model.graph;
     let verb = if source.inferred { "seems to come" } else { "comes" };
     let through = match source.via.as_slice() {
@@ -142,12 +147,12 @@ pub(super) fn lead(question: &Question, source: &Source) -> String {
 }
 
 /// The source's block, and the line that refers to it.
-pub(super) fn places(question: &Question, source: &Source) -> impl Iterator<Item = Annotation> {
+pub(super) fn places(question: &Question, source: &ValueSource) -> impl Iterator<Item = Annotation> {
     let model = question.model;
     let label = if model[source.instance].action() == Action::NoOp {
         "gives the value"
     } else {
-        words::fate(&model[source.instance])
+        words::action_phrase(&model[source.instance])
     };
     let referring = match source.via.last() {
         Some(&node) => Some(Annotation::node(model, node, Some("value"), "refers to it"))

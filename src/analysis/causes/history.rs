@@ -32,7 +32,7 @@ impl Explanation<'_> {
             |address: &str| previous.find(address).filter(|&earlier| previous[earlier].action() != Action::NoOp);
         let Some(earlier_id) = earlier(model[id].address.as_str()) else {
             // Two owners take turns, so the other one's change is in the other plan.
-            let rival = self.headline.roots.iter().find(|root| earlier(&root.address).is_some())?;
+            let rival = self.headline.annotations.iter().find(|root| earlier(&root.address).is_some())?;
             let sentence =
                 format!("It undoes what `{}` did in the previous plan. The two will keep taking turns.", rival.address);
             return found(History::Flipped, &sentence).filter(|_| self.headline.cause == Cause::TwoOwners);

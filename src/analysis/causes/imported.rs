@@ -55,5 +55,5 @@ fn import_block(question: &Question) -> Option<Annotation> {
 fn is_local_setting(question: &Question) -> bool {
     let Question { model, id, attribute, .. } = question;
     let is_default = attribute.after.to_text().is_some() && model.is_written(*id, attribute.name) == Some(false);
-    !attribute.forces && (is_default || attribute.after.as_bool().is_some())
+    !attribute.forces_replacement && (is_default || attribute.after.as_bool().is_some())
 }

@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 use super::follows::{lead, places, takes_up};
 use super::{Cause, Diagnosis, Question};
 use crate::analysis::changed::leaves;
-use crate::analysis::upstream::Source;
+use crate::analysis::upstream::ValueSource;
 use crate::catalog::{self, Trait};
 use crate::model::{Action, Instance, NodeKind, Origin};
 use crate::value::{Sameness, Term, Value};
@@ -20,8 +20,8 @@ pub(super) fn explain(question: &Question) -> Option<Diagnosis> {
         return None;
     }
     let (old, new) = (leaves(attribute.before), leaves(attribute.after));
-    let result = |source: &Source| source.part(model[source.instance].after());
-    let is_taken_up = |source: &&Source| {
+    let result = |source: &ValueSource| source.part(model[source.instance].after());
+    let is_taken_up = |source: &&ValueSource| {
         let was_there = result(source).children().next().is_none() && takes_up(&[], &old, result(source));
         result(source) == attribute.after || (!was_there && takes_up(&old, &new, result(source)))
     };

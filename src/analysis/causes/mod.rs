@@ -66,18 +66,25 @@ const ATTRIBUTE_CAUSES: &[fn(&Question) -> Option<Diagnosis>] = &[
 #[derive(Clone, Debug)]
 pub struct Diagnosis {
     pub cause: Cause,
-    pub because: String,
+    pub reason: String,
     pub next_step: Option<String>,
-    pub roots: Vec<Annotation>,
+    pub annotations: Vec<Annotation>,
     /// The change that this one directly follows from.
-    pub follows: Option<InstanceId>,
+    pub follows_from: Option<InstanceId>,
     /// Whether `because` says no more than the diff does.
-    pub obvious: bool,
+    pub is_obvious: bool,
 }
 
 impl Diagnosis {
     fn new(cause: Cause, because: impl Into<String>) -> Diagnosis {
-        Diagnosis { cause, because: because.into(), next_step: None, roots: Vec::new(), follows: None, obvious: false }
+        Diagnosis {
+            cause,
+            reason: because.into(),
+            next_step: None,
+            annotations: Vec::new(),
+            follows_from: None,
+            is_obvious: false,
+        }
     }
 
     fn then(self, next_step: impl Into<String>) -> Diagnosis {
@@ -85,16 +92,16 @@ impl Diagnosis {
     }
 
     fn at(mut self, roots: impl IntoIterator<Item = Annotation>) -> Diagnosis {
-        self.roots.extend(roots);
+        self.annotations.extend(roots);
         self
     }
 
     fn following(self, change: InstanceId) -> Diagnosis {
-        Diagnosis { follows: Some(change), ..self }
+        Diagnosis { follows_from: Some(change), ..self }
     }
 
     fn obvious(self) -> Diagnosis {
-        Diagnosis { obvious: true, ..self }
+        Diagnosis { is_obvious: true, ..self }
     }
 }
 
@@ -135,7 +142,7 @@ impl Question<'_, '_> {
 
     /// "replaces it" or "updates it".
     fn effect(&self) -> &'static str {
-        if self.attribute.forces { "replaces it" } else { "updates it" }
+        if self.attribute.forces_replacement { "replaces it" } else { "updates it" }
     }
 }
 
@@ -163,7 +170,7 @@ impl<'a> Analysis<'a> {
         // A new object lacks the blocks that the provider had filled in by default, which looks just like an edit.
         let is_reset = |attribute: &ChangedAttribute| {
             planned.action.is_replace()
-                && !attribute.forces
+                && !attribute.forces_replacement
                 && attribute.after.is_blank()
                 && !attribute.before.items().is_empty()
         };
@@ -186,7 +193,7 @@ impl<'a> Analysis<'a> {
 /// any attribute may be the one.
 fn decides(planned: &Planned, attribute: &ChangedAttribute) -> bool {
     let is_marked = !planned.replace_paths.is_empty() || !matches!(planned.reason, None | Some(Reason::CannotUpdate));
-    attribute.forces || !(planned.action.is_replace() && is_marked)
+    attribute.forces_replacement || !(planned.action.is_replace() && is_marked)
 }
 
 /// Beside a real edit, the causes that change nothing real give way.
@@ -201,7 +208,7 @@ fn headline(planned: &Planned, attributes: &[(ChangedAttribute, Option<Diagnosis
             _ => false,
         };
         // An attribute that cannot be explained may be a real change, so the rest must not call the whole harmless.
-        (gives_way, why.cause == Cause::Equivalent, why.cause, why.obvious)
+        (gives_way, why.cause == Cause::Equivalent, why.cause, why.is_obvious)
     };
     causes.iter().min_by_key(rank).map(|&why| why.clone())
 }

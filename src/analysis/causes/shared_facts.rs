@@ -24,7 +24,7 @@ pub(super) fn readdressed(analysis: &Analysis, id: InstanceId) -> Option<Diagnos
     let pair = readdressing.came_from(id).or(readdressing.went_to(id))?;
     let mut why =
         Diagnosis::new(Cause::Readdressed, readdressing.because(model, id)?).then(readdressing.next_step(id)?);
-    why.roots.push(match pair.kind {
+    why.annotations.push(match pair.kind {
         AddressChange::Shifted => Annotation::instance(model, pair.new, Some("count"), "numbers the instances"),
         _ => Annotation::instance(model, pair.new, None, "the new address"),
     });
@@ -34,7 +34,7 @@ pub(super) fn readdressed(analysis: &Analysis, id: InstanceId) -> Option<Diagnos
         Some(leader) if leader != id => return Some(why.following(leader).obvious()),
         _ => match alike.count() {
             0 => {}
-            more => why.because += &format!(" The same holds for {more} more below."),
+            more => why.reason += &format!(" The same holds for {more} more below."),
         },
     }
     Some(why)
@@ -46,5 +46,6 @@ pub(super) fn predicted_from(question: &Question) -> Option<InstanceId> {
 
 pub(super) fn is_predicted_same(question: &Question) -> bool {
     let predicted = question.analysis.predictions().of_attribute(question.id, question.attribute.name);
-    !question.attribute.forces && predicted.is_some_and(|predicted| predicted.keeps(question.attribute.before))
+    !question.attribute.forces_replacement
+        && predicted.is_some_and(|predicted| predicted.keeps(question.attribute.before))
 }

@@ -83,9 +83,9 @@ pub(super) fn by_elimination(question: &Question) -> Option<Diagnosis> {
         format!(
             "`{name}` is unknown although it refers to no resource, so it calls `timestamp()`, `uuid()` or `bcrypt()`"
         )
-    } else if (is_argument || attribute.forces) && !is_traced && held_a_time() {
+    } else if (is_argument || attribute.forces_replacement) && !is_traced && held_a_time() {
         format!("`{name}` holds a time and is unknown again, which points to `timestamp()`")
-    } else if (is_argument || attribute.forces)
+    } else if (is_argument || attribute.forces_replacement)
         && !is_traced
         && is_plain(attribute.after)
         && has_nothing_to_follow(question)

@@ -21,7 +21,7 @@ pub(super) fn explain(analysis: &Analysis, id: InstanceId, planned: &Planned) ->
             let mut why = keyed_by_others(analysis, id).unwrap_or_else(|| deleted(model, id, planned));
             // The last index goes, whichever element left the list.
             if let Some(real) = analysis.readdressing().real_change(id) {
-                why.because = format!("{} {real}", why.because);
+                why.reason = format!("{} {real}", why.reason);
             }
             why
         }
@@ -74,8 +74,11 @@ fn keyed_by_others(analysis: &Analysis, id: InstanceId) -> Option<Diagnosis> {
         .find(|&other| model[other].address.key() == address.key() && model[other].action() == action);
     let why = match (twin, sources.as_slice()) {
         (Some(twin), _) => {
-            let because =
-                format!("Its `{argument}` follows `{}`, which {}.", model[twin].address, words::fate(&model[twin]));
+            let because = format!(
+                "Its `{argument}` follows `{}`, which {}.",
+                model[twin].address,
+                words::action_phrase(&model[twin])
+            );
             Diagnosis::new(Cause::Cascade, because).following(twin)
         }
         (None, [source, ..]) if sources.iter().all(|source| lookup::is_lookup(&model[source.instance])) => {
@@ -152,7 +155,7 @@ fn triggered(analysis: &Analysis, id: InstanceId, planned: &Planned) -> Diagnosi
         <[&InstanceId; 1]>::try_from(dependencies.take(2).collect::<Vec<_>>()).ok().map(|[only]| (*only, None));
     match named.or(only_dependency) {
         Some((trigger, span)) => {
-            let fate = words::fate(&model[trigger]);
+            let fate = words::action_phrase(&model[trigger]);
             let entry = span.map(|_| Annotation::instance(model, id, None, "names it").with_span(span));
             Diagnosis::new(
                 Cause::Cascade,

@@ -5,7 +5,7 @@ use std::cell::OnceCell;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::holdings::{self, Holding};
-use crate::analysis::objects::{self, Name, PLACES};
+use crate::analysis::objects::{self, LOCATION_ARGUMENTS, Name};
 use crate::analysis::order::Operation;
 use crate::analysis::{Analysis, names};
 use crate::catalog::{self, ClaimRow, Mode, Trait};
@@ -176,7 +176,10 @@ fn own_twin(analysis: &Analysis, id: InstanceId) -> Option<Cancellation> {
     let forcing: Vec<&str> = planned.replace_paths.iter().filter_map(|path| path.attribute()).collect();
     let is_generated = |name: &&str| !forcing.contains(name) && instance.after().get(name).has_unknown();
     let certainty = match forcing.as_slice() {
-        _ if objects::naming_attributes(kind).iter().any(|name| is_generated(name) && !PLACES.contains(name)) => {
+        _ if objects::naming_attributes(kind)
+            .iter()
+            .any(|name| is_generated(name) && !LOCATION_ARGUMENTS.contains(name)) =>
+        {
             return None;
         }
         [] => CancellationCertainty::Certain,

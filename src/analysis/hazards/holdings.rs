@@ -22,7 +22,7 @@ pub struct Holding {
 
 impl Holding {
     pub fn rough(&self) -> (&str, u64) {
-        (&self.set, self.name.rough())
+        (&self.set, self.name.loose_hash())
     }
 
     pub fn is_same(&self, other: &Holding) -> bool {

@@ -15,7 +15,7 @@ const MAX_STATEMENTS: usize = 20_000;
 /// A noncharacter, which stands around the number of an unknown piece while a template is read as JSON.
 const HOLE: char = '\u{fdd0}';
 
-pub struct Documents<'q, 'a> {
+pub struct DocumentRenderer<'q, 'a> {
     analysis: &'q Analysis<'a>,
     stale: Option<Stale>,
     /// `None` while a document is being rendered, which ends a cycle.
@@ -32,12 +32,12 @@ struct Met {
     doubts: Vec<String>,
 }
 
-impl<'q, 'a> Documents<'q, 'a> {
+impl<'q, 'a> DocumentRenderer<'q, 'a> {
     pub fn new(analysis: &'q Analysis<'a>) -> Self {
         let evidence = analysis.model.evidence();
         let is_cut = evidence.hides_unchanged() && !evidence.shows_every_change();
         let cut_at = is_cut.then(|| analysis.model.changes().last()).flatten().map(|(last, ..)| last);
-        Documents { analysis, cut_at, stale: None, rendered: FxHashMap::default(), depth: 0 }
+        DocumentRenderer { analysis, cut_at, stale: None, rendered: FxHashMap::default(), depth: 0 }
     }
 
     /// `None` unless the instance is a data source that builds a policy.
@@ -52,7 +52,7 @@ impl<'q, 'a> Documents<'q, 'a> {
         let mut met = Met::default();
         let declared = instance.declared.as_ref().map(|declared| self.resolve(declared, &mut met));
         let arguments = match (instance.action(), declared) {
-            (Action::Read, Some(declared)) => Some(refine(instance.after(), &declared)),
+            (Action::Read, Some(declared)) => Some(fill_unknowns(instance.after(), &declared)),
             (Action::Read, None) => Some(self.with_referenced_documents(id, &mut met)),
             (_, declared) => declared,
         };
@@ -73,7 +73,7 @@ impl<'q, 'a> Documents<'q, 'a> {
     /// An attribute's value from its expression. `None` if that shows no policy either.
     pub(super) fn attribute(&mut self, planned: &Value, declared: &Value) -> Option<Predicted> {
         let mut met = Met::default();
-        let value = refine(planned, &self.resolve(declared, &mut met));
+        let value = fill_unknowns(planned, &self.resolve(declared, &mut met));
         let policies = |value: &Value| value.any(&mut |part| matches!(part, Value::Json(_)));
         let is_new = policies(&value) || (planned.is_unknown() && policy::Policy::parse(&value).is_some());
         (is_new && value != *planned).then(|| self.finish(value, met))
@@ -100,7 +100,7 @@ impl<'q, 'a> Documents<'q, 'a> {
         match value {
             _ if value.pieces().len() > 1 => {
                 let joined = Value::concat(value.pieces().iter().map(|piece| self.resolve(piece, met)));
-                as_json(&joined).unwrap_or(joined)
+                parse_json_template(&joined).unwrap_or(joined)
             }
             _ => value.map_children(|child| self.resolve(child, met)),
         }
@@ -111,7 +111,7 @@ impl<'q, 'a> Documents<'q, 'a> {
             met.source.get_or_insert(id);
         }
         // The values that are left open are counted again in the whole.
-        met.doubts.extend(document.doubts.into_iter().filter_map(|doubt| match doubt {
+        met.doubts.extend(document.uncertainties.into_iter().filter_map(|doubt| match doubt {
             Doubt::Source(sentence) => Some(sentence),
             _ => None,
         }));
@@ -166,17 +166,17 @@ impl<'q, 'a> Documents<'q, 'a> {
         doubts.extend(secret.then_some(Doubt::Sensitive));
         doubts.sort();
         doubts.dedup();
-        Predicted { value, source, basis: Basis::Evaluated, doubts }
+        Predicted { value, source, basis: Basis::Evaluated, uncertainties: doubts }
     }
 }
 
 /// The plan's value, with the config's in the places where the plan has none.
-pub fn refine(planned: &Value, declared: &Value) -> Value {
+pub fn fill_unknowns(planned: &Value, declared: &Value) -> Value {
     match (planned, declared.as_items()) {
         _ if declared.is_null() || !planned.has_unknown() => planned.clone(),
         (Value::Unknown(_), _) => declared.clone(),
         (Value::Map(map), _) if declared.as_map().is_some() => {
-            Value::map(map.iter().map(|(name, value)| (name.clone(), refine(value, declared.get(name)))))
+            Value::map(map.iter().map(|(name, value)| (name.clone(), fill_unknowns(value, declared.get(name)))))
         }
         (Value::List(items), Some(written)) => Value::list(refine_items(items, written)),
         _ => planned.clone(),
@@ -188,7 +188,7 @@ pub fn refine(planned: &Value, declared: &Value) -> Value {
 fn refine_items(planned: &[Value], written: &[Value]) -> Vec<Value> {
     let is_same_block = |(a, b): (&Value, &Value)| a.as_map().is_some() && !contradicts(a, b);
     if planned.len() == written.len() && planned.iter().zip(written).all(is_same_block) {
-        return planned.iter().zip(written).map(|(a, b)| refine(a, b)).collect();
+        return planned.iter().zip(written).map(|(a, b)| fill_unknowns(a, b)).collect();
     }
     let (open, known): (Vec<_>, Vec<_>) = planned.iter().partition(|item| item.has_unknown());
     let shown: rustc_hash::FxHashSet<_> = known.into_iter().collect();
@@ -209,7 +209,7 @@ fn contradicts(planned: &Value, written: &Value) -> bool {
 }
 
 /// Reads a template of JSON, such as a heredoc, whose unknown pieces all stand inside strings.
-pub fn as_json(template: &Value) -> Option<Value> {
+pub fn parse_json_template(template: &Value) -> Option<Value> {
     let pieces = template.pieces();
     pieces.first()?.as_str().filter(|first| pieces.len() > 1 && first.trim_start().starts_with('{'))?;
     let text = pieces.iter().enumerate().map(|(index, piece)| match piece.as_str() {

@@ -8,7 +8,7 @@ mod tests;
 
 use rustc_hash::FxHashMap;
 
-pub(super) use documents::{Documents, as_json, refine};
+pub(super) use documents::{DocumentRenderer, fill_unknowns, parse_json_template};
 
 use super::Analysis;
 use crate::catalog;
@@ -54,12 +54,12 @@ pub struct Predicted {
     /// The deferred document that an attribute takes its value from.
     pub source: Option<InstanceId>,
     pub basis: Basis,
-    pub doubts: Vec<Doubt>,
+    pub uncertainties: Vec<Doubt>,
 }
 
 impl Predicted {
     pub fn is_certain(&self) -> bool {
-        self.doubts.is_empty() && self.basis != Basis::Inferred
+        self.uncertainties.is_empty() && self.basis != Basis::Inferred
     }
 
     /// Whether the apply will find that the policy means what it did.
@@ -77,7 +77,7 @@ pub struct Predictions {
 
 impl Predictions {
     pub fn new(analysis: &Analysis) -> Predictions {
-        let (model, mut renderer) = (analysis.model, Documents::new(analysis));
+        let (model, mut renderer) = (analysis.model, DocumentRenderer::new(analysis));
         let mut predictions = Predictions::default();
         for (id, _, _) in model.changes().filter(|(_, _, planned)| planned.action == Action::Read) {
             predictions.documents.extend(renderer.render(id).map(|document| (id, document)));

@@ -61,13 +61,13 @@ pub fn pair<'a>(
         let mut predicted = earlier.map_or_else(
             || {
                 let value = analysis.model[slot.id].after().get(slot.attribute).clone();
-                Predicted { value, source: Some(found.document), basis: found.basis, doubts: Vec::new() }
+                Predicted { value, source: Some(found.document), basis: found.basis, uncertainties: Vec::new() }
             },
             |(_, _, earlier)| earlier,
         );
         predicted.value = with_policy(&predicted.value, slot.block, Value::Json(document.value.clone().into()));
         predicted.basis = predicted.basis.max(found.basis);
-        predicted.doubts.extend_from_slice(&document.doubts);
+        predicted.uncertainties.extend_from_slice(&document.uncertainties);
         predictions.push((slot.id, slot.attribute, predicted));
     }
     predictions

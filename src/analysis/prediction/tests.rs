@@ -21,7 +21,7 @@ fn predicted(model: &Model, address: &str) -> Option<(String, Basis, String)> {
     let analysis = Analysis::new(model);
     let predicted = analysis.predictions().of_attribute(model.find(address).unwrap(), "policy")?;
     let statements = predicted.value.embedded_json().unwrap().get("Statement").to_json().replace('"', "");
-    Some((statements, predicted.basis, predicted.doubts.iter().map(ToString::to_string).collect()))
+    Some((statements, predicted.basis, predicted.uncertainties.iter().map(ToString::to_string).collect()))
 }
 
 fn with_policy(expression: &str, plan: &str, config: &str) -> Option<(String, Basis, String)> {

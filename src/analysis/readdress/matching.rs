@@ -213,7 +213,7 @@ impl Matcher<'_> {
         let mut index: FxHashMap<(u64, u64), Vec<&Side>> = FxHashMap::default();
         for old in olds.iter().filter(|_| !news.is_empty()) {
             let Some(within) = scope.of(&self.model[old.id].address) else { continue };
-            let hashes = old.identities.iter().map(Name::rough).chain(old.leaves.iter().map(|leaf| leaf.hash));
+            let hashes = old.identities.iter().map(Name::loose_hash).chain(old.leaves.iter().map(|leaf| leaf.hash));
             hashes.chain([NO_CONTENT]).for_each(|hash| index.entry((within, hash)).or_default().push(old));
         }
         let mut suitors: FxHashMap<InstanceId, usize> = FxHashMap::default();
@@ -225,7 +225,7 @@ impl Matcher<'_> {
                 let candidates = bucket.filter(|bucket| bucket.len() <= MAX_CANDIDATES).into_iter().flatten();
                 candidates.filter(|old| self.can_pair(old, new) && fits(old)).map(|old| old.id).collect()
             };
-            let named = new.identities.first().and_then(|identity| bucket(identity.rough()));
+            let named = new.identities.first().and_then(|identity| bucket(identity.loose_hash()));
             let mut found = those(named, &|old| has_identity(old, new));
             if found.is_empty() {
                 let alike = match new.leaves.as_slice() {
@@ -320,6 +320,6 @@ fn has_likely_name(instance: &Instance, old: &Side, new: &Side) -> bool {
 
 /// Of alternative arguments, the old object has all and the new one only that which is written.
 fn has_identity(old: &Side, new: &Side) -> bool {
-    let known: FxHashMap<u64, &Name> = old.identities.iter().map(|name| (name.rough(), name)).collect();
-    new.identities.iter().all(|name| known.get(&name.rough()).is_some_and(|old| old.is_same(name)))
+    let known: FxHashMap<u64, &Name> = old.identities.iter().map(|name| (name.loose_hash(), name)).collect();
+    new.identities.iter().all(|name| known.get(&name.loose_hash()).is_some_and(|old| old.is_same(name)))
 }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::FxHashSet;
 
-use crate::analysis::deferral::{Deferral, Through};
+use crate::analysis::deferral::{Deferral, WaitReason};
 use crate::analysis::{Analysis, Annotation, Finding, Problem, Severity, words};
 use crate::catalog::{self, Trait};
 use crate::model::{Action, InstanceId, Model, NodeId, NodeKind};
@@ -14,7 +14,7 @@ use crate::value::Key;
 struct Wait {
     data: InstanceId,
     on: NodeId,
-    through: Through,
+    through: WaitReason,
 }
 
 #[derive(Clone, Debug)]
@@ -32,7 +32,7 @@ pub fn check(analysis: &Analysis) -> Vec<Finding> {
         };
         for wait in waits {
             match wait.through {
-                Through::Module(module) => by_module.entry(module).or_default().push(wait),
+                WaitReason::Module(module) => by_module.entry(module).or_default().push(wait),
                 _ => findings.push(single(model, &wait)),
             }
         }
@@ -59,9 +59,9 @@ fn surely_exists(model: &Model, data: InstanceId) -> bool {
 fn planned_wait(analysis: &Analysis, instances: &[InstanceId]) -> Option<Wait> {
     let model = analysis.model;
     let data = *instances.iter().find(|&&data| model[data].action() == Action::Read)?;
-    let Deferral::Waits { on, through } = analysis.pending_wait(data)? else { return None };
+    let Deferral::Waits { on, reason: through } = analysis.pending_wait(data)? else { return None };
     let is_avoidable =
-        matches!(through, Through::Module(_)) || matches!(analysis.deferral(data), Deferral::Waits { .. });
+        matches!(through, WaitReason::Module(_)) || matches!(analysis.deferral(data), Deferral::Waits { .. });
     (is_avoidable && model[on].action() != Action::Create).then_some(Wait { data, on: model.node_id(on)?, through })
 }
 
@@ -70,7 +70,7 @@ fn possible_waits(analysis: &Analysis, node: NodeId, data: InstanceId) -> Vec<Wa
     let all = analysis.waits(node).into_iter();
     let mut waits: Vec<_> =
         all.filter_map(|(through, blocks)| Some(Wait { data, on: *blocks.first()?, through })).collect();
-    waits.dedup_by_key(|wait| if let Through::Module(module) = wait.through { Some(module) } else { None });
+    waits.dedup_by_key(|wait| if let WaitReason::Module(module) = wait.through { Some(module) } else { None });
     waits
 }
 
@@ -107,7 +107,7 @@ fn whole_module(model: &Model, module: NodeId, waits: &[Wait], is_used: bool) ->
     );
     let help = "Remove `depends_on` and pass the module a value from what it must wait for, or read the data outside the module and pass that in.";
     let severity = if is_used { Severity::Warning } else { Severity::Note };
-    let place = waits.first().map(|wait| wait.through.place(model, wait.data, Some(wait.on)));
+    let place = waits.first().map(|wait| wait.through.annotation(model, wait.data, Some(wait.on)));
     let reads = waits.iter().take(3).map(|wait| Annotation::instance(model, wait.data, None, "is read during apply"));
     place
         .into_iter()
@@ -119,18 +119,18 @@ fn single(model: &Model, wait: &Wait) -> Finding {
     let (data, on) = (&model[wait.data].address, &model.graph[wait.on].symbol);
     let is_pure = catalog::has_trait(data.kind(), Trait::Pure);
     let (how, help) = match &wait.through {
-        Through::Reference(_) if is_pure => (
+        WaitReason::Reference(_) if is_pure => (
             "refers directly to",
             "Read the value through a local, which does not wait, unless the provider plans it wrongly, as it does a renamed user's `arn`.",
         ),
-        Through::Reference(_) => {
+        WaitReason::Reference(_) => {
             ("refers directly to", "Use the resource's own attributes in place of the lookup, if it has them.")
         }
-        Through::Condition => (
+        WaitReason::Condition => (
             "has a condition and draws on",
             "Move the condition to a `check` block, or to the resource that uses the result.",
         ),
-        Through::DependsOn | Through::Module(_) => (
+        WaitReason::DependsOn | WaitReason::Module(_) => (
             "has `depends_on` for",
             "Remove `depends_on`, unless the result really differs once that change is applied.",
         ),
@@ -141,7 +141,7 @@ fn single(model: &Model, wait: &Wait) -> Finding {
     );
     let severity = if model.evidence().has_plan() { Severity::Warning } else { Severity::Note };
     Finding::new(Problem::DeferredRead(DeferredRead), severity, message, help)
-        .at(wait.through.place(model, wait.data, Some(wait.on)))
+        .at(wait.through.annotation(model, wait.data, Some(wait.on)))
         .at(Annotation::node(model, wait.on, None, "is waited for"))
 }
 

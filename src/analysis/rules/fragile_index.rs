@@ -18,11 +18,11 @@ pub struct FragileIndex;
 pub fn check(analysis: &Analysis) -> Vec<Finding> {
     let model = analysis.model;
     let (mut findings, mut explained) = (Vec::new(), FxHashSet::default());
-    let (places, mut lacking) = (errors::Places::new(model), Lacking::default());
+    let (places, mut lacking) = (errors::ArgumentFinder::new(model), Lacking::default());
     for missing in model.config.iter().flat_map(|config| &config.missing_keys) {
         lacking.entry(missing.node).or_default().push(missing);
     }
-    for error in errors::errors(model, &["Invalid index"]) {
+    for error in errors::with_summary(model, &["Invalid index"]) {
         let finding = explain(model, error, &places.arguments(error), &lacking);
         if explained
             .insert(finding.primary().and_then(|annotation| annotation.span).map(|span| (span.file, span.start)))
@@ -133,7 +133,7 @@ fn rewrite(block: &str, key: &Key, attribute: Option<&str>) -> String {
 
 fn explain(model: &Model, error: &Diagnostic, arguments: &[(NodeId, &Argument)], lacking: &Lacking) -> Finding {
     let Some(config) = &model.config else { return in_general(model, error, None) };
-    let line = errors::line(model, error);
+    let line = errors::line_span(model, error);
     let is_here = |span| line.is_none_or(|line| errors::overlap(span, line));
     let mut missing = arguments.iter().filter_map(|(node, _)| lacking.get(node)).flatten();
     if let Some(missing) = missing.find(|missing| is_here(missing.span)) {
@@ -241,13 +241,15 @@ fn in_general(model: &Model, error: &Diagnostic, node: Option<NodeId>) -> Findin
     };
     let collection = name.map_or_else(|| "a collection".to_owned(), |name| format!("`{name}`"));
     let hint = if !model.evidence().has_config() { " With `--config DIR`, whyplan names the key." } else { "" };
-    let message =
-        format!("An expression{} asks for a key that {collection} does not have.{why}{hint}", errors::place(error));
+    let message = format!(
+        "An expression{} asks for a key that {collection} does not have.{why}{hint}",
+        errors::at_file_and_line(error)
+    );
     let key = if state.contains("tuple") || state.contains("list") { Key::Index(0) } else { Key::Name("KEY".into()) };
     let help = "Loop over the collection instead of naming its keys, or wrap the reference in `try()`.";
     let annotation = match node {
         Some(node) => {
-            Some(Annotation::node(model, node, None, "asks for the key").with_span(errors::line(model, error)))
+            Some(Annotation::node(model, node, None, "asks for the key").with_span(errors::line_span(model, error)))
         }
         None => (errors::block_name(error).or(name.map(str::to_owned)))
             .map(|address| Annotation { address: address.into(), ..Annotation::default() }),

@@ -19,7 +19,7 @@ fn finding(analysis: &Analysis, lost_child: &LostChild) -> Finding {
     let (child, parent) = (&model[lost_child.child], &model[lost_child.parent]);
     let (kind, parent_noun) = (child.resource_type(), catalog::noun(parent.resource_type()));
     let object = objects::describe(model, lost_child.parent, &objects::before(model, lost_child.parent));
-    let (lost, fate) = (catalog::noun(kind), words::fate(parent));
+    let (lost, fate) = (catalog::noun(kind), words::action_phrase(parent));
     let is_readdressed = analysis.readdressing().went_to(lost_child.parent).is_some();
     let comes_back = parent.action().is_replace() || is_readdressed;
 

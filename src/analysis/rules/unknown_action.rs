@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::analysis::keys::values_at;
-use crate::analysis::prediction::as_json;
+use crate::analysis::prediction::parse_json_template;
 use crate::analysis::{Analysis, Annotation, Finding, Problem, Severity, words};
 use crate::catalog::{self, actions};
 use crate::model::{Action, Instance, InstanceId, Model};
@@ -86,7 +86,7 @@ fn statements(model: &Model, instance: &Instance) -> Vec<Written> {
         }
         let declared = instance.declared.as_ref().filter(|_| object.get(argument).is_unknown());
         for policy in &values_at(declared.unwrap_or(object), path) {
-            let statements = values_at(&as_json(policy).unwrap_or_else(|| policy.clone()), "Statement");
+            let statements = values_at(&parse_json_template(policy).unwrap_or_else(|| policy.clone()), "Statement");
             all.extend(
                 statements.iter().flat_map(|one| written(argument, None, one, ["Effect", "Action", "NotAction"])),
             );

@@ -21,7 +21,7 @@ pub fn findings(analysis: &Analysis) -> Vec<Finding> {
         if !matches!(explanation.headline.cause, Cause::Imported | Cause::Equivalent) {
             continue;
         }
-        for (attribute, why) in explanation.attributes.iter().filter(|(attribute, _)| attribute.forces) {
+        for (attribute, why) in explanation.attributes.iter().filter(|(attribute, _)| attribute.forces_replacement) {
             let (label, why) = match why {
                 Some(why) if why.cause == Cause::Imported => (IMPORTED, why),
                 Some(why) if why.cause == Cause::Equivalent && is_rewrapped(attribute.before, attribute.after) => {
@@ -29,7 +29,7 @@ pub fn findings(analysis: &Analysis) -> Vec<Finding> {
                 }
                 _ => continue,
             };
-            let message = format!("`{}` is replaced. {}", instance.address, why.because);
+            let message = format!("`{}` is replaced. {}", instance.address, why.reason);
             let finding = Finding::new(
                 Problem::NeverConverges(NeverConverges),
                 Severity::Warning,

@@ -28,8 +28,8 @@ pub fn check(analysis: &Analysis) -> Vec<Finding> {
     let by_node: FxHashMap<NodeId, &LateKeys> = late.iter().map(|late| (late.node, *late)).collect();
 
     let (mut findings, mut failed) = (Vec::new(), FxHashSet::default());
-    let places = errors::Places::new(model);
-    for error in errors::errors(model, &SUMMARIES) {
+    let places = errors::ArgumentFinder::new(model);
+    for error in errors::with_summary(model, &SUMMARIES) {
         let detail = errors::detail(error);
         if OTHER_REASONS.iter().any(|reason| detail.contains(reason)) && !detail.contains("until apply") {
             continue;
@@ -115,7 +115,7 @@ fn steps(model: &Model, trail: &Trail) -> Vec<Annotation> {
 fn unproved(model: &Model, error: &Diagnostic, argument: &str, node: Option<NodeId>) -> Finding {
     let name = node.map(|node| model.graph[node].symbol.to_string()).or_else(|| errors::block_name(error));
     let block = name.as_ref().map_or_else(|| "a block".to_owned(), |name| format!("`{name}`"));
-    let place = if node.is_none() { errors::place(error) } else { String::new() };
+    let place = if node.is_none() { errors::at_file_and_line(error) } else { String::new() };
     let trails = node.map(|node| model.graph.trace(node, argument)).unwrap_or_default();
     let mut suspects: Vec<NodeId> = (trails.iter())
         .filter_map(|trail| match trail.origin {
