@@ -7,6 +7,8 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
@@ -54,8 +56,8 @@ impl Journal {
 }
 
 pub fn replace_all(files: &[Replacement], root: &Path) -> Result<(), Error> {
-    // The renames take an instant, which Ctrl-C and a polite kill can wait for.
-    ctrlc::set_handler(|| {}).ok();
+    // The renames take an instant, which Ctrl-C can wait for.
+    signal_hook::flag::register(signal_hook::consts::SIGINT, Arc::new(AtomicBool::new(false))).ok();
     let entries = files.iter().map(|file| (file.path.clone(), digest(&file.old), digest(&file.new)));
     let journal = Journal { version: JOURNAL_VERSION, root: Disk.resolve(root)?, files: entries.collect() };
     let result = prepare(files, &journal).and_then(|()| swap(files));

@@ -1,10 +1,8 @@
 //! One folder's files as a module: its declarations by name, with override files merged in.
 
-use std::hash::BuildHasher;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use hashbrown::HashTable;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::model::{Gap, GapKind};
@@ -54,13 +52,17 @@ pub(super) struct Item {
     position: Option<usize>,
 }
 
-fn hash(key: (ItemKind, &str, &str)) -> u64 {
-    rustc_hash::FxBuildHasher.hash_one(key)
+/// What makes an item unique in its module.
+#[derive(Debug, PartialEq, Eq, Hash)]
+struct ItemKey {
+    kind: ItemKind,
+    resource_type: Text,
+    name: Text,
 }
 
 impl Item {
-    fn key(&self) -> (ItemKind, &str, &str) {
-        (self.kind, &self.resource_type, &self.name)
+    fn key(&self) -> ItemKey {
+        ItemKey { kind: self.kind, resource_type: self.resource_type.clone(), name: self.name.clone() }
     }
 
     pub fn body(&self) -> &Body {
@@ -109,7 +111,7 @@ pub struct Module {
     pub real_dir: PathBuf,
     pub(super) items: Vec<Item>,
     /// Places in `items`, by [`Item::key`].
-    index: HashTable<usize>,
+    index: FxHashMap<ItemKey, usize>,
     /// The `terraform`, `provider`, `moved`, `removed` and `import` blocks, by kind.
     settings: FxHashMap<Text, Vec<Arc<Block>>>,
     /// The names of the variable files in the folder, sorted.
@@ -136,8 +138,7 @@ impl Module {
     }
 
     pub(super) fn find(&self, kind: ItemKind, resource_type: &str, name: &str) -> Option<usize> {
-        let key = (kind, resource_type, name);
-        self.index.find(hash(key), |&place| self.items[place].key() == key).copied()
+        self.index.get(&ItemKey { kind, resource_type: resource_type.into(), name: name.into() }).copied()
     }
 
     pub(super) fn items_of(&self, kind: ItemKind) -> impl Iterator<Item = (usize, &Item)> {
@@ -202,9 +203,7 @@ impl Module {
         if overrides {
             self.overridden.insert(item.symbol(""));
         }
-        let (items, key) = (&self.items, item.key());
-        let entry = self.index.entry(hash(key), |&place| items[place].key() == key, |&place| hash(items[place].key()));
-        let position = *entry.or_insert(items.len()).get();
+        let position = *self.index.entry(item.key()).or_insert(self.items.len());
         match self.items.get_mut(position) {
             None => self.items.push(item),
             Some(base) if overrides && item.kind == ItemKind::Local => *base = item,

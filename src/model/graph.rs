@@ -1,7 +1,6 @@
 //! The blocks of a configuration and the references between them. Instance keys play no part here.
 
 use rustc_hash::FxHashMap;
-use thin_vec::ThinVec;
 
 use crate::source::Span;
 use crate::value::{AttrPath, Key, Step, Text};
@@ -89,9 +88,9 @@ pub struct Argument {
     /// `each.value` and `each.key` count as references to whatever `for_each` refers to.
     pub references: Vec<Reference>,
     /// The module calls that it reads whole or by a computed key. Terraform then waits for everything in them.
-    pub whole_modules: ThinVec<Reference>,
+    pub whole_modules: Vec<Reference>,
     /// The functions that it calls, each once. Plan JSON does not show them.
-    pub calls: ThinVec<Text>,
+    pub calls: Vec<Text>,
     /// A plain value with no reference or call.
     pub is_literal: bool,
     /// Whether it names `terraform.workspace`. Only the config tells.
