@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::Error;
 use crate::diff::counted;
 use crate::report::{Finding, Report, Severity};
-use crate::source::{Disk, Files, decode_lossy, normalize};
+use crate::source::{Disk, Files, decode, normalize};
 
 const VERSION: u32 = 1;
 const DEFAULT_FILE: &str = "whyplan-baseline.json";
@@ -108,7 +108,7 @@ fn read(path: &Path) -> Result<Baseline, Error> {
     }
     let refuse = |why: String| Error::Message(format!("cannot use {} as the baseline: {why}", path.display()));
     let bytes = Disk.read(path).map_err(|error| refuse(format!("{error}. `--write-baseline` makes one")))?;
-    let (text, _) = decode_lossy(bytes);
+    let text = decode(&bytes).text;
     // serde's own message may quote the file, which could be anything.
     let malformed =
         |error: serde_json::Error| refuse(format!("it is not one that whyplan wrote (line {})", error.line()));

@@ -99,7 +99,8 @@ pub fn from_bytes(bytes: Vec<u8>, path: Option<&Path>, secrets: &mut Secrets) ->
 
 /// Reads what Terraform printed, as text or as JSON.
 pub fn from_output(bytes: Vec<u8>, secrets: &mut Secrets) -> Result<Vec<LoadedPlan>, ReadError> {
-    let (text, damage) = source::decode_lossy(bytes);
+    let decoded = source::decode(&bytes);
+    let damage = decoded.error();
     let loaded = |mut model: Model| {
         model.gaps.extend(damage.iter().map(|damage| {
             Gap::new(GapKind::IncompletePlan, format!("some characters of the plan are lost, since {damage}"))
@@ -109,7 +110,7 @@ pub fn from_output(bytes: Vec<u8>, secrets: &mut Secrets) -> Result<Vec<LoadedPl
         let folder = folder.filter(|folder| folder.is_relative() && !source::normalize(folder).starts_with(".."));
         LoadedPlan { model, source: None, folder }
     };
-    Ok(plan::read(text, secrets)?.into_iter().map(loaded).collect())
+    Ok(plan::read(&decoded.text, secrets)?.into_iter().map(loaded).collect())
 }
 
 impl From<ReadError> for Error {

@@ -75,7 +75,7 @@ fn assert_patches_match_the_rewrite(fix: &Fix) {
 fn fix(files: &Memory, plan: Option<&str>, rule: Option<RuleId>) -> (Outcome, Vec<RuleId>) {
     let snapshot = survey(files, &[]).snapshot;
     assert_eq!(snapshot.syntax_errors, 0);
-    let plan = plan.map(|text| crate::plan::read(text.to_owned(), &mut Secrets::default()).unwrap().remove(0));
+    let plan = plan.map(|text| crate::plan::read(text, &mut Secrets::default()).unwrap().remove(0));
     let outcome = with_job(files, rule, |job| run(job, plan).unwrap());
     (outcome, snapshot.findings.iter().map(|(identity, _)| identity.rule).collect())
 }

@@ -62,9 +62,8 @@ pub fn pinned_versions(files: &dyn Files, dir: &Path) -> Vec<PinnedVersion> {
     let mut pins: Vec<PinnedVersion> = Vec::new();
     for dir in files.resolve(dir).unwrap_or_else(|_| dir.to_owned()).ancestors() {
         for (file, format) in FILES {
-            let Some((text, _)) = files.read(&dir.join(file)).ok().and_then(|bytes| decode(bytes).ok()) else {
-                continue;
-            };
+            let Ok(bytes) = files.read(&dir.join(file)) else { continue };
+            let text = decode(&bytes).text;
             for (tool, version) in versions_in(&text, format) {
                 if pins.iter().all(|nearer| nearer.tool != tool) {
                     pins.push(PinnedVersion { tool, version: Pin::parse(&version), file });

@@ -11,6 +11,11 @@ pub enum ReadError {
     Empty,
     #[error("the input holds no plan. Run `terraform plan 2>&1 | whyplan`, or {SAVE_AND_SHOW}")]
     NoPlan,
+    #[error(
+        "the input holds no plan that can be read: it has NUL characters, as UTF-16 without a byte order mark does. \
+         Save it as UTF-8"
+    )]
+    NulCharacters,
     #[error("the JSON is cut off at line {line}, column {column}. Write it again with `terraform show -json tfplan`")]
     CutOffJson { line: usize, column: usize },
     #[error("the JSON is not valid at line {line}, column {column}. Write it again with `terraform show -json tfplan`")]

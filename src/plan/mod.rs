@@ -19,9 +19,17 @@ use crate::value::Secrets;
 
 /// One model for each plan in the input, whose kind is told from its content. A plan that the input promises and does
 /// not hold gets one too, so that no caller can overlook it.
-pub fn read(text: String, secrets: &mut Secrets) -> Result<Vec<Model>, ReadError> {
+pub fn read(text: impl AsRef<str>, secrets: &mut Secrets) -> Result<Vec<Model>, ReadError> {
+    let text = text.as_ref();
+    match read_plans(text, secrets) {
+        Err(ReadError::NoPlan | ReadError::InvalidJson { .. }) if text.contains('\0') => Err(ReadError::NulCharacters),
+        result => result,
+    }
+}
+
+fn read_plans(text: &str, secrets: &mut Secrets) -> Result<Vec<Model>, ReadError> {
     let mut models = Vec::new();
-    let (rest, refusal) = json::read_leading(&text, &mut models, secrets);
+    let (rest, refusal) = json::read_leading(text, &mut models, secrets);
     if models.is_empty() || !rest.trim_start().is_empty() {
         models = match (text::read(rest, models, secrets), refusal) {
             // For input that starts as JSON, this error has the right line and column.

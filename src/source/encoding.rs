@@ -1,109 +1,86 @@
-//! Bytes to text, and back to exactly the same bytes.
+//! Turns the bytes of a file into text.
+//!
+//! Bytes are UTF-8 unless a byte order mark says that they are UTF-16, as after `terraform plan > plan.txt` in Windows
+//! PowerShell. Nothing is guessed.
 
-/// How text was stored. Windows PowerShell writes UTF-16 when output is redirected, and editors add byte order marks.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Encoding {
-    units: Units,
-    has_mark: bool,
+use std::borrow::Cow;
+
+use encoding_rs::UTF_8;
+
+const BYTE_ORDER_MARK: &str = "\u{feff}";
+
+/// The result of [`decode`].
+pub struct Decoded<'a> {
+    /// Without the byte order mark, and with U+FFFD in the place of invalid bytes.
+    pub text: Cow<'a, str>,
+    encoding: &'static encoding_rs::Encoding,
+    has_invalid_bytes: bool,
 }
 
+/// Why some bytes are not the text that was expected. Each message follows the name of the file.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum DecodeError {
+    #[error("it is not valid {encoding} text (first on line {line})")]
+    InvalidBytes { encoding: &'static str, line: usize },
+    #[error("it is UTF-16 text, and Terraform reads only UTF-8. Save it as UTF-8")]
+    Utf16,
+    #[error("it has NUL characters, as UTF-16 text does, and Terraform reads only UTF-8. Save it as UTF-8")]
+    NulCharacters,
+}
+
+/// How a config file is stored, so that `fix` can write it back in the same way.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-enum Units {
+pub enum Encoding {
     #[default]
     Utf8,
-    Utf16Little,
-    Utf16Big,
+    Utf8WithByteOrderMark,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("it is not valid {expected} text (first on line {line})")]
-pub struct DecodeError {
-    expected: &'static str,
-    line: usize,
+/// Decodes any bytes, since a log with a stray byte is still worth reading. Valid UTF-8 is not copied.
+pub fn decode(bytes: &[u8]) -> Decoded<'_> {
+    let (text, encoding, has_invalid_bytes) = UTF_8.decode(bytes);
+    Decoded { text, encoding, has_invalid_bytes }
 }
 
-/// The text without its byte order mark. Plain UTF-8 is not copied.
-pub fn decode(mut bytes: Vec<u8>) -> Result<(String, Encoding), DecodeError> {
-    let encoding = Encoding::detect(&bytes);
-    bytes.drain(..encoding.mark().len());
-    let text = match encoding.units {
-        Units::Utf8 => String::from_utf8(bytes).map_err(|error| {
-            let valid = error.as_bytes().iter().take(error.utf8_error().valid_up_to());
-            DecodeError { expected: "UTF-8", line: 1 + valid.filter(|&&byte| byte == b'\n').count() }
-        })?,
-        Units::Utf16Little => decode_utf16(&bytes, u16::from_le_bytes)?,
-        Units::Utf16Big => decode_utf16(&bytes, u16::from_be_bytes)?,
-    };
-    Ok((text, encoding))
-}
-
-/// Like [`decode`], but what is not valid is replaced, and the error only says so. Logs hold stray bytes.
-pub fn decode_lossy(bytes: Vec<u8>) -> (String, Option<DecodeError>) {
-    let encoding = Encoding::detect(&bytes);
-    let bytes = match encoding == Encoding::default() {
-        true => match String::from_utf8(bytes) {
-            Ok(text) => return (text, None),
-            Err(error) => error.into_bytes(),
-        },
-        false => bytes,
-    };
-    let error = match decode(bytes.clone()) {
-        Ok((text, _)) => return (text, None),
-        Err(error) => error,
-    };
-    let bytes = bytes.get(encoding.mark().len()..).unwrap_or_default();
-    let utf16 = |unit: fn([u8; 2]) -> u16| {
-        String::from_utf16_lossy(&bytes.as_chunks().0.iter().map(|&pair| unit(pair)).collect::<Vec<_>>())
-    };
-    let text = match encoding.units {
-        Units::Utf8 => String::from_utf8_lossy(bytes).into_owned(),
-        Units::Utf16Little => utf16(u16::from_le_bytes),
-        Units::Utf16Big => utf16(u16::from_be_bytes),
-    };
-    (text, Some(error))
-}
-
-fn decode_utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Result<String, DecodeError> {
-    let (pairs, odd_byte) = bytes.as_chunks::<2>();
-    let error = |valid: &str| DecodeError { expected: "UTF-16", line: 1 + valid.matches('\n').count() };
-    let mut text = String::with_capacity(pairs.len());
-    for character in char::decode_utf16(pairs.iter().map(|&pair| unit(pair))) {
-        text.push(character.map_err(|_| error(&text))?);
+/// Decodes a config file, which Terraform requires to be UTF-8.
+///
+/// Whatever this accepts, [`Encoding::encode`] turns back into the same bytes. So `fix` cannot damage a file.
+pub fn decode_config(bytes: &[u8]) -> Result<(String, Encoding), DecodeError> {
+    let decoded = decode(bytes);
+    if decoded.encoding != UTF_8 {
+        return Err(DecodeError::Utf16);
     }
-    if odd_byte.is_empty() { Ok(text) } else { Err(error(&text)) }
+    if decoded.text.contains('\0') {
+        return Err(DecodeError::NulCharacters);
+    }
+    if let Some(error) = decoded.error() {
+        return Err(error);
+    }
+    let has_mark = bytes.starts_with(BYTE_ORDER_MARK.as_bytes());
+    let encoding = if has_mark { Encoding::Utf8WithByteOrderMark } else { Encoding::Utf8 };
+    Ok((decoded.text.into_owned(), encoding))
+}
+
+impl Decoded<'_> {
+    /// Says where the first invalid bytes were replaced, if any were.
+    pub fn error(&self) -> Option<DecodeError> {
+        if !self.has_invalid_bytes {
+            return None;
+        }
+        let valid_start = self.text.split(char::REPLACEMENT_CHARACTER).next().unwrap_or_default();
+        Some(DecodeError::InvalidBytes {
+            encoding: if self.encoding == UTF_8 { "UTF-8" } else { "UTF-16" },
+            line: 1 + valid_start.matches('\n').count(),
+        })
+    }
 }
 
 impl Encoding {
-    fn detect(bytes: &[u8]) -> Self {
-        // Without a mark, UTF-16 shows itself by the zero half of its first ASCII characters.
-        let (units, has_mark) = match bytes {
-            [0xEF, 0xBB, 0xBF, ..] => (Units::Utf8, true),
-            [0xFF, 0xFE, ..] => (Units::Utf16Little, true),
-            [0xFE, 0xFF, ..] => (Units::Utf16Big, true),
-            [1..=127, 0, 1..=255, _, ..] | [1..=127, 0] => (Units::Utf16Little, false),
-            [0, 1..=127, _, 1..=255, ..] | [0, 1..=127] => (Units::Utf16Big, false),
-            _ => (Units::Utf8, false),
-        };
-        Self { units, has_mark }
-    }
-
-    fn mark(self) -> &'static [u8] {
-        match self.units {
-            _ if !self.has_mark => &[],
-            Units::Utf8 => &[0xEF, 0xBB, 0xBF],
-            Units::Utf16Little => &[0xFF, 0xFE],
-            Units::Utf16Big => &[0xFE, 0xFF],
-        }
-    }
-
     pub fn encode(self, text: &str) -> Vec<u8> {
-        let mut bytes = self.mark().to_vec();
-        match self.units {
-            Units::Utf8 => bytes.extend_from_slice(text.as_bytes()),
-            Units::Utf16Little => bytes.extend(text.encode_utf16().flat_map(u16::to_le_bytes)),
-            Units::Utf16Big => bytes.extend(text.encode_utf16().flat_map(u16::to_be_bytes)),
+        match self {
+            Encoding::Utf8 => text.into(),
+            Encoding::Utf8WithByteOrderMark => [BYTE_ORDER_MARK, text].concat().into(),
         }
-        bytes
     }
 }
 
@@ -111,20 +88,39 @@ impl Encoding {
 mod tests {
     use super::*;
 
+    const TEXT: &str = "a = \"é😀\"\r\n";
+
+    fn utf16(text: &str, to_bytes: fn(u16) -> [u8; 2]) -> Vec<u8> {
+        text.encode_utf16().flat_map(to_bytes).collect()
+    }
+
     #[test]
-    fn every_encoding_round_trips() {
-        let text = "a = \"é😀\"\r\n";
-        for units in [Units::Utf8, Units::Utf16Little, Units::Utf16Big] {
-            for has_mark in [false, true] {
-                let encoding = Encoding { units, has_mark };
-                assert_eq!(decode(encoding.encode(text)), Ok((text.to_owned(), encoding)));
-            }
+    fn a_byte_order_mark_names_the_encoding() {
+        let marked = format!("{BYTE_ORDER_MARK}{TEXT}");
+        for bytes in [utf16(&marked, u16::to_le_bytes), utf16(&marked, u16::to_be_bytes), marked.into(), TEXT.into()] {
+            let decoded = decode(&bytes);
+            assert_eq!((&*decoded.text, decoded.error()), (TEXT, None));
         }
     }
 
     #[test]
+    fn a_config_round_trips() {
+        for encoding in [Encoding::Utf8, Encoding::Utf8WithByteOrderMark] {
+            assert_eq!(decode_config(&encoding.encode(TEXT)), Ok((TEXT.to_owned(), encoding)));
+        }
+    }
+
+    #[test]
+    fn a_config_in_another_encoding_is_refused() {
+        let marked = format!("{BYTE_ORDER_MARK}{TEXT}");
+        assert_eq!(decode_config(&utf16(&marked, u16::to_le_bytes)), Err(DecodeError::Utf16));
+        assert_eq!(decode_config(&utf16(TEXT, u16::to_le_bytes)), Err(DecodeError::NulCharacters));
+        assert_eq!(decode_config(b"# caf\xE9"), Err(DecodeError::InvalidBytes { encoding: "UTF-8", line: 1 }));
+    }
+
+    #[test]
     fn invalid_text_names_its_line() {
-        let message = |bytes: &[u8]| decode(bytes.to_vec()).unwrap_err().to_string();
+        let message = |bytes: &[u8]| decode(bytes).error().unwrap().to_string();
         assert_eq!(message(b"a\nb\xE9\n"), "it is not valid UTF-8 text (first on line 2)");
         assert_eq!(message(b"\xFF\xFEa\0\n\0\x00\xD8"), "it is not valid UTF-16 text (first on line 2)");
         assert_eq!(message(b"\xFF\xFEa\0b"), "it is not valid UTF-16 text (first on line 1)");

@@ -5,7 +5,7 @@ mod files;
 mod spans;
 mod store;
 
-pub use encoding::{Encoding, decode, decode_lossy};
+pub use encoding::decode;
 pub use files::{Disk, Entry, Files, Memory, Overlay, normalize};
 pub use spans::Spans;
 pub use store::{FileId, SourceFile, Sources, Span};

@@ -5,7 +5,8 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock, PoisonError, RwLock};
 
-use super::{Encoding, Files, decode};
+use super::encoding::{Encoding, decode_config};
+use super::files::Files;
 
 /// Ids depend on which thread read a file first, so output is never ordered by them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -102,7 +103,7 @@ impl Sources {
     /// Reads and decodes a file. The error does not name the path.
     pub fn load(&self, files: &dyn Files, path: &Path) -> io::Result<Arc<SourceFile>> {
         let (text, encoding) =
-            decode(files.read(path)?).map_err(|error| io::Error::new(io::ErrorKind::InvalidData, error))?;
+            decode_config(&files.read(path)?).map_err(|error| io::Error::new(io::ErrorKind::InvalidData, error))?;
         Ok(self.add_encoded(path.to_owned(), text, encoding))
     }
 

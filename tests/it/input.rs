@@ -149,7 +149,10 @@ fn the_encoding_makes_no_difference() {
         let explain = |bytes: &[u8]| piped(project_root(), &["--no-config"], bytes).stdout;
         let (want, windows) = (explain(text.as_bytes()), format!("\u{feff}{}", text.replace('\n', "\r\n")));
         assert!(want.contains("terraform_data.scalars"));
-        assert_eq!([windows.as_bytes(), &utf16(&windows), &utf16(&text)].map(explain), [want.as_str(); 3]);
+        assert_eq!([windows.as_bytes(), &utf16(&windows)].map(explain), [want.as_str(); 2]);
+        let unmarked = piped(project_root(), &["--no-config"], &utf16(&text));
+        assert_eq!((unmarked.status, unmarked.stdout.as_str()), (1, ""));
+        assert!(unmarked.stderr.contains("UTF-16 without a byte order mark"), "{}", unmarked.stderr);
     }
     let run = piped(project_root(), &["--no-config", "--format", "json"], &[b"caf\xE9\n", PLAN.as_bytes()].concat());
     assert_eq!(

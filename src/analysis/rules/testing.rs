@@ -14,7 +14,7 @@ pub fn findings(rule: RuleId, main: &str) -> Vec<Finding> {
 }
 
 pub fn explained(rule: RuleId, output: &str, main: Option<&str>) -> Vec<Finding> {
-    let plan = crate::plan::read(output.to_owned(), &mut Secrets::default()).unwrap().remove(0);
+    let plan = crate::plan::read(output, &mut Secrets::default()).unwrap().remove(0);
     match main.map(|main| testing::evaluate(&[("main.tf", main)], &Inputs::default(), Some(&plan)).0.model) {
         Some(config) => of_rule(rule, &plan.with_config(config)),
         None => of_rule(rule, &plan),

@@ -11,7 +11,7 @@ use crate::cli::check::Checker;
 use crate::cli::variables::VariableArgs;
 use crate::render::{distinct, printable};
 use crate::report::{Finding, FixLevel, Location, Region, RuleId, Severity};
-use crate::source::{Disk, Files, Overlay, Sources, decode_lossy, normalize};
+use crate::source::{Disk, Files, Overlay, Sources, decode, normalize};
 
 struct Document {
     /// As the editor spells it.
@@ -67,8 +67,8 @@ impl Workspace {
             let places = finding.locations.iter().filter_map(|location| location.file.as_ref());
             for file in places.chain(finding.edits.iter().map(|edit| &edit.file)) {
                 self.lines.entry(file.clone()).or_insert_with(|| {
-                    let (text, _) = decode_lossy(files.read(Path::new(file)).unwrap_or_default());
-                    text.split('\n').map(String::from).collect()
+                    let bytes = files.read(Path::new(file)).unwrap_or_default();
+                    decode(&bytes).text.split('\n').map(String::from).collect()
                 });
             }
         }

@@ -115,7 +115,7 @@ fn before_apply(
             explain(plans, secrets)
         }
         // The apply of a saved plan prints none, and no gate can pass on that.
-        Err(ReadError::Empty | ReadError::NoPlan) => {
+        Err(ReadError::Empty | ReadError::NoPlan | ReadError::NulCharacters) => {
             relay.write(&plan, secrets);
             return explain(Vec::new(), secrets);
         }

@@ -10,7 +10,7 @@ use super::*;
 use crate::model::{Instance, PlanInfo, Planned};
 
 fn read_all(text: &str) -> Result<Vec<Model>, ReadError> {
-    read(text.into(), &mut Secrets::default())
+    read(text, &mut Secrets::default())
 }
 
 #[track_caller]

@@ -148,7 +148,7 @@ fn what_providers_call_sensitive_is_hidden_with_its_copies() {
     let text = "  + aws_db_instance.main\n      password: \"first-secret\"\n      note: \"is first-secret\"\n\n\
         api_token = \"second-secret\"\nError: Bad\n  3: password = \"third-secret\"\n  4: token = var.token";
     let mut secrets = Secrets::default();
-    let model = read(text.into(), &mut secrets).unwrap().remove(0);
+    let model = read(text, &mut secrets).unwrap().remove(0);
     assert!(!format!("{model:?}").contains("-secret"));
     assert_eq!(info(&model).diagnostics[0].body[1], "  4: token = var.token");
     assert_eq!(secrets.redact("third-secret"), "(sensitive value)");

@@ -148,7 +148,7 @@ const EDITED_IN_TEXT: &str = r#"
 
 #[test]
 fn text_proves_little_until_the_config_fills_it_in() {
-    let plan = || crate::plan::read(EDITED_IN_TEXT.into(), &mut Secrets::default()).unwrap().remove(0);
+    let plan = || crate::plan::read(EDITED_IN_TEXT, &mut Secrets::default()).unwrap().remove(0);
     check_model(
         &plan(),
         &[
