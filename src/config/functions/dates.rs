@@ -1,145 +1,165 @@
-//! Functions on RFC 3339 timestamps.
+//! Terraform's functions on RFC 3339 timestamps: `formatdate`, `timeadd` and `timecmp`.
 
-use super::arguments::*;
+use jiff::SignedDuration;
+use jiff::civil::DateTime;
+use jiff::fmt::temporal::Pieces;
+use jiff::tz::Offset;
 
-const MONTHS: [&str; 12] = [
-    "January",
-    "February",
-    "March",
-    "April",
-    "May",
-    "June",
-    "July",
-    "August",
-    "September",
-    "October",
-    "November",
-    "December",
-];
-/// From the weekday of the first day of year 0.
-const WEEKDAYS: [&str; 7] = ["Saturday", "Sunday", "Monday", "Tuesday", "Wednesday", "Thursday", "Friday"];
-const DAY: i64 = 86_400;
+use super::arguments::{Arguments, Outcome, Stop, require};
 
-struct Moment {
-    /// On the local clock, since the start of year 0.
-    seconds: i64,
-    /// Minutes ahead of UTC.
-    offset: i64,
+/// RFC 3339 in the notation of `formatdate`.
+const RFC_3339: &str = "YYYY-MM-DD'T'hh:mm:ssZ";
+/// Terraform keeps a duration as nanoseconds in 64 bits, which is about 292 years.
+const MAX_DURATION: SignedDuration = SignedDuration::from_nanos(i64::MAX);
+
+pub fn formatdate(args: Arguments) -> Outcome {
+    let timestamp = Timestamp::from_argument(args, 1)?;
+    Ok(timestamp.format(&args.text(0)?)?.into())
 }
 
-/// The days from the start of year 0 to the start of a month, counted from 1. Month 13 is the next January.
-fn days_before(year: i64, month: i64) -> i64 {
-    let leap_years_before = |year: i64| (year + 3) / 4 - (year + 99) / 100 + (year + 399) / 400;
-    let in_common_year = (367 * month - 362) / 12 - if month > 2 { 2 } else { 0 };
-    365 * year + in_common_year + leap_years_before(if month > 2 { year + 1 } else { year })
+pub fn timeadd(args: Arguments) -> Outcome {
+    let start = Timestamp::from_argument(args, 0)?;
+    let duration = parse_duration(&args.text(1)?).ok_or(Stop::Symbolic)?;
+    let local = start.local.checked_add(duration).map_err(|_| Stop::Symbolic)?;
+    if local.year() < 0 {
+        return Err(Stop::Symbolic);
+    }
+    Ok(Timestamp { local, offset: start.offset }.format(RFC_3339)?.into())
 }
 
-impl Moment {
-    fn from(args: Arguments, index: usize) -> Outcome<Moment> {
+pub fn timecmp(args: Arguments) -> Outcome {
+    let first = Timestamp::from_argument(args, 0)?;
+    let second = Timestamp::from_argument(args, 1)?;
+    let difference = first.local.duration_since(second.local) - first.offset.duration_since(second.offset);
+    Ok(difference.as_secs().signum().into())
+}
+
+/// Reads a duration of whole seconds, such as `-1h30m`.
+fn parse_duration(text: &str) -> Option<SignedDuration> {
+    // jiff also reads `1 hour ago` and `PT1H`, which Terraform refuses.
+    if !text.chars().all(|character| character.is_ascii_digit() || "+-.hms".contains(character)) {
+        return None;
+    }
+    let duration: SignedDuration = text.parse().ok()?;
+    if duration.subsec_nanos() != 0 || !(-MAX_DURATION..=MAX_DURATION).contains(&duration) {
+        return None;
+    }
+    Some(duration)
+}
+
+/// A time that remembers its offset from UTC, since Terraform prints a result in the zone of its argument.
+struct Timestamp {
+    local: DateTime,
+    offset: Offset,
+}
+
+impl Timestamp {
+    /// A time with fractions of a second is not computed, and leaves the call unknown.
+    fn from_argument(args: Arguments, index: usize) -> Outcome<Timestamp> {
         let text = args.text(index)?;
         if text.contains('.') {
             return Err(Stop::Symbolic);
         }
-        Moment::parse(&text).ok_or(Stop::Invalid("the time is not in RFC 3339 form"))
+        Timestamp::parse(&text).ok_or(Stop::Invalid("the time is not in RFC 3339 form"))
     }
 
-    fn parse(text: &str) -> Option<Moment> {
-        let form: String = text.chars().map(|c| if c.is_ascii_digit() { '0' } else { c }).collect();
-        let field = |at: usize, width: usize, limit: i64| {
-            text.get(at..at + width)?.parse::<i64>().ok().filter(|&it| it < limit)
-        };
-        let offset = match form.strip_prefix("0000-00-00T00:00:00")? {
-            "Z" => 0,
-            "+00:00" => field(20, 2, 24)? * 60 + field(23, 2, 60)?,
-            "-00:00" => -field(20, 2, 24)? * 60 - field(23, 2, 60)?,
-            _ => return None,
-        };
-        let (year, month, day) = (field(0, 4, 10_000)?, field(5, 2, 13)?, field(8, 2, 32)?);
-        let days = days_before(year, month) + day - 1;
-        let seconds = days * DAY + field(11, 2, 24)? * 3600 + field(14, 2, 60)? * 60 + field(17, 2, 60)?;
-        (month > 0 && day > 0 && days < days_before(year, month + 1)).then_some(Moment { seconds, offset })
+    fn parse(text: &str) -> Option<Timestamp> {
+        let pieces = Pieces::parse(text).ok()?;
+        let local = pieces.date().to_datetime(pieces.time()?);
+        let timestamp = Timestamp { local, offset: pieces.to_numeric_offset()? };
+        // jiff reads all of ISO 8601, and Terraform only the form that it would write itself.
+        let in_terraform_form = timestamp.format(RFC_3339).ok()? == text.replace("+00:00", "Z").replace("-00:00", "Z");
+        if !in_terraform_form || timestamp.offset.seconds().abs() >= 24 * 3600 {
+            return None;
+        }
+        Some(timestamp)
     }
 
-    fn date(&self) -> (i64, i64, i64) {
-        let days = self.seconds / DAY;
-        let year = (0..=days / 365).rev().find(|&year| days_before(year, 1) <= days).unwrap_or(0);
-        let month = (1..=12).rev().find(|&month| days_before(year, month) <= days).unwrap_or(1);
-        (year, month, days - days_before(year, month) + 1)
-    }
-
-    fn field(&self, letter: char, width: usize) -> Option<String> {
-        let (year, month, day) = self.date();
-        let hour = self.seconds % DAY / 3600;
-        let name = |name: &str| name.chars().take(if width == 3 { 3 } else { usize::MAX }).collect();
-        let zone = |between: &str| {
-            let (sign, minutes) = (if self.offset < 0 { '-' } else { '+' }, self.offset.abs());
-            format!("{sign}{:02}{between}{:02}", minutes / 60, minutes % 60)
-        };
-        let number = match (letter, width) {
-            ('Y', 4) => year,
-            ('Y', 2) => year % 100,
-            ('M', 1 | 2) => month,
-            ('D', 1 | 2) => day,
-            ('h', 1 | 2) => hour,
-            ('H', 1 | 2) => (hour + 11) % 12 + 1,
-            ('m', 1 | 2) => self.seconds / 60 % 60,
-            ('s', 1 | 2) => self.seconds % 60,
-            ('M', 3 | 4) => return MONTHS.get(month as usize - 1).copied().map(name),
-            ('E', 3 | 4) => return WEEKDAYS.get((self.seconds / DAY % 7) as usize).copied().map(name),
-            ('A', 2) => return Some(if hour < 12 { "AM" } else { "PM" }.into()),
-            ('a', 2) => return Some(if hour < 12 { "am" } else { "pm" }.into()),
-            ('Z', 1) if self.offset == 0 => return Some("Z".into()),
-            ('Z', 3) if self.offset == 0 => return Some("UTC".into()),
-            ('Z', 1 | 5) => return Some(zone(":")),
-            ('Z', 3 | 4) => return Some(zone("")),
-            _ => return None,
-        };
-        Some(format!("{number:0width$}"))
-    }
-
-    fn format(&self, layout: &str) -> Outcome {
-        let mut out = String::new();
+    /// In a layout, a run of one letter is a field, text in single quotes is literal, and `''` is one quote.
+    fn format(&self, layout: &str) -> Outcome<String> {
+        let mut formatted = String::new();
         let mut in_quotes = false;
         let mut characters = layout.chars().peekable();
         while let Some(character) = characters.next() {
             if character == '\'' && characters.next_if_eq(&'\'').is_none() {
                 in_quotes = !in_quotes;
             } else if character.is_ascii_alphabetic() && !in_quotes {
-                let width = 1 + std::iter::from_fn(|| characters.next_if_eq(&character)).count();
-                out += &self.field(character, width).ok_or(Stop::Invalid("the format has an unknown field"))?;
+                let mut field = String::from(character);
+                while characters.next_if_eq(&character).is_some() {
+                    field.push(character);
+                }
+                formatted += &self.format_field(&field).ok_or(Stop::Invalid("the format has an unknown field"))?;
             } else {
-                out.push(character);
+                formatted.push(character);
             }
         }
         require(!in_quotes, "the format has an unclosed quote")?;
-        Ok(out.into())
+        Ok(formatted)
+    }
+
+    fn format_field(&self, field: &str) -> Option<String> {
+        let is_utc = self.offset == Offset::UTC;
+        Some(match field {
+            "Z" if is_utc => "Z".into(),
+            "ZZZ" if is_utc => "UTC".into(),
+            "Z" | "ZZZZZ" => self.format_offset(":"),
+            "ZZZ" | "ZZZZ" => self.format_offset(""),
+            "YY" => format!("{:02}", self.local.year() % 100),
+            _ => self.local.strftime(strftime_directive(field)?).to_string(),
+        })
+    }
+
+    fn format_offset(&self, separator: &str) -> String {
+        let sign = if self.offset.is_negative() { '-' } else { '+' };
+        let minutes = self.offset.seconds().abs() / 60;
+        format!("{sign}{:02}{separator}{:02}", minutes / 60, minutes % 60)
     }
 }
 
-pub fn formatdate(args: Arguments) -> Outcome {
-    Moment::from(args, 1)?.format(&args.text(0)?)
+/// How `strftime` spells a field of `formatdate`.
+fn strftime_directive(field: &str) -> Option<&'static str> {
+    Some(match field {
+        "YYYY" => "%Y",
+        "MMMM" => "%B",
+        "MMM" => "%b",
+        "MM" => "%m",
+        "M" => "%-m",
+        "DD" => "%d",
+        "D" => "%-d",
+        "EEEE" => "%A",
+        "EEE" => "%a",
+        "hh" => "%H",
+        "h" => "%-H",
+        "HH" => "%I",
+        "H" => "%-I",
+        "AA" => "%p",
+        "aa" => "%P",
+        "mm" => "%M",
+        "m" => "%-M",
+        "ss" => "%S",
+        "s" => "%-S",
+        _ => return None,
+    })
 }
 
-/// Such as `-1h30m`. Parts of a second leave the result symbolic.
-fn duration_seconds(text: &str) -> Outcome<i64> {
-    let mut total = 0.0;
-    for part in text.trim_start_matches(['-', '+']).split_inclusive(['h', 'm', 's']) {
-        let in_unit = |(unit, size): (char, f64)| Some(part.strip_suffix(unit)?.parse::<f64>().ok()? * size);
-        total += [('h', 3600.0), ('m', 60.0), ('s', 1.0)].into_iter().find_map(in_unit).ok_or(Stop::Symbolic)?;
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_form_that_terraform_reads_is_a_timestamp() {
+        for text in ["0001-01-01T00:00:00Z", "9999-12-31T23:59:59-00:00", "2024-02-29T00:05:09+23:59"] {
+            assert!(Timestamp::parse(text).is_some(), "{text}");
+        }
+        for time in [" 00:00:00Z", "t00:00:00z", "T00:00Z", "T23:59:60Z", "T00:00:00", "T00:00:00+24:00", ""] {
+            assert!(Timestamp::parse(&format!("2024-01-01{time}")).is_none(), "{time}");
+        }
     }
-    if total.fract() != 0.0 || total.abs() > 1e10 {
-        return Err(Stop::Symbolic);
+
+    #[test]
+    fn only_whole_seconds_in_the_form_that_terraform_reads_are_a_duration() {
+        let seconds = |text| parse_duration(text).map(|duration| duration.as_secs());
+        assert_eq!(["-1h30m", "+1.5h", "90s", "2000ms"].map(seconds), [-5400, 5400, 90, 2].map(Some));
+        assert_eq!(["", "1 hour", "PT1H", "1d", "0.5s", "9999999h"].map(seconds), [None; 6]);
     }
-    Ok(if text.starts_with('-') { -total } else { total } as i64)
-}
-
-pub fn timeadd(args: Arguments) -> Outcome {
-    let mut moment = Moment::from(args, 0)?;
-    moment.seconds += duration_seconds(&args.text(1)?)?;
-    if moment.seconds < 0 { Err(Stop::Symbolic) } else { moment.format("YYYY-MM-DD'T'hh:mm:ssZ") }
-}
-
-pub fn timecmp(args: Arguments) -> Outcome {
-    let universal = |index| Moment::from(args, index).map(|moment| moment.seconds - moment.offset * 60);
-    Ok((universal(0)? - universal(1)?).signum().into())
 }
