@@ -116,5 +116,6 @@ fn only_colors(text: &str) -> bool {
             escape.strip_prefix('[').map(|code| code.trim_start_matches(|c: char| c.is_ascii_digit() || c == ';'));
         code.is_some_and(|rest| rest.starts_with('m'))
     };
-    text.split('\x1b').skip(1).all(is_color)
+    let has_other_controls = text.contains(|c: char| c.is_control() && !matches!(c, '\x1b' | '\t'));
+    !has_other_controls && text.split('\x1b').skip(1).all(is_color)
 }

@@ -2,8 +2,7 @@
 
 use super::header::{Header, Opening, split_address, split_deposed};
 use super::scalar::trim_indent;
-use super::wrapping::{self, Speaker};
-use super::{atlantis, embedded};
+use super::embedded;
 use crate::plan::applied::{Operation, Step};
 use crate::value::Address;
 
@@ -187,34 +186,4 @@ pub fn ends_resource(line: &str) -> bool {
         [.., b'"', b' ', b'{'] => Opening::parse(text).is_some(),
         _ => false,
     }
-}
-
-/// Whether a line that follows an apply belongs to another plan. It still has its prefixes.
-pub fn starts_plan(line: &str) -> bool {
-    let text = wrapping::unwrap(line).1;
-    if embedded::has_plan_key(text) || embedded::quotes_plan_text(text) || text.starts_with("{\"format_version\"") {
-        return true;
-    }
-    match landmark(text.trim_ascii()) {
-        // An apply reads data sources too.
-        Some(Landmark::Refresh { address, .. }) => {
-            text.contains(": Refreshing state") && Address::parse(address).is_some_and(|address| address.is_managed())
-        }
-        Some(Landmark::DriftSection | Landmark::Legend | Landmark::Actions | Landmark::Failure) => true,
-        Some(Landmark::Outputs | Landmark::Counts | Landmark::NoChanges) => true,
-        _ => false,
-    }
-}
-
-/// Whether a line says that Terraform, or the program that ran it, failed. It still has its prefixes.
-pub fn is_failure(line: &str) -> bool {
-    let line = wrapping::parse(line);
-    let text = line.text.trim_start_matches(['│', ' ']);
-    line.speaker == Speaker::Error
-        || (text.starts_with("Error: ") && landmark(text).is_some())
-        || matches!(
-            landmark(text),
-            Some(Landmark::Failure | Landmark::ErrorStatus | Landmark::Crash | Landmark::Interrupt)
-        )
-        || atlantis::Line::parse(text) == Some(atlantis::Line::Failure)
 }

@@ -1,6 +1,7 @@
 //! Reads the text that `terraform plan`, `apply`, `destroy` and `show` print, whole or in part, and the logs that hold it.
 
 mod atlantis;
+mod cleaning;
 mod counts;
 mod cursor;
 mod diagnostic;
@@ -10,19 +11,23 @@ mod header;
 mod heredoc;
 mod landmark;
 mod legacy;
+mod live;
 mod prose;
 mod reader;
 mod scalar;
 mod sensitive;
 mod terragrunt;
+mod units;
 mod values;
 mod wrapping;
 
 use rustc_hash::FxHashMap;
 
-pub use landmark::{Landmark, applied_step, is_failure, landmark, starts_plan};
+pub use cleaning::clean;
+pub use landmark::{Landmark, applied_step, landmark};
+pub use live::{is_failure, starts_plan};
 pub use terragrunt::is_queue_line;
-pub use wrapping::{clean, unwrap};
+pub use wrapping::unwrap;
 
 use super::json::{self, Refusal};
 use super::{Announced, ReadError};
@@ -34,8 +39,8 @@ use terragrunt::{Fault, plain_name};
 
 /// `models` are the plans that came before the text in the same input.
 pub fn read(text: &str, mut models: Vec<Model>, secrets: &mut Secrets) -> Result<Vec<Model>, ReadError> {
-    let text = wrapping::clean(text);
-    let (units, run) = wrapping::units(&text)?;
+    let text = clean(text);
+    let (units, run) = units::split(&text)?;
     let mut strays = PlanInfo::default();
     let mut refusals = Vec::new();
     let mut other_json = None;

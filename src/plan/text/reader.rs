@@ -10,7 +10,7 @@ use super::draft::{Draft, Stage};
 use super::header::{self, Header, Kind, Opening};
 use super::landmark::{self, Landmark, landmark};
 use super::values::{Body, Pair, Sides};
-use super::{counts, diagnostic, embedded, legacy, prose, wrapping};
+use super::{counts, diagnostic, embedded, legacy, prose, units};
 use crate::model::{Action, Diagnostic, Incomplete, OutputChange, PlanFormat, Runner, Tool};
 use crate::plan::{ReadError, Step};
 use crate::value::{Address, Map, Value};
@@ -54,7 +54,7 @@ pub struct Reader<'a> {
 }
 
 impl<'a> Reader<'a> {
-    pub fn new(unit: &'a wrapping::Unit<'a>) -> Self {
+    pub fn new(unit: &'a units::Unit<'a>) -> Self {
         Reader {
             cursor: Cursor::new(&unit.lines),
             prose: prose::Prose::default(),
