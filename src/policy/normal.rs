@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use super::items::Items;
 use super::permission::Proof;
-use crate::value::{Map, Recent, SortedMap, Text, Value};
+use crate::value::{Map, SortedMap, Text, Value};
 
 /// The version of a policy that states none. It has no policy variables.
 const OLD_VERSION: &str = "2008-10-17";
@@ -278,17 +278,13 @@ impl Policy {
 
     /// Reads a document, or a string of JSON that holds one. Anything else is no policy.
     pub fn parse(value: &Value) -> Option<Arc<Policy>> {
-        thread_local! {
-            // The cause of a change and then its diff both read each side.
-            static PARSED: Recent<Map, Option<Arc<Policy>>> = const { Recent::new() };
-        }
         if value.as_str().is_some_and(|text| !text.contains("Statement")) {
             return None;
         }
         let decoded = value.embedded_json();
         let document = decoded.as_ref().unwrap_or(value).as_map()?;
         let statements = one_or_many(document.get("Statement")?);
-        PARSED.with(|parsed| parsed.get(document, || Policy::new(document, statements).map(Arc::new)))
+        Policy::new(document, statements).map(Arc::new)
     }
 
     fn new(document: &Map, statements: &[Value]) -> Option<Policy> {

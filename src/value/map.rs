@@ -1,37 +1,36 @@
-//! A map or an object.
+//! The value of a Terraform map or object. A plan does not tell the two apart.
 
 use std::cmp::Ordering;
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
-use super::sorted::merge_equal_keys;
 use super::{Text, Value};
 
-/// Entries sorted by key, as Terraform iterates over them.
+/// Entries sorted by key, as Terraform iterates over them. Cheap to clone.
 #[derive(Clone, Debug, Default, Eq, PartialOrd, Ord)]
 pub struct Map {
     entries: Arc<[(Text, Value)]>,
-    partial: bool,
+    is_partial: bool,
 }
 
 impl Map {
-    /// Marks the map as one of which a text plan may have hidden unchanged entries.
-    pub fn with_partial(self, partial: bool) -> Map {
-        Map { partial, ..self }
+    pub fn with_partial(self, is_partial: bool) -> Map {
+        Map { is_partial, ..self }
     }
 
+    /// Whether the map may have more entries, which a text plan left out: `# (3 unchanged attributes hidden)`.
     pub fn is_partial(&self) -> bool {
-        self.partial
+        self.is_partial
     }
 
     pub fn get(&self, key: &str) -> Option<&Value> {
-        // Most keys differ in length, which is quicker to compare than their order.
-        if self.entries.len() <= 24 {
-            let is_key = |name: &str| name.len() == key.len() && key_order(name, key).is_eq();
-            return self.entries.iter().find(|(name, _)| is_key(name)).map(|(_, value)| value);
-        }
-        let index = self.entries.binary_search_by(|(name, _)| key_order(name, key)).ok()?;
+        let index = self.entries.binary_search_by(|(name, _)| name.as_str().cmp(key)).ok()?;
         self.entries.get(index).map(|(_, value)| value)
+    }
+
+    /// What a key without an entry stands for: hidden in a partial map, and otherwise null.
+    pub(super) fn missing_value(&self) -> &'static Value {
+        if self.is_partial { Value::hidden() } else { Value::null() }
     }
 
     pub fn entries(&self) -> &[(Text, Value)] {
@@ -58,20 +57,25 @@ impl Map {
         self.entries.is_empty()
     }
 
-    /// What [`Value::get`] gives for each key of either map, in one pass through both.
+    /// Each key of either map in order, with what [`Value::get`] gives for it in this map and in the other.
     pub fn beside<'a>(&'a self, other: &'a Map) -> impl Iterator<Item = (&'a Text, &'a Value, &'a Value)> {
-        let absent = |map: &Map| if map.partial { Value::hidden() } else { Value::null() };
-        let (mut left, mut right) = (self.iter().peekable(), other.iter().peekable());
+        let mut left = self.iter().peekable();
+        let mut right = other.iter().peekable();
         std::iter::from_fn(move || {
             let order = match (left.peek(), right.peek()) {
-                (Some((a, _)), Some((b, _))) if a == b => Ordering::Equal,
-                (Some((a, _)), Some((b, _))) => key_order(a, b),
+                (Some((left_key, _)), Some((right_key, _))) => left_key.cmp(right_key),
                 (Some(_), None) => Ordering::Less,
                 (None, _) => Ordering::Greater,
             };
-            let (own, others) = (left.next_if(|_| order.is_le()), right.next_if(|_| order.is_ge()));
-            let key = own.or(others)?.0;
-            Some((key, own.map_or(absent(self), |own| own.1), others.map_or(absent(other), |others| others.1)))
+            match order {
+                Ordering::Less => left.next().map(|(key, value)| (key, value, other.missing_value())),
+                Ordering::Greater => right.next().map(|(key, value)| (key, self.missing_value(), value)),
+                Ordering::Equal => {
+                    let (key, left_value) = left.next()?;
+                    let (_, right_value) = right.next()?;
+                    Some((key, left_value, right_value))
+                }
+            }
         })
     }
 
@@ -81,43 +85,30 @@ impl Map {
     }
 }
 
-/// The order of strings. Their first bytes mostly settle it, which saves a call.
-#[inline]
-fn key_order(a: &str, b: &str) -> Ordering {
-    a.bytes().next().cmp(&b.bytes().next()).then_with(|| a.cmp(b))
-}
-
 /// The two sides of a change share most of their maps, which are then equal without a look inside.
 impl PartialEq for Map {
     fn eq(&self, other: &Map) -> bool {
-        self.partial == other.partial && (Arc::ptr_eq(&self.entries, &other.entries) || self.entries == other.entries)
+        self.is_partial == other.is_partial
+            && (Arc::ptr_eq(&self.entries, &other.entries) || self.entries == other.entries)
     }
 }
 
 impl Hash for Map {
     fn hash<H: Hasher>(&self, state: &mut H) {
-        (&self.entries, self.partial).hash(state);
+        (&self.entries, self.is_partial).hash(state);
     }
 }
 
-/// Of two entries with one key, the later wins.
+/// Of two entries with one key, the later wins, as in Terraform's `merge`.
 impl From<Vec<(Text, Value)>> for Map {
     fn from(mut entries: Vec<(Text, Value)>) -> Map {
-        if !entries.is_sorted_by(|a, b| key_order(&a.0, &b.0).is_lt()) {
-            entries.sort_by(|a, b| key_order(&a.0, &b.0));
-            merge_equal_keys(&mut entries, std::mem::swap);
+        if !entries.is_sorted_by(|(left, _), (right, _)| left < right) {
+            // The sort is stable and `dedup_by` keeps the first, so the later entries have to come first.
+            entries.reverse();
+            entries.sort_by(|(left, _), (right, _)| left.cmp(right));
+            entries.dedup_by(|(left, _), (right, _)| left == right);
         }
-        Map { entries: entries.into(), partial: false }
-    }
-}
-
-/// Takes entries off the end of a vector, with one allocation where they are in order.
-impl From<std::vec::Drain<'_, (Text, Value)>> for Map {
-    fn from(entries: std::vec::Drain<'_, (Text, Value)>) -> Map {
-        match entries.as_slice().is_sorted_by(|a, b| key_order(&a.0, &b.0).is_lt()) {
-            true => Map { entries: entries.collect(), partial: false },
-            false => entries.collect(),
-        }
+        Map { entries: entries.into(), is_partial: false }
     }
 }
 

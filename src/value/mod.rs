@@ -8,7 +8,6 @@ mod map;
 mod number;
 mod operator;
 mod path;
-mod recent;
 mod secrets;
 mod sorted;
 mod unknown;
@@ -17,12 +16,11 @@ use std::sync::Arc;
 
 pub use address::{Address, Key, Mode, segments, strip_keys};
 pub use compare::Sameness;
-pub use json::{JsonCursor, JsonReader, quote_or_backslash};
+pub use json::SharingDecoder;
 pub use map::Map;
 pub use number::Number;
 pub use operator::{Arithmetic, Operator};
 pub use path::{AttrPath, Step, first_name, split_name};
-pub use recent::Recent;
 pub use secrets::{
     Copies, EncodedText, NameHint, Secret, Secrets, base64_bytes, find_credentials, is_ordinary, mask_credentials,
     may_hint_at_secret,
@@ -133,7 +131,7 @@ impl Value {
     /// An unknown or a secret stands for each of its own members.
     pub fn get(&self, name: &str) -> &Value {
         match self {
-            Value::Map(map) => map.get(name).unwrap_or(if map.is_partial() { Value::hidden() } else { &NULL }),
+            Value::Map(map) => map.get(name).unwrap_or(map.missing_value()),
             Value::Unknown(unknown) if unknown.is_hidden() || *unknown.term() == Term::AfterApply => self,
             Value::Unknown(_) => Value::hidden(),
             Value::Secret(_) => self,
@@ -208,19 +206,8 @@ impl Value {
     }
 
     /// Whether this value or any value nested in it passes the test.
-    #[inline]
     pub fn any<'a>(&'a self, test: &mut impl FnMut(&'a Value) -> bool) -> bool {
-        test(self) || (self.has_children() && self.any_inside(test))
-    }
-
-    fn has_children(&self) -> bool {
-        matches!(self, Value::List(_) | Value::Set(_) | Value::Map(_) | Value::Json(_))
-    }
-
-    /// Apart from [`Value::any`], so that a leaf costs no call.
-    #[inline(never)]
-    fn any_inside<'a>(&'a self, test: &mut impl FnMut(&'a Value) -> bool) -> bool {
-        self.children().any(|child| child.any(test))
+        test(self) || self.children().any(|child| child.any(test))
     }
 
     /// Like [`Value::any`], but also looks at the operands of symbolic terms.

@@ -1,13 +1,15 @@
-//! What a plan's JSON says about itself, and whether that agrees with the changes in it.
+//! Decides whether plan JSON is a whole plan. It is not if it failed, was made with `-target`, deferred some changes, or
+//! disagrees with itself, as it does after `jq` took the changes out.
 
 use serde::Deserialize;
 
 use super::document::{Document, StateModule};
-use super::typed;
-use crate::model::{Action, Incomplete, Model};
+use crate::model::{Action, Gap, GapKind, Incomplete, Model};
+use crate::plan::deferral_gap;
 use crate::value::Address;
 
-pub fn reasons(document: &Document<'_>, model: &Model) -> Vec<Incomplete> {
+/// Empty for a whole plan.
+pub fn incomplete_reasons(document: &Document<'_>, model: &Model) -> Vec<Incomplete> {
     let mut reasons = Vec::new();
     if document.errored == Some(true) {
         reasons.push(Incomplete::Failed);
@@ -24,6 +26,22 @@ pub fn reasons(document: &Document<'_>, model: &Model) -> Vec<Incomplete> {
     reasons
 }
 
+/// What the plan itself says that it leaves out.
+pub fn gaps(document: &Document<'_>) -> Vec<Gap> {
+    let mut gaps = Vec::new();
+    for deferred in &document.deferred_changes {
+        gaps.push(deferral_gap(&deferred.resource_change.address));
+    }
+    for _ in &document.deferred_action_invocations {
+        gaps.push(Gap::new(GapKind::IncompletePlan, "an action was deferred to a later plan"));
+    }
+    // Targeting is the one cause of `"complete": false` that leaves no other trace.
+    if document.complete == Some(false) && document.errored != Some(true) && gaps.is_empty() {
+        gaps.push(Gap::new(GapKind::IncompletePlan, "the plan was made with -target, so other changes may be pending"));
+    }
+    gaps
+}
+
 /// Terraform raises the major version only for a change that older readers would get wrong.
 fn has_known_format(document: &Document<'_>) -> bool {
     let Some(version) = document.format_version else { return true };
@@ -32,13 +50,7 @@ fn has_known_format(document: &Document<'_>) -> bool {
 
 /// A filter can take `resource_changes` out and leave what still looks like a plan.
 fn lacks_changes(document: &Document<'_>) -> bool {
-    #[derive(Default, Deserialize)]
-    #[serde(default)]
-    struct PlannedValues<'a> {
-        #[serde(borrow)]
-        root_module: StateModule<'a>,
-    }
-    if has_entries(document) || !document.resource_drift.is_empty() {
+    if !document.resource_changes().is_empty() || !document.resource_drift.is_empty() {
         return false;
     }
     let changes_outputs = document.output_changes.values().any(|output| !output.is_no_op());
@@ -49,12 +61,20 @@ fn lacks_changes(document: &Document<'_>) -> bool {
     if document.resource_changes.is_some() {
         return false;
     }
-    let planned = document.planned_values.and_then(|raw| typed::read::<PlannedValues>(raw.get()));
-    planned.is_some_and(|(values, _)| has_managed_resource(&values.root_module))
+    let Some(planned_values) = document.planned_values else { return false };
+    let planned = serde_json::from_str::<PlannedValues<'_>>(planned_values.get());
+    planned.is_ok_and(|values| has_managed_resource(&values.root_module))
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct PlannedValues<'a> {
+    #[serde(borrow)]
+    root_module: StateModule<'a>,
 }
 
 fn has_managed_resource(module: &StateModule<'_>) -> bool {
-    let mut addresses = module.resources.iter().filter_map(|resource| Address::parse(&resource.address.0));
+    let mut addresses = module.resources.iter().filter_map(|resource| Address::parse(&resource.address));
     addresses.any(|address| address.is_managed()) || module.child_modules.iter().any(has_managed_resource)
 }
 
@@ -63,17 +83,14 @@ fn has_changes_it_cannot_apply(document: &Document<'_>, model: &Model) -> bool {
         && model.changes().any(|(_, instance, planned)| instance.address.is_managed() && planned.action != Action::NoOp)
 }
 
-fn has_entries(document: &Document<'_>) -> bool {
-    document.resource_changes.as_ref().is_some_and(|entries| !entries.is_empty())
-}
-
-/// The JSON does not name the mode. Any other plan has an entry for each object that it refreshed, and does not count
-/// drift alone as something to apply.
+/// Whether the plan was made with `-refresh-only`, which the JSON does not say.
+///
+/// Any other plan has an entry for each object that it refreshed, and does not count drift alone as something to apply.
 pub fn is_refresh_only(document: &Document<'_>, model: &Model) -> bool {
     if document.resource_drift.is_empty() || !document.action_invocations.is_empty() {
         return false;
     }
-    if !has_entries(document) {
+    if document.resource_changes().is_empty() {
         return true;
     }
     document.applyable == Some(true)

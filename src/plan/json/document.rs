@@ -1,36 +1,30 @@
-//! The shape of `terraform show -json`. Values stay raw, since most of them are never needed.
+//! The shape of `terraform show -json`, with the fields named as they are there.
+//!
+//! The values of resources stay raw text, since most of them are never needed. Every field may be missing, because
+//! versions from 0.12 on are read and users filter plans with `jq`.
 
 use std::collections::BTreeMap;
 
-use serde::de::{IgnoredAny, Visitor};
+use serde::de::IgnoredAny;
 use serde::{Deserialize, Deserializer};
+use serde_json::value::RawValue;
 
-use super::typed::RawValue;
 use crate::plan::ReadError;
-use crate::value::Text;
+use crate::value::{Address, Text, Value};
 
-pub type Raw<'a> = Option<RawValue<'a>>;
+/// The types of the events that `terraform plan -json` prints and other commands do not.
+const PLAN_EVENTS: [&str; 4] = ["refresh_start", "resource_drift", "planned_change", "change_summary"];
 
-/// A string that is stored inline when it is short.
-#[derive(Default, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Name(pub Text);
+/// The undecoded text of a value. It is `None` where the value is null or missing.
+pub type Raw<'a> = Option<&'a RawValue>;
 
-impl<'de> Deserialize<'de> for Name {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Name, D::Error> {
-        struct AnyString;
-        impl Visitor<'_> for AnyString {
-            type Value = Name;
+pub fn decode(raw: Raw<'_>) -> Result<Value, ReadError> {
+    raw.map_or(Ok(Value::Null), |raw| Value::from_json(raw.get()).ok_or(ReadError::BadValue))
+}
 
-            fn expecting(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-                f.write_str("a string")
-            }
-
-            fn visit_str<E>(self, text: &str) -> Result<Name, E> {
-                Ok(Name(text.into()))
-            }
-        }
-        deserializer.deserialize_str(AnyString)
-    }
+/// `position` is that of the entry in its list, counted from 0, and is only for the error.
+pub fn parse_address(text: &str, position: usize) -> Result<Address, ReadError> {
+    Address::parse(text).ok_or(ReadError::BadEntry(position + 1))
 }
 
 /// Go writes an empty list or map as null.
@@ -38,12 +32,14 @@ fn nullable<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(deserializ
     Option::deserialize(deserializer).map(Option::unwrap_or_default)
 }
 
+/// A plan, or some other JSON that was given in the place of one.
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct Document<'a> {
-    pub terraform_version: Option<Name>,
+    pub terraform_version: Option<Text>,
     #[serde(borrow, deserialize_with = "nullable")]
-    pub variables: BTreeMap<Name, Variable<'a>>,
+    pub variables: BTreeMap<Text, Variable<'a>>,
+    /// A missing list and an empty one mean different things to `completeness`.
     pub resource_changes: Option<Vec<ResourceChange<'a>>>,
     #[serde(deserialize_with = "nullable")]
     pub resource_drift: Vec<ResourceChange<'a>>,
@@ -52,7 +48,7 @@ pub struct Document<'a> {
     #[serde(deserialize_with = "nullable")]
     pub action_invocations: Vec<Invocation>,
     #[serde(deserialize_with = "nullable")]
-    pub output_changes: BTreeMap<Name, Change<'a>>,
+    pub output_changes: BTreeMap<Text, Change<'a>>,
     pub prior_state: Option<State<'a>>,
     pub configuration: Option<Configuration<'a>>,
     #[serde(deserialize_with = "nullable")]
@@ -64,7 +60,7 @@ pub struct Document<'a> {
     pub deferred_action_invocations: Vec<IgnoredAny>,
     pub format_version: Raw<'a>,
     pub planned_values: Raw<'a>,
-    // The rest only tell what kind of document this is.
+    // The remaining fields are not in a plan. They only show what other kind of document this is.
     values: Option<IgnoredAny>,
     lineage: Option<IgnoredAny>,
     serial: Option<IgnoredAny>,
@@ -78,31 +74,53 @@ pub struct Document<'a> {
     event_type: Raw<'a>,
 }
 
-impl Document<'_> {
-    /// Whether this line of an event stream tells of a plan or of an error.
-    pub fn is_event_of_a_plan(&self) -> bool {
-        const PLAN_EVENTS: [&str; 4] = ["refresh_start", "resource_drift", "planned_change", "change_summary"];
-        let event_type = self.event_type.map_or("", |raw| raw.get().trim_matches('"'));
-        PLAN_EVENTS.contains(&event_type)
-            || (event_type == "diagnostic" && self.level.is_some_and(|level| level.get() == "\"error\""))
+impl<'a> Document<'a> {
+    pub fn resource_changes(&self) -> &[ResourceChange<'a>] {
+        self.resource_changes.as_deref().unwrap_or_default()
     }
 
-    pub fn must_be_a_plan(&self) -> Result<(), ReadError> {
-        let is_plan = self.resource_changes.is_some() || self.planned_values.is_some() || self.errored.is_some();
-        Err(match () {
-            () if is_plan => return Ok(()),
-            () if self.level.is_some() => ReadError::EventStream,
-            () if self.lineage.is_some() || self.serial.is_some() || self.values.is_some() => ReadError::State,
-            () if self.encrypted_data.is_some() => ReadError::Encrypted,
-            () if self.remote_plan_format.is_some() => ReadError::Bookmark,
-            () if self.provider_schemas.is_some() || self.valid.is_some() => ReadError::OtherJson,
+    /// The configuration of the root module, unless it was filtered out.
+    pub fn root_module(&self) -> Option<&Module<'a>> {
+        self.configuration.as_ref().map(|configuration| &configuration.root_module)
+    }
+
+    /// The provider configurations by their keys, such as `aws.west` or `module.app:aws`.
+    pub fn provider_blocks(&self) -> impl Iterator<Item = (&Text, &Block<'a>)> {
+        self.configuration.iter().flat_map(|configuration| &configuration.provider_config)
+    }
+
+    /// Whether this is a line of an event stream that reports on a plan, or reports an error.
+    pub fn is_event_of_a_plan(&self) -> bool {
+        let event_type = self.event_type.map_or("", |raw| raw.get().trim_matches('"'));
+        let is_error = self.level.is_some_and(|level| level.get() == "\"error\"");
+        PLAN_EVENTS.contains(&event_type) || (event_type == "diagnostic" && is_error)
+    }
+
+    /// For any other JSON, the error says what the user gave instead.
+    pub fn require_plan(&self) -> Result<(), ReadError> {
+        if self.resource_changes.is_some() || self.planned_values.is_some() || self.errored.is_some() {
+            return Ok(());
+        }
+        Err(if self.level.is_some() {
+            ReadError::EventStream
+        } else if self.lineage.is_some() || self.serial.is_some() || self.values.is_some() {
+            ReadError::State
+        } else if self.encrypted_data.is_some() {
+            ReadError::Encrypted
+        } else if self.remote_plan_format.is_some() {
+            ReadError::Bookmark
+        } else if self.provider_schemas.is_some() || self.valid.is_some() {
+            ReadError::OtherJson
+        } else if self.format_version.is_some() && self.configuration.is_none() {
             // An empty state is shown as nothing but its format's version.
-            () if self.format_version.is_some() && self.configuration.is_none() => ReadError::State,
-            () => ReadError::OtherJson,
+            ReadError::State
+        } else {
+            ReadError::OtherJson
         })
     }
 }
 
+/// The value that a root variable had in this plan.
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct Variable<'a> {
@@ -110,23 +128,27 @@ pub struct Variable<'a> {
     pub value: Raw<'a>,
 }
 
+/// An entry of `resource_changes` or `resource_drift`.
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct ResourceChange<'a> {
-    pub address: Name,
-    pub previous_address: Option<Name>,
-    pub deposed: Option<Name>,
-    pub action_reason: Option<Name>,
+    pub address: Text,
+    pub previous_address: Option<Text>,
+    /// The key of an old object that a failed `create_before_destroy` left behind.
+    pub deposed: Option<Text>,
+    pub action_reason: Option<Text>,
     pub provider_name: Raw<'a>,
     #[serde(borrow)]
     pub change: Change<'a>,
 }
 
+/// The change of a resource or an output. `after_unknown` and the two `_sensitive` fields are masks: they have the
+/// shape of the value, with `true` at each part that they mark.
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct Change<'a> {
     #[serde(deserialize_with = "nullable")]
-    pub actions: Vec<Name>,
+    pub actions: Vec<Text>,
     #[serde(borrow)]
     pub before: Raw<'a>,
     pub after: Raw<'a>,
@@ -140,14 +162,14 @@ pub struct Change<'a> {
 
 impl Change<'_> {
     pub fn is_no_op(&self) -> bool {
-        self.actions.iter().all(|action| action.0 == "no-op")
+        self.actions.iter().all(|action| action == "no-op")
     }
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct Importing {
-    pub id: Option<Name>,
+    pub id: Option<Text>,
 }
 
 #[derive(Default, Deserialize)]
@@ -157,12 +179,14 @@ pub struct DeferredChange<'a> {
     pub resource_change: ResourceChange<'a>,
 }
 
+/// An `action` block that the apply will run.
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct Invocation {
-    pub address: Name,
+    pub address: Text,
 }
 
+/// An object with a precondition, a postcondition or an assertion.
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct Check {
@@ -172,9 +196,10 @@ pub struct Check {
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct CheckAddress {
-    pub to_display: Name,
+    pub to_display: Text,
 }
 
+/// The state after the refresh and before the apply.
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct State<'a> {
@@ -186,7 +211,7 @@ pub struct State<'a> {
 #[serde(default)]
 pub struct StateValues<'a> {
     #[serde(borrow, deserialize_with = "nullable")]
-    pub outputs: BTreeMap<Name, StateOutput<'a>>,
+    pub outputs: BTreeMap<Text, StateOutput<'a>>,
     #[serde(deserialize_with = "nullable")]
     pub root_module: StateModule<'a>,
 }
@@ -202,7 +227,7 @@ pub struct StateOutput<'a> {
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct StateModule<'a> {
-    pub address: Name,
+    pub address: Text,
     #[serde(borrow, deserialize_with = "nullable")]
     pub resources: Vec<StateResource<'a>>,
     #[serde(deserialize_with = "nullable")]
@@ -212,14 +237,14 @@ pub struct StateModule<'a> {
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct StateResource<'a> {
-    pub address: Name,
+    pub address: Text,
     #[serde(borrow)]
     pub index: Raw<'a>,
     pub values: Raw<'a>,
     pub sensitive_values: Raw<'a>,
     #[serde(deserialize_with = "nullable")]
-    pub depends_on: Vec<Name>,
-    pub deposed_key: Option<Name>,
+    pub depends_on: Vec<Text>,
+    pub deposed_key: Option<Text>,
     pub tainted: bool,
 }
 
@@ -229,34 +254,35 @@ pub struct Configuration<'a> {
     #[serde(borrow, deserialize_with = "nullable")]
     pub root_module: Module<'a>,
     #[serde(deserialize_with = "nullable")]
-    pub provider_config: BTreeMap<Name, Block<'a>>,
+    pub provider_config: BTreeMap<Text, Block<'a>>,
 }
 
+/// A module as it is written. Of an expression, the plan gives only its constant value or its references.
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct Module<'a> {
     #[serde(borrow, deserialize_with = "nullable")]
     pub resources: Vec<Block<'a>>,
     #[serde(deserialize_with = "nullable")]
-    pub module_calls: BTreeMap<Name, Block<'a>>,
+    pub module_calls: BTreeMap<Text, Block<'a>>,
     #[serde(deserialize_with = "nullable")]
-    pub variables: BTreeMap<Name, Declaration<'a>>,
+    pub variables: BTreeMap<Text, Declaration<'a>>,
     #[serde(deserialize_with = "nullable")]
-    pub outputs: BTreeMap<Name, Declaration<'a>>,
+    pub outputs: BTreeMap<Text, Declaration<'a>>,
 }
 
 /// A resource, a data source, a module call or a provider configuration.
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct Block<'a> {
-    pub address: Name,
-    pub provider_config_key: Name,
+    pub address: Text,
+    pub provider_config_key: Text,
     #[serde(borrow)]
     pub expressions: Raw<'a>,
     pub count_expression: Raw<'a>,
     pub for_each_expression: Raw<'a>,
     #[serde(deserialize_with = "nullable")]
-    pub depends_on: Vec<Name>,
+    pub depends_on: Vec<Text>,
     pub module: Option<Box<Module<'a>>>,
 }
 
@@ -269,5 +295,5 @@ pub struct Declaration<'a> {
     pub default: Raw<'a>,
     pub expression: Raw<'a>,
     #[serde(deserialize_with = "nullable")]
-    pub depends_on: Vec<Name>,
+    pub depends_on: Vec<Text>,
 }

@@ -1,69 +1,75 @@
-//! Decodes the objects in plan JSON, at once where they hold secrets and otherwise on first use.
+//! Decodes the attributes of the resources in plan JSON, with unknown values filled in and secrets concealed.
+//!
+//! The objects of a change are decoded at once. Those that do not change are most of a large plan and are seldom looked
+//! at, so they are decoded on first use, unless they hold secrets that must be known before anything is shown.
 
 use std::sync::{Arc, OnceLock};
 
-use super::document::{Change, Raw};
+use super::document::{Change, Raw, decode};
 use crate::model::{Instance, Lazy};
 use crate::plan::{ReadError, masking};
-use crate::value::{Address, Copies, JsonReader, Map, Secrets, Value};
+use crate::value::{Address, Copies, Map, Secrets, SharingDecoder, Value};
 
-pub fn decode(raw: Raw<'_>) -> Result<Value, ReadError> {
-    raw.map_or(Ok(Value::Null), |raw| Value::from_json(raw.get()).ok_or(ReadError::BadValue))
-}
-
-/// A mask that marks nothing is not worth decoding.
-fn marking(mask: Raw<'_>) -> Raw<'_> {
-    let is_true = |text: &str, at: usize| text.get(at.saturating_sub(2)..).is_some_and(|word| word.starts_with("true"));
-    mask.filter(|mask| memchr::memchr_iter(b'u', mask.get().as_bytes()).any(|at| is_true(mask.get(), at)))
+/// Whether a mask may have `true` anywhere. Most have not, and are not worth decoding.
+pub fn marks_something(mask: Raw<'_>) -> bool {
+    mask.is_some_and(|mask| mask.get().contains("true"))
 }
 
 /// The new side of a change, with its unknown parts filled in.
 pub fn decode_after(change: &Change<'_>) -> Result<Value, ReadError> {
-    Ok(with_unknowns(&decode(change.after)?, &decode(marking(change.after_unknown))?))
+    let after = decode(change.after)?;
+    if !marks_something(change.after_unknown) {
+        return Ok(after);
+    }
+    Ok(with_unknowns(&after, &decode(change.after_unknown)?))
 }
 
-/// An unknown member is left out of its object, and an unknown element is null.
+/// Puts "known after apply" wherever the mask has `true`. The plan leaves an unknown member out of its object, and
+/// writes null for an unknown element of a list.
 fn with_unknowns(value: &Value, mask: &Value) -> Value {
-    match mask {
-        Value::Bool(true) => Value::after_apply(),
-        _ if !mask.any(&mut |part| part.as_bool() == Some(true)) => value.clone(),
-        Value::Map(marks) => {
-            let none = Map::default();
-            let known = value.as_map().unwrap_or(&none);
-            let members = known.beside(marks).map(|(key, member, mark)| (key.clone(), with_unknowns(member, mark)));
-            let mut entries = Vec::with_capacity(known.len() + marks.len());
-            entries.extend(members);
-            Value::Map(entries.into())
-        }
-        _ => Value::list((0..value.items().len().max(mask.items().len())).map(|index| {
-            let [item, mark] = [value, mask].map(|list| list.items().get(index).unwrap_or(Value::null()));
-            with_unknowns(item, mark)
-        })),
+    if mask.as_bool() == Some(true) {
+        return Value::after_apply();
     }
+    if !mask.any(&mut |part| part.as_bool() == Some(true)) {
+        return value.clone();
+    }
+    if let Some(masks) = mask.as_map() {
+        let no_members = Map::default();
+        let members = value.as_map().unwrap_or(&no_members).beside(masks);
+        return Value::map(members.map(|(name, member, mask)| (name.clone(), with_unknowns(member, mask))));
+    }
+    let length = value.items().len().max(mask.items().len());
+    Value::list((0..length).map(|index| with_unknowns(item_or_null(value, index), item_or_null(mask, index))))
 }
 
-/// Makes the values of one plan. None may be used before [`Objects::finish`], when every secret is known.
-pub struct Objects<'a> {
-    copies: Arc<OnceLock<Arc<Copies>>>,
-    paths: masking::SensitivePaths,
-    reader: JsonReader<'a>,
-    /// The text of the last resting object. The two sides of a no-op share it.
-    latest: Arc<str>,
+fn item_or_null(list: &Value, index: usize) -> &Value {
+    list.items().get(index).unwrap_or(Value::null())
+}
+
+/// Makes the objects of one plan. None may be used before [`ObjectDecoder::finish`], when every secret is known.
+pub struct ObjectDecoder<'a> {
     secrets: &'a mut Secrets,
+    /// Finds unmarked copies of the secrets. It is set at the end, and shared with every object that is decoded later.
+    copies: Arc<OnceLock<Arc<Copies>>>,
+    /// The attributes that the catalog knows to be sensitive, whatever the masks say.
+    sensitive_paths: masking::SensitivePaths,
+    json: SharingDecoder<'a>,
+    /// The text of the last object that was left undecoded, which the two sides of a no-op share.
+    last_undecoded: Arc<str>,
 }
 
-impl<'a> Objects<'a> {
+impl<'a> ObjectDecoder<'a> {
     pub fn new(secrets: &'a mut Secrets) -> Self {
-        Objects {
-            latest: Arc::default(),
-            copies: Arc::default(),
-            paths: masking::SensitivePaths::default(),
-            reader: JsonReader::sharing(),
+        ObjectDecoder {
             secrets,
+            copies: Arc::default(),
+            sensitive_paths: masking::SensitivePaths::default(),
+            json: SharingDecoder::default(),
+            last_undecoded: Arc::default(),
         }
     }
 
-    /// Hides the copies of secrets in the changed objects. The resting ones do that on first use.
+    /// Hides the copies of secrets in the changed objects. The unchanged ones do that on first use.
     pub fn finish(self, instances: &mut [Instance]) -> Arc<Copies> {
         let copies = self.copies.get_or_init(|| self.secrets.copies());
         for planned in instances.iter_mut().filter_map(|instance| instance.planned.as_mut()) {
@@ -74,43 +80,53 @@ impl<'a> Objects<'a> {
         Arc::clone(copies)
     }
 
-    /// Both sides of a change. Either side's mask holds for both, as in Terraform's own diff.
-    pub fn changed(&mut self, address: &Address, change: &Change<'a>) -> Result<(Lazy, Lazy), ReadError> {
-        let masks = [self.decode(marking(change.before_sensitive))?, self.decode(marking(change.after_sensitive))?];
+    /// The object before and after a change. Either side's mask holds for both, as in Terraform's own diff.
+    pub fn decode_change(&mut self, address: &Address, change: &Change<'a>) -> Result<(Lazy, Lazy), ReadError> {
+        let masks = self.decode_masks(&[change.before_sensitive, change.after_sensitive])?;
         let before = self.decode(change.before)?;
-        let after = with_unknowns(&self.decode(change.after)?, &self.decode(marking(change.after_unknown))?);
-        let [before, after] = [before, after].map(|object| self.masked(address, object, &masks));
-        Ok((before.into(), after.into()))
+        let mut after = self.decode(change.after)?;
+        if marks_something(change.after_unknown) {
+            after = with_unknowns(&after, &self.decode(change.after_unknown)?);
+        }
+        Ok((self.conceal(address, before, &masks).into(), self.conceal(address, after, &masks).into()))
     }
 
-    /// An object that is seldom looked at, such as that of a no-op.
-    pub fn resting(&mut self, address: &Address, raw: Raw<'a>, masks: [Raw<'a>; 2]) -> Result<Lazy, ReadError> {
+    /// An object that is seldom looked at, such as that of a no-op. `masks` mark its sensitive parts.
+    pub fn decode_lazily(&mut self, address: &Address, raw: Raw<'a>, masks: &[Raw<'a>]) -> Result<Lazy, ReadError> {
         let Some(text) = raw.map(|raw| raw.get()) else { return Ok(Lazy::default()) };
-        let masks = [self.decode(marking(masks[0]))?, self.decode(marking(masks[1]))?];
-        if !masks.iter().all(Value::is_null) || !self.paths.of(address).is_empty() {
-            let object = self.decode(raw).map(|object| self.masked(address, object, &masks))?;
-            return Ok(self.later(move || object));
+        let masks = self.decode_masks(masks)?;
+        if !masks.is_empty() || !self.sensitive_paths.of(address).is_empty() {
+            let object = self.decode(raw)?;
+            let object = self.conceal(address, object, &masks);
+            return Ok(self.hide_copies_on_first_use(move || object));
         }
-        // A plan gives each object four or five times, so a copy lets most of the input's memory go.
-        if *self.latest != *text {
-            self.latest = text.into();
+        // A plan gives each object four or five times, so keeping one copy lets most of the input's memory go.
+        if *self.last_undecoded != *text {
+            self.last_undecoded = text.into();
         }
-        let text = Arc::clone(&self.latest);
-        Ok(self.later(move || Value::from_json(&text).unwrap_or_else(Value::opaque)))
+        let text = Arc::clone(&self.last_undecoded);
+        Ok(self.hide_copies_on_first_use(move || Value::from_json(&text).unwrap_or_else(Value::opaque)))
     }
 
     fn decode(&mut self, raw: Raw<'a>) -> Result<Value, ReadError> {
-        raw.map_or(Ok(Value::Null), |raw| self.reader.read(raw.get()).ok_or(ReadError::BadValue))
+        raw.map_or(Ok(Value::Null), |raw| self.json.decode(raw.get()).ok_or(ReadError::BadValue))
     }
 
-    fn masked(&mut self, address: &Address, object: Value, masks: &[Value; 2]) -> Value {
-        let masks: Vec<&Value> = masks.iter().filter(|mask| !mask.is_null()).collect();
-        let object = if masks.is_empty() { object } else { masking::by_masks(&object, &masks, self.secrets) };
-        masking::by_paths(object, self.paths.of(address), self.secrets)
+    /// Leaves out the masks that mark nothing.
+    fn decode_masks(&mut self, masks: &[Raw<'a>]) -> Result<Vec<Value>, ReadError> {
+        masks.iter().filter(|mask| marks_something(**mask)).map(|mask| self.decode(*mask)).collect()
     }
 
-    fn later(&self, object: impl FnOnce() -> Value + Send + 'static) -> Lazy {
+    /// Replaces what the masks or the catalog call sensitive.
+    fn conceal(&mut self, address: &Address, mut object: Value, masks: &[Value]) -> Value {
+        if !masks.is_empty() {
+            object = masking::by_masks(&object, &Vec::from_iter(masks), self.secrets);
+        }
+        masking::by_paths(object, self.sensitive_paths.of(address), self.secrets)
+    }
+
+    fn hide_copies_on_first_use(&self, make_object: impl FnOnce() -> Value + Send + 'static) -> Lazy {
         let copies = Arc::clone(&self.copies);
-        Lazy::later(move || copies.get().map_or_else(Value::opaque, |copies| copies.hide(object())))
+        Lazy::later(move || copies.get().map_or_else(Value::opaque, |copies| copies.hide(make_object())))
     }
 }

@@ -1,75 +1,76 @@
-//! Joins the changes, the drift and the prior state into one instance for each object.
+//! Joins `resource_changes`, `prior_state` and `resource_drift` into one instance for each object.
 
 use rustc_hash::FxHashMap;
+use serde_json::value::RawValue;
 
-use super::document::{Change, Document, Name, ResourceChange, StateModule, StateResource};
-use super::objects::{Objects, decode};
-use super::parse_address;
-use super::typed::RawValue;
+use super::document::{Change, Document, ResourceChange, StateModule, StateResource, decode, parse_address};
+use super::objects::ObjectDecoder;
 use crate::model::{Action, Drift, Instance, Lazy, Planned, Reason};
 use crate::plan::ReadError;
 use crate::value::{Address, AttrPath, Key, Mode, Step, Text, Value};
 
-pub fn lower<'a>(document: &Document<'a>, objects: &mut Objects<'a>) -> Result<Vec<Instance>, ReadError> {
-    let (mut entries, count) = (Entries::default(), document.resource_changes.as_ref().map_or(0, Vec::len));
-    entries.instances.reserve(count);
-    entries.live.reserve(count);
-    let changes = || document.resource_changes.iter().flatten();
-    // Every rule runs through the addresses, which is faster where they were made together and so lie together.
-    let addresses: Vec<_> =
-        changes().enumerate().map(|(entry, change)| parse_address(&change.address.0, entry)).collect();
-    for (address, change) in addresses.into_iter().zip(changes()) {
-        let address = address?;
+pub fn lower<'a>(document: &Document<'a>, decoder: &mut ObjectDecoder<'a>) -> Result<Vec<Instance>, ReadError> {
+    let mut instances = Instances::with_capacity(document.resource_changes().len());
+    for (position, entry) in document.resource_changes().iter().enumerate() {
+        let address = parse_address(&entry.address, position)?;
         // OpenTofu 1.11 lists each ephemeral resource, which is opened and closed in every run and changes nothing.
         if address.mode() == Mode::Ephemeral {
             continue;
         }
-        let planned = planned(&address, change, objects)?;
-        entries.add(address, planned);
+        let planned = planned_change(&address, entry, decoder)?;
+        instances.add(address, planned);
     }
     if let Some(state) = &document.prior_state {
-        entries.add_state(&state.values.root_module, objects)?;
+        instances.add_state(&state.values.root_module, decoder)?;
     }
-    for (entry, drift) in document.resource_drift.iter().enumerate() {
-        entries.add_drift(parse_address(&drift.address.0, entry)?, drift, objects)?;
+    for (position, entry) in document.resource_drift.iter().enumerate() {
+        instances.add_drift(&parse_address(&entry.address, position)?, entry, decoder)?;
     }
-    for deferred in document.deferred_changes.iter().map(|deferred| &deferred.resource_change) {
-        // Its values are not shown, but copies of its secrets may be.
-        if let Some(address) = Address::parse(&deferred.address.0) {
-            objects.changed(&address, &deferred.change)?;
+    // The values of a deferred change are not shown. It is decoded only to learn its secrets, whose copies may be.
+    for deferred in &document.deferred_changes {
+        if let Some(address) = Address::parse(&deferred.resource_change.address) {
+            decoder.decode_change(&address, &deferred.resource_change.change)?;
         }
     }
-    Ok(entries.instances)
+    Ok(instances.all)
 }
 
-#[derive(Default)]
-struct Entries {
-    instances: Vec<Instance>,
-    live: FxHashMap<Address, usize>,
+/// The instances so far, indexed so that the state and the drift can be joined to them in linear time.
+struct Instances {
+    all: Vec<Instance>,
+    /// Positions in `all` of the objects that are not deposed.
+    current: FxHashMap<Address, usize>,
+    /// Positions in `all`, by address and deposed key.
     deposed: FxHashMap<(Text, Text), usize>,
 }
 
-impl Entries {
+impl Instances {
+    fn with_capacity(capacity: usize) -> Instances {
+        Instances { all: Vec::with_capacity(capacity), current: FxHashMap::default(), deposed: FxHashMap::default() }
+    }
+
     fn add(&mut self, address: Address, planned: Planned) {
         match &planned.deposed {
-            Some(key) => self.deposed.insert((address.as_str().into(), key.clone()), self.instances.len()),
-            None => self.live.insert(address.clone(), self.instances.len()),
+            Some(key) => self.deposed.insert((address.as_str().into(), key.clone()), self.all.len()),
+            None => self.current.insert(address.clone(), self.all.len()),
         };
-        self.instances.push(Instance::from_plan(address, planned));
+        self.all.push(Instance::from_plan(address, planned));
     }
 
-    fn find(&mut self, address: &str, deposed: Option<&Name>) -> Option<&mut Planned> {
-        let index = match deposed {
-            Some(key) => self.deposed.get(&(address.into(), key.0.clone())),
-            None => self.live.get(address),
+    fn find(&mut self, address: &str, deposed_key: Option<&Text>) -> Option<&mut Planned> {
+        let position = match deposed_key {
+            Some(key) => self.deposed.get(&(address.into(), key.clone())),
+            None => self.current.get(address),
         };
-        self.instances.get_mut(*index?)?.planned.as_mut()
+        self.all.get_mut(*position?)?.planned.as_mut()
     }
 
-    fn add_state<'a>(&mut self, module: &StateModule<'a>, objects: &mut Objects<'a>) -> Result<(), ReadError> {
-        for (entry, resource) in module.resources.iter().enumerate() {
-            let address = state_address(&module.address.0, resource)?;
-            let depends_on = Some(resource.depends_on.iter().map(|name| name.0.clone()).collect());
+    /// Gives each change what only the state has, and adds the objects that have no entry among the changes, such as
+    /// data sources that were already read.
+    fn add_state<'a>(&mut self, module: &StateModule<'a>, decoder: &mut ObjectDecoder<'a>) -> Result<(), ReadError> {
+        for (position, resource) in module.resources.iter().enumerate() {
+            let address = full_state_address(&module.address, resource)?;
+            let depends_on = Some(resource.depends_on.iter().cloned().collect());
             if let Some(planned) = self.find(&address, resource.deposed_key.as_ref()) {
                 planned.depends_on = depends_on;
                 // Terraform gave no reasons before 0.15.
@@ -78,77 +79,97 @@ impl Entries {
                 }
                 continue;
             }
-            let address = parse_address(&address, entry)?;
-            let mut object = || objects.resting(&address, resource.values, [resource.sensitive_values, None]);
-            let deposed = resource.deposed_key.as_ref().map(|key| key.0.clone());
-            let planned = Planned { before: object()?, after: object()?, depends_on, deposed, ..Planned::default() };
-            self.add(address, planned);
+            let address = parse_address(&address, position)?;
+            let unchanged = Planned {
+                before: decoder.decode_lazily(&address, resource.values, &[resource.sensitive_values])?,
+                after: decoder.decode_lazily(&address, resource.values, &[resource.sensitive_values])?,
+                depends_on,
+                deposed: resource.deposed_key.clone(),
+                ..Planned::default()
+            };
+            self.add(address, unchanged);
         }
-        module.child_modules.iter().try_for_each(|child| self.add_state(child, objects))
+        for child in &module.child_modules {
+            self.add_state(child, decoder)?;
+        }
+        Ok(())
     }
 
+    /// In an entry of `resource_drift`, `before` is the object as the last apply saved it, and `after` as it is now.
     fn add_drift<'a>(
         &mut self,
-        address: Address,
+        address: &Address,
         entry: &ResourceChange<'a>,
-        objects: &mut Objects<'a>,
+        decoder: &mut ObjectDecoder<'a>,
     ) -> Result<(), ReadError> {
-        let masks = [entry.change.before_sensitive, entry.change.after_sensitive];
-        let mut object = |raw| objects.resting(&address, raw, masks);
-        let saved = object(entry.change.before)?;
-        let drift = match action(&entry.change) {
+        let change = &entry.change;
+        let masks = [change.before_sensitive, change.after_sensitive];
+        let saved = decoder.decode_lazily(address, change.before, &masks)?;
+        let drift = match action(change) {
             Action::Delete => Some(Drift::Deleted { saved }),
             Action::NoOp => None,
             _ => Some(Drift::Changed { saved }),
         };
-        if self.find(address.as_str(), None).is_none() {
-            let (before, after) = (object(entry.change.after)?, object(entry.change.after)?);
+        if !self.current.contains_key(address) {
+            let before = decoder.decode_lazily(address, change.after, &masks)?;
+            let after = decoder.decode_lazily(address, change.after, &masks)?;
             self.add(address.clone(), Planned { before, after, ..Planned::default() });
         }
         if let Some(planned) = self.find(address.as_str(), None) {
             planned.drift = drift;
-            planned.moved_from = planned.moved_from.take().or_else(|| moved_from(entry));
+            if planned.moved_from.is_none() {
+                planned.moved_from = moved_from(entry);
+            }
         }
         Ok(())
     }
 }
 
 /// In 0.12, the address of a resource in the state lacks its module and its key.
-fn state_address(module: &str, resource: &StateResource<'_>) -> Result<Text, ReadError> {
-    let address = &resource.address.0;
-    let lacks_module = !module.is_empty() && !address.starts_with("module.");
-    let key = match decode(resource.index.filter(|_| !address.ends_with(']')))? {
+fn full_state_address(module: &str, resource: &StateResource<'_>) -> Result<Text, ReadError> {
+    let mut address = resource.address.clone();
+    if !module.is_empty() && !address.starts_with("module.") {
+        address = format!("{module}.{address}").into();
+    }
+    if address.ends_with(']') {
+        return Ok(address);
+    }
+    let key = match decode(resource.index)? {
         Value::String(name) => Key::Name(name),
         Value::Number(index) => index.as_str().parse().map_or(Key::None, Key::Index),
-        _ if !lacks_module => return Ok(address.clone()),
-        _ => Key::None,
+        _ => return Ok(address),
     };
-    Ok(if lacks_module { format!("{module}.{address}{key}") } else { format!("{address}{key}") }.into())
+    Ok(format!("{address}{key}").into())
 }
 
-fn planned<'a>(address: &Address, entry: &ResourceChange<'a>, objects: &mut Objects<'a>) -> Result<Planned, ReadError> {
+fn planned_change<'a>(
+    address: &Address,
+    entry: &ResourceChange<'a>,
+    decoder: &mut ObjectDecoder<'a>,
+) -> Result<Planned, ReadError> {
     let change = &entry.change;
     let action = action(change);
     let (before, after) = if action == Action::NoOp {
-        let mut object = |raw| objects.resting(address, raw, [change.before_sensitive, change.after_sensitive]);
-        (object(change.before)?, object(change.after)?)
+        let masks = [change.before_sensitive, change.after_sensitive];
+        (decoder.decode_lazily(address, change.before, &masks)?, decoder.decode_lazily(address, change.after, &masks)?)
     } else {
-        objects.changed(address, change)?
+        decoder.decode_change(address, change)?
     };
     Ok(Planned {
         action,
-        reason: entry.action_reason.as_ref().map(|name| reason(&name.0)),
+        reason: entry.action_reason.as_ref().map(reason),
         before,
         after,
         identity: identity(change),
-        replace_paths: decode(change.replace_paths)?.items().iter().map(path).collect(),
+        replace_paths: decode(change.replace_paths)?.items().iter().map(replace_path).collect(),
         moved_from: moved_from(entry),
-        imported: change.importing.as_ref().map(|import| import.id.as_ref().map(|id| id.0.clone()).unwrap_or_default()),
-        deposed: entry.deposed.as_ref().map(|key| key.0.clone()).filter(|key| !key.is_empty()),
+        imported: change.importing.as_ref().map(|import| import.id.clone().unwrap_or_default()),
+        deposed: entry.deposed.clone().filter(|key| !key.is_empty()),
         ..Planned::default()
     })
 }
 
+/// The resource identity, which providers report since Terraform 1.12.
 fn identity(change: &Change<'_>) -> Lazy {
     let Some(raw) = change.before_identity else { return Lazy::default() };
     let text = raw.get().to_owned();
@@ -156,39 +177,46 @@ fn identity(change: &Change<'_>) -> Lazy {
 }
 
 fn moved_from(entry: &ResourceChange<'_>) -> Option<Address> {
-    Address::parse(&entry.previous_address.as_ref().filter(|previous| **previous != entry.address)?.0)
+    let previous = entry.previous_address.as_ref()?;
+    if *previous == entry.address { None } else { Address::parse(previous) }
 }
 
-fn path(steps: &Value) -> AttrPath {
-    let step = |step: &Value| match (step, step.bare().parse()) {
-        (Value::Number(_), Ok(index)) => Step::Index(index),
-        _ => Step::Name(step.bare().into()),
-    };
-    // An element of a set is named by its whole value, which may hold a secret and is no place to point at.
-    AttrPath(steps.items().iter().take_while(|step| step.to_text().is_some()).map(step).collect())
+/// Reads one of `replace_paths`, such as `["ebs_block_device", 0, "volume_size"]`.
+fn replace_path(steps: &Value) -> AttrPath {
+    let mut path = Vec::new();
+    for step in steps.items() {
+        // An element of a set is named by its whole value, which may hold a secret and is no place to point at.
+        if step.to_text().is_none() {
+            break;
+        }
+        let text = step.bare();
+        path.push(match text.parse() {
+            Ok(index) if matches!(step, Value::Number(_)) => Step::Index(index),
+            _ => Step::Name(text.into()),
+        });
+    }
+    AttrPath(path)
 }
 
 fn action(change: &Change<'_>) -> Action {
-    let word = |index: usize| change.actions.get(index).map(|name| name.0.as_str());
-    match (word(0).unwrap_or_default(), word(1), word(2)) {
-        ("no-op", None, _) => Action::NoOp,
-        ("", None, _) if is_shown_unchanged(change) => Action::NoOp,
-        ("create", None, _) => Action::Create,
-        ("update", None, _) => Action::Update,
-        ("delete", None, _) => Action::Delete,
-        ("read", None, _) => Action::Read,
-        ("forget", None, _) => Action::Forget,
-        ("create", Some(old @ ("delete" | "forget")), None) => {
-            Action::Replace { create_first: true, keeps_old: old == "forget" }
-        }
-        (old @ ("delete" | "forget"), Some("create"), None) => {
-            Action::Replace { create_first: false, keeps_old: old == "forget" }
-        }
+    let words: Vec<&str> = change.actions.iter().map(Text::as_str).collect();
+    match words[..] {
+        ["no-op"] => Action::NoOp,
+        [] | [""] if has_equal_sides(change) => Action::NoOp,
+        ["create"] => Action::Create,
+        ["update"] => Action::Update,
+        ["delete"] => Action::Delete,
+        ["read"] => Action::Read,
+        ["forget"] => Action::Forget,
+        ["create", "delete"] => Action::Replace { create_first: true, keeps_old: false },
+        ["create", "forget"] => Action::Replace { create_first: true, keeps_old: true },
+        ["delete", "create"] => Action::Replace { create_first: false, keeps_old: false },
+        ["forget", "create"] => Action::Replace { create_first: false, keeps_old: true },
         _ => Action::Unrecognised,
     }
 }
 
-fn is_shown_unchanged(change: &Change<'_>) -> bool {
+fn has_equal_sides(change: &Change<'_>) -> bool {
     change.before.is_some() && change.before.map(RawValue::get) == change.after.map(RawValue::get)
 }
 

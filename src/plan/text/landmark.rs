@@ -1,8 +1,8 @@
 //! Recognises the single lines that give a run its structure.
 
+use super::embedded;
 use super::header::{Header, Opening, split_address, split_deposed};
 use super::scalar::trim_indent;
-use super::embedded;
 use crate::plan::applied::{Operation, Step};
 use crate::value::Address;
 

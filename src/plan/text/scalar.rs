@@ -1,6 +1,6 @@
 //! The small tokens of plan text: change markers and quoted strings.
 
-use crate::value::{Text, quote_or_backslash};
+use crate::value::Text;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Mark {
@@ -34,7 +34,7 @@ pub fn trim_indent(mut line: &str) -> &str {
 pub fn quoted_string(text: &str) -> Option<(Text, &str)> {
     let (mut rest, mut decoded) = (text.strip_prefix('"')?, String::new());
     loop {
-        let (plain, tail) = rest.split_at_checked(quote_or_backslash(rest.as_bytes())?)?;
+        let (plain, tail) = rest.split_at_checked(memchr::memchr2(b'"', b'\\', rest.as_bytes())?)?;
         if let Some(tail) = tail.strip_prefix('"') {
             return Some((if decoded.is_empty() { plain.into() } else { (decoded + plain).into() }, tail));
         }
