@@ -5,6 +5,7 @@ mod catalog;
 mod cli;
 mod config;
 mod diff;
+mod driver;
 mod fix;
 mod model;
 mod plan;

@@ -1,13 +1,17 @@
-//! The commands, and the flags that several of them share. A command's own flags are in its file.
+//! The list of commands, and the colour flags that all of them take. A command's own flags are in its file.
 
 use std::ffi::OsString;
 
+use anstream::ColorChoice;
 use clap::{ArgAction, Args, Parser, Subcommand, ValueEnum};
 
+use super::check::CheckArgs;
 use super::explain::ExplainArgs;
+use super::fix::FixArgs;
+use super::lsp::LspArgs;
 use super::manual::{CompletionsArgs, RuleArgs};
-use crate::analysis::Severity;
-use crate::render::Format;
+use super::order::OrderArgs;
+use super::plan::PlanArgs;
 
 /// Says why a Terraform or OpenTofu plan changes what it does, and who loses access.
 #[derive(Debug, Parser)]
@@ -30,42 +34,25 @@ pub enum Command {
     /// Show what a plan really changes, why, and who loses access (the default)
     Explain(ExplainArgs),
     /// Find the traps in a config, without init, credentials or a network
-    Check(super::check::CheckArgs),
+    Check(CheckArgs),
     /// Rewrite a config so that its findings go away and nobody loses access
-    Fix(super::fix::FixArgs),
+    Fix(FixArgs),
     /// Run `terraform plan` and explain the result with its config: the fullest answer
-    Plan(super::plan::PlanArgs),
+    Plan(PlanArgs),
     /// Show in what order a plan destroys, and why
-    Order(super::order::OrderArgs),
+    Order(OrderArgs),
     /// Print the manual page of a rule or a cause
     Rule(RuleArgs),
     /// Run the language server, which shows findings and offers fixes in an editor
-    Lsp(super::lsp::LspArgs),
+    Lsp(LspArgs),
     /// Print a script that completes whyplan's commands in a shell
     Completions(CompletionsArgs),
     /// Print the man page
     Man,
 }
 
-/// Accepts `--color WHEN` beside a bare `--color`, and the colour flags in front of a command. clap can do neither
-/// while a plan's name may stand in a command's place.
-pub fn canonical(mut args: Vec<OsString>) -> Vec<OsString> {
-    let own = args.iter().take_while(|arg| *arg != "--").count();
-    let is_choice = |pair: &[OsString]| matches!(pair, [flag, when] if flag == "--color" && When::from_str(&when.to_string_lossy(), false).is_ok());
-    if let Some(at) = args[..own].windows(2).position(is_choice) {
-        let when = args.remove(at + 1);
-        args[at] = format!("--color={}", when.display()).into();
-    }
-    let is_color = |arg: &&OsString| *arg == "--no-color" || arg.to_string_lossy().starts_with("--color");
-    let flags = args.iter().skip(1).take_while(is_color).count();
-    if args.get(flags + 1).and_then(|arg| arg.to_str()).is_some_and(Command::has_subcommand) {
-        args[1..flags + 2].rotate_right(1);
-    }
-    args
-}
-
 #[derive(Clone, Copy, Debug, ValueEnum)]
-enum When {
+enum ColorWhen {
     Auto,
     Always,
     Never,
@@ -75,7 +62,7 @@ enum When {
 pub struct GlobalArgs {
     /// When to use colour
     #[arg(long, global = true, value_name = "WHEN", num_args = 0..=1, require_equals = true, default_missing_value = "always")]
-    color: Option<When>,
+    color: Option<ColorWhen>,
     /// Never use colour
     #[arg(long, global = true, overrides_with = "color")]
     no_color: bool,
@@ -85,38 +72,52 @@ pub struct GlobalArgs {
 }
 
 impl GlobalArgs {
-    pub fn apply_color(&self) {
-        match self.color {
-            _ if self.no_color => anstream::ColorChoice::Never,
-            Some(When::Never) => anstream::ColorChoice::Never,
-            Some(When::Always) => anstream::ColorChoice::Always,
-            Some(When::Auto) | None => anstream::ColorChoice::Auto,
+    pub fn color_choice(&self) -> ColorChoice {
+        if self.no_color {
+            return ColorChoice::Never;
         }
-        .write_global();
+        match self.color {
+            Some(ColorWhen::Never) => ColorChoice::Never,
+            Some(ColorWhen::Always) => ColorChoice::Always,
+            Some(ColorWhen::Auto) | None => ColorChoice::Auto,
+        }
     }
 }
 
-#[derive(Clone, Debug, Args)]
-pub struct OutputArgs {
-    /// The form of the report
-    #[arg(long, value_enum, default_value = "text")]
-    pub format: Format,
-    /// Leave out findings below this severity. JSON always holds every finding
-    #[arg(long, value_enum, value_name = "SEVERITY", default_value = "warning")]
-    pub min_severity: Severity,
-    /// The most characters that a Markdown report may have. The default is 65536, GitHub's limit for a comment
-    #[arg(long, value_name = "CHARACTERS", value_parser = clap::value_parser!(u32).range(1000..))]
-    pub max_size: Option<u32>,
+/// Rewrites the colour flags into the one form that clap can parse, given that the name of a plan may stand where a
+/// command does. The first argument is the program's name.
+pub fn normalize_color_flags(mut args: Vec<OsString>) -> Vec<OsString> {
+    join_color_with_its_value(&mut args);
+    move_command_before_color_flags(&mut args);
+    args
 }
 
-impl OutputArgs {
-    /// The lowest severity of the findings that the report shows.
-    pub fn lowest_shown(&self) -> Severity {
-        if self.format == Format::Json { Severity::Note } else { self.min_severity }
+/// Turns `--color never` into `--color=never`. In `--color plan.json`, the second word is a plan and stays as it is.
+fn join_color_with_its_value(args: &mut Vec<OsString>) {
+    // What follows `--` is for Terraform.
+    let own_args = args.split(|arg| arg == "--").next().unwrap_or_default();
+    let Some(position) = own_args.windows(2).position(is_color_with_value) else { return };
+    let value = args.remove(position + 1);
+    if let Some(flag) = args.get_mut(position) {
+        *flag = format!("--color={}", value.display()).into();
     }
+}
 
-    /// Whether the report holds each fix as text edits.
-    pub fn wants_edits(&self) -> bool {
-        self.format == Format::Sarif
+fn is_color_with_value(words: &[OsString]) -> bool {
+    let [flag, value] = words else { return false };
+    flag == "--color" && ColorWhen::from_str(&value.to_string_lossy(), false).is_ok()
+}
+
+/// Turns `whyplan --no-color check` into `whyplan check --no-color`, since clap would take `check` for a plan.
+fn move_command_before_color_flags(args: &mut Vec<OsString>) {
+    let position = 1 + args.iter().skip(1).take_while(|arg| is_color_flag(arg)).count();
+    let word = args.get(position).and_then(|arg| arg.to_str());
+    if word.is_some_and(Command::has_subcommand) {
+        let command = args.remove(position);
+        args.insert(1, command);
     }
+}
+
+fn is_color_flag(arg: &OsString) -> bool {
+    arg == "--no-color" || arg.to_string_lossy().starts_with("--color")
 }

@@ -1,7 +1,7 @@
-//! The findings that a repository has accepted for now, so that `check` fails only on new ones.
+//! The baseline: a file of the findings that a repository has accepted for now, so that `check` fails only on new ones.
 
 use std::collections::BTreeMap;
-use std::io::Write;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use clap::Args;
@@ -12,7 +12,7 @@ use crate::diff::counted;
 use crate::report::{Finding, Report, Severity};
 use crate::source::{Disk, Files, decode, normalize};
 
-const VERSION: u32 = 1;
+const FORMAT_VERSION: u32 = 1;
 const DEFAULT_FILE: &str = "whyplan-baseline.json";
 
 #[derive(Clone, Debug, Args)]
@@ -34,14 +34,16 @@ struct Baseline {
 #[derive(Serialize, Deserialize)]
 struct Entry {
     #[serde(flatten)]
-    key: Key,
+    key: BaselineKey,
+    /// How many findings with this key are accepted. One more than that is new.
     count: usize,
 }
 
-/// It has no line, file name or wording, so moving a block within its module makes no finding new.
+/// What a baseline records of a finding. It has no line, file name or wording, so moving a block within its module
+/// makes no finding new.
 #[derive(PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-struct Key {
-    /// Relative to the baseline's own folder.
+struct BaselineKey {
+    /// Relative to the baseline's own folder, so that it does not matter where `check` is run.
     folder: String,
     rule: String,
     severity: String,
@@ -51,45 +53,52 @@ struct Key {
 impl BaselineArgs {
     /// Writes the baseline if asked to, and takes the findings that it lists out of the report.
     pub fn apply(&self, report: &mut Report) -> Result<(), Error> {
-        let path = match (&self.write_baseline, &self.baseline) {
-            (Some(Some(path)), _) | (_, Some(path)) => path.as_path(),
-            (Some(None), None) => Path::new(DEFAULT_FILE),
-            (None, None) => return Ok(()),
-        };
-        let home = absolute(path.parent().unwrap_or(path));
+        let Some(path) = self.path() else { return Ok(()) };
+        let baseline_dir = real_dir(path.parent().unwrap_or(path));
         if self.write_baseline.is_some() {
-            write(path, &home, &report.findings)?;
+            write_baseline(path, &baseline_dir, &report.findings)?;
         }
-        let mut allowed: BTreeMap<Key, usize> = BTreeMap::new();
-        for Entry { key, count } in read(path)?.findings {
-            let total = allowed.entry(key).or_default();
-            *total = total.saturating_add(count);
-        }
-        let before = report.findings.len();
-        report.findings.retain(|finding| {
-            let left = allowed.get_mut(&Key::of(finding, &home)).filter(|left| **left > 0);
-            left.map(|left| *left -= 1).is_none()
-        });
+
+        let count_before = report.findings.len();
+        remove_accepted(&mut report.findings, read_baseline(path)?, &baseline_dir);
         if let Some(checked) = &mut report.checked {
-            checked.silenced += before - report.findings.len();
+            checked.silenced += count_before - report.findings.len();
         }
         Ok(())
     }
+
+    /// A bare `--write-baseline` writes to the file that `--baseline` names, or else to the default one.
+    fn path(&self) -> Option<&Path> {
+        match &self.write_baseline {
+            Some(Some(path)) => Some(path),
+            Some(None) => Some(self.baseline.as_deref().unwrap_or(Path::new(DEFAULT_FILE))),
+            None => self.baseline.as_deref(),
+        }
+    }
 }
 
-impl Key {
-    fn of(finding: &Finding, home: &Path) -> Key {
+fn remove_accepted(findings: &mut Vec<Finding>, baseline: Baseline, baseline_dir: &Path) {
+    // A key may be listed twice, as after a merge in Git.
+    let mut remaining_counts: BTreeMap<BaselineKey, usize> = BTreeMap::new();
+    for Entry { key, count } in baseline.findings {
+        let total = remaining_counts.entry(key).or_default();
+        *total = total.saturating_add(count);
+    }
+    findings.retain(|finding| match remaining_counts.get_mut(&BaselineKey::of(finding, baseline_dir)) {
+        None | Some(0) => true,
+        Some(remaining) => {
+            *remaining -= 1;
+            false
+        }
+    });
+}
+
+impl BaselineKey {
+    fn of(finding: &Finding, baseline_dir: &Path) -> BaselineKey {
         let file = finding.locations.iter().find_map(|location| location.file.as_deref()).unwrap_or_default();
-        let folder = absolute(Path::new(file).parent().unwrap_or(Path::new("")));
-        let shared = folder.iter().zip(home).take_while(|(a, b)| a == b).count();
-        let steps = home
-            .iter()
-            .skip(shared)
-            .map(|_| "..".into())
-            .chain(folder.iter().skip(shared).map(|step| step.to_string_lossy()));
-        let folder = steps.collect::<Vec<_>>().join("/");
-        Key {
-            folder: if folder.is_empty() { ".".into() } else { folder },
+        let dir = real_dir(Path::new(file).parent().unwrap_or(Path::new("")));
+        BaselineKey {
+            folder: relative_path(baseline_dir, &dir),
             rule: finding.rule.to_string(),
             severity: finding.severity.to_string(),
             blocks: finding.blocks(),
@@ -97,47 +106,71 @@ impl Key {
     }
 }
 
-fn absolute(folder: &Path) -> PathBuf {
-    Disk.resolve(folder).unwrap_or_else(|_| normalize(folder))
+/// The absolute path of a folder with links resolved, as long as the folder exists.
+fn real_dir(dir: &Path) -> PathBuf {
+    Disk.resolve(dir).unwrap_or_else(|_| normalize(dir))
 }
 
-fn read(path: &Path) -> Result<Baseline, Error> {
+/// The way from one folder to another, such as `../prod`. It has forward slashes on every system.
+fn relative_path(from: &Path, to: &Path) -> String {
+    let shared_steps = from.iter().zip(to).take_while(|(from_step, to_step)| from_step == to_step).count();
+    let mut steps = vec!["..".into(); from.iter().skip(shared_steps).count()];
+    steps.extend(to.iter().skip(shared_steps).map(|step| step.to_string_lossy()));
+    if steps.is_empty() { ".".into() } else { steps.join("/") }
+}
+
+fn read_baseline(path: &Path) -> Result<Baseline, Error> {
+    let baseline = match Disk.read(path) {
+        Ok(bytes) => parse_baseline(&decode(&bytes).text),
+        Err(error) => Err(format!("{error}. `--write-baseline` makes one")),
+    };
+    baseline.map_err(|reason| Error::Message(format!("cannot use {} as the baseline: {reason}", path.display())))
+}
+
+/// A later format may have other fields, so the version is checked before they are read.
+fn parse_baseline(text: &str) -> Result<Baseline, String> {
     #[derive(Deserialize)]
-    struct Versioned {
+    struct VersionOnly {
         version: u32,
     }
-    let refuse = |why: String| Error::Message(format!("cannot use {} as the baseline: {why}", path.display()));
-    let bytes = Disk.read(path).map_err(|error| refuse(format!("{error}. `--write-baseline` makes one")))?;
-    let text = decode(&bytes).text;
-    // serde's own message may quote the file, which could be anything.
-    let malformed =
-        |error: serde_json::Error| refuse(format!("it is not one that whyplan wrote (line {})", error.line()));
-    match serde_json::from_str::<Versioned>(&text).map_err(malformed)?.version {
-        VERSION => serde_json::from_str(&text).map_err(malformed),
-        other => Err(refuse(format!("its version is {other}, and this whyplan reads version {VERSION}"))),
+    let VersionOnly { version } = serde_json::from_str(text).map_err(describe_json_error)?;
+    if version != FORMAT_VERSION {
+        return Err(format!("its version is {version}, and this whyplan reads version {FORMAT_VERSION}"));
     }
+    serde_json::from_str(text).map_err(describe_json_error)
 }
 
-fn write(path: &Path, home: &Path, findings: &[Finding]) -> Result<(), Error> {
-    // `check --write-baseline main.tf` must not destroy main.tf.
+/// serde's own message is left out, because it may quote the file, which could be anything.
+fn describe_json_error(error: serde_json::Error) -> String {
+    format!("it is not one that whyplan wrote (line {})", error.line())
+}
+
+fn write_baseline(path: &Path, baseline_dir: &Path, findings: &[Finding]) -> Result<(), Error> {
+    // Only an empty file or a baseline is replaced, since `check --write-baseline main.tf` must not destroy main.tf.
     if std::fs::metadata(path).is_ok_and(|file| file.len() > 0 || !file.is_file()) {
-        read(path).map_err(|error| Error::Message(format!("{error}. It is left as it is")))?;
+        read_baseline(path).map_err(|error| Error::Message(format!("{error}. It is left as it is")))?;
     }
-    let mut counts: BTreeMap<Key, usize> = BTreeMap::new();
+    let mut counts: BTreeMap<BaselineKey, usize> = BTreeMap::new();
     for finding in findings.iter().filter(|finding| finding.severity >= Severity::Warning) {
-        *counts.entry(Key::of(finding, home)).or_default() += 1;
+        *counts.entry(BaselineKey::of(finding, baseline_dir)).or_default() += 1;
     }
     let total = counts.values().sum();
-    let findings = counts.into_iter().map(|(key, count)| Entry { key, count }).collect();
-    let replace = || -> std::io::Result<()> {
-        let mut builder = tempfile::Builder::new();
-        #[cfg(unix)]
-        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
-        let mut file = builder.prefix(".whyplan").tempfile_in(home)?;
-        writeln!(file, "{}", serde_json::to_string_pretty(&Baseline { version: VERSION, findings })?)?;
-        file.persist(path).map(drop).map_err(|failure| failure.error)
-    };
-    replace().map_err(|error| Error::Message(format!("cannot write {}: {error}", path.display())))?;
-    writeln!(std::io::stderr(), "Wrote {} to {}.", counted(total, "finding"), path.display()).ok();
+    let entries = counts.into_iter().map(|(key, count)| Entry { key, count }).collect();
+
+    replace_file(path, baseline_dir, &Baseline { version: FORMAT_VERSION, findings: entries })
+        .map_err(|error| Error::Message(format!("cannot write {}: {error}", path.display())))?;
+    writeln!(io::stderr(), "Wrote {} to {}.", counted(total, "finding"), path.display()).ok();
+    Ok(())
+}
+
+/// Writes a temporary file and renames it into place, so that an interrupted run leaves the old baseline whole.
+fn replace_file(path: &Path, baseline_dir: &Path, baseline: &Baseline) -> io::Result<()> {
+    let mut builder = tempfile::Builder::new();
+    // A temporary file is private by default. A baseline gets the mode of any new file, which the umask narrows.
+    #[cfg(unix)]
+    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
+    let mut file = builder.prefix(".whyplan").tempfile_in(baseline_dir)?;
+    writeln!(file, "{}", serde_json::to_string_pretty(baseline)?)?;
+    file.persist(path).map_err(|failure| failure.error)?;
     Ok(())
 }

@@ -1,26 +1,19 @@
-//! `whyplan explain`.
+//! `whyplan explain`: reads plans, prints their reports and checks the `--fail-on` gates.
 
-use std::collections::BTreeSet;
-use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::mem::ManuallyDrop;
+use std::path::PathBuf;
 
 use clap::Args;
-use rustc_hash::FxHashMap;
 
-use super::args::OutputArgs;
-use super::dry_run::DryRun;
-use super::fix::Selection;
-use super::input::{self, Explain, LoadedPlan};
-use super::silence::{Comments, Settings};
+use super::config_args::ConfigArgs;
+use super::input::{self, Explain};
+use super::output::{self, OutputArgs};
 use super::variables::VariableArgs;
-use super::with_config::{self, ConfigChoice, Configured};
-use super::{Error, Status};
-use crate::analysis::{Analysis, Severity};
-use crate::config::{Loader, Role};
-use crate::fix::{Callers, Context, FindingKey, UseIndex, propose};
-use crate::model::{Gap, GapKind, Model};
-use crate::report::{Builder, Detail, Finding, Gate, Report};
-use crate::source::{Disk, Sources, normalize};
+use super::{Error, Status, print_to_stderr};
+use crate::driver::{Driver, ExplainRequest, LoadedPlan};
+use crate::model::Model;
+use crate::report::{Detail, Gate, Report};
+use crate::source::{Disk, Sources};
 use crate::value::Secrets;
 
 #[derive(Clone, Debug, Args)]
@@ -32,10 +25,11 @@ pub struct ExplainArgs {
     pub options: ExplainOptions,
 }
 
+// The flags that `whyplan plan` takes too.
 #[derive(Clone, Debug, Args)]
 pub struct ExplainOptions {
     #[command(flatten)]
-    pub config: ConfigChoice,
+    pub config: ConfigArgs,
     /// An earlier plan, to tell which changes came back or flipped since
     #[arg(long, value_name = "PLAN")]
     pub previous: Option<PathBuf>,
@@ -57,154 +51,58 @@ pub fn run(args: &ExplainArgs) -> Result<Status, Error> {
     })
 }
 
-/// Prepares what the options ask for, and leaves getting the plans to the caller.
+/// Reads the `--previous` plan, and then gives `get_plans` a function that explains plans. The caller decides when to
+/// call that, because a pipe from `terraform apply` needs its report while Terraform waits at the prompt.
 pub fn with_explainer(
     options: &ExplainOptions,
     get_plans: impl FnOnce(&mut Secrets, &mut Explain<'_>) -> Result<Status, Error>,
 ) -> Result<Status, Error> {
     let mut secrets = Secrets::default();
-    let previous = options.previous.as_ref().map(|path| input::load(path, &mut secrets)).transpose()?;
-    let previous: Vec<Model> = previous.into_iter().flatten().map(|plan| plan.model).collect();
-    get_plans(&mut secrets, &mut |plans, secrets| explain(plans, &previous, options, secrets))
+    let mut previous_plans = Vec::new();
+    if let Some(path) = &options.previous {
+        previous_plans.extend(input::load(path, &mut secrets)?.into_iter().map(|plan| plan.model));
+    }
+    get_plans(&mut secrets, &mut |plans, secrets| explain(plans, &previous_plans, options, secrets))
 }
 
 fn explain(
     plans: Vec<LoadedPlan>,
-    previous: &[Model],
+    previous_plans: &[Model],
     options: &ExplainOptions,
     secrets: &mut Secrets,
 ) -> Result<Status, Error> {
     if plans.is_empty() {
-        return Ok(gate(&[], &options.fail_on));
+        return Ok(check_gates(&[], &options.fail_on));
     }
     let sources = Sources::default();
-    // Every config is read before any report is built, since one may show that a value in another plan is secret.
-    let attach = |plan| with_config::attach(plan, &options.config, &options.variables, &sources, secrets);
-    let plans = plans.into_iter().map(attach).collect::<Result<Vec<_>, _>>()?;
-    let builder = Builder { sources: &sources, secrets, current_dir: &std::env::current_dir().unwrap_or_default() };
-    let failed = plans.iter().any(|plan| plan.model().evidence().plan_is_broken());
-    let reports = plans.into_iter().map(|plan| report(builder, plan, previous, options));
-    let reports = reports.collect::<Result<Vec<_>, _>>()?;
-    let printed = super::output::print(&reports, &options.output);
-    let status = gate(&reports, &options.fail_on);
-    match printed {
-        // A reader that closes the pipe early must not open a gate, nor hide that the plan failed.
-        Err(Error::Output(error)) if error.kind() == std::io::ErrorKind::BrokenPipe => {}
-        printed if status == Status::Fine => printed?,
-        _ => {}
-    }
+    let current_dir = std::env::current_dir().unwrap_or_default();
+    let driver = Driver::new(&Disk, &sources, options.variables.inputs(), &current_dir);
+    let request = ExplainRequest {
+        config: options.config.choice(),
+        previous_plans,
+        detail: if options.full { Detail::Full } else { Detail::Compact },
+        fix_display: options.output.fix_display(),
+    };
+    // The process ends soon after this, and freeing a large plan and its report piece by piece is slow.
+    let explanation = ManuallyDrop::new(driver.explain(plans, request, secrets)?);
 
-    // Nothing is explained after this, and freeing a large report piece by piece is slow.
-    std::mem::forget(reports);
-    Ok(if failed { Status::Failed } else { status })
+    let printed = output::print_reports(&explanation.reports, &options.output);
+    let gate_status = check_gates(&explanation.reports, &options.fail_on);
+    // A script must learn that a gate tripped, even if the report could not be printed.
+    if gate_status == Status::Fine {
+        printed?;
+    }
+    Ok(if explanation.has_broken_plan { Status::Failed } else { gate_status })
 }
 
 /// Names each gate that trips, on standard error.
-fn gate(reports: &[Report], gates: &[Gate]) -> Status {
+fn check_gates(reports: &[Report], gates: &[Gate]) -> Status {
     let mut status = Status::Fine;
     for gate in gates {
-        if let Some(why) = gate.tripped(reports) {
-            writeln!(std::io::stderr(), "whyplan: --fail-on {gate}: {}", crate::render::printable(&why)).ok();
+        if let Some(reason) = gate.tripped(reports) {
+            print_to_stderr(&format!("--fail-on {gate}: {reason}"));
             status = Status::Flagged;
         }
     }
     status
-}
-
-fn report(builder: Builder, plan: Configured, previous: &[Model], options: &ExplainOptions) -> Result<Report, Error> {
-    let model = plan.model();
-    let analysis = Analysis::new(model);
-    let (mut findings, mut gaps) = (analysis.findings(), model.gaps.clone());
-    let mut settings = Settings::default();
-    if let Configured::Joined(evaluated) = &plan {
-        let root = model.config.as_ref().map_or(Path::new(""), |config| &config.root);
-        if let Some(path) = Settings::locate(&Disk, root) {
-            settings = Settings::read(&Disk, &path)?;
-        }
-        let comments = Comments::of(evaluated);
-        findings.retain(|finding| !comments.silences(finding) && !settings.silences(&Disk, builder.sources, finding));
-    }
-    let (findings, elsewhere): (Vec<_>, Vec<_>) =
-        findings.into_iter().partition(|finding| finding.concerns_plan(model));
-    if elsewhere.iter().any(|finding| finding.severity > Severity::Note) {
-        gaps.push(Gap::new(
-            GapKind::FindingsElsewhere,
-            "the config has findings in resources that this plan does not change; `whyplan check` shows them",
-        ));
-    }
-
-    fn unit(model: &Model) -> Option<&String> {
-        model.plan.as_ref()?.unit.as_ref()
-    }
-    let previous =
-        previous.iter().rfind(|earlier| previous.len() == 1 || unit(model).is_none() || unit(earlier) == unit(model));
-    let detail = if options.full { Detail::Full } else { Detail::Compact };
-    let plan_report = builder.plan(&analysis, previous, detail);
-    gaps.extend(analysis.gaps());
-
-    let mut reported: Vec<_> = findings.iter().map(|finding| builder.finding(model, finding)).collect();
-    let mut unconfirmed = Vec::new();
-    if let Configured::Joined(evaluated) = &plan {
-        let use_index = UseIndex::default();
-        let cx = Context::new(&analysis, &evaluated.tree, &use_index);
-        let preview = options.output.wants_edits().then(|| builder.preview(model));
-        for (finding, reported) in findings.iter().zip(&mut reported) {
-            match propose(cx, finding) {
-                Some(fix) if fix.is_safe() => unconfirmed.push((FindingKey::of(finding), reported)),
-                Some(fix) => reported.set_fix(builder.shown_fix(&fix, preview.as_ref())),
-                None => {}
-            }
-        }
-    }
-    drop(analysis);
-    unconfirmed.retain(|(_, finding)| finding.severity >= options.output.lowest_shown());
-    match plan {
-        Configured::Joined(evaluated) if !unconfirmed.is_empty() => {
-            confirm_safe_fixes(builder, evaluated.model, &settings, options, unconfirmed);
-        }
-        // Freeing a large plan piece by piece is slow, and the process soon ends.
-        plan => std::mem::forget(plan),
-    }
-    Ok(Report { plan: plan_report, ..builder.report(reported, &gaps) })
-}
-
-/// Runs in memory what the report's `Fix:` lines say: `whyplan fix --rule`, with the plan for the rules that need it.
-fn confirm_safe_fixes(
-    builder: Builder,
-    model: Model,
-    settings: &Settings,
-    options: &ExplainOptions,
-    findings: Vec<(FindingKey, &mut Finding)>,
-) {
-    // `fix` reads the folder, which has changed since such a plan was saved.
-    let Some(config) = model.config.as_ref().filter(|config| !config.is_from_saved_plan) else { return };
-    if settings.excludes(&Disk, &config.root) {
-        return;
-    }
-    let roots = [(config.root.clone(), Role::Root)];
-    let settings = FxHashMap::from_iter([(normalize(&config.root), settings)]);
-    let loader = Loader::new(&Disk, builder.sources);
-    let callers = Callers::new(&loader, builder.current_dir);
-    let inputs = options.variables.inputs();
-
-    let (with_plan, without_plan): (Vec<_>, Vec<_>) =
-        findings.into_iter().partition(|(_, finding)| finding.rule.is_fixed_with_plan());
-    let plan = if with_plan.is_empty() { None } else { Some(model.without_config()) };
-    for (plan, findings) in [(plan, with_plan), (None, without_plan)] {
-        if findings.is_empty() {
-            continue;
-        }
-        let rules: Vec<_> = BTreeSet::from_iter(findings.iter().map(|(_, it)| it.rule)).into_iter().collect();
-        let dry_run = DryRun {
-            selection: Selection { loader: &loader, lowest: Severity::Note, rules: &rules, settings: &settings },
-            inputs: &inputs,
-            callers: &callers,
-            current_dir: builder.current_dir,
-            wants_edits: options.output.wants_edits(),
-        };
-        let keys: Vec<_> = findings.iter().map(|(key, _)| (0, key.clone())).collect();
-        for ((_, finding), fix) in findings.into_iter().zip(dry_run.fixes(&roots, plan, &keys)) {
-            finding.set_fix(fix);
-        }
-    }
 }

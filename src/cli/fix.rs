@@ -1,23 +1,18 @@
-//! `whyplan fix`.
+//! `whyplan fix`: has the driver fix a config in memory, writes the changed files and prints what was done.
 
-use std::io::{self, Write};
+use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use clap::{Args, ValueEnum};
-use rustc_hash::FxHashMap;
 
 use super::commit::{self, Replacement};
-use super::silence::{Comments, Settings};
 use super::variables::VariableArgs;
-use super::{Error, Status, input, output};
-use crate::analysis::{ConfigMatch, Finding, RuleId, Severity, config_match};
-use crate::config::{Evaluated, Loader, Role, shown};
-use crate::fix::{self, Callers, Job};
+use super::{Error, Status, input, output, print_to_stderr};
+use crate::driver::{Driver, FindingFilter, FixOptions, FixRun};
 use crate::model::Model;
 use crate::render;
-use crate::report::{Builder, FixReport};
-use crate::source::{Disk, SourceFile, Sources, normalize};
+use crate::report::{FixMode, FixReport, RuleId, Severity};
+use crate::source::{Disk, Sources};
 use crate::value::Secrets;
 
 #[derive(Clone, Debug, Args)]
@@ -53,119 +48,85 @@ enum FixFormat {
     Json,
 }
 
-/// Which findings a run of `fix` takes up.
-pub struct Selection<'a> {
-    pub loader: &'a Loader<'a>,
-    pub lowest: Severity,
-    /// Empty for all.
-    pub rules: &'a [RuleId],
-    /// The `whyplan.toml` of each root module that has one, by its normalized folder.
-    pub settings: &'a FxHashMap<PathBuf, &'a Settings>,
-}
-
-impl Selection<'_> {
-    pub fn retain(&self, evaluated: &Evaluated, findings: &mut Vec<Finding>) {
-        findings.retain(|it| it.severity >= self.lowest && (self.rules.is_empty() || self.rules.contains(&it.rule())));
-        let comments = Comments::of(evaluated);
-        findings.retain(|finding| !comments.silences(finding));
-        if let Some(config) = &evaluated.model.config
-            && let Some(settings) = self.settings.get(&normalize(&config.root))
-        {
-            findings.retain(|finding| !settings.silences(self.loader.files(), self.loader.sources(), finding));
-        }
+impl FixArgs {
+    fn options(&self) -> FixOptions<'_> {
+        let default_severity = if self.rules.is_empty() { Severity::Warning } else { Severity::Note };
+        let filter =
+            FindingFilter { lowest_severity: self.min_severity.unwrap_or(default_severity), rules: &self.rules };
+        FixOptions { filter, allows_unsafe: self.allows_unsafe }
     }
 }
 
 pub fn run(args: &FixArgs) -> Result<Status, Error> {
-    let (sources, mut secrets, current_dir) = (Sources::default(), Secrets::default(), std::env::current_dir()?);
-    let plan = args.plan.as_deref().map(|path| one_plan(path, &mut secrets)).transpose()?;
-    let (roots, settings) = roots(args)?;
-    let loader = Loader::new(&Disk, &sources);
-    let selection = Selection {
-        loader: &loader,
-        lowest: args.min_severity.unwrap_or(if args.rules.is_empty() { Severity::Warning } else { Severity::Note }),
-        rules: &args.rules,
-        settings: &settings.iter().map(|(dir, settings)| (dir.clone(), settings)).collect(),
+    let mode = if args.diff { FixMode::Preview } else { FixMode::Write };
+    let current_dir = std::env::current_dir()?;
+    let mut secrets = Secrets::default();
+    let plan = match &args.plan {
+        Some(path) => Some(load_single_plan(path, &mut secrets)?),
+        None => None,
     };
-    let job = Job {
-        loader: &loader,
-        roots: &roots,
-        inputs: &args.variables.inputs(),
-        select: &|evaluated, findings| selection.retain(evaluated, findings),
-        allows_unsafe: args.allows_unsafe,
-        callers: &Callers::new(&loader, &current_dir),
-    };
-    let mismatch = plan.as_ref().map(|plan| mismatch(&job, plan)).transpose()?.flatten();
-    let outcome = fix::run(&job, plan.filter(|_| mismatch.is_none()))?;
-    // A fix makes its own plan stale, so running the same command again is no error while nothing is left to do.
-    match mismatch {
-        Some(message) if outcome.files.is_empty() => {
-            drop(writeln!(io::stderr(), "whyplan: {}", render::printable(&message)))
+    if mode == FixMode::Write {
+        finish_interrupted_runs(args, &current_dir)?;
+    }
+
+    let sources = Sources::default();
+    let driver = Driver::new(&Disk, &sources, args.variables.inputs(), &current_dir);
+    let run = driver.fix(&args.paths, plan, args.options())?;
+    if let Some(mismatch) = &run.plan_mismatch {
+        if !run.result.files.is_empty() {
+            return Err(Error::Message(format!("{mismatch}. No file was changed")));
         }
-        Some(message) => return Err(Error::Message(format!("{message}. No file was changed"))),
-        None => {}
+        // A fix makes its own plan stale, so running the same command again is no error while nothing is left to do.
+        print_to_stderr(mismatch);
     }
-    if let Some((root, _)) = roots.first().filter(|_| !args.diff && !outcome.files.is_empty()) {
-        let replacement = |(path, (file, text)): (&PathBuf, &(Arc<SourceFile>, String))| Replacement {
-            path: path.clone(),
-            old: file.encoding.encode(&file.text),
-            new: file.encoding.encode(text),
-        };
-        commit::replace_all(&outcome.files.iter().map(replacement).collect::<Vec<_>>(), root)?;
+    if mode == FixMode::Write {
+        write_files(&run)?;
     }
-    outcome.secrets.iter().for_each(|secret| secrets.add(secret));
-    let builder = Builder { sources: &sources, secrets: &secrets, current_dir: &current_dir };
-    print(&builder.fixes(&outcome, !args.diff), args.format)?;
+    print_report(&driver.fix_report(&run, secrets, mode), args.format)?;
     Ok(Status::Fine)
 }
 
-fn one_plan(path: &Path, secrets: &mut Secrets) -> Result<Model, Error> {
-    let plans = input::load(path, secrets)?;
-    match <[_; 1]>::try_from(plans) {
-        Ok([plan]) => Ok(plan.model),
-        Err(plans) => {
-            Err(Error::Message(format!("--plan takes one plan, and {} holds {}", path.display(), plans.len())))
-        }
-    }
+fn load_single_plan(path: &Path, secrets: &mut Secrets) -> Result<Model, Error> {
+    let [plan] = <[_; 1]>::try_from(input::load(path, secrets)?).map_err(|plans| {
+        Error::Message(format!("--plan takes one plan, and {} holds {}", path.display(), plans.len()))
+    })?;
+    Ok(plan.model)
 }
 
-fn mismatch(job: &Job, plan: &Model) -> Result<Option<String>, Error> {
-    let Some((dir, role)) = job.roots.first() else { return Ok(None) };
-    let config = job.loader.evaluate(dir, job.inputs, *role, Some(plan))?.model;
-    let ConfigMatch::Differs(difference) = config_match(plan, &config) else { return Ok(None) };
-    Ok(Some(format!("the config in {} does not match the plan: {difference}. Make a new plan", shown(dir))))
-}
-
-type Roots = (Vec<(PathBuf, Role)>, FxHashMap<PathBuf, Settings>);
-
-/// The modules to fix, and the `whyplan.toml` of each that has one.
-fn roots(args: &FixArgs) -> Result<Roots, Error> {
-    let (mut roots, mut settings) = Roots::default();
-    for target in Loader::new(&Disk, &Sources::default()).discover(&args.paths)?.targets {
-        if !args.diff && commit::finish_interrupted(&target.dir)? {
-            writeln!(io::stderr(), "whyplan: finished writing the fixes of a run that was killed").ok();
-        }
-        let file = Settings::locate(&Disk, &target.dir).map(|path| Settings::read(&Disk, &path)).transpose()?;
-        if !file.as_ref().is_some_and(|file| file.excludes(&Disk, &target.dir)) {
-            settings.extend(file.map(|file| (normalize(&target.dir), file)));
-            roots.push((target.dir, target.role));
+/// Completes the writes of any earlier run that was killed. This changes files, so it uses a driver of its own, whose
+/// parsed modules are then thrown away.
+fn finish_interrupted_runs(args: &FixArgs, current_dir: &Path) -> Result<(), Error> {
+    let sources = Sources::default();
+    let driver = Driver::new(&Disk, &sources, args.variables.inputs(), current_dir);
+    for dir in driver.root_module_dirs(&args.paths)? {
+        if commit::finish_interrupted(&dir)? {
+            print_to_stderr("finished writing the fixes of a run that was killed");
         }
     }
-    if args.plan.is_some() && roots.len() != 1 {
-        let count = roots.len();
-        roots.retain(|(dir, _)| args.paths.iter().any(|path| normalize(path) == normalize(dir)));
-        if roots.len() != 1 {
-            let message = format!("a plan belongs to one root module, and {count} were found. Name the plan's folder");
-            return Err(Error::Message(message));
-        }
-    }
-    Ok((roots, settings))
+    Ok(())
 }
 
-fn print(report: &FixReport, format: FixFormat) -> io::Result<()> {
-    let color = format == FixFormat::Text && output::has_color();
-    output::with_stdout(color, |out| match format {
-        FixFormat::Text => render::write_fixes(out, report, output::width(), color),
+/// Writes every changed file, in the encoding that it had, or writes none.
+fn write_files(run: &FixRun) -> Result<(), Error> {
+    let Some(root_dir) = &run.first_root_dir else { return Ok(()) };
+    if run.result.files.is_empty() {
+        return Ok(());
+    }
+    let mut replacements = Vec::new();
+    for (path, (original, new_text)) in &run.result.files {
+        replacements.push(Replacement {
+            path: path.clone(),
+            old: original.encoding.encode(&original.text),
+            new: original.encoding.encode(new_text),
+        });
+    }
+    commit::replace_all(&replacements, root_dir)
+}
+
+fn print_report(report: &FixReport, format: FixFormat) -> io::Result<()> {
+    let has_color = format == FixFormat::Text && output::has_color();
+    output::with_stdout(has_color, |out| match format {
+        FixFormat::Text => render::write_fixes(out, report, output::width(), has_color),
         FixFormat::Json => render::write_json(out, report),
     })
 }

@@ -1,91 +1,89 @@
-//! Entry points for the targets in fuzz/. Each takes its input all the way to a rendered report, without any IO.
+//! Entry points for the targets in fuzz/. Each runs a command's driver on its input and renders the report, without
+//! any IO.
 
+use std::io::sink;
 use std::path::{Path, PathBuf};
 use std::sync::Once;
 
 use clap::ValueEnum;
 
-use crate::analysis::{Analysis, Severity};
-use crate::config::{Inputs, Loader, Role};
-use crate::fix::{Callers, Job};
-use crate::model::Model;
+use super::{STACK_BYTES, input};
+use crate::config::Inputs;
+use crate::driver::{ConfigChoice, Driver, ExplainRequest, FindingFilter, FixDisplay, FixOptions};
 use crate::render::{self, Format, Options};
-use crate::report::{Builder, Report};
+use crate::report::{Detail, FixMode, Report, Severity};
 use crate::source::{Memory, Sources};
+use crate::syntax;
 use crate::value::Secrets;
 
-/// Plan text or JSON.
+const EVERY_FIX: FixDisplay = FixDisplay { lowest_severity: Severity::Note, includes_edits: true };
+
+/// Explains plan text or JSON.
 pub fn plan(bytes: &[u8]) {
-    with_full_stack(|| {
+    with_driver(Memory::default(), |driver| {
         let mut secrets = Secrets::default();
-        for plan in super::input::from_output(bytes.into(), &mut secrets).unwrap_or_default() {
-            render(&plan.model, &Sources::default(), &secrets, bytes.len());
-        }
-    });
-}
-
-/// A root module of one file, which is also the module that `source = "./child"` calls.
-pub fn config(bytes: &[u8]) {
-    with_full_stack(|| {
-        let (files, sources) = (Memory::from_iter([("main.tf", bytes), ("child/main.tf", bytes)]), Sources::default());
-        if let Ok(evaluated) =
-            Loader::new(&files, &sources).evaluate(Path::new(""), &Inputs::default(), Role::Root, None)
-        {
-            let mut secrets = Secrets::default();
-            evaluated.secrets.iter().for_each(|secret| secrets.add(secret));
-            render(&evaluated.model, &sources, &secrets, bytes.len());
-        }
-    });
-}
-
-/// Every fix for a root module of one file. What it rewrites must parse.
-pub fn fix(bytes: &[u8]) {
-    with_full_stack(|| {
-        let (files, sources, mut secrets) =
-            (Memory::from_iter([("main.tf", bytes)]), Sources::default(), Secrets::default());
-        let loader = Loader::new(&files, &sources);
-        let job = Job {
-            loader: &loader,
-            roots: &[(PathBuf::new(), Role::Root)],
-            inputs: &Inputs::default(),
-            select: &|_, _| {},
-            allows_unsafe: true,
-            callers: &Callers::new(&loader, Path::new("")),
+        let Ok(plans) = input::from_output(bytes.into(), &mut secrets) else { return };
+        let request = ExplainRequest {
+            config: ConfigChoice::NoConfig,
+            previous_plans: &[],
+            detail: Detail::Compact,
+            fix_display: EVERY_FIX,
         };
-        let Ok(outcome) = crate::fix::run(&job, None) else { return };
-        for (file, text) in outcome.files.values() {
-            assert!(crate::syntax::parse(&sources.add(file.path.clone(), text.clone())).errors.is_empty());
+        if let Ok(explanation) = driver.explain(plans, request, &mut secrets) {
+            render_reports(&explanation.reports, bytes);
         }
-        outcome.secrets.iter().for_each(|secret| secrets.add(secret));
-        let report =
-            Builder { sources: &sources, secrets: &secrets, current_dir: Path::new("") }.fixes(&outcome, false);
-        render::write_fixes(&mut std::io::sink(), &report, 20 + bytes.len() % 100, true).ok();
     });
 }
 
-/// The limits on nesting are made for the stack that the command has.
-fn with_full_stack(work: impl FnOnce() + Send) {
-    static POOL: Once = Once::new();
-    POOL.call_once(|| {
-        drop(rayon::ThreadPoolBuilder::new().num_threads(1).stack_size(super::STACK_BYTES).build_global())
+/// Checks a root module of one file, which is also the module that `source = "./child"` calls.
+pub fn config(bytes: &[u8]) {
+    with_driver(Memory::from_iter([("main.tf", bytes), ("child/main.tf", bytes)]), |driver| {
+        if let Ok(report) = driver.check(&[PathBuf::new()], EVERY_FIX, &|_, _| {}) {
+            render_reports(&[report], bytes);
+        }
     });
-    rayon::scope(|_| work());
 }
 
-/// `choice` picks the format, so that every renderer gets its share of inputs.
-fn render(model: &Model, sources: &Sources, secrets: &Secrets, choice: usize) {
-    let (analysis, builder) = (Analysis::new(model), Builder { sources, secrets, current_dir: Path::new("") });
-    let findings = analysis.findings().iter().map(|finding| builder.finding(model, finding)).collect();
-    let report =
-        Report { plan: builder.plan(&analysis, None, Default::default()), ..builder.report(findings, &model.gaps) };
-    let format = Format::value_variants()[choice % Format::value_variants().len()];
+/// Makes every fix in a root module of one file. What it rewrites must parse.
+pub fn fix(bytes: &[u8]) {
+    with_driver(Memory::from_iter([("main.tf", bytes)]), |driver| {
+        let filter = FindingFilter { lowest_severity: Severity::Note, rules: &[] };
+        let Ok(run) = driver.fix(&[PathBuf::new()], None, FixOptions { filter, allows_unsafe: true }) else { return };
+        for (path, (_, new_text)) in &run.result.files {
+            let rewritten = Sources::default().add(path.clone(), new_text.clone());
+            assert!(syntax::parse(&rewritten).errors.is_empty());
+        }
+        let report = driver.fix_report(&run, Secrets::default(), FixMode::Preview);
+        render::write_fixes(&mut sink(), &report, width_for(bytes), true).ok();
+    });
+}
+
+/// The work runs on a thread with the stack that the command has, since the limits on nesting are made for that.
+fn with_driver(files: Memory, work: impl FnOnce(&Driver) + Send) {
+    static THREAD_POOL: Once = Once::new();
+    THREAD_POOL.call_once(|| {
+        rayon::ThreadPoolBuilder::new().num_threads(1).stack_size(STACK_BYTES).build_global().ok();
+    });
+    let sources = Sources::default();
+    let driver = Driver::new(&files, &sources, Inputs::default(), Path::new(""));
+    rayon::scope(|_| work(&driver));
+}
+
+/// The length of the input picks the format, so that every renderer gets its share of inputs.
+fn render_reports(reports: &[Report], input: &[u8]) {
+    let formats = Format::value_variants();
     let options = Options {
-        format,
+        format: formats.get(input.len() % formats.len()).copied().unwrap_or(Format::Text),
         min_severity: Severity::Note,
-        width: 20 + choice % 100,
+        width: width_for(input),
         color: true,
         max_size: 65_536,
-        folder: Default::default(),
+        folder: PathBuf::new(),
     };
-    render::write(&mut std::io::sink(), &[report], &options).ok();
+    render::write(&mut sink(), reports, &options).ok();
+}
+
+/// The length of the input picks the width too, from 20 to 119 columns.
+fn width_for(input: &[u8]) -> usize {
+    20 + input.len() % 100
 }

@@ -4,22 +4,15 @@ use std::io::{self, IsTerminal, Read, Write};
 use std::path::{Path, PathBuf};
 
 use super::{Error, Status, pipe, saved};
+pub use crate::driver::LoadedPlan;
 use crate::model::{Gap, GapKind, Model};
 use crate::plan::{self, ReadError};
 use crate::render::Format;
-use crate::source::{self, Memory};
+use crate::source;
 use crate::value::Secrets;
 
 /// The JSON of a plan with 30,000 changes is about a tenth of this.
 pub const MAX_PLAN_BYTES: usize = 1 << 30;
-
-pub struct LoadedPlan {
-    pub model: Model,
-    /// The `tfconfig/` members of a saved plan's zip, which hold the config that it was made from.
-    pub source: Option<Memory>,
-    /// The folder that Terraform ran in, where that is known: `-chdir`, or the unit of Terragrunt or Atlantis.
-    pub folder: Option<PathBuf>,
-}
 
 /// Analyses plans and prints their report.
 pub type Explain<'a> = dyn FnMut(Vec<LoadedPlan>, &mut Secrets) -> Result<Status, Error> + 'a;

@@ -1,6 +1,6 @@
-//! The flags that a config is evaluated with.
+//! The flags and environment variables that give a root module its variables and its workspace.
 
-use std::ffi::OsString;
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use clap::{ArgMatches, Args, Command, FromArgMatches};
@@ -14,8 +14,9 @@ pub struct VariableArgs {
     pub workspace: Option<String>,
 }
 
+// The flags as clap derives them, with one list for each flag.
 #[derive(Args)]
-struct Written {
+struct SeparateFlags {
     /// Set a variable of the root module
     #[arg(long = "var", value_name = "NAME=VALUE")]
     vars: Vec<String>,
@@ -28,42 +29,59 @@ struct Written {
 }
 
 impl VariableArgs {
-    /// The flags, and what Terraform takes from the environment.
+    /// The flags, together with the `TF_VAR_` and `TF_WORKSPACE` variables that Terraform would read.
     pub fn inputs(&self) -> Inputs {
-        let variable = |(name, value): (OsString, OsString)| {
-            Some((name.to_str()?.strip_prefix("TF_VAR_")?.to_owned(), value.into_string().ok()?))
-        };
-        let selected = || std::env::var("TF_WORKSPACE").ok().filter(|name| !name.is_empty());
         Inputs {
-            env: std::env::vars_os().filter_map(variable).collect(),
+            env: variables_from_environment(),
             flags: self.flags.clone(),
-            workspace: self.workspace.clone().or_else(selected),
+            workspace: self.workspace.clone().or_else(workspace_from_environment),
         }
     }
 }
 
+/// The name and the value of each `TF_VAR_name` that is valid Unicode.
+fn variables_from_environment() -> Vec<(String, String)> {
+    let mut variables = Vec::new();
+    for (key, value) in std::env::vars_os() {
+        if let Some(name) = key.to_str().and_then(|key| key.strip_prefix("TF_VAR_"))
+            && let Ok(value) = value.into_string()
+        {
+            variables.push((name.to_owned(), value));
+        }
+    }
+    variables
+}
+
+fn workspace_from_environment() -> Option<String> {
+    std::env::var("TF_WORKSPACE").ok().filter(|name| !name.is_empty())
+}
+
 impl FromArgMatches for VariableArgs {
+    /// Merges clap's two lists back into the order of the command line.
     fn from_arg_matches(matches: &ArgMatches) -> Result<VariableArgs, clap::Error> {
-        let Written { vars, var_files, workspace } = Written::from_arg_matches(matches)?;
-        let places = |id| matches.indices_of(id).into_iter().flatten();
-        let values = places("vars").zip(vars.into_iter().map(VariableFlag::Value));
-        let files = places("var_files").zip(var_files.into_iter().map(VariableFlag::File));
-        let mut flags: Vec<_> = values.chain(files).collect();
-        flags.sort_by_key(|(place, _)| *place);
-        Ok(VariableArgs { flags: flags.into_iter().map(|(_, flag)| flag).collect(), workspace })
+        let SeparateFlags { vars, var_files, workspace } = SeparateFlags::from_arg_matches(matches)?;
+        let mut flags_by_position = BTreeMap::new();
+        for (position, assignment) in matches.indices_of("vars").into_iter().flatten().zip(vars) {
+            flags_by_position.insert(position, VariableFlag::Value(assignment));
+        }
+        for (position, path) in matches.indices_of("var_files").into_iter().flatten().zip(var_files) {
+            flags_by_position.insert(position, VariableFlag::File(path));
+        }
+        Ok(VariableArgs { flags: flags_by_position.into_values().collect(), workspace })
     }
 
     fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
-        VariableArgs::from_arg_matches(matches).map(|parsed| *self = parsed)
+        *self = VariableArgs::from_arg_matches(matches)?;
+        Ok(())
     }
 }
 
 impl Args for VariableArgs {
     fn augment_args(command: Command) -> Command {
-        Written::augment_args(command)
+        SeparateFlags::augment_args(command)
     }
 
     fn augment_args_for_update(command: Command) -> Command {
-        Written::augment_args_for_update(command)
+        SeparateFlags::augment_args_for_update(command)
     }
 }

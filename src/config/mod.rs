@@ -11,6 +11,7 @@ mod module;
 mod operators;
 mod references;
 mod resolver;
+mod root_module;
 mod saved;
 mod sensitive;
 mod symbolic;
@@ -24,12 +25,12 @@ mod tree;
 use std::io;
 use std::path::Path;
 
-pub use discover::Target;
 pub use inputs::{Inputs, VariableFlag};
 pub use load::{Loader, is_config_name};
 pub use module::{Module, ParsedFile, block_type};
 pub use references::split_reference;
 pub use resolver::{InstalledModules, ModuleResolver};
+pub use root_module::RootModule;
 pub use saved::unpack_saved;
 pub use tree::Tree;
 

@@ -6,7 +6,7 @@ use super::intent::rewrite;
 use super::survey::{Purpose, Survey};
 use super::{Callers, Fix, Job, Outcome, Patcher, Safety, layout, run};
 use crate::analysis::{RuleId, Severity};
-use crate::config::{Inputs, Loader, Role};
+use crate::config::{Loader, Role, RootModule};
 use crate::source::{Memory, Sources};
 use crate::value::Secrets;
 
@@ -82,7 +82,7 @@ fn fix(files: &Memory, plan: Option<&str>, rule: Option<RuleId>) -> (Outcome, Ve
 
 pub fn survey(files: &Memory, moved_sets: &[&'static str]) -> Survey {
     let purpose = Purpose { moved_sets: moved_sets.iter().copied().collect(), proves_safety: false };
-    with_job(files, None, |job| Survey::of(job, job.loader, &job.roots[0], &mut None, &purpose).unwrap())
+    with_job(files, None, |job| Survey::of(job, job.loader, &job.root_modules[0], &mut None, &purpose).unwrap())
 }
 
 fn with_job<T>(files: &Memory, rule: Option<RuleId>, work: impl FnOnce(&Job) -> T) -> T {
@@ -90,8 +90,7 @@ fn with_job<T>(files: &Memory, rule: Option<RuleId>, work: impl FnOnce(&Job) -> 
     let loader = Loader::new(files, &sources);
     work(&Job {
         loader: &loader,
-        roots: &[(PathBuf::new(), Role::Root)],
-        inputs: &Inputs::default(),
+        root_modules: &[RootModule { dir: PathBuf::new(), role: Role::Root, inputs: Default::default() }],
         select: &|_, all| all.retain(|it| rule.map_or(it.severity >= Severity::Warning, |rule| it.rule() == rule)),
         allows_unsafe: true,
         callers: &Callers::new(&loader, Path::new("")),

@@ -20,7 +20,7 @@ use super::survey::{Proposal, Purpose, Survey};
 use super::surveys::Surveys;
 use super::{Fix, Safety};
 use crate::analysis::{Finding, RuleId};
-use crate::config::{self, Evaluated, Inputs, Loader, Role};
+use crate::config::{self, Evaluated, Loader, RootModule};
 use crate::model::Model;
 use crate::source::{Overlay, SourceFile};
 use crate::value::Text;
@@ -32,8 +32,7 @@ const TOO_MANY_BATCHES: &str = "Too many of this rule's fixes depend on each oth
 pub struct Job<'a> {
     /// Reads the files as they are before any fix.
     pub loader: &'a Loader<'a>,
-    pub roots: &'a [(PathBuf, Role)],
-    pub inputs: &'a Inputs,
+    pub root_modules: &'a [RootModule],
     /// Keeps the findings that are to be fixed.
     pub select: &'a (dyn Fn(&Evaluated, &mut Vec<Finding>) + Sync),
     pub allows_unsafe: bool,
@@ -137,7 +136,7 @@ fn survey(
     roots: &BTreeSet<usize>,
     purpose: &Purpose,
 ) -> Result<Vec<Survey>, config::Error> {
-    let roots: Vec<_> = roots.iter().filter_map(|&root| job.roots.get(root)).collect();
+    let roots: Vec<_> = roots.iter().filter_map(|&root| job.root_modules.get(root)).collect();
     match plan {
         Some(_) => roots.into_iter().map(|root| Survey::of(job, loader, root, plan, purpose)).collect(),
         None => roots.into_par_iter().map(|root| Survey::of(job, loader, root, &mut None, purpose)).collect(),
@@ -146,7 +145,7 @@ fn survey(
 
 impl<'a> Session<'a> {
     fn start(job: &'a Job<'a>, mut plan: Option<Model>) -> Result<Session<'a>, config::Error> {
-        let unfinished = BTreeSet::from_iter(0..job.roots.len());
+        let unfinished = BTreeSet::from_iter(0..job.root_modules.len());
         let mut surveys = survey(job, job.loader, &mut plan, &unfinished, &Purpose::default())?;
         let mut outcome = Outcome::default();
         for survey in &mut surveys {

@@ -61,7 +61,7 @@ impl Surveys<'_> {
         }
         let is_too_old = |root: &usize| self.get(*root).is_some_and(|survey| survey.unsupported.contains(&feature));
         let dir = match roots.into_iter().find(is_too_old) {
-            Some(root) => self.job.roots.get(root)?.0.clone(),
+            Some(root) => self.job.root_modules.get(root)?.dir.clone(),
             None => fix.files().find_map(|file| self.outsider_too_old(self.path(file), feature))?,
         };
         Some(format!("{}, and {} loads this file with an older version.", feature.requirement(), shown(&dir)))
@@ -132,9 +132,9 @@ impl Surveys<'_> {
         rule: RuleId,
     ) -> Result<FixesByCall, config::Error> {
         let mut fixes = FixesByCall::default();
-        let Some((dir, role)) = self.job.roots.get(root) else { return Ok(fixes) };
-        let this_run = loader.evaluate(dir, self.job.inputs, *role, None)?;
-        let pins = pinned_versions(self.job.loader.files(), dir);
+        let Some(root_module) = self.job.root_modules.get(root) else { return Ok(fixes) };
+        let this_run = root_module.evaluate(loader)?;
+        let pins = pinned_versions(self.job.loader.files(), &root_module.dir);
         let analysis = Analysis::new(&any_input.model);
         let use_index = UseIndex::default();
         let cx = Context::new(&analysis, &any_input.tree, &use_index).for_any_input(&this_run.model, &pins);
@@ -193,8 +193,8 @@ impl Surveys<'_> {
     fn name(&self, bystander: &Bystander) -> String {
         let call = &bystander.load.call;
         let caller = if call.is_empty() { "the root module".to_owned() } else { format!("`{call}`") };
-        match self.job.roots.get(bystander.root) {
-            Some((dir, _)) => format!("{caller} in {}", shown(dir)),
+        match self.job.root_modules.get(bystander.root) {
+            Some(root_module) => format!("{caller} in {}", shown(&root_module.dir)),
             None => caller,
         }
     }

@@ -18,7 +18,7 @@ use super::site::Site;
 use super::version::Feature;
 use super::{Context, Fix, UseIndex, fixers, propose};
 use crate::analysis::{Analysis, Finding, RuleId};
-use crate::config::{self, Evaluated, Loader, Role};
+use crate::config::{self, Evaluated, Loader, RootModule};
 use crate::model::{Graph, Model, NodeId};
 use crate::source::Span;
 use crate::value::Text;
@@ -86,24 +86,22 @@ impl Survey {
     pub fn of(
         job: &Job,
         loader: &Loader,
-        root: &(PathBuf, Role),
+        root: &RootModule,
         plan: &mut Option<Model>,
         purpose: &Purpose,
     ) -> Result<Survey, config::Error> {
-        let (dir, role) = root;
-        let alone = loader.evaluate(dir, job.inputs, *role, None)?;
+        let alone = root.evaluate(loader)?;
         let analysis = Analysis::new(&alone.model);
         let findings = analysis.findings();
         let mut survey = Survey::default();
         survey.inspect(loader, &alone, &analysis, &findings);
-        survey.pins = pinned_versions(job.loader.files(), dir);
+        survey.pins = pinned_versions(job.loader.files(), &root.dir);
         survey.unsupported = Feature::unsupported(&alone.model, &survey.pins);
         if purpose.proves_safety {
-            survey.any_input = Some(loader.evaluate_for_any_input(dir, *role)?);
+            survey.any_input = Some(root.evaluate_for_any_input(loader)?);
         }
         if let Some(planned) = plan.take() {
-            let mut joined = loader.evaluate(dir, job.inputs, *role, Some(&planned))?;
-            joined.model = planned.with_config(joined.model);
+            let joined = root.evaluate_for_plan(loader, &planned)?.joined_with(planned);
             let analysis = Analysis::new(&joined.model);
             survey.propose(job, loader, root, &joined, &analysis, with_hidden(&analysis, findings))?;
             drop(analysis);
@@ -147,7 +145,7 @@ impl Survey {
         &mut self,
         job: &Job,
         loader: &Loader,
-        (dir, role): &(PathBuf, Role),
+        root: &RootModule,
         evaluated: &Evaluated,
         analysis: &Analysis,
         mut findings: Vec<Finding>,
@@ -176,7 +174,7 @@ impl Survey {
         {
             let any_input = match self.any_input.take() {
                 Some(any_input) => any_input,
-                None => loader.evaluate_for_any_input(dir, *role)?,
+                None => root.evaluate_for_any_input(loader)?,
             };
             proof::check_for_any_input(cx, &any_input, &mut proposals);
             self.any_input = Some(any_input);

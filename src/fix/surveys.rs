@@ -60,10 +60,10 @@ impl<'a> Surveys<'a> {
     /// Makes sure that these surveys hold their config with unknown inputs, for a fixed config to be compared with.
     pub fn evaluate_for_any_input(&mut self, loader: &Loader, roots: &BTreeSet<usize>) -> Result<(), config::Error> {
         for &root in roots {
-            if let (Some(survey), Some((dir, role))) = (self.by_root.get_mut(root), self.job.roots.get(root))
+            if let (Some(survey), Some(root_module)) = (self.by_root.get_mut(root), self.job.root_modules.get(root))
                 && survey.any_input.is_none()
             {
-                survey.any_input = Some(loader.evaluate_for_any_input(dir, *role)?);
+                survey.any_input = Some(root_module.evaluate_for_any_input(loader)?);
             }
         }
         Ok(())

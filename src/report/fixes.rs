@@ -11,6 +11,14 @@ use crate::model::Model;
 use crate::source::Span;
 use crate::value::Secrets;
 
+/// Whether a run of `whyplan fix` changes the files.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FixMode {
+    Write,
+    /// `--diff`.
+    Preview,
+}
+
 #[derive(Debug, Serialize)]
 pub struct FixReport {
     pub format_version: u32,
@@ -86,7 +94,8 @@ impl FixLevel {
 }
 
 impl Builder<'_> {
-    pub fn fixes(&self, outcome: &Outcome, written: bool) -> FixReport {
+    pub fn fixes(&self, outcome: &Outcome, mode: FixMode) -> FixReport {
+        let written = mode == FixMode::Write;
         let preview = Preview::new(&outcome.sensitive_literals);
         let applied = outcome.applied.iter().map(|proposal| self.entry(proposal, true, written, &preview));
         let left = outcome.left.iter().map(|proposal| self.entry(proposal, false, written, &preview));

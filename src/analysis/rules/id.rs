@@ -22,6 +22,11 @@ pub enum RuleId {
 }
 
 impl RuleId {
+    /// The rule that users know by this name, such as `two-owners`.
+    pub fn named(name: &str) -> Option<RuleId> {
+        <RuleId as clap::ValueEnum>::from_str(name, false).ok()
+    }
+
     /// Whether `fix` needs the plan to fix this rule's findings, or does it better then.
     pub fn is_fixed_with_plan(self) -> bool {
         matches!(self, RuleId::MissingMove | RuleId::LostWithParent | RuleId::SelfCancelling | RuleId::FragileIndex)

@@ -7,8 +7,8 @@ use serde_json::{Value, json};
 
 use super::protocol::{ActionParams, Range, path_of, uri_of};
 use crate::cli::Error;
-use crate::cli::check::Checker;
 use crate::cli::variables::VariableArgs;
+use crate::driver::{Driver, FixDisplay};
 use crate::render::{distinct, printable};
 use crate::report::{Finding, FixLevel, Location, Region, RuleId, Severity};
 use crate::source::{Disk, Files, Overlay, Sources, decode, normalize};
@@ -50,18 +50,11 @@ impl Workspace {
         if open.is_empty() {
             return Ok(());
         }
-        let (sources, inputs) = (Sources::default(), variables.inputs());
+        let sources = Sources::default();
         let current_dir = std::env::current_dir().unwrap_or_default();
-        let checker = Checker {
-            files: &files,
-            sources: &sources,
-            inputs: &inputs,
-            current_dir: &current_dir,
-            wants_edits: true,
-            lowest_shown: min_severity,
-        };
-        self.findings =
-            checker.check(&crate::config::Loader::new(checker.files, checker.sources), &open, &|_, _| {})?.findings;
+        let driver = Driver::new(&files, &sources, variables.inputs(), &current_dir);
+        let display = FixDisplay { lowest_severity: min_severity, includes_edits: true };
+        self.findings = driver.check(&open, display, &|_, _| {})?.findings;
         self.findings.retain(|finding| finding.severity >= min_severity);
         for finding in &self.findings {
             let places = finding.locations.iter().filter_map(|location| location.file.as_ref());

@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 use self::generate::{Case, SHARED, TRAPS};
 use super::{Callers, Job, run};
 use crate::analysis::{RuleId, Severity};
-use crate::config::{Inputs, Loader, Role, VariableFlag};
+use crate::config::{Inputs, Loader, Role, RootModule, VariableFlag};
 use crate::source::{Memory, Sources};
 
 const SEEDS: usize = 60 * TRAPS.len();
@@ -37,8 +37,7 @@ fn safely_fixed(files: &Files) -> Option<Files> {
     let loader = Loader::new(&memory, &sources);
     let job = Job {
         loader: &loader,
-        roots: &[(PathBuf::new(), Role::Root)],
-        inputs: &Inputs::default(),
+        root_modules: &[RootModule { dir: PathBuf::new(), role: Role::Root, inputs: Default::default() }],
         select: &|_, findings| findings.retain(|it| it.severity >= Severity::Warning || NOTES.contains(&it.rule())),
         allows_unsafe: false,
         callers: &Callers::new(&loader, Path::new("")),

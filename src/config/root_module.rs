@@ -1,0 +1,43 @@
+//! A root module together with the inputs of one run: the unit that every command evaluates.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use super::{Error, Evaluated, Inputs, Loader, Role};
+use crate::model::Model;
+
+/// A folder to evaluate, and the variables and workspace to evaluate it with.
+///
+/// It does not hold the files. The caller passes a loader each time, so the same root module can be evaluated as it is
+/// on the disk and as it would be after a fix.
+#[derive(Clone, Debug)]
+pub struct RootModule {
+    pub dir: PathBuf,
+    pub role: Role,
+    pub inputs: Arc<Inputs>,
+}
+
+impl RootModule {
+    /// Evaluates the config alone.
+    pub fn evaluate(&self, loader: &Loader) -> Result<Evaluated, Error> {
+        loader.evaluate(&self.dir, &self.inputs, self.role, None)
+    }
+
+    /// Evaluates the config, and takes from a plan the values that the config leaves unknown. The resulting model
+    /// holds the config only, so it can be compared with the plan before [`Evaluated::joined_with`] merges the two.
+    pub fn evaluate_for_plan(&self, loader: &Loader, plan: &Model) -> Result<Evaluated, Error> {
+        loader.evaluate(&self.dir, &self.inputs, self.role, Some(plan))
+    }
+
+    /// Evaluates the config with its root variables and workspace unknown, so the result holds in every environment.
+    pub fn evaluate_for_any_input(&self, loader: &Loader) -> Result<Evaluated, Error> {
+        loader.evaluate_for_any_input(&self.dir, self.role)
+    }
+}
+
+impl Evaluated {
+    /// Merges in the plan that this config was evaluated for.
+    pub fn joined_with(self, plan: Model) -> Evaluated {
+        Evaluated { model: plan.with_config(self.model), ..self }
+    }
+}

@@ -1,0 +1,114 @@
+//! Checks one root module, and keeps only the little that the steps over all root modules need.
+
+use super::repeats::{DistinctFindings, GroupedFindings};
+use crate::analysis::ownership::SharedClaim;
+use crate::analysis::{Analysis, Annotation, Finding, Problem, Severity};
+use crate::config::{Evaluated, RootModule, shown};
+use crate::driver::proposer::ReportedFindings;
+use crate::driver::silence::{IgnoreComments, SettingsFiles};
+use crate::driver::{Driver, Error, FixDisplay, add_secrets};
+use crate::model::{Gap, GapKind};
+use crate::report::Builder;
+use crate::source::{FileId, Span};
+use crate::syntax::SyntaxError;
+use crate::value::{Secrets, Text};
+
+/// Later errors in a file are likely to follow from the first ones.
+const MAX_SYNTAX_ERRORS_IN_FILE: usize = 10;
+
+/// What is kept of a root module once its model is dropped.
+pub struct CheckedRoot<'a> {
+    pub root_module: &'a RootModule,
+    pub findings: DistinctFindings,
+    /// Already redacted. Modules that are not installed are in `uninstalled_calls` instead.
+    pub gaps: Vec<Gap>,
+    pub uninstalled_calls: Vec<UninstalledCall>,
+    pub loaded_files: Vec<FileId>,
+    /// Its claims to objects that another root module may claim too.
+    pub shared_claims: Vec<SharedClaim>,
+    /// The last three are kept to silence and to redact a conflict with another root module.
+    pub ignore_comments: IgnoreComments,
+    pub secrets: Vec<Text>,
+    pub sensitive_spans: Vec<Span>,
+}
+
+/// A call of a remote module that `terraform init` has not installed.
+pub struct UninstalledCall {
+    /// The `source` argument of the call.
+    pub source: String,
+    /// The call and its root module, as a sentence names them.
+    pub description: String,
+}
+
+impl<'a> CheckedRoot<'a> {
+    pub fn of(
+        driver: &Driver,
+        root_module: &'a RootModule,
+        settings_files: &SettingsFiles,
+        display: FixDisplay,
+    ) -> Result<CheckedRoot<'a>, Error> {
+        let config = root_module.evaluate(&driver.loader)?;
+        let ignore_comments = IgnoreComments::of(&config);
+        let analysis = Analysis::new(&config.model);
+        let mut findings = syntax_error_findings(&config);
+        findings.extend(analysis.findings());
+        let gaps = gaps_of(&analysis, &ignore_comments);
+
+        // Indexing the secrets takes time, and most root modules have nothing to redact them from.
+        let mut secrets = Secrets::default();
+        if !findings.is_empty() || !gaps.is_empty() {
+            add_secrets(&mut secrets, &config.secrets);
+        }
+        let builder = driver.report_builder(&secrets);
+
+        let settings = settings_files.for_root_module(&root_module.dir);
+        let grouped =
+            GroupedFindings::of(driver, findings, |finding| driver.is_silenced(finding, &ignore_comments, settings));
+        let reported =
+            ReportedFindings::with_fixes(&grouped.first_occurrences, &analysis, &config.tree, builder, display);
+        Ok(CheckedRoot {
+            root_module,
+            findings: grouped.fold_into(reported, &config.model, builder),
+            gaps: redact_gaps(gaps, builder),
+            uninstalled_calls: uninstalled_calls(root_module, &config),
+            loaded_files: config.files().map(|file| file.source.id).collect(),
+            shared_claims: analysis.ownership().shared(&config.model),
+            ignore_comments,
+            secrets: config.secrets.clone(),
+            sensitive_spans: config.model.config.iter().flat_map(|info| info.sensitive_spans.iter()).collect(),
+        })
+    }
+}
+
+fn syntax_error_findings(config: &Evaluated) -> Vec<Finding> {
+    let errors = config.files().flat_map(|file| file.errors.iter().take(MAX_SYNTAX_ERRORS_IN_FILE));
+    errors.map(syntax_error_finding).collect()
+}
+
+fn syntax_error_finding(error: &SyntaxError) -> Finding {
+    let message = format!("Terraform cannot read this file: {}.", error.message.trim_end_matches('.'));
+    let help = "Correct the syntax. What the error is in was left out, and the rest was checked.";
+    let annotation = Annotation { span: Some(error.span), ..Annotation::default() };
+    Finding::new(Problem::SyntaxError, Severity::Error, message, help).at(annotation)
+}
+
+/// Modules that are not installed are left out, because they are reported once for each source over all root modules.
+fn gaps_of(analysis: &Analysis, ignore_comments: &IgnoreComments) -> Vec<Gap> {
+    let mut gaps = ignore_comments.gaps().to_vec();
+    gaps.extend(analysis.model.gaps.iter().filter(|gap| gap.kind != GapKind::ModuleNotInstalled).cloned());
+    gaps.extend(analysis.gaps());
+    gaps
+}
+
+fn redact_gaps(gaps: Vec<Gap>, builder: Builder) -> Vec<Gap> {
+    gaps.into_iter().map(|gap| Gap::new(gap.kind, builder.text(&gap.message))).collect()
+}
+
+fn uninstalled_calls(root_module: &RootModule, config: &Evaluated) -> Vec<UninstalledCall> {
+    let mut calls = Vec::new();
+    for (symbol, source) in &config.tree.uninstalled {
+        let description = format!("`{symbol}` in {}", shown(&root_module.dir));
+        calls.push(UninstalledCall { source: source.clone(), description });
+    }
+    calls
+}

@@ -1,0 +1,170 @@
+//! Finds the config that a plan was made from, and joins the two into one model.
+//!
+//! The config is the folder that the user names, the copy inside a saved plan, or the folder that Terraform ran in. One
+//! that does not match the plan is left out, because it would blame the wrong lines.
+
+use std::path::{Path, PathBuf};
+
+use super::{Driver, Error, add_secrets, new_loader};
+use crate::analysis::{ConfigMatch, config_match};
+use crate::config::{self, Evaluated, Inputs, Role, RootModule, VariableFlag, is_config_name, shown};
+use crate::model::{Gap, GapKind, Model};
+use crate::source::{Files, Memory};
+use crate::value::Secrets;
+
+/// A plan as it was read, with what the input says about its config.
+pub struct LoadedPlan {
+    pub model: Model,
+    /// The `tfconfig/` members of a saved plan's zip, which hold the config that it was made from.
+    pub source: Option<Memory>,
+    /// The folder that Terraform ran in, where that is known: `-chdir`, or the unit of Terragrunt or Atlantis.
+    pub folder: Option<PathBuf>,
+}
+
+/// Where the user says that a plan's config is.
+#[derive(Clone, Copy, Debug)]
+pub enum ConfigChoice<'a> {
+    /// Look in the saved plan and in the plan's folder. It is no error if there is no config.
+    Automatic,
+    Folder(&'a Path),
+    /// Use the plan alone.
+    NoConfig,
+}
+
+/// A plan that is ready to be analysed.
+pub(super) enum PreparedPlan {
+    /// If a config was found and did not match, a gap in the model says so.
+    Alone(Box<Model>),
+    WithConfig(Box<JoinedConfig>),
+}
+
+/// The config that a plan was made from.
+pub(super) struct JoinedConfig {
+    pub root_module: RootModule,
+    /// Its model holds the plan too.
+    pub evaluated: Evaluated,
+}
+
+impl PreparedPlan {
+    fn alone(plan: Model) -> PreparedPlan {
+        PreparedPlan::Alone(Box::new(plan))
+    }
+
+    fn joined(plan: Model, root_module: RootModule, config: Evaluated) -> PreparedPlan {
+        PreparedPlan::WithConfig(Box::new(JoinedConfig { root_module, evaluated: config.joined_with(plan) }))
+    }
+
+    pub fn model(&self) -> &Model {
+        match self {
+            PreparedPlan::Alone(model) => model,
+            PreparedPlan::WithConfig(config) => &config.evaluated.model,
+        }
+    }
+}
+
+impl Driver<'_> {
+    /// Joins a plan with its config, if it has one. Adds what that config marks as sensitive to `secrets`.
+    pub(super) fn prepare_plan(
+        &self,
+        plan: LoadedPlan,
+        choice: ConfigChoice,
+        secrets: &mut Secrets,
+    ) -> Result<PreparedPlan, Error> {
+        match choice {
+            ConfigChoice::NoConfig => Ok(PreparedPlan::alone(plan.model)),
+            ConfigChoice::Folder(dir) => self.join_with_folder(plan.model, dir, choice, secrets),
+            ConfigChoice::Automatic => {
+                let dir = plan.folder.filter(|dir| self.files().is_dir(dir)).unwrap_or_default();
+                // The folder has tfvars and templates, which a saved plan lacks, so it is preferred while it is the same.
+                if let Some(members) = &plan.source
+                    && let Some(saved_config) = config::unpack_saved(members)
+                    && !self.folder_has_saved_files(&dir, &saved_config, Path::new(""))
+                {
+                    return self.join_with_saved_config(plan.model, &saved_config, secrets);
+                }
+                self.join_with_folder(plan.model, &dir, choice, secrets)
+            }
+        }
+    }
+
+    fn join_with_folder(
+        &self,
+        mut plan: Model,
+        dir: &Path,
+        choice: ConfigChoice,
+        secrets: &mut Secrets,
+    ) -> Result<PreparedPlan, Error> {
+        let is_guess = matches!(choice, ConfigChoice::Automatic);
+        let root_module = self.root_module(dir.to_owned(), Role::Root);
+        let config = match root_module.evaluate_for_plan(&self.loader, &plan) {
+            Err(config::Error::NoConfig(_)) if is_guess => return Ok(PreparedPlan::alone(plan)),
+            result => result?,
+        };
+        // Even a config that does not match may show that a value in the plan is a secret.
+        learn_secrets(&plan, &config, secrets);
+
+        match config_match(&plan, &config.model) {
+            ConfigMatch::Differs(difference) => {
+                record_mismatch(&mut plan, dir, &difference);
+                Ok(PreparedPlan::alone(plan))
+            }
+            ConfigMatch::Unrelated if is_guess => Ok(PreparedPlan::alone(plan)),
+            ConfigMatch::Matches | ConfigMatch::Unrelated => Ok(PreparedPlan::joined(plan, root_module, config)),
+        }
+    }
+
+    /// The config inside a saved plan is the one that the plan was made from, so the two are not compared.
+    fn join_with_saved_config(
+        &self,
+        plan: Model,
+        saved_config: &Memory,
+        secrets: &mut Secrets,
+    ) -> Result<PreparedPlan, Error> {
+        // A saved plan holds no variable files, and needs none: it has the values themselves.
+        let mut inputs = Inputs::clone(&self.inputs);
+        inputs.flags.retain(|flag| matches!(flag, VariableFlag::Value(_)));
+        let root_module = RootModule { dir: PathBuf::new(), role: Role::Root, inputs: inputs.into() };
+
+        let loader = new_loader(saved_config, self.sources()).without_data_files();
+        let mut config = match root_module.evaluate_for_plan(&loader, &plan) {
+            Err(config::Error::NoConfig(_)) => return Ok(PreparedPlan::alone(plan)),
+            result => result?,
+        };
+        learn_secrets(&plan, &config, secrets);
+        if let Some(info) = &mut config.model.config {
+            info.is_from_saved_plan = true;
+        }
+        Ok(PreparedPlan::joined(plan, root_module, config))
+    }
+
+    /// Whether `dir` still has, byte for byte, each config file that a saved plan holds under `subfolder`.
+    fn folder_has_saved_files(&self, dir: &Path, saved_config: &Memory, subfolder: &Path) -> bool {
+        saved_config.list(subfolder).unwrap_or_default().iter().all(|entry| {
+            let path = subfolder.join(&entry.name);
+            if entry.is_dir {
+                return self.folder_has_saved_files(dir, saved_config, &path);
+            }
+            !is_config_name(&entry.name) || self.files().read(&dir.join(&path)).ok() == saved_config.read(&path).ok()
+        })
+    }
+}
+
+/// Adds the config's sensitive values to `secrets`, with the values in the plan that are or were credentials.
+fn learn_secrets(plan: &Model, config: &Evaluated, secrets: &mut Secrets) {
+    add_secrets(secrets, &config.secrets);
+    for (_, instance, _) in plan.changes() {
+        secrets.add_credentials_in(instance.after());
+    }
+    if !config.secrets.is_empty() {
+        crate::plan::conceal_predecessors(plan, secrets);
+    }
+}
+
+/// Notes in a plan that the config in `dir` was left out, and why.
+fn record_mismatch(plan: &mut Model, dir: &Path, difference: &str) {
+    if let Some(info) = &mut plan.plan {
+        info.config_differs = true;
+    }
+    let message = format!("the config in {} does not match the plan and was not used: {difference}", shown(dir));
+    plan.gaps.push(Gap::new(GapKind::MismatchedConfig, message));
+}
