@@ -1,4 +1,7 @@
-//! What a fixer proposes.
+//! What a fixer proposes: a [`Fix`], with its edits, how safe it is, and what it means to change.
+//!
+//! A fixer starts from [`Fix::safe`], adds edits with the methods in `edit/`, and says what they change with those in
+//! `declare.rs`. From there a fix can only lose safety: [`Fix::risk`] makes it unsafe and [`Fix::refuse`] manual.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -14,96 +17,125 @@ use crate::model::NodeId;
 use crate::source::{SourceFile, Span};
 use crate::value::Text;
 
+/// Decides whether `whyplan fix` writes a fix.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Safety {
-    /// In any environment, it changes what it declares and nothing else, and so revokes and destroys nothing more.
+    /// It is written by default. For any value of the root variables it changes what it declares and nothing else, so
+    /// it revokes and destroys nothing more.
     Safe,
-    /// With a sentence that says what it risks.
+    /// It is written only with `--unsafe`. The text says what it risks.
     Unsafe(String),
-    /// With a sentence that says why whyplan does not write it. Its edits, if any, are shown instead.
+    /// It is never written, and its edits, if any, are shown instead. The text says why.
     Manual(String),
 }
 
+/// The way to end one finding.
 #[derive(Clone, Debug)]
 pub struct Fix {
     /// What it does, as a sentence in the imperative.
     pub summary: String,
     pub safety: Safety,
-    /// Completes "The next plan should show ...".
+    /// Completes the sentence "The next plan should show ...".
     pub next_plan: String,
-    /// What else the user should know, such as an exclusive claim that ends. HCL may follow on further lines.
+    /// What else the user should know, such as that an exclusive claim ends. HCL may follow on further lines.
     pub notes: Vec<String>,
     /// HCL or commands to use by hand, each exactly as it is to be typed.
     pub steps: Vec<String>,
-    /// The edit is right whatever a module's inputs are, so its other callers need not have the same finding.
+    /// Whether the edit is right whatever the module's inputs are. If not, every other call of the module must have
+    /// the same finding and need the same edit.
     pub holds_for_any_caller: bool,
     /// Whether its new code has a `for_each`. Terraform refuses computed and sensitive values there, which other
     /// arguments take, so such a fix can fail for a caller that whyplan has not seen. The fixer sets this.
     pub(super) writes_for_each: bool,
     is_already_made: bool,
     pub(super) edits: Vec<Edit>,
-    /// The names that this fix declares, such as `local.x`.
+    /// The symbols of the blocks and locals that it adds, such as `module.app.local.x`. Two fixes that picked the same
+    /// name cannot be applied together.
     pub(super) new_names: FxHashSet<Text>,
-    /// The grants that it writes a new resource for.
+    /// The members, each with its set, that it writes a new resource for. Two fixes must not both write one.
     pub(super) new_members: FxHashSet<(Target, Member)>,
     pub(super) basis: Basis,
-    /// What it means to change. Any other difference makes it unsafe.
+    /// What it means to change. Any other difference between the old and the new config makes it unsafe.
     pub(super) declarations: Vec<Declaration>,
-    /// The old and the new address in each of its `moved` blocks.
-    pub(super) moves: Vec<(Text, Text)>,
+    /// The `moved` blocks that it writes.
+    pub(super) moves: Vec<Move>,
 }
 
-/// What shows that the declared changes are harmless.
+/// The evidence that a fix's declared changes are harmless. It decides how the fix is checked for other environments.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Basis {
-    /// A finding in the config, which must then hold with the root variables unknown too.
+    /// A finding in the config. The same finding and fix must then arise with the root variables unknown.
     Finding,
-    /// What a plan shows of the state. The fixer itself says whether the fix holds for other states.
+    /// What a plan shows of the state. That cannot be repeated with unknown variables, so the fixer itself says on
+    /// which root variables it depends, through [`Fix::rely_on_plan`].
     Plan,
 }
 
+/// A fixer's statement that it means to change one block in one way.
 #[derive(Clone, Debug)]
 pub(super) struct Declaration {
     pub file: Arc<SourceFile>,
-    /// As its own module names it.
+    /// The block's name within its own module, such as `aws_iam_role.app`.
     pub block: Text,
     pub change: Change,
 }
 
-/// What a fix does to a block.
+/// What a fix does to a block. The proof accepts these differences, and no others.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) enum Change {
-    /// The argument around this span names the same thing in another way, so what reads it keeps its meaning too.
+    /// The code at this span is written in another way that means the same, as when `role = "app"` becomes
+    /// `role = aws_iam_role.app.name`. The argument counts as unchanged, also for whatever reads it.
     Respells(Span),
-    /// An argument, a kind of nested block or a setting such as `lifecycle.ignore_changes` is set or removed.
+    /// This argument, type of nested block, or setting such as `lifecycle.ignore_changes` is set or removed.
     Sets(Text),
-    /// The grants, rules or routes that it lists go to other resources, or come from them.
+    /// Members of this set, such as grants, rules or routes, move from the block to other resources or the other way.
     /// The set is named as in the catalog.
     MovesMembers(&'static str),
-    /// Its instances get other keys.
+    /// The block's instances get other keys, so its arguments may be written in terms of the new keys.
     Rekeys,
+    /// The block is new.
     Adds,
+    /// The block is deleted from the config.
     Removes,
 }
 
+/// The addresses in a `moved` block, with the enclosing modules in front as in a plan.
+#[derive(Clone, Debug)]
+pub(super) struct Move {
+    pub from: Text,
+    pub to: Text,
+}
+
+/// One replacement of bytes in a file, with what is needed to decide whether and when it can be made.
 #[derive(Clone, Debug)]
 pub(super) struct Edit {
     pub file: Arc<SourceFile>,
     pub splice: Splice,
-    /// The number of the top-level block that it is in or beside, which tells apart the edits to different blocks.
+    /// The number, within the file, of the top-level block that it is in or beside. Two fixes that edit the same block
+    /// are applied one after the other.
     pub block: usize,
-    /// Whether other such edits to that block can be made at the same time.
+    /// Lifts that restriction between edits that all have it set. See [`Fix::replace_sharing_block`].
     pub shares_block: bool,
-    /// The lines around it that can be laid out apart from the rest of the file. `None` if that has a syntax error.
+    /// The bytes around it that can be formatted apart from the rest of the file. `None` if the file has a syntax error.
     pub surroundings: Option<Range<usize>>,
-    /// The call of the module that is edited, and `None` for the root module.
+    /// The call of the module that is edited. `None` for the root module.
     pub module: Option<NodeId>,
+    /// Whether that module was downloaded by `terraform init`.
     pub is_installed: bool,
-    /// What the new code needs, and the commands that do its job on an older Terraform.
-    pub needs: Option<(Feature, Vec<String>)>,
+    /// Set where older versions of Terraform cannot read the new code.
+    pub needs: Option<NeededFeature>,
+}
+
+/// A feature of the Terraform language that an edit's new code uses.
+#[derive(Clone, Debug)]
+pub(super) struct NeededFeature {
+    pub feature: Feature,
+    /// The `terraform state` commands that do the same job on a version without the feature, if there are any.
+    pub fallback_commands: Vec<String>,
 }
 
 impl Fix {
+    /// Starts a fix without edits. It counts as safe until a fixer or a check finds a reason against that.
     pub fn safe(summary: impl Into<String>, next_plan: impl Into<String>) -> Fix {
         Fix {
             summary: summary.into(),
@@ -123,30 +155,33 @@ impl Fix {
         }
     }
 
+    /// A fix that the user has to make. `reason` says why whyplan does not write it.
     pub fn manual(summary: impl Into<String>, reason: impl Into<String>, steps: Vec<String>) -> Fix {
         Fix { safety: Safety::Manual(reason.into()), steps, ..Fix::safe(summary, "") }
     }
 
-    /// For a plan's finding whose fix the config already holds. Nothing is left to do or to say.
+    /// The answer for a finding in a plan that was made before the config was fixed. Nothing is left to do or to report.
     pub fn already_made() -> Fix {
         Fix { is_already_made: true, ..Fix::manual("", "The config already holds the fix.", Vec::new()) }
     }
 
-    pub fn is_already_made(&self) -> bool {
-        self.is_already_made
-    }
-
-    /// Makes the fix unsafe, or adds to what it risks.
+    /// Records what the fix risks, which makes a safe fix unsafe. A manual fix stays as it is.
     pub fn risk(&mut self, sentence: impl Into<String>) {
         let sentence = sentence.into();
         match &mut self.safety {
             Safety::Safe => self.safety = Safety::Unsafe(sentence),
-            Safety::Unsafe(risks) if !risks.contains(&sentence) => risks.extend([" ", &sentence]),
-            _ => {}
+            Safety::Unsafe(risks) => {
+                // Several instances or checks may find the same risk, and the user needs to read it once.
+                if !risks.contains(&sentence) {
+                    risks.push(' ');
+                    risks.push_str(&sentence);
+                }
+            }
+            Safety::Manual(_) => {}
         }
     }
 
-    /// Leaves the edits to the user. The first reason stands.
+    /// Makes the fix manual, so that its edits are shown and not written. Only the first reason is kept.
     pub fn refuse(&mut self, reason: impl Into<String>) {
         if !self.is_manual() {
             self.safety = Safety::Manual(reason.into());
@@ -157,7 +192,20 @@ impl Fix {
         self.safety == Safety::Safe
     }
 
-    /// The kinds of set whose members it moves between resources.
+    pub fn is_manual(&self) -> bool {
+        matches!(self.safety, Safety::Manual(_))
+    }
+
+    pub fn is_already_made(&self) -> bool {
+        self.is_already_made
+    }
+
+    /// The file of each edit. A file with several edits comes several times.
+    pub fn files(&self) -> impl Iterator<Item = &Arc<SourceFile>> {
+        self.edits.iter().map(|edit| &edit.file)
+    }
+
+    /// The catalog's names of the sets whose members it moves between resources.
     pub(super) fn moved_sets(&self) -> impl Iterator<Item = &'static str> {
         self.declarations.iter().filter_map(|declaration| match declaration.change {
             Change::MovesMembers(set) => Some(set),
@@ -169,42 +217,57 @@ impl Fix {
         self.moved_sets().next().is_some()
     }
 
-    /// What its new code needs of Terraform.
+    /// The features of the Terraform language that its new code needs.
     pub(super) fn features(&self) -> impl Iterator<Item = Feature> {
-        self.edits.iter().filter_map(|edit| Some(edit.needs.as_ref()?.0))
+        self.edits.iter().filter_map(|edit| edit.needs.as_ref()).map(|needed| needed.feature)
     }
 
+    /// Whether both fixes write the same text to the same places, in the same order.
     pub(super) fn has_the_edits_of(&self, other: &Fix) -> bool {
-        let [ours, theirs] = [self, other].map(|fix| fix.edits.iter().map(|edit| (&edit.file.path, &edit.splice)));
-        ours.eq(theirs)
-    }
-
-    /// The files that it edits.
-    pub fn files(&self) -> impl Iterator<Item = &Arc<SourceFile>> {
-        self.edits.iter().map(|edit| &edit.file)
-    }
-
-    pub fn is_manual(&self) -> bool {
-        matches!(self.safety, Safety::Manual(_))
+        self.edits.iter().map(Edit::path_and_splice).eq(other.edits.iter().map(Edit::path_and_splice))
     }
 }
 
-/// Each edited file with its new text. `None` if the edits do not give valid HCL.
-pub(super) fn rewrite<'a>(edits: impl IntoIterator<Item = &'a Edit>) -> Option<Vec<(Arc<SourceFile>, String)>> {
-    let whole = |(file, edits): (&Arc<SourceFile>, Vec<&Edit>)| {
-        Some((Arc::clone(file), splice::apply(file, 0..file.text.len(), edits.iter().map(|edit| &edit.splice))?))
-    };
-    by_file(edits).map(whole).collect()
+impl Edit {
+    /// What makes two edits the same, whichever fix or module call they were made for.
+    fn path_and_splice(&self) -> (&Path, &Splice) {
+        (&self.file.path, &self.splice)
+    }
 }
 
-/// An edit that several fixes or callers ask for counts once.
-pub(super) fn by_file<'a>(
-    edits: impl IntoIterator<Item = &'a Edit>,
-) -> impl Iterator<Item = (&'a Arc<SourceFile>, Vec<&'a Edit>)> {
-    let mut by_file: BTreeMap<&Path, (&Arc<SourceFile>, Vec<&Edit>)> = BTreeMap::new();
+/// The edits to one file.
+pub(super) struct FileEdits<'a> {
+    pub file: &'a Arc<SourceFile>,
+    pub edits: Vec<&'a Edit>,
+}
+
+impl FileEdits<'_> {
+    /// The new text of a range of whole lines. `None` if the edits overlap or do not give valid HCL.
+    pub fn apply_to(&self, lines: Range<usize>) -> Option<String> {
+        let splices: Vec<&Splice> = self.edits.iter().map(|edit| &edit.splice).collect();
+        splice::apply(self.file, lines, &splices)
+    }
+}
+
+/// Groups edits by file, in the order of the paths. An edit that several fixes or module calls ask for counts once.
+pub(super) fn by_file<'a>(edits: impl IntoIterator<Item = &'a Edit>) -> Vec<FileEdits<'a>> {
+    let mut by_path: BTreeMap<&Path, FileEdits> = BTreeMap::new();
     let mut seen = FxHashSet::default();
-    for edit in edits.into_iter().filter(|edit| seen.insert((&edit.file.path, &edit.splice))) {
-        by_file.entry(&edit.file.path).or_insert((&edit.file, Vec::new())).1.push(edit);
+    for edit in edits {
+        if seen.insert(edit.path_and_splice()) {
+            let group = by_path.entry(&edit.file.path).or_insert(FileEdits { file: &edit.file, edits: Vec::new() });
+            group.edits.push(edit);
+        }
     }
-    by_file.into_values()
+    by_path.into_values().collect()
+}
+
+/// Each edited file with its whole new text. `None` if the edits overlap or do not give valid HCL.
+pub(super) fn rewrite<'a>(edits: impl IntoIterator<Item = &'a Edit>) -> Option<Vec<(Arc<SourceFile>, String)>> {
+    let mut rewritten = Vec::new();
+    for file_edits in by_file(edits) {
+        let new_text = file_edits.apply_to(0..file_edits.file.text.len())?;
+        rewritten.push((Arc::clone(file_edits.file), new_text));
+    }
+    Some(rewritten)
 }

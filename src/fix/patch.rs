@@ -1,21 +1,26 @@
-//! One fix as new text for the blocks around its edits, so that showing many fixes does not parse a file for each.
+//! Turns one fix into patches, for a diff in a report or an edit in an editor.
+//!
+//! A patch covers only the blocks around the fix's edits. Rewriting the whole file for each of its fixes would parse
+//! and format it once for every finding.
 
 use std::cell::Cell;
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::intent::{Fix, by_file};
-use super::splice;
+use super::intent::{FileEdits, Fix, by_file};
 use crate::config::ParsedFile;
 use crate::source::SourceFile;
 
-/// Each fix in a huge block lays all of it out again, so what patches take beyond an allowance is limited.
-const ALLOWANCE: usize = 8 << 10;
-const MAX_EXCESS: usize = 16 << 20;
+/// A patch of up to this many bytes is cheap, and is always made.
+const FREE_BYTES_PER_PATCH: usize = 8 << 10;
+/// Each fix in a huge block formats all of that block again. So the bytes beyond the free ones are limited, over all
+/// the patches of a report.
+const MAX_EXCESS_BYTES: usize = 16 << 20;
 
-/// Whole lines of a file, and what takes their place.
+/// Whole lines of a file, and the text that takes their place.
 pub struct Patch {
     pub file: Arc<SourceFile>,
+    /// In bytes of the file as it is before the fix.
     pub range: Range<usize>,
     pub text: String,
 }
@@ -25,56 +30,90 @@ impl Patch {
         self.file.text.get(self.range.clone()).unwrap_or_default()
     }
 
+    /// How many lines of the file come before the patch.
     pub fn lines_before(&self) -> usize {
         (self.file.line_of(self.range.start as u32) as usize).saturating_sub(1)
     }
 }
 
-/// The lines of the top-level blocks on both sides of an edit, and of one more each way, which the layout looks at.
-pub(super) fn surroundings(file: &ParsedFile, blocks_before: usize) -> Option<Range<usize>> {
-    let (source, block) = (&file.source, |index: Option<usize>| file.blocks.get(index?));
-    let start = block(blocks_before.checked_sub(2)).map_or(0, |first| source.line_around(first.span.start).start);
-    let end = block(Some(blocks_before + 1)).map_or(source.text.len(), |last| source.line_around(last.span.end).end);
-    file.errors.is_empty().then_some(start..end)
-}
-
-/// Makes the patches of one report.
+/// Makes the patches of one report, and limits the work that they take together.
 #[derive(Default)]
 pub struct Patcher {
-    /// The bytes that were laid out beyond each patch's allowance.
-    excess: Cell<usize>,
+    /// The bytes that were formatted so far beyond each patch's free ones.
+    excess_bytes: Cell<usize>,
 }
 
 impl Patcher {
-    /// In the order of the files and their lines. `None` if the edits do not give valid HCL, or past the limit.
+    /// A fix's patches, in the order of the files and their lines. `None` if its edits do not give valid HCL, or if
+    /// the patches would pass the limit.
     pub fn patches(&self, fix: &Fix) -> Option<Vec<Patch>> {
         let mut patches = Vec::new();
-        for (file, edits) in by_file(&fix.edits) {
-            let patch = |range: Range<usize>| {
-                let excess = self.excess.get() + range.len().saturating_sub(ALLOWANCE);
-                self.excess.set(Some(excess).filter(|&excess| excess <= MAX_EXCESS)?);
-                let text = splice::apply(file, range.clone(), edits.iter().map(|edit| &edit.splice))?;
-                Some(Patch { file: Arc::clone(file), range, text })
-            };
-            let parts = merged(edits.iter().map(|edit| edit.surroundings.clone()).collect::<Option<_>>()?);
-            // A part does not parse alone if it starts or ends inside a comment.
-            match parts.into_iter().map(patch).collect::<Option<Vec<_>>>() {
-                Some(parts) => patches.extend(parts),
-                None => patches.push(patch(0..file.text.len())?),
-            }
+        for file_edits in by_file(&fix.edits) {
+            patches.extend(self.patches_of_file(&file_edits)?);
         }
         Some(patches)
     }
+
+    fn patches_of_file(&self, file_edits: &FileEdits) -> Option<Vec<Patch>> {
+        let mut ranges = Vec::new();
+        for edit in &file_edits.edits {
+            ranges.push(edit.surroundings.clone()?);
+        }
+        let mut patches = Vec::new();
+        for range in merge_touching(ranges) {
+            let Some(patch) = self.patch(file_edits, range) else {
+                // A part of a file does not parse alone if it starts or ends inside a comment. The whole file does.
+                let whole_file = self.patch(file_edits, 0..file_edits.file.text.len())?;
+                return Some(vec![whole_file]);
+            };
+            patches.push(patch);
+        }
+        Some(patches)
+    }
+
+    fn patch(&self, file_edits: &FileEdits, range: Range<usize>) -> Option<Patch> {
+        let excess_bytes = self.excess_bytes.get() + range.len().saturating_sub(FREE_BYTES_PER_PATCH);
+        if excess_bytes > MAX_EXCESS_BYTES {
+            return None;
+        }
+        self.excess_bytes.set(excess_bytes);
+        let text = file_edits.apply_to(range.clone())?;
+        Some(Patch { file: Arc::clone(file_edits.file), range, text })
+    }
 }
 
-fn merged(mut ranges: Vec<Range<usize>>) -> Vec<Range<usize>> {
+/// The whole lines that a patch must cover for an edit at `offset`. `None` if the file has a syntax error.
+///
+/// They span two top-level blocks each way: the nearest, which the edit may touch, and one more, since blank lines and
+/// alignment depend on the lines beside them.
+pub(super) fn surroundings(file: &ParsedFile, offset: usize) -> Option<Range<usize>> {
+    if !file.errors.is_empty() {
+        return None;
+    }
+    let blocks_before = count_blocks_started_by(file, offset);
+    let first_block = blocks_before.checked_sub(2).and_then(|index| file.blocks.get(index));
+    let last_block = file.blocks.get(blocks_before + 1);
+
+    let source = &file.source;
+    let start = first_block.map_or(0, |block| source.line_around(block.span.start).start);
+    let end = last_block.map_or(source.text.len(), |block| source.line_around(block.span.end).end);
+    Some(start..end)
+}
+
+/// How many top-level blocks start at or before an offset.
+pub(super) fn count_blocks_started_by(file: &ParsedFile, offset: usize) -> usize {
+    file.blocks.partition_point(|block| block.span.range().start <= offset)
+}
+
+/// Sorts ranges, and joins those that overlap or touch.
+fn merge_touching(mut ranges: Vec<Range<usize>>) -> Vec<Range<usize>> {
     ranges.sort_by_key(|range| range.start);
-    ranges.dedup_by(|next, kept| {
-        let touches = next.start <= kept.end;
-        if touches {
-            kept.end = kept.end.max(next.end);
+    let mut merged: Vec<Range<usize>> = Vec::new();
+    for range in ranges {
+        match merged.last_mut() {
+            Some(previous) if range.start <= previous.end => previous.end = previous.end.max(range.end),
+            _ => merged.push(range),
         }
-        touches
-    });
-    ranges
+    }
+    merged
 }

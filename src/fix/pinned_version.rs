@@ -1,23 +1,28 @@
-//! The version of Terraform or OpenTofu that a version manager's file pins for a folder.
+//! Reads the version of Terraform or OpenTofu that a version manager's file pins for a folder.
+//!
+//! A team with `1.5.7` in `.terraform-version` runs that version, even if `required_version` allows newer ones. A fix
+//! must not write blocks that it cannot read.
 
 use std::path::Path;
 
 use crate::model::Tool;
 use crate::source::{Files, decode};
 
+/// How a version manager's file states the version.
 #[derive(Clone, Copy)]
 enum Format {
     /// The version alone, as tfenv, tofuenv, tenv and tfswitch read it.
     Bare(Tool),
-    /// `version = "1.5.7"`.
+    /// TOML with `version = "1.5.7"`, and perhaps `product = "opentofu"`.
     Tfswitch,
-    /// A line for each tool.
+    /// A line for each tool, such as `terraform 1.5.7`.
     Asdf,
-    /// A `[tools]` table.
+    /// TOML with `terraform = "1.5.7"` in a `[tools]` table.
     Mise,
 }
 
-const FILES: [(&str, Format); 14] = [
+/// Where one folder has several of these, the first that names a tool decides for it.
+const PIN_FILES: [(&str, Format); 14] = [
     (".terraform-version", Format::Bare(Tool::Terraform)),
     (".opentofu-version", Format::Bare(Tool::OpenTofu)),
     (".tfswitchrc", Format::Bare(Tool::Terraform)),
@@ -33,7 +38,9 @@ const FILES: [(&str, Format); 14] = [
     (".config/mise/config.toml", Format::Mise),
     (".rtx.toml", Format::Mise),
 ];
-const TOOLS: [(&str, Tool); 4] = [
+
+/// The names under which asdf and mise know the two tools.
+const TOOL_NAMES: [(&str, Tool); 4] = [
     ("terraform", Tool::Terraform),
     ("opentofu", Tool::OpenTofu),
     ("aqua:hashicorp/terraform", Tool::Terraform),
@@ -44,76 +51,102 @@ const TOOLS: [(&str, Tool); 4] = [
 pub struct PinnedVersion {
     pub tool: Tool,
     pub version: Pin,
-    /// The name of the file that says so.
+    /// The name of the file that pins it, for messages.
     pub file: &'static str,
 }
 
+/// Which version a version manager is told to use.
 #[derive(Debug, PartialEq, Eq)]
 pub enum Pin {
-    /// In the form of `required_version`.
+    /// One that meets this constraint, which is in the syntax of `required_version`.
     Constraint(String),
-    /// The oldest version that `required_version` allows.
+    /// The oldest one that `required_version` allows.
     OldestAllowed,
+    /// The newest one, or any other choice that names no number.
     Latest,
 }
 
-/// For each tool, the nearest pin in the folder or above it, up to the top of its repository.
+/// For each tool, the nearest pin in the folder or above it, up to the top of its Git repository. The nearest comes first.
 pub fn pinned_versions(files: &dyn Files, dir: &Path) -> Vec<PinnedVersion> {
+    let real_dir = files.resolve(dir).unwrap_or_else(|_| dir.to_owned());
     let mut pins: Vec<PinnedVersion> = Vec::new();
-    for dir in files.resolve(dir).unwrap_or_else(|_| dir.to_owned()).ancestors() {
-        for (file, format) in FILES {
-            let Ok(bytes) = files.read(&dir.join(file)) else { continue };
-            let text = decode(&bytes).text;
-            for (tool, version) in versions_in(&text, format) {
-                if pins.iter().all(|nearer| nearer.tool != tool) {
-                    pins.push(PinnedVersion { tool, version: Pin::parse(&version), file });
-                }
+    for ancestor in real_dir.ancestors() {
+        for pin in pins_in_folder(files, ancestor) {
+            if !pins.iter().any(|nearer| nearer.tool == pin.tool) {
+                pins.push(pin);
             }
         }
-        if files.exists(&dir.join(".git")) {
+        if files.exists(&ancestor.join(".git")) {
             break;
         }
     }
     pins
 }
 
-fn versions_in(text: &str, format: Format) -> Vec<(Tool, String)> {
-    let mut lines = text.lines().filter_map(|line| line.split('#').next()).map(str::trim).filter(|it| !it.is_empty());
-    let mut versions = Vec::new();
-    match format {
-        Format::Bare(tool) => versions.extend(lines.next().map(|line| (tool, line.to_owned()))),
-        Format::Asdf => {
-            for line in lines {
-                if let [name, version, ..] = line.split_whitespace().collect::<Vec<_>>()[..]
-                    && let Some((_, tool)) = TOOLS.iter().find(|(known, _)| *known == name)
-                {
-                    versions.push((*tool, version.to_owned()));
-                }
-            }
-        }
-        Format::Tfswitch => {
-            let settings: toml::Table = text.parse().unwrap_or_default();
-            let is_tofu = settings.get("product").and_then(toml::Value::as_str) == Some("opentofu");
-            let tool = if is_tofu { Tool::OpenTofu } else { Tool::Terraform };
-            versions.extend(settings.get("version").and_then(toml_version).map(|version| (tool, version)));
-        }
-        Format::Mise => {
-            let settings: toml::Table = text.parse().unwrap_or_default();
-            for (name, tool) in TOOLS {
-                let entry = settings.get("tools").and_then(|tools| tools.get(name));
-                versions.extend(entry.and_then(toml_version).map(|version| (tool, version)));
-            }
+fn pins_in_folder(files: &dyn Files, dir: &Path) -> Vec<PinnedVersion> {
+    let mut pins = Vec::new();
+    for (file, format) in PIN_FILES {
+        let Ok(bytes) = files.read(&dir.join(file)) else { continue };
+        let Ok((text, _)) = decode(bytes) else { continue };
+        for (tool, version) in format.read(&text) {
+            pins.push(PinnedVersion { tool, version, file });
         }
     }
-    versions
+    pins
 }
 
-/// mise also takes a table with options, or a list whose first entry is the default.
-fn toml_version(value: &toml::Value) -> Option<String> {
+impl Format {
+    /// The pins in a file of this format. A file that does not parse pins nothing.
+    fn read(self, text: &str) -> Vec<(Tool, Pin)> {
+        match self {
+            Format::Bare(tool) => lines_without_comments(text).take(1).map(|line| (tool, Pin::parse(line))).collect(),
+            Format::Tfswitch => read_tfswitch(text).into_iter().collect(),
+            Format::Asdf => lines_without_comments(text).filter_map(read_asdf_line).collect(),
+            Format::Mise => read_mise(text),
+        }
+    }
+}
+
+fn lines_without_comments(text: &str) -> impl Iterator<Item = &str> {
+    let before_comments = text.lines().filter_map(|line| line.split('#').next());
+    before_comments.map(str::trim).filter(|line| !line.is_empty())
+}
+
+/// Any further versions on the line are only fallbacks.
+fn read_asdf_line(line: &str) -> Option<(Tool, Pin)> {
+    let mut words = line.split_whitespace();
+    let name = words.next()?;
+    let version = words.next()?;
+    let (_, tool) = TOOL_NAMES.into_iter().find(|(tool_name, _)| *tool_name == name)?;
+    Some((tool, Pin::parse(version)))
+}
+
+fn read_tfswitch(text: &str) -> Option<(Tool, Pin)> {
+    let settings: toml::Table = text.parse().ok()?;
+    let version = version_in_toml(settings.get("version")?)?;
+    let product = settings.get("product").and_then(toml::Value::as_str);
+    let tool = if product == Some("opentofu") { Tool::OpenTofu } else { Tool::Terraform };
+    Some((tool, Pin::parse(version)))
+}
+
+fn read_mise(text: &str) -> Vec<(Tool, Pin)> {
+    let settings: toml::Table = text.parse().unwrap_or_default();
+    let Some(tools) = settings.get("tools") else { return Vec::new() };
+    let mut pins = Vec::new();
+    for (name, tool) in TOOL_NAMES {
+        if let Some(version) = tools.get(name).and_then(version_in_toml) {
+            pins.push((tool, Pin::parse(version)));
+        }
+    }
+    pins
+}
+
+/// Besides a string, mise takes a table with options, and a list whose first entry is the default.
+fn version_in_toml(value: &toml::Value) -> Option<&str> {
     match value {
-        toml::Value::Array(versions) => toml_version(versions.first()?),
-        toml::Value::Table(options) => toml_version(options.get("version")?),
-        _ => value.as_str().map(str::to_owned),
+        toml::Value::Array(versions) => version_in_toml(versions.first()?),
+        toml::Value::Table(options) => version_in_toml(options.get("version")?),
+        _ => value.as_str(),
     }
 }
 
@@ -126,7 +159,8 @@ impl Pin {
             return Pin::Constraint(text.to_owned());
         }
         // Fewer than three numbers, as in `1.5` or `latest:^1\.5`, mean the newest version that starts with them.
-        let numbers: Vec<&str> = text.split(|c: char| !c.is_ascii_digit()).filter(|it| !it.is_empty()).collect();
+        let pieces = text.split(|character: char| !character.is_ascii_digit());
+        let numbers: Vec<&str> = pieces.filter(|digits| !digits.is_empty()).collect();
         match numbers[..] {
             [] => Pin::Latest,
             [major] => Pin::Constraint(format!("~> {major}.0")),

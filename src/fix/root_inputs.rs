@@ -1,4 +1,7 @@
-//! The root variables and the workspace that a value depends on. They may differ from one environment to the next.
+//! Finds the root variables, and the workspace, that a value or a block depends on.
+//!
+//! These are what differs between the environments of one root module. A fix that relies on `name = "app-${var.env}"`
+//! being `app-dev` is unsafe, and its risk names `var.env`.
 
 use std::collections::BTreeSet;
 
@@ -6,45 +9,48 @@ use rustc_hash::FxHashSet;
 
 use crate::analysis::{names, words};
 use crate::catalog::{self, When};
-use crate::model::{InstanceId, Model, NodeId, NodeKind};
+use crate::model::{InstanceId, Model, NodeId, NodeKind, Reference};
 use crate::value::{Term, Text, Unknown, Value};
 
 const WORKSPACE: &str = "terraform.workspace";
-const REPETITION: [&str; 2] = ["count", "for_each"];
 
-/// Names such as `var.env`, in order.
+/// A sorted set of names such as `var.env` and `terraform.workspace`.
 #[derive(Default)]
-pub struct RootInputs(BTreeSet<Text>);
+pub struct RootInputs {
+    names: BTreeSet<Text>,
+}
 
 impl RootInputs {
-    /// All that a root module has. Without any, it describes just one environment.
+    /// All the inputs that a root module has. One without any describes just one environment.
     pub fn all(model: &Model) -> RootInputs {
         let mut inputs = RootInputs::default();
         for (id, node) in model.graph.nodes() {
             if is_root_variable(model, id) {
-                inputs.0.insert(node.symbol.clone());
+                inputs.names.insert(node.symbol.clone());
             }
             if node.arguments.iter().any(|argument| argument.reads_workspace) {
-                inputs.0.insert(WORKSPACE.into());
+                inputs.names.insert(WORKSPACE.into());
             }
         }
+        // Provider blocks are not nodes of the graph.
         if model.providers.iter().any(|provider| provider.arguments.any_operand(&mut is_workspace)) {
-            inputs.0.insert(WORKSPACE.into());
+            inputs.names.insert(WORKSPACE.into());
         }
         inputs
     }
 
-    /// Those that reach some arguments of a block, or decide which instances it has.
+    /// The inputs that the named arguments of a block depend on, and those that decide which instances it has.
     pub fn behind(model: &Model, block: NodeId, arguments: &[&str]) -> RootInputs {
-        RootInputs::reached_from(model, arguments.iter().map(|&name| (block, Some(name))).collect())
+        let starts = arguments.iter().map(|&name| Dependency { node: block, argument: Some(name) });
+        RootInputs::follow_references(model, starts.collect())
     }
 
-    /// Those that reach any argument of a block.
+    /// The inputs that any argument of a block depends on.
     pub fn behind_block(model: &Model, block: NodeId) -> RootInputs {
-        RootInputs::reached_from(model, vec![(block, None)])
+        RootInputs::follow_references(model, vec![Dependency { node: block, argument: None }])
     }
 
-    /// Those that decide what a resource puts into which set, such as the role and the policy of an attachment.
+    /// The inputs that decide what a resource puts into which set, such as the policy and the role of an attachment.
     pub fn behind_claim(model: &Model, id: InstanceId) -> RootInputs {
         let Some(block) = model.node_id(id) else { return RootInputs::default() };
         let mut arguments = Vec::new();
@@ -58,60 +64,54 @@ impl RootInputs {
         RootInputs::behind(model, block, &arguments)
     }
 
-    /// Those that a value is made of, where it was evaluated with the inputs unknown.
+    /// The inputs that occur as terms in a value. The value must come from an evaluation with the inputs unknown.
     pub fn within(value: &Value) -> RootInputs {
         let mut inputs = RootInputs::default();
-        value.any_operand(&mut |part| {
-            if let Some(Term::Input(name)) = part.as_unknown().map(Unknown::term) {
-                inputs.0.insert(name.clone());
+        // The test never succeeds, so that every operand is visited.
+        value.any_operand(&mut |operand| {
+            if let Some(name) = input_name(operand) {
+                inputs.names.insert(name.clone());
             }
             false
         });
         inputs
     }
 
-    /// Follows references from arguments of nodes. `None` stands for all the arguments of a node.
-    fn reached_from<'a>(model: &'a Model, mut open: Vec<(NodeId, Option<&'a str>)>) -> RootInputs {
+    /// Walks the reference graph from some arguments, through locals and module calls, to the root variables.
+    fn follow_references<'a>(model: &'a Model, mut pending: Vec<Dependency<'a>>) -> RootInputs {
         let mut inputs = RootInputs::default();
         let mut seen = FxHashSet::default();
-        while let Some((id, name)) = open.pop() {
-            if !seen.insert((id, name)) {
+        while let Some(dependency) = pending.pop() {
+            if !seen.insert(dependency) {
                 continue;
             }
-            let node = &model.graph[id];
-            if is_root_variable(model, id) {
-                inputs.0.insert(node.symbol.clone());
+            let node = &model.graph[dependency.node];
+            if is_root_variable(model, dependency.node) {
+                inputs.names.insert(node.symbol.clone());
             }
+            // A block exists only where the call of its module does. This takes in the call's `for_each` too.
             if let Some(call) = node.module {
-                open.push((call, Some("count")));
+                pending.push(Dependency { node: call, argument: Some("count") });
             }
-            for argument in &node.arguments {
-                if name.is_some_and(|name| argument.name != name) && !REPETITION.contains(&argument.name.as_str()) {
-                    continue;
-                }
+            for argument in node.arguments.iter().filter(|argument| dependency.includes(&argument.name)) {
                 if argument.reads_workspace {
-                    inputs.0.insert(WORKSPACE.into());
+                    inputs.names.insert(WORKSPACE.into());
                 }
-                for reference in &argument.references {
-                    // An attribute that the provider computes may follow from any argument.
-                    let target = &model.graph[reference.target];
-                    let written = reference.attribute.as_deref().filter(|name| target.argument(name).is_some());
-                    open.push((reference.target, written.filter(|_| target.is_resource_or_data())));
-                }
+                pending.extend(argument.references.iter().map(|reference| Dependency::of(model, reference)));
             }
         }
         inputs
     }
 
     pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.names.is_empty()
     }
 
-    pub fn add(&mut self, other: RootInputs) {
-        self.0.extend(other.0);
+    pub fn add(&mut self, more: RootInputs) {
+        self.names.extend(more.names);
     }
 
-    /// Completes "It may ..." with the inputs on which that hangs.
+    /// The sentence for a risk that depends on these inputs. `outcome` completes "it may ...".
     pub fn describe_risk(&self, outcome: &str) -> String {
         if self.is_empty() {
             format!("It may also {outcome}.")
@@ -120,9 +120,33 @@ impl RootInputs {
         }
     }
 
-    /// Such as "`var.env` and `terraform.workspace`".
+    /// The names for use in a sentence, such as "`var.env` and `terraform.workspace`".
     pub fn listed(&self) -> String {
-        words::list(&self.0)
+        words::list(&self.names)
+    }
+}
+
+/// The part of a node that some value depends on.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Dependency<'a> {
+    node: NodeId,
+    /// `None` stands for all the arguments of the node.
+    argument: Option<&'a str>,
+}
+
+impl<'a> Dependency<'a> {
+    /// Reading an argument that a resource's block sets depends on that argument alone. An attribute that the provider
+    /// computes may follow from any argument.
+    fn of(model: &Model, reference: &'a Reference) -> Dependency<'a> {
+        let target = &model.graph[reference.target];
+        let attribute = reference.attribute.as_deref();
+        let argument = attribute.filter(|name| target.is_resource_or_data() && target.argument(name).is_some());
+        Dependency { node: reference.target, argument }
+    }
+
+    /// `count` and `for_each` are always included, since they decide which instances there are to read from.
+    fn includes(self, argument: &str) -> bool {
+        self.argument.is_none_or(|name| name == argument) || matches!(argument, "count" | "for_each")
     }
 }
 
@@ -131,6 +155,14 @@ fn is_root_variable(model: &Model, id: NodeId) -> bool {
     node.module.is_none() && matches!(node.kind, NodeKind::Variable(_))
 }
 
+/// The name of the input, if the value is nothing but an unknown input.
+fn input_name(value: &Value) -> Option<&Text> {
+    match value.as_unknown().map(Unknown::term) {
+        Some(Term::Input(name)) => Some(name),
+        _ => None,
+    }
+}
+
 fn is_workspace(value: &Value) -> bool {
-    value.as_unknown().is_some_and(|unknown| matches!(unknown.term(), Term::Input(name) if name == WORKSPACE))
+    input_name(value).is_some_and(|name| name == WORKSPACE)
 }

@@ -1,4 +1,4 @@
-//! Where a module refers to each name. It is indexed once, since every fix asks.
+//! Finds the places where a module's source refers to a name such as `local.x` or `aws_iam_role.app`.
 
 use std::cell::RefCell;
 
@@ -7,53 +7,63 @@ use rustc_hash::FxHashMap;
 use crate::config::{Module, split_reference};
 use crate::syntax::{Block, Body, Expr};
 
+/// One reference in the source. It belongs to no particular call of its module.
 #[derive(Clone, Copy)]
-pub(super) struct Mention<'a> {
-    /// At the top level.
+pub(super) struct IndexedUse<'a> {
+    /// The top-level block that it is in.
     pub block: &'a Block,
     pub expr: &'a Expr,
-    /// The expression directly around it.
+    /// The expression directly around it, if it is not the whole value of an argument.
     pub parent: Option<&'a Expr>,
 }
 
-/// By a name such as `local.x`, in the order of the source.
-pub(super) type Index<'a> = FxHashMap<String, Vec<Mention<'a>>>;
+/// References by the name that they start with, each list in the order of the source.
+pub(super) type UsesByName<'a> = FxHashMap<String, Vec<IndexedUse<'a>>>;
 
-/// Indexes each module when it is first asked about.
+/// The references of each module, collected when a fixer first asks about that module.
+///
+/// Nearly every fix looks some name up, so walking the module each time would be quadratic in its size.
 #[derive(Default)]
-pub struct UseIndex<'a>(RefCell<FxHashMap<*const Module, Index<'a>>>);
+pub struct UseIndex<'a> {
+    /// A module is identified by its address in memory, which all of its calls share.
+    by_module: RefCell<FxHashMap<*const Module, UsesByName<'a>>>,
+}
 
 impl<'a> UseIndex<'a> {
-    pub(super) fn of(&self, module: &'a Module, name: &str) -> Vec<Mention<'a>> {
-        let blocks = || module.files.iter().flat_map(|file| &file.blocks).map(AsRef::as_ref);
-        let mut modules = self.0.borrow_mut();
-        modules.entry(module).or_insert_with(|| index(blocks(), &|_| true)).get(name).cloned().unwrap_or_default()
+    pub(super) fn uses_of(&self, module: &'a Module, name: &str) -> Vec<IndexedUse<'a>> {
+        let mut by_module = self.by_module.borrow_mut();
+        let uses = by_module.entry(module).or_insert_with(|| uses_in_module(module));
+        uses.get(name).cloned().unwrap_or_default()
     }
 }
 
-/// `wants` is asked about the first word of each reference.
-pub(super) fn index<'a>(blocks: impl IntoIterator<Item = &'a Block>, wants: &dyn Fn(&str) -> bool) -> Index<'a> {
-    let mut index = Index::default();
-    for block in blocks {
-        in_body(&block.body, &mut |expr, parent| {
-            if expr.as_reference().is_some_and(|(root, _)| wants(root))
-                && let Some((name, _)) = split_reference(expr)
-            {
-                index.entry(name).or_default().push(Mention { block, expr, parent });
-            }
-        });
+fn uses_in_module(module: &Module) -> UsesByName<'_> {
+    let mut uses = UsesByName::default();
+    for block in module.files.iter().flat_map(|file| &file.blocks) {
+        collect_from_body(block, &block.body, &mut uses);
     }
-    index
+    uses
 }
 
-type Visit<'v, 'a> = &'v mut dyn FnMut(&'a Expr, Option<&'a Expr>);
-
-fn in_body<'a>(body: &'a Body, visit: Visit<'_, 'a>) {
-    body.attributes.iter().for_each(|attribute| in_expression(&attribute.value, None, visit));
-    body.blocks.iter().for_each(|block| in_body(&block.body, visit));
+/// The references in one top-level block, its nested blocks included.
+pub(super) fn uses_in_block(block: &Block) -> UsesByName<'_> {
+    let mut uses = UsesByName::default();
+    collect_from_body(block, &block.body, &mut uses);
+    uses
 }
 
-fn in_expression<'a>(expr: &'a Expr, parent: Option<&'a Expr>, visit: Visit<'_, 'a>) {
-    visit(expr, parent);
-    expr.for_each_child(&mut |child| in_expression(child, Some(expr), visit));
+fn collect_from_body<'a>(block: &'a Block, body: &'a Body, uses: &mut UsesByName<'a>) {
+    for attribute in &body.attributes {
+        collect_from_expression(block, &attribute.value, None, uses);
+    }
+    for nested in &body.blocks {
+        collect_from_body(block, &nested.body, uses);
+    }
+}
+
+fn collect_from_expression<'a>(block: &'a Block, expr: &'a Expr, parent: Option<&'a Expr>, uses: &mut UsesByName<'a>) {
+    if let Some((name, _)) = split_reference(expr) {
+        uses.entry(name).or_default().push(IndexedUse { block, expr, parent });
+    }
+    expr.for_each_child(&mut |child| collect_from_expression(block, child, Some(expr), uses));
 }
