@@ -40,4 +40,4 @@ pub use schema::{AttributeKind, attribute_kind, is_set};
 pub use shapes::{alias, shape};
 pub use spellings::{Instead, Spelling, spellings};
 pub use table::glob;
-pub use types::{Trait, has_trait, identity, noun};
+pub use types::{Trait, has_trait, identity, listed_noun, noun};

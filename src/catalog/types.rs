@@ -82,7 +82,12 @@ pub fn identity(kind: &str) -> Option<Identity> {
 
 /// A plain noun for messages: "role", "bucket policy", or "resource" for a type without a row.
 pub fn noun(kind: &str) -> &'static str {
-    TYPES.get(kind).next().map_or("resource", |row| row.noun)
+    listed_noun(kind).unwrap_or("resource")
+}
+
+/// The noun in a type's row, or `None` for a type without a row.
+pub fn listed_noun(resource_type: &str) -> Option<&'static str> {
+    TYPES.get(resource_type).next().map(|row| row.noun)
 }
 
 pub fn has_trait(kind: &str, wanted: Trait) -> bool {

@@ -132,7 +132,8 @@ impl<'a> Callers<'a> {
 
     /// Adds `dir` as a referrer of each path that its config files quote or link to.
     fn record_references(&self, dir: &Path, entries: &[Entry], relative_path: &Regex, search: &mut Search) {
-        let configs: Vec<&Entry> = entries.iter().filter(|entry| !entry.is_dir && is_config_name(&entry.name)).collect();
+        let configs: Vec<&Entry> =
+            entries.iter().filter(|entry| !entry.is_dir && is_config_name(&entry.name)).collect();
         // The target of a link may have been loaded for another folder, so a real file makes the better sample.
         let Some(sample) = configs.iter().find(|config| !config.is_link).or(configs.first()) else { return };
         let Some(sample_file) = self.resolve(dir, &sample.name) else { return };

@@ -87,7 +87,7 @@ fn pins_in_folder(files: &dyn Files, dir: &Path) -> Vec<PinnedVersion> {
     let mut pins = Vec::new();
     for (file, format) in PIN_FILES {
         let Ok(bytes) = files.read(&dir.join(file)) else { continue };
-        let Ok((text, _)) = decode(bytes) else { continue };
+        let text = decode(&bytes).text;
         for (tool, version) in format.read(&text) {
             pins.push(PinnedVersion { tool, version, file });
         }

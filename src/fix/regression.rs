@@ -127,7 +127,7 @@ pub fn members(analysis: &Analysis, sets: &BTreeSet<&'static str>) -> MembersByS
         return members;
     }
     let ownership = analysis.complete_ownership(sets);
-    for claim in ownership.groups().flatten() {
+    for claim in ownership.claims() {
         let lists_members = matches!(claim.row.mode, Mode::Exclusive | Mode::Additive);
         if !lists_members || !claim.target.identifies() {
             continue;

@@ -72,7 +72,7 @@ impl Surveys<'_> {
         let is_loaded = |file: &Path| self.loading(file).next().is_some();
         let is_too_old =
             |dir: &Path| feature.is_ruled_out_in(&loader.module(dir), &pinned_versions(loader.files(), dir));
-        let search = || self.job.callers.outside(&file, Through::CallsAndLinks, &is_loaded, &is_too_old);
+        let search = || self.job.callers.find_unanalysed(&file, Through::CallsAndLinks, &is_loaded, &is_too_old);
         self.outsiders_too_old.borrow_mut().entry((Rc::clone(&file), feature)).or_insert_with(search).clone()
     }
 
@@ -187,7 +187,7 @@ impl Surveys<'_> {
         let is_loaded = |file: &Path| self.loading(file).next().is_some();
         let mut seen = FxHashSet::default();
         let mut paths = fix.files().map(|file| self.path(file)).filter(|path| seen.insert(Rc::clone(path)));
-        paths.find_map(|path| self.job.callers.outside(&path, through, &is_loaded, &|_| true))
+        paths.find_map(|path| self.job.callers.find_unanalysed(&path, through, &is_loaded, &|_| true))
     }
 
     fn name(&self, bystander: &Bystander) -> String {

@@ -98,7 +98,7 @@ fn one_refused_fix_does_not_hold_up_the_rest_of_its_batch() {
         + "module \"x\" {\n  source = \"./m\"\n  tags   = { At = timestamp() }\n}\nmodule \"y\" {\n  source = \"./m\"\n}\n";
     let module = "variable \"tags\" { default = {} }\nresource \"aws_vpc\" \"a\" { tags = var.tags }\n";
     let shown = check(&[("main.tf", &main), ("m/main.tf", module)]);
-    assert_eq!(["safe:", "manual:", "+  lifecycle"].map(|it| shown.matches(it).count()), [3, 1, 3], "{shown}");
+    assert_eq!(["safe:", "manual:", "+  lifecycle"].map(|text| shown.matches(text).count()), [3, 1, 3], "{shown}");
 }
 
 #[test]
@@ -112,13 +112,13 @@ fn a_result_that_drops_a_member_is_refused() {
     };
     let before = survey(&config(exclusive.to_owned()), &[]);
     let sets = Vec::from_iter(before.proposals[0].fix.moved_sets());
-    let objection = |roles: &[&str]| {
+    let regression = |roles: &[&str]| {
         let after = survey(&config(roles.iter().map(additive).collect()), &sets);
         let fixed = &before.proposals[0];
         after.snapshot.regression_since(&before.snapshot, &[(&fixed.identity, &fixed.fix)])
     };
-    assert_eq!(objection(&["a", "b"]), None);
-    assert_eq!(objection(&["a"]).unwrap(), "it no longer declares everything that the config declares now");
+    assert_eq!(regression(&["a", "b"]), None);
+    assert_eq!(regression(&["a"]).unwrap(), "it no longer declares everything that the config declares now");
 }
 
 #[test]
@@ -140,7 +140,7 @@ fn installed_modules_and_json_are_left_alone() {
 fn the_layout_is_that_of_terraform_fmt() {
     let corpus = std::env::var("WHYPLAN_CORPUS").unwrap_or("scenarios".into());
     let paths = ignore::Walk::new(corpus).map(|entry| entry.unwrap().into_path());
-    let files = paths.filter(|path| path.extension().is_some_and(|it| it == "tf"));
+    let files = paths.filter(|path| path.extension().is_some_and(|extension| extension == "tf"));
     let (same, different): (Vec<_>, Vec<_>) =
         files.partition(|path| is_formatted(&Sources::default().load(&Disk, path).unwrap().text));
     assert!(same.len() > 100 && different.is_empty(), "{} agree, but not {different:#?}", same.len());

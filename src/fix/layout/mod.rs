@@ -133,7 +133,8 @@ impl PaddedLine<'_> {
     }
 
     fn width_before_comment(&self) -> usize {
-        let value_width = self.cells.value.map_or(0, |value| self.equals_padding + EQUALS.len() + value.chars().count());
+        let value_width =
+            self.cells.value.map_or(0, |value| self.equals_padding + EQUALS.len() + value.chars().count());
         self.width_before_equals() + value_width
     }
 

@@ -1,68 +1,82 @@
-//! Has a fixer work its fix out again with the root variables and the workspace unknown.
+//! Runs each fixer a second time, on the config with its root variables and its workspace unknown.
 //!
-//! A fixer decides by proof, so what it writes without knowing a value holds for every value. A role that is named
-//! `app-${var.env}` is the role `app-dev` in this run, but not there.
+//! A fixer acts only on what it can prove, so what it writes without knowing a value is right for every value. A role
+//! named `"app-${var.env}"` is the role `app-dev` in this run, but not in the second. A fix that replaces `"app-dev"`
+//! with a reference to that role is therefore not made again, and becomes unsafe.
 
 use std::collections::BTreeSet;
 
 use rustc_hash::FxHashMap;
 
-use super::providers::inputs_joining;
+use super::providers::inputs_that_make_providers_agree;
 use crate::analysis::{Analysis, Finding, RuleId};
 use crate::catalog::{self, Trait};
 use crate::config::Evaluated;
-use crate::fix::finding_identity::FindingIdentity;
+use crate::fix::finding_identity::{FindingIdentity, Place};
 use crate::fix::intent::Basis;
 use crate::fix::root_inputs::RootInputs;
 use crate::fix::{Context, Fix, Safety, UseIndex, fixers, propose};
 use crate::model::Model;
-use crate::value::Text;
 
-pub fn needs_derivation(fix: &Fix) -> bool {
+/// A fix that relies on a plan cannot be made again without one. A fix that declares no change needs no second run,
+/// since the comparison after the edit then accepts no difference at all.
+pub fn needs_second_run(fix: &Fix) -> bool {
     fix.is_safe() && fix.basis == Basis::Finding && !fix.declarations.is_empty()
 }
 
-/// Replaces each safe fix that rests on its finding with the one for any input. Where there is none, it becomes unsafe.
-///
-/// `this_run` is what the fixes were made for, and `any_input` the same config with unknown inputs.
-pub fn derive_for_any_input(this_run: Context, any_input: &Evaluated, proposals: &mut [(Finding, Fix)]) {
+/// Replaces each fix that [`needs_second_run`] with the safe fix from that run. Where there is none, it becomes unsafe.
+pub fn run_fixers_again(this_run: Context, any_input: &Evaluated, proposals: &mut [(Finding, Fix)]) {
+    let mut proposals: Vec<_> = proposals.iter_mut().filter(|(_, fix)| needs_second_run(fix)).collect();
+    let rules: BTreeSet<RuleId> = proposals.iter().map(|(finding, _)| finding.rule()).collect();
+
     let analysis = Analysis::new(&any_input.model);
-    let rules: BTreeSet<RuleId> =
-        proposals.iter().filter(|(_, fix)| needs_derivation(fix)).map(|(finding, _)| finding.rule()).collect();
     let findings = fixers::one_for_each_owner(&analysis, analysis.findings_of(|rule| rules.contains(&rule)));
     let counterparts = Counterparts::of(&findings);
     let use_index = UseIndex::default();
     let cx = Context::new(&analysis, &any_input.tree, &use_index).for_any_input(this_run.model, this_run.pins);
 
-    for (finding, fix) in proposals.iter_mut().filter(|(_, fix)| needs_derivation(fix)) {
-        let derived = match counterparts.find(finding) {
+    for (finding, fix) in &mut proposals {
+        let second_fix = match counterparts.find(finding) {
             Some(counterpart) => propose(cx, counterpart),
-            None => restated(finding, this_run.model, cx.model).and_then(|restated| propose(cx, &restated)),
+            None => restated(finding, cx.this_run, cx.model).and_then(|restated| propose(cx, &restated)),
         };
-        match derived {
-            // The notes of this run's fix name real values, and so read better.
-            Some(derived) if derived.is_safe() && derived.has_the_edits_of(fix) => {}
-            Some(derived) if derived.is_safe() => *fix = derived,
-            derived => {
-                let mut inputs = inputs_joining(this_run.model, &any_input.model, finding);
-                if inputs.is_empty() {
-                    inputs = inputs_behind(this_run.model, finding);
-                }
-                // What only the plan shows is not found again, and holds all the same if no input bears on it.
-                if derived.is_none() && inputs.is_empty() && has_one_provider(this_run.model, finding) {
-                    continue;
-                }
-                fix.risk(holds_only_for(&inputs));
-                if let Some(Fix { safety: Safety::Unsafe(risk), .. }) = derived {
-                    fix.risk(risk);
+        match second_fix {
+            Some(second_fix) if second_fix.is_safe() => {
+                // With the same edits, this run's fix is kept, since its notes name real values and so read better.
+                if !second_fix.has_the_edits_of(fix) {
+                    *fix = second_fix;
                 }
             }
+            unproved => add_risks(cx, finding, fix, unproved),
         }
     }
 }
 
-/// An `_exclusive` resource is reported only where it provably leaves a member out, which unknown members never show.
-/// Listing them is right either way, so its finding is told again about the same blocks.
+/// Says on which inputs a fix depends, for a finding to which the second run gave no fix, or one that is not safe.
+fn add_risks(cx: Context, finding: &Finding, fix: &mut Fix, second_fix: Option<Fix>) {
+    let mut inputs = inputs_that_make_providers_agree(cx.this_run, cx.model, finding);
+    if inputs.is_empty() {
+        inputs = inputs_behind(cx.this_run, finding);
+    }
+    // A finding that needs the plan cannot arise in the second run. It holds all the same if no input affects it.
+    if second_fix.is_none() && inputs.is_empty() && has_one_provider_configuration(cx.this_run, finding) {
+        return;
+    }
+    let values = if inputs.is_empty() { "the variables".to_owned() } else { inputs.listed() };
+    fix.risk(format!(
+        "It is proved only with this run's value of {values}, and may change something else in another environment."
+    ));
+    if let Some(second_fix) = second_fix
+        && let Safety::Unsafe(risk) = second_fix.safety
+    {
+        fix.risk(risk);
+    }
+}
+
+/// Carries a finding about an `_exclusive` resource over to the same blocks in the second run.
+///
+/// Such a resource is reported only where it provably leaves a member out, which cannot be proved of unknown members.
+/// Yet its fix, to list the other resources' members, is right whether or not one is missing.
 fn restated(finding: &Finding, this_run: &Model, any_input: &Model) -> Option<Finding> {
     let owner = &this_run[finding.primary()?.instance?];
     if finding.rule() != RuleId::TwoOwners || !catalog::has_trait(owner.resource_type(), Trait::DeleteKeeps) {
@@ -76,22 +90,18 @@ fn restated(finding: &Finding, this_run: &Model, any_input: &Model) -> Option<Fi
     Some(restated)
 }
 
-fn holds_only_for(inputs: &RootInputs) -> String {
-    let values = if inputs.is_empty() { "the variables".to_owned() } else { inputs.listed() };
-    format!(
-        "It is proved only with this run's value of {values}, and may change something else in another environment."
-    )
-}
-
-/// The inputs that a finding rests on. Where none reaches the arguments that it names, those of its whole blocks.
+/// The inputs that affect the arguments and claims that a finding points at. If there are none, it gives those that
+/// affect any other argument of the same blocks.
 fn inputs_behind(model: &Model, finding: &Finding) -> RootInputs {
     let mut inputs = RootInputs::default();
     for annotation in &finding.annotations {
-        if let (Some(block), Some(argument)) = (annotation.node, &annotation.argument) {
+        if let Some(block) = annotation.node
+            && let Some(argument) = &annotation.argument
+        {
             inputs.add(RootInputs::behind(model, block, &[argument]));
         }
-        if let Some(id) = annotation.instance {
-            inputs.add(RootInputs::behind_claim(model, id));
+        if let Some(instance) = annotation.instance {
+            inputs.add(RootInputs::behind_claim(model, instance));
         }
     }
     if inputs.is_empty() {
@@ -102,28 +112,31 @@ fn inputs_behind(model: &Model, finding: &Finding) -> RootInputs {
     inputs
 }
 
-/// Two provider configurations may be one account in this run and two in the next.
-fn has_one_provider(model: &Model, finding: &Finding) -> bool {
-    let mut providers =
-        finding.annotations.iter().filter_map(|annotation| annotation.instance).map(|id| &model[id].provider);
-    let first = providers.next();
-    providers.all(|provider| Some(provider) == first)
+/// Whether all of a finding's instances use the same provider configuration. Two configurations may be one account in
+/// this run and two in the next.
+fn has_one_provider_configuration(model: &Model, finding: &Finding) -> bool {
+    let instances = finding.annotations.iter().filter_map(|annotation| annotation.instance);
+    let mut providers = instances.map(|id| &model[id].provider);
+    let Some(first) = providers.next() else { return true };
+    providers.all(|provider| provider == first)
 }
 
-/// The findings of the config with unknown inputs, by what they are about.
+/// The findings of the second run, indexed so that each finding of this run can look up its counterpart.
+#[derive(Default)]
 struct Counterparts<'a> {
     by_identity: FxHashMap<FindingIdentity, &'a Finding>,
-    /// By the rule, and the block and the argument to edit.
-    by_subject: FxHashMap<(RuleId, Text, Option<Text>), &'a Finding>,
+    /// The `two-owners` findings, by the owner's block and argument alone. The other resources in a conflict may come in
+    /// another order when their values are unknown, which gives the finding another identity.
+    conflicts_by_owner: FxHashMap<Place, &'a Finding>,
 }
 
 impl<'a> Counterparts<'a> {
     fn of(findings: &'a [Finding]) -> Counterparts<'a> {
-        let mut counterparts = Counterparts { by_identity: FxHashMap::default(), by_subject: FxHashMap::default() };
+        let mut counterparts = Counterparts::default();
         for finding in findings {
             counterparts.by_identity.entry(FindingIdentity::of(finding)).or_insert(finding);
-            if let Some(subject) = subject(finding) {
-                counterparts.by_subject.entry(subject).or_insert(finding);
+            if let Some(owner) = owner_in_conflict(finding) {
+                counterparts.conflicts_by_owner.entry(owner).or_insert(finding);
             }
         }
         counterparts
@@ -133,12 +146,13 @@ impl<'a> Counterparts<'a> {
         if let Some(same) = self.by_identity.get(&FindingIdentity::of(finding)) {
             return Some(same);
         }
-        // An owner's rivals come in another order when their values are not known.
-        if finding.rule() == RuleId::TwoOwners { self.by_subject.get(&subject(finding)?).copied() } else { None }
+        self.conflicts_by_owner.get(&owner_in_conflict(finding)?).copied()
     }
 }
 
-fn subject(finding: &Finding) -> Option<(RuleId, Text, Option<Text>)> {
-    let annotation = finding.primary()?;
-    Some((finding.rule(), crate::value::strip_keys(&annotation.address), annotation.argument.clone()))
+fn owner_in_conflict(finding: &Finding) -> Option<Place> {
+    if finding.rule() != RuleId::TwoOwners {
+        return None;
+    }
+    finding.primary().map(Place::of)
 }

@@ -1,6 +1,7 @@
-//! The declarations of several fixes, looked up by the block that they are about.
+//! Indexes what a batch of fixes declares and edits, so that the proof can look it up for each block of the config.
 //!
-//! A block goes by its file and its name in its module, since an edit to a module reaches every call of it.
+//! A block is identified by its file and its name within its module, since an edit to a module affects every call of it.
+//! A declaration about `aws_iam_role.app` thus covers `module.a.aws_iam_role.app` and `module.b.aws_iam_role.app`.
 
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -15,84 +16,109 @@ use crate::model::{Model, NodeId};
 use crate::source::Span;
 use crate::value::Text;
 
-/// A declared change, with the position of its fix.
-type Declared<'a> = (usize, &'a Change);
-
 pub struct Declarations<'a> {
     real_path: RealPath<'a>,
-    by_block: FxHashMap<(Rc<Path>, Text), Vec<Declared<'a>>>,
-    /// By file, the offsets inside the arguments that are respelled.
-    respelled: FxHashMap<Rc<Path>, BTreeSet<u32>>,
-    /// By file, the end and the start of each edit, with the position of its fix. Edits do not overlap.
-    edits: FxHashMap<Rc<Path>, BTreeSet<(usize, usize, usize)>>,
+    files: FxHashMap<Rc<Path>, FileDeclarations<'a>>,
+    /// The new address of each instance that a new `moved` block names, by the old one.
     moves: FxHashMap<&'a str, &'a str>,
+}
+
+/// A change that one fix of the batch declares.
+#[derive(Clone, Copy)]
+pub struct DeclaredChange<'a> {
+    pub fix_position: usize,
+    pub change: &'a Change,
+}
+
+/// What the batch does to one file. All offsets are in the text before the edits.
+#[derive(Default)]
+struct FileDeclarations<'a> {
+    /// Every change but [`Change::Respells`], by the name of the block.
+    changes_by_block: FxHashMap<Text, Vec<DeclaredChange<'a>>>,
+    /// Where each span in a [`Change::Respells`] starts.
+    respelled_offsets: BTreeSet<u32>,
+    edits: BTreeSet<EditedRange>,
+}
+
+/// These sort by their end. Edits do not overlap, so that is the order of their starts too.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct EditedRange {
+    end: usize,
+    start: usize,
+    fix_position: usize,
 }
 
 impl<'a> Declarations<'a> {
     pub fn of(fixes: &[&'a Fix], real_path: RealPath<'a>) -> Declarations<'a> {
-        let mut all = Declarations {
-            real_path,
-            by_block: FxHashMap::default(),
-            respelled: FxHashMap::default(),
-            edits: FxHashMap::default(),
-            moves: FxHashMap::default(),
-        };
-        for (position, fix) in fixes.iter().enumerate() {
-            for declaration in &fix.declarations {
-                let path = real_path(&declaration.file);
-                match &declaration.change {
-                    Change::Respells(span) => {
-                        all.respelled.entry(path).or_default().insert(span.start);
-                    }
-                    change => {
-                        all.by_block.entry((path, declaration.block.clone())).or_default().push((position, change))
-                    }
-                }
-            }
-            for edit in &fix.edits {
-                let range = &edit.splice.range;
-                all.edits.entry(real_path(&edit.file)).or_default().insert((range.end, range.start, position));
-            }
-            for (from, to) in &fix.moves {
-                all.moves.insert(from, to);
+        let mut declarations = Declarations { real_path, files: FxHashMap::default(), moves: FxHashMap::default() };
+        for (fix_position, fix) in fixes.iter().enumerate() {
+            declarations.add(fix_position, fix);
+        }
+        declarations
+    }
+
+    fn add(&mut self, fix_position: usize, fix: &'a Fix) {
+        for declaration in &fix.declarations {
+            let file = self.files.entry((self.real_path)(&declaration.file)).or_default();
+            if let Change::Respells(span) = declaration.change {
+                file.respelled_offsets.insert(span.start);
+            } else {
+                let changes = file.changes_by_block.entry(declaration.block.clone()).or_default();
+                changes.push(DeclaredChange { fix_position, change: &declaration.change });
             }
         }
-        all
+        for edit in &fix.edits {
+            let file = self.files.entry((self.real_path)(&edit.file)).or_default();
+            let range = &edit.splice.range;
+            file.edits.insert(EditedRange { end: range.end, start: range.start, fix_position });
+        }
+        for moved in &fix.moves {
+            self.moves.insert(&moved.from, &moved.to);
+        }
     }
 
-    fn path_of(&self, model: &Model, span: Span) -> Option<Rc<Path>> {
+    /// What the batch does to the file that a span of this model is in.
+    fn in_file_of(&self, model: &Model, span: Span) -> Option<&FileDeclarations<'a>> {
         let (_, file) = model.config.as_ref()?.files.get(&span.file)?;
-        Some((self.real_path)(file))
+        self.files.get(&(self.real_path)(file))
     }
 
-    /// What the fixes declare about a block of the config before or after them.
-    pub fn about(&self, model: &Model, id: NodeId) -> &[Declared<'a>] {
-        let node = &model.graph[id];
-        let Some(path) = node.span.and_then(|span| self.path_of(model, span)) else { return &[] };
-        let prefix = node.module.map_or(0, |call| model.graph[call].symbol.len() + 1);
-        let name = node.symbol.get(prefix..).unwrap_or_default();
-        self.by_block.get(&(path, name.into())).map_or(&[], Vec::as_slice)
+    /// What the fixes declare about a block. The model may be the one before them or the one after.
+    pub fn about(&self, model: &Model, block: NodeId) -> &[DeclaredChange<'a>] {
+        let node = &model.graph[block];
+        let Some(file) = node.span.and_then(|span| self.in_file_of(model, span)) else { return &[] };
+        let module_prefix_length = node.module.map_or(0, |call| model.graph[call].symbol.len() + ".".len());
+        let name_in_module = node.symbol.get(module_prefix_length..).unwrap_or_default();
+        file.changes_by_block.get(name_in_module).map_or(&[], Vec::as_slice)
     }
 
-    pub fn has(&self, model: &Model, id: NodeId, change: &Change) -> bool {
-        self.about(model, id).iter().any(|(_, declared)| *declared == change)
+    /// The position of the first fix that declares this change to a block.
+    pub fn fix_declaring(&self, model: &Model, block: NodeId, change: &Change) -> Option<usize> {
+        let declared = self.about(model, block).iter().find(|declared| declared.change == change)?;
+        Some(declared.fix_position)
     }
 
-    /// Whether a fix writes something within this span of the old config in another way that means the same.
+    pub fn declares(&self, model: &Model, block: NodeId, change: &Change) -> bool {
+        self.fix_declaring(model, block, change).is_some()
+    }
+
+    /// Whether a fix declares that code within this span of the old config is rewritten to mean the same.
     pub fn respells(&self, before: &Model, span: Span) -> bool {
-        let offsets = self.path_of(before, span).and_then(|path| self.respelled.get(&path));
-        offsets.is_some_and(|offsets| offsets.range(span.start..span.end).next().is_some())
+        let Some(file) = self.in_file_of(before, span) else { return false };
+        file.respelled_offsets.range(span.start..span.end).next().is_some()
     }
 
-    /// The fixes that edit this span of the old config.
+    /// The positions, in order, of the fixes with an edit in this span of the old config or directly after it.
     pub fn fixes_editing(&self, before: &Model, span: Span) -> Vec<usize> {
-        let Some(edits) = self.path_of(before, span).and_then(|path| self.edits.get(&path)) else { return Vec::new() };
+        let Some(file) = self.in_file_of(before, span) else { return Vec::new() };
         let range = span.range();
-        let touching = edits.range((range.start + 1, 0, 0)..).take_while(|&&(_, start, _)| start <= range.end);
-        BTreeSet::from_iter(touching.map(|&(_, _, position)| position)).into_iter().collect()
+        let ending_after_start = file.edits.range(EditedRange { end: range.start + 1, start: 0, fix_position: 0 }..);
+        let touching = ending_after_start.take_while(|edit| edit.start <= range.end);
+        let positions: BTreeSet<usize> = touching.map(|edit| edit.fix_position).collect();
+        positions.into_iter().collect()
     }
 
-    /// Where a new `moved` block takes an instance.
+    /// The address to which a new `moved` block takes an instance.
     pub fn moved_to(&self, address: &str) -> Option<&'a str> {
         self.moves.get(address).copied()
     }

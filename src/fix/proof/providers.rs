@@ -1,4 +1,7 @@
-//! Two provider configurations may be one account or region in this run, and two in the next.
+//! Finds provider configurations that agree only because of this run's variable values.
+//!
+//! `provider "aws" { profile = var.main }` and an alias with `profile = var.audit` are one account while both variables
+//! have the same value. A role `app` in each is then one role, but two roles in an environment where the values differ.
 
 use std::collections::BTreeSet;
 
@@ -7,77 +10,101 @@ use crate::catalog;
 use crate::fix::Fix;
 use crate::fix::intent::Basis;
 use crate::fix::root_inputs::RootInputs;
-use crate::model::Model;
-use crate::value::Value;
+use crate::model::{Instance, Model, ProviderConfig};
 
-/// These say where in an account a provider works.
-const PLACES: [&str; 2] = ["region", "zone"];
+/// These arguments say where within an account a provider works, and not which account it is.
+const LOCATION_ARGUMENTS: [&str; 2] = ["region", "zone"];
 
-/// A plan does not say which provider configuration a deleted block had.
-pub fn may_rest_on_providers(model: &Model, fix: &Fix) -> bool {
+/// Whether a fix may take objects in two accounts for one. A plan does not say which provider configuration a deleted
+/// block had, so a fix that relies on a plan has to guess wherever there are several.
+pub fn may_confuse_accounts(model: &Model, fix: &Fix) -> bool {
     fix.is_safe() && fix.basis == Basis::Plan && model.providers.len() > 1
 }
 
-/// Makes a plan's fix unsafe where another configuration of its provider is the same account by this run's values alone.
-pub fn weigh_providers(this_run: &Model, any_input: &Model, proposals: &mut [(Finding, Fix)]) {
-    for (finding, fix) in proposals {
-        // The config says which provider configuration each of its own blocks has.
-        let mut instances = finding.annotations.iter().filter_map(|annotation| annotation.instance);
-        if !may_rest_on_providers(this_run, fix) || instances.all(|id| this_run[id].declared.is_some()) {
-            continue;
-        }
-        let mut inputs = RootInputs::default();
-        for used in providers_of(this_run, finding) {
-            let provider = catalog::provider_of(local_name(this_run, used));
-            for other in this_run.providers.iter().filter(|it| catalog::provider_of(it.local_name()) == provider) {
-                inputs.add(coincidence(this_run, any_input, [used, &other.name], &PLACES));
+/// Makes a fix about a deleted block unsafe, if that block may have used another configuration of the provider which is
+/// the same account only by this run's values.
+pub fn check_accounts(this_run: &Model, any_input: &Model, finding: &Finding, fix: &mut Fix) {
+    // The config says which provider configuration each of its own blocks has.
+    if !may_confuse_accounts(this_run, fix) || instances_of(this_run, finding).all(is_in_config) {
+        return;
+    }
+    let mut inputs = RootInputs::default();
+    for used in configurations_used(this_run, finding) {
+        let Some(used) = find_configuration(this_run, used) else { continue };
+        for candidate in &this_run.providers {
+            if provider_of(candidate) == provider_of(used) {
+                inputs.add(inputs_that_make_equal(used, &candidate.name, this_run, any_input, &LOCATION_ARGUMENTS));
             }
         }
-        if !inputs.is_empty() {
-            fix.risk(inputs.describe_risk("take an object in one account for its namesake in another"));
-        }
+    }
+    if !inputs.is_empty() {
+        fix.risk(inputs.describe_risk("take an object in one account for its namesake in another"));
     }
 }
 
-/// The inputs by whose values the provider configurations of a finding's resources agree in this run.
-pub fn inputs_joining(this_run: &Model, any_input: &Model, finding: &Finding) -> RootInputs {
+/// The inputs whose values in this run make the provider configurations of a finding's resources agree.
+pub fn inputs_that_make_providers_agree(this_run: &Model, any_input: &Model, finding: &Finding) -> RootInputs {
     let mut inputs = RootInputs::default();
-    let mut providers = providers_of(this_run, finding).into_iter();
-    if let Some(first) = providers.next() {
-        for other in providers {
-            inputs.add(coincidence(this_run, any_input, [first, other], &[]));
-        }
+    let mut names = configurations_used(this_run, finding).into_iter();
+    let Some(first) = names.next().and_then(|name| find_configuration(this_run, name)) else { return inputs };
+    for second_name in names {
+        inputs.add(inputs_that_make_equal(first, second_name, this_run, any_input, &[]));
     }
     inputs
 }
 
-fn providers_of<'a>(model: &'a Model, finding: &Finding) -> BTreeSet<&'a str> {
-    let instances = finding.annotations.iter().filter_map(|annotation| annotation.instance).map(|id| &model[id]);
-    instances.filter(|instance| instance.declared.is_some()).map(|instance| instance.provider.as_str()).collect()
-}
-
-fn local_name<'a>(model: &'a Model, name: &'a str) -> &'a str {
-    model.providers.iter().find(|provider| provider.name == name).map_or(name, |provider| provider.local_name())
-}
-
-fn arguments<'a>(model: &'a Model, name: &str) -> Option<&'a Value> {
-    model.providers.iter().find(|provider| provider.name == name).map(|provider| &provider.arguments)
-}
-
-/// The inputs of those arguments of two provider configurations that are equal in this run and need not be.
-fn coincidence(this_run: &Model, any_input: &Model, pair: [&str; 2], ignored: &[&str]) -> RootInputs {
+/// The inputs in those arguments of two provider configurations that are equal in this run, but not for any input.
+/// `first` is from `this_run`.
+fn inputs_that_make_equal(
+    first: &ProviderConfig,
+    second_name: &str,
+    this_run: &Model,
+    any_input: &Model,
+    ignored_arguments: &[&str],
+) -> RootInputs {
     let mut inputs = RootInputs::default();
-    let [Some(one_now), Some(other_now)] = pair.map(|name| arguments(this_run, name)) else { return inputs };
-    let [Some(one), Some(other)] = pair.map(|name| arguments(any_input, name)) else { return inputs };
-    let row = catalog::provider_row(catalog::provider_of(local_name(this_run, pair[0])));
-    for name in one.as_map().into_iter().flat_map(|arguments| arguments.keys()) {
-        if ignored.contains(&name.as_str()) || row.is_some_and(|row| row.is_neutral(name)) {
+    let Some(second) = find_configuration(this_run, second_name) else { return inputs };
+    let Some(first_for_any_input) = find_configuration(any_input, &first.name) else { return inputs };
+    let Some(second_for_any_input) = find_configuration(any_input, second_name) else { return inputs };
+    let Some(first_arguments) = first_for_any_input.arguments.as_map() else { return inputs };
+
+    let row = catalog::provider_row(provider_of(first));
+    for name in first_arguments.keys() {
+        // A neutral argument, such as `default_tags`, has no bearing on which account or region is meant.
+        if ignored_arguments.contains(&name.as_str()) || row.is_some_and(|row| row.is_neutral(name)) {
             continue;
         }
-        if one_now.get(name) == other_now.get(name) && one.get(name) != other.get(name) {
-            inputs.add(RootInputs::within(one.get(name)));
-            inputs.add(RootInputs::within(other.get(name)));
+        let is_equal_in_this_run = first.arguments.get(name) == second.arguments.get(name);
+        let first_value = first_for_any_input.arguments.get(name);
+        let second_value = second_for_any_input.arguments.get(name);
+        if is_equal_in_this_run && first_value != second_value {
+            inputs.add(RootInputs::within(first_value));
+            inputs.add(RootInputs::within(second_value));
         }
     }
     inputs
+}
+
+/// The names, such as `aws.eu`, of the provider configurations that the config gives to a finding's instances.
+fn configurations_used<'a>(model: &'a Model, finding: &'a Finding) -> BTreeSet<&'a str> {
+    let in_config = instances_of(model, finding).filter(|instance| is_in_config(instance));
+    in_config.map(|instance| instance.provider.as_str()).collect()
+}
+
+fn instances_of<'a>(model: &'a Model, finding: &'a Finding) -> impl Iterator<Item = &'a Instance> {
+    finding.annotations.iter().filter_map(|annotation| annotation.instance).map(|id| &model[id])
+}
+
+/// False for an instance that only the plan has, such as one whose block was deleted.
+fn is_in_config(instance: &Instance) -> bool {
+    instance.declared.is_some()
+}
+
+fn find_configuration<'a>(model: &'a Model, name: &str) -> Option<&'a ProviderConfig> {
+    model.providers.iter().find(|configuration| configuration.name == name)
+}
+
+/// The provider that a configuration is for: `aws` for `module.app.aws.eu`.
+fn provider_of(configuration: &ProviderConfig) -> &str {
+    catalog::provider_of(configuration.local_name())
 }

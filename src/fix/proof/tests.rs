@@ -259,9 +259,9 @@ fn a_new_for_each_must_work_in_every_call() {
     let safety = |users: &str| {
         safety_with_idle_call(module, "group = \"a\"; users = [\"a\"]", &format!("group = \"b\"; users = {users}"))
     };
-    let refused = |trouble: &str| {
+    let refused = |reason: &str| {
         Safety::Unsafe(format!(
-            "Terraform may refuse the new `for_each` of `module.b.aws_iam_user_group_membership.m`, since {trouble}."
+            "Terraform may refuse the new `for_each` of `module.b.aws_iam_user_group_membership.m`, since {reason}."
         ))
     };
     assert_eq!(safety("[aws_iam_role.new.name]"), refused("its keys may be known only after apply"));
@@ -335,7 +335,9 @@ fn a_parent_that_may_be_absent_is_the_reason() {
     let main = r#"variable "on" { default = true }
         aws_iam_role.app { count = var.on ? 1 : 0; name = "app" }
         aws_iam_role_policy_attachment.admin { role = "app"; policy_arn = "x" }"#;
-    assert!(matches!(only_safety(main), Safety::Manual(why) if why.contains("`aws_iam_role.app[0]` exists whenever")));
+    assert!(
+        matches!(only_safety(main), Safety::Manual(reason) if reason.contains("`aws_iam_role.app[0]` exists whenever"))
+    );
 }
 
 #[test]

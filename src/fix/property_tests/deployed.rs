@@ -48,7 +48,11 @@ fn overrides_of_nothing(files: &Files) -> Vec<String> {
         let Some(stem) = name.strip_suffix("_override.tf") else { continue };
         let primary = &files[&format!("{stem}.tf")];
         let headers = text.lines().filter(|line| line.starts_with("resource "));
-        facts.extend(headers.filter(|it| !primary.contains(it)).map(|it| format!("{name} overrides the missing {it}")));
+        facts.extend(
+            headers
+                .filter(|header| !primary.contains(header))
+                .map(|header| format!("{name} overrides the missing {header}")),
+        );
     }
     facts
 }
@@ -82,17 +86,19 @@ fn resolved(model: &Model, value: &Value) -> Value {
     let (Some(id), [Step::Name(attribute)]) = (model.find(address.as_str()), path.0.as_slice()) else {
         return value.to_string().into();
     };
-    let kind = address.resource_type();
-    if !["aws_iam_user", "aws_iam_group", "aws_iam_role", "aws_s3_bucket"].contains(&kind) {
+    let resource_type = address.resource_type();
+    if !["aws_iam_user", "aws_iam_group", "aws_iam_role", "aws_s3_bucket"].contains(&resource_type) {
         return format!("{address}.{attribute}").into();
     }
     let arguments = model[id].declared.as_ref().unwrap();
     let names = ["name", "user_name", "group_name", "bucket"];
     let name = text(names.iter().map(|name| arguments.get(name)).find(|name| !name.is_null()).unwrap());
     match attribute.as_str() {
-        "id" if address.is_data() => format!("the unique_id of {kind} {name} in {}", model[id].provider).into(),
+        "id" if address.is_data() => {
+            format!("the unique_id of {resource_type} {name} in {}", model[id].provider).into()
+        }
         attribute if attribute == "id" || names.contains(&attribute) => name.into(),
-        attribute => format!("the {attribute} of {kind} {name} in {}", model[id].provider).into(),
+        attribute => format!("the {attribute} of {resource_type} {name} in {}", model[id].provider).into(),
     }
 }
 
@@ -119,44 +125,65 @@ fn object(instance: &Instance, arguments: &Value) -> String {
     format!("{} {:?}", instance.address, kept.map(|(name, value)| format!("{name} = {value}")).collect::<Vec<_>>())
 }
 
-fn standalone(kind: &str, it: &Value) -> Option<Vec<String>> {
-    let holders = |kind: &str, list: &str| -> Vec<String> {
-        entries(it.get(list)).into_iter().map(|holder| attached(kind, holder, it.get("policy_arn"))).collect()
+fn standalone(resource_type: &str, arguments: &Value) -> Option<Vec<String>> {
+    let attached_to_each = |principal_type: &str, list: &str| -> Vec<String> {
+        entries(arguments.get(list))
+            .into_iter()
+            .map(|principal| attached(principal_type, principal, arguments.get("policy_arn")))
+            .collect()
     };
     Some(
-        match kind {
+        match resource_type {
             // A lookup deploys nothing. What is read from it shows where it is used.
             "data.aws_iam_user" | "data.aws_iam_group" => Vec::new(),
-            "aws_iam_role_policy_attachment" => vec![attached("role", it.get("role"), it.get("policy_arn"))],
-            "aws_iam_user_policy_attachment" => vec![attached("user", it.get("user"), it.get("policy_arn"))],
-            "aws_iam_policy_attachment" => [holders("role", "roles"), holders("user", "users")].concat(),
-            "aws_iam_role_policy" => vec![inline_policy(it.get("role"), it)],
-            "aws_security_group_rule" => rules(&text(it.get("security_group_id")), &text(it.get("type")), it),
-            "aws_vpc_security_group_ingress_rule" => rules(&text(it.get("security_group_id")), "ingress", it),
-            "aws_route" => vec![route(&text(it.get("route_table_id")), it.get("destination_cidr_block"), it)],
-            "aws_s3_bucket_policy" => statements(it),
+            "aws_iam_role_policy_attachment" => {
+                vec![attached("role", arguments.get("role"), arguments.get("policy_arn"))]
+            }
+            "aws_iam_user_policy_attachment" => {
+                vec![attached("user", arguments.get("user"), arguments.get("policy_arn"))]
+            }
+            "aws_iam_policy_attachment" => {
+                [attached_to_each("role", "roles"), attached_to_each("user", "users")].concat()
+            }
+            "aws_iam_role_policy" => vec![inline_policy(arguments.get("role"), arguments)],
+            "aws_security_group_rule" => {
+                rules(&text(arguments.get("security_group_id")), &text(arguments.get("type")), arguments)
+            }
+            "aws_vpc_security_group_ingress_rule" => {
+                rules(&text(arguments.get("security_group_id")), "ingress", arguments)
+            }
+            "aws_route" => {
+                vec![route(&text(arguments.get("route_table_id")), arguments.get("destination_cidr_block"), arguments)]
+            }
+            "aws_s3_bucket_policy" => statements(arguments),
             _ => return None,
         }
         .into_iter()
-        .map(|fact| if it.get("timeouts").is_blank() { fact } else { format!("{fact} within {}", it.get("timeouts")) })
+        .map(|fact| {
+            if arguments.get("timeouts").is_blank() {
+                fact
+            } else {
+                format!("{fact} within {}", arguments.get("timeouts"))
+            }
+        })
         .collect(),
     )
 }
 
-fn inline(instance: &Instance, it: &Value) -> Vec<String> {
+fn inline(instance: &Instance, arguments: &Value) -> Vec<String> {
     let id = format!("{}.id", instance.address);
     let mut facts = Vec::new();
-    for arn in entries(it.get("managed_policy_arns")) {
-        facts.push(attached("role", it.get("name"), arn));
+    for arn in entries(arguments.get("managed_policy_arns")) {
+        facts.push(attached("role", arguments.get("name"), arn));
     }
-    for arn in entries(it.get("policy_arns")) {
-        facts.push(attached("role", it.get("role_name"), arn));
+    for arn in entries(arguments.get("policy_arns")) {
+        facts.push(attached("role", arguments.get("role_name"), arn));
     }
-    for policy in entries(it.get("inline_policy")) {
-        facts.push(inline_policy(it.get("name"), policy));
+    for policy in entries(arguments.get("inline_policy")) {
+        facts.push(inline_policy(arguments.get("name"), policy));
     }
     for direction in ["ingress", "egress"] {
-        for rule in entries(it.get(direction)) {
+        for rule in entries(arguments.get(direction)) {
             facts.extend(rules(&id, direction, rule));
             let ports = [text(rule.get("from_port")), text(rule.get("to_port"))];
             if ports.contains(&String::new()) || (protocol(rule) == "-1" && ports != ["0", "0"]) {
@@ -164,14 +191,14 @@ fn inline(instance: &Instance, it: &Value) -> Vec<String> {
             }
         }
     }
-    for block in entries(it.get("route")) {
+    for block in entries(arguments.get("route")) {
         facts.push(route(&id, block.get("cidr_block"), block));
     }
     facts
 }
 
-fn attached(kind: &str, holder: &Value, arn: &Value) -> String {
-    format!("{kind} {} has {}", text(holder), text(arn))
+fn attached(principal_type: &str, principal: &Value, arn: &Value) -> String {
+    format!("{principal_type} {} has {}", text(principal), text(arn))
 }
 
 fn inline_policy(role: &Value, policy: &Value) -> String {

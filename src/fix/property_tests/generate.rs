@@ -171,13 +171,13 @@ impl Generator {
     }
 
     /// A resource that the trap only needs.
-    fn plain(&mut self, kind: &str, name: &str, body: &str) {
-        self.block(&format!("resource \"{kind}\" \"{name}\""), body, self.all_in_alias);
+    fn plain(&mut self, resource_type: &str, name: &str, body: &str) {
+        self.block(&format!("resource \"{resource_type}\" \"{name}\""), body, self.all_in_alias);
     }
 
     /// A resource that a fix may rewrite or remove. An override file may set `overridden`.
-    fn annotation(&mut self, kind: &str, name: &str, body: &str, overridden: &str) {
-        let header = format!("resource \"{kind}\" \"{name}\"");
+    fn rewritable(&mut self, resource_type: &str, name: &str, body: &str, overridden: &str) {
+        let header = format!("resource \"{resource_type}\" \"{name}\"");
         let mut body = body.to_owned();
         if self.one_in(8) {
             body += self.pick(&[
@@ -211,13 +211,13 @@ impl Generator {
         let arn = self.varying(S3, ADMIN);
         let count = if self.one_in(3) { format!("count = {} ? 1 : 0", self.condition()) } else { String::new() };
         let body = format!("{count}\nrole = {role}\npolicy_arn = {arn}");
-        self.annotation("aws_iam_role_policy_attachment", "@", &body, &format!("policy_arn = {ADMIN}"));
+        self.rewritable("aws_iam_role_policy_attachment", "@", &body, &format!("policy_arn = {ADMIN}"));
     }
 }
 
-fn managed_policies(it: &mut Generator) {
-    let condition = it.condition();
-    let list = it.pick(&[
+fn managed_policies(generator: &mut Generator) {
+    let condition = generator.condition();
+    let list = generator.pick(&[
         "[]".to_owned(),
         format!("[{SQS}]"),
         format!("[{SQS}, {SNS}]"),
@@ -228,93 +228,100 @@ fn managed_policies(it: &mut Generator) {
         "[for policy in aws_iam_policy.@ : policy.arn]".to_owned(),
         "values(aws_iam_policy.@)[*].arn".to_owned(),
     ]);
-    it.plain("aws_iam_policy", "@", "for_each = toset(var.numbers)\nname = \"@-${each.key}\"\npolicy = local.read");
+    generator.plain(
+        "aws_iam_policy",
+        "@",
+        "for_each = toset(var.numbers)\nname = \"@-${each.key}\"\npolicy = local.read",
+    );
     let body = format!("name = \"@\"\nassume_role_policy = local.trust\nmanaged_policy_arns = {list}");
-    it.annotation("aws_iam_role", "@", &body, &format!("managed_policy_arns = [{SNS}]"));
-    it.attachment();
+    generator.rewritable("aws_iam_role", "@", &body, &format!("managed_policy_arns = [{SNS}]"));
+    generator.attachment();
     // An attachment that repeats an entry of the list makes a new resource for that entry needless, where it exists.
-    if it.one_in(3) {
-        let count = it.varying("1", "0");
+    if generator.one_in(3) {
+        let count = generator.varying("1", "0");
         let body = format!("count = {count}\nrole = aws_iam_role.@.name\npolicy_arn = {SQS}");
-        it.plain("aws_iam_role_policy_attachment", "@_again", &body);
+        generator.plain("aws_iam_role_policy_attachment", "@_again", &body);
     }
 }
 
-fn inline_policies(it: &mut Generator) {
-    let name = it.varying(r#""own""#, r#""other""#);
-    let inline = it.pick(&[
+fn inline_policies(generator: &mut Generator) {
+    let name = generator.varying(r#""own""#, r#""other""#);
+    let inline = generator.pick(&[
         format!("inline_policy {{\nname = {name}\npolicy = local.read\n}}"),
         "dynamic \"inline_policy\" {\nfor_each = var.numbers\ncontent {\nname = \"own-${inline_policy.value}\"\npolicy = local.read\n}\n}".to_owned(),
     ]);
     let body = format!("name = \"@\"\nassume_role_policy = local.trust\n{inline}");
-    it.annotation("aws_iam_role", "@", &body, "inline_policy {\nname = \"overridden\"\npolicy = local.read\n}");
-    let Repeats { line, number } = it.repeats();
+    generator.rewritable("aws_iam_role", "@", &body, "inline_policy {\nname = \"overridden\"\npolicy = local.read\n}");
+    let Repeats { line, number } = generator.repeats();
     let body = format!("{line}\nname = \"extra-{number}\"\nrole = aws_iam_role.@.id\npolicy = local.read");
-    it.annotation("aws_iam_role_policy", "@", &body, r#"policy = replace(local.read, "Get", "Put")"#);
+    generator.rewritable("aws_iam_role_policy", "@", &body, r#"policy = replace(local.read, "Get", "Put")"#);
 }
 
-fn exclusive_list(it: &mut Generator) {
-    it.role("@");
-    let list = it.varying(&format!("[{SQS}]"), &format!("[{SNS}]"));
+fn exclusive_list(generator: &mut Generator) {
+    generator.role("@");
+    let list = generator.varying(&format!("[{SQS}]"), &format!("[{SNS}]"));
     let body = format!("role_name = aws_iam_role.@.name\npolicy_arns = {list}");
-    it.annotation("aws_iam_role_policy_attachments_exclusive", "@", &body, &format!("policy_arns = [{SNS}]"));
-    it.attachment();
+    generator.rewritable("aws_iam_role_policy_attachments_exclusive", "@", &body, &format!("policy_arns = [{SNS}]"));
+    generator.attachment();
 }
 
-fn exclusive_attachment(it: &mut Generator) {
-    it.plain("aws_iam_user", "@", r#"name = "@""#);
-    it.plain("aws_iam_user", "@_team", "for_each = toset(var.numbers)\nname = \"@-${each.key}\"");
-    it.role("@");
-    let condition = it.condition();
-    let holders = it.pick(&[
+fn exclusive_attachment(generator: &mut Generator) {
+    generator.plain("aws_iam_user", "@", r#"name = "@""#);
+    generator.plain("aws_iam_user", "@_team", "for_each = toset(var.numbers)\nname = \"@-${each.key}\"");
+    generator.role("@");
+    let condition = generator.condition();
+    let principals = generator.pick(&[
         "users = [aws_iam_user.@.name]".to_owned(),
         "users = [aws_iam_user.@.name]\nroles = [aws_iam_role.@.name]".to_owned(),
         "users = [for user in aws_iam_user.@_team : user.name]\nroles = [aws_iam_role.@.name]".to_owned(),
         format!("users = [aws_iam_user.@.name]\nroles = {condition} ? [aws_iam_role.@.name] : []"),
         format!("users = [aws_iam_user.@.name]\nroles = {condition} ? null : [aws_iam_role.@.name]"),
     ]);
-    let count = if it.one_in(3) { format!("count = {} ? 1 : 0", it.condition()) } else { String::new() };
-    // Two of these on one policy would fight each other.
+    let count = if generator.one_in(3) { format!("count = {} ? 1 : 0", generator.condition()) } else { String::new() };
+    // Two of these on one policy would undo each other.
     let services = ["Route53", "DynamoDB", "Kinesis", "RDS", "SES", "VPC", "EC2", "Redshift", "Glacier", "SSM"];
-    let service = services[it.seed / TRAPS.len() % services.len()];
+    let service = services[generator.seed / TRAPS.len() % services.len()];
     let arn = format!("arn:aws:iam::aws:policy/Amazon{service}ReadOnlyAccess");
-    let body = format!("{count}\nname = \"@\"\npolicy_arn = \"{arn}\"\n{holders}");
-    it.annotation("aws_iam_policy_attachment", "@", &body, "roles = []");
+    let body = format!("{count}\nname = \"@\"\npolicy_arn = \"{arn}\"\n{principals}");
+    generator.rewritable("aws_iam_policy_attachment", "@", &body, "roles = []");
 }
 
-fn security_group_rules(it: &mut Generator) {
+fn security_group_rules(generator: &mut Generator) {
     let inline = "ingress {\nprotocol = \"tcp\"\nfrom_port = 22\nto_port = 22\ncidr_blocks = [\"10.0.0.0/8\"]\n}";
-    it.annotation("aws_security_group", "@", &format!("name = \"@\"\n{inline}"), &inline.replace("22", "23"));
-    it.plain("aws_security_group", "@_spare", r#"name = "@-spare""#);
-    let group = if it.one_in(2) {
+    generator.rewritable("aws_security_group", "@", &format!("name = \"@\"\n{inline}"), &inline.replace("22", "23"));
+    generator.plain("aws_security_group", "@_spare", r#"name = "@-spare""#);
+    let group = if generator.one_in(2) {
         "aws_security_group.@.id".to_owned()
     } else {
-        it.varying("aws_security_group.@.id", "aws_security_group.@_spare.id")
+        generator.varying("aws_security_group.@.id", "aws_security_group.@_spare.id")
     };
-    let Repeats { line, number } = it.repeats();
-    let cidr = it.varying(&format!("\"192.168.{number}.0/24\""), &format!("\"172.16.{number}.0/24\""));
-    let description = it.pick(&["", "description = \"for ${var.env}\"", "description = \"office\""]);
+    let Repeats { line, number } = generator.repeats();
+    let cidr = generator.varying(&format!("\"192.168.{number}.0/24\""), &format!("\"172.16.{number}.0/24\""));
+    let description = generator.pick(&["", "description = \"for ${var.env}\"", "description = \"office\""]);
     let common = format!("{line}\nsecurity_group_id = {group}\n{description}");
-    if it.one_in(2) {
-        let (protocol, from, to) = it.pick(&[
+    if generator.one_in(2) {
+        let (protocol, from, to) = generator.pick(&[
             (r#""tcp""#, 443, 443),
             (r#""-1""#, 0, 65535),
             (r#""all""#, -1, -1),
             (r#""icmp""#, 8, -1),
             ("var.protocol", 80, 81),
         ]);
-        let direction =
-            if it.one_in(2) { it.varying(r#""ingress""#, r#""egress""#) } else { r#""ingress""#.to_owned() };
-        let source = match line.is_empty() && it.one_in(3) {
+        let direction = if generator.one_in(2) {
+            generator.varying(r#""ingress""#, r#""egress""#)
+        } else {
+            r#""ingress""#.to_owned()
+        };
+        let source = match line.is_empty() && generator.one_in(3) {
             true => "source_security_group_id = aws_security_group.@.id".to_owned(),
             false => format!("cidr_blocks = [{cidr}]"),
         };
         let body = format!(
             "{common}\ntype = {direction}\nprotocol = {protocol}\nfrom_port = {from}\nto_port = {to}\n{source}"
         );
-        it.annotation("aws_security_group_rule", "@", &body, r#"description = "overridden""#);
+        generator.rewritable("aws_security_group_rule", "@", &body, r#"description = "overridden""#);
     } else {
-        let traffic = it.pick(&[
+        let traffic = generator.pick(&[
             "ip_protocol = \"udp\"\nfrom_port = 53\nto_port = 53",
             "ip_protocol = \"tcp\"\nfrom_port = var.on ? 80 : 8080\nto_port = 8080",
             "ip_protocol = \"-1\"",
@@ -322,127 +329,149 @@ fn security_group_rules(it: &mut Generator) {
             "ip_protocol = \"icmpv6\"",
         ]);
         let body = format!("{common}\n{traffic}\ncidr_ipv4 = {cidr}");
-        it.annotation("aws_vpc_security_group_ingress_rule", "@", &body, r#"description = "overridden""#);
+        generator.rewritable("aws_vpc_security_group_ingress_rule", "@", &body, r#"description = "overridden""#);
     }
 }
 
-fn routes(it: &mut Generator) {
-    it.network();
+fn routes(generator: &mut Generator) {
+    generator.network();
     let inline = "route {\ncidr_block = \"192.0.2.0/24\"\ngateway_id = aws_internet_gateway.@.id\n}";
-    it.annotation(
+    generator.rewritable(
         "aws_route_table",
         "@",
         &format!("vpc_id = aws_vpc.@.id\n{inline}"),
         &inline.replace("192.0.2", "192.0.3"),
     );
-    it.plain("aws_route_table", "@_spare", "vpc_id = aws_vpc.@.id");
-    let table = it.varying("aws_route_table.@.id", "aws_route_table.@_spare.id");
-    let Repeats { line, number } = it.repeats();
-    let cidr = it.varying(&format!("\"172.16.{number}.0/24\""), &format!("\"172.17.{number}.0/24\""));
+    generator.plain("aws_route_table", "@_spare", "vpc_id = aws_vpc.@.id");
+    let table = generator.varying("aws_route_table.@.id", "aws_route_table.@_spare.id");
+    let Repeats { line, number } = generator.repeats();
+    let cidr = generator.varying(&format!("\"172.16.{number}.0/24\""), &format!("\"172.17.{number}.0/24\""));
     let body = format!(
         "{line}\nroute_table_id = {table}\ndestination_cidr_block = {cidr}\ngateway_id = aws_internet_gateway.@.id"
     );
-    it.annotation("aws_route", "@", &body, "timeouts {\ncreate = \"9m\"\n}");
+    generator.rewritable("aws_route", "@", &body, "timeouts {\ncreate = \"9m\"\n}");
 }
 
-fn bucket_policies(it: &mut Generator) {
-    it.plain("aws_s3_bucket", "@", r#"bucket = "@""#);
-    it.plain("aws_s3_bucket", "@_spare", r#"bucket = "@-spare""#);
+fn bucket_policies(generator: &mut Generator) {
+    generator.plain("aws_s3_bucket", "@", r#"bucket = "@""#);
+    generator.plain("aws_s3_bucket", "@_spare", r#"bucket = "@-spare""#);
     for name in ["one", "two"] {
         let current = r#"Version = "2012-10-17""#;
-        let header = it.pick(&[current, current, current, "", r#"Version = "2008-10-17""#]);
-        let folder = it.pick(&[name, name, "${var.env}", "$${aws:username}"]);
+        let header = generator.pick(&[current, current, current, "", r#"Version = "2008-10-17""#]);
+        let folder = generator.pick(&[name, name, "${var.env}", "$${aws:username}"]);
         let mut statement = format!(
             "{{\nSid = \"{name}\"\nEffect = \"Allow\"\nPrincipal = {{ AWS = \"arn:aws:iam::123456789012:root\" }}\n\
              Action = \"s3:GetObject\"\nResource = \"arn:aws:s3:::@/{folder}/*\"\n}}"
         );
-        if !it.one_in(4) {
+        if !generator.one_in(4) {
             statement = format!("[{statement}]");
         }
         let mut policy = format!("jsonencode({{\n{header}\nStatement = {statement}\n}})");
-        if it.one_in(4) {
-            it.code(&format!("locals {{\n@_{name} = {policy}\n}}"));
+        if generator.one_in(4) {
+            generator.code(&format!("locals {{\n@_{name} = {policy}\n}}"));
             policy = format!("local.@_{name}");
         }
-        let bucket = if it.one_in(3) {
-            it.varying("aws_s3_bucket.@.id", "aws_s3_bucket.@_spare.id")
+        let bucket = if generator.one_in(3) {
+            generator.varying("aws_s3_bucket.@.id", "aws_s3_bucket.@_spare.id")
         } else {
             "aws_s3_bucket.@.id".into()
         };
-        let count = if it.one_in(8) { format!("count = {} ? 1 : 0", it.condition()) } else { String::new() };
+        let count =
+            if generator.one_in(8) { format!("count = {} ? 1 : 0", generator.condition()) } else { String::new() };
         let body = format!("{count}\nbucket = {bucket}\npolicy = {policy}");
-        it.annotation("aws_s3_bucket_policy", &format!("@_{name}"), &body, "bucket = aws_s3_bucket.@_spare.id");
+        generator.rewritable("aws_s3_bucket_policy", &format!("@_{name}"), &body, "bucket = aws_s3_bucket.@_spare.id");
     }
 }
 
-fn lookup(it: &mut Generator) {
-    let (kind, by) = it.pick(&[("aws_iam_user", "user_name"), ("aws_iam_group", "group_name")]);
-    it.plain(kind, "@_spare", r#"name = "@-spare""#);
-    let name = it.pick(&[r#""@""#, r#""@-${var.env}""#]);
-    it.annotation(kind, "@", &format!("name = {name}"), r#"path = "/overridden/""#);
-    let wanted = it.varying(name, r#""@-spare""#);
-    let in_alias = it.all_in_alias != it.one_in(16);
-    it.block(&format!("data \"{kind}\" \"@\""), &format!("{by} = {wanted}"), in_alias);
-    let attribute = it.pick(&["id", "arn", by]);
-    it.plain("aws_ssm_parameter", "@", &format!("name = \"@\"\ntype = \"String\"\nvalue = data.{kind}.@.{attribute}"));
+fn lookup(generator: &mut Generator) {
+    let (resource_type, by) = generator.pick(&[("aws_iam_user", "user_name"), ("aws_iam_group", "group_name")]);
+    generator.plain(resource_type, "@_spare", r#"name = "@-spare""#);
+    let name = generator.pick(&[r#""@""#, r#""@-${var.env}""#]);
+    generator.rewritable(resource_type, "@", &format!("name = {name}"), r#"path = "/overridden/""#);
+    let wanted = generator.varying(name, r#""@-spare""#);
+    let in_alias = generator.all_in_alias != generator.one_in(16);
+    generator.block(&format!("data \"{resource_type}\" \"@\""), &format!("{by} = {wanted}"), in_alias);
+    let attribute = generator.pick(&["id", "arn", by]);
+    generator.plain(
+        "aws_ssm_parameter",
+        "@",
+        &format!("name = \"@\"\ntype = \"String\"\nvalue = data.{resource_type}.@.{attribute}"),
+    );
 }
 
-fn parent_by_name(it: &mut Generator) {
-    let name = it.pick(&[r#""@-dev""#, r#""@-${var.env}""#]);
-    it.annotation("aws_iam_role", "@", &format!("name = {name}\nassume_role_policy = local.trust"), r#"path = "/a/""#);
-    it.role("@_spare");
-    let written = it.pick(&[name, name, r#""@-dev""#, r#""@-${var.env}""#]);
-    let role = it.varying(written, r#""@_spare""#);
+fn parent_by_name(generator: &mut Generator) {
+    let name = generator.pick(&[r#""@-dev""#, r#""@-${var.env}""#]);
+    generator.rewritable(
+        "aws_iam_role",
+        "@",
+        &format!("name = {name}\nassume_role_policy = local.trust"),
+        r#"path = "/a/""#,
+    );
+    generator.role("@_spare");
+    let written = generator.pick(&[name, name, r#""@-dev""#, r#""@-${var.env}""#]);
+    let role = generator.varying(written, r#""@_spare""#);
     let body = format!("role = {role}\npolicy_arn = {ADMIN}");
-    it.annotation("aws_iam_role_policy_attachment", "@", &body, "role = aws_iam_role.@_spare.name");
+    generator.rewritable("aws_iam_role_policy_attachment", "@", &body, "role = aws_iam_role.@_spare.name");
 }
 
-fn nat_gateway(it: &mut Generator) {
-    it.network();
-    it.plain("aws_subnet", "@", "vpc_id = aws_vpc.@.id\ncidr_block = \"10.0.1.0/24\"");
-    it.plain("aws_nat_gateway", "@", "subnet_id = aws_subnet.@.id\nconnectivity_type = \"private\"");
+fn nat_gateway(generator: &mut Generator) {
+    generator.network();
+    generator.plain("aws_subnet", "@", "vpc_id = aws_vpc.@.id\ncidr_block = \"10.0.1.0/24\"");
+    generator.plain("aws_nat_gateway", "@", "subnet_id = aws_subnet.@.id\nconnectivity_type = \"private\"");
     let (nat, internet) = ("aws_nat_gateway.@.id", "aws_internet_gateway.@.id");
-    let mut gateway = it.varying(nat, internet);
-    if it.one_in(4) {
-        it.code(&format!("locals {{\n@ = {{ dev = {nat}, prod = {internet} }}\n}}"));
+    let mut gateway = generator.varying(nat, internet);
+    if generator.one_in(4) {
+        generator.code(&format!("locals {{\n@ = {{ dev = {nat}, prod = {internet} }}\n}}"));
         gateway = "local.@[var.env]".to_owned();
     }
-    if it.one_in(2) {
-        it.plain("aws_route_table", "@", "vpc_id = aws_vpc.@.id");
-        let Repeats { line, number } = it.repeats();
+    if generator.one_in(2) {
+        generator.plain("aws_route_table", "@", "vpc_id = aws_vpc.@.id");
+        let Repeats { line, number } = generator.repeats();
         let destination = format!("destination_cidr_block = \"172.16.{number}.0/24\"");
         let body = format!("{line}\nroute_table_id = aws_route_table.@.id\n{destination}\ngateway_id = {gateway}");
-        it.annotation("aws_route", "@", &body, &format!("gateway_id = {nat}"));
+        generator.rewritable("aws_route", "@", &body, &format!("gateway_id = {nat}"));
     } else {
         let route =
             |cidr: &str, gateway: &str| format!("route {{\ncidr_block = \"{cidr}\"\ngateway_id = {gateway}\n}}");
         let routes = [route("0.0.0.0/0", internet), route("172.16.0.0/12", &gateway)].join("\n");
-        it.annotation("aws_route_table", "@", &format!("vpc_id = aws_vpc.@.id\n{routes}"), &route("0.0.0.0/0", nat));
+        generator.rewritable(
+            "aws_route_table",
+            "@",
+            &format!("vpc_id = aws_vpc.@.id\n{routes}"),
+            &route("0.0.0.0/0", nat),
+        );
     }
 }
 
-fn volatile_tag(it: &mut Generator) {
-    let Repeats { line, number } = it.repeats();
-    let tags = it.pick(&["{ Built = timestamp() }", "merge({ Env = var.env }, { Built = timestamp() })"]);
-    it.annotation("aws_iam_user", "@", &format!("{line}\nname = \"@-{number}\"\ntags = {tags}"), r#"path = "/a/""#);
+fn volatile_tag(generator: &mut Generator) {
+    let Repeats { line, number } = generator.repeats();
+    let tags = generator.pick(&["{ Built = timestamp() }", "merge({ Env = var.env }, { Built = timestamp() })"]);
+    generator.rewritable(
+        "aws_iam_user",
+        "@",
+        &format!("{line}\nname = \"@-{number}\"\ntags = {tags}"),
+        r#"path = "/a/""#,
+    );
 }
 
-fn deferred_read(it: &mut Generator) {
-    it.annotation("aws_sns_topic", "@", r#"name = "@-${var.env}""#, r#"display_name = "overridden""#);
-    it.plain("aws_sns_topic", "@_more", "count = length(var.numbers)\nname = \"@-${count.index}\"");
-    let resources = it.pick(&["[aws_sns_topic.@.arn]", "concat([aws_sns_topic.@.arn], aws_sns_topic.@_more[*].arn)"]);
-    let resources = it.varying(resources, r#"["*"]"#);
+fn deferred_read(generator: &mut Generator) {
+    generator.rewritable("aws_sns_topic", "@", r#"name = "@-${var.env}""#, r#"display_name = "overridden""#);
+    generator.plain("aws_sns_topic", "@_more", "count = length(var.numbers)\nname = \"@-${count.index}\"");
+    let resources =
+        generator.pick(&["[aws_sns_topic.@.arn]", "concat([aws_sns_topic.@.arn], aws_sns_topic.@_more[*].arn)"]);
+    let resources = generator.varying(resources, r#"["*"]"#);
     let statement = format!("statement {{\nactions = [\"sns:Publish\"]\nresources = {resources}\n}}");
-    it.block("data \"aws_iam_policy_document\" \"@\"", &statement, it.all_in_alias);
-    it.plain("aws_iam_policy", "@", "name = \"@\"\npolicy = data.aws_iam_policy_document.@.json");
+    generator.block("data \"aws_iam_policy_document\" \"@\"", &statement, generator.all_in_alias);
+    generator.plain("aws_iam_policy", "@", "name = \"@\"\npolicy = data.aws_iam_policy_document.@.json");
 }
 
-fn parallel_lists(it: &mut Generator) {
-    let keys = it.pick(&[r#"["1", "2"]"#, r#"concat(["1", "2"], var.numbers)"#]);
-    it.plain("aws_iam_user", "@", &format!("for_each = toset({keys})\nname = \"@-${{each.key}}\""));
-    let labels = it.pick(&[r#"["user-1", "user-2"]"#, r#"["first", "second"]"#]);
-    it.code(&format!("locals {{\n@_labels = {labels}\n@_users = [aws_iam_user.@[\"1\"], aws_iam_user.@[\"2\"]]\n}}"));
+fn parallel_lists(generator: &mut Generator) {
+    let keys = generator.pick(&[r#"["1", "2"]"#, r#"concat(["1", "2"], var.numbers)"#]);
+    generator.plain("aws_iam_user", "@", &format!("for_each = toset({keys})\nname = \"@-${{each.key}}\""));
+    let labels = generator.pick(&[r#"["user-1", "user-2"]"#, r#"["first", "second"]"#]);
+    generator
+        .code(&format!("locals {{\n@_labels = {labels}\n@_users = [aws_iam_user.@[\"1\"], aws_iam_user.@[\"2\"]]\n}}"));
     let user = "local.@_users[index(local.@_labels, each.key)].name";
     let body = format!("for_each = toset(local.@_labels)\nuser = {user}\npolicy_arn = {ADMIN}");
-    it.annotation("aws_iam_user_policy_attachment", "@", &body, &format!("policy_arn = {S3}"));
+    generator.rewritable("aws_iam_user_policy_attachment", "@", &body, &format!("policy_arn = {S3}"));
 }

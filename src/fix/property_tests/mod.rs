@@ -38,7 +38,9 @@ fn safely_fixed(files: &Files) -> Option<Files> {
     let job = Job {
         loader: &loader,
         root_modules: &[RootModule { dir: PathBuf::new(), role: Role::Root, inputs: Default::default() }],
-        select: &|_, findings| findings.retain(|it| it.severity >= Severity::Warning || NOTES.contains(&it.rule())),
+        select: &|_, findings| {
+            findings.retain(|finding| finding.severity >= Severity::Warning || NOTES.contains(&finding.rule()))
+        },
         allows_unsafe: false,
         callers: &Callers::new(&loader, Path::new("")),
     };
@@ -87,8 +89,8 @@ fn a_safe_fix_changes_nothing_in_any_environment() {
     }
     println!("Safe fixes: {fixed_by_trap:?}");
     let mut report = String::new();
-    for (trap, found) in &faults {
-        report += &format!("{trap}: {} faults. The smallest is {}\n", found.len(), found.first().unwrap().1);
+    for (trap, failures) in &faults {
+        report += &format!("{trap}: {} faults. The smallest is {}\n", failures.len(), failures.first().unwrap().1);
     }
     assert!(faults.is_empty(), "{report}");
 
