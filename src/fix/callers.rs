@@ -15,7 +15,7 @@ use crate::source::Entry;
 use crate::syntax::Expr;
 
 /// The search stops after this many folders, in case it has started in a home folder.
-const MAX_FOLDERS: usize = 20_000;
+pub(super) const MAX_FOLDERS: usize = 20_000;
 
 /// A quoted path that starts with `./` or `../`. Finding these is much quicker than parsing a whole repository.
 const RELATIVE_PATH: &str = r#""(\.\.?(?:[/\\][^"\n]*)?)""#;
@@ -43,6 +43,8 @@ pub(super) enum Through {
 struct Search {
     /// By the module folder or the file that they refer to, with links resolved.
     referrers: FxHashMap<PathBuf, Vec<Referrer>>,
+    /// False if it stopped at [`MAX_FOLDERS`], so that there may be more referrers.
+    is_complete: bool,
 }
 
 /// A folder with config files that refers to another folder or file.
@@ -102,6 +104,11 @@ impl<'a> Callers<'a> {
         None
     }
 
+    /// Whether the search around a file stopped at its limit. Finding no caller then proves nothing.
+    pub(super) fn is_search_cut_short(&self, file: &Path) -> bool {
+        self.search_around(file).is_some_and(|search| !search.is_complete)
+    }
+
     /// The search of the file's Git repository, or else of the current folder. `None` if the file is in neither.
     fn search_around(&self, file: &Path) -> Option<Arc<Search>> {
         let repository = file.ancestors().find(|dir| self.loader.files().exists(&dir.join(".git")));
@@ -127,6 +134,7 @@ impl<'a> Callers<'a> {
             }
             self.record_references(&dir, &entries, &relative_path, &mut search);
         }
+        search.is_complete = pending.is_empty();
         search
     }
 

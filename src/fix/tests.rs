@@ -1,6 +1,8 @@
 //! The engine's own promises, shown with whichever fixer is simplest.
 
-use super::harness::{check, is_formatted, survey};
+use super::Safety;
+use super::callers::MAX_FOLDERS;
+use super::harness::{check, is_formatted, safeties, survey};
 use crate::source::{Disk, Memory, Sources};
 
 const TAG_FIX: &str = "safe: Ignore changes to `tags[\"At\"]` of `aws_vpc.a`.\n--- main.tf\n";
@@ -89,6 +91,23 @@ fn a_shared_module_is_edited_only_for_all_its_callers() {
     let elsewhere = "module \"z\" {\n  source = \"../m\"\n}\n";
     let shown = check(&[("main.tf", &call("x", "timestamp()")), ("m/main.tf", module), ("dev/main.tf", elsewhere)]);
     assert!(shown.contains("The file is shared with dev.") && !shown.contains("---"), "{shown}");
+}
+
+#[test]
+fn no_fix_is_safe_if_the_search_for_callers_stops_at_its_limit() {
+    let safety_among = |folders: usize| {
+        // The search also visits the top folder and the module's.
+        let fillers: Vec<String> = (2..folders).map(|number| format!("filler{number}/notes.txt")).collect();
+        let mut files = vec![
+            ("main.tf", "module \"x\" {\n  source = \"./m\"\n}\n"),
+            ("m/main.tf", "resource \"aws_vpc\" \"a\" {\n  tags = { At = timestamp() }\n}\n"),
+        ];
+        files.extend(fillers.iter().map(|path| (path.as_str(), "")));
+        safeties(&files)
+    };
+    assert_eq!(safety_among(MAX_FOLDERS), [Safety::Safe]);
+    let past_limit = safety_among(MAX_FOLDERS + 1);
+    assert!(matches!(&past_limit[..], [Safety::Unsafe(risk)] if risk.contains("stopped looking")), "{past_limit:?}");
 }
 
 #[test]

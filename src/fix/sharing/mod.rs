@@ -15,7 +15,7 @@ use rustc_hash::FxHashSet;
 
 use super::Fix;
 use super::batch::Candidate;
-use super::callers::Through;
+use super::callers::{MAX_FOLDERS, Through};
 use super::pinned_version::pinned_versions;
 use super::surveys::Surveys;
 use super::version::Feature;
@@ -57,10 +57,24 @@ impl Surveys<'_> {
         Some(format!("{}, and {} loads this file with an older version.", feature.requirement(), shown(&dir)))
     }
 
-    /// What an otherwise safe fix risks for a folder that loads an edited file and was not analysed.
-    ///
-    /// An edit that means the same for any input may still fail there, since `for_each` does not accept every value.
+    /// What an otherwise safe fix risks for the folders that load an edited file, or may, and were not analysed.
     pub fn risk_for_unanalysed_caller(&self, fix: &Fix) -> Option<String> {
+        self.risk_of_new_for_each(fix).or_else(|| self.risk_of_unfound_callers(fix))
+    }
+
+    /// Any file may be shared, even one of a root module, and only a search of every folder shows that it is not.
+    fn risk_of_unfound_callers(&self, fix: &Fix) -> Option<String> {
+        if !self.edited_paths(fix).iter().any(|file| self.job.callers.is_search_cut_short(file)) {
+            return None;
+        }
+        Some(format!(
+            "whyplan stopped looking for other callers of this file after {MAX_FOLDERS} folders, \
+             and the fix may be wrong for one that it did not find."
+        ))
+    }
+
+    /// An edit that means the same for any input may still fail for a caller, since `for_each` does not take every value.
+    fn risk_of_new_for_each(&self, fix: &Fix) -> Option<String> {
         if !fix.writes_for_each {
             return None;
         }
