@@ -149,6 +149,11 @@ impl Module {
         self.settings.get(kind).into_iter().flatten().map(Arc::as_ref)
     }
 
+    /// Whether it has a `provider` block for a name such as `aws` or `aws.eu`.
+    pub fn has_provider_block(&self, name: &str) -> bool {
+        self.settings("provider").any(|block| provider_name(block) == name)
+    }
+
     pub(super) fn has_backend(&self) -> bool {
         let mut nested = self.settings("terraform").flat_map(|block| &block.body.blocks);
         nested.any(|block| matches!(block.kind.text.as_str(), "backend" | "cloud"))

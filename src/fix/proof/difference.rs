@@ -12,7 +12,8 @@ use super::declared::Declarations;
 use crate::config::Evaluated;
 use crate::fix::intent::Change;
 use crate::fix::root_inputs::RootInputs;
-use crate::model::{Model, Node, NodeId, NodeKind};
+use crate::model::{Model, Node, NodeId, NodeKind, ProviderConfig};
+use crate::value::{Text, Value};
 
 /// One doubt for each block or provider configuration that may differ in a way that no fix declares.
 pub fn doubts(before: &Evaluated, after: &Evaluated, declarations: &Declarations) -> Vec<Doubt> {
@@ -117,15 +118,40 @@ fn undeclared_new_blocks(before: &Model, after: &Model, declarations: &Declarati
     doubts
 }
 
-/// No fix may change a provider configuration, since that could move every resource to another account or region.
+/// No fix may change, remove or add a provider configuration, since that could move resources to another account or region.
 fn changed_providers(before: &Evaluated, after: &Evaluated) -> Vec<Doubt> {
-    let new_arguments: FxHashMap<_, _> = after.model.providers.iter().map(|new| (&new.name, &new.arguments)).collect();
-    let mut doubts = Vec::new();
+    let old_arguments = provider_arguments(&before.model);
+    let new_arguments = provider_arguments(&after.model);
+    let mut changed = Vec::new();
     for old in &before.model.providers {
-        if new_arguments.get(&old.name).is_some_and(|&arguments| *arguments != old.arguments) {
-            let risk = format!("It may also change the configuration of the provider `{}`.", old.name);
-            doubts.push(Doubt { fix_positions: Vec::new(), risk });
+        let has_changed = match new_arguments.get(&old.name) {
+            Some(&arguments) => *arguments != old.arguments,
+            None => has_provider_block(before, old),
+        };
+        if has_changed {
+            changed.push(old);
         }
     }
-    doubts
+    for new in &after.model.providers {
+        if !old_arguments.contains_key(&new.name) && has_provider_block(after, new) {
+            changed.push(new);
+        }
+    }
+    changed.into_iter().map(doubt_about_provider).collect()
+}
+
+fn provider_arguments(model: &Model) -> FxHashMap<&Text, &Value> {
+    model.providers.iter().map(|provider| (&provider.name, &provider.arguments)).collect()
+}
+
+/// A configuration without a block is in the model only while some resource uses it. It comes and goes with those
+/// resources, which are compared themselves.
+fn has_provider_block(config: &Evaluated, provider: &ProviderConfig) -> bool {
+    let name_without_key = provider.local_name().split('[').next().unwrap_or_default();
+    config.tree.modules().any(|module| module.has_provider_block(name_without_key))
+}
+
+fn doubt_about_provider(provider: &ProviderConfig) -> Doubt {
+    let risk = format!("It may also change the configuration of the provider `{}`.", provider.name);
+    Doubt { fix_positions: Vec::new(), risk }
 }

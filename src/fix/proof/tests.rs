@@ -58,6 +58,17 @@ fn every_kind_of_undeclared_change_is_found() {
 }
 
 #[test]
+fn a_provider_block_may_neither_go_nor_come() {
+    let without = "a_b.c {}";
+    let with = "a_b.c {}\nprovider \"a\" { alias = \"eu\"; region = \"x\" }";
+    let risk = "It may also change the configuration of the provider `a.eu`.";
+    assert_eq!(undeclared(with, without), [risk]);
+    assert_eq!(undeclared(without, with), [risk]);
+    // A provider without a block leaves the model with its last resource, and that is no further change.
+    assert_eq!(undeclared("a_b.c {}\nx_y.z {}", without), ["It also removes `x_y.z`."]);
+}
+
+#[test]
 fn defaults_and_the_workspace_prove_nothing() {
     let config = |body: &str| format!("variable \"env\" {{ default = \"dev\" }}\na_b.c {{ {body} }}");
     for (before, after, risk) in [
