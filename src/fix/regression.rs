@@ -14,7 +14,7 @@ use crate::analysis::ownership::{Member, Target};
 use crate::analysis::{Analysis, Finding, RuleId, Severity};
 use crate::catalog::Mode;
 use crate::config::{Evaluated, Tree, split_reference};
-use crate::model::{Graph, NodeId, NodeKind};
+use crate::model::{GapKind, Graph, Model, NodeId, NodeKind};
 use crate::syntax::Expr;
 
 /// The members that a config declares, each with the object that it is added to, by the catalog's name of the set.
@@ -29,7 +29,7 @@ pub struct ConfigSnapshot {
     /// Filled from [`members`]. That is slow, so it has only the sets that the last fixes moved or the next ones may.
     pub members: MembersBySet,
     pub syntax_errors: usize,
-    gaps: usize,
+    gaps_by_kind: FxHashMap<GapKind, usize>,
     undeclared_references: usize,
     nodes_blocked_by_cycles: usize,
 }
@@ -41,7 +41,7 @@ impl ConfigSnapshot {
             findings: findings.iter().map(|finding| (FindingIdentity::of(finding), finding.severity)).collect(),
             members: MembersBySet::default(),
             syntax_errors: count_syntax_errors(&config.tree),
-            gaps: config.model.gaps.len(),
+            gaps_by_kind: count_gaps(&config.model),
             undeclared_references: count_undeclared_references(module_calls),
             nodes_blocked_by_cycles: count_nodes_blocked_by_cycles(&config.model.graph),
         }
@@ -64,7 +64,7 @@ impl ConfigSnapshot {
             "it refers to something that is not declared"
         } else if self.nodes_blocked_by_cycles > before.nodes_blocked_by_cycles {
             "it has a dependency cycle"
-        } else if self.gaps > before.gaps {
+        } else if self.has_more_gaps_of_some_kind_than(before) {
             "part of it cannot be evaluated"
         } else {
             return None;
@@ -112,6 +112,11 @@ impl ConfigSnapshot {
         severities
     }
 
+    /// Each kind is counted apart, so that a fix cannot make up for one new gap by ending another of a different kind.
+    fn has_more_gaps_of_some_kind_than(&self, before: &ConfigSnapshot) -> bool {
+        self.gaps_by_kind.iter().any(|(kind, &count)| count > before.gaps_by_kind.get(kind).copied().unwrap_or(0))
+    }
+
     /// False if either snapshot lacks the set, since then nothing is proved.
     fn has_every_member_of(&self, other: &ConfigSnapshot, set: &str) -> bool {
         let Some(own_members) = self.members.get(set) else { return false };
@@ -141,6 +146,14 @@ pub fn members(analysis: &Analysis, sets: &BTreeSet<&'static str>) -> MembersByS
         }
     }
     members
+}
+
+fn count_gaps(model: &Model) -> FxHashMap<GapKind, usize> {
+    let mut counts = FxHashMap::default();
+    for gap in &model.gaps {
+        *counts.entry(gap.kind).or_default() += 1;
+    }
+    counts
 }
 
 fn count_syntax_errors(tree: &Tree) -> usize {

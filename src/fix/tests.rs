@@ -141,6 +141,16 @@ fn a_result_that_drops_a_member_is_refused() {
 }
 
 #[test]
+fn a_new_gap_is_not_offset_by_the_end_of_one_of_another_kind() {
+    let snapshot = |main: &str| survey(&Memory::from_iter([("main.tf", main)]), &[]).snapshot;
+    let before = snapshot("resource \"aws_vpc\" \"a\" {\n  cidr_block = cidrsubnet(\"no network\", 8, 1)\n}\n");
+    let after = snapshot("module \"m\" {\n  source = \"a/b/c\"\n}\n");
+    assert_eq!(before.regression_since(&snapshot(""), &[]).unwrap(), "part of it cannot be evaluated");
+    assert_eq!(after.regression_since(&before, &[]).unwrap(), "part of it cannot be evaluated");
+    assert_eq!(after.regression_since(&after, &[]), None);
+}
+
+#[test]
 fn installed_modules_and_json_are_left_alone() {
     let shown = check(&[
         ("main.tf", "module \"m\" {\n  source = \"a/b/c\"\n}\n"),
