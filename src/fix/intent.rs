@@ -116,7 +116,8 @@ pub(super) struct Edit {
     pub block: usize,
     /// Lifts that restriction between edits that all have it set. See [`Fix::replace_sharing_block`].
     pub shares_block: bool,
-    /// The bytes around it that can be formatted apart from the rest of the file. `None` if the file has a syntax error.
+    /// The bytes around it that can be formatted apart from the rest of the file. `None` if the file has a syntax
+    /// error.
     pub surroundings: Option<Range<usize>>,
     /// The call of the module that is edited. `None` for the root module.
     pub module: Option<NodeId>,
@@ -160,7 +161,8 @@ impl Fix {
         Fix { safety: Safety::Manual(reason.into()), steps, ..Fix::safe(summary, "") }
     }
 
-    /// The answer for a finding in a plan that was made before the config was fixed. Nothing is left to do or to report.
+    /// The answer for a finding in a plan that was made before the config was fixed. Nothing is left to do or to
+    /// report.
     pub fn already_made() -> Fix {
         Fix { is_already_made: true, ..Fix::manual("", "The config already holds the fix.", Vec::new()) }
     }

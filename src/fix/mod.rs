@@ -1,8 +1,9 @@
 //! Turns findings into byte edits, and checks them before anything is written.
 //!
-//! [`propose`] asks the fixer of a finding for a [`Fix`], which is quick and looks at one root module. [`run`] goes on to
-//! apply the fixes to files in memory. It keeps a fix only if it is right for the other callers of its file (`sharing`)
-//! and makes nothing worse (`regression`), and calls it safe only if `proof` shows that for any variable values.
+//! [`propose`] asks the fixer of a finding for a [`Fix`], which is quick and looks at one root module. [`run`] goes on
+//! to apply the fixes to files in memory. It keeps a fix only if it is right for the other callers of its file
+//! (`sharing`) and makes nothing worse (`regression`), and calls it safe only if `proof` shows that for any variable
+//! values.
 
 mod batch;
 mod callers;
@@ -96,7 +97,8 @@ fn adapt_to_version(cx: Context, fix: &mut Fix) {
     }
 }
 
-/// Whether the user's Terraform has a feature. The fix is made manual if it does not, and gets a note if that is unknown.
+/// Whether the user's Terraform has a feature. The fix is made manual if it does not, and gets a note if that is
+/// unknown.
 fn check_support(cx: Context, feature: Feature, fix: &mut Fix) -> Support {
     if let Some(pin) = feature.first_too_old_pin(cx.this_run, cx.pins) {
         fix.refuse(format!("{}, and `{}` pins an older version.", feature.requirement(), pin.file));

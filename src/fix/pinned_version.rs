@@ -66,7 +66,8 @@ pub enum Pin {
     Latest,
 }
 
-/// For each tool, the nearest pin in the folder or above it, up to the top of its Git repository. The nearest comes first.
+/// For each tool, the nearest pin in the folder or above it, up to the top of its Git repository. The nearest comes
+/// first.
 pub fn pinned_versions(files: &dyn Files, dir: &Path) -> Vec<PinnedVersion> {
     let real_dir = files.resolve(dir).unwrap_or_else(|_| dir.to_owned());
     let mut pins: Vec<PinnedVersion> = Vec::new();

@@ -1,7 +1,7 @@
 //! Checks that a fix ends its finding and makes nothing worse. Every fix must pass this, even an unsafe one.
 //!
-//! A root module is analysed before and after the edit, and the two [`ConfigSnapshot`]s are compared. A fix that removed
-//! `data.aws_iam_role.app` and missed a reference to it, for example, shows as one more undeclared reference.
+//! A root module is analysed before and after the edit, and the two [`ConfigSnapshot`]s are compared. A fix that
+//! removed `data.aws_iam_role.app` and missed a reference to it, for example, shows as one more undeclared reference.
 
 use std::collections::{BTreeMap, BTreeSet};
 

@@ -1,6 +1,6 @@
 //! Decides whether the user's Terraform or OpenTofu can read the blocks that a fix writes.
 //!
-//! Three things tell the version: the plan, a version manager's file such as `.terraform-version`, and
+//! Three things give the version: the plan, a version manager's file such as `.terraform-version`, and
 //! `required_version`. With `required_version = "~> 1.5.0"`, for example, a fix cannot use a `removed` block.
 
 use std::ops::Range;
@@ -28,7 +28,7 @@ pub enum Feature {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Support {
     Yes,
-    /// Nothing tells the version, or the constraints allow both older and newer ones.
+    /// Nothing gives the version, or the constraints allow both older and newer ones.
     Unknown,
     No,
 }

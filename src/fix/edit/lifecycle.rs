@@ -28,7 +28,8 @@ impl Fix {
         }
     }
 
-    /// Keeps the list's style. The items go on the line of the last one if the list closes there, and else on a new line.
+    /// Keeps the list's style. The items go on the line of the last one if the list closes there, and else on a new
+    /// line.
     fn extend_list(&mut self, site: Site, list: &Expr, items: &str) {
         let ExprKind::Tuple(old_items) = &list.kind else {
             self.refuse("The list to add to is not written out.");

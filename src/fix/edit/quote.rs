@@ -20,7 +20,8 @@ pub fn literal(text: &str) -> String {
     format!("\"{}\"", escaped.replace("${", "$${").replace("%{", "%%{"))
 }
 
-/// A string as the key in `{ key = value }`, without quotes where it can be. A bare `for` would start a `for` expression.
+/// A string as the key in `{ key = value }`, without quotes where it can be. A bare `for` would start a `for`
+/// expression.
 pub fn object_key(text: &str) -> String {
     if is_identifier(text) && text != "for" { text.to_owned() } else { literal(text) }
 }

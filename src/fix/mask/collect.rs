@@ -30,8 +30,8 @@ pub fn sensitive_literals(model: &Model, sources: &Sources) -> Vec<String> {
     literals
 }
 
-/// The texts to hide for one sensitive expression. Its strings and numbers are listed one by one, since the whole may be
-/// indented anew when its block is edited, and would then not be found.
+/// The texts to hide for one sensitive expression. Its strings and numbers are listed one by one, since the whole may
+/// be indented anew when its block is edited, and would then not be found.
 fn literals_of_expression(file: &SourceFile, span: Span) -> Vec<String> {
     let mut literals = Vec::new();
     let mut has_object = false;

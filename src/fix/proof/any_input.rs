@@ -125,8 +125,8 @@ fn has_one_provider_configuration(model: &Model, finding: &Finding) -> bool {
 #[derive(Default)]
 struct Counterparts<'a> {
     by_identity: FxHashMap<FindingIdentity, &'a Finding>,
-    /// The `two-owners` findings, by the owner's block and argument alone. The other resources in a conflict may come in
-    /// another order when their values are unknown, which gives the finding another identity.
+    /// The `two-owners` findings, by the owner's block and argument alone. The other resources in a conflict may come
+    /// in another order when their values are unknown, which gives the finding another identity.
     conflicts_by_owner: FxHashMap<Place, &'a Finding>,
 }
 

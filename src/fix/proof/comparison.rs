@@ -170,7 +170,7 @@ impl<'a> Comparison<'a> {
 impl<'a> Comparison<'a> {
     /// Whether an argument has the same value in every instance of its block.
     fn has_same_values(&self, block: BlockPair, name: &str) -> bool {
-        // These are the values that no resource instance holds, such as those of a local in each call of its module.
+        // Locals, variables, outputs, `count` and `for_each` have one value for each instance of their module.
         if let Some(old_values) = self.before.values.get(block.old, name)
             && let Some(new_values) = self.after.values.get(block.new, name)
         {

@@ -1,7 +1,7 @@
 //! Indexes what a batch of fixes declares and edits, so that the proof can look it up for each block of the config.
 //!
-//! A block is identified by its file and its name within its module, since an edit to a module affects every call of it.
-//! A declaration about `aws_iam_role.app` thus covers `module.a.aws_iam_role.app` and `module.b.aws_iam_role.app`.
+//! A block is identified by its file and its name within its module, since an edit to a module affects every call of
+//! it. A declaration about `aws_iam_role.app` thus covers `module.a.aws_iam_role.app` and `module.b.aws_iam_role.app`.
 
 use std::collections::BTreeSet;
 use std::path::Path;

@@ -118,7 +118,8 @@ fn undeclared_new_blocks(before: &Model, after: &Model, declarations: &Declarati
     doubts
 }
 
-/// No fix may change, remove or add a provider configuration, since that could move resources to another account or region.
+/// No fix may change, remove or add a provider configuration, since that could move resources to another account or
+/// region.
 fn changed_providers(before: &Evaluated, after: &Evaluated) -> Vec<Doubt> {
     let old_arguments = provider_arguments(&before.model);
     let new_arguments = provider_arguments(&after.model);

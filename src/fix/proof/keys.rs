@@ -1,7 +1,8 @@
 //! Checks that Terraform accepts the `for_each` of each new resource, in every call of its module.
 //!
-//! A fix may turn `users = var.users` into `for_each = toset(var.users)`. A list argument takes any strings, but the keys
-//! of a `for_each` must be known while planning and must not be sensitive. One caller may pass such values and another not.
+//! A fix may turn `users = var.users` into `for_each = toset(var.users)`. A list argument takes any strings, but the
+//! keys of a `for_each` must be known while planning and must not be sensitive. One caller may pass such values and
+//! another not.
 
 use rustc_hash::FxHashSet;
 
@@ -47,8 +48,8 @@ fn blocks_with_keys_known_after_apply(model: &Model) -> FxHashSet<NodeId> {
     model.config.iter().flat_map(|config| &config.late_keys).map(|keys| keys.node).collect()
 }
 
-/// A sensitive variable that a `for_each = toset(...)` reads. The elements of a set are its keys, whereas a map may well
-/// hold sensitive values under harmless keys.
+/// A sensitive variable that a `for_each = toset(...)` reads. The elements of a set are its keys, whereas a map may
+/// well hold sensitive values under harmless keys.
 fn sensitive_variable_in_keys(site: Site) -> Option<String> {
     let collection = site.value("for_each")?;
     match &collection.kind {

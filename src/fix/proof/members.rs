@@ -69,8 +69,8 @@ fn declared_moves(before: &Model, declarations: &Declarations) -> BTreeSet<Membe
 
 /// A sentence about the first member that a move drops, or else the first that it adds.
 fn risk_of_move<'a>(member_move: MemberMove, old: &DeclaredMembers<'a>, new: &DeclaredMembers<'a>) -> Option<String> {
-    // A list that is unknown as a whole, such as `var.arns`, has no members to compare. There the proof is that the fixer
-    // wrote the same code without knowing the list, and that the members agree for the values of this run.
+    // A list that is unknown as a whole, such as `var.arns`, has no members to compare. There the proof is that the
+    // fixer wrote the same code without knowing the list, and that the members agree for the values of this run.
     let mut claims = old.claims_in(member_move).iter().chain(new.claims_in(member_move));
     if !claims.all(|claim| has_comparable_members(claim)) {
         return None;
@@ -87,7 +87,8 @@ fn describe_risk(model: &Model, verb: &str, claim: &Claim, member: &Member) -> S
     RootInputs::behind_claim(model, claim.id).describe_risk(&format!("{verb} {name}, one of the {}", claim.row.set))
 }
 
-/// Whether a claim lists each member as one value or term, which would be the same in any other resource that declared it.
+/// Whether a claim lists each member as one value or term, which would be the same in any other resource that declared
+/// it.
 fn has_comparable_members(claim: &Claim) -> bool {
     // `[*]` marks an instance that stands for all those of a block or a module whose keys are unknown.
     let is_one_instance = !claim.address.as_str().contains("[*]");

@@ -1,8 +1,8 @@
 //! Decides whether a value in the config before a fix is the same as one in the config after it.
 //!
 //! This accepts more than [`Value::compare`], which asks whether two values in one run are equal. Two calls of
-//! `timestamp()` are not equal in that sense, but an argument that calls it both before and after a fix has not changed.
-//! Nor does it matter here whether a value is known while planning or only after apply.
+//! `timestamp()` are not equal in that sense, but an argument that calls it both before and after a fix has not
+//! changed. Nor does it matter here whether a value is known while planning or only after apply.
 
 use crate::value::{Sameness, Term, Value};
 

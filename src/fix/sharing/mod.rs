@@ -1,7 +1,8 @@
 //! Decides whether an edit to a shared file is right for the other module calls and root modules that load it.
 //!
 //! A finding arises in one call of a module, but the edit changes the module for all of them. Where `module.a` passes
-//! `timestamp()` as a tag and `module.b` a fixed value, `ignore_changes` is right for the first and wrong for the second.
+//! `timestamp()` as a tag and `module.b` a fixed value, `ignore_changes` is right for the first and wrong for the
+//! second.
 //!
 //! This file has the checks that need no further evaluation. [`idle_calls`] has the one that does.
 
@@ -43,7 +44,8 @@ impl Surveys<'_> {
 
     /// Why a fix must not be written, if an edited file is loaded by a Terraform that is too old for the new code.
     ///
-    /// This holds for every caller, since Terraform parses all of a module that it loads, even for a call with `count = 0`.
+    /// This holds for every caller, since Terraform parses all of a module that it loads, even for a call with
+    /// `count = 0`.
     pub fn refusal_for_older_callers(&self, candidate: &Candidate) -> Option<String> {
         let fix = &candidate.proposal.fix;
         // No fix needs more than one such feature.
@@ -73,7 +75,8 @@ impl Surveys<'_> {
         ))
     }
 
-    /// An edit that means the same for any input may still fail for a caller, since `for_each` does not take every value.
+    /// An edit that means the same for any input may still fail for a caller, since `for_each` does not take every
+    /// value.
     fn risk_of_new_for_each(&self, fix: &Fix) -> Option<String> {
         if !fix.writes_for_each {
             return None;

@@ -13,8 +13,8 @@ use crate::fix::survey::Load;
 use crate::fix::surveys::Surveys;
 use crate::value::Text;
 
-/// A module call that loads an edited file, and has no finding that asks for the edits. A root module counts as one call
-/// of its own folder.
+/// A module call that loads an edited file, and has no finding that asks for the edits. A root module counts as one
+/// call of its own folder.
 pub struct OtherCall<'a> {
     /// The position, in the job, of the root module that the call is in.
     pub root: usize,
