@@ -145,7 +145,7 @@ fn projects_and_subscriptions_come_from_the_resource_or_its_provider() {
 }
 
 #[test]
-fn the_other_objects_of_a_configuration_tell_its_account() {
+fn the_other_objects_of_a_configuration_show_its_account() {
     let main = beside_east(PROFILE)
         + &attachment("a", "aws")
         + &attachment("b", "aws.other")
@@ -161,7 +161,7 @@ fn the_other_objects_of_a_configuration_tell_its_account() {
 }
 
 #[test]
-fn plan_json_tells_the_account_by_identity_and_provider_config() {
+fn plan_json_shows_the_account_by_identity_and_provider_config() {
     let lines =
         format!("- aws_iam_role_policy_attachment.old {ATTACHMENT}\n= aws_iam_role_policy_attachment.a {ATTACHMENT}");
     let role = |account: &str| {
