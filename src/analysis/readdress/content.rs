@@ -1,70 +1,62 @@
-//! Whether a planned object has the content of an existing one.
+//! Compares a planned object with an existing one, allowing for what a provider does to an object that it reads back.
+//!
+//! The config may leave `max_session_duration` out where the state has `3600`, list a set in another order, or spell a
+//! JSON document with other spacing. None of that makes it another object.
 
-use std::hash::{BuildHasher, Hash};
+use crate::value::{Sameness, Value};
 
-use rustc_hash::FxBuildHasher;
+/// Comparing lists in any order takes quadratic time, so longer ones are compared only in their given order. A provider
+/// keeps that the same for equal sets.
+const MAX_ITEMS_IN_ANY_ORDER: usize = 32;
 
-use crate::value::{Sameness, Text, Value};
-
-/// Longer lists are compared in their order, which a provider keeps stable for equal sets.
-const MAX_UNORDERED: usize = 32;
-
-/// Whether nothing that is known of `new` contradicts `old`. A provider fills in defaults when it reads an object
-/// back, so only text counts as missing from `new`.
+/// Whether nothing that is known of the planned value `new` contradicts the existing value `old`.
 pub fn agrees(old: &Value, new: &Value) -> bool {
+    if is_unknown_or_secret(old) || is_unknown_or_secret(new) {
+        return old.compare(new) != Sameness::Different;
+    }
+    if let (Value::Map(old_map), Value::Map(new_map)) = (old, new) {
+        return old_map.keys_of_both(new_map).all(|name| agrees(old.get(name), new.get(name)));
+    }
+    if new.is_blank() {
+        return may_be_provider_default(old);
+    }
     match (old, new) {
-        (Value::Unknown(_) | Value::Secret(_), _) | (_, Value::Unknown(_) | Value::Secret(_)) => {
-            old.compare(new) != Sameness::Different
-        }
-        (Value::Map(old_map), Value::Map(new_map)) => {
-            old_map.keys_of_both(new_map).all(|name| agrees(old.get(name), new.get(name)))
-        }
-        (Value::Map(map), _) if new.is_blank() => map.values().all(|value| agrees(value, &Value::Null)),
-        (Value::String(_), _) if new.is_blank() => old.is_blank(),
-        (Value::List(items), _) if new.is_blank() => items.iter().all(|item| item.as_map().is_some()),
-        _ if new.is_blank() => true,
+        // An older provider version may have stored nothing for a flag that is off.
         (Value::Null, Value::Bool(false)) => true,
-        (Value::List(old) | Value::Set(old), Value::List(new) | Value::Set(new)) => {
-            let in_order = || old.iter().zip(new.iter()).all(|(old, new)| agrees(old, new));
-            let in_any_order = || new.iter().all(|new| old.iter().any(|old| agrees(old, new)));
-            old.len() == new.len() && (in_order() || (old.len() <= MAX_UNORDERED && in_any_order()))
-        }
-        _ if old.compare(new) == Sameness::Same => true,
-        _ => old.embedded_json().zip(new.embedded_json()).is_some_and(|(old, new)| agrees(&old, &new)),
+        (Value::List(old) | Value::Set(old), Value::List(new) | Value::Set(new)) => items_agree(old, new),
+        _ => old.compare(new) == Sameness::Same || documents_agree(old, new),
     }
 }
 
-/// A hash of one known scalar and the attribute that it is in.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Leaf {
-    pub hash: u64,
-    pub is_text: bool,
+fn is_unknown_or_secret(value: &Value) -> bool {
+    matches!(value, Value::Unknown(_) | Value::Secret(_))
 }
 
-pub fn hash(value: impl Hash) -> u64 {
-    FxBuildHasher.hash_one(value)
-}
-
-/// The leaves of some attributes, sorted.
-pub fn leaves<'a>(attributes: impl Iterator<Item = (&'a Text, &'a Value)>) -> Vec<Leaf> {
-    fn collect(attribute: &str, value: &Value, leaves: &mut Vec<Leaf>) {
-        match (value, value.embedded_json()) {
-            (Value::String(_), Some(inner)) => collect(attribute, &inner, leaves),
-            (Value::String(text), None) if !text.is_empty() => {
-                leaves.push(Leaf { hash: hash((attribute, text)), is_text: true });
-            }
-            (Value::Number(_) | Value::Bool(true), _) => {
-                leaves.push(Leaf { hash: hash((attribute, value)), is_text: false });
-            }
-            (Value::Secret(secret), _) if secret.is_comparable() => {
-                leaves.push(Leaf { hash: hash((attribute, value)), is_text: true });
-            }
-            _ => value.children().for_each(|child| collect(attribute, child, leaves)),
-        }
+/// Whether the provider may have filled in `old` where the config sets nothing. It does that for numbers, bools and
+/// whole nested blocks. A string or a list of strings was most likely written by somebody.
+fn may_be_provider_default(old: &Value) -> bool {
+    match old {
+        Value::Map(map) => map.values().all(|value| agrees(value, &Value::Null)),
+        Value::String(_) => old.is_blank(),
+        Value::List(items) => items.iter().all(|item| item.as_map().is_some()),
+        _ => true,
     }
-    let mut leaves = Vec::new();
-    attributes.for_each(|(attribute, value)| collect(attribute, value, &mut leaves));
-    leaves.sort_unstable();
-    leaves.dedup();
-    leaves
+}
+
+fn items_agree(old_items: &[Value], new_items: &[Value]) -> bool {
+    if old_items.len() != new_items.len() {
+        return false;
+    }
+    if old_items.iter().zip(new_items).all(|(old, new)| agrees(old, new)) {
+        return true;
+    }
+    old_items.len() <= MAX_ITEMS_IN_ANY_ORDER
+        && new_items.iter().all(|new| old_items.iter().any(|old| agrees(old, new)))
+}
+
+/// Whether both values are JSON documents in strings, and those agree.
+fn documents_agree(old: &Value, new: &Value) -> bool {
+    let Some(old_document) = old.embedded_json() else { return false };
+    let Some(new_document) = new.embedded_json() else { return false };
+    agrees(&old_document, &new_document)
 }

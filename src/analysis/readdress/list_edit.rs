@@ -1,7 +1,9 @@
-//! Which elements were taken out of the list behind a `count`, or put into it.
+//! Infers which elements were taken out of the list behind a `count`, or put into it.
 //!
-//! The plan does not show the list. An attribute stands for it if its values, index by index, are all different and
-//! only lose some or only gain some. One that follows from the index, such as an address range, does neither.
+//! The plan does not show that list, but an attribute can stand for it. If `availability_zone` is `a`, `b`, `c` by
+//! index before the apply and `b`, `c` after it, then `a` was taken out. An attribute qualifies if its values are all
+//! different, keep their order, and only lose some or only gain some. One that is computed from the index, such as an
+//! address range, does not shift, and so does not qualify.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -10,79 +12,101 @@ use crate::catalog::{self, AttributeKind};
 use crate::model::{Action, InstanceId, Model};
 use crate::value::{Key, Text, Value};
 
+/// An edit of the list behind a `count` that moves elements to other indexes.
 #[derive(Debug)]
 pub struct ListEdit {
+    /// The first attribute that stands for the list.
     pub attribute: Text,
-    /// The values that no instance has any more.
-    pub gone: Vec<Text>,
-    /// For each new index, the old index of its element.
-    pub old_index: Vec<Option<usize>>,
+    /// Its values that no instance has after the apply.
+    pub removed_values: Vec<Text>,
+    /// For each new index, the old index of its element. `None` for an element that was put in.
+    old_indexes: Vec<Option<usize>>,
 }
 
 impl ListEdit {
-    /// For the block of an instance. `None` unless elements change their index, and all attributes agree on how.
-    pub fn of(model: &Model, id: InstanceId) -> Option<ListEdit> {
-        let (olds, news) = objects_by_index(model, id)?;
-        let kind = model[id].resource_type();
-        let mut found: Option<ListEdit> = None;
-        for name in olds.first()?.as_map()?.keys() {
-            if name == "id" || catalog::attribute_kind(kind, name) == Some(AttributeKind::Computed) {
-                continue;
-            }
-            let Some(edit) = ListEdit::in_attribute(name, &olds, &news) else { continue };
-            match &found {
-                Some(earlier) if earlier.old_index != edit.old_index => return None,
-                Some(_) => {}
-                None => found = Some(edit),
+    /// The edit behind the block of an instance. Returns `None` unless some attribute shows one, and all that do agree.
+    pub fn infer(model: &Model, id: InstanceId) -> Option<ListEdit> {
+        let block = ObjectsByIndex::read(model, id)?;
+        let resource_type = model[id].resource_type();
+        let mut edits = Vec::new();
+        for attribute in block.before.first()?.as_map()?.keys() {
+            let is_computed =
+                attribute == "id" || catalog::attribute_kind(resource_type, attribute) == Some(AttributeKind::Computed);
+            if !is_computed {
+                edits.extend(ListEdit::shown_by(attribute, &block));
             }
         }
-        found
+        let mut edits = edits.into_iter();
+        let first = edits.next()?;
+        if edits.all(|edit| edit.old_indexes == first.old_indexes) { Some(first) } else { None }
     }
 
-    fn in_attribute(name: &Text, olds: &[Value], news: &[Value]) -> Option<ListEdit> {
-        let old = distinct_values(name, olds)?;
-        let new = distinct_values(name, news)?;
-        let positions: FxHashMap<&Text, usize> = old.iter().zip(0..).collect();
-        let old_index: Vec<Option<usize>> = new.iter().map(|value| positions.get(value).copied()).collect();
+    /// Whether the element at `old_index` is at `new_index` after the edit.
+    pub fn moves(&self, old_index: usize, new_index: usize) -> bool {
+        self.old_indexes.get(new_index) == Some(&Some(old_index))
+    }
 
-        let staying: Vec<usize> = old_index.iter().flatten().copied().collect();
-        let only_shrinks_or_grows = old.len() != new.len() && staying.len() == old.len().min(new.len());
-        let moves = old_index.iter().enumerate().any(|(index, old)| old.is_some_and(|old| old != index));
-        if !only_shrinks_or_grows || !moves || !staying.is_sorted() {
+    fn shown_by(attribute: &Text, block: &ObjectsByIndex) -> Option<ListEdit> {
+        let old_values = distinct_strings(attribute, &block.before)?;
+        let new_values = distinct_strings(attribute, &block.after)?;
+        let old_index_of: FxHashMap<&str, usize> = old_values.iter().copied().zip(0..).collect();
+        let old_indexes: Vec<Option<usize>> = new_values.iter().map(|value| old_index_of.get(value).copied()).collect();
+
+        let surviving_indexes: Vec<usize> = old_indexes.iter().flatten().copied().collect();
+        let only_shrinks_or_grows =
+            old_values.len() != new_values.len() && surviving_indexes.len() == old_values.len().min(new_values.len());
+        let keeps_order = surviving_indexes.is_sorted();
+        let moves_an_element = old_indexes.iter().enumerate().any(|(new, old)| old.is_some_and(|old| old != new));
+        if !(only_shrinks_or_grows && keeps_order && moves_an_element) {
             return None;
         }
-        let kept: FxHashSet<&Text> = new.iter().collect();
-        let gone = old.iter().filter(|value| !kept.contains(value)).cloned().collect();
-        Some(ListEdit { attribute: name.clone(), gone, old_index })
+        let kept: FxHashSet<&str> = new_values.into_iter().collect();
+        let removed_values = old_values.into_iter().filter(|value| !kept.contains(value)).map(Text::from).collect();
+        Some(ListEdit { attribute: attribute.clone(), removed_values, old_indexes })
     }
 }
 
-fn distinct_values(name: &str, objects: &[Value]) -> Option<Vec<Text>> {
-    let values: Vec<Text> =
-        objects.iter().map(|object| object.get(name).as_str().map(Text::from)).collect::<Option<_>>()?;
-    let is_distinct = values.iter().collect::<FxHashSet<_>>().len() == values.len();
-    is_distinct.then_some(values)
+/// The attribute's value in each object, if those are all known strings and no two are equal.
+fn distinct_strings<'v>(attribute: &str, objects: &'v [Value]) -> Option<Vec<&'v str>> {
+    let mut seen = FxHashSet::default();
+    let mut values = Vec::new();
+    for object in objects {
+        let value = object.get(attribute).as_str()?;
+        if !seen.insert(value) {
+            return None;
+        }
+        values.push(value);
+    }
+    Some(values)
 }
 
-/// The old and the new objects of a block, from index 0 on. `None` if the plan lacks an index.
-fn objects_by_index(model: &Model, id: InstanceId) -> Option<(Vec<Value>, Vec<Value>)> {
-    let mut olds = Vec::new();
-    let mut news = Vec::new();
-    for index in 0.. {
-        let Some(sibling) = model.find(model[id].address.with_key(Key::Index(index)).as_str()) else { break };
-        let action = model[sibling].planned.as_ref()?.action;
-        if action != Action::Create {
-            if olds.len() != index as usize {
-                return None;
+/// The objects of a block with `count`, each at its index.
+#[derive(Default)]
+struct ObjectsByIndex {
+    before: Vec<Value>,
+    after: Vec<Value>,
+}
+
+impl ObjectsByIndex {
+    /// Reads the block of an instance from index 0 on. Returns `None` if either side skips an index.
+    fn read(model: &Model, id: InstanceId) -> Option<ObjectsByIndex> {
+        let mut block = ObjectsByIndex::default();
+        for index in 0.. {
+            let Some(sibling) = model.find(model[id].address.with_key(Key::Index(index)).as_str()) else { break };
+            let action = model[sibling].planned.as_ref()?.action;
+            if action != Action::Create {
+                if block.before.len() != index as usize {
+                    return None;
+                }
+                block.before.push(objects::before(model, sibling));
             }
-            olds.push(objects::before(model, sibling));
-        }
-        if action != Action::Delete {
-            if news.len() != index as usize {
-                return None;
+            if action != Action::Delete {
+                if block.after.len() != index as usize {
+                    return None;
+                }
+                block.after.push(objects::after(model, sibling));
             }
-            news.push(objects::after(model, sibling));
         }
+        Some(block)
     }
-    Some((olds, news))
 }

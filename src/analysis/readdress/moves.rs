@@ -1,4 +1,7 @@
-//! The fewest `moved` blocks that say what the pairs say.
+//! Turns readdressed pairs into the fewest `moved` blocks.
+//!
+//! If every object in `module.old` goes to the same place in `module.new`, one block moves the whole module. Likewise
+//! one block moves all the instances of a renamed resource. Such a module instance or resource is a container here.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -11,7 +14,7 @@ use crate::value::{Address, Key, Text, strip_keys};
 pub struct Move {
     pub from: Text,
     pub to: Text,
-    /// Not empty.
+    /// The objects that the block moves. There is at least one.
     pub pairs: Vec<ReaddressedPair>,
 }
 
@@ -21,118 +24,176 @@ impl Move {
     }
 }
 
-/// The moves, grouped by the blocks that they lead from and to.
+/// All the `moved` blocks that a plan lacks. Those that differ only in their keys form a group, which is reported and
+/// fixed as one.
 #[derive(Debug, Default)]
 pub struct Moves {
     groups: Vec<Vec<Move>>,
-    group_of_old: FxHashMap<InstanceId, usize>,
+    /// For each old instance, the position of its group in `groups`.
+    group_positions: FxHashMap<InstanceId, usize>,
 }
 
 impl Moves {
     pub fn new(model: &Model, pairs: &[ReaddressedPair]) -> Moves {
-        let (mut all, mut positions) = (Moves::default(), FxHashMap::default());
-        for one in moves(model, pairs) {
-            let position = *positions.entry((strip_keys(&one.from), strip_keys(&one.to))).or_insert(all.groups.len());
-            all.groups.resize_with(positions.len(), Vec::new);
-            all.group_of_old.extend(one.pairs.iter().map(|pair| (pair.old, position)));
-            all.groups[position].push(one);
+        let mut moves = Moves::default();
+        let mut positions_by_blocks = FxHashMap::default();
+        for moved in fewest_moves(model, pairs) {
+            let blocks = (strip_keys(&moved.from), strip_keys(&moved.to));
+            let position = *positions_by_blocks.entry(blocks).or_insert(moves.groups.len());
+            moves.group_positions.extend(moved.pairs.iter().map(|pair| (pair.old, position)));
+            match moves.groups.get_mut(position) {
+                Some(group) => group.push(moved),
+                None => moves.groups.push(vec![moved]),
+            }
         }
-        all
+        moves
     }
 
     pub fn groups(&self) -> &[Vec<Move>] {
         &self.groups
     }
 
+    /// The group that moves the object of an old instance.
     pub fn group_of(&self, old: InstanceId) -> Option<&[Move]> {
-        Some(self.groups.get(*self.group_of_old.get(&old)?)?)
+        Some(self.groups.get(*self.group_positions.get(&old)?)?)
     }
 }
 
-/// What is known about a module instance, or about a resource in one.
-#[derive(Default)]
-struct Container<'a> {
-    /// The config still has it, or part of it stays.
-    stays: bool,
-    /// The state already has something in it.
-    is_occupied: bool,
-    /// The containers that its objects go to under the same inner address. `None` stands for any other way.
-    destinations: FxHashSet<Option<&'a str>>,
-    sources: FxHashSet<Option<&'a str>>,
-}
-
-/// The modules around an address, outermost first, and then its resource without the key.
-fn containers(address: &Address) -> impl Iterator<Item = &str> {
-    let (text, module) = (address.as_str(), address.module());
-    let is_whole = |start: &&str| Address::parse(&format!("{start}.t.n")).is_some_and(|inner| inner.module() == *start);
-    let outer = module.match_indices(".module.").filter_map(|(at, _)| module.get(..at)).filter(is_whole);
-    let resource = text.strip_suffix(&address.key().to_string()).filter(|_| *address.key() != Key::None);
-    outer.chain((!module.is_empty()).then_some(module)).chain(resource)
-}
-
-/// The container of `other` in which it has the same inner address as `address` has in `container`.
-fn counterpart<'a>(address: &Address, container: &str, other: &'a Address) -> Option<&'a str> {
-    let start = other.as_str().strip_suffix(address.as_str().strip_prefix(container)?)?;
-    let is_nested = |outer: &str, inner: &str| {
-        inner.strip_prefix(outer).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
-    };
-    containers(other).find(|found| *found == start && !is_nested(container, start) && !is_nested(start, container))
-}
-
-fn has_left(instance: &Instance, container: &str) -> bool {
-    let is_module = container.len() <= instance.address.module().len();
-    match instance.planned.as_ref().filter(|planned| planned.action == Action::Delete).and_then(|p| p.reason.as_ref()) {
-        Some(Reason::NoModule) => true,
-        // A block that is gone does not show that its module is.
-        Some(Reason::NoResourceConfig) => !is_module,
-        _ => false,
+/// Moves each pair with its largest container that can move whole, or else by itself.
+fn fewest_moves(model: &Model, pairs: &[ReaddressedPair]) -> Vec<Move> {
+    // A shift needs a change to `for_each` as well, so `moved` blocks alone do not fix it.
+    let pairs: Vec<ReaddressedPair> =
+        pairs.iter().copied().filter(|pair| pair.kind != AddressChange::Shifted).collect();
+    if pairs.is_empty() {
+        return Vec::new();
     }
-}
-
-/// A whole module or resource moves in one block where it can. A shift needs more than `moved` and is left out.
-fn moves(model: &Model, pairs: &[ReaddressedPair]) -> Vec<Move> {
-    let pairs: Vec<&ReaddressedPair> = pairs.iter().filter(|pair| pair.kind != AddressChange::Shifted).collect();
-    let mut known: FxHashMap<&str, Container> = FxHashMap::default();
-    for pair in &pairs {
-        let (old, new) = (&model[pair.old].address, &model[pair.new].address);
-        for container in containers(old) {
-            known.entry(container).or_default().destinations.insert(counterpart(old, container, new));
-        }
-        for container in containers(new) {
-            known.entry(container).or_default().sources.insert(counterpart(new, container, old));
-        }
-    }
-    for (_, instance) in model.instances().filter(|(_, instance)| !pairs.is_empty() && instance.address.is_managed()) {
-        for name in containers(&instance.address) {
-            let is_undeclared = || {
-                let symbol = strip_keys(name);
-                instance.action() == Action::Delete
-                    && model.evidence().shows_references()
-                    && model.graph.find(&symbol).is_none()
-            };
-            if let Some(container) = known.get_mut(name) {
-                container.stays |= !(has_left(instance, name) || is_undeclared());
-                container.is_occupied |= instance.action() != Action::Create;
-            }
-        }
-    }
-
+    let containers = Containers::new(model, &pairs);
     let mut moves: Vec<Move> = Vec::new();
-    let mut positions = FxHashMap::default();
+    let mut positions_by_from = FxHashMap::default();
     for pair in pairs {
-        let (old, new) = (&model[pair.old].address, &model[pair.new].address);
-        let whole = containers(old).find_map(|from| {
-            let to = counterpart(old, from, new)?;
-            let (source, target) = (known.get(from)?, known.get(to)?);
-            let is_one_to_one = source.destinations.len() == 1 && target.sources.len() == 1;
-            (is_one_to_one && !source.stays && !target.is_occupied).then_some((from, to))
-        });
-        let (from, to) = whole.unwrap_or((old.as_str(), new.as_str()));
-        let position = *positions.entry(from).or_insert_with(|| {
-            moves.push(Move { from: from.into(), to: to.into(), pairs: Vec::new() });
-            moves.len() - 1
-        });
-        moves[position].pairs.push(*pair);
+        let old = &model[pair.old].address;
+        let new = &model[pair.new].address;
+        let (from, to) = containers.largest_movable(old, new).unwrap_or((old.as_str(), new.as_str()));
+        let position = *positions_by_from.entry(from).or_insert(moves.len());
+        match moves.get_mut(position) {
+            Some(moved) => moved.pairs.push(pair),
+            None => moves.push(Move { from: from.into(), to: to.into(), pairs: vec![pair] }),
+        }
     }
     moves
+}
+
+/// What decides whether a module instance, or a resource with all its instances, can move in one block.
+#[derive(Default)]
+struct Container<'a> {
+    /// True unless it is known to have left the config. Terraform refuses a move from something that is still declared.
+    may_be_declared: bool,
+    /// Whether the state already has something in it. Terraform does not move anything onto that.
+    is_in_state: bool,
+    /// The containers that its objects go to. `None` stands for objects whose address changes inside it too.
+    destinations: FxHashSet<Option<&'a str>>,
+    /// The containers that its objects come from, in the same form.
+    origins: FxHashSet<Option<&'a str>>,
+}
+
+/// The containers of all the paired instances, by their addresses.
+struct Containers<'a> {
+    by_address: FxHashMap<&'a str, Container<'a>>,
+}
+
+impl<'a> Containers<'a> {
+    fn new(model: &'a Model, pairs: &[ReaddressedPair]) -> Containers<'a> {
+        let mut by_address: FxHashMap<&str, Container> = FxHashMap::default();
+        for pair in pairs {
+            let old = &model[pair.old].address;
+            let new = &model[pair.new].address;
+            for container in containers_of(old) {
+                by_address.entry(container).or_default().destinations.insert(counterpart(old, container, new));
+            }
+            for container in containers_of(new) {
+                by_address.entry(container).or_default().origins.insert(counterpart(new, container, old));
+            }
+        }
+        for (_, instance) in model.instances().filter(|(_, instance)| instance.address.is_managed()) {
+            for address in containers_of(&instance.address) {
+                let Some(container) = by_address.get_mut(address) else { continue };
+                container.may_be_declared |= !shows_container_left_config(model, instance, address);
+                container.is_in_state |= instance.action() != Action::Create;
+            }
+        }
+        Containers { by_address }
+    }
+
+    /// The outermost container of `old` that can move whole, and the container of `new` that it moves to.
+    fn largest_movable(&self, old: &'a Address, new: &'a Address) -> Option<(&'a str, &'a str)> {
+        for from in containers_of(old) {
+            if let Some(to) = counterpart(old, from, new)
+                && self.can_move_whole(from, to)
+            {
+                return Some((from, to));
+            }
+        }
+        None
+    }
+
+    fn can_move_whole(&self, from: &str, to: &str) -> bool {
+        let Some(from) = self.by_address.get(from) else { return false };
+        let Some(to) = self.by_address.get(to) else { return false };
+        let is_one_to_one = from.destinations.len() == 1 && to.origins.len() == 1;
+        is_one_to_one && !from.may_be_declared && !to.is_in_state
+    }
+}
+
+/// The containers of an instance, outermost first. For `module.a.module.b.aws_vpc.main[0]` they are `module.a`,
+/// `module.a.module.b` and `module.a.module.b.aws_vpc.main`.
+fn containers_of(address: &Address) -> Vec<&str> {
+    let module = address.module();
+    let mut containers = Vec::new();
+    for (end, _) in module.match_indices(".module.") {
+        containers.extend(module.get(..end).filter(|outer| is_module_address(outer)));
+    }
+    if !module.is_empty() {
+        containers.push(module);
+    }
+    if *address.key() != Key::None {
+        containers.extend(address.as_str().strip_suffix(&address.key().to_string()));
+    }
+    containers
+}
+
+/// Whether a text is the whole address of a module instance. It is not if it was cut inside a key such as
+/// `["a.module.b"]`. The parser reads only the addresses of resources, so a made-up resource is appended.
+fn is_module_address(text: &str) -> bool {
+    Address::parse(&format!("{text}.type.name")).is_some_and(|address| address.module() == text)
+}
+
+/// The container of `partner` that corresponds to `container` of `address`, if the rest of both addresses is the same.
+/// For `module.a` in `module.a.aws_vpc.main`, with the partner `module.b.aws_vpc.main`, that is `module.b`.
+fn counterpart<'a>(address: &Address, container: &str, partner: &'a Address) -> Option<&'a str> {
+    let inner_address = address.as_str().strip_prefix(container)?;
+    let counterpart = partner.as_str().strip_suffix(inner_address)?;
+    // A module cannot be moved into itself.
+    if is_within(container, counterpart) || is_within(counterpart, container) {
+        return None;
+    }
+    containers_of(partner).into_iter().find(|&candidate| candidate == counterpart)
+}
+
+fn is_within(inner: &str, outer: &str) -> bool {
+    inner.strip_prefix(outer).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+}
+
+/// Whether the change of this instance shows that the config no longer declares one of its containers.
+fn shows_container_left_config(model: &Model, instance: &Instance, container: &str) -> bool {
+    if instance.action() != Action::Delete {
+        return false;
+    }
+    let is_module = container.len() <= instance.address.module().len();
+    let reason_shows_it = match instance.planned.as_ref().and_then(|planned| planned.reason.as_ref()) {
+        Some(Reason::NoModule) => true,
+        // That a resource block is gone does not show that its module is.
+        Some(Reason::NoResourceConfig) => !is_module,
+        _ => false,
+    };
+    reason_shows_it || (model.evidence().shows_references() && model.graph.find(&strip_keys(container)).is_none())
 }

@@ -1,173 +1,96 @@
-//! What a shift of indexes is really about: the objects that go and those that are new.
+//! Checks that a pair within one block is really a shift of indexes.
+//!
+//! A name can pass from one object to another. When a zone leaves a list, `aws_subnet.s[0]` may get the address range
+//! that `aws_subnet.s[1]` had, but in another zone. It is then not that subnet, although the range identifies a subnet.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::list_edit::ListEdit;
-use super::{AddressChange, ReaddressedPair, content, matching};
-use crate::analysis::objects::{self, Name};
-use crate::analysis::words;
+use super::{ReaddressedPair, content};
+use crate::analysis::objects;
 use crate::model::{Action, InstanceId, Model};
-use crate::value::{Key, Value};
+use crate::value::Key;
 
-/// A resource block in one instance of its module.
-type Block<'a> = (&'a str, &'a str);
-
-#[derive(Debug, Default)]
-pub struct Shifts {
-    /// For each changed instance of a block that shifts, its place in `sentences`.
-    block_of: FxHashMap<InstanceId, usize>,
-    sentences: Vec<String>,
+/// A resource block in one instance of its module. Each such has a `count` of its own.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct BlockInModule<'a> {
+    module_instance: &'a str,
+    block: &'a str,
 }
 
-impl Shifts {
-    /// Also takes out of `pairs` the shifts that are not proved.
-    pub fn find(model: &Model, pairs: &mut Vec<ReaddressedPair>) -> Shifts {
-        let mut blocks: FxHashMap<Block, Vec<InstanceId>> = FxHashMap::default();
+impl BlockInModule<'_> {
+    pub fn of(model: &Model, id: InstanceId) -> BlockInModule<'_> {
+        let address = &model[id].address;
+        BlockInModule { module_instance: address.module(), block: address.block() }
+    }
+}
+
+/// The changes of one [`BlockInModule`].
+#[derive(Default)]
+pub struct ChangedBlock {
+    pub instances: Vec<InstanceId>,
+    /// The edit of the list behind the block's `count`, if its attributes show one.
+    pub list_edit: Option<ListEdit>,
+}
+
+/// The changes of a plan's managed resources, block by block.
+pub struct ChangedBlocks<'a> {
+    model: &'a Model,
+    blocks: FxHashMap<BlockInModule<'a>, ChangedBlock>,
+}
+
+impl<'a> ChangedBlocks<'a> {
+    pub fn new(model: &'a Model) -> ChangedBlocks<'a> {
+        let mut blocks: FxHashMap<BlockInModule, ChangedBlock> = FxHashMap::default();
         for (id, instance, _) in model.changes() {
             if instance.address.is_managed() && !instance.is_deposed() {
-                blocks.entry(block(model, id)).or_default().push(id);
+                blocks.entry(BlockInModule::of(model, id)).or_default().instances.push(id);
             }
         }
-        let mut edits: FxHashMap<Block, ListEdit> = FxHashMap::default();
-        for (&block, changed) in &blocks {
-            let is_rewritten =
-                |id: &&InstanceId| matches!(model[**id].action(), Action::Update | Action::Replace { .. });
-            if changed.len() > 1
-                && let Some(&id) = changed.iter().find(is_rewritten)
-                && let Some(edit) = ListEdit::of(model, id)
-            {
-                edits.insert(block, edit);
-            }
+        for block in blocks.values_mut() {
+            block.list_edit = infer_list_edit(model, &block.instances);
         }
-        pairs.retain(|pair| {
-            pair.kind != AddressChange::Shifted || is_proved(model, pair, edits.get(&block(model, pair.new)))
-        });
-
-        let sides = Sides::of(model, pairs);
-        let mut shifts = Shifts::default();
-        for (block, changed) in &blocks {
-            let sentence = if changed.iter().any(|id| sides.shifted.contains(id)) {
-                sides.what_comes_and_goes(model, changed)
-            } else {
-                None
-            };
-            if let Some(sentence) = sentence.or_else(|| what_left_the_list(edits.get(block)?)) {
-                shifts.block_of.extend(changed.iter().map(|&id| (id, shifts.sentences.len())));
-                shifts.sentences.push(sentence);
-            }
-        }
-        shifts
+        ChangedBlocks { model, blocks }
     }
 
-    pub fn real_change(&self, id: InstanceId) -> Option<&str> {
-        self.sentences.get(*self.block_of.get(&id)?).map(String::as_str)
+    /// The blocks, in no fixed order.
+    pub fn iter(&self) -> impl Iterator<Item = &ChangedBlock> {
+        self.blocks.values()
+    }
+
+    /// Whether the two sides of a shifted pair are proved to be one object. If they differ in an attribute that forces
+    /// a replacement, the list itself must show that they are one element.
+    pub fn proves_shift(&self, pair: &ReaddressedPair) -> bool {
+        agree_in_forcing_attributes(self.model, pair) || self.are_one_list_element(pair)
+    }
+
+    fn are_one_list_element(&self, pair: &ReaddressedPair) -> bool {
+        let block = self.blocks.get(&BlockInModule::of(self.model, pair.new));
+        let Some(list_edit) = block.and_then(|block| block.list_edit.as_ref()) else { return false };
+        let Key::Index(old_index) = *self.model[pair.old].address.key() else { return false };
+        let Key::Index(new_index) = *self.model[pair.new].address.key() else { return false };
+        list_edit.moves(old_index as usize, new_index as usize)
     }
 }
 
-fn block(model: &Model, id: InstanceId) -> Block<'_> {
-    (model[id].address.module(), model[id].address.block())
-}
-
-/// What names an object can pass to another, as a range does to the subnet of another zone. So where the two differ in
-/// something that forces a replacement, the list itself must show that they are one element.
-fn is_proved(model: &Model, pair: &ReaddressedPair, edit: Option<&ListEdit>) -> bool {
-    let old = objects::before(model, pair.old);
-    let new = objects::after(model, pair.new);
-    let planned = [pair.old, pair.new].into_iter().filter_map(|id| model[id].planned.as_ref());
-    let mut forcing = planned.flat_map(|planned| &planned.replace_paths).filter_map(|path| path.attribute());
-    if forcing.all(|name| content::agrees(old.get(name), new.get(name))) {
-        return true;
+/// Inferring an edit decodes the whole block, so it is tried only where the changes could be a shift. That takes at
+/// least two, of which one is an update or a replacement.
+fn infer_list_edit(model: &Model, changed: &[InstanceId]) -> Option<ListEdit> {
+    if changed.len() < 2 {
+        return None;
     }
-    match (edit, model[pair.old].address.key(), model[pair.new].address.key()) {
-        (Some(edit), Key::Index(old), Key::Index(new)) => {
-            edit.old_index.get(*new as usize) == Some(&Some(*old as usize))
-        }
-        _ => false,
-    }
+    let &id = changed.iter().find(|&&id| matches!(model[id].action(), Action::Update | Action::Replace { .. }))?;
+    ListEdit::infer(model, id)
 }
 
-fn what_left_the_list(edit: &ListEdit) -> Option<String> {
-    let verb = match edit.gone.len() {
-        0 => return None,
-        1 => "goes",
-        _ => "go",
-    };
-    let gone = words::list(&edit.gone);
-    Some(format!("Of the values of `{}`, {gone} {verb} away, and later ones move to a lower index.", edit.attribute))
+/// Whether the old and the new object agree in each attribute that forces the replacement of either instance.
+fn agree_in_forcing_attributes(model: &Model, pair: &ReaddressedPair) -> bool {
+    let old_object = objects::before(model, pair.old);
+    let new_object = objects::after(model, pair.new);
+    let mut forcing = forcing_attributes(model, pair.old).chain(forcing_attributes(model, pair.new));
+    forcing.all(|attribute| content::agrees(old_object.get(attribute), new_object.get(attribute)))
 }
 
-/// The instances that are in a pair.
-#[derive(Default)]
-struct Sides {
-    olds: FxHashSet<InstanceId>,
-    news: FxHashSet<InstanceId>,
-    /// Those in a shift within one instance of a module.
-    shifted: FxHashSet<InstanceId>,
-}
-
-impl Sides {
-    fn of(model: &Model, pairs: &[ReaddressedPair]) -> Sides {
-        let mut sides = Sides::default();
-        for pair in pairs {
-            sides.olds.insert(pair.old);
-            sides.news.insert(pair.new);
-            if pair.kind == AddressChange::Shifted && block(model, pair.old) == block(model, pair.new) {
-                sides.shifted.extend([pair.old, pair.new]);
-            }
-        }
-        sides
-    }
-
-    /// Accounts for every changed instance of the block, since "only" speaks for them all.
-    fn what_comes_and_goes(&self, model: &Model, changed: &[InstanceId]) -> Option<String> {
-        let mut dropped = Vec::new();
-        let mut added = Vec::new();
-        for &id in changed {
-            let action = model[id].action();
-            if matches!(action, Action::NoOp | Action::Forget) || matching::keeps_its_object(model, id) {
-                continue;
-            }
-            if action != Action::Create && !self.olds.contains(&id) {
-                dropped.push((id, objects::before(model, id)));
-            }
-            if action != Action::Delete && !self.news.contains(&id) {
-                added.push((id, objects::after(model, id)));
-            }
-        }
-        let (is, goes) = (plural(&added, "is", "are"), plural(&dropped, "goes", "go"));
-        match (described(model, &dropped), described(model, &added)) {
-            (Some(old), Some(new)) if are_other_objects(model, &dropped, &added) => {
-                Some(format!("Only {old} really {goes}, and only {new} {is} new."))
-            }
-            (Some(old), None) => Some(format!("Only {old} really {goes} away.")),
-            (None, Some(new)) => Some(format!("Only {new} {is} really new.")),
-            _ => None,
-        }
-    }
-}
-
-type Object = (InstanceId, Value);
-
-fn plural(objects: &[Object], one: &'static str, several: &'static str) -> &'static str {
-    if objects.len() == 1 { one } else { several }
-}
-
-/// "user `ana`", or "`ana` and `cho`".
-fn described(model: &Model, objects: &[Object]) -> Option<String> {
-    match objects {
-        [] => None,
-        [(id, object)] => Some(objects::describe(model, *id, object)),
-        _ => Some(words::list(objects.iter().map(|(id, object)| objects::name(model, *id, object)))),
-    }
-}
-
-/// An object that was edited as it moved finds no partner, and would pass for one that goes and one that is new.
-fn are_other_objects(model: &Model, dropped: &[Object], added: &[Object]) -> bool {
-    let mut names = FxHashSet::default();
-    dropped.iter().chain(added).all(|(id, object)| {
-        let kind = model[*id].resource_type();
-        let identities = Name::identities(kind, object);
-        let is_named = !identities.is_empty() && identities.iter().all(Name::is_known);
-        is_named && names.insert(objects::name(model, *id, object))
-    })
+fn forcing_attributes(model: &Model, id: InstanceId) -> impl Iterator<Item = &str> {
+    model[id].planned.iter().flat_map(|planned| &planned.replace_paths).filter_map(|path| path.attribute())
 }
