@@ -105,6 +105,12 @@ impl Evidence {
         self.has_config() || self.has_reference_graph
     }
 
+    /// Whether it is known what each local refers to. The config inside plan JSON names locals, but does not define
+    /// them.
+    pub fn shows_locals(self) -> bool {
+        self.has_config()
+    }
+
     /// Whether the config is a module that nobody calls, so that any value may be passed to it.
     pub fn hides_callers(self) -> bool {
         self.config.is_some_and(|config| config.is_library)

@@ -8,7 +8,6 @@ mod gate;
 mod grouping;
 mod minor;
 pub mod order;
-mod order_verdict;
 mod plan;
 mod prediction;
 

@@ -1,28 +1,23 @@
-//! What speaks against calling the order of a plan's destroys right, short of a missing edge that is certain.
+//! Finds the signs that a destroy may fail, where no missing dependency is proved.
+//!
+//! They are too weak for a finding. But `whyplan order` must not call an order right while, say, a subnet that stays
+//! is still in a VPC that is destroyed.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::analysis::order::Operation;
+use super::children::ChildAndParent;
+use crate::analysis::order::{Operation, Order};
 use crate::analysis::{Analysis, objects};
 use crate::catalog::{self, AttributeKind, Fate};
 use crate::model::{InstanceId, Model};
-use crate::value::{Map, Sameness, Text, Value};
+use crate::value::Value;
 
-/// The attributes by which one object can hold another's id.
-const HANDLES: [&str; 3] = ["id", "arn", "self_link"];
+/// The attributes whose values other objects use to refer to an object.
+const ID_ATTRIBUTES: [&str; 3] = ["id", "arn", "self_link"];
 /// A shorter id may equal some other value by chance.
-const MIN_HANDLE_BYTES: usize = 8;
+const MIN_ID_BYTES: usize = 8;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum DestroyRiskKind {
-    /// The parent is destroyed before its child.
-    ParentGoesFirst,
-    /// The child blocks the parent's delete, and the apply does not take it away first.
-    ChildBlocks,
-    /// The child seems to belong to the parent, and nothing orders their destroys.
-    MayBelong,
-}
-
+/// A child that may make the destroy of its parent fail, or whose own destroy may fail without the parent.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct DestroyRisk {
     pub child: InstanceId,
@@ -30,97 +25,118 @@ pub struct DestroyRisk {
     pub kind: DestroyRiskKind,
 }
 
-pub fn destroy_risks(analysis: &Analysis) -> Vec<DestroyRisk> {
-    let mut found = among_known_children(analysis);
-    found.extend(among_other_destroys(analysis));
-    found
+/// What is wrong with the order of a child and its parent.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum DestroyRiskKind {
+    /// The parent is destroyed before its child.
+    ParentGoesFirst,
+    /// The child blocks the parent's delete, and the apply neither destroys nor updates it first.
+    ChildBlocks,
+    /// The child seems to belong to the parent, and nothing orders their destroys.
+    MayBelong,
 }
 
-fn among_known_children(analysis: &Analysis) -> Vec<DestroyRisk> {
+pub fn find(analysis: &Analysis) -> Vec<DestroyRisk> {
     let order = analysis.order();
-    let mut found = Vec::new();
-    for kin in analysis.kinship().all().iter().filter(|kin| kin.fate != Fate::Stays) {
-        let destroy_parent = Operation::Destroy(kin.parent);
-        let destroy_child = Operation::Destroy(kin.child);
-        let is_certain = kin.certain && kin.location == Sameness::Same;
-        let kind = if !analysis.model[kin.child].action().destroys() {
-            let is_released = order.precedes(Operation::Write(kin.child), destroy_parent);
-            if kin.fate == Fate::Gone || is_released {
-                continue;
-            }
-            DestroyRiskKind::ChildBlocks
-        } else if order.precedes(destroy_parent, destroy_child) {
-            DestroyRiskKind::ParentGoesFirst
-        } else if !is_certain && !order.precedes(destroy_child, destroy_parent) {
-            DestroyRiskKind::MayBelong
-        } else {
-            continue;
-        };
-        found.push(DestroyRisk { child: kin.child, parent: kin.parent, kind });
+    let mut risks = Vec::new();
+    for pair in analysis.children_of_destroyed().pairs() {
+        if let Some(kind) = risk_of_known_child(analysis.model, order, pair) {
+            risks.push(DestroyRisk { child: pair.child, parent: pair.parent, kind });
+        }
     }
-    found
+    risks.extend(risks_beyond_catalog(analysis));
+    risks
 }
 
-/// The catalog lacks most parents, but an object that holds another's id needs it as a rule.
-fn among_other_destroys(analysis: &Analysis) -> Vec<DestroyRisk> {
+fn risk_of_known_child(model: &Model, order: Order, pair: &ChildAndParent) -> Option<DestroyRiskKind> {
+    if pair.fate == Fate::Stays {
+        return None;
+    }
+    let destroy_parent = Operation::Destroy(pair.parent);
+    if !model[pair.child].action().destroys() {
+        // An update that comes first is taken to move the child away from the parent.
+        let is_updated_first = order.precedes(Operation::Write(pair.child), destroy_parent);
+        if pair.fate == Fate::Gone || is_updated_first {
+            return None;
+        }
+        return Some(DestroyRiskKind::ChildBlocks);
+    }
+    let destroy_child = Operation::Destroy(pair.child);
+    if order.precedes(destroy_parent, destroy_child) {
+        return Some(DestroyRiskKind::ParentGoesFirst);
+    }
+    // For a proved pair, the missing order is a finding of `unordered_destroys`.
+    if !pair.is_proved() && !order.precedes(destroy_child, destroy_parent) {
+        return Some(DestroyRiskKind::MayBelong);
+    }
+    None
+}
+
+/// Finds the unordered destroys in which one object has the other's id in an argument. The catalog lacks most pairs of
+/// child and parent, but an object usually needs the one whose id it has.
+fn risks_beyond_catalog(analysis: &Analysis) -> Vec<DestroyRisk> {
     let model = analysis.model;
     let order = analysis.order();
     let destroyed: Vec<(InstanceId, Value)> = order.destroyed().map(|id| (id, objects::before(model, id))).collect();
-    let owners = owners_of_handles(model, &destroyed);
-    let mut seen: FxHashSet<_> = analysis.kinship().all().iter().map(|kin| (kin.child, kin.parent)).collect();
-    let mut found = Vec::new();
-    for (child, object) in &destroyed {
-        for text in argument_texts(model, *child, object) {
-            let Some(&parent) = owners.get(text) else { continue };
-            if parent == *child || !seen.insert((*child, parent)) {
+    let instances_by_id = index_by_id(model, &destroyed);
+    let known_pairs = analysis.children_of_destroyed().pairs();
+    let mut checked_pairs: FxHashSet<_> = known_pairs.iter().map(|pair| (pair.child, pair.parent)).collect();
+
+    let mut risks = Vec::new();
+    for &(child, ref object) in &destroyed {
+        for text in strings_in_arguments(model, child, object) {
+            let Some(&parent) = instances_by_id.get(text) else { continue };
+            if parent == child || !checked_pairs.insert((child, parent)) {
                 continue;
             }
-            let one = Operation::Destroy(*child);
-            let other = Operation::Destroy(parent);
-            if !order.precedes(one, other) && !order.precedes(other, one) {
-                found.push(DestroyRisk { child: *child, parent, kind: DestroyRiskKind::MayBelong });
+            if order.destroys_are_unordered(child, parent) {
+                risks.push(DestroyRisk { child, parent, kind: DestroyRiskKind::MayBelong });
             }
         }
     }
-    found
+    risks
 }
 
-fn owners_of_handles(model: &Model, destroyed: &[(InstanceId, Value)]) -> FxHashMap<Text, InstanceId> {
-    let mut owners = FxHashMap::default();
-    for (id, object) in destroyed {
-        let arguments = argument_texts(model, *id, object);
-        for handle in HANDLES.iter().filter_map(|name| object.get(name).as_str()) {
-            // An id that repeats an argument is a name, or the id of the object's own parent.
-            if handle.len() >= MIN_HANDLE_BYTES && !arguments.contains(&handle) {
-                owners.entry(handle.into()).or_insert(*id);
+/// Indexes the destroyed instances by the ids that the cloud made up for them.
+fn index_by_id<'v>(model: &Model, destroyed: &'v [(InstanceId, Value)]) -> FxHashMap<&'v str, InstanceId> {
+    let mut index = FxHashMap::default();
+    for (instance, object) in destroyed {
+        let arguments = strings_in_arguments(model, *instance, object);
+        for object_id in ID_ATTRIBUTES.iter().filter_map(|attribute| object.get(attribute).as_str()) {
+            // An id that repeats an argument is only a name, or the id of the object's own parent.
+            if object_id.len() >= MIN_ID_BYTES && !arguments.contains(&object_id) {
+                index.entry(object_id).or_insert(*instance);
             }
         }
     }
-    owners
+    index
 }
 
-/// The strings in an object's arguments, without what the provider reads back by itself.
-fn argument_texts<'v>(model: &Model, id: InstanceId, object: &'v Value) -> Vec<&'v str> {
-    let mut texts = Vec::new();
-    for (name, value) in object.as_map().into_iter().flat_map(Map::iter) {
-        let is_argument = match catalog::attribute_kind(model[id].resource_type(), name) {
-            Some(AttributeKind::Argument) => true,
-            Some(AttributeKind::OptionalComputed) => {
-                model.is_written(id, name).unwrap_or_else(|| value.as_str().is_some())
-            }
-            Some(AttributeKind::Computed) => false,
-            None => !HANDLES.contains(&name.as_str()),
-        };
-        if is_argument {
-            collect_texts(value, &mut texts);
+/// The strings anywhere in an object's arguments, without those that the provider computes.
+fn strings_in_arguments<'v>(model: &Model, id: InstanceId, object: &'v Value) -> Vec<&'v str> {
+    let Some(attributes) = object.as_map() else { return Vec::new() };
+    let mut strings = Vec::new();
+    for (name, value) in attributes.iter() {
+        if is_argument(model, id, name, value) {
+            collect_strings(value, &mut strings);
         }
     }
-    texts
+    strings
 }
 
-fn collect_texts<'v>(value: &'v Value, texts: &mut Vec<&'v str>) {
-    texts.extend(value.as_str());
-    for child in value.children() {
-        collect_texts(child, texts);
+fn is_argument(model: &Model, id: InstanceId, name: &str, value: &Value) -> bool {
+    match catalog::attribute_kind(model[id].resource_type(), name) {
+        Some(AttributeKind::Argument) => true,
+        // Without the config, a string is taken as written. A list is more often what the provider reads back.
+        Some(AttributeKind::OptionalComputed) => model.is_written(id, name).unwrap_or(value.as_str().is_some()),
+        Some(AttributeKind::Computed) => false,
+        None => !ID_ATTRIBUTES.contains(&name),
+    }
+}
+
+fn collect_strings<'v>(value: &'v Value, strings: &mut Vec<&'v str>) {
+    strings.extend(value.as_str());
+    for nested in value.children() {
+        collect_strings(nested, strings);
     }
 }

@@ -1,9 +1,12 @@
-//! Children that the plan leaves alone, but that disappear with their parent.
+//! Finds the children that the plan does not destroy, but that disappear with their parent.
+//!
+//! When an `aws_s3_bucket` is replaced under the same name, its `aws_s3_bucket_policy` still has the right `bucket`, so
+//! Terraform plans no change for it. The real policy goes with the old bucket, and is missing until the next apply.
 
 use rustc_hash::FxHashSet;
 
-use super::kinship::Kin;
-use super::switches::{self, Position};
+use super::children::ChildAndParent;
+use super::switches::{self, SwitchState};
 use crate::analysis::changed::changed;
 use crate::analysis::order::Operation;
 use crate::analysis::{Analysis, keys, objects};
@@ -11,13 +14,15 @@ use crate::catalog::{self, Fate, SwitchEffect, Trait};
 use crate::model::{Action, InstanceId, Model};
 use crate::value::{Sameness, Value};
 
+/// A child that stays in the state while its real object disappears with its parent.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct LostChild {
     pub child: InstanceId,
     pub parent: InstanceId,
-    /// The child's argument that names the parent. Of a list, only the parent's entry goes.
+    /// The child's argument that names the parent. If it is a list, only the parent's element is lost.
     pub attribute: &'static str,
-    /// False if it hangs on an unknown value coming back the same, on the location or a condition, or is inferred from an id.
+    /// False if the loss depends on `location`, on `condition` or on a value that is known after apply, and if the
+    /// parent is only guessed from the child's id.
     pub certain: bool,
     /// Whether the child is in the parent's account and region. Never `Different`.
     pub location: Sameness,
@@ -27,97 +32,146 @@ pub struct LostChild {
 /// A setting of the parent that may spare the child.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum LossCondition {
-    /// The input does not show this switch. Where it is off, the parent's delete fails instead.
+    /// The child is lost if this switch, such as `force_destroy`, is on. The input does not show it. If it is off, the
+    /// parent's delete fails instead.
     IfForced(&'static str),
-    /// The parent's delete is soft, and its successor may be the same object recovered.
+    /// The parent's delete is soft, and its replacement may be the same object recovered, with the child in it.
     UnlessRecovered,
 }
 
 impl LostChild {
-    /// An attribute of the parent that is new after each replacement and stays through an update.
+    /// The parent's attribute to name in `replace_triggered_by`: one that changes with each replacement, and not with
+    /// an update.
     pub fn trigger(&self, model: &Model) -> &'static str {
-        // A replaced object's id is planned as unknown, which is change enough. A role's serial makes the intent plain.
-        let has_serial = model[self.parent].before().get("unique_id").as_str().is_some();
-        if has_serial { "unique_id" } else { "id" }
+        // `id` always works, since a replacement plans it as unknown. But a role's id is its name, which stays the
+        // same, so `unique_id` shows a reader better what is meant.
+        let has_unique_id = model[self.parent].before().get("unique_id").as_str().is_some();
+        if has_unique_id { "unique_id" } else { "id" }
     }
 }
 
-pub fn lost_children(analysis: &Analysis) -> Vec<LostChild> {
-    let (model, kinship) = (analysis.model, analysis.kinship().all());
-    let has = |kin: &Kin, wanted| catalog::has_trait(model[kin.child].resource_type(), wanted);
-    // An exclusive list beside real attachments only watches over them.
-    let with_grants: FxHashSet<InstanceId> =
-        kinship.iter().filter(|kin| has(kin, Trait::Grant)).map(|kin| kin.parent).collect();
-    let only_watches = |kin: &Kin| has(kin, Trait::DeleteKeeps) && with_grants.contains(&kin.parent);
-    let candidates = kinship.iter().filter(|kin| matches!(kin.fate, Fate::Gone | Fate::Forced) && !only_watches(kin));
-    candidates.filter_map(|kin| lost_child(analysis, kin)).collect()
+/// Whether the apply fails to put a child back after its parent is destroyed.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum LeftBehind {
+    /// The apply writes the child again, destroys it, or points it at another parent.
+    No,
+    /// Terraform skips the child's update if the values that are known after apply turn out as they were.
+    IfValuesStay,
+    Yes,
 }
 
-fn lost_child(analysis: &Analysis, kin: &Kin) -> Option<LostChild> {
-    let is_left_alone = stays_behind(analysis, kin)?;
-    let position = |effect| switches::position(analysis, kin.parent, effect);
-    if position(SwitchEffect::Refuses) == Position::On {
+pub fn find(analysis: &Analysis) -> Vec<LostChild> {
+    let model = analysis.model;
+    let pairs = analysis.children_of_destroyed().pairs();
+    let parents_with_grants: FxHashSet<InstanceId> =
+        pairs.iter().filter(|pair| child_has_trait(model, pair, Trait::Grant)).map(|pair| pair.parent).collect();
+
+    let mut lost_children = Vec::new();
+    for pair in pairs.iter().filter(|pair| matches!(pair.fate, Fate::Gone | Fate::Forced)) {
+        // Beside real attachments, a resource such as `aws_iam_role_policy_attachments_exclusive` only repeats them.
+        // Their loss is reported, and it has nothing else to lose.
+        if child_has_trait(model, pair, Trait::DeleteKeeps) && parents_with_grants.contains(&pair.parent) {
+            continue;
+        }
+        lost_children.extend(as_lost_child(analysis, pair));
+    }
+    lost_children
+}
+
+fn child_has_trait(model: &Model, pair: &ChildAndParent, wanted: Trait) -> bool {
+    catalog::has_trait(model[pair.child].resource_type(), wanted)
+}
+
+/// Returns `None` if the apply puts the child back, or if the parent's delete fails and so takes nothing with it.
+fn as_lost_child(analysis: &Analysis, pair: &ChildAndParent) -> Option<LostChild> {
+    let left_behind = is_left_behind(analysis, pair);
+    if left_behind == LeftBehind::No {
         return None;
     }
-    let condition = if kin.fate == Fate::Forced {
-        let Position::Unseen(switch) = position(SwitchEffect::Forces) else { return None };
+    if switches::state(analysis, pair.parent, SwitchEffect::Refuses) == SwitchState::On {
+        return None;
+    }
+    let condition = if pair.fate == Fate::Forced {
+        // With the switch on, the fate would be `Gone`. With it off, the child blocks the delete.
+        let SwitchState::Unknown(switch) = switches::state(analysis, pair.parent, SwitchEffect::Forces) else {
+            return None;
+        };
         Some(LossCondition::IfForced(switch))
-    } else if position(SwitchEffect::Recovers) == Position::On && analysis.model[kin.parent].action().is_replace() {
+    } else if may_be_recovered(analysis, pair.parent) {
         Some(LossCondition::UnlessRecovered)
     } else {
         None
     };
-    let certain = is_left_alone && kin.certain && kin.location == Sameness::Same && condition.is_none();
     Some(LostChild {
-        child: kin.child,
-        parent: kin.parent,
-        attribute: kin.attribute,
-        certain,
-        location: kin.location,
+        child: pair.child,
+        parent: pair.parent,
+        attribute: pair.attribute,
+        certain: left_behind == LeftBehind::Yes && pair.is_proved() && condition.is_none(),
+        location: pair.location,
         condition,
     })
 }
 
-/// `None` if the apply writes the child again or lets it go, else whether it is certain not to.
-fn stays_behind(analysis: &Analysis, kin: &Kin) -> Option<bool> {
-    let (model, child) = (analysis.model, &analysis.model[kin.child]);
-    let after = objects::staying(model, kin.child)?;
-    if child.action() == Action::NoOp {
-        return Some(true);
-    }
-    let (had, has) = (child.before().get(kin.attribute), child.after().get(kin.attribute));
-    if has.has_unknown() {
-        return comes_back(analysis, kin).then_some(false);
-    }
-    if had != has && !keys::values_at(&after, kin.attribute).contains(&kin.handle) {
-        return None;
-    }
-    // An update sends only the difference of a list, but writes a single value whole.
-    let (destroy, write) = (Operation::Destroy(kin.parent), Operation::Write(kin.child));
-    let is_rewritten = after.get(kin.attribute).as_items().is_none()
-        && catalog::has_trait(child.resource_type(), Trait::Idempotent)
-        && (!analysis.order().knows(kin.child) || analysis.order().precedes(destroy, write));
-    let is_settled = |value: &Value| !value.has_unknown();
-    match is_rewritten {
-        // Terraform skips an update whose unknown values turn out as they were.
-        true if !changed(model, kin.child).real.iter().any(|attribute| is_settled(attribute.after)) => {
-            comes_back(analysis, kin).then_some(false)
-        }
-        true => None,
-        false => Some(true),
-    }
+/// Whether creating the parent's replacement may bring the soft-deleted parent back, as with an Azure key vault.
+fn may_be_recovered(analysis: &Analysis, parent: InstanceId) -> bool {
+    analysis.model[parent].action().is_replace()
+        && switches::state(analysis, parent, SwitchEffect::Recovers) == SwitchState::On
 }
 
-/// Whether the parent is replaced under the same name.
-fn comes_back(analysis: &Analysis, kin: &Kin) -> bool {
-    let parent = &analysis.model[kin.parent];
-    let naming = objects::naming_attributes(parent.resource_type());
-    let is_kept = |name: &&str| {
-        let (before, after) = (parent.before().get(name), parent.after().get(name));
-        before == after
-            || (after.has_unknown()
-                && analysis.model.is_written(kin.parent, name) == Some(false)
-                && Some(name) != naming.first())
-    };
-    parent.action().is_replace() && !naming.is_empty() && naming.iter().all(is_kept)
+fn is_left_behind(analysis: &Analysis, pair: &ChildAndParent) -> LeftBehind {
+    let model = analysis.model;
+    let child = &model[pair.child];
+    let Some(object_after) = objects::staying(model, pair.child) else { return LeftBehind::No };
+    if child.action() == Action::NoOp {
+        return LeftBehind::Yes;
+    }
+
+    // From here on, the child is updated in place.
+    let argument_after = child.after().get(pair.attribute);
+    if argument_after.has_unknown() {
+        return left_behind_if_update_is_skipped(model, pair.parent);
+    }
+    let is_argument_changed = child.before().get(pair.attribute) != argument_after;
+    if is_argument_changed && !keys::values_at(&object_after, pair.attribute).contains(&pair.parent_name) {
+        return LeftBehind::No;
+    }
+    if !update_restores_child(analysis, pair, &object_after) {
+        return LeftBehind::Yes;
+    }
+    let has_known_change = changed(model, pair.child).real.iter().any(|attribute| !attribute.after.has_unknown());
+    if has_known_change { LeftBehind::No } else { left_behind_if_update_is_skipped(model, pair.parent) }
+}
+
+/// Whether the child's update, if it runs, writes the whole child again after the parent is destroyed.
+fn update_restores_child(analysis: &Analysis, pair: &ChildAndParent, object_after: &Value) -> bool {
+    // For a list of parents, an update sends only the elements that differ.
+    let is_list = object_after.get(pair.attribute).as_items().is_some();
+    if is_list || !child_has_trait(analysis.model, pair, Trait::Idempotent) {
+        return false;
+    }
+    // A child nearly always refers to its parent, so that is assumed where the input does not show dependencies.
+    let order = analysis.order();
+    !order.knows(pair.child) || order.precedes(Operation::Destroy(pair.parent), Operation::Write(pair.child))
+}
+
+/// The answer for a child whose update depends on values that are known after apply. Those can only turn out as they
+/// were if the parent gets its old name back.
+fn left_behind_if_update_is_skipped(model: &Model, parent: InstanceId) -> LeftBehind {
+    if is_replaced_under_same_name(model, parent) { LeftBehind::IfValuesStay } else { LeftBehind::No }
+}
+
+fn is_replaced_under_same_name(model: &Model, id: InstanceId) -> bool {
+    let instance = &model[id];
+    let naming_attributes = objects::naming_attributes(instance.resource_type());
+    let Some(own_name) = naming_attributes.first() else { return false };
+    if !instance.action().is_replace() {
+        return false;
+    }
+    naming_attributes.iter().all(|attribute| {
+        let after = instance.after().get(attribute);
+        // The provider fills in the same `project` or `region` again, but it makes up a new name.
+        let is_provider_default =
+            attribute != own_name && after.has_unknown() && model.is_written(id, attribute) == Some(false);
+        instance.before().get(attribute) == after || is_provider_default
+    })
 }

@@ -1,4 +1,4 @@
-//! Whether a setting such as `force_destroy` is on when an object is deleted.
+//! Reads the switches of an object: the settings, such as `force_destroy`, that change what its delete does.
 //!
 //! A provider's delete sees only the state, so a value that the same plan sets for the new object does not count.
 
@@ -7,45 +7,49 @@ use crate::catalog::{self, SetIn, Switch, SwitchEffect};
 use crate::model::InstanceId;
 use crate::value::Value;
 
+/// How a switch is set at the time of the delete.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Position {
+pub enum SwitchState {
     On,
     Off,
-    /// The input does not show this setting.
-    Unseen(&'static str),
+    /// The input does not show the value of the argument with this name.
+    Unknown(&'static str),
 }
 
-/// Whether any of the type's switches with this effect is on.
-pub fn position(analysis: &Analysis, id: InstanceId, effect: SwitchEffect) -> Position {
-    let mut found = Position::Off;
+/// Whether the instance has a switch with this effect that is on. A type without such a switch counts as `Off`.
+pub fn state(analysis: &Analysis, id: InstanceId, effect: SwitchEffect) -> SwitchState {
+    let mut combined = SwitchState::Off;
     for switch in catalog::switches(analysis.model[id].resource_type()).filter(|switch| switch.effect == effect) {
-        let position = match switch.set_in {
-            SetIn::State => read(switch, &objects::before(analysis.model, id)),
-            SetIn::Provider => in_provider(analysis, id, switch),
+        let state = match switch.set_in {
+            SetIn::State => state_in_object(switch, &objects::before(analysis.model, id)),
+            SetIn::Provider => state_in_provider(analysis, id, switch),
         };
-        match position {
-            Position::On => return Position::On,
-            Position::Unseen(_) => found = position,
-            Position::Off => {}
+        match state {
+            SwitchState::On => return SwitchState::On,
+            SwitchState::Unknown(_) => combined = state,
+            SwitchState::Off => {}
         }
     }
-    found
+    combined
 }
 
-/// A deleted resource may have had any of the provider's configurations, so they must all agree.
-fn in_provider(analysis: &Analysis, id: InstanceId, switch: &Switch) -> Position {
-    let configs = analysis.locations.possible_configurations(id);
-    let mut positions = configs.iter().map(|config| read(switch, &config.arguments));
-    match positions.next() {
-        Some(first) if positions.all(|position| position == first) => first,
-        _ => Position::Unseen(switch.name()),
+/// Reads a switch that the provider block sets, as azurerm's `features` do.
+///
+/// A plan does not say which of the provider's configurations a deleted resource had, so they must all agree.
+fn state_in_provider(analysis: &Analysis, id: InstanceId, switch: &Switch) -> SwitchState {
+    let configurations = analysis.locations.possible_configurations(id);
+    let mut states = configurations.iter().map(|configuration| state_in_object(switch, &configuration.arguments));
+    if let Some(first) = states.next()
+        && states.all(|state| state == first)
+    {
+        return first;
     }
+    SwitchState::Unknown(switch.name())
 }
 
-fn read(switch: &Switch, object: &Value) -> Position {
-    match keys::values_at(object, switch.path).first().map(Value::to_text) {
-        Some(Some(text)) if text == switch.value => Position::On,
-        Some(Some(_)) | None => Position::Off,
-        Some(None) => Position::Unseen(switch.name()),
-    }
+fn state_in_object(switch: &Switch, object: &Value) -> SwitchState {
+    let values = keys::values_at(object, switch.path);
+    let Some(value) = values.first() else { return SwitchState::Off };
+    let Some(text) = value.to_text() else { return SwitchState::Unknown(switch.name()) };
+    if text == switch.value { SwitchState::On } else { SwitchState::Off }
 }

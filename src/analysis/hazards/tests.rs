@@ -1,25 +1,23 @@
 use crate::analysis::{Analysis, sketch};
 
-/// Each hazard by the names of its two blocks.
+/// Checks the hazards of a plan, each written with the names of its two blocks. `?` marks a loss that is not certain.
 #[track_caller]
 fn check(plan: &str, want: &[&str]) {
     let model = sketch::model(plan);
     let analysis = Analysis::new(&model);
     let name = |id| model[id].address.name();
-    let maybe = |certain| if certain { "" } else { "?" };
-    let lost = analysis
-        .lost_children()
-        .iter()
-        .map(|it| format!("{} lost with {}{}", name(it.child), name(it.parent), maybe(it.certain)));
-    let cancelled = analysis
-        .cancellations()
-        .iter()
-        .map(|it| format!("{} cancels {}: {:?}", name(it.remover), name(it.declarer), it.certainty));
-    let unordered = analysis
-        .unordered_destroys()
-        .into_iter()
-        .map(|it| format!("{} unordered with {}", name(it.first), name(it.then)));
-    assert_eq!(lost.chain(cancelled).chain(unordered).collect::<Vec<_>>(), want);
+    let mut hazards = Vec::new();
+    for lost in analysis.lost_children() {
+        let mark = if lost.certain { "" } else { "?" };
+        hazards.push(format!("{} lost with {}{mark}", name(lost.child), name(lost.parent)));
+    }
+    for pair in analysis.cancellations() {
+        hazards.push(format!("{} cancels {}: {:?}", name(pair.remover), name(pair.declarer), pair.certainty));
+    }
+    for pair in analysis.unordered_destroys() {
+        hazards.push(format!("{} unordered with {}", name(pair.first), name(pair.then)));
+    }
+    assert_eq!(hazards, want);
 }
 
 #[test]
@@ -69,7 +67,7 @@ fn a_user_takes_its_policies_only_by_force() {
 }
 
 #[test]
-fn a_namesake_in_another_account_is_not_the_parent() {
+fn a_role_of_the_same_name_in_another_account_is_not_the_parent() {
     check(
         r#"-/+ aws_iam_role.test {"name":"ci","path":"/"} {"path":"/x/"}
            = aws_iam_role.live {"name":"ci"}
@@ -80,7 +78,7 @@ fn a_namesake_in_another_account_is_not_the_parent() {
 }
 
 #[test]
-fn a_deleted_twin_cancels_the_one_that_stays() {
+fn a_deleted_duplicate_cancels_the_one_that_stays() {
     check(
         r#"- aws_iam_user_policy_attachment.old {"id":"1","user":"ci","policy_arn":"a"}
            = aws_iam_user_policy_attachment.kept {"id":"2","user":"ci","policy_arn":"a"}

@@ -1,194 +1,201 @@
-//! Builds the waits of an apply from the dependencies in state and in the config.
+//! Applies Terraform's ordering rules to a plan, which gives the graph of its operations.
 //!
-//! Where A depends on B: A is destroyed before B is destroyed or written, and A is written after B is written or
-//! destroyed. `create_before_destroy` turns round every wait between a write and that destroy.
-
-use std::sync::Arc;
+//! If a subnet depends on a VPC:
+//!
+//! - the subnet is destroyed before the VPC is destroyed or written;
+//! - the subnet is written after the VPC is destroyed or written.
+//!
+//! `create_before_destroy` reverses each of those rules that is between a write and the destroy that it applies to.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::references::Search;
-use super::waits::{Batch, Operation, Phase, Waits};
-use crate::model::{Action, InstanceId, Model, NodeId};
-use crate::value::{Address, strip_keys};
+use super::dependencies::{BlockId, BlockList, Dependencies, addresses_in_state, module_path};
+use super::operation_graph::{Operation, OperationGraph, OperationGroup, Phase};
+use super::reference_search::ReferenceSearch;
+use crate::model::{Action, InstanceId, Model};
 
-/// Where every block of a large module waits for every block of another, their number grows with the square.
-const MAX_DEPENDENCIES: usize = 1_000_000;
-const MAX_REFERENCES_FOLLOWED: usize = 20_000_000;
+/// All that is computed once about the order of a plan. [`Order`](super::Order) is the way to read it.
+#[derive(Default)]
+pub struct Schedule {
+    pub(super) dependencies: Dependencies,
+    /// The blocks under `create_before_destroy`, whether they set it or inherit it from a dependent.
+    create_before_destroy: FxHashSet<BlockId>,
+    pub(super) operations: OperationGraph,
+    /// True if the config has too many dependencies. All the other fields are empty then.
+    pub(super) is_past_limit: bool,
+}
 
-/// A block, by its first instance.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct Block(pub InstanceId);
+impl Schedule {
+    pub fn new(model: &Model) -> Schedule {
+        let changing: Vec<InstanceId> =
+            model.instances().filter(|(_, instance)| has_operation(instance.action())).map(|(id, _)| id).collect();
+        let Some(dependencies) = Dependencies::read(model, &changing) else {
+            return Schedule { is_past_limit: true, ..Schedule::default() };
+        };
+        let mut schedule = Schedule {
+            dependencies,
+            create_before_destroy: create_before_destroy_blocks(model, &changing),
+            ..Schedule::default()
+        };
 
-impl Block {
-    fn named(model: &Model, name: &str) -> Option<Block> {
-        model.of_block(name).first().copied().map(Block)
+        let changes = schedule.changes(model, &changing);
+        let mut operations = OperationGraph::default();
+        for change in &changes {
+            change.add_operations(&mut operations);
+        }
+        for change in &changes {
+            change.order_replacement(&mut operations);
+            change.order_by_dependencies(&mut operations, &schedule.dependencies);
+        }
+        operations.compute_steps();
+        schedule.operations = operations;
+        schedule
     }
 
-    pub fn of(model: &Model, id: InstanceId) -> Block {
-        Block(model.first_of_block(id))
+    /// Whether an instance's destroy is under `create_before_destroy`.
+    pub(super) fn destroys_after_writes(&self, model: &Model, id: InstanceId) -> bool {
+        match model[id].action() {
+            Action::Replace { create_first, .. } => create_first,
+            // A deposed object is left over from an earlier replacement that created first.
+            _ => model[id].is_deposed() || self.create_before_destroy.contains(&BlockId::of(model, id)),
+        }
+    }
+
+    fn changes<'a>(&self, model: &'a Model, changing: &[InstanceId]) -> Vec<Change<'a>> {
+        let mut first_in_module: FxHashMap<&str, InstanceId> = FxHashMap::default();
+        let mut changes = Vec::new();
+        for &id in changing {
+            let module = model[id].address.module();
+            let module_instance =
+                if module.is_empty() { None } else { Some(*first_in_module.entry(module).or_insert(id)) };
+            let destroy_phase =
+                if self.destroys_after_writes(model, id) { Phase::DestroyAfterWrites } else { Phase::Destroy };
+            changes.push(Change { model, id, module_instance, destroy_phase });
+        }
+        changes
     }
 }
 
-/// Blocks that the plan does something with, sorted.
-pub type Blocks = Arc<[Block]>;
-
-#[derive(Default)]
-pub struct Schedule {
-    pub(super) in_state: FxHashMap<InstanceId, Blocks>,
-    in_config: FxHashMap<NodeId, Blocks>,
-    /// Blocks under `create_before_destroy`, their own or a dependent's.
-    create_first: FxHashSet<Block>,
-    pub(super) waits: Waits,
-    pub(super) has_cycle: bool,
-    /// Past a limit. It then has no waits.
-    pub(super) is_too_large: bool,
-    dependency_count: usize,
-    references_followed: usize,
+fn has_operation(action: Action) -> bool {
+    action.destroys() || writes(action)
 }
 
 fn writes(action: Action) -> bool {
     action.creates() || matches!(action, Action::Update | Action::Read)
 }
 
-/// The module calls in a block's name, such as `module.app.`.
-pub fn module_path(address: &Address) -> &str {
-    let own = address.name().len() + address.kind().len() + 1;
-    address.block().get(..address.block().len().saturating_sub(own)).unwrap_or_default()
+/// The blocks that set `create_before_destroy`, and all that they depend on, since Terraform passes it on to those.
+fn create_before_destroy_blocks(model: &Model, changing: &[InstanceId]) -> FxHashSet<BlockId> {
+    let mut blocks = FxHashSet::default();
+    let mut search = ReferenceSearch::new(&model.graph);
+    for (setter, _) in model.graph.nodes().filter(|(_, node)| node.lifecycle.create_before_destroy) {
+        blocks.extend(BlockId::of_node(model, setter));
+        for dependency in search.new_dependencies_of(setter) {
+            blocks.extend(BlockId::of_node(model, dependency));
+        }
+    }
+    // Plan JSON does not show `lifecycle`, but a replacement shows whether it creates first.
+    for &id in changing {
+        if matches!(model[id].action(), Action::Replace { create_first: true, .. }) {
+            blocks.insert(BlockId::of(model, id));
+        }
+    }
+    // The state also remembers what those blocks depended on before the config was edited.
+    let mut dependencies_in_state = Vec::new();
+    for block in &blocks {
+        let addresses = addresses_in_state(block.first_instance(model)).unwrap_or_default();
+        dependencies_in_state.extend(addresses.iter().filter_map(|address| BlockId::at_address(model, address)));
+    }
+    blocks.extend(dependencies_in_state);
+    blocks
 }
 
-impl Schedule {
-    pub fn new(model: &Model) -> Schedule {
-        let busy = model.instances().filter(|(_, instance)| instance.action().destroys() || writes(instance.action()));
-        let busy: Vec<InstanceId> = busy.map(|(id, _)| id).collect();
-        let active: FxHashSet<Block> = busy.iter().map(|&id| Block::of(model, id)).collect();
-        // Each instance of a called module is known by the first resource in it.
-        let mut modules: FxHashMap<&str, InstanceId> = FxHashMap::default();
-        let mut module_of = |id: InstanceId| {
-            let module = model[id].address.module();
-            (!module.is_empty()).then(|| *modules.entry(module).or_insert(id))
-        };
-        let placed: Vec<_> = busy.iter().map(|&id| (id, module_of(id))).collect();
+/// An instance that the apply destroys, writes or both.
+struct Change<'a> {
+    model: &'a Model,
+    id: InstanceId,
+    /// The module instance that it is in, identified by the first change in that. `None` for the root module.
+    module_instance: Option<InstanceId>,
+    /// The phase that its destroy is in, if it has one.
+    destroy_phase: Phase,
+}
 
-        let mut schedule = Schedule { waits: Waits::with_capacity(busy.len()), ..Schedule::default() };
-        schedule.in_state.reserve(busy.len());
-        schedule.in_config.reserve(active.len());
-        for &id in &busy {
-            schedule.read_dependencies(model, id, &active);
-            if schedule.dependency_count > MAX_DEPENDENCIES || schedule.references_followed > MAX_REFERENCES_FOLLOWED {
-                return Schedule { is_too_large: true, ..Schedule::default() };
-            }
+impl Change<'_> {
+    fn add_operations(&self, graph: &mut OperationGraph) {
+        let action = self.model[self.id].action();
+        if action.destroys() {
+            graph.add(Operation::Destroy(self.id), &self.own_groups(self.destroy_phase));
         }
-        schedule.spread_create_first(model, &busy);
-        placed.iter().for_each(|&(id, module)| schedule.add_operations(model, id, module));
-        placed.iter().for_each(|&(id, module)| schedule.add_waits(model, id, module));
-        schedule.has_cycle = !schedule.waits.settle();
-        schedule
-    }
-
-    pub(super) fn destroys_after_writes(&self, model: &Model, id: InstanceId) -> bool {
-        match model[id].action() {
-            Action::Replace { create_first, .. } => create_first,
-            _ => model[id].is_deposed() || self.create_first.contains(&Block::of(model, id)),
+        if writes(action) {
+            graph.add(Operation::Write(self.id), &self.own_groups(Phase::Write));
         }
     }
 
-    pub(super) fn declared_dependencies(&self, model: &Model, id: InstanceId) -> Option<&Blocks> {
-        self.in_config.get(&model.node_id(id)?)
-    }
-
-    pub(super) fn dependencies(&self, model: &Model, id: InstanceId) -> Option<&Blocks> {
-        self.in_state.get(&id).or_else(|| self.declared_dependencies(model, id))
-    }
-
-    fn read_dependencies(&mut self, model: &Model, id: InstanceId, active: &FxHashSet<Block>) {
-        let own = Block::of(model, id);
-        let sorted = |mut blocks: Vec<Block>| {
-            blocks.retain(|block| *block != own && active.contains(block));
-            blocks.sort_unstable();
-            blocks.dedup();
-            if blocks.is_empty() { Blocks::default() } else { Blocks::from(blocks) }
-        };
-        if let Some(recorded) = model[id].planned.as_ref().and_then(|planned| planned.depends_on.as_ref()) {
-            // Early 0.12 wrote the names relative to the module.
-            let relative = |name: &str| strip_keys(&format!("{}{name}", module_path(&model[id].address)));
-            let find = |name: &str| Block::named(model, name).or_else(|| Block::named(model, &relative(name)));
-            self.in_state.insert(id, sorted(recorded.iter().filter_map(|name| find(name)).collect()));
+    /// An operation is in the group of its whole block. In a called module, it is in that of its module instance too.
+    fn own_groups(&self, phase: Phase) -> Vec<OperationGroup> {
+        let block = BlockId::of(self.model, self.id);
+        let mut groups = vec![OperationGroup { block, module_instance: None, phase }];
+        if self.module_instance.is_some() {
+            groups.push(OperationGroup { block, module_instance: self.module_instance, phase });
         }
-        if let Some(node) = model.node_id(id).filter(|node| !self.in_config.contains_key(node)) {
-            let block = |node: NodeId| Block::named(model, &model.graph[node].symbol);
-            let is_busy = |node| block(node).is_some_and(|block| active.contains(&block));
-            let mut search = Search::new(&model.graph);
-            let blocks = sorted(search.upstream_within(node, &is_busy).into_iter().filter_map(block).collect());
-            // What the state spells out is bounded by the size of the plan.
-            self.dependency_count += blocks.len().saturating_sub(self.in_state.get(&id).map_or(0, |it| it.len()));
-            self.references_followed += search.points_reached();
-            self.in_config.insert(node, blocks);
+        groups
+    }
+
+    /// Orders the destroy of the old object and the write of the new one at the same address.
+    fn order_replacement(&self, graph: &mut OperationGraph) {
+        let instance = &self.model[self.id];
+        if !instance.action().destroys() {
+            return;
+        }
+        // A deposed object is an instance of its own in the model, and the address leads to the current one.
+        let write = Operation::Write(self.model.find(instance.address.as_str()).unwrap_or(self.id));
+        let destroy = Operation::Destroy(self.id);
+        if self.destroy_phase == Phase::DestroyAfterWrites {
+            graph.put_in_sequence(write, destroy);
+        } else {
+            graph.put_in_sequence(destroy, write);
         }
     }
 
-    fn spread_create_first(&mut self, model: &Model, busy: &[InstanceId]) {
-        let setters = model.graph.nodes().filter(|(_, node)| node.lifecycle.create_before_destroy).map(|(id, _)| id);
-        let mut search = Search::new(&model.graph);
-        let nodes = setters.flat_map(|setter| search.upstream(setter).into_iter().chain([setter]));
-        let mut blocks: FxHashSet<Block> =
-            nodes.filter_map(|id| Block::named(model, &model.graph[id].symbol)).collect();
-        // Plan JSON does not show `lifecycle`, but its replacements do.
-        let replaced =
-            busy.iter().filter(|&&id| matches!(model[id].action(), Action::Replace { create_first: true, .. }));
-        blocks.extend(replaced.map(|&id| Block::of(model, id)));
-        // The state also remembers what they depended on before the edit.
-        let samples: Vec<Block> = blocks.iter().copied().collect();
-        let recorded = samples.iter().filter_map(|block| model[block.0].planned.as_ref()?.depends_on.as_ref());
-        blocks.extend(recorded.flatten().filter_map(|name| Block::named(model, name)));
-        self.create_first = blocks;
-    }
-
-    fn add_operations(&mut self, model: &Model, id: InstanceId, module: Option<InstanceId>) {
-        let block = Block::of(model, id).0;
-        // The root module has one instance, so its batch is that of all instances.
-        let modules = [None].into_iter().chain(module.map(Some));
-        let batches = |phase| modules.clone().map(move |module| Batch { block, module, phase });
-        if model[id].action().destroys() {
-            let phase = if self.destroys_after_writes(model, id) { Phase::LateDestroy } else { Phase::Destroy };
-            self.waits.add(Operation::Destroy(id), batches(phase));
-        }
-        if writes(model[id].action()) {
-            self.waits.add(Operation::Write(id), batches(Phase::Write));
-        }
-    }
-
-    fn add_waits(&mut self, model: &Model, id: InstanceId, module: Option<InstanceId>) {
-        let address = &model[id].address;
-        let (destroy, write, late) =
-            (Operation::Destroy(id), Operation::Write(id), self.destroys_after_writes(model, id));
-        let recorded = self.dependencies(model, id).cloned().unwrap_or_default();
-        let declared = self.declared_dependencies(model, id).cloned().unwrap_or_default();
-        let waits = &mut self.waits;
-        let batch = |Block(block), phase| {
-            let is_sibling = || module_path(&model[block].address) == module_path(address);
-            Batch { block, module: module.filter(|_| is_sibling()), phase }
-        };
-
-        if model[id].action().destroys() {
-            let successor = Operation::Write(model.find(address.as_str()).unwrap_or(id));
-            if late { waits.put_in_turn(successor, destroy) } else { waits.put_in_turn(destroy, successor) }
-        }
-        for &block in recorded.iter() {
-            waits.put_before(destroy, batch(block, Phase::Destroy));
-            waits.put_before(destroy, batch(block, Phase::LateDestroy));
-            if late {
-                waits.put_after(destroy, batch(block, Phase::Write));
+    /// Adds the rules from the top of this file. The graph ignores a rule about an operation that does not exist.
+    fn order_by_dependencies(&self, graph: &mut OperationGraph, dependencies: &Dependencies) {
+        let destroy = Operation::Destroy(self.id);
+        let write = Operation::Write(self.id);
+        let for_destroy = blocks_in(dependencies.for_destroy(self.model, self.id));
+        for &block in for_destroy {
+            graph.put_before(destroy, self.group_in(block, Phase::Destroy));
+            graph.put_before(destroy, self.group_in(block, Phase::DestroyAfterWrites));
+            if self.destroy_phase == Phase::DestroyAfterWrites {
+                graph.put_after(destroy, self.group_in(block, Phase::Write));
             } else {
-                waits.put_before(destroy, batch(block, Phase::Write));
+                graph.put_before(destroy, self.group_in(block, Phase::Write));
             }
-            waits.put_after(write, batch(block, Phase::Destroy));
-            waits.put_before(write, batch(block, Phase::LateDestroy));
+            graph.put_after(write, self.group_in(block, Phase::Destroy));
+            graph.put_before(write, self.group_in(block, Phase::DestroyAfterWrites));
         }
-        // Plan JSON has no locals, so without the config the state's list is the fuller one.
-        let fuller = if !model.evidence().has_config() { &*recorded } else { &[] };
-        for &block in declared.iter().chain(fuller) {
-            waits.put_after(write, batch(block, Phase::Write));
+
+        // Writes wait for each other by the references in the config.
+        for &block in blocks_in(dependencies.in_config(self.model, self.id)) {
+            graph.put_after(write, self.group_in(block, Phase::Write));
+        }
+        // The config inside plan JSON lacks the references that lead through locals, and the state's list has them.
+        if !self.model.evidence().shows_locals() {
+            for &block in for_destroy {
+                graph.put_after(write, self.group_in(block, Phase::Write));
+            }
         }
     }
+
+    /// The operations of a block that a dependency on it applies to. If the block is in the same module as this
+    /// instance, those are only the ones in the same module instance.
+    fn group_in(&self, block: BlockId, phase: Phase) -> OperationGroup {
+        let is_in_same_module = self.module_instance.is_some()
+            && module_path(&block.first_instance(self.model).address) == module_path(&self.model[self.id].address);
+        let module_instance = if is_in_same_module { self.module_instance } else { None };
+        OperationGroup { block, module_instance, phase }
+    }
+}
+
+fn blocks_in(list: Option<&BlockList>) -> &[BlockId] {
+    list.map_or(&[], |blocks| blocks)
 }

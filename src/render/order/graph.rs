@@ -18,14 +18,14 @@ impl<'a> Diagram<'a> {
     fn of(report: &'a OrderReport) -> Diagram<'a> {
         let mut blocks: FxHashMap<&str, (usize, usize, Vec<&str>)> = FxHashMap::default();
         for (step, group) in
-            report.stages.iter().enumerate().flat_map(|(at, groups)| groups.iter().map(move |g| (at, g)))
+            report.steps_by_block.iter().enumerate().flat_map(|(at, groups)| groups.iter().map(move |g| (at, g)))
         {
             let number = blocks.len();
             let (_, last_step, addresses) = blocks.entry(&group.block).or_insert((number, step, Vec::new()));
             *last_step = step;
             addresses.extend(group.addresses.iter().map(String::as_str));
         }
-        let mut steps = vec![Vec::new(); report.stages.len()];
+        let mut steps = vec![Vec::new(); report.steps_by_block.len()];
         for (block, (number, step, addresses)) in &blocks {
             let label = match addresses.as_slice() {
                 [only] => (*only).to_owned(),
@@ -35,8 +35,9 @@ impl<'a> Diagram<'a> {
         }
         steps.iter_mut().for_each(|boxes| boxes.sort());
         let arrow = |first: &str, then: &str, label| Some((blocks.get(first)?.0, blocks.get(then)?.0, label));
-        let present = report.reasons.iter().filter_map(|one| arrow(&one.first, &one.then, Some(one.label.as_str())));
-        let missing = report.missing.iter().filter_map(|(first, then)| arrow(first, then, None));
+        let present =
+            report.block_edges.iter().filter_map(|one| arrow(&one.first, &one.then, Some(one.label.as_str())));
+        let missing = report.missing_edges.iter().filter_map(|(first, then)| arrow(first, then, None));
         Diagram { arrows: present.chain(missing).collect(), steps }
     }
 

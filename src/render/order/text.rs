@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use crate::render::terminal::page::{BOLD, DIM, GREEN, PLAIN, Page, RED, YELLOW};
 use crate::render::terminal::{findings, gaps};
-use crate::report::order::{Group, OrderReport, Reason, Verdict};
+use crate::report::order::{BlockEdge, BlockInStep, OrderReport, Verdict};
 use crate::report::{Detail, Report, counted};
 
 const MAX_INSTANCES: usize = 6;
@@ -14,13 +14,13 @@ const MAX_REASONS: usize = 6;
 
 pub fn write(out: &mut dyn Write, report: &OrderReport, width: usize, color: bool) -> io::Result<()> {
     let mut page = Page::new(out, width, color);
-    let mut waits: FxHashMap<&str, Vec<&Reason>> = FxHashMap::default();
-    report.reasons.iter().for_each(|reason| waits.entry(&reason.then).or_default().push(reason));
-    let last_step: FxHashMap<&str, usize> = (report.stages.iter().enumerate())
+    let mut waits: FxHashMap<&str, Vec<&BlockEdge>> = FxHashMap::default();
+    report.block_edges.iter().for_each(|reason| waits.entry(&reason.then).or_default().push(reason));
+    let last_step: FxHashMap<&str, usize> = (report.steps_by_block.iter().enumerate())
         .flat_map(|(step, groups)| groups.iter().map(move |group| (group.block.as_str(), step)))
         .collect();
 
-    for (step, groups) in report.stages.iter().enumerate() {
+    for (step, groups) in report.steps_by_block.iter().enumerate() {
         let count: usize = groups.iter().map(|group| group.addresses.len()).sum();
         page.gap().put(BOLD, &format!("Step {}", step + 1));
         page.space(2).put(DIM, &if count > 1 { format!("{count} together") } else { String::new() }).end();
@@ -49,7 +49,7 @@ pub fn write(out: &mut dyn Write, report: &OrderReport, width: usize, color: boo
     page.flush(true)
 }
 
-fn instances(page: &mut Page, group: &Group) {
+fn instances(page: &mut Page, group: &BlockInStep) {
     let shown = if group.addresses.len() > MAX_INSTANCES + 1 { MAX_INSTANCES } else { group.addresses.len() };
     for address in group.addresses.iter().take(shown) {
         page.space(2).put(RED, "-").space(1).put(PLAIN, address);
@@ -60,12 +60,12 @@ fn instances(page: &mut Page, group: &Group) {
     }
 }
 
-fn reasons(page: &mut Page, reasons: &[&Reason]) {
+fn reasons(page: &mut Page, reasons: &[&BlockEdge]) {
     let shown = if reasons.len() > MAX_REASONS + 1 { MAX_REASONS } else { reasons.len() };
     for reason in reasons.iter().take(shown) {
         page.space(6).put(DIM, "after").space(1).put(PLAIN, &reason.first);
         if reason.chain.is_empty() {
-            page.space(2).flow_from(8, DIM, &reason.source).end();
+            page.space(2).flow_from(8, DIM, &reason.short_reason).end();
         } else {
             page.end();
             findings::locations(page, 8, &reason.chain.iter().collect::<Vec<_>>(), Detail::Compact);
@@ -80,7 +80,7 @@ fn verdict(page: &mut Page, report: &OrderReport) {
     match report.config.as_deref() {
         Some("" | ".") => page.paragraph(0, DIM, "Read with the config in the current folder."),
         Some(folder) => page.paragraph(0, DIM, &format!("Read with the config in {folder}.")),
-        None if report.reasons.is_empty() => {}
+        None if report.block_edges.is_empty() => {}
         None => page.paragraph(0, DIM, "Read without the config. With --config DIR, each edge is traced to its lines."),
     }
     let destroys: usize = report.steps.iter().map(Vec::len).sum();
@@ -96,7 +96,7 @@ fn verdict(page: &mut Page, report: &OrderReport) {
         Verdict::Right if !report.findings.is_empty() => {
             (GREEN, format!("{size}. The only missing edges that whyplan sees cannot make a destroy fail."))
         }
-        Verdict::Right if report.reasons.is_empty() => {
+        Verdict::Right if report.block_edges.is_empty() => {
             (GREEN, format!("The order is right: {size}. None depends on another."))
         }
         Verdict::Right => (GREEN, format!("The order is right: {size}, each before what it depends on.")),
