@@ -9,7 +9,7 @@ use super::module::{Item, ItemKind, Module, ParsedFile};
 use super::{Error, Loader, shown};
 use crate::model::{Gap, Supply};
 use crate::source::Span;
-use crate::syntax::{self, Expr, ExprKind, JsonShape};
+use crate::syntax::{self, Attribute, Expr, ExprKind, JsonShape, Name};
 use crate::value::{Text, Value};
 
 #[derive(Clone, Debug, Default)]
@@ -36,6 +36,7 @@ pub(super) enum Written {
 pub(super) struct Assignment {
     pub value: Written,
     pub supply: Supply,
+    /// From the name to the end of the value, where a file has it.
     pub span: Option<Span>,
 }
 
@@ -92,13 +93,66 @@ impl Given {
         Ok(given)
     }
 
+    /// With `assignments` in place of the variable files. They hold no variable for which the command line wins.
+    pub fn of_variant(
+        loader: &Loader,
+        module: &Module,
+        inputs: &Inputs,
+        assignments: &[Attribute],
+    ) -> Result<Given, Error> {
+        let mut given = Given::default();
+        for (name, text) in &inputs.env {
+            given.assign_text(loader, module, name, text)?;
+        }
+        for flag in &inputs.flags {
+            if let VariableFlag::Value(assignment) = flag {
+                let (name, text) = assignment.split_once('=').ok_or(Error::NotAnAssignment)?;
+                given.assign_text(loader, module, name.trim(), text)?;
+            }
+        }
+        for attribute in assignments {
+            given.assign_attribute(attribute.clone());
+        }
+        Ok(given)
+    }
+
+    pub fn of_assignments(assignments: &[Attribute]) -> Given {
+        let mut given = Given::default();
+        for attribute in assignments {
+            given.assign_attribute(attribute.clone());
+        }
+        given
+    }
+
+    /// The assignments that win and stand in a file, and the names of the variables for which the command line wins.
+    pub fn winning_assignments(&self) -> (Vec<Attribute>, Vec<Text>) {
+        let mut in_files = Vec::new();
+        let mut on_command_line = Vec::new();
+        let mut names: Vec<&Text> = self.assignments.keys().collect();
+        names.sort();
+        for name in names {
+            match self.get(name) {
+                Some(Assignment { value: Written::Expression(value), span: Some(span), .. }) => {
+                    let name = Name { text: name.clone(), span: Span { end: span.start, ..*span } };
+                    in_files.push(Attribute { name, value: value.clone(), span: *span });
+                }
+                _ => on_command_line.push(name.clone()),
+            }
+        }
+        (in_files, on_command_line)
+    }
+
+    fn assign_attribute(&mut self, attribute: Attribute) {
+        let value = Written::Expression(attribute.value);
+        let assignment = Assignment { value, supply: Supply::File, span: Some(attribute.span) };
+        self.assignments.entry(attribute.name.text).or_default().push(assignment);
+    }
+
     fn assign_file(&mut self, loader: &Loader, path: &Path, may_be_link: bool) -> std::io::Result<()> {
         let source = loader.read_source(path, may_be_link)?;
         let mut document = parse(&source, &|_, _| JsonShape::Literal);
         for attribute in std::mem::take(&mut document.body.attributes) {
-            let value = Written::Expression(attribute.value);
-            let assignment = Assignment { value, supply: Supply::File, span: Some(attribute.span) };
-            self.assignments.entry(attribute.name.text).or_default().push(assignment);
+            self.assign_attribute(attribute);
         }
         self.files.push(ParsedFile::new(source, document));
         Ok(())

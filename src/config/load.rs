@@ -54,6 +54,19 @@ impl<'a> Loader<'a> {
         Loader { resolver, ..self }
     }
 
+    /// Takes these modules as they are, and does not read their folders.
+    pub fn with_modules(self, modules: impl IntoIterator<Item = Arc<Module>>) -> Loader<'a> {
+        let mut by_folder = FxHashMap::default();
+        for module in modules {
+            by_folder.insert(module.dir.clone(), Arc::new(OnceLock::from(module)));
+        }
+        Loader { modules: Mutex::new(by_folder), ..self }
+    }
+
+    pub fn resolver(&self) -> &'a dyn ModuleResolver {
+        self.resolver
+    }
+
     pub fn files(&self) -> &'a dyn Files {
         self.files
     }

@@ -21,18 +21,21 @@ pub mod testing;
 mod tests;
 mod timing;
 mod tree;
+mod variant;
 
 use std::io;
 use std::path::Path;
+use std::sync::Arc;
 
 pub use inputs::{Inputs, VariableFlag};
 pub use load::{Loader, is_config_name};
-pub use module::{Module, ParsedFile, block_type};
-pub use references::split_reference;
-pub use resolver::{InstalledModules, ModuleResolver};
+pub use module::{Module, ParsedFile, block_type, provider_name};
+pub use references::{split_reference, static_name};
+pub use resolver::{FindModule, ModuleResolver};
 pub use root_module::RootModule;
 pub use saved::unpack_saved;
 pub use tree::Tree;
+pub use variant::{EvaluatedVariant, Variant};
 
 use crate::model::{ConfigInfo, Gap, GapKind, Graph, Model};
 use crate::value::Text;
@@ -84,49 +87,41 @@ impl Evaluated {
 impl Loader<'_> {
     /// A plan of this config settles what the config leaves open: variables, attributes and instance keys.
     pub fn evaluate(&self, dir: &Path, inputs: &Inputs, role: Role, plan: Option<&Model>) -> Result<Evaluated, Error> {
-        self.evaluate_with(dir, Some(inputs), role, plan)
+        let root = self.module_with_files(dir)?;
+        let given = match role {
+            Role::Root => Given::read(self, &root, inputs)?,
+            Role::Library => Given::default(),
+        };
+        let workspace = inputs.workspace.as_deref();
+        let request = eval::Request { given: &given, workspace, plan, purpose: eval::Purpose::ThisRun };
+        Ok(self.run(root, role, request).0)
     }
 
     /// Leaves the root variables and the workspace unknown, so that the result holds in every environment.
     pub fn evaluate_for_any_input(&self, dir: &Path, role: Role) -> Result<Evaluated, Error> {
-        self.evaluate_with(dir, None, role, None)
+        let root = self.module_with_files(dir)?;
+        let given = &Given::default();
+        let request = eval::Request { given, workspace: None, plan: None, purpose: eval::Purpose::AnyInput };
+        Ok(self.run(root, role, request).0)
     }
 
-    fn evaluate_with(
-        &self,
-        dir: &Path,
-        inputs: Option<&Inputs>,
-        role: Role,
-        plan: Option<&Model>,
-    ) -> Result<Evaluated, Error> {
-        let root = self.module(dir);
-        if root.files.is_empty() && root.gaps.is_empty() {
+    fn module_with_files(&self, dir: &Path) -> Result<Arc<Module>, Error> {
+        let module = self.module(dir);
+        if module.files.is_empty() && module.gaps.is_empty() {
             return Err(Error::NoConfig(shown(dir)));
         }
-        let given = match inputs {
-            Some(inputs) if role == Role::Root => Given::read(self, &root, inputs)?,
-            _ => Given::default(),
-        };
+        Ok(module)
+    }
+
+    fn run(&self, root: Arc<Module>, role: Role, request: eval::Request) -> (Evaluated, eval::Compared) {
+        let eval::Request { given, workspace, plan, purpose } = request;
         let mut info =
             ConfigInfo { root: root.dir.clone(), is_library: role == Role::Library, ..ConfigInfo::default() };
         let mut graph = Graph::default();
         let tree = Tree::build(self, root, &mut graph);
-        graph::describe(&tree, &given, &mut graph, &mut info);
-
-        let workspace = inputs.and_then(|inputs| inputs.workspace.as_deref());
-        let is_for_any_input = inputs.is_none();
-        let outcome = eval::run(
-            eval::Setting {
-                loader: self,
-                tree: &tree,
-                graph: &graph,
-                given: &given,
-                workspace,
-                plan,
-                is_for_any_input,
-            },
-            &mut info,
-        );
+        graph::describe(&tree, given, &mut graph, &mut info);
+        let setting = eval::Setting { loader: self, tree: &tree, graph: &graph, given, workspace, plan, purpose };
+        let outcome = eval::run(setting, &mut info);
 
         let mut model = Model::new(outcome.instances, graph);
         model.providers = outcome.providers;
@@ -135,12 +130,17 @@ impl Loader<'_> {
         let mut seen = rustc_hash::FxHashSet::default();
         let others = unread.chain(&given.gaps).chain(&tree.gaps).chain(&outcome.gaps);
         model.gaps.extend(others.filter(|gap| seen.insert(*gap)).cloned());
-        let mut evaluated =
-            Evaluated { model, secrets: outcome.secrets, tree, variable_files: given.files, values: outcome.values };
+        let mut evaluated = Evaluated {
+            model,
+            secrets: outcome.secrets,
+            tree,
+            variable_files: given.files.clone(),
+            values: outcome.values,
+        };
         info.files =
             evaluated.files().enumerate().map(|(place, it)| (it.source.id, (place, it.source.clone()))).collect();
         evaluated.model.config = Some(info);
-        Ok(evaluated)
+        (evaluated, outcome.compared)
     }
 }
 

@@ -10,7 +10,7 @@ use crate::source::{FileId, SourceFile, Span};
 use crate::syntax::{Attribute, Block, Body, Document, Expr, ExprKind, SyntaxError};
 use crate::value::{Mode, Text};
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct ParsedFile {
     pub source: Arc<SourceFile>,
     pub blocks: Vec<Arc<Block>>,
@@ -170,6 +170,39 @@ impl Module {
         Module { files, file_places, ..self }
     }
 
+    /// Each declaration and setting as a block of its own, with overrides merged in. A local comes as a `locals` block
+    /// that holds only it.
+    pub fn blocks(&self) -> Vec<Arc<Block>> {
+        let mut blocks = Vec::with_capacity(self.items.len());
+        for item in &self.items {
+            let Some(local) = item.local() else {
+                blocks.push(Arc::clone(&item.block));
+                continue;
+            };
+            let body = Body { attributes: vec![local.clone()], blocks: Vec::new(), span: local.span };
+            blocks.push(Arc::new(Block { kind: item.block.kind.clone(), labels: Vec::new(), body, span: local.span }));
+        }
+        for kind in ["provider", "moved", "removed", "import"] {
+            blocks.extend(self.settings.get(kind).into_iter().flatten().cloned());
+        }
+        blocks
+    }
+
+    /// The module in the same folder, but made of these blocks.
+    pub fn with_blocks(&self, blocks: &[Arc<Block>]) -> Module {
+        let mut module = Module {
+            dir: self.dir.clone(),
+            real_dir: self.real_dir.clone(),
+            files: self.files.clone(),
+            file_places: self.file_places.clone(),
+            ..Module::default()
+        };
+        for block in blocks {
+            module.declare(block, false);
+        }
+        module
+    }
+
     fn declare(&mut self, block: &Arc<Block>, overrides: bool) {
         let mut add = |kind, resource_type: &str, name: &Text, position| {
             let (resource_type, name, block) = (resource_type.into(), name.clone(), Arc::clone(block));
@@ -248,7 +281,7 @@ pub fn block_type(block: &Block) -> &str {
 }
 
 /// Such as `aws` or `aws.eu`.
-pub(super) fn provider_name(block: &Block) -> Text {
+pub fn provider_name(block: &Block) -> Text {
     let name = block.label(0).unwrap_or_default();
     match block.body.value("alias").and_then(Expr::as_str) {
         Some(alias) => smol_str::format_smolstr!("{name}.{alias}"),

@@ -53,7 +53,7 @@ pub(super) fn literal_key(step: &Step) -> Option<Key> {
 
 /// A reference that stands for itself, such as `aws.eu` or `aws_vpc.main[0]`. Old configs put them in quotes.
 /// It ends before a key that is not a literal.
-pub(super) fn static_name(expr: &Expr) -> Option<Text> {
+pub fn static_name(expr: &Expr) -> Option<Text> {
     let expr = expr.unwrapped();
     let Some((root, steps)) = expr.as_reference() else { return expr.as_str().map(Text::from) };
     let mut spelled = SmolStrBuilder::new();

@@ -11,6 +11,8 @@ use crate::source::Files;
 pub struct RemoteCall<'a> {
     /// Such as `module.app.module.db`, without instance keys.
     pub symbol: &'a str,
+    pub source: Option<&'a str>,
+    pub version: Option<&'a str>,
 }
 
 /// Gives the folder of each remote module under one root module, or `None` for one that is not at hand.

@@ -84,7 +84,8 @@ impl Tree {
                 let symbol = item.symbol(&prefix);
                 let source = item.body().value("source").and_then(Expr::as_str);
                 let dir = source.and_then(|source| loader.local_source(&module, source));
-                let dir = dir.or_else(|| find_remote_module(&RemoteCall { symbol: &symbol }));
+                let version = item.body().value("version").and_then(Expr::as_str);
+                let dir = dir.or_else(|| find_remote_module(&RemoteCall { symbol: &symbol, source, version }));
                 let child = match (&dir, source) {
                     (Some(dir), _) => tree.admit(next, loader.module(dir)),
                     (None, Some(source)) => {

@@ -3,8 +3,9 @@
 use std::collections::BTreeMap;
 
 use super::access::module_handle;
+use super::compared::{RemoteInstance, calls_remote_module};
 use super::resources::handle;
-use super::{Each, Env, Evaluator};
+use super::{Each, Env, Evaluator, Purpose};
 use crate::config::limits::{MAX_INSTANCES, MAX_REPETITIONS};
 use crate::config::module::{Item, ItemKind};
 use crate::config::operators::{number, truth};
@@ -65,6 +66,9 @@ impl Evaluator<'_> {
             }
             (None, Some(written)) => (written, true),
             (None, None) => {
+                if matches!(self.setting.purpose, Purpose::Comparison(_)) {
+                    self.unknown_repetitions.insert(block.clone(), value.clone());
+                }
                 let element = generic(&value, 0);
                 let each = Each { key: element.key.clone(), value: element.value, is_generic: true };
                 if kind == Repetition::Enabled {
@@ -190,6 +194,15 @@ impl Evaluator<'_> {
             return handle(address);
         }
         let address: Text = format!("{}{key}", self.block_address(scope, index)).into();
+        if matches!(self.setting.purpose, Purpose::Comparison(_)) && calls_remote_module(self.item(scope, index).body())
+        {
+            self.remote_instances.push(RemoteInstance {
+                address: address.clone(),
+                scope,
+                item: index,
+                each: each.clone(),
+            });
+        }
         if let Some(&call) = self.call_of(scope).children.get(&index).filter(|_| !self.is_spent()) {
             self.add_scope(call, address.clone(), Some(scope), each, guard);
         }

@@ -3,6 +3,7 @@
 mod access;
 mod attempts;
 mod calls;
+mod compared;
 mod expand;
 mod expression;
 mod gaps;
@@ -30,7 +31,8 @@ use super::{Loader, shown};
 use crate::model::{ConfigInfo, Gap, GapKind, Graph, Guard, Instance, MissingKey, Model, NodeId, ProviderConfig};
 use crate::source::Span;
 use crate::syntax::Expr;
-use crate::value::{Address, Key, Text, Value};
+use crate::value::{Address, Key, Map, Text, Value};
+pub(super) use compared::Compared;
 use resources::Object;
 pub use values::Values;
 
@@ -42,8 +44,26 @@ pub(super) struct Setting<'a> {
     pub given: &'a Given,
     pub workspace: Option<&'a str>,
     pub plan: Option<&'a Model>,
-    /// The root variables do not take their defaults.
-    pub is_for_any_input: bool,
+    pub purpose: Purpose<'a>,
+}
+
+/// What one evaluation is given, beside the modules.
+#[derive(Clone, Copy)]
+pub(super) struct Request<'a> {
+    pub given: &'a Given,
+    pub workspace: Option<&'a str>,
+    pub plan: Option<&'a Model>,
+    pub purpose: Purpose<'a>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Purpose<'a> {
+    /// The config as this run's variables make it.
+    ThisRun,
+    /// The root variables stay unknown and do not take their defaults, so the result holds in every environment.
+    AnyInput,
+    /// One side of a comparison. The root variables in the map have these values, whatever the files say.
+    Comparison(&'a Map),
 }
 
 pub(super) struct Outcome {
@@ -52,6 +72,7 @@ pub(super) struct Outcome {
     pub secrets: Vec<Text>,
     pub gaps: Vec<Gap>,
     pub values: Values,
+    pub compared: Compared,
 }
 
 pub(super) fn run<'a>(setting: Setting<'a>, info: &'a mut ConfigInfo) -> Outcome {
@@ -62,6 +83,8 @@ pub(super) fn run<'a>(setting: Setting<'a>, info: &'a mut ConfigInfo) -> Outcome
         scope_by_address: FxHashMap::default(),
         objects: Vec::new(),
         object_by_address: FxHashMap::default(),
+        remote_instances: Vec::new(),
+        unknown_repetitions: FxHashMap::default(),
         success: None,
         steps: 0,
         nesting: 0,
@@ -83,7 +106,7 @@ pub(super) fn run<'a>(setting: Setting<'a>, info: &'a mut ConfigInfo) -> Outcome
     evaluator.root_provider_blocks();
     let instances = evaluator.instances();
     // What is shown of a fix is masked as the evaluation with this run's inputs says.
-    if setting.loader.finds_source_to_mask && !setting.is_for_any_input {
+    if setting.loader.finds_source_to_mask && !matches!(setting.purpose, Purpose::AnyInput) {
         mark_source(setting, &instances, evaluator.info, &mut evaluator.secrets);
     }
     let providers = evaluator.provider_configs(&instances);
@@ -97,8 +120,14 @@ pub(super) fn run<'a>(setting: Setting<'a>, info: &'a mut ConfigInfo) -> Outcome
             format!("evaluating {root} took more than {MAX_STEPS} steps, so the rest of its values are unknown"),
         ));
     }
-    let values = if setting.is_for_any_input { evaluator.values() } else { Values::default() };
-    Outcome { instances, providers, secrets: evaluator.secrets, gaps, values }
+    let mut values = Values::default();
+    let mut compared = Compared::default();
+    match setting.purpose {
+        Purpose::ThisRun => {}
+        Purpose::AnyInput => values = evaluator.values(),
+        Purpose::Comparison(_) => compared = evaluator.compared(),
+    }
+    Outcome { instances, providers, secrets: evaluator.secrets, gaps, values, compared }
 }
 
 struct Evaluator<'a> {
@@ -108,6 +137,9 @@ struct Evaluator<'a> {
     scope_by_address: FxHashMap<Text, usize>,
     objects: Vec<Object>,
     object_by_address: FxHashMap<Address, usize>,
+    /// This and the next are kept only for a comparison.
+    remote_instances: Vec<compared::RemoteInstance>,
+    unknown_repetitions: FxHashMap<Text, Value>,
     /// Set inside `try` and `can`.
     success: Option<attempts::Success>,
     steps: usize,

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::Evaluator;
+use super::{Evaluator, Purpose};
 use crate::config::module::Item;
 use crate::model::{Action, Instance, Model};
 use crate::syntax::{self, ExprKind};
@@ -16,7 +16,11 @@ pub(super) enum Planned {
 
 impl<'a> Evaluator<'a> {
     pub(super) fn planned_variable(&mut self, variable: &Item) -> Option<Value> {
-        let value = self.setting.plan?.plan.as_ref()?.variables.get(&variable.name)?;
+        let variables = match self.setting.purpose {
+            Purpose::Comparison(fixed) => fixed,
+            Purpose::ThisRun | Purpose::AnyInput => &self.setting.plan?.plan.as_ref()?.variables,
+        };
+        let value = variables.get(&variable.name)?;
         // Some versions record what `-var` gave as the text that was typed.
         let is_collection = variable.body().value("type").is_some_and(|to| matches!(to.kind, ExprKind::Call(_)));
         match value.as_str().filter(|_| is_collection) {

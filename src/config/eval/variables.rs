@@ -1,6 +1,6 @@
 //! A variable's value: from the caller, the plan, the command line, a file or its default.
 
-use super::{Env, Evaluator};
+use super::{Env, Evaluator, Purpose};
 use crate::config::inputs::Written;
 use crate::config::limits::MAX_VALUE_SIZE;
 use crate::config::module::flag;
@@ -11,7 +11,7 @@ use crate::value::{Timing, Value};
 impl Evaluator<'_> {
     pub(super) fn variable(&mut self, scope: usize, index: usize) -> Value {
         let (item, node) = (self.item(scope, index), self.call_of(scope).nodes[index]);
-        let is_open = scope == 0 && (self.info.is_library || self.setting.is_for_any_input);
+        let is_open = scope == 0 && (self.info.is_library || matches!(self.setting.purpose, Purpose::AnyInput));
         let default = if is_open { None } else { item.body().value("default") };
         let given = if scope == 0 { self.given(index) } else { self.passed(scope, &item.name) };
         self.settle(node, Env::of(scope), |it, env| {

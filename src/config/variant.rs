@@ -1,0 +1,98 @@
+//! Evaluates a config that exists only in memory, such as today's with one edit undone.
+//!
+//! No plan takes part, so an attribute that a provider computes stays a term that names it. Two variants can then be
+//! compared by what their arguments refer to.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::inputs::Given;
+use super::load::Loader;
+use super::module::Module;
+use super::{Error, Inputs, Role, eval};
+use crate::model::Model;
+use crate::source::Spans;
+use crate::syntax::Attribute;
+use crate::value::{Map, Text, Value};
+
+#[derive(Clone, Copy)]
+pub struct Variant<'a> {
+    /// The root module's folder.
+    pub dir: &'a Path,
+    /// What the variable files assign.
+    pub assignments: &'a [Attribute],
+    /// Root variables whose value is given from outside the files. These win over `assignments`.
+    pub fixed_variables: &'a Map,
+    pub workspace: Option<&'a str>,
+}
+
+pub struct EvaluatedVariant {
+    pub model: Model,
+    /// Every module that was read, by its folder.
+    pub modules: FxHashMap<PathBuf, Arc<Module>>,
+    /// The folder that each module call reads, by the call's symbol. The root module's symbol is empty.
+    pub folders: FxHashMap<Text, PathBuf>,
+    /// The value of each root variable, converted to its type.
+    pub variables: Map,
+    /// The arguments of each instance of a call of a remote module, by its address. They are all that is known of a
+    /// module which is not installed.
+    pub remote_calls: FxHashMap<Text, Value>,
+    /// Each `count` and `for_each` whose keys are not known, by the address of its block.
+    pub unknown_repetitions: FxHashMap<Text, Value>,
+    pub secrets: Vec<Text>,
+}
+
+/// What a root module's variables are given, apart from their defaults.
+pub struct Assignments {
+    /// The assignment that wins for each variable that a file sets, in the order of the names.
+    pub in_files: Vec<Attribute>,
+    /// The variables for which `--var` or `TF_VAR_` wins.
+    pub on_command_line: Vec<Text>,
+}
+
+impl Loader<'_> {
+    pub fn assignments(&self, dir: &Path, inputs: &Inputs) -> Result<Assignments, Error> {
+        let given = Given::read(self, &self.module(dir), inputs)?;
+        let (in_files, on_command_line) = given.winning_assignments();
+        Ok(Assignments { in_files, on_command_line })
+    }
+
+    /// The secrets of a variant, and the source that would show them. `plan` marks what else is sensitive.
+    pub fn sensitive_source(&self, dir: &Path, assignments: &[Attribute], plan: &Model) -> (Vec<Text>, Spans) {
+        let given = &Given::of_assignments(assignments);
+        let request = eval::Request { given, workspace: None, plan: Some(plan), purpose: eval::Purpose::ThisRun };
+        let (evaluated, _) = self.run(self.module(dir), Role::Root, request);
+        (evaluated.secrets, evaluated.model.config.map(|config| config.sensitive_spans).unwrap_or_default())
+    }
+
+    /// `inputs` supplies `--var` and `TF_VAR_`. Its variable files are not read, since the variant has what they assign.
+    pub fn evaluate_variant(&self, variant: Variant, inputs: &Inputs) -> Result<EvaluatedVariant, Error> {
+        let root = self.module_with_files(variant.dir)?;
+        let given = Given::of_variant(self, &root, inputs, variant.assignments)?;
+        let request = eval::Request {
+            given: &given,
+            workspace: variant.workspace,
+            plan: None,
+            purpose: eval::Purpose::Comparison(variant.fixed_variables),
+        };
+        let (evaluated, compared) = self.run(root, Role::Root, request);
+
+        let mut modules = FxHashMap::default();
+        let mut folders = FxHashMap::default();
+        for call in &evaluated.tree.calls {
+            modules.insert(call.module.dir.clone(), Arc::clone(&call.module));
+            folders.insert(call.prefix.trim_end_matches('.').into(), call.module.dir.clone());
+        }
+        Ok(EvaluatedVariant {
+            model: evaluated.model,
+            modules,
+            folders,
+            variables: compared.variables,
+            remote_calls: compared.remote_calls,
+            unknown_repetitions: compared.unknown_repetitions,
+            secrets: evaluated.secrets,
+        })
+    }
+}
