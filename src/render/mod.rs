@@ -17,7 +17,6 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 pub use json::pretty as write_json;
-pub use sarif::uri as uri_path;
 pub use terminal::fixes::write as write_fixes;
 pub use terminal::manual::{index as manual_index, manual_page};
 pub use words::{distinct, printable};

@@ -114,7 +114,7 @@ fn fix(finding: &Finding, options: &Options) -> Option<Value> {
 }
 
 /// A path with forward slashes as the path of a URI.
-pub fn uri(path: &str) -> String {
+fn uri(path: &str) -> String {
     let mut uri = String::with_capacity(path.len());
     for byte in path.bytes() {
         if byte.is_ascii_alphanumeric() || b"/-._~".contains(&byte) {
