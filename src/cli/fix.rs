@@ -9,6 +9,7 @@ use super::commit::{self, Replacement};
 use super::variables::VariableArgs;
 use super::{Error, Status, input, output, print_to_stderr};
 use crate::driver::{Driver, FindingFilter, FixOptions, FixRun};
+use crate::fix::RewrittenFile;
 use crate::model::Model;
 use crate::render;
 use crate::report::{FixMode, FixReport, RuleId, Severity};
@@ -113,7 +114,7 @@ fn write_files(run: &FixRun) -> Result<(), Error> {
         return Ok(());
     }
     let mut replacements = Vec::new();
-    for (path, (original, new_text)) in &run.result.files {
+    for (path, RewrittenFile { original, new_text }) in &run.result.files {
         replacements.push(Replacement {
             path: path.clone(),
             old: original.encoding.encode(&original.text),

@@ -49,8 +49,8 @@ pub fn fix(bytes: &[u8]) {
     with_driver(Memory::from_iter([("main.tf", bytes)]), |driver| {
         let filter = FindingFilter { lowest_severity: Severity::Note, rules: &[] };
         let Ok(run) = driver.fix(&[PathBuf::new()], None, FixOptions { filter, allows_unsafe: true }) else { return };
-        for (path, (_, new_text)) in &run.result.files {
-            let rewritten = Sources::default().add(path.clone(), new_text.clone());
+        for (path, file) in &run.result.files {
+            let rewritten = Sources::default().add(path.clone(), file.new_text.clone());
             assert!(syntax::parse(&rewritten).errors.is_empty());
         }
         let report = driver.fix_report(&run, Secrets::default(), FixMode::Preview);

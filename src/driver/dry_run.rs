@@ -7,9 +7,9 @@ use super::proposer::UnconfirmedFix;
 use super::silence::{FindingFilter, SettingsFiles};
 use super::{Driver, FixDisplay, add_secrets};
 use crate::config::RootModule;
-use crate::fix::{self, Callers, Job};
+use crate::fix::{self, Callers, FixRequest};
 use crate::model::Model;
-use crate::report::{Preview, ShownFix};
+use crate::report::{EditFormatter, ShownFix};
 use crate::value::Secrets;
 
 /// One imagined `whyplan fix` command.
@@ -44,21 +44,21 @@ impl DryRun<'_> {
     /// A fix is missing from the result if `whyplan fix` would fail or would not meet its finding, so it stays manual.
     pub fn try_fixes(&self, roots: &[&RootModuleFixes], plan: Option<Model>) -> Vec<TriedFix> {
         let root_modules: Vec<RootModule> = roots.iter().map(|root| root.root_module.clone()).collect();
-        let job = Job {
+        let request = FixRequest {
             loader: &self.driver.loader,
             root_modules: &root_modules,
             select: &|config, findings| self.driver.select_for_fix(config, findings, self.filter, self.settings_files),
             allows_unsafe: false,
             callers: self.callers,
         };
-        let Ok(result) = fix::dry_run(&job, plan) else { return Vec::new() };
+        let Ok(result) = fix::dry_run(&request, plan) else { return Vec::new() };
 
         // Only the edits quote the config, so without them there is nothing to redact.
         let mut secrets = Secrets::default();
-        let mut preview = None;
+        let mut formatter = None;
         if self.display.includes_edits {
-            add_secrets(&mut secrets, &result.secrets);
-            preview = Some(Preview::new(&result.sensitive_literals));
+            add_secrets(&mut secrets, &result.sensitive_text.secrets);
+            formatter = Some(EditFormatter::new(&result.sensitive_text.literals));
         }
         let builder = self.driver.report_builder(&secrets);
 
@@ -69,7 +69,7 @@ impl DryRun<'_> {
                 tried.push(TriedFix {
                     root_index: root.root_index,
                     finding_index: unconfirmed.finding_index,
-                    fix: builder.shown_fix(fix, preview.as_ref()),
+                    fix: builder.shown_fix(fix, formatter.as_ref()),
                 });
             }
         }

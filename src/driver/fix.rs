@@ -6,7 +6,7 @@ use super::silence::FindingFilter;
 use super::{Driver, Error, add_secrets};
 use crate::analysis::{ConfigMatch, config_match};
 use crate::config::{RootModule, shown};
-use crate::fix::{self, Callers, Job, Outcome};
+use crate::fix::{self, Callers, FixRequest, FixResult};
 use crate::model::Model;
 use crate::report::{FixMode, FixReport};
 use crate::source::normalize;
@@ -20,7 +20,7 @@ pub struct FixOptions<'a> {
 
 /// What a run of `fix` would write.
 pub struct FixRun {
-    pub result: Outcome,
+    pub result: FixResult,
     /// The folder of the first root module that was fixed. There is none if all of them are excluded.
     pub first_root_dir: Option<PathBuf>,
     /// A sentence for the user, if the plan does not match the config. The fixes were then made without the plan.
@@ -42,7 +42,7 @@ impl Driver<'_> {
             plan = None;
         }
 
-        let job = Job {
+        let request = FixRequest {
             loader: &self.loader,
             root_modules: &root_modules,
             select: &|config, findings| {
@@ -51,14 +51,14 @@ impl Driver<'_> {
             allows_unsafe: options.allows_unsafe,
             callers: &Callers::new(&self.loader, self.current_dir),
         };
-        let result = fix::run(&job, plan)?;
+        let result = fix::run(&request, plan)?;
         let first_root_dir = root_modules.first().map(|root_module| root_module.dir.clone());
         Ok(FixRun { result, first_root_dir, plan_mismatch })
     }
 
     /// `secrets` holds those that were met while the plan was read.
     pub fn fix_report(&self, run: &FixRun, mut secrets: Secrets, mode: FixMode) -> FixReport {
-        add_secrets(&mut secrets, &run.result.secrets);
+        add_secrets(&mut secrets, &run.result.sensitive_text.secrets);
         self.report_builder(&secrets).fixes(&run.result, mode)
     }
 

@@ -46,8 +46,8 @@ impl ReportedFindings {
     ) -> ReportedFindings {
         let use_index = UseIndex::default();
         let context = Context::new(analysis, tree, &use_index);
-        let needs_preview = display.includes_edits && !findings.is_empty();
-        let preview = if needs_preview { Some(builder.preview(analysis.model)) } else { None };
+        let needs_formatter = display.includes_edits && !findings.is_empty();
+        let formatter = if needs_formatter { Some(builder.edit_formatter(analysis.model)) } else { None };
 
         let mut reported = ReportedFindings::without_fixes(findings, analysis.model, builder);
         for (finding_index, finding) in findings.iter().enumerate() {
@@ -64,7 +64,7 @@ impl ReportedFindings {
                     edited_files: fix.files().map(|file| file.id).collect(),
                 });
             } else {
-                reported.set_fix(finding_index, builder.shown_fix(&fix, preview.as_ref()));
+                reported.set_fix(finding_index, builder.shown_fix(&fix, formatter.as_ref()));
             }
         }
         reported

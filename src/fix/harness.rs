@@ -2,10 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
+use super::analysed_root::{AnalysedRoot, ComparisonNeeds, RootAnalyser};
 use super::intent::rewrite;
-use super::survey::{Purpose, Survey};
-use super::{Callers, Fix, Job, Outcome, Patcher, Safety, layout, run};
-use crate::analysis::{RuleId, Severity};
+use super::{Callers, Fix, FixRequest, FixResult, Patcher, RewrittenFile, Safety, layout, run};
+use crate::analysis::{Finding, RuleId, Severity};
 use crate::config::{Loader, Role, RootModule};
 use crate::source::{Memory, Sources};
 use crate::value::Secrets;
@@ -26,40 +26,88 @@ pub fn check_with_plan(files: &[(&str, &str)], plan: &str) -> String {
 #[track_caller]
 pub fn check_all(files: &[(&str, &str)], plan: Option<&str>, rule: Option<RuleId>) -> String {
     let mut memory = Memory::from_iter(files.iter().copied());
-    let (outcome, before) = fix(&memory, plan, rule);
+    let rules_before = rules_of_findings(&memory);
+    let result = run_fix(&memory, plan, rule);
+
     let mut shown = String::new();
-    for fix in outcome.applied.iter().map(AsRef::as_ref).chain(&outcome.left).map(|proposal| &proposal.fix) {
+    for fix in all_fixes(&result) {
         assert_patches_match_the_rewrite(fix);
-        shown += &match &fix.safety {
-            Safety::Safe => format!("safe: {}\n", fix.summary),
-            Safety::Unsafe(_) => format!("unsafe: {}\n", fix.summary),
-            Safety::Manual(reason) => format!("manual: {} {reason}\n", fix.summary),
-        };
-        shown.extend(fix.steps.iter().filter(|_| !fix.next_plan.is_empty()).map(|step| format!("  {step}\n")));
+        shown += &describe_fix(fix);
     }
-    for (path, (old, new)) in &outcome.files {
-        assert!(is_formatted(new) || !is_formatted(&old.text), "not formatted:\n{new}");
-        memory.insert(path, old.encoding.encode(new));
-        shown += &format!("--- {}\n", path.display());
-        let diff = similar::TextDiff::from_lines(&old.text, new);
-        let changes = diff.iter_all_changes().filter(|change| change.tag() != similar::ChangeTag::Equal);
-        shown.extend(changes.map(|change| format!("{}{change}", change.tag())));
+    for (path, file) in &result.files {
+        let RewrittenFile { original, new_text } = file;
+        assert!(is_formatted(new_text) || !is_formatted(&original.text), "not formatted:\n{new_text}");
+        memory.insert(path, original.encoding.encode(new_text));
+        shown += &format!("--- {}\n{}", path.display(), changed_lines(file));
     }
-    let (again, after) = fix(&memory, plan, rule);
-    assert!(again.files.is_empty(), "a second run changes more, after:\n{shown}");
-    // The engine counts warnings and errors. One note may become two when a block is split.
-    assert!(after.iter().all(|rule| before.contains(rule)), "{before:?} became {after:?}:\n{shown}");
+
+    let rules_after = rules_of_findings(&memory);
+    assert!(run_fix(&memory, plan, rule).files.is_empty(), "a second run changes more, after:\n{shown}");
+    // The rules are compared and not counted, because one note may become two when a block is split.
+    let has_new_rule = rules_after.iter().any(|rule| !rules_before.contains(rule));
+    assert!(!has_new_rule, "{rules_before:?} became {rules_after:?}:\n{shown}");
     shown
 }
 
 /// How safe each fix of a warning or an error turns out to be, the applied ones first.
 pub fn safeties(files: &[(&str, &str)]) -> Vec<Safety> {
-    let (outcome, _) = fix(&Memory::from_iter(files.iter().copied()), None, None);
-    let proposals = outcome.applied.iter().map(AsRef::as_ref).chain(&outcome.left);
-    proposals.map(|proposal| proposal.fix.safety.clone()).collect()
+    let memory = Memory::from_iter(files.iter().copied());
+    assert_eq!(analyse(&memory, &[]).snapshot.syntax_errors, 0);
+    all_fixes(&run_fix(&memory, None, None)).map(|fix| fix.safety.clone()).collect()
 }
 
-/// An editor gets the patches, and `whyplan fix` writes the rewrite.
+/// Analyses the root module as a session does after an edit that moves the members of these kinds of set.
+pub fn analyse(files: &Memory, moved_sets: &[&'static str]) -> AnalysedRoot {
+    let needs = ComparisonNeeds { moved_sets: moved_sets.iter().copied().collect(), any_input: false };
+    with_request(files, None, |request| {
+        let analyser = RootAnalyser { request, loader: request.loader, needs: &needs };
+        analyser.analyse(&request.root_modules[0], &mut None).unwrap()
+    })
+}
+
+pub fn is_formatted(text: &str) -> bool {
+    let file = Sources::default().add("main.tf".into(), text.to_owned());
+    layout::Layout::of(&file).unwrap().lines().all(|line| text[line.range] == *line.formatted)
+}
+
+/// Gives `work` a request to fix the root module in the top folder, unsafe fixes included.
+pub fn with_request<T>(files: &Memory, rule: Option<RuleId>, work: impl FnOnce(&FixRequest) -> T) -> T {
+    let sources = Sources::default();
+    let loader = Loader::new(files, &sources);
+    work(&FixRequest {
+        loader: &loader,
+        root_modules: &[RootModule { dir: PathBuf::new(), role: Role::Root, inputs: Default::default() }],
+        select: &|_, findings| findings.retain(|finding| is_selected(finding, rule)),
+        allows_unsafe: true,
+        callers: &Callers::new(&loader, Path::new("")),
+    })
+}
+
+fn is_selected(finding: &Finding, rule: Option<RuleId>) -> bool {
+    match rule {
+        Some(rule) => finding.rule() == rule,
+        None => finding.severity >= Severity::Warning,
+    }
+}
+
+fn run_fix(files: &Memory, plan: Option<&str>, rule: Option<RuleId>) -> FixResult {
+    let plan = plan.map(|text| crate::plan::read(text, &mut Secrets::default()).unwrap().remove(0));
+    with_request(files, rule, |request| run(request, plan).unwrap())
+}
+
+/// The rule of each finding in the config. Asserts that the config parses.
+fn rules_of_findings(files: &Memory) -> Vec<RuleId> {
+    let snapshot = analyse(files, &[]).snapshot;
+    assert_eq!(snapshot.syntax_errors, 0);
+    snapshot.findings.iter().map(|(identity, _)| identity.rule).collect()
+}
+
+fn all_fixes(result: &FixResult) -> impl Iterator<Item = &Fix> {
+    let applied = result.applied.iter().map(|proposal| &proposal.fix);
+    applied.chain(result.not_applied.iter().map(|proposal| &proposal.fix))
+}
+
+/// An editor gets the patches and `whyplan fix` writes the rewrite, so the two must give the same text.
 fn assert_patches_match_the_rewrite(fix: &Fix) {
     let patches = Patcher::default().patches(fix).unwrap_or_default();
     for (file, rewritten) in rewrite(&fix.edits).unwrap_or_default() {
@@ -71,33 +119,23 @@ fn assert_patches_match_the_rewrite(fix: &Fix) {
     }
 }
 
-/// Also gives the rule of each finding in the config as it was.
-fn fix(files: &Memory, plan: Option<&str>, rule: Option<RuleId>) -> (Outcome, Vec<RuleId>) {
-    let snapshot = survey(files, &[]).snapshot;
-    assert_eq!(snapshot.syntax_errors, 0);
-    let plan = plan.map(|text| crate::plan::read(text, &mut Secrets::default()).unwrap().remove(0));
-    let outcome = with_job(files, rule, |job| run(job, plan).unwrap());
-    (outcome, snapshot.findings.iter().map(|(identity, _)| identity.rule).collect())
+fn describe_fix(fix: &Fix) -> String {
+    let mut text = match &fix.safety {
+        Safety::Safe => format!("safe: {}\n", fix.summary),
+        Safety::Unsafe(_) => format!("unsafe: {}\n", fix.summary),
+        Safety::Manual(reason) => format!("manual: {} {reason}\n", fix.summary),
+    };
+    // A fix that is only advice predicts no next plan, and its steps are just the example of its finding.
+    if !fix.next_plan.is_empty() {
+        for step in &fix.steps {
+            text += &format!("  {step}\n");
+        }
+    }
+    text
 }
 
-pub fn survey(files: &Memory, moved_sets: &[&'static str]) -> Survey {
-    let purpose = Purpose { moved_sets: moved_sets.iter().copied().collect(), proves_safety: false };
-    with_job(files, None, |job| Survey::of(job, job.loader, &job.root_modules[0], &mut None, &purpose).unwrap())
-}
-
-fn with_job<T>(files: &Memory, rule: Option<RuleId>, work: impl FnOnce(&Job) -> T) -> T {
-    let sources = Sources::default();
-    let loader = Loader::new(files, &sources);
-    work(&Job {
-        loader: &loader,
-        root_modules: &[RootModule { dir: PathBuf::new(), role: Role::Root, inputs: Default::default() }],
-        select: &|_, all| all.retain(|it| rule.map_or(it.severity >= Severity::Warning, |rule| it.rule() == rule)),
-        allows_unsafe: true,
-        callers: &Callers::new(&loader, Path::new("")),
-    })
-}
-
-pub fn is_formatted(text: &str) -> bool {
-    let file = Sources::default().add("main.tf".into(), text.to_owned());
-    layout::Layout::of(&file).unwrap().lines().all(|line| text[line.range] == *line.formatted)
+fn changed_lines(file: &RewrittenFile) -> String {
+    let diff = similar::TextDiff::from_lines(&file.original.text, &file.new_text);
+    let changes = diff.iter_all_changes().filter(|change| change.tag() != similar::ChangeTag::Equal);
+    changes.map(|change| format!("{}{change}", change.tag())).collect()
 }

@@ -5,10 +5,14 @@
 //! (`sharing`) and makes nothing worse (`regression`), and calls it safe only if `proof` shows that for any variable
 //! values.
 
+mod analysed_root;
+mod analysed_roots;
 mod batch;
 mod callers;
 mod declare;
+mod dry_run;
 mod edit;
+mod file_use;
 mod finding_identity;
 mod fixers;
 #[cfg(test)]
@@ -21,28 +25,33 @@ mod pinned_version;
 mod proof;
 #[cfg(test)]
 mod property_tests;
+mod proposal;
 mod regression;
+mod request;
 mod root_inputs;
+mod run;
 mod session;
 mod sharing;
 mod site;
 mod splice;
-mod survey;
-mod surveys;
 #[cfg(test)]
 mod tests;
 mod use_index;
 mod version;
+mod working_copy;
 
 pub use callers::Callers;
+pub use dry_run::dry_run;
 pub use finding_identity::FindingKey;
 pub use intent::{Fix, Safety};
 pub use mask::{Mask, sensitive_literals};
 pub use patch::{Patch, Patcher};
-pub use session::{Job, Outcome, dry_run, run};
+pub use proposal::Proposal;
+pub use request::FixRequest;
+pub use run::{FixResult, run};
 pub use site::Context;
-pub use survey::Proposal;
 pub use use_index::UseIndex;
+pub use working_copy::RewrittenFile;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 

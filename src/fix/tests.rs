@@ -2,7 +2,7 @@
 
 use super::Safety;
 use super::callers::MAX_FOLDERS;
-use super::harness::{check, is_formatted, safeties, survey};
+use super::harness::{analyse, check, is_formatted, safeties};
 use crate::source::{Disk, Memory, Sources};
 
 const TAG_FIX: &str = "safe: Ignore changes to `tags[\"At\"]` of `aws_vpc.a`.\n--- main.tf\n";
@@ -129,10 +129,10 @@ fn a_result_that_drops_a_member_is_refused() {
             "resource \"aws_iam_role_policy_attachment\" \"{role}\" {{\nrole = \"{role}\"\npolicy_arn = \"arn:aws:iam::aws:policy/P\"\n}}\n"
         )
     };
-    let before = survey(&config(exclusive.to_owned()), &[]);
+    let before = analyse(&config(exclusive.to_owned()), &[]);
     let sets = Vec::from_iter(before.proposals[0].fix.moved_sets());
     let regression = |roles: &[&str]| {
-        let after = survey(&config(roles.iter().map(additive).collect()), &sets);
+        let after = analyse(&config(roles.iter().map(additive).collect()), &sets);
         let fixed = &before.proposals[0];
         after.snapshot.regression_since(&before.snapshot, &[(&fixed.identity, &fixed.fix)])
     };
@@ -142,7 +142,7 @@ fn a_result_that_drops_a_member_is_refused() {
 
 #[test]
 fn a_new_gap_is_not_offset_by_the_end_of_one_of_another_kind() {
-    let snapshot = |main: &str| survey(&Memory::from_iter([("main.tf", main)]), &[]).snapshot;
+    let snapshot = |main: &str| analyse(&Memory::from_iter([("main.tf", main)]), &[]).snapshot;
     let before = snapshot("resource \"aws_vpc\" \"a\" {\n  cidr_block = cidrsubnet(\"no network\", 8, 1)\n}\n");
     let after = snapshot("module \"m\" {\n  source = \"a/b/c\"\n}\n");
     assert_eq!(before.regression_since(&snapshot(""), &[]).unwrap(), "part of it cannot be evaluated");

@@ -23,7 +23,7 @@ use crate::value::Value;
 pub use crate::value::strip_keys;
 pub use access::{Access, NotAnalysed, NotRevoked};
 pub use builder::Builder;
-pub use fixes::{FileDiff, FixEntry, FixMode, FixReport, Preview, ShownFix};
+pub use fixes::{EditFormatter, FileDiff, FixEntry, FixMode, FixReport, ShownFix};
 pub use gate::Gate;
 
 pub const FORMAT_VERSION: u32 = 1;

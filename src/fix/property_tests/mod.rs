@@ -10,7 +10,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use self::generate::{Case, SHARED, TRAPS};
-use super::{Callers, Job, run};
+use super::{Callers, FixRequest, run};
 use crate::analysis::{RuleId, Severity};
 use crate::config::{Inputs, Loader, Role, RootModule, VariableFlag};
 use crate::source::{Memory, Sources};
@@ -35,7 +35,7 @@ fn safely_fixed(files: &Files) -> Option<Files> {
     let memory = Memory::from_iter(files.iter().map(|(name, text)| (name.as_str(), text.as_str())));
     let sources = Sources::default();
     let loader = Loader::new(&memory, &sources);
-    let job = Job {
+    let request = FixRequest {
         loader: &loader,
         root_modules: &[RootModule { dir: PathBuf::new(), role: Role::Root, inputs: Default::default() }],
         select: &|_, findings| {
@@ -45,8 +45,8 @@ fn safely_fixed(files: &Files) -> Option<Files> {
         callers: &Callers::new(&loader, Path::new("")),
     };
     let mut fixed = files.clone();
-    for (path, (_, text)) in run(&job, None).unwrap().files {
-        fixed.insert(path.to_string_lossy().into_owned(), text);
+    for (path, file) in run(&request, None).unwrap().files {
+        fixed.insert(path.to_string_lossy().into_owned(), file.new_text);
     }
     (fixed != *files).then_some(fixed)
 }

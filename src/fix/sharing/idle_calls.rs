@@ -13,12 +13,12 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::other_calls::OtherCall;
 use crate::analysis::{Analysis, RuleId};
 use crate::config::{self, Evaluated, Loader};
-use crate::fix::batch::Candidate;
+use crate::fix::analysed_roots::AnalysedRoots;
 use crate::fix::pinned_version::pinned_versions;
 use crate::fix::proof::Doubt;
+use crate::fix::proposal::Candidate;
+use crate::fix::proposal::call_symbol;
 use crate::fix::root_inputs::RootInputs;
-use crate::fix::survey::call_symbol;
-use crate::fix::surveys::Surveys;
 use crate::fix::{Context, Fix, UseIndex, fixers, propose};
 use crate::model::Model;
 use crate::value::Text;
@@ -26,7 +26,7 @@ use crate::value::Text;
 /// The safe fixes of a root module with its inputs unknown, by the symbol of each module call that they edit for.
 type FixesByCall = FxHashMap<Text, Vec<Rc<Fix>>>;
 
-impl Surveys<'_> {
+impl AnalysedRoots<'_> {
     /// One doubt for each fix of a batch that is not proved for an idle call.
     ///
     /// The root modules that load the edited files must have been evaluated for any input.
@@ -49,7 +49,7 @@ impl Surveys<'_> {
         candidate: &Candidate,
         fixes_by_root: &mut BTreeMap<usize, FixesByCall>,
     ) -> Result<Option<String>, config::Error> {
-        let edits = self.edits(&candidate.proposal.fix);
+        let edits = self.comparable_edits(&candidate.proposal.fix);
         for call in self.other_calls(candidate) {
             let Some(root_module) = self.get(call.root) else { continue };
             let Some(any_input) = &root_module.any_input else { continue };
@@ -65,8 +65,8 @@ impl Surveys<'_> {
                     entry.insert(self.safe_fixes_for_any_input(loader, call.root, any_input, rule)?)
                 }
             };
-            let mut fixes_of_call = fixes_by_call.get(&call.load.call).into_iter().flatten();
-            if !fixes_of_call.any(|fix| self.edits(fix) == edits) {
+            let mut fixes_of_call = fixes_by_call.get(&call.file_use.call).into_iter().flatten();
+            if !fixes_of_call.any(|fix| self.comparable_edits(fix) == edits) {
                 return Ok(Some(self.describe_risk(&call, &any_input.model, block)));
             }
         }
@@ -89,9 +89,9 @@ impl Surveys<'_> {
         rule: RuleId,
     ) -> Result<FixesByCall, config::Error> {
         let mut fixes_by_call = FixesByCall::default();
-        let Some(root_module) = self.job.root_modules.get(root) else { return Ok(fixes_by_call) };
+        let Some(root_module) = self.request.root_modules.get(root) else { return Ok(fixes_by_call) };
         let this_run = root_module.evaluate(loader)?;
-        let pins = pinned_versions(self.job.loader.files(), &root_module.dir);
+        let pins = pinned_versions(self.request.loader.files(), &root_module.dir);
         let analysis = Analysis::new(&any_input.model);
         let use_index = UseIndex::default();
         let cx = Context::new(&analysis, &any_input.tree, &use_index).for_any_input(&this_run.model, &pins);

@@ -15,14 +15,14 @@ use std::rc::Rc;
 use rustc_hash::FxHashSet;
 
 use super::Fix;
-use super::batch::Candidate;
+use super::analysed_roots::AnalysedRoots;
 use super::callers::{MAX_FOLDERS, Through};
 use super::pinned_version::pinned_versions;
-use super::surveys::Surveys;
+use super::proposal::Candidate;
 use super::version::Feature;
 use crate::config::shown;
 
-impl Surveys<'_> {
+impl AnalysedRoots<'_> {
     /// Why a fix must not be written, if some caller of an edited file may not want it.
     ///
     /// Every analysed call must need the same edits, or have no instance of the edited blocks. Nothing is known about a
@@ -66,7 +66,7 @@ impl Surveys<'_> {
 
     /// Any file may be shared, even one of a root module, and only a search of every folder shows that it is not.
     fn risk_of_unfound_callers(&self, fix: &Fix) -> Option<String> {
-        if !self.edited_paths(fix).iter().any(|file| self.job.callers.is_search_cut_short(file)) {
+        if !self.edited_paths(fix).iter().any(|file| self.request.callers.is_search_cut_short(file)) {
             return None;
         }
         Some(format!(
@@ -91,14 +91,14 @@ impl Surveys<'_> {
 
     /// The first analysed root module that loads an edited file and is too old for a feature.
     fn analysed_folder_too_old(&self, candidate: &Candidate, feature: Feature) -> Option<PathBuf> {
-        let mut roots = self.affected_by(&candidate.proposal.fix.edits);
+        let mut roots = self.roots_affected_by(&candidate.proposal.fix.edits);
         // A root module that proposed the fix was checked then, and better, since its plan's version counted too.
-        for (root, _) in &candidate.twins {
+        for (root, _) in &candidate.identical_proposals {
             roots.remove(root);
         }
         for root in roots {
-            if self.get(root).is_some_and(|root_module| root_module.unsupported.contains(&feature)) {
-                return Some(self.job.root_modules.get(root)?.dir.clone());
+            if self.get(root).is_some_and(|root_module| root_module.unsupported_features.contains(&feature)) {
+                return Some(self.request.root_modules.get(root)?.dir.clone());
             }
         }
         None
@@ -107,30 +107,35 @@ impl Surveys<'_> {
     /// The first folder that loads a file, was not analysed, and is too old for a feature. The answer is kept, since
     /// every fix in the file asks, and it takes reading the version pins of each such folder.
     fn unanalysed_folder_too_old(&self, file: Rc<Path>, feature: Feature) -> Option<PathBuf> {
-        let loader = self.job.loader;
+        let loader = self.request.loader;
         let is_too_old =
             |dir: &Path| feature.is_ruled_out_in(&loader.module(dir), &pinned_versions(loader.files(), dir));
-        let mut answers = self.outsiders_too_old.borrow_mut();
+        let mut answers = self.unanalysed_folders_too_old.borrow_mut();
         let answer = answers.entry((Rc::clone(&file), feature)).or_insert_with(|| {
-            self.job.callers.find_unanalysed(&file, Through::CallsAndLinks, &|path| self.is_analysed(path), &is_too_old)
+            self.request.callers.find_unanalysed(
+                &file,
+                Through::CallsAndLinks,
+                &|path| self.is_analysed(path),
+                &is_too_old,
+            )
         });
         answer.clone()
     }
 
     /// The first folder that loads one of the edited files and was not analysed.
     fn unanalysed_folder_loading(&self, fix: &Fix, through: Through) -> Option<PathBuf> {
-        self.edited_paths(fix)
-            .iter()
-            .find_map(|file| self.job.callers.find_unanalysed(file, through, &|path| self.is_analysed(path), &|_| true))
+        self.edited_paths(fix).iter().find_map(|file| {
+            self.request.callers.find_unanalysed(file, through, &|path| self.is_analysed(path), &|_| true)
+        })
     }
 
     /// Each edited file once, with links resolved, in the order of the edits.
     fn edited_paths(&self, fix: &Fix) -> Vec<Rc<Path>> {
         let mut seen = FxHashSet::default();
-        fix.files().map(|file| self.path(file)).filter(|path| seen.insert(Rc::clone(path))).collect()
+        fix.files().map(|file| self.real_path(file)).filter(|path| seen.insert(Rc::clone(path))).collect()
     }
 
     fn is_analysed(&self, file: &Path) -> bool {
-        self.loading(file).next().is_some()
+        self.roots_loading(file).next().is_some()
     }
 }

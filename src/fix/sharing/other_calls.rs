@@ -8,17 +8,17 @@ use std::rc::Rc;
 use rustc_hash::FxHashSet;
 
 use crate::config::shown;
-use crate::fix::batch::Candidate;
-use crate::fix::survey::Load;
-use crate::fix::surveys::Surveys;
+use crate::fix::analysed_roots::AnalysedRoots;
+use crate::fix::file_use::FileUse;
+use crate::fix::proposal::Candidate;
 use crate::value::Text;
 
 /// A module call that loads an edited file, and has no finding that asks for the edits. A root module counts as one
 /// call of its own folder.
 pub struct OtherCall<'a> {
-    /// The position, in the job, of the root module that the call is in.
+    /// The position, in the request, of the root module that the call is in.
     pub root: usize,
-    pub load: &'a Load,
+    pub file_use: &'a FileUse,
     /// The bytes that the fix edits in that file.
     edited_ranges: Vec<&'a Range<usize>>,
 }
@@ -26,38 +26,40 @@ pub struct OtherCall<'a> {
 impl OtherCall<'_> {
     /// Whether none of the edited blocks has an instance in this call, with this run's variable values.
     pub fn is_idle(&self) -> bool {
-        self.edited_ranges.iter().all(|range| self.load.idle_block(range).is_some())
+        self.edited_ranges.iter().all(|range| self.file_use.idle_block(range).is_some())
     }
 
     /// The symbols of the edited blocks that have no instance in this call.
     pub fn idle_blocks(&self) -> impl Iterator<Item = &str> {
-        self.edited_ranges.iter().filter_map(|range| self.load.idle_block(range))
+        self.edited_ranges.iter().filter_map(|range| self.file_use.idle_block(range))
     }
 }
 
-impl Surveys<'_> {
+impl AnalysedRoots<'_> {
     /// The analysed calls that load an edited file, and for which nothing shows yet that the edits are right.
     pub(super) fn other_calls<'c>(&'c self, candidate: &'c Candidate) -> Vec<OtherCall<'c>> {
         let fix = &candidate.proposal.fix;
         let asking_calls = calls_asking_for(candidate);
         let mut ranges_by_file: BTreeMap<Rc<Path>, Vec<&Range<usize>>> = BTreeMap::new();
         for edit in &fix.edits {
-            ranges_by_file.entry(self.path(&edit.file)).or_default().push(&edit.splice.range);
+            ranges_by_file.entry(self.real_path(&edit.file)).or_default().push(&edit.splice.range);
         }
 
         let mut other_calls = Vec::new();
         for (file, ranges) in &ranges_by_file {
-            let (asking, not_asking): (Vec<_>, Vec<_>) =
-                self.loads_of(file).into_iter().partition(|&(root, load)| asking_calls.contains(&(root, &load.call)));
+            let (asking, not_asking): (Vec<_>, Vec<_>) = self
+                .uses_of(file)
+                .into_iter()
+                .partition(|&(root, file_use)| asking_calls.contains(&(root, &file_use.call)));
             // An edit that is right for any input is right for every call of the module that asked for it. A link makes
             // the file part of another module too, where the same names may stand for other things.
             let mut covered_modules = FxHashSet::default();
             if fix.holds_for_any_caller {
-                covered_modules.extend(asking.iter().map(|(_, load)| &load.real_dir));
+                covered_modules.extend(asking.iter().map(|(_, file_use)| &file_use.real_dir));
             }
-            for (root, load) in not_asking {
-                if !covered_modules.contains(&load.real_dir) {
-                    other_calls.push(OtherCall { root, load, edited_ranges: ranges.clone() });
+            for (root, file_use) in not_asking {
+                if !covered_modules.contains(&file_use.real_dir) {
+                    other_calls.push(OtherCall { root, file_use, edited_ranges: ranges.clone() });
                 }
             }
         }
@@ -65,21 +67,21 @@ impl Surveys<'_> {
     }
 
     /// Each module call that loads a file, with the position of its root module.
-    fn loads_of(&self, file: &Path) -> Vec<(usize, &Load)> {
-        let mut loads = Vec::new();
-        for root in self.loading(file) {
-            if let Some(loads_in_root) = self.get(root).and_then(|root_module| root_module.loaded.get(file)) {
-                loads.extend(loads_in_root.iter().map(|load| (root, load)));
+    fn uses_of(&self, file: &Path) -> Vec<(usize, &FileUse)> {
+        let mut uses = Vec::new();
+        for root in self.roots_loading(file) {
+            if let Some(uses_in_root) = self.get(root).and_then(|root_module| root_module.file_uses.get(file)) {
+                uses.extend(uses_in_root.iter().map(|file_use| (root, file_use)));
             }
         }
-        loads
+        uses
     }
 
     /// Names a call for the user, as in "`module.app` in envs/prod".
     pub(super) fn describe(&self, call: &OtherCall) -> String {
-        let symbol = &call.load.call;
+        let symbol = &call.file_use.call;
         let name = if symbol.is_empty() { "the root module".to_owned() } else { format!("`{symbol}`") };
-        match self.job.root_modules.get(call.root) {
+        match self.request.root_modules.get(call.root) {
             Some(root_module) => format!("{name} in {}", shown(&root_module.dir)),
             None => name,
         }
@@ -89,7 +91,7 @@ impl Surveys<'_> {
 /// The calls whose own findings lead to the candidate's edits, each as the position of its root module and its symbol.
 fn calls_asking_for(candidate: &Candidate) -> FxHashSet<(usize, &Text)> {
     let mut calls = FxHashSet::default();
-    for (root, proposal) in &candidate.twins {
+    for (root, proposal) in &candidate.identical_proposals {
         calls.extend(proposal.calls.iter().map(|call| (*root, call)));
     }
     calls
