@@ -1,23 +1,28 @@
-//! A place in the config or the plan that a finding or a cause points at.
+//! The labelled places that a finding or a diagnosis points at, such as the `role` argument of an attachment with the
+//! label "names the role". A report shows each as a line of source, or as an address if there is no config.
 
 use crate::model::{InstanceId, Model, NodeId};
 use crate::source::Span;
 use crate::value::Text;
 
-/// A place that plays a part in a finding or a cause.
+/// One place, as exactly as the input shows it. It is for people to read: a fixer takes the finding's problem.
 #[derive(Clone, Debug, Default)]
 pub struct Annotation {
     /// An instance's address, or a symbol such as `module.x` or `local.x`.
     pub address: Text,
+    /// `None` if the place is a whole block, or something without instances such as a local.
     pub instance: Option<InstanceId>,
+    /// `None` if the input does not show the block, as plan text alone does not.
     pub node: Option<NodeId>,
     pub argument: Option<Text>,
+    /// `None` without the config's source.
     pub span: Option<Span>,
-    /// Its part, in a few words: "removes what it does not list".
+    /// What the place has to do with the finding, in a few words: "removes what it does not list".
     pub label: String,
 }
 
 impl Annotation {
+    /// Points at an argument of an instance, or at its whole block.
     pub fn instance(model: &Model, id: InstanceId, argument: Option<&str>, label: impl Into<String>) -> Annotation {
         let annotation = match model.node_id(id) {
             Some(node) => Annotation::node(model, node, argument, label),
@@ -26,6 +31,7 @@ impl Annotation {
         Annotation { address: model[id].address.as_str().into(), instance: Some(id), ..annotation }
     }
 
+    /// Points at an argument of a block, or at all of a block, a local, a variable or an output.
     pub fn node(model: &Model, id: NodeId, argument: Option<&str>, label: impl Into<String>) -> Annotation {
         let node = &model.graph[id];
         Annotation {
@@ -38,17 +44,21 @@ impl Annotation {
         }
     }
 
-    /// Points at some text within its place, which may be a long block or document, if the text is there.
+    /// Points at the first occurrence of the text within the place, which may be a long block or document. Nothing
+    /// changes if the text is not there.
     pub fn narrowed(self, model: &Model, text: &str) -> Annotation {
-        let found = self.span.and_then(|span| {
-            let start = span.start + model.config.as_ref()?.text(span)?.find(text)? as u32;
-            Some(Span { start, end: start + text.len() as u32, ..span })
-        });
-        self.with_span(found)
+        let span_of_text = self.span.and_then(|span| find_in_source(model, span, text));
+        self.with_span(span_of_text)
     }
 
-    /// Points at a narrower place, if there is one.
+    /// Points at this span in place of its own, if there is one.
     pub fn with_span(self, span: Option<Span>) -> Annotation {
         Annotation { span: span.or(self.span), ..self }
     }
+}
+
+fn find_in_source(model: &Model, within: Span, text: &str) -> Option<Span> {
+    let source = model.config.as_ref()?.text(within)?;
+    let start = within.start + source.find(text)? as u32;
+    Some(Span { start, end: start + text.len() as u32, ..within })
 }

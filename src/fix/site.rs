@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 
 use super::pinned_version::PinnedVersion;
 use super::use_index::{self, IndexedUse, UseIndex};
-use crate::analysis::{Analysis, Annotation};
+use crate::analysis::Analysis;
 use crate::catalog;
 use crate::config::{Module, Tree, split_reference};
 use crate::model::{InstanceId, Model, NodeId};
@@ -99,10 +99,6 @@ impl<'a> Context<'a> {
     /// The block of an instance. `None` if only the plan has the instance.
     pub fn site_of(self, instance: InstanceId) -> Option<Site<'a>> {
         self.site(self.model.node_id(instance)?)
-    }
-
-    pub fn site_of_annotation(self, annotation: &Annotation) -> Option<Site<'a>> {
-        self.site(annotation.node?)
     }
 }
 

@@ -1,4 +1,7 @@
-//! `deferred-read`: a data source is put off to apply, so all that uses it is unknown in the plan.
+//! `deferred-read`: a data source is read during apply, so everything that uses it is unknown in the plan.
+//!
+//! Terraform defers the read whenever a resource that the data source depends on has any pending change. A new tag on
+//! a queue thus makes a policy document that refers to the queue's ARN `(known after apply)`.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -10,139 +13,215 @@ use crate::catalog::{self, Trait};
 use crate::model::{Action, InstanceId, Model, NodeId, NodeKind};
 use crate::value::Key;
 
-/// A data source that waits for a managed resource.
-struct Wait {
-    data: InstanceId,
-    on: NodeId,
-    through: WaitReason,
-}
+/// A module can hold dozens of data sources, and a few show the point.
+const MAX_READS_SHOWN: usize = 3;
 
 #[derive(Clone, Debug)]
-pub struct DeferredRead;
+pub enum DeferredRead {
+    /// Something in a data source's own block makes it wait.
+    DataSource(Wait),
+    /// The `depends_on` of this module call makes data sources inside the module wait.
+    ModuleCall(NodeId),
+}
+
+/// A data source whose read is deferred when another block has a pending change.
+#[derive(Clone, Debug)]
+pub struct Wait {
+    /// The data source's block.
+    pub data_node: NodeId,
+    /// One of that block's instances.
+    data: InstanceId,
+    /// A managed resource, or the call of a module whose resources could not be read.
+    awaited: NodeId,
+    reason: WaitReason,
+}
 
 pub fn check(analysis: &Analysis) -> Vec<Finding> {
     let model = analysis.model;
-    let (mut by_module, mut findings) = (BTreeMap::<NodeId, Vec<Wait>>::new(), Vec::new());
-    for (node, block) in model.graph.nodes().filter(|(_, block)| block.kind == NodeKind::Data) {
-        let instances = model.of_block(&block.symbol);
-        let waits = match (&model.plan, instances.first()) {
-            (Some(_), _) => planned_wait(analysis, instances).into_iter().collect(),
-            (None, Some(&data)) => possible_waits(analysis, node, data),
-            (None, None) => continue,
-        };
-        for wait in waits {
-            match wait.through {
-                WaitReason::Module(module) => by_module.entry(module).or_default().push(wait),
-                _ => findings.push(single(model, &wait)),
+    let mut findings = Vec::new();
+    let mut waits_by_call: BTreeMap<NodeId, Vec<Wait>> = BTreeMap::new();
+    for (data_node, _) in model.graph.nodes().filter(|(_, node)| node.kind == NodeKind::Data) {
+        for wait in waits_of(analysis, data_node) {
+            match wait.module_call() {
+                Some(call) => waits_by_call.entry(call).or_default().push(wait),
+                None => findings.push(data_source_finding(model, wait)),
             }
         }
     }
-    if !by_module.is_empty() {
-        let used = used_by_resources(model);
-        let is_used = |wait: &Wait| {
-            surely_exists(model, wait.data) && model.node_id(wait.data).is_some_and(|node| used.contains(&node))
-        };
-        findings.extend(
-            by_module.iter().map(|(&module, waits)| whole_module(model, module, waits, waits.iter().any(is_used))),
-        );
+    if waits_by_call.is_empty() {
+        return findings;
+    }
+
+    let used_nodes = nodes_used_by_resources(model);
+    for (call, waits) in waits_by_call {
+        // An unknown value that no resource uses does no harm.
+        let is_used = waits.iter().any(|wait| used_nodes.contains(&wait.data_node) && always_exists(model, wait.data));
+        let severity = if is_used { Severity::Warning } else { Severity::Note };
+        findings.push(module_call_finding(model, call, &waits, severity));
     }
     findings
 }
 
-/// Whether the data source exists whenever its module does.
-fn surely_exists(model: &Model, data: InstanceId) -> bool {
-    let instance = &model[data];
-    *instance.address.key() == Key::None || (*instance.address.key() != Key::Any && instance.guard.is_always())
+/// With a plan, the wait that deferred the read in that plan. With the config alone, those that can defer it.
+fn waits_of(analysis: &Analysis, data_node: NodeId) -> Vec<Wait> {
+    if analysis.model.evidence().has_plan() {
+        Vec::from_iter(avoidable_wait_in_plan(analysis, data_node))
+    } else {
+        possible_waits(analysis, data_node)
+    }
 }
 
-/// Nothing can be read from a resource before it exists, so waiting for a new one is no fault.
-fn planned_wait(analysis: &Analysis, instances: &[InstanceId]) -> Option<Wait> {
+fn avoidable_wait_in_plan(analysis: &Analysis, data_node: NodeId) -> Option<Wait> {
     let model = analysis.model;
-    let data = *instances.iter().find(|&&data| model[data].action() == Action::Read)?;
-    let Deferral::Waits { on, reason: through } = analysis.pending_wait(data)? else { return None };
+    let instances = model.of_block(&model.graph[data_node].symbol);
+    let data = *instances.iter().find(|&&id| model[id].action() == Action::Read)?;
+    let Deferral::Waits { on: awaited, reason } = analysis.pending_wait(data)? else { return None };
+
+    // A data source with an unknown argument is deferred in any case. A module's `depends_on` is reported even then.
     let is_avoidable =
-        matches!(through, WaitReason::Module(_)) || matches!(analysis.deferral(data), Deferral::Waits { .. });
-    (is_avoidable && model[on].action() != Action::Create).then_some(Wait { data, on: model.node_id(on)?, through })
+        matches!(reason, WaitReason::Module(_)) || matches!(analysis.deferral(data), Deferral::Waits { .. });
+    // Nothing can be read from a resource before it exists, so it is right to wait for a new one.
+    if !is_avoidable || model[awaited].action() == Action::Create {
+        return None;
+    }
+    Some(Wait { data_node, data, awaited: model.node_id(awaited)?, reason })
 }
 
-/// One wait for each module around the data source, and one of its own.
-fn possible_waits(analysis: &Analysis, node: NodeId, data: InstanceId) -> Vec<Wait> {
-    let all = analysis.waits(node).into_iter();
-    let mut waits: Vec<_> =
-        all.filter_map(|(through, blocks)| Some(Wait { data, on: *blocks.first()?, through })).collect();
-    waits.dedup_by_key(|wait| if let WaitReason::Module(module) = wait.through { Some(module) } else { None });
+/// At most one wait for each module call around the data source, and one for its own block.
+fn possible_waits(analysis: &Analysis, data_node: NodeId) -> Vec<Wait> {
+    let model = analysis.model;
+    let Some(&data) = model.of_block(&model.graph[data_node].symbol).first() else { return Vec::new() };
+    let mut waits = Vec::new();
+    for (reason, awaited_blocks) in analysis.waits(data_node) {
+        if let Some(&awaited) = awaited_blocks.first() {
+            waits.push(Wait { data_node, data, awaited, reason });
+        }
+    }
+    waits.dedup_by_key(|wait| wait.module_call());
     waits
 }
 
-/// Everything that a resource's arguments draw on. An unknown value that reaches no resource does no harm.
-fn used_by_resources(model: &Model) -> FxHashSet<NodeId> {
+/// Whether the data source exists whenever its module does, whatever its `count` or `for_each`.
+fn always_exists(model: &Model, data: InstanceId) -> bool {
+    match model[data].address.key() {
+        Key::None => true,
+        Key::Any => false,
+        Key::Index(_) | Key::Name(_) => model[data].guard.is_always(),
+    }
+}
+
+/// The data sources, locals, variables and outputs whose values can end up in an argument of a resource.
+fn nodes_used_by_resources(model: &Model) -> FxHashSet<NodeId> {
     let graph = &model.graph;
-    let exists = |symbol| !model.of_block(symbol).is_empty();
-    let resources = graph.nodes().filter(|(_, node)| node.kind == NodeKind::Resource && exists(&node.symbol));
-    let mut stack: Vec<NodeId> = resources.map(|(id, _)| id).collect();
+    let mut pending = Vec::new();
+    for (id, node) in graph.nodes() {
+        if node.kind == NodeKind::Resource && !model.of_block(&node.symbol).is_empty() {
+            pending.push(id);
+        }
+    }
     let mut used = FxHashSet::default();
-    while let Some(id) = stack.pop() {
-        let targets =
-            graph[id].arguments.iter().flat_map(|argument| &argument.references).map(|reference| reference.target);
-        stack.extend(targets.filter(|&target| graph[target].kind != NodeKind::Resource && used.insert(target)));
+    while let Some(id) = pending.pop() {
+        for reference in graph[id].arguments.iter().flat_map(|argument| &argument.references) {
+            if graph[reference.target].kind != NodeKind::Resource && used.insert(reference.target) {
+                pending.push(reference.target);
+            }
+        }
     }
     used
 }
 
-fn whole_module(model: &Model, module: NodeId, waits: &[Wait], is_used: bool) -> Finding {
-    let call = &model.graph[module];
-    let inside = |wait: &Wait| {
-        model[wait.data].address.block().strip_prefix(call.symbol.as_str()).unwrap_or_default().trim_start_matches('.')
-    };
-    let awaited = match model.plan {
-        Some(_) => words::list(waits.first().map(|wait| &model.graph[wait.on].symbol)),
-        None => {
-            words::either(BTreeSet::from_iter(call.depends_on.iter().map(|entry| &model.graph[entry.target].symbol)))
-        }
-    };
-    let message = format!(
-        "`depends_on` on `{}` puts off {} until apply whenever {awaited} has any pending change. What uses the result is then unknown, and is updated or even replaced although it may not change.",
-        call.symbol,
-        words::list(waits.iter().map(inside)),
-    );
-    let help = "Remove `depends_on` and pass the module a value from what it must wait for, or read the data outside the module and pass that in.";
-    let severity = if is_used { Severity::Warning } else { Severity::Note };
-    let place = waits.first().map(|wait| wait.through.annotation(model, wait.data, Some(wait.on)));
-    let reads = waits.iter().take(3).map(|wait| Annotation::instance(model, wait.data, None, "is read during apply"));
-    place
-        .into_iter()
-        .chain(reads)
-        .fold(Finding::new(Problem::DeferredRead(DeferredRead), severity, message, help), Finding::at)
+fn data_source_finding(model: &Model, wait: Wait) -> Finding {
+    Finding {
+        // A plan shows that the read is deferred, and the config alone only that it can be.
+        severity: if model.evidence().has_plan() { Severity::Warning } else { Severity::Note },
+        message: wait.message(model),
+        help: wait.help(model).to_owned(),
+        example: None,
+        annotations: vec![wait.annotation(model), Annotation::node(model, wait.awaited, None, "is waited for")],
+        problem: Problem::DeferredRead(DeferredRead::DataSource(wait)),
+    }
 }
 
-fn single(model: &Model, wait: &Wait) -> Finding {
-    let (data, on) = (&model[wait.data].address, &model.graph[wait.on].symbol);
-    let is_pure = catalog::has_trait(data.kind(), Trait::Pure);
-    let (how, help) = match &wait.through {
-        WaitReason::Reference(_) if is_pure => (
-            "refers directly to",
-            "Read the value through a local, which does not wait, unless the provider plans it wrongly, as it does a renamed user's `arn`.",
-        ),
-        WaitReason::Reference(_) => {
-            ("refers directly to", "Use the resource's own attributes in place of the lookup, if it has them.")
-        }
-        WaitReason::Condition => (
-            "has a condition and draws on",
-            "Move the condition to a `check` block, or to the resource that uses the result.",
-        ),
-        WaitReason::DependsOn | WaitReason::Module(_) => (
-            "has `depends_on` for",
-            "Remove `depends_on`, unless the result really differs once that change is applied.",
-        ),
+fn module_call_finding(model: &Model, call: NodeId, waits: &[Wait], severity: Severity) -> Finding {
+    let mut annotations = Vec::from_iter(waits.first().map(|wait| wait.annotation(model)));
+    for wait in waits.iter().take(MAX_READS_SHOWN) {
+        annotations.push(Annotation::instance(model, wait.data, None, "is read during apply"));
+    }
+    let help = "Remove `depends_on` and pass the module a value from what it must wait for, or read the data outside \
+                the module and pass that in.";
+    Finding {
+        severity,
+        message: module_call_message(model, call, waits),
+        help: help.to_owned(),
+        example: None,
+        annotations,
+        problem: Problem::DeferredRead(DeferredRead::ModuleCall(call)),
+    }
+}
+
+fn module_call_message(model: &Model, call: NodeId, waits: &[Wait]) -> String {
+    let call = &model.graph[call];
+    let awaited = if model.evidence().has_plan() {
+        words::list(waits.first().map(|wait| &model.graph[wait.awaited].symbol))
+    } else {
+        let entries: BTreeSet<_> = call.depends_on.iter().map(|entry| &model.graph[entry.target].symbol).collect();
+        words::either(entries)
     };
-    let message = format!(
-        "`{}` {how} `{on}`, so any pending change to that puts the read off until apply, and all that uses it shows as `(known after apply)`.",
-        data.block()
-    );
-    let severity = if model.evidence().has_plan() { Severity::Warning } else { Severity::Note };
-    Finding::new(Problem::DeferredRead(DeferredRead), severity, message, help)
-        .at(wait.through.annotation(model, wait.data, Some(wait.on)))
-        .at(Annotation::node(model, wait.on, None, "is waited for"))
+    let names_within_module = waits.iter().map(|wait| {
+        let block = model[wait.data].address.block();
+        block.strip_prefix(call.symbol.as_str()).unwrap_or_default().trim_start_matches('.')
+    });
+    format!(
+        "`depends_on` on `{}` puts off {} until apply whenever {awaited} has any pending change. What uses the result \
+         is then unknown, and is updated or even replaced although it may not change.",
+        call.symbol,
+        words::list(names_within_module),
+    )
+}
+
+impl Wait {
+    /// The module call whose `depends_on` causes the wait, if the data source's own block does not.
+    fn module_call(&self) -> Option<NodeId> {
+        match self.reason {
+            WaitReason::Module(call) => Some(call),
+            WaitReason::Reference(_) | WaitReason::DependsOn | WaitReason::Condition => None,
+        }
+    }
+
+    fn message(&self, model: &Model) -> String {
+        let dependency = match self.reason {
+            WaitReason::Reference(_) => "refers directly to",
+            WaitReason::Condition => "has a condition and draws on",
+            WaitReason::DependsOn | WaitReason::Module(_) => "has `depends_on` for",
+        };
+        format!(
+            "`{}` {dependency} `{}`, so any pending change to that puts the read off until apply, and all that uses it \
+             shows as `(known after apply)`.",
+            model[self.data].address.block(),
+            model.graph[self.awaited].symbol,
+        )
+    }
+
+    fn help(&self, model: &Model) -> &'static str {
+        // A data source such as `aws_iam_policy_document` calls no API, so it never needs the resource to be up to date.
+        let is_pure = catalog::has_trait(model[self.data].address.kind(), Trait::Pure);
+        match self.reason {
+            WaitReason::Reference(_) if is_pure => {
+                "Read the value through a local, which does not wait, unless the provider plans it wrongly, as it does \
+                 a renamed user's `arn`."
+            }
+            WaitReason::Reference(_) => "Use the resource's own attributes in place of the lookup, if it has them.",
+            WaitReason::Condition => "Move the condition to a `check` block, or to the resource that uses the result.",
+            WaitReason::DependsOn | WaitReason::Module(_) => {
+                "Remove `depends_on`, unless the result really differs once that change is applied."
+            }
+        }
+    }
+
+    /// Points at the reference, the `depends_on` or the condition that causes the wait.
+    fn annotation(&self, model: &Model) -> Annotation {
+        self.reason.annotation(model, self.data, Some(self.awaited))
+    }
 }
 
 #[cfg(test)]

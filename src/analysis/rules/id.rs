@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 
+/// A rule's name, such as `two-owners`. Users write it in flags, settings and ignore comments, so it must not change.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, clap::ValueEnum)]
 #[serde(rename_all = "kebab-case")]
 pub enum RuleId {

@@ -1,34 +1,73 @@
-//! One finding for the instances of a block, since they share their lines and their fix.
+//! Makes one finding of those about the instances of a block, since they share their lines and their fix. A resource
+//! with `count = 50` is reported once, with "The same holds for 49 more instances."
 
 use rustc_hash::FxHashMap;
 
-use crate::analysis::Finding;
-use crate::value::strip_keys;
+use crate::analysis::{Annotation, Finding, Problem, Severity};
+use crate::source::Span;
+use crate::value::{Text, strip_keys};
 
-/// Findings of one severity whose first two annotations are the same blocks become one. It keeps every annotation.
+/// Findings of one severity about the same places become one. It has the first one's message, and all their annotations.
 pub fn merge_instances(findings: Vec<Finding>) -> Vec<Finding> {
-    let mut merged: Vec<(Finding, usize)> = Vec::new();
-    let mut positions = FxHashMap::default();
+    let mut merged: Vec<MergedFinding> = Vec::new();
+    let mut positions: FxHashMap<(Severity, Vec<Place>), usize> = FxHashMap::default();
     for finding in findings {
-        let blocks: Vec<_> =
-            finding.identifying_annotations().map(|p| (strip_keys(&p.address), p.argument.clone(), p.span)).collect();
-        let position = *positions.entry((finding.severity, blocks)).or_insert(merged.len());
+        let places = finding.identifying_annotations().map(Place::of).collect();
+        let position = *positions.entry((finding.severity, places)).or_insert(merged.len());
         match merged.get_mut(position) {
-            Some((first, more)) => {
-                let address = |finding: &Finding| finding.primary().map(|annotation| annotation.address.clone());
-                *more += usize::from(address(first) != address(&finding));
-                first.annotations.extend(finding.annotations);
-            }
-            None => merged.push((finding, 0)),
+            Some(earlier) => earlier.add(finding),
+            None => merged.push(MergedFinding { finding, other_instances: 0 }),
         }
     }
-    let count = |(mut finding, more): (Finding, usize)| {
-        match more {
-            0 => {}
-            1 => finding.message.push_str(" The same holds for one more instance."),
-            _ => finding.message.push_str(&format!(" The same holds for {more} more instances.")),
+    merged.into_iter().map(MergedFinding::finish).collect()
+}
+
+/// What an annotation points at, apart from the instance.
+#[derive(PartialEq, Eq, Hash)]
+struct Place {
+    block: Text,
+    argument: Option<Text>,
+    span: Option<Span>,
+}
+
+impl Place {
+    fn of(annotation: &Annotation) -> Place {
+        Place { block: strip_keys(&annotation.address), argument: annotation.argument.clone(), span: annotation.span }
+    }
+}
+
+struct MergedFinding {
+    finding: Finding,
+    /// How many of the added findings are about another instance than the first.
+    other_instances: usize,
+}
+
+impl MergedFinding {
+    fn add(&mut self, added: Finding) {
+        if primary_address(&self.finding) != primary_address(&added) {
+            self.other_instances += 1;
         }
-        finding
-    };
-    merged.into_iter().map(count).collect()
+        self.finding.annotations.extend(added.annotations);
+        merge_problems(&mut self.finding.problem, added.problem);
+    }
+
+    fn finish(mut self) -> Finding {
+        match self.other_instances {
+            0 => {}
+            1 => self.finding.message.push_str(" The same holds for one more instance."),
+            count => self.finding.message.push_str(&format!(" The same holds for {count} more instances.")),
+        }
+        self.finding
+    }
+}
+
+/// For most rules the first instance's problem stands for all, because their fixers need only its block.
+fn merge_problems(kept: &mut Problem, added: Problem) {
+    if let (Problem::MissingDependency(kept), Problem::MissingDependency(added)) = (kept, added) {
+        kept.merge(added);
+    }
+}
+
+fn primary_address(finding: &Finding) -> Option<&Text> {
+    finding.primary().map(|annotation| &annotation.address)
 }

@@ -1,9 +1,13 @@
-//! The rules. Each is one file and one line here, and decides for itself what it can say without a plan or a config.
+//! The rules, and the findings that they report.
+//!
+//! Each rule is a module with a `check` function and a type that holds the facts of one problem. It runs on every input,
+//! and decides for itself what it can prove from a config alone, a plan alone, or both.
 
 pub mod deferred_read;
 pub mod exclusive_owner;
 pub mod fragile_index;
 mod id;
+mod local_names;
 pub mod lost_with_parent;
 mod merging;
 pub mod missing_dependency;
@@ -21,10 +25,11 @@ pub mod volatile_value;
 pub use id::{RuleId, Severity};
 
 use super::{Analysis, Annotation};
-use crate::model::{InstanceId, Model};
+use crate::model::Model;
 
 type Rule = fn(&Analysis) -> Vec<Finding>;
 
+/// Every rule, in the order in which they run.
 #[rustfmt::skip]
 pub const RULES: &[(RuleId, Rule)] = &[
     (RuleId::TwoOwners, two_owners::check),
@@ -42,7 +47,13 @@ pub const RULES: &[(RuleId, Rule)] = &[
     (RuleId::UnorderedDestroy, unordered_destroy::check),
 ];
 
-/// What a rule found. Its message is made from these fields, and its fixer takes them.
+/// What a rule found. Its message is made from these fields, and its fixer takes them. A rule without a
+/// fixer has no use for its facts once the message is made, so its variant is bare.
+///
+/// `fix` can take a finding from the config alone and use it on the model with the plan, which numbers its nodes alike
+/// but not its instances. So a rule that needs no plan gives its fixer nodes and addresses, never an [`InstanceId`].
+///
+/// [`InstanceId`]: crate::model::InstanceId
 #[derive(Clone, Debug)]
 pub enum Problem {
     TwoOwners(two_owners::TwoOwners),
@@ -53,11 +64,12 @@ pub enum Problem {
     UnknownKeys(unknown_keys::UnknownKeys),
     FragileIndex(fragile_index::FragileIndex),
     MissingDependency(missing_dependency::MissingDependency),
-    UnknownAction(unknown_action::UnknownAction),
+    UnknownAction,
     MissingMove(missing_move::MissingMove),
     LostWithParent(lost_with_parent::LostWithParent),
     SelfCancelling(self_cancelling::SelfCancelling),
-    UnorderedDestroy(unordered_destroy::UnorderedDestroy),
+    UnorderedDestroy,
+    /// Terraform cannot read a file. No rule finds this: it comes from loading the config.
     SyntaxError,
 }
 
@@ -72,16 +84,17 @@ impl Problem {
             Problem::UnknownKeys(_) => RuleId::UnknownKeys,
             Problem::FragileIndex(_) => RuleId::FragileIndex,
             Problem::MissingDependency(_) => RuleId::MissingDependency,
-            Problem::UnknownAction(_) => RuleId::UnknownAction,
+            Problem::UnknownAction => RuleId::UnknownAction,
             Problem::MissingMove(_) => RuleId::MissingMove,
             Problem::LostWithParent(_) => RuleId::LostWithParent,
             Problem::SelfCancelling(_) => RuleId::SelfCancelling,
-            Problem::UnorderedDestroy(_) => RuleId::UnorderedDestroy,
+            Problem::UnorderedDestroy => RuleId::UnorderedDestroy,
             Problem::SyntaxError => RuleId::SyntaxError,
         }
     }
 }
 
+/// One problem, with the words and the places that a report shows for it.
 #[derive(Clone, Debug)]
 pub struct Finding {
     pub problem: Problem,
@@ -117,27 +130,34 @@ impl Finding {
         self.annotations.first()
     }
 
-    /// The place to edit and the one that it is at odds with. Together they tell a rule's findings apart.
+    /// The place to edit and the other place that is most involved, such as a child and its parent. Together they
+    /// distinguish the findings of one rule.
     pub fn identifying_annotations(&self) -> impl Iterator<Item = &Annotation> {
         self.annotations.iter().take(2)
     }
 
+    /// Adds a place for the report to show.
     pub fn at(mut self, annotation: Annotation) -> Finding {
         self.annotations.push(annotation);
         self
     }
 
-    /// Whether a plan's report should hold it: the plan changes one of its annotations, or failed.
+    /// Whether a plan's report should show it. A finding about blocks that the plan leaves alone is left to `check`.
     pub fn concerns_plan(&self, model: &Model) -> bool {
-        let is_changed = |id: &InstanceId| model[*id].change().is_some();
-        let changes = |annotation: &Annotation| match (annotation.instance, annotation.node) {
-            (Some(id), _) => is_changed(&id),
-            (None, Some(node)) => model.of_block(&model.graph[node].symbol).iter().any(is_changed),
-            (None, None) => true,
-        };
-        !model.evidence().has_plan()
-            || model.evidence().plan_has_failed()
-            || self.annotations.is_empty()
-            || self.annotations.iter().any(changes)
+        // A failed plan does not show what it would have changed.
+        let evidence = model.evidence();
+        if !evidence.has_plan() || evidence.plan_has_failed() || self.annotations.is_empty() {
+            return true;
+        }
+        self.annotations.iter().any(|annotation| may_be_changed_by_plan(model, annotation))
     }
+}
+
+fn may_be_changed_by_plan(model: &Model, annotation: &Annotation) -> bool {
+    if let Some(id) = annotation.instance {
+        return model[id].change().is_some();
+    }
+    // A place such as a provider block has no instances that could show that it is not involved.
+    let Some(node) = annotation.node else { return true };
+    model.of_block(&model.graph[node].symbol).iter().any(|&id| model[id].change().is_some())
 }

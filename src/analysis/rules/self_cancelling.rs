@@ -1,74 +1,150 @@
-//! The apply removes a real grant that the config still declares.
+//! `self-cancelling`: the apply removes a real grant that the config still declares.
+//!
+//! If an `aws_iam_policy_attachment` gives way to an `aws_iam_role_policy_attachment` of the same role and policy,
+//! both stand for one attachment in AWS. Destroying the old resource detaches what the new one has just attached.
 
 use super::merging::merge_instances;
 use crate::analysis::hazards::{Cancellation, CancellationCertainty};
 use crate::analysis::{Analysis, Annotation, Finding, Problem, Severity, location, words};
 use crate::catalog;
-use crate::model::Action;
+use crate::model::{Action, Model};
 
 #[derive(Clone, Debug)]
-pub struct SelfCancelling;
-
-pub fn check(analysis: &Analysis) -> Vec<Finding> {
-    merge_instances(analysis.cancellations().iter().map(|pair| finding(analysis, pair)).collect())
+pub struct SelfCancelling {
+    /// The instance that removes the grant, the one that declares it, and what the removal depends on.
+    pub cancellation: Cancellation,
+    /// Whether the instance that removes the grant only changed its address, so that it need not be destroyed.
+    pub is_readdressed: bool,
 }
 
-fn finding(analysis: &Analysis, pair: &Cancellation) -> Finding {
-    let model = analysis.model;
-    let (remover, declarer) = (&model[pair.remover], &model[pair.declarer]);
-    let (old, new) = (&remover.address, &declarer.address);
-    let grant = format!("the {} of {}", catalog::noun(remover.resource_type()), words::list(&pair.grant));
-    let removing = if remover.action().destroys() { "Destroying" } else { "Updating" };
-    let message = match pair.certainty {
-        CancellationCertainty::IfUnchanged => format!(
-            "`{old}` is created and then destroyed. If the value that is read during apply comes back the same, both are \
-             {grant}, so the destroy removes it until the next apply."
-        ),
-        CancellationCertainty::Certain if pair.remover == pair.declarer => format!(
-            "`{old}` is created and then destroyed, and both are {grant}. The destroy removes it until the next apply."
-        ),
-        CancellationCertainty::Certain => {
-            format!(
-                "{removing} `{old}` removes {grant}, although `{new}` still declares it. Only the next apply restores it."
-            )
-        }
-        CancellationCertainty::IfSameLocation => format!(
-            "{removing} `{old}` removes {grant}. `{new}` declares one of that name, and the input does not show whether \
-             the two are in the same {}. If they are, it is missing until the next apply.",
-            location::namespace_noun(remover.resource_type())
-        ),
-        CancellationCertainty::Race => format!(
-            "{removing} `{old}` removes {grant}, which `{new}` declares too. Nothing orders the two, so if the removal \
-             ends last, the grant is missing until the next apply."
-        ),
-    };
-    let is_readdressed = analysis.readdressing().went_to(pair.remover).is_some();
-    let mut example = None;
-    let help = match remover.action() {
-        _ if pair.certainty == CancellationCertainty::IfUnchanged => {
-            "Let the data source be read while planning, and the replacement goes away.".to_owned()
-        }
-        _ if pair.certainty == CancellationCertainty::IfSameLocation => format!(
-            "`terraform state pull` shows which provider configuration `{old}` has. If it points elsewhere than that of \
-             `{new}`, there is nothing to do."
-        ),
-        _ if is_readdressed => analysis.readdressing().next_step(pair.remover).unwrap_or_default().to_owned(),
-        _ if pair.remover == pair.declarer => {
-            "Take `create_before_destroy` off this block and off those that depend on it, or apply twice.".to_owned()
-        }
-        Action::Delete if pair.can_be_forgotten(model) => {
-            let lifecycle = "lifecycle {\n    destroy = false\n  }";
-            example = Some(format!("removed {{\n  from = {}\n\n  {lifecycle}\n}}\n", old.block()));
-            "Let the old resource leave the state without being destroyed.".to_owned()
-        }
-        Action::Delete if !remover.is_deposed() => format!("Run `terraform state rm '{old}'` before the apply."),
-        _ => "Apply twice in a row, and expect the grant to be missing in between.".to_owned(),
-    };
-    let severity = if pair.certainty == CancellationCertainty::Certain { Severity::Error } else { Severity::Warning };
-    let finding = Finding { example, ..Finding::new(Problem::SelfCancelling(SelfCancelling), severity, message, help) }
-        .at(Annotation::instance(model, pair.remover, None, "removes the grant"));
-    if pair.remover == pair.declarer {
-        return finding;
+/// The ways to keep the grant.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Remedy {
+    ReadDataWhilePlanning,
+    CompareProviders,
+    KeepReaddressedObject,
+    DropCreateBeforeDestroy,
+    AddRemovedBlock,
+    RemoveFromState,
+    ApplyTwice,
+}
+
+pub fn check(analysis: &Analysis) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for cancellation in analysis.cancellations() {
+        let is_readdressed = analysis.readdressing().went_to(cancellation.remover).is_some();
+        findings.push(SelfCancelling { cancellation: cancellation.clone(), is_readdressed }.into_finding(analysis));
     }
-    finding.at(Annotation::instance(model, pair.declarer, pair.argument, "still declares it"))
+    merge_instances(findings)
+}
+
+impl SelfCancelling {
+    fn into_finding(self, analysis: &Analysis) -> Finding {
+        let is_certain = self.cancellation.certainty == CancellationCertainty::Certain;
+        Finding {
+            severity: if is_certain { Severity::Error } else { Severity::Warning },
+            message: self.message(analysis.model),
+            help: self.help(analysis),
+            example: self.example(analysis.model),
+            annotations: self.annotations(analysis.model),
+            problem: Problem::SelfCancelling(self),
+        }
+    }
+
+    /// Under `create_before_destroy`, destroying an instance's old object removes the grant of its new one.
+    fn is_within_one_instance(&self) -> bool {
+        self.cancellation.remover == self.cancellation.declarer
+    }
+
+    fn message(&self, model: &Model) -> String {
+        let remover = &model[self.cancellation.remover];
+        let old = &remover.address;
+        let new = &model[self.cancellation.declarer].address;
+        let noun = catalog::noun(remover.resource_type());
+        let grant = format!("the {noun} of {}", words::list(&self.cancellation.grant));
+        let removing = if remover.action().destroys() { "Destroying" } else { "Updating" };
+        match self.cancellation.certainty {
+            CancellationCertainty::IfUnchanged => format!(
+                "`{old}` is created and then destroyed. If the value that is read during apply comes back the same, \
+                 both are {grant}, so the destroy removes it until the next apply."
+            ),
+            CancellationCertainty::Certain if self.is_within_one_instance() => format!(
+                "`{old}` is created and then destroyed, and both are {grant}. The destroy removes it until the next \
+                 apply."
+            ),
+            CancellationCertainty::Certain => format!(
+                "{removing} `{old}` removes {grant}, although `{new}` still declares it. Only the next apply restores \
+                 it."
+            ),
+            CancellationCertainty::IfSameLocation => format!(
+                "{removing} `{old}` removes {grant}. `{new}` declares one of that name, and the input does not show \
+                 whether the two are in the same {}. If they are, it is missing until the next apply.",
+                location::namespace_noun(remover.resource_type())
+            ),
+            CancellationCertainty::Race => format!(
+                "{removing} `{old}` removes {grant}, which `{new}` declares too. Nothing orders the two, so if the \
+                 removal ends last, the grant is missing until the next apply."
+            ),
+        }
+    }
+
+    fn remedy(&self, model: &Model) -> Remedy {
+        let remover = &model[self.cancellation.remover];
+        if self.cancellation.certainty == CancellationCertainty::IfUnchanged {
+            Remedy::ReadDataWhilePlanning
+        } else if self.cancellation.certainty == CancellationCertainty::IfSameLocation {
+            Remedy::CompareProviders
+        } else if self.is_readdressed {
+            Remedy::KeepReaddressedObject
+        } else if self.is_within_one_instance() {
+            Remedy::DropCreateBeforeDestroy
+        } else if self.cancellation.can_be_forgotten(model) {
+            Remedy::AddRemovedBlock
+        } else if remover.action() == Action::Delete && !remover.is_deposed() {
+            Remedy::RemoveFromState
+        } else {
+            Remedy::ApplyTwice
+        }
+    }
+
+    fn help(&self, analysis: &Analysis) -> String {
+        let old = &analysis.model[self.cancellation.remover].address;
+        let new = &analysis.model[self.cancellation.declarer].address;
+        match self.remedy(analysis.model) {
+            Remedy::ReadDataWhilePlanning => {
+                "Let the data source be read while planning, and the replacement goes away.".to_owned()
+            }
+            Remedy::CompareProviders => format!(
+                "`terraform state pull` shows which provider configuration `{old}` has. If it points elsewhere than \
+                 that of `{new}`, there is nothing to do."
+            ),
+            Remedy::KeepReaddressedObject => {
+                analysis.readdressing().next_step(self.cancellation.remover).unwrap_or_default().to_owned()
+            }
+            Remedy::DropCreateBeforeDestroy => {
+                "Take `create_before_destroy` off this block and off those that depend on it, or apply twice."
+                    .to_owned()
+            }
+            Remedy::AddRemovedBlock => "Let the old resource leave the state without being destroyed.".to_owned(),
+            Remedy::RemoveFromState => format!("Run `terraform state rm '{old}'` before the apply."),
+            Remedy::ApplyTwice => "Apply twice in a row, and expect the grant to be missing in between.".to_owned(),
+        }
+    }
+
+    fn example(&self, model: &Model) -> Option<String> {
+        if self.remedy(model) != Remedy::AddRemovedBlock {
+            return None;
+        }
+        let block = model[self.cancellation.remover].address.block();
+        Some(format!("removed {{\n  from = {block}\n\n  lifecycle {{\n    destroy = false\n  }}\n}}\n"))
+    }
+
+    fn annotations(&self, model: &Model) -> Vec<Annotation> {
+        let Cancellation { remover, declarer, argument, .. } = self.cancellation;
+        let mut annotations = vec![Annotation::instance(model, remover, None, "removes the grant")];
+        if !self.is_within_one_instance() {
+            annotations.push(Annotation::instance(model, declarer, argument, "still declares it"));
+        }
+        annotations
+    }
 }

@@ -84,3 +84,8 @@ pub fn is_indexed_by(expr: &Expr, variable: &str) -> bool {
     let Some((_, [first_step, ..])) = split_reference(expr) else { return false };
     index_of(first_step).is_some_and(|index| matches!(&index.kind, ExprKind::Variable(name) if name == variable))
 }
+
+/// The block's `count` or `for_each`, whichever it has.
+pub fn count_or_for_each(body: &Body) -> Option<&Expr> {
+    body.value("count").or(body.value("for_each"))
+}

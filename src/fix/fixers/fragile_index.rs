@@ -1,162 +1,264 @@
-//! Turns parallel lists of keys and resources into one map, built by iterating over the resources.
+//! Turns two parallel lists, of labels and of literally indexed instances, into one map that loops over the resources.
+//!
+//! ```hcl
+//! locals { ids = [aws_subnet.app["a"].id, aws_subnet.app["b"].id] }
+//! resource "aws_route_table_association" "app" { for_each = zipmap(["app-a", "app-b"], local.ids) }
+//! ```
+//!
+//! Here `local.ids` becomes `{ for key, item in aws_subnet.app : "app-${key}" => item.id }`, and is the new `for_each`.
 
-use super::keyed::{each_uses, keys_are_read_elsewhere, merged, objects};
+use std::collections::BTreeSet;
+
+use super::expressions::{call_arguments, index_of};
+use super::for_each::{keys_are_read_elsewhere, merge_maps, object_of, spans_reading};
 use super::origins::Origins;
-use crate::analysis::Finding;
+use crate::analysis::rules::fragile_index::FragileIndex;
 use crate::fix::edit::{literal, object_key};
 use crate::fix::site::{Site, Use};
 use crate::fix::{Context, Fix};
+use crate::model::Instance;
 use crate::source::Span;
-use crate::syntax::{Expr, ExprKind, StepKind};
+use crate::syntax::{Expr, ExprKind};
 use crate::value::Key;
 
-pub fn fix(cx: Context, finding: &Finding) -> Option<Fix> {
-    let site = cx.site_of_annotation(finding.annotations.first()?)?;
-    let (values, name) = (&site.local?.value, site.name());
-    let uses = site.uses(&name);
-    let user = uses.first()?.site;
-    let for_each = user.value("for_each")?;
-    let (labels, lookups) = match call_of(for_each, "zipmap") {
-        Some([labels, zipped]) if uses.iter().all(|found| found.expr.span == zipped.span) => (labels, Vec::new()),
-        _ => {
-            let [labels] = call_of(for_each, "toset")? else { return None };
-            (labels, uses.iter().map(|&found| lookup_by_label(found, user, labels)).collect::<Option<_>>()?)
-        }
-    };
-    let label_list = site.definition(labels).filter(|(home, _)| home.local.is_some());
-    let keys: Vec<&str> =
-        elements(label_list.map_or(labels, |(_, list)| list))?.into_iter().map(Expr::as_str).collect::<Option<_>>()?;
-    let items = elements(values).filter(|items| items.len() == keys.len())?;
-    if keys.iter().collect::<std::collections::BTreeSet<_>>().len() != keys.len() {
-        return None;
-    }
-
+pub fn fix(cx: Context, problem: &FragileIndex) -> Option<Fix> {
+    let lists = ParallelLists::read(cx.site(problem.node()?)?)?;
+    let ParallelLists { values_local, consumer, .. } = lists;
+    let name = values_local.name();
     let summary = format!("Make `{name}` one map, built by iterating over the resources.");
     let mut fix = Fix::safe(summary, "0 to add, 0 to change, 0 to destroy");
-    let is_looked_up = |span: &Span| lookups.iter().any(|lookup: &Span| lookup.contains(*span));
-    let by_value = each_uses(user, "each.value").filter(|span| !lookups.is_empty() && !is_looked_up(span));
-    let by_value: Vec<Span> = by_value.collect();
-    let keys_matter = !by_value.is_empty()
-        || each_uses(user, "each.key").any(|span| !is_looked_up(&span))
-        || keys_are_read_elsewhere(user)
-        || user.block.kind.text != "resource"
-        || !cx.model.evidence().has_plan();
 
-    let mut maps = Vec::new();
-    let mut plain = Vec::new();
-    for group in groups(site, keys.into_iter().zip(items), &mut plain) {
-        maps.push(group.map(&mut fix, user, keys_matter));
+    let map = lists.as_one_map(&mut fix);
+    fix.replace(values_local, values_local.local?.value.span, map);
+    fix.replace(consumer, lists.for_each.span, name.as_str());
+    for &lookup in &lists.lookups {
+        fix.replace(consumer, lookup, "each.value");
     }
-    maps.splice(..0, (!plain.is_empty()).then(|| objects(&plain)));
-    fix.replace(site, values.span, merged(maps));
-    fix.replace(user, for_each.span, name.as_str());
-    lookups.iter().for_each(|&span| fix.replace(user, span, "each.value"));
-    by_value.into_iter().for_each(|span| fix.replace(user, span, "each.key"));
-    if let Some((home, _)) = label_list
-        && home.uses(&home.name()).len() == lookups.len() + 1
+    for span in lists.labels_read_as_each_value() {
+        fix.replace(consumer, span, "each.key");
+    }
+    // The list of labels goes if nothing but the `for_each` and the lookups read it.
+    if let Some(labels_local) = lists.labels_local
+        && labels_local.uses(&labels_local.name()).len() == lists.lookups.len() + 1
     {
-        fix.remove_local(home);
+        fix.remove_local(labels_local);
     }
     Some(fix)
 }
 
-fn call_of<'a>(expr: &'a Expr, function: &str) -> Option<&'a [Expr]> {
-    match &expr.unwrapped().kind {
-        ExprKind::Call(call) if call.name.text == function && !call.expand_last => Some(&call.arguments),
-        _ => None,
-    }
+/// A local list of values and a list of their labels, which one block joins in one of two ways:
+/// `for_each = zipmap(labels, values)`, or `for_each = toset(labels)` with `values[index(labels, each.key)]`.
+struct ParallelLists<'a> {
+    values_local: Site<'a>,
+    /// `None` if the labels are not in a local.
+    labels_local: Option<Site<'a>>,
+    /// Each label with its value, in order.
+    entries: Vec<(&'a str, &'a Expr)>,
+    /// The block that joins the lists.
+    consumer: Site<'a>,
+    for_each: &'a Expr,
+    /// Each `values[index(labels, each.key)]` in that block. There are none with `zipmap`.
+    lookups: Vec<Span>,
 }
 
-/// The elements of a list that is written out, perhaps in several parts.
-fn elements(list: &Expr) -> Option<Vec<&Expr>> {
-    match &list.unwrapped().kind {
-        ExprKind::Tuple(items) => Some(items.iter().collect()),
-        _ => call_of(list, "concat")?.iter().map(elements).collect::<Option<Vec<_>>>().map(|parts| parts.concat()),
-    }
-}
+impl<'a> ParallelLists<'a> {
+    /// `None` unless the site is a local list, and nothing else uses it than a block that joins it with distinct labels.
+    fn read(values_local: Site<'a>) -> Option<ParallelLists<'a>> {
+        let values = list_elements(&values_local.local?.value)?;
+        let uses = values_local.uses(&values_local.name());
+        let consumer = uses.first()?.site;
+        let for_each = consumer.value("for_each")?;
 
-/// The span of `list[index(labels, each.key)]`, if that is what this use is.
-fn lookup_by_label(found: Use, user: Site, labels: &Expr) -> Option<Span> {
-    let step = found.steps.first().filter(|_| found.site.block.span == user.block.span)?;
-    let StepKind::Index(position) = &step.kind else { return None };
-    let [list, wanted] = call_of(position, "index")? else { return None };
-    let fits =
-        user.text(list.span) == user.text(labels.span) && matches!(user.text(wanted.span), "each.key" | "each.value");
-    fits.then(|| found.head.to(step.span))
-}
-
-/// The elements that read the same thing from instances of one resource.
-struct Group<'a> {
-    resource: Site<'a>,
-    /// What follows the index, such as `.id`.
-    rest: &'a str,
-    /// The label and the instance key of each.
-    members: Vec<(&'a str, &'a str)>,
-}
-
-/// Elements without a literal key into a resource go to `plain`, as entries under their old labels.
-fn groups<'a>(
-    site: Site<'a>,
-    items: impl Iterator<Item = (&'a str, &'a Expr)>,
-    plain: &mut Vec<String>,
-) -> Vec<Group<'a>> {
-    let mut groups: Vec<Group> = Vec::new();
-    for (label, item) in items {
-        let keyed =
-            site.target(item).filter(|(target, _)| target.value("for_each").is_some()).and_then(|(target, steps)| {
-                let step = steps.first()?;
-                let StepKind::Index(key) = &step.kind else { return None };
-                Some((target, key.as_str()?, site.text(Span { start: step.span.end, ..item.span })))
-            });
-        let Some((resource, key, rest)) = keyed else {
-            plain.push(format!("{} = {}", object_key(label), site.text(item.span)));
-            continue;
+        let mut lookups = Vec::new();
+        let label_list = match call_arguments(for_each, "zipmap") {
+            Some([label_list, zipped]) if uses.iter().all(|usage| usage.expr.span == zipped.span) => label_list,
+            _ => {
+                let [label_list] = call_arguments(for_each, "toset")? else { return None };
+                for &usage in &uses {
+                    lookups.push(lookup_by_label(usage, consumer, label_list)?);
+                }
+                label_list
+            }
         };
-        match groups.iter_mut().find(|group| group.resource.block.span == resource.block.span && group.rest == rest) {
-            Some(group) => group.members.push((label, key)),
-            None => groups.push(Group { resource, rest, members: vec![(label, key)] }),
+        let in_local = values_local.definition(label_list).filter(|(site, _)| site.local.is_some());
+        let written_labels = list_elements(in_local.map_or(label_list, |(_, definition)| definition))?;
+        let labels: Vec<&str> = written_labels.into_iter().map(Expr::as_str).collect::<Option<_>>()?;
+        if labels.len() != values.len() || BTreeSet::from_iter(&labels).len() != labels.len() {
+            return None;
         }
+        let entries = labels.into_iter().zip(values).collect();
+        let labels_local = in_local.map(|(site, _)| site);
+        Some(ParallelLists { values_local, labels_local, entries, consumer, for_each, lookups })
     }
-    groups
-}
 
-impl Group<'_> {
-    fn map(&self, fix: &mut Fix, user: Site, keys_matter: bool) -> String {
-        let (model, name, rest) = (user.cx.model, self.resource.name(), self.rest);
-        let declared = |block: &str| {
-            model.of_block(&user.symbol(block)).iter().map(|&id| &model[id]).filter(|it| it.declared.is_some())
-        };
-        let is_member = |key: &Key| self.members.iter().any(|(_, member)| *key == Key::Name((*member).into()));
-        // With other inputs the resource may have further instances, which the old list would leave out.
-        let is_whole = declared(&name).count() == self.members.len()
-            && declared(&name).all(|it| is_member(it.address.key()))
-            && Origins::of_instances(self.resource).input.is_none();
-        let mut prefixes = self.members.iter().map(|(label, key)| label.strip_suffix(key));
-        let shared_prefix = prefixes.next().flatten().filter(|&first| prefixes.all(|prefix| prefix == Some(first)));
+    fn spans_outside_lookups(&self, name: &str) -> Vec<Span> {
+        let mut spans = spans_reading(self.consumer, name);
+        spans.retain(|span| !self.lookups.iter().any(|lookup| lookup.contains(*span)));
+        spans
+    }
 
-        if !is_whole || (shared_prefix.is_none() && keys_matter) {
-            let pairs: Vec<_> =
-                self.members.iter().map(|(label, key)| format!("{} = {}", object_key(label), literal(key))).collect();
-            let pairs = pairs.join(", ");
-            return format!(
-                "{{\nfor label, key in {{ {pairs} }} :\nlabel => {name}[key]{rest} if contains(keys({name}), key)\n}}"
-            );
+    /// Over `toset(labels)`, `each.value` is the label. Over the new map, the label is `each.key`.
+    fn labels_read_as_each_value(&self) -> Vec<Span> {
+        if self.lookups.is_empty() { Vec::new() } else { self.spans_outside_lookups("each.value") }
+    }
+
+    /// The consumer's instances can get other keys if nothing reads the keys, and `moved` blocks can be written for them.
+    fn can_change_keys(&self) -> bool {
+        self.labels_read_as_each_value().is_empty()
+            && self.spans_outside_lookups("each.key").is_empty()
+            && !keys_are_read_elsewhere(self.consumer)
+            && self.consumer.block.kind.text == "resource"
+            && self.consumer.cx.model.evidence().has_plan()
+    }
+
+    /// HCL for the new map. Any `moved` blocks that its keys call for are added to the fix.
+    fn as_one_map(&self, fix: &mut Fix) -> String {
+        let (groups, other_entries) = self.group_by_resource();
+        let can_change_keys = self.can_change_keys();
+        let mut maps = Vec::new();
+        if !other_entries.is_empty() {
+            maps.push(object_of(&other_entries));
         }
-        let own_prefix = format!("{}/", self.resource.block.labels.last().map_or("", |label| &label.text));
-        let prefix = shared_prefix.unwrap_or(&own_prefix);
-        for instance in declared(&user.name()).filter(|_| shared_prefix.is_none()) {
-            let member = self.members.iter().find(|(label, _)| *instance.address.key() == Key::Name((*label).into()));
-            if let Some((_, key)) = member {
-                let new = instance.address.with_key(Key::Name(format!("{prefix}{key}").into()));
-                fix.moved(user, instance.address.as_str(), new.as_str());
+        for group in groups {
+            if !group.has_every_instance() {
+                maps.push(group.map_of_listed_instances());
+            } else if let Some(prefix) = group.shared_label_prefix() {
+                maps.push(group.map_of_all_instances(fix, self.consumer, prefix));
+            } else if can_change_keys {
+                let prefix = format!("{}/", group.resource.block.labels.last().map_or("", |label| &label.text));
+                group.move_consumer_instances(fix, self.consumer, &prefix);
+                maps.push(group.map_of_all_instances(fix, self.consumer, &prefix));
+            } else {
+                maps.push(group.map_of_listed_instances());
             }
         }
-        fix.notes.push(format!("A new instance of `{name}` now gets its own `{}` too.", user.name()));
-        let key = if prefix.is_empty() {
+        merge_maps(maps)
+    }
+
+    /// The values that name an instance by a literal key, and HCL entries for all others under their old labels.
+    fn group_by_resource(&self) -> (Vec<ResourceGroup<'a>>, Vec<String>) {
+        let mut groups: Vec<ResourceGroup> = Vec::new();
+        let mut other_entries = Vec::new();
+        for &(label, value) in &self.entries {
+            let Some(single) = ResourceGroup::of_one(self.values_local, label, value) else {
+                other_entries.push(format!("{} = {}", object_key(label), self.values_local.text(value.span)));
+                continue;
+            };
+            match groups.iter_mut().find(|group| group.reads_same_as(&single)) {
+                Some(group) => group.instances.extend(single.instances),
+                None => groups.push(single),
+            }
+        }
+        (groups, other_entries)
+    }
+}
+
+/// The elements of a list that is written out, perhaps as a `concat` of several.
+fn list_elements(list: &Expr) -> Option<Vec<&Expr>> {
+    if let ExprKind::Tuple(items) = &list.unwrapped().kind {
+        return Some(items.iter().collect());
+    }
+    let mut elements = Vec::new();
+    for part in call_arguments(list, "concat")? {
+        elements.extend(list_elements(part)?);
+    }
+    Some(elements)
+}
+
+/// The span of `values[index(labels, each.key)]`, if that is what this use of the values is.
+fn lookup_by_label(usage: Use, consumer: Site, label_list: &Expr) -> Option<Span> {
+    if usage.site.block.span != consumer.block.span {
+        return None;
+    }
+    let step = usage.steps.first()?;
+    let [searched_list, searched_label] = call_arguments(index_of(step)?, "index")? else { return None };
+    let searches_labels = consumer.text(searched_list.span) == consumer.text(label_list.span);
+    let searches_own_label = matches!(consumer.text(searched_label.span), "each.key" | "each.value");
+    if searches_labels && searches_own_label { Some(usage.head.to(step.span)) } else { None }
+}
+
+/// The values that read the same thing from instances of one `for_each` resource.
+struct ResourceGroup<'a> {
+    resource: Site<'a>,
+    /// The source that follows the index, such as `.id`.
+    after_index: &'a str,
+    instances: Vec<LabelledInstance<'a>>,
+}
+
+struct LabelledInstance<'a> {
+    label: &'a str,
+    key: &'a str,
+}
+
+impl<'a> ResourceGroup<'a> {
+    /// `None` unless the value has the form `resource["key"]...`.
+    fn of_one(site: Site<'a>, label: &'a str, value: &'a Expr) -> Option<ResourceGroup<'a>> {
+        let (resource, steps) = site.target(value).filter(|(target, _)| target.value("for_each").is_some())?;
+        let step = steps.first()?;
+        let key = index_of(step)?.as_str()?;
+        let after_index = site.text(Span { start: step.span.end, ..value.span });
+        Some(ResourceGroup { resource, after_index, instances: vec![LabelledInstance { label, key }] })
+    }
+
+    fn reads_same_as(&self, group: &ResourceGroup) -> bool {
+        self.resource.block.span == group.resource.block.span && self.after_index == group.after_index
+    }
+
+    /// Whether the list names every instance of the resource, with any inputs. If not, a loop would add the others.
+    fn has_every_instance(&self) -> bool {
+        let declared = declared_instances(self.resource);
+        let is_listed = |key: &Key| self.instances.iter().any(|listed| *key == Key::Name(listed.key.into()));
+        declared.len() == self.instances.len()
+            && declared.iter().all(|instance| is_listed(instance.address.key()))
+            && Origins::of_instances(self.resource).input.is_none()
+    }
+
+    /// The text that every label has in front of its instance's key. With it, a loop gives the same labels as before.
+    fn shared_label_prefix(&self) -> Option<&'a str> {
+        let mut prefixes = self.instances.iter().map(|listed| listed.label.strip_suffix(listed.key));
+        let first = prefixes.next()??;
+        if prefixes.all(|prefix| prefix == Some(first)) { Some(first) } else { None }
+    }
+
+    /// A map with the old labels, which leaves out an instance that is missing instead of failing.
+    fn map_of_listed_instances(&self) -> String {
+        let name = self.resource.name();
+        let entry = |listed: &LabelledInstance| format!("{} = {}", object_key(listed.label), literal(listed.key));
+        let keys_by_label = self.instances.iter().map(entry).collect::<Vec<_>>().join(", ");
+        format!(
+            "{{\nfor label, key in {{ {keys_by_label} }} :\nlabel => {name}[key]{} if contains(keys({name}), key)\n}}",
+            self.after_index
+        )
+    }
+
+    /// A loop over the resource, whose labels are the prefix and each instance's key.
+    fn map_of_all_instances(&self, fix: &mut Fix, consumer: Site, prefix: &str) -> String {
+        let name = self.resource.name();
+        fix.notes.push(format!("A new instance of `{name}` now gets its own `{}` too.", consumer.name()));
+        let label = if prefix.is_empty() {
             "key".to_owned()
         } else {
-            format!("{}${{key}}\"", literal(prefix).strip_suffix('"').unwrap_or_default())
+            let quoted_prefix = literal(prefix);
+            format!("{}${{key}}\"", quoted_prefix.strip_suffix('"').unwrap_or_default())
         };
-        format!("{{ for key, item in {name} : {key} => item{rest} }}")
+        format!("{{ for key, item in {name} : {label} => item{} }}", self.after_index)
     }
+
+    /// Writes a `moved` block for each instance of the consumer, from its old label to the prefix and the key.
+    fn move_consumer_instances(&self, fix: &mut Fix, consumer: Site, prefix: &str) {
+        for instance in declared_instances(consumer) {
+            let old = &instance.address;
+            if let Some(listed) = self.instances.iter().find(|listed| *old.key() == Key::Name(listed.label.into())) {
+                let new = old.with_key(Key::Name(format!("{prefix}{}", listed.key).into()));
+                fix.moved(consumer, old.as_str(), new.as_str());
+            }
+        }
+    }
+}
+
+/// The instances that the config gives a block in this run.
+fn declared_instances<'a>(site: Site<'a>) -> Vec<&'a Instance> {
+    let model = site.cx.model;
+    let instances = model.of_block(&site.symbol(&site.name())).iter().map(|&id| &model[id]);
+    instances.filter(|instance| instance.declared.is_some()).collect()
 }

@@ -1,85 +1,117 @@
-//! Keeps an object that is replaced only because import could not read an argument, or because its whitespace changed.
+//! Keeps an object that a plan replaces for no real change: import could not read an argument, such as a password, or
+//! only the whitespace in an argument changed, such as the line breaks in a PGP key.
 //!
-//! These are causes and no rule finds them, so they come to `fix` as findings of their own.
+//! No rule finds these. They are causes of a planned change, so [`findings`] turns them into findings for `fix`.
 
-use crate::analysis::rules::never_converges::NeverConverges;
-use crate::analysis::{Analysis, Annotation, Cause, Finding, Problem, Severity};
+use super::expressions::call_arguments;
+use crate::analysis::rules::never_converges::{Mismatch, NeverConverges};
+use crate::analysis::{Analysis, Annotation, Cause, ChangedAttribute, Finding, Problem, Severity};
+use crate::fix::edit::literal;
 use crate::fix::intent::Change;
 use crate::fix::root_inputs::RootInputs;
+use crate::fix::site::Site;
 use crate::fix::{Context, Fix};
-use crate::model::InstanceId;
+use crate::model::{Model, NodeId};
+use crate::syntax::Expr;
 use crate::value::{AttrPath, Value};
 
-const IMPORTED: &str = "is not in the imported state";
-const REWRAPPED: &str = "differs only in whitespace";
+/// The pattern with which Terraform's `replace` finds any whitespace.
+const WHITESPACE_PATTERN: &str = r"/\s/";
 
+/// One finding for each argument that forces such a replacement.
 pub fn findings(analysis: &Analysis) -> Vec<Finding> {
     let model = analysis.model;
-    let mut found = Vec::new();
+    let mut findings = Vec::new();
     for (id, instance, planned) in model.changes().filter(|(_, instance, _)| instance.action().is_replace()) {
         let explanation = analysis.explain(id, planned);
         if !matches!(explanation.headline.cause, Cause::Imported | Cause::Equivalent) {
             continue;
         }
-        for (attribute, why) in explanation.attributes.iter().filter(|(attribute, _)| attribute.forces_replacement) {
-            let (label, why) = match why {
-                Some(why) if why.cause == Cause::Imported => (IMPORTED, why),
-                Some(why) if why.cause == Cause::Equivalent && is_rewrapped(attribute.before, attribute.after) => {
-                    (REWRAPPED, why)
+        for (attribute, diagnosis) in
+            explanation.attributes.iter().filter(|(attribute, _)| attribute.forces_replacement)
+        {
+            let Some(diagnosis) = diagnosis else { continue };
+            let (mismatch, label) = match diagnosis.cause {
+                Cause::Imported => (Mismatch::NotImported, "is not in the imported state"),
+                Cause::Equivalent if differs_only_in_whitespace(attribute) => {
+                    (Mismatch::WhitespaceOnly, "differs only in whitespace")
                 }
                 _ => continue,
             };
-            let message = format!("`{}` is replaced. {}", instance.address, why.reason);
-            let finding = Finding::new(
-                Problem::NeverConverges(NeverConverges),
-                Severity::Warning,
-                message,
-                why.next_step.clone().unwrap_or_default(),
-            );
-            found.push(finding.at(Annotation::instance(model, id, Some(attribute.name), label)));
+            let address = instance.address.clone();
+            let message = format!("`{address}` is replaced. {}", diagnosis.reason);
+            let help = diagnosis.next_step.clone().unwrap_or_default();
+            let problem =
+                NeverConverges { address, node: model.node_id(id), argument: attribute.name.clone(), mismatch };
+            let finding = Finding::new(Problem::NeverConverges(problem), Severity::Warning, message, help);
+            findings.push(finding.at(Annotation::instance(model, id, Some(attribute.name), label)));
         }
     }
-    found
+    findings
 }
 
-fn stripped(value: &Value) -> Option<String> {
+fn differs_only_in_whitespace(attribute: &ChangedAttribute) -> bool {
+    let before = without_whitespace(attribute.before);
+    before.is_some() && before == without_whitespace(attribute.after)
+}
+
+fn without_whitespace(value: &Value) -> Option<String> {
     value.as_str().map(|text| text.split_ascii_whitespace().collect())
 }
 
-fn is_rewrapped(before: &Value, after: &Value) -> bool {
-    stripped(before).is_some() && stripped(before) == stripped(after)
-}
-
-pub fn fix(cx: Context, finding: &Finding) -> Option<Fix> {
-    let annotation =
-        finding.annotations.first().filter(|annotation| [IMPORTED, REWRAPPED].contains(&annotation.label.as_str()))?;
-    let (site, argument, node) =
-        (cx.site_of_annotation(annotation)?, annotation.argument.as_deref()?, &cx.model.graph[annotation.node?]);
+/// Strips the whitespace where that gives the value in the state, and otherwise ignores changes to the argument.
+pub fn fix(cx: Context, problem: &NeverConverges) -> Option<Fix> {
+    if problem.mismatch == Mismatch::ReadBackDifferently {
+        return None;
+    }
+    let node = problem.node?;
+    let argument = problem.argument.as_str();
+    let site = cx.site(node)?;
     let value = site.value(argument)?;
-    if node.lifecycle.ignores(&AttrPath::of(argument)) || site.text(value.span).ends_with(STRIP_ARGUMENTS) {
+    if cx.model.graph[node].lifecycle.ignores(&AttrPath::of(argument)) || is_stripped_already(value) {
         return Some(Fix::already_made());
     }
-    let next_plan = format!("no replacement of `{}`", node.symbol);
-    // Stripping helps only where every instance's state holds the stripped form.
-    let holds_it_stripped = |&id: &InstanceId| {
-        let before = cx.model[id].before();
-        before.is_null() || before.get(argument).as_str().is_some_and(|text| !text.contains(char::is_whitespace))
-    };
-    if annotation.label == REWRAPPED && cx.model.of_block(&node.symbol).iter().all(holds_it_stripped) {
-        let mut fix = Fix::safe(format!("Strip the whitespace from `{argument}` of `{}`.", site.name()), next_plan);
-        // A heredoc's end marker must stand alone on its line.
-        let text = site.text(value.span);
-        let line_end = if text.starts_with("<<") { "\n" } else { "" };
-        fix.replace(site, value.span, format!("replace({}{line_end}{STRIP_ARGUMENTS}", text.trim_end()));
-        fix.declare(site, Change::Respells(value.span));
-        let inputs = RootInputs::behind(cx.model, annotation.node?, &[argument]);
-        fix.rely_on_plan(inputs, "replace an object whose state holds the whitespace");
-        return Some(fix);
+    if problem.mismatch == Mismatch::WhitespaceOnly && state_has_no_whitespace(cx.model, node, argument) {
+        return Some(strip_whitespace(site, node, argument, value));
     }
-    let mut fix = Fix::safe(format!("Ignore changes to `{argument}` of `{}`.", site.name()), next_plan);
+    let summary = format!("Ignore changes to `{argument}` of `{}`.", site.name());
+    let mut fix = Fix::safe(summary, next_plan(cx.model, node));
     fix.add_to_lifecycle(site, "ignore_changes", &[argument.to_owned()]);
     fix.risk(format!("A later edit of `{argument}` will do nothing until you pass `-replace`."));
     Some(fix)
 }
 
-const STRIP_ARGUMENTS: &str = r#", "/\\s/", "")"#;
+fn next_plan(model: &Model, node: NodeId) -> String {
+    format!("no replacement of `{}`", model.graph[node].symbol)
+}
+
+/// Whether the value is the `replace(...)` that [`strip_whitespace`] writes.
+fn is_stripped_already(value: &Expr) -> bool {
+    let Some([_, pattern, replacement]) = call_arguments(value, "replace") else { return false };
+    pattern.as_str() == Some(WHITESPACE_PATTERN) && replacement.as_str() == Some("")
+}
+
+/// Stripping the argument would replace any instance of the block whose state holds whitespace.
+fn state_has_no_whitespace(model: &Model, node: NodeId, argument: &str) -> bool {
+    model.of_block(&model.graph[node].symbol).iter().all(|&id| {
+        let state = model[id].before();
+        state.is_null() || state.get(argument).as_str().is_some_and(|text| !text.contains(char::is_whitespace))
+    })
+}
+
+fn strip_whitespace(site: Site, node: NodeId, argument: &str, value: &Expr) -> Fix {
+    let model = site.cx.model;
+    let summary = format!("Strip the whitespace from `{argument}` of `{}`.", site.name());
+    let mut fix = Fix::safe(summary, next_plan(model, node));
+
+    let source = site.text(value.span).trim_end();
+    // A heredoc's end marker must stand alone on its line.
+    let line_end = if source.starts_with("<<") { "\n" } else { "" };
+    fix.replace(site, value.span, format!("replace({source}{line_end}, {}, \"\")", literal(WHITESPACE_PATTERN)));
+    fix.declare(site, Change::Respells(value.span));
+    fix.rely_on_plan(
+        RootInputs::behind(model, node, &[argument]),
+        "replace an object whose state holds the whitespace",
+    );
+    fix
+}

@@ -1,127 +1,214 @@
-//! Has a child replaced whenever its parent is.
+//! Has a child replaced whenever its parent is, by adding `replace_triggered_by = [aws_iam_role.app.unique_id]` to an
+//! attachment that would otherwise disappear with its role.
 
-use super::missing_move;
+use super::expressions::index_of;
+use super::missing_move::keep_readdressed_object;
 use super::origins::Origins;
-use crate::analysis::Finding;
 use crate::analysis::hazards::LostChild;
 use crate::analysis::objects::naming_attributes;
+use crate::analysis::rules::lost_with_parent::{LostWithParent, ParentChange};
 use crate::fix::edit::shell_quoted;
 use crate::fix::root_inputs::RootInputs;
 use crate::fix::site::Site;
 use crate::fix::{Context, Fix};
-use crate::model::Model;
-use crate::syntax::{ExprKind, StepKind};
+use crate::model::{Model, NodeId};
+use crate::syntax::ExprKind;
 use crate::value::{Key, Sameness};
 
-pub fn fix(cx: Context, finding: &Finding) -> Option<Fix> {
-    let model = cx.model;
-    let (child, parent) = (finding.annotations.first()?.instance?, finding.annotations.get(1)?.instance?);
-    if cx.analysis.readdressing().went_to(parent).is_some() {
-        return missing_move::keep(cx, parent);
+pub fn fix(cx: Context, problem: &LostWithParent) -> Option<Fix> {
+    let LostChild { child, parent, .. } = problem.lost_child;
+    if problem.parent_change == ParentChange::Readdressed {
+        return keep_readdressed_object(cx, parent);
     }
-    let (node, parent_node) = (model.node(child)?, model.node_id(parent)?);
-    let is_written = node.lifecycle.replace_triggered_by.iter().any(|trigger| trigger.target == parent_node);
-    if is_written {
+    let child_node = cx.model.node_id(child)?;
+    let parent_node = cx.model.node_id(parent)?;
+    let triggers = &cx.model.graph[child_node].lifecycle.replace_triggered_by;
+    if triggers.iter().any(|trigger| trigger.target == parent_node) {
         return Some(Fix::already_made());
-    } else if !model[parent].action().is_replace() {
+    }
+    if problem.parent_change == ParentChange::Deleted {
         return None;
     }
-    let is_ours = |it: &&LostChild| {
-        model.node_id(it.child) == model.node_id(child) && model.node_id(it.parent) == Some(parent_node)
-    };
-    let lost_children: Vec<&LostChild> = cx.analysis.lost_children().iter().filter(is_ours).collect();
-    let (site, parent_site, first) = (cx.site_of(child)?, cx.site(parent_node)?, lost_children.first()?);
-    let summary = format!("Replace `{}` whenever `{}` is replaced.", site.name(), parent_site.name());
 
-    let by_hand = |reason: &str| {
-        let mut flags: Vec<String> = lost_children
-            .iter()
-            .map(|it| format!(" -replace={}", shell_quoted(model[it.child].address.as_str())))
-            .collect();
-        flags.dedup();
-        let summary = format!("Replace `{}` in the same apply as `{}`.", node.symbol, model.graph[parent_node].symbol);
-        Some(Fix::manual(summary, reason, vec![format!("terraform apply{}", flags.concat())]))
-    };
-    if site.call != parent_site.call {
-        return by_hand("`replace_triggered_by` cannot name a resource in another module.");
-    } else if site.is_installed() {
-        return by_hand("Both are in a module that is not part of this config.");
+    let blocks = ChildAndParent::find(cx, child_node, parent_node)?;
+    let fix = if blocks.child.call != blocks.parent.call {
+        blocks.replace_by_hand("`replace_triggered_by` cannot name a resource in another module.")
+    } else if blocks.child.is_installed() {
+        blocks.replace_by_hand("Both are in a module that is not part of this config.")
     } else if cx.analysis.order().destroys_after_writes(child) {
-        return by_hand("Under `create_before_destroy`, a replacement would remove what it has just created.");
-    }
-    let Some(key) = parent_key(model, site, parent_site, &lost_children) else {
-        return by_hand("`replace_triggered_by` takes only a literal key, `each.key` or `count.index`, and none fits.");
+        blocks.replace_by_hand("Under `create_before_destroy`, a replacement would remove what it has just created.")
+    } else if let Some(index) = blocks.index_of_parent() {
+        blocks.add_trigger(&index)
+    } else {
+        blocks.replace_by_hand(
+            "`replace_triggered_by` takes only a literal key, `each.key` or `count.index`, and none fits.",
+        )
     };
-    let mut fix = Fix::safe(summary, format!("`{}` as replaced too", node.symbol));
-    if lost_children.iter().any(|lost_child| lost_child.location != Sameness::Same) {
-        fix.risk(format!("`{}` may belong to a namesake in another account or region.", site.name()));
-    }
-    if lost_children.iter().any(|lost_child| lost_child.condition.is_some()) {
-        fix.risk(format!("`{}` might outlive its parent, and this destroys it for certain.", site.name()));
-    }
-    fix.add_to_lifecycle(
-        site,
-        "replace_triggered_by",
-        &[format!("{}{key}.{}", parent_site.name(), first.trigger(model))],
-    );
-    // It holds elsewhere only if the child always belongs to this parent, and the parent is always there.
-    let names_it = node
-        .argument(first.attribute)
-        .is_some_and(|it| it.references.iter().all(|to| to.target == parent_node) && !it.references.is_empty());
-    fix.holds_for_any_caller = names_it && key.is_empty();
-    // Without a reference, only this plan's values show that it is this parent.
-    let mut inputs = RootInputs::default();
-    if !names_it {
-        inputs.add(RootInputs::behind(model, model.node_id(child)?, &[first.attribute]));
-        inputs.add(RootInputs::behind(model, parent_node, &naming_attributes(model[parent].resource_type())));
-    }
-    fix.rely_on_plan(inputs, &format!("replace `{}` along with an object that is not its parent", site.name()));
-    // A plain reference fails without its instance already. One in a condition or a `try` does not.
-    let is_plain = site.value(first.attribute).is_some_and(|value| value.unwrapped().as_reference().is_some());
-    let repeats_alike = ["count", "for_each"].iter().all(|name| {
-        site.value(name).map(|it| site.text(it.span)) == parent_site.value(name).map(|it| site.text(it.span))
-    });
-    if !is_plain
-        && !repeats_alike
-        && let Some(input) = Origins::of_instances(parent_site).input
-    {
-        fix.risk(format!("With another `{input}`, `{}{key}` may not exist, and the plan fails.", parent_site.name()));
-    }
-    if model[child].after().get(first.attribute).items().len() > 1 {
-        fix.risk(format!("While it is replaced, the others in `{}` are without it for a moment.", first.attribute));
-    }
     Some(fix)
 }
 
-/// The key, with its brackets, by which every instance of the child finds its own parent.
-fn parent_key(model: &Model, child: Site, parent: Site, lost_children: &[&LostChild]) -> Option<String> {
-    let first = lost_children.first()?;
-    let parent_address = &model[first.parent].address;
-    if *parent_address.key() == Key::None {
-        return Some(String::new());
+/// The blocks of a child and its parent. One edit serves all of their instances, so it must fit them all.
+struct ChildAndParent<'a> {
+    model: &'a Model,
+    child: Site<'a>,
+    child_node: NodeId,
+    parent: Site<'a>,
+    parent_node: NodeId,
+    /// Each instance of the child that is lost with an instance of the parent.
+    lost_children: Vec<&'a LostChild>,
+    /// The first of those, which stands for all where they are alike.
+    first: &'a LostChild,
+}
+
+impl<'a> ChildAndParent<'a> {
+    fn find(cx: Context<'a>, child_node: NodeId, parent_node: NodeId) -> Option<ChildAndParent<'a>> {
+        let model = cx.model;
+        let is_between_blocks = |lost: &&LostChild| {
+            model.node_id(lost.child) == Some(child_node) && model.node_id(lost.parent) == Some(parent_node)
+        };
+        let lost_children: Vec<&LostChild> = cx.analysis.lost_children().iter().filter(is_between_blocks).collect();
+        Some(ChildAndParent {
+            model,
+            child: cx.site(child_node)?,
+            child_node,
+            parent: cx.site(parent_node)?,
+            parent_node,
+            first: lost_children.first().copied()?,
+            lost_children,
+        })
     }
-    let argument = child.value(first.attribute)?;
-    let written =
-        child.uses_in_block(&parent.name()).into_iter().filter(|found| argument.span.contains(found.expr.span));
-    let allowed = written.filter_map(|found| match &found.steps.first()?.kind {
-        StepKind::Index(key) => {
-            let is_literal = matches!(key.kind, ExprKind::String(_) | ExprKind::Number(_));
-            let text = child.text(key.span);
-            (is_literal || matches!(text, "each.key" | "count.index")).then(|| format!("[{text}]"))
+
+    /// Leaves it to the user to replace the children in this one apply.
+    fn replace_by_hand(&self, reason: &str) -> Fix {
+        let addresses = self.lost_children.iter().map(|lost| self.model[lost.child].address.as_str());
+        let mut flags: Vec<String> = addresses.map(|address| format!(" -replace={}", shell_quoted(address))).collect();
+        flags.dedup();
+        let graph = &self.model.graph;
+        let summary = format!(
+            "Replace `{}` in the same apply as `{}`.",
+            graph[self.child_node].symbol, graph[self.parent_node].symbol
+        );
+        Fix::manual(summary, reason, vec![format!("terraform apply{}", flags.concat())])
+    }
+
+    fn add_trigger(&self, index: &ParentIndex) -> Fix {
+        let child_name = self.child.name();
+        let parent_instance = index.after(&self.parent.name());
+        let summary = format!("Replace `{child_name}` whenever `{}` is replaced.", self.parent.name());
+        let mut fix = Fix::safe(summary, format!("`{}` as replaced too", self.model.graph[self.child_node].symbol));
+        if self.lost_children.iter().any(|lost| lost.location != Sameness::Same) {
+            fix.risk(format!("`{child_name}` may belong to a namesake in another account or region."));
         }
-        _ => None,
-    });
-    if let [only] = &allowed.collect::<Vec<_>>()[..] {
-        return Some(only.clone());
+        if self.lost_children.iter().any(|lost| lost.condition.is_some()) {
+            fix.risk(format!("`{child_name}` might outlive its parent, and this destroys it for certain."));
+        }
+
+        let trigger = format!("{parent_instance}.{}", self.first.trigger(self.model));
+        fix.add_to_lifecycle(self.child, "replace_triggered_by", &[trigger]);
+        // For other callers it is right only if the child always belongs to this parent, and the parent always exists.
+        fix.holds_for_any_caller = self.refers_only_to_parent() && matches!(index, ParentIndex::None);
+        let outcome = format!("replace `{child_name}` along with an object that is not its parent");
+        fix.rely_on_plan(self.inputs_behind_parenthood(), &outcome);
+
+        if let Some(input) = self.input_that_can_remove_parent() {
+            fix.risk(format!("With another `{input}`, `{parent_instance}` may not exist, and the plan fails."));
+        }
+        let argument = self.first.attribute;
+        if self.model[self.first.child].after().get(argument).items().len() > 1 {
+            fix.risk(format!("While it is replaced, the others in `{argument}` are without it for a moment."));
+        }
+        fix
     }
-    // As with `for_each = aws_iam_role.this`, where the reference is `each.value`.
-    let siblings =
-        model.of_block(model[first.child].address.block()).iter().filter(|&&id| model[id].declared.is_some());
-    let has_twin = |key: &Key| model.find(parent_address.with_key(key.clone()).as_str()).is_some();
-    let is_parallel = lost_children.iter().all(|it| model[it.child].address.key() == model[it.parent].address.key())
-        && siblings
-            .map(|&id| &model[id].address)
-            .filter(|it| it.module() == parent_address.module())
-            .all(|it| has_twin(it.key()));
-    is_parallel.then(|| if child.value("for_each").is_some() { "[each.key]" } else { "[count.index]" }.to_owned())
+
+    /// Whether the child's argument refers to the parent's block and to nothing else.
+    fn refers_only_to_parent(&self) -> bool {
+        let Some(argument) = self.model.graph[self.child_node].argument(self.first.attribute) else { return false };
+        !argument.references.is_empty()
+            && argument.references.iter().all(|reference| reference.target == self.parent_node)
+    }
+
+    /// Without a reference, only this plan's values show that the child names this parent. These inputs decide on them.
+    fn inputs_behind_parenthood(&self) -> RootInputs {
+        let mut inputs = RootInputs::default();
+        if !self.refers_only_to_parent() {
+            let parent_names = naming_attributes(self.model[self.first.parent].resource_type());
+            inputs.add(RootInputs::behind(self.model, self.child_node, &[self.first.attribute]));
+            inputs.add(RootInputs::behind(self.model, self.parent_node, &parent_names));
+        }
+        inputs
+    }
+
+    /// An input with which the trigger may name an instance that does not exist, in a config that works today.
+    fn input_that_can_remove_parent(&self) -> Option<String> {
+        // A plain reference fails without its instance already. One in a condition or a `try` does not.
+        let argument = self.child.value(self.first.attribute);
+        let is_plain_reference = argument.is_some_and(|value| value.unwrapped().as_reference().is_some());
+        let have_same_instances = ["count", "for_each"].iter().all(|name| {
+            let of_child = self.child.value(name).map(|value| self.child.text(value.span));
+            let of_parent = self.parent.value(name).map(|value| self.parent.text(value.span));
+            of_child == of_parent
+        });
+        if is_plain_reference || have_same_instances { None } else { Origins::of_instances(self.parent).input }
+    }
+
+    /// The index by which every instance of the child finds its own parent, if `replace_triggered_by` allows it.
+    fn index_of_parent(&self) -> Option<ParentIndex<'a>> {
+        if *self.model[self.first.parent].address.key() == Key::None {
+            return Some(ParentIndex::None);
+        }
+        if let [only] = self.allowed_indexes_in_argument()?[..] {
+            return Some(ParentIndex::Key(only));
+        }
+        // With `for_each = aws_iam_role.this`, the argument reads `each.value` and shows no index.
+        if !self.instances_have_keys_of_parents() {
+            return None;
+        }
+        Some(ParentIndex::Key(if self.child.value("for_each").is_some() { "each.key" } else { "count.index" }))
+    }
+
+    /// The source of each index into the parent that the child's argument has, and that a trigger may have too.
+    fn allowed_indexes_in_argument(&self) -> Option<Vec<&'a str>> {
+        let argument = self.child.value(self.first.attribute)?;
+        let mut indexes = Vec::new();
+        for usage in self.child.uses_in_block(&self.parent.name()) {
+            let Some(index) = usage.steps.first().and_then(index_of) else { continue };
+            let source = self.child.text(index.span);
+            let is_literal = matches!(index.kind, ExprKind::String(_) | ExprKind::Number(_));
+            if argument.span.contains(usage.expr.span) && (is_literal || matches!(source, "each.key" | "count.index")) {
+                indexes.push(source);
+            }
+        }
+        Some(indexes)
+    }
+
+    /// Whether each lost child has its parent's key, and the parent's block has an instance for every key of the child's.
+    fn instances_have_keys_of_parents(&self) -> bool {
+        let model = self.model;
+        if self.lost_children.iter().any(|lost| model[lost.child].address.key() != model[lost.parent].address.key()) {
+            return false;
+        }
+        let parent = &model[self.first.parent].address;
+        let children = model.of_block(model[self.first.child].address.block()).iter().map(|&id| &model[id]);
+        children
+            .filter(|child| child.declared.is_some() && child.address.module() == parent.module())
+            .all(|child| model.find(parent.with_key(child.address.key().clone()).as_str()).is_some())
+    }
+}
+
+/// How the trigger picks the parent's instance.
+enum ParentIndex<'a> {
+    /// The parent has neither `count` nor `for_each`.
+    None,
+    /// By this expression, such as `each.key` or `"app"`.
+    Key(&'a str),
+}
+
+impl ParentIndex<'_> {
+    /// The reference to the instance of a block with this name.
+    fn after(&self, block: &str) -> String {
+        match self {
+            ParentIndex::None => block.to_owned(),
+            ParentIndex::Key(key) => format!("{block}[{key}]"),
+        }
+    }
 }

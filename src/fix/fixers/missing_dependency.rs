@@ -1,193 +1,283 @@
-//! Replaces the string or the lookup by which a child names its parent with a reference.
+//! Replaces the string or the lookup by which a child names its parent with a reference: `role = "app"` becomes
+//! `role = aws_iam_role.app.name`, and `data.aws_iam_role.app.arn` becomes `aws_iam_role.app.arn`.
 
-use super::expressions::{bodies_at, possible_values};
+use super::expressions::{bodies_at, count_or_for_each, possible_values};
 use super::origins::Origins;
-use crate::analysis::{Finding, Severity, keys};
+use crate::analysis::keys;
+use crate::analysis::rules::missing_dependency::MissingDependency;
 use crate::catalog::{self, AttributeKind};
 use crate::fix::intent::Change;
-use crate::fix::site::Site;
+use crate::fix::site::{Site, Use};
 use crate::fix::{Context, Fix};
-use crate::model::Instance;
+use crate::model::{Instance, NodeId};
 use crate::syntax::{Expr, ExprKind};
 use crate::value::{Key, Value};
 
-/// One block that names another, with each instance and its parent.
-struct Link<'a, 'f> {
-    child: Site<'a>,
-    parent: Site<'a>,
-    handle: &'f str,
-    pairs: Vec<(&'a Instance, &'a Instance)>,
-}
+/// The arguments of a lookup that do not say which object it finds, and so are not lost when the resource stands in.
+const META_ARGUMENTS: [&str; 5] = ["count", "for_each", "provider", "depends_on", "region"];
 
-pub fn fix(cx: Context, finding: &Finding) -> Option<Fix> {
-    let annotations = finding.annotations.as_chunks().0;
-    let [child, parent] = annotations.first()?;
-    let pairs =
-        annotations.iter().map(|[child, parent]| Some((&cx.model[child.instance?], &cx.model[parent.instance?])));
-    let link = Link {
-        child: cx.site_of_annotation(child)?,
-        parent: cx.site_of_annotation(parent)?,
-        handle: parent.argument.as_deref()?,
-        pairs: pairs.collect::<Option<_>>()?,
-    };
-    let declared =
-        cx.model.of_block(link.pairs.first()?.0.address.block()).iter().filter(|&&id| cx.model[id].declared.is_some());
-    if declared.count() != link.pairs.len() {
+pub fn fix(cx: Context, problem: &MissingDependency) -> Option<Fix> {
+    let dependency = Dependency::find(cx, problem)?;
+    let Dependency { child, parent, .. } = dependency;
+    if !dependency.covers_every_child_instance() {
         return None;
     }
-
-    if link.parent_may_be_absent() {
+    if dependency.parent_may_be_absent() {
         let reason = format!(
             "Nothing in the config says that `{}` exists whenever `{}` does, and a reference fails without it.",
-            link.pairs.first()?.1.address,
-            link.child.name()
+            problem.first_pair.parent,
+            child.name()
         );
-        return Some(Fix::manual(&finding.help, reason, Vec::new()));
+        return Some(Fix::manual(problem.help(), reason, Vec::new()));
     }
 
-    let summary = format!("Let `{}` refer to `{}`.", link.child.name(), link.parent.name());
-    let mut fix = Fix::safe(summary, "no change from this: only the order of creating and destroying differs");
-    let is_lookup = link.child.block.kind.text == "data";
-    if is_lookup && link.child.block.label(0) == link.parent.block.label(0) {
-        fix.summary = format!("Refer to `{}` in place of `{}`.", link.parent.name(), link.child.name());
-        link.replace_lookup(&mut fix)?;
-    } else {
-        link.replace_string(&mut fix, child.argument.as_deref()?)?;
-        if is_lookup {
-            fix.refuse(format!("Any pending change to `{}` would then defer the read.", link.parent.name()));
-        }
+    let looks_up_parent = child.block.kind.text == "data" && child.block.label(0) == parent.block.label(0);
+    let mut fix = if looks_up_parent { dependency.replace_lookup()? } else { dependency.replace_string()? };
+    if !problem.is_certain {
+        fix.risk(format!("The name may be meant for another object than `{}`.", parent.name()));
     }
-    if finding.severity == Severity::Note {
-        fix.risk(format!("The name may be meant for another object than `{}`.", link.parent.name()));
-    }
-    if link.parent.value(link.handle).is_none() && link.pairs.iter().any(|(_, parent)| parent.action().is_replace()) {
-        fix.risk(format!("This plan replaces `{}`, and so would replace what refers to it.", link.parent.name()));
+    // An attribute that the config does not set is known only after apply while its resource is replaced.
+    let is_computed = parent.value(problem.parent_attribute).is_none();
+    if is_computed && dependency.pairs.iter().any(|pair| pair.parent.action().is_replace()) {
+        fix.risk(format!("This plan replaces `{}`, and so would replace what refers to it.", parent.name()));
     }
     Some(fix)
 }
 
-impl<'a> Link<'a, '_> {
-    /// Whether an input decides on the parent's instances, and the child is there regardless.
-    fn parent_may_be_absent(&self) -> bool {
-        let is_repeated = self.child.value("count").or(self.child.value("for_each")).is_some();
-        !is_repeated && self.child.call == self.parent.call && Origins::of_instances(self.parent).input.is_some()
+fn new_fix(summary: String) -> Fix {
+    Fix::safe(summary, "no change from this: only the order of creating and destroying differs")
+}
+
+fn has_count_or_for_each(site: Site) -> bool {
+    count_or_for_each(&site.block.body).is_some()
+}
+
+/// The dependency that the fix writes down: the child's `argument` is to refer to the parent's `parent_attribute`.
+struct Dependency<'a> {
+    child: Site<'a>,
+    argument: &'static str,
+    parent: Site<'a>,
+    parent_attribute: &'static str,
+    /// Each instance of the child, with the instance that it names.
+    pairs: Vec<InstancePair<'a>>,
+}
+
+struct InstancePair<'a> {
+    child: &'a Instance,
+    parent: &'a Instance,
+}
+
+impl<'a> Dependency<'a> {
+    fn find(cx: Context<'a>, problem: &MissingDependency) -> Option<Dependency<'a>> {
+        let model = cx.model;
+        let mut pairs = Vec::new();
+        for addresses in problem.pairs() {
+            let child = &model[model.find(addresses.child.as_str())?];
+            let parent = &model[model.find(addresses.parent.as_str())?];
+            pairs.push(InstancePair { child, parent });
+        }
+        Some(Dependency {
+            child: cx.site(problem.child_node?)?,
+            argument: problem.argument,
+            parent: cx.site(problem.parent_node?)?,
+            parent_attribute: problem.parent_attribute,
+            pairs,
+        })
     }
 
-    fn replace_string(&self, fix: &mut Fix, argument: &str) -> Option<()> {
-        let (bodies, name) = bodies_at(&self.child.block.body, argument);
-        let mut home = self.child;
+    /// The edit changes all instances of the child, so it is wrong if some of them name something else.
+    fn covers_every_child_instance(&self) -> bool {
+        let model = self.child.cx.model;
+        let Some(first) = self.pairs.first() else { return false };
+        let instances = model.of_block(first.child.address.block());
+        instances.iter().filter(|&&id| model[id].declared.is_some()).count() == self.pairs.len()
+    }
+
+    /// Whether an input decides on the parent's instances, and the child exists regardless.
+    fn parent_may_be_absent(&self) -> bool {
+        !has_count_or_for_each(self.child)
+            && self.child.call == self.parent.call
+            && Origins::of_instances(self.parent).input.is_some()
+    }
+
+    /// The arguments of each instance of the child, as this run evaluates them.
+    fn child_arguments(&self) -> impl Iterator<Item = &'a Value> {
+        self.pairs.iter().filter_map(|pair| pair.child.declared.as_ref())
+    }
+
+    fn replace_string(&self) -> Option<Fix> {
+        let parent_name = self.parent.name();
+        let mut fix = new_fix(format!("Let `{}` refer to `{parent_name}`.", self.child.name()));
+        let (bodies, name) = bodies_at(&self.child.block.body, self.argument);
         let written: Vec<&Expr> = bodies.iter().filter_map(|body| body.value(name)).collect();
-        let mut value = self.pick(home, argument, &written);
-        let graph = &home.cx.model.graph;
-        let around_parent: Vec<_> = graph.enclosing_modules(self.parent.node()?).collect();
-        // A parent outside the child's module can only be named by the call that passes the string in.
-        while home.call.is_some_and(|call| !around_parent.contains(&call)) {
-            let (caller, passed) = home.definition(value?).filter(|(caller, _)| caller.call != home.call)?;
-            (home, value) = (caller, self.pick(caller, argument, &[passed]));
-        }
-        if self.is_whole_list(argument, home, value?) {
+        let (site, string) = self.find_string(&written)?;
+        if self.is_whole_list(site, string) {
             return None;
         }
-        let is_in_child = home.block.span == self.child.block.span;
-        let reference = format!("{}{}.{}", self.parent.name(), self.index(fix, is_in_child)?, self.handle);
-        let reference = self.exposed(fix, home, reference)?;
-        fix.replace(home, value?.span, reference);
+
+        let parent_instance = self.parent_instance(&mut fix, site)?;
+        let reference = format!("{parent_instance}.{}", self.parent_attribute);
+        let reference = self.pass_through_outputs(&mut fix, site, reference)?;
+        fix.replace(site, string.span, reference);
         for expr in written {
             fix.declare(self.child, Change::Respells(expr.span));
         }
-        fix.holds_for_any_caller = home.call.is_none();
-        Some(())
-    }
-
-    /// Of the members of a list, the one that names the parent.
-    fn pick(&self, site: Site<'a>, argument: &str, values: &[&'a Expr]) -> Option<&'a Expr> {
-        let members: Vec<&Expr> = values.iter().copied().flat_map(possible_values).collect();
-        let named =
-            self.pairs.first()?.1.declared.as_ref().map(|declared| declared.get(self.handle)).and_then(Value::as_str);
-        let written =
-            self.parent.value(self.handle).filter(|_| site.call == self.parent.call).map(|it| site.text(it.span));
-        let names_it =
-            |member: &Expr| (named.is_some() && member.as_str() == named) || Some(site.text(member.span)) == written;
-        match members.as_slice() {
-            [only] if self.has_one_value(argument) => Some(only),
-            _ => members.into_iter().find(|member| names_it(member)),
+        fix.holds_for_any_caller = site.call.is_none();
+        if self.child.block.kind.text == "data" {
+            fix.refuse(format!("Any pending change to `{parent_name}` would then defer the read."));
         }
+        Some(fix)
     }
 
-    /// A lone expression may still give several names, in a loop or as a whole list.
-    fn has_one_value(&self, argument: &str) -> bool {
-        let mut declared = self.pairs.iter().filter_map(|(child, _)| child.declared.as_ref());
-        declared.all(|arguments| keys::values_at(arguments, argument).len() == 1)
+    /// The expression to replace, and the block that it stands in. For a parent outside the child's module, that is the
+    /// module call which passes the string in.
+    fn find_string(&self, written: &[&'a Expr]) -> Option<(Site<'a>, &'a Expr)> {
+        let graph = &self.child.cx.model.graph;
+        let modules_around_parent: Vec<NodeId> = graph.enclosing_modules(self.parent.node()?).collect();
+        let mut site = self.child;
+        let mut string = self.value_naming_parent(site, written)?;
+        while site.call.is_some_and(|call| !modules_around_parent.contains(&call)) {
+            let (caller, passed) = site.definition(string)?;
+            let is_local = caller.call == site.call;
+            if is_local {
+                return None;
+            }
+            site = caller;
+            string = self.value_naming_parent(caller, &[passed])?;
+        }
+        Some((site, string))
+    }
+
+    /// Of the values that the expressions can give, such as the elements of a list, the one that names the parent.
+    fn value_naming_parent(&self, site: Site<'a>, expressions: &[&'a Expr]) -> Option<&'a Expr> {
+        let values: Vec<&Expr> = expressions.iter().copied().flat_map(possible_values).collect();
+        // A lone expression may still give several names, in a loop or as a whole list.
+        if let [only] = values[..]
+            && self.child_arguments().all(|arguments| keys::values_at(arguments, self.argument).len() == 1)
+        {
+            return Some(only);
+        }
+        values.into_iter().find(|value| self.is_name_of_parent(site, value))
+    }
+
+    /// Whether the expression is the parent's name as a string, or the same source that the parent takes its name from.
+    fn is_name_of_parent(&self, site: Site, expr: &Expr) -> bool {
+        let parent_arguments = self.pairs.first().and_then(|pair| pair.parent.declared.as_ref());
+        let parent_name = parent_arguments.and_then(|arguments| arguments.get(self.parent_attribute).as_str());
+        if parent_name.is_some() && expr.as_str() == parent_name {
+            return true;
+        }
+        let parent_source = self.parent.value(self.parent_attribute).map(|value| self.parent.text(value.span));
+        site.call == self.parent.call && parent_source == Some(site.text(expr.span))
     }
 
     /// Whether the argument takes a list, and this expression is that list and not one of its elements.
-    fn is_whole_list(&self, argument: &str, site: Site<'a>, expr: &Expr) -> bool {
-        let mut declared = self.pairs.iter().filter_map(|(child, _)| child.declared.as_ref());
-        let takes_list = declared.any(|arguments| arguments.get(argument).as_items().is_some());
-        let mut is_element = self.child.value(argument).is_some_and(|list| matches!(list.kind, ExprKind::Tuple(_)));
-        site.block.body.walk(&mut |around| {
-            is_element |= matches!(around.kind, ExprKind::Tuple(_)) && around.span.contains(expr.span);
+    fn is_whole_list(&self, site: Site, expr: &Expr) -> bool {
+        let takes_list = self.child_arguments().any(|arguments| arguments.get(self.argument).as_items().is_some());
+        let mut is_element =
+            self.child.value(self.argument).is_some_and(|list| matches!(list.kind, ExprKind::Tuple(_)));
+        site.block.body.walk(&mut |outer| {
+            is_element |= matches!(outer.kind, ExprKind::Tuple(_)) && outer.span.contains(expr.span);
         });
         takes_list && !is_element
     }
 
-    /// What picks the parent's instance, for every instance of the child.
-    fn index(&self, fix: &mut Fix, is_in_child: bool) -> Option<&'static str> {
-        let (argument, index) = match self.pairs.first()?.1.address.key() {
-            Key::None => return Some(""),
-            _ if self.parent.value("count").is_some() => ("count", "[count.index]"),
-            _ => ("for_each", "[each.key]"),
-        };
-        let in_step = self.pairs.iter().all(|(child, parent)| child.address.key() == parent.address.key());
-        let [ours, theirs] = [self.child, self.parent].map(|site| site.value(argument).map(|it| site.text(it.span)));
-        if ours != theirs {
-            fix.risk(format!("With other inputs, `{}` may lack the instance that is referred to.", self.parent.name()));
-        }
-        (is_in_child && in_step && ours.is_some() && self.child.call == self.parent.call).then_some(index)
+    fn parent_has_keys(&self) -> bool {
+        self.pairs.first().is_some_and(|pair| *pair.parent.address.key() != Key::None)
     }
 
-    /// Hands a reference up through outputs, until it can be written at `home`.
-    fn exposed(&self, fix: &mut Fix, home: Site, mut reference: String) -> Option<String> {
+    /// The reference by which code in the block at `site` finds the parent of every instance of the child.
+    fn parent_instance(&self, fix: &mut Fix, site: Site) -> Option<String> {
+        if !self.parent_has_keys() {
+            return Some(self.parent.name());
+        }
+        // `each.key` and `count.index` mean the child's key only in the child's own block.
+        if site.block.span != self.child.block.span {
+            return None;
+        }
+        Some(format!("{}[{}]", self.parent.name(), self.shared_key(fix)?))
+    }
+
+    /// `count.index` or `each.key`, if every instance of the child has the same key as its parent.
+    fn shared_key(&self, fix: &mut Fix) -> Option<&'static str> {
+        let meta_argument = if self.parent.value("count").is_some() { "count" } else { "for_each" };
+        let of_child = self.child.text(self.child.value(meta_argument)?.span);
+        let have_same_keys = self.pairs.iter().all(|pair| pair.child.address.key() == pair.parent.address.key());
+        if !have_same_keys || self.child.call != self.parent.call {
+            return None;
+        }
+        if self.parent.value(meta_argument).map(|value| self.parent.text(value.span)) != Some(of_child) {
+            fix.risk(format!("With other inputs, `{}` may lack the instance that is referred to.", self.parent.name()));
+        }
+        Some(if meta_argument == "count" { "count.index" } else { "each.key" })
+    }
+
+    /// Passes a reference up from the parent's module through outputs, until it can be written at `destination`.
+    fn pass_through_outputs(&self, fix: &mut Fix, destination: Site, mut reference: String) -> Option<String> {
         let mut site = self.parent;
-        while site.call != home.call {
-            let call = site.caller().filter(|call| call.value("count").or(call.value("for_each")).is_none())?;
-            let mut outputs = site.siblings().filter(|it| it.block.kind.text == "output");
-            let existing = outputs.find(|it| it.value("value").is_some_and(|value| it.text(value.span) == reference));
-            let name = existing.and_then(|output| output.block.label(0)).map(str::to_owned).unwrap_or_else(|| {
-                let noun = self.parent.noun();
-                let name = fix.fresh_name(site, "output", &format!("{noun}_{}", self.handle));
-                fix.add_after(site, &format!("output \"{name}\" {{\nvalue = {reference}\n}}"));
-                name
-            });
-            (site, reference) = (call, format!("{}.{name}", call.name()));
+        while site.call != destination.call {
+            let call = site.caller().filter(|call| !has_count_or_for_each(*call))?;
+            let output = match existing_output(site, &reference) {
+                Some(name) => name.to_owned(),
+                None => self.add_output(fix, site, &reference),
+            };
+            reference = format!("{}.{output}", call.name());
+            site = call;
         }
         Some(reference)
     }
 
-    fn replace_lookup(&self, fix: &mut Fix) -> Option<()> {
-        let (data, kind) = (self.child, self.parent.block.label(0)?);
-        // Both have one instance, or the same keys, so any index after the name stays valid.
-        let is_repeated = data.value("count").or(data.value("for_each")).is_some();
-        if data.call != self.parent.call || self.index(fix, true)?.is_empty() == is_repeated {
+    /// Writes an output below the site, and returns its name.
+    fn add_output(&self, fix: &mut Fix, site: Site, reference: &str) -> String {
+        let name = fix.fresh_name(site, "output", &format!("{}_{}", self.parent.noun(), self.parent_attribute));
+        fix.add_after(site, &format!("output \"{name}\" {{\nvalue = {reference}\n}}"));
+        name
+    }
+
+    /// Removes the data source, and points everything that read it at the resource.
+    fn replace_lookup(&self) -> Option<Fix> {
+        let data = self.child;
+        let mut fix = new_fix(format!("Refer to `{}` in place of `{}`.", self.parent.name(), data.name()));
+        // Both must have one instance, or the same keys, so that any index after the name stays valid.
+        if data.call != self.parent.call || has_count_or_for_each(data) != self.parent_has_keys() {
             return None;
         }
-        let lookup = catalog::lookup(&format!("data.{kind}"))?;
-        for found in data.uses(&data.name()).into_iter().filter(|found| !found.is_in_depends_on()) {
-            let (step, name) = found.steps.iter().find_map(|step| Some((step, step.as_attribute()?)))?;
-            match lookup.same_as(name) {
-                Some(same) if same == name => {}
-                Some(same) => fix.replace_sharing_block(found.site, step.span, format!(".{same}")),
-                None if catalog::attribute_kind(kind, name) == Some(AttributeKind::Computed) => {
-                    fix.risk(format!("`{name}` may differ between the lookup and the resource."));
-                }
-                // Anything else may exist only on the lookup, or be read from it because it is changed outside.
-                None => return None,
-            }
+        if self.parent_has_keys() {
+            self.shared_key(&mut fix)?;
+        }
+
+        let resource_type = self.parent.block.label(0)?;
+        let lookup = catalog::lookup(&format!("data.{resource_type}"))?;
+        for usage in data.uses(&data.name()).into_iter().filter(|usage| !usage.is_in_depends_on()) {
+            read_attribute_of_resource(&mut fix, usage, resource_type)?;
         }
         fix.rename_references(data, &data.name(), &self.parent.name());
         // Any other argument may make the lookup give something else than the resource does.
-        let is_meta = |name: &str| ["count", "for_each", "provider", "depends_on", "region"].contains(&name);
-        fix.remove_block(data, |name| is_meta(name) || lookup.by.paths().any(|path| path == name));
-        Some(())
+        fix.remove_block(data, |name| META_ARGUMENTS.contains(&name) || lookup.by.paths().any(|path| path == name));
+        Some(fix)
     }
+}
+
+/// The name of an output in the site's module whose value is just this reference.
+fn existing_output<'a>(site: Site<'a>, reference: &str) -> Option<&'a str> {
+    let mut outputs = site.siblings().filter(|sibling| sibling.block.kind.text == "output");
+    let output =
+        outputs.find(|output| output.value("value").is_some_and(|value| output.text(value.span) == reference))?;
+    output.block.label(0)
+}
+
+/// Has a use of the lookup read the resource's attribute that has the same value. `None` if it may have no such attribute.
+fn read_attribute_of_resource(fix: &mut Fix, usage: Use, resource_type: &str) -> Option<()> {
+    let step = usage.steps.iter().find(|step| step.as_attribute().is_some())?;
+    let attribute = step.as_attribute()?;
+    match catalog::lookup(&format!("data.{resource_type}"))?.same_as(attribute) {
+        Some(same) if same == attribute => {}
+        Some(same) => fix.replace_sharing_block(usage.site, step.span, format!(".{same}")),
+        None if catalog::attribute_kind(resource_type, attribute) == Some(AttributeKind::Computed) => {
+            fix.risk(format!("`{attribute}` may differ between the lookup and the resource."));
+        }
+        // Anything else may exist only on the lookup, or be read from it because it is changed outside Terraform.
+        None => return None,
+    }
+    Some(())
 }

@@ -1,16 +1,16 @@
-//! The fixers. Each is one file and one arm of [`fix_finding`].
+//! The fixers, which turn a finding into edits. Each is one module and one arm of [`fix_finding`].
 //!
-//! A plan's finding outlives the edit, so a fixer gives [`Fix::already_made`] where the config holds its fix.
+//! A plan still shows its finding after the config is edited, so a fixer returns [`Fix::already_made`] where the config
+//! holds its fix already.
 
 mod count_shift;
 mod deferred_read;
 #[cfg(test)]
 mod equivalence_tests;
 mod expressions;
+mod for_each;
 mod fragile_index;
 pub mod kept_value;
-mod keyed;
-mod listed;
 mod lost_with_parent;
 mod missing_dependency;
 mod missing_move;
@@ -21,6 +21,7 @@ mod ownership;
 #[cfg(test)]
 mod plan_tests;
 mod self_cancelling;
+mod state_commands;
 #[cfg(test)]
 mod tests;
 mod unknown_keys;
@@ -38,15 +39,15 @@ pub fn fix_finding(cx: Context, finding: &Finding) -> Option<Fix> {
         Problem::TwoOwners(_) => ownership::fix(cx, finding),
         Problem::ExclusiveOwner(_) => ownership::fix(cx, finding),
 
-        Problem::DeferredRead(_) => deferred_read::fix(cx, finding),
-        Problem::VolatileValue(_) => volatile_value::fix(cx, finding),
-        Problem::NeverConverges(_) => kept_value::fix(cx, finding).or_else(|| never_converges::fix(cx, finding)),
-        Problem::UnknownKeys(_) => unknown_keys::fix(cx, finding),
-        Problem::FragileIndex(_) => fragile_index::fix(cx, finding),
-        Problem::MissingDependency(_) => missing_dependency::fix(cx, finding),
-        Problem::MissingMove(_) => missing_move::fix(cx, finding),
-        Problem::LostWithParent(_) => lost_with_parent::fix(cx, finding),
-        Problem::SelfCancelling(_) => self_cancelling::fix(cx, finding),
-        Problem::UnknownAction(_) | Problem::UnorderedDestroy(_) | Problem::SyntaxError => None,
+        Problem::DeferredRead(problem) => deferred_read::fix(cx, problem),
+        Problem::VolatileValue(problem) => volatile_value::fix(cx, problem),
+        Problem::NeverConverges(problem) => kept_value::fix(cx, problem).or_else(|| never_converges::fix(cx, problem)),
+        Problem::UnknownKeys(problem) => unknown_keys::fix(cx, problem),
+        Problem::FragileIndex(problem) => fragile_index::fix(cx, problem),
+        Problem::MissingDependency(problem) => missing_dependency::fix(cx, problem),
+        Problem::MissingMove(problem) => missing_move::fix(cx, problem),
+        Problem::LostWithParent(problem) => lost_with_parent::fix(cx, problem),
+        Problem::SelfCancelling(problem) => self_cancelling::fix(cx, problem),
+        Problem::UnknownAction | Problem::UnorderedDestroy | Problem::SyntaxError => None,
     }
 }

@@ -1,6 +1,7 @@
-//! Moves a value to the argument under which the provider reads it back, such as `gateway_id` to `nat_gateway_id`.
+//! Moves a value to the argument under which the provider reads it back, such as a NAT gateway's id from a route's
+//! `gateway_id` to `nat_gateway_id`.
 //!
-//! Only some values are read back there, so each block is judged by what it can hold.
+//! An internet gateway's id is right where it is. So each nested block is judged by the values that it can hold.
 
 use super::expressions::{bodies_at, first_attribute, possible_values};
 use super::origins::Origins;
@@ -11,36 +12,54 @@ use crate::fix::site::Site;
 use crate::syntax::{Attribute, Body, Expr, ExprKind};
 use crate::value::Value;
 
-/// Past this many locals or module inputs, the evaluated values decide.
+/// The source is followed through this many locals or module inputs. Past that, this run's values decide.
 const MAX_DEFINITIONS: u32 = 1;
 
-/// Which of an expression's possible values belong under the other argument, as far as its source shows.
+/// Which of an expression's possible values belong under the new argument, as far as its source shows.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Moves {
+enum ValuesToMove {
     All,
     Nothing,
-    Part,
+    /// Some stay, and the others move or are unknown.
+    Mixed,
     Unknown,
 }
 
-pub fn fix<'a>(fix: &mut Fix, site: Site<'a>, spelling: &Spelling, other: &str) {
-    let (bodies, name) = bodies_at(&site.block.body, spelling.attribute);
-    let is_list = site.block.label(0).and_then(|kind| catalog::is_set(kind, spelling.attribute)) == Some(true);
-    let every_value_moves = every_value_moves(site, spelling);
+impl ValuesToMove {
+    /// The answer for an expression that can give the values of both.
+    fn combine(self, other: ValuesToMove) -> ValuesToMove {
+        use ValuesToMove::{All, Mixed, Nothing, Unknown};
+        match (self, other) {
+            (All, All) => All,
+            (Nothing, Nothing) => Nothing,
+            (All | Unknown, All | Unknown) => Unknown,
+            _ => Mixed,
+        }
+    }
+}
+
+/// Adds the edits that move the misread values at the row's attribute to `new_argument`.
+pub fn move_argument(fix: &mut Fix, site: Site, spelling: &Spelling, new_argument: &str) {
+    let (bodies, old_argument) = bodies_at(&site.block.body, spelling.attribute);
+    let resource_type = site.block.label(0);
+    let takes_set = resource_type.and_then(|name| catalog::is_set(name, spelling.attribute)) == Some(true);
+    let all_move_in_this_run = all_values_move_in_this_run(site, spelling);
+
     for body in bodies {
-        let Some(attribute) = body.attribute(name) else { continue };
-        if body.value(other).is_some() && !is_list {
+        let Some(attribute) = body.attribute(old_argument) else { continue };
+        // Two sets can be joined, but two single values cannot.
+        if body.value(new_argument).is_some() && !takes_set {
             continue;
         }
-        // A block on one line has room for one argument.
-        let has_room = site.text(body.span).contains('\n');
-        match moves(site, &attribute.value, spelling, MAX_DEFINITIONS) {
-            Moves::All => rename(fix, site, body, attribute, other),
-            Moves::Part if !is_list && has_room => split(fix, site, attribute, spelling, other),
-            Moves::Unknown if every_value_moves => {
-                rename(fix, site, body, attribute, other);
+        // A block on one line has room for only one argument.
+        let can_hold_both = !takes_set && site.text(body.span).contains('\n');
+        match values_to_move(site, &attribute.value, spelling, MAX_DEFINITIONS) {
+            ValuesToMove::All => move_whole_value(fix, site, body, attribute, new_argument),
+            ValuesToMove::Mixed if can_hold_both => split_conditional(fix, site, attribute, spelling, new_argument),
+            ValuesToMove::Unknown if all_move_in_this_run => {
+                move_whole_value(fix, site, body, attribute, new_argument);
                 if let Some(input) = Origins::of(site, &attribute.value).input {
-                    fix.risk(format!("With another `{input}`, the value may be one that belongs in `{name}`."));
+                    fix.risk(format!("With another `{input}`, the value may be one that belongs in `{old_argument}`."));
                 }
             }
             _ => {}
@@ -48,66 +67,88 @@ pub fn fix<'a>(fix: &mut Fix, site: Site<'a>, spelling: &Spelling, other: &str) 
     }
 }
 
-fn rename(fix: &mut Fix, site: Site, body: &Body, attribute: &Attribute, other: &str) {
-    let Some(present) = body.value(other) else { return fix.replace(site, attribute.name.span, other) };
-    let both = format!("setunion({}, {})", site.text(present.span), site.text(attribute.value.span));
-    fix.replace(site, present.span, both);
+/// Renames the argument, or joins its set to that of the new argument if the body has both.
+fn move_whole_value(fix: &mut Fix, site: Site, body: &Body, attribute: &Attribute, new_argument: &str) {
+    let Some(existing) = body.value(new_argument) else {
+        return fix.replace(site, attribute.name.span, new_argument);
+    };
+    let union = format!("setunion({}, {})", site.text(existing.span), site.text(attribute.value.span));
+    fix.replace(site, existing.span, union);
     fix.remove(site, attribute.span);
-    fix.risk(format!("`{}` and `{other}` are joined, which fails if either is ever null.", attribute.name.text));
+    fix.risk(format!("`{}` and `{new_argument}` are joined, which fails if either is ever null.", attribute.name.text));
 }
 
-/// Gives each branch of a conditional to the argument that it belongs in.
-fn split<'a>(fix: &mut Fix, site: Site<'a>, attribute: &'a Attribute, spelling: &Spelling, other: &str) {
-    let ExprKind::Conditional(it) = &attribute.value.kind else { return };
-    let condition = site.text(it.condition.span);
-    let first = format!("{condition} ? {} : null", site.text(it.then.span));
-    let second = format!("{condition} ? null : {}", site.text(it.otherwise.span));
-    let (staying, moving) = match [&it.then, &it.otherwise].map(|it| moves(site, it, spelling, MAX_DEFINITIONS)) {
-        [Moves::Nothing, Moves::All] => (first, second),
-        [Moves::All, Moves::Nothing] => (second, first),
+/// Gives each branch of `condition ? a : b` to the argument that it belongs in, with null for the other branch.
+fn split_conditional<'a>(
+    fix: &mut Fix,
+    site: Site<'a>,
+    attribute: &'a Attribute,
+    spelling: &Spelling,
+    new_argument: &str,
+) {
+    let ExprKind::Conditional(conditional) = &attribute.value.kind else { return };
+    let condition = site.text(conditional.condition.span);
+    let only_then = format!("{condition} ? {} : null", site.text(conditional.then.span));
+    let only_otherwise = format!("{condition} ? null : {}", site.text(conditional.otherwise.span));
+
+    let in_then = values_to_move(site, &conditional.then, spelling, MAX_DEFINITIONS);
+    let in_otherwise = values_to_move(site, &conditional.otherwise, spelling, MAX_DEFINITIONS);
+    let (staying, moving) = match (in_then, in_otherwise) {
+        (ValuesToMove::Nothing, ValuesToMove::All) => (only_then, only_otherwise),
+        (ValuesToMove::All, ValuesToMove::Nothing) => (only_otherwise, only_then),
         _ => return,
     };
-    fix.replace(site, attribute.span, format!("{} = {staying}\n{other} = {moving}", attribute.name.text));
+    fix.replace(site, attribute.span, format!("{} = {staying}\n{new_argument} = {moving}", attribute.name.text));
 }
 
-fn moves<'a>(site: Site<'a>, value: &'a Expr, spelling: &Spelling, definitions: u32) -> Moves {
-    let filled = possible_values(value).into_iter().filter(|member| !matches!(member.kind, ExprKind::Null));
-    let each = filled.map(|member| member_moves(site, member, spelling, definitions));
-    let both = |one, other| match (one, other) {
-        _ if one == other => one,
-        (Moves::Unknown, Moves::All) | (Moves::All, Moves::Unknown) => Moves::Unknown,
-        _ => Moves::Part,
-    };
-    each.reduce(both).unwrap_or(Moves::Nothing)
+/// A null fits either argument, so it does not count.
+fn values_to_move<'a>(site: Site<'a>, expr: &'a Expr, spelling: &Spelling, definitions_left: u32) -> ValuesToMove {
+    possible_values(expr)
+        .into_iter()
+        .filter(|value| !matches!(value.kind, ExprKind::Null))
+        .map(|value| judge_value(site, value, spelling, definitions_left))
+        .reduce(ValuesToMove::combine)
+        .unwrap_or(ValuesToMove::Nothing)
 }
 
-fn member_moves<'a>(site: Site<'a>, member: &'a Expr, spelling: &Spelling, definitions: u32) -> Moves {
-    let is_misread = if let Some(text) = member.as_str() {
-        spelling.misreads_text(text)
-    } else if let Some((home, definition)) = site.definition(member)
-        && definitions > 0
+fn judge_value<'a>(site: Site<'a>, value: &'a Expr, spelling: &Spelling, definitions_left: u32) -> ValuesToMove {
+    if definitions_left > 0
+        && let Some((definition_site, definition)) = site.definition(value)
     {
-        return moves(home, definition, spelling, definitions - 1);
-    } else if let Some((target, steps)) = site.target(member)
-        && matches!(target.block.kind.text.as_str(), "resource" | "data")
-        && let Some((kind, attribute)) = target.block.label(0).zip(first_attribute(steps))
-    {
-        spelling.misreads_reference(kind, attribute)
-    } else {
-        return Moves::Unknown;
-    };
-    if is_misread { Moves::All } else { Moves::Nothing }
+        return values_to_move(definition_site, definition, spelling, definitions_left - 1);
+    }
+    match is_misread_in_source(site, value, spelling) {
+        Some(true) => ValuesToMove::All,
+        Some(false) => ValuesToMove::Nothing,
+        None => ValuesToMove::Unknown,
+    }
+}
+
+/// `None` unless the value is a string, or an attribute of a resource or a data source.
+fn is_misread_in_source<'a>(site: Site<'a>, value: &'a Expr, spelling: &Spelling) -> Option<bool> {
+    if let Some(text) = value.as_str() {
+        return Some(spelling.misreads_text(text));
+    }
+    let (target, steps) = site.target(value)?;
+    if !matches!(target.block.kind.text.as_str(), "resource" | "data") {
+        return None;
+    }
+    Some(spelling.misreads_reference(target.block.label(0)?, first_attribute(steps)?))
 }
 
 /// Whether each value that this run gives the argument, in any instance or nested block, is read back elsewhere.
-fn every_value_moves(site: Site, spelling: &Spelling) -> bool {
+fn all_values_move_in_this_run(site: Site, spelling: &Spelling) -> bool {
     let model = site.cx.model;
-    let is_misread = |value: Value| match (value.as_str(), names::reference(&value)) {
-        (Some(text), _) => spelling.misreads_text(text),
-        (_, Some((address, attribute))) => spelling.misreads_reference(address.resource_type(), attribute),
-        _ => false,
-    };
-    let instances = model.of_block(&site.symbol(&site.name())).iter();
-    let declared = instances.filter_map(|&id| model[id].declared.as_ref());
-    declared.flat_map(|arguments| keys::values_at(arguments, spelling.attribute)).all(is_misread)
+    let instances = model.of_block(&site.symbol(&site.name()));
+    instances.iter().filter_map(|&id| model[id].declared.as_ref()).all(|arguments| {
+        keys::values_at(arguments, spelling.attribute).iter().all(|value| is_misread_value(value, spelling))
+    })
+}
+
+fn is_misread_value(value: &Value, spelling: &Spelling) -> bool {
+    if let Some(text) = value.as_str() {
+        return spelling.misreads_text(text);
+    }
+    names::reference(value)
+        .is_some_and(|(address, attribute)| spelling.misreads_reference(address.resource_type(), attribute))
 }

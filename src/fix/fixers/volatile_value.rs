@@ -1,62 +1,87 @@
-//! Ignores changes to just the part of an argument that differs on every run.
+//! Adds just the part of an argument that differs on every run to `ignore_changes`. For
+//! `tags = { Name = "app", Deployed = timestamp() }` that is `tags["Deployed"]`.
 
 use std::collections::BTreeSet;
 
-use crate::analysis::Finding;
+use crate::analysis::rules::volatile_value::{VolatileArgument, VolatileValue};
 use crate::catalog;
 use crate::fix::edit::literal;
 use crate::fix::{Context, Fix};
-use crate::model::NodeKind;
+use crate::model::{Model, Node, NodeKind};
 use crate::syntax::Body;
-use crate::value::{Operator, Term, Unknown, Value};
+use crate::value::{Operator, Unknown, Value};
 
-/// A tag only describes, so freezing one changes nothing that the object does.
+/// A tag only describes its object, so freezing one changes nothing that the object does.
 const TAG_ARGUMENTS: [&str; 2] = ["tags", "labels"];
 
-pub fn fix(cx: Context, finding: &Finding) -> Option<Fix> {
-    let annotation = finding.annotations.first()?;
-    let (site, node) = (cx.site_of_annotation(annotation)?, &cx.model.graph[annotation.node?]);
-    let (kind, argument) = (site.block.label(0)?, annotation.argument.as_deref()?);
-    if node.kind != NodeKind::Resource || catalog::is_trigger(kind, argument) {
+pub fn fix(cx: Context, problem: &VolatileValue) -> Option<Fix> {
+    match problem {
+        VolatileValue::Argument(volatile) => ignore_volatile_parts(cx, volatile),
+        // A provider block has no `lifecycle`.
+        VolatileValue::ProviderDefault => None,
+    }
+}
+
+fn ignore_volatile_parts(cx: Context, volatile: &VolatileArgument) -> Option<Fix> {
+    let site = cx.site(volatile.node?)?;
+    let node = &cx.model.graph[volatile.node?];
+    let resource_type = site.block.label(0)?;
+    let argument = volatile.argument();
+    // Ignoring a trigger would keep it from ever firing again.
+    if node.kind != NodeKind::Resource || catalog::is_trigger(resource_type, argument) {
         return None;
     }
-    let mut paths = BTreeSet::new();
-    for declared in cx.model.of_block(&node.symbol).iter().filter_map(|&id| cx.model[id].declared.as_ref()) {
-        let place = Place { kind, path: String::new(), dotted: String::new() };
-        place.in_body(&site.block.body, argument, declared.get(argument), &mut paths);
+    let values = values_in_instances(cx.model, node, argument);
+    let paths = paths_to_ignore(resource_type, &site.block.body, argument, &values);
+    if paths.is_empty() {
+        return None;
     }
-    let paths = Vec::from_iter(paths);
+
     let listed = paths.iter().map(|path| format!("`{path}`")).collect::<Vec<_>>().join(", ");
-    let mut fix = Fix::safe(
-        format!("Ignore changes to {listed} of `{}`.", site.name()),
-        format!("no change to {listed} of `{}`", site.name()),
-    );
+    let name = site.name();
+    let mut fix =
+        Fix::safe(format!("Ignore changes to {listed} of `{name}`."), format!("no change to {listed} of `{name}`"));
+    // A call in the argument itself makes it volatile for every caller. A value that is passed in does so only for one.
     let calls = node.argument(argument).map_or(&[][..], |argument| &argument.calls);
     fix.holds_for_any_caller = calls.iter().any(|function| Operator::Function(function.as_str()).is_volatile());
     fix.add_to_lifecycle(site, "ignore_changes", &paths);
-    if !paths.iter().all(|path| TAG_ARGUMENTS.iter().any(|tags| path.starts_with(&format!("{tags}[\"")))) {
+    note_ignored_edits(&mut fix, &paths, &listed, &values);
+    Some(fix)
+}
+
+fn values_in_instances<'a>(model: &'a Model, node: &Node, argument: &str) -> Vec<&'a Value> {
+    let declared = model.of_block(&node.symbol).iter().filter_map(|&id| model[id].declared.as_ref());
+    declared.map(|arguments| arguments.get(argument)).collect()
+}
+
+/// Makes the fix unsafe where ignoring the paths would also hide edits that somebody means to apply.
+fn note_ignored_edits(fix: &mut Fix, paths: &[String], listed: &str, values: &[&Value]) {
+    if !paths.iter().all(|path| is_single_tag(path)) {
         fix.risk(format!("Terraform will ignore every later edit of {listed} too."));
     }
-    for declared in cx.model.of_block(&node.symbol).iter().filter_map(|&id| cx.model[id].declared.as_ref()) {
-        if declared.get(argument).any_operand(&mut is_volatile_in_one_arm) {
+    for value in values {
+        if value.any_operand(&mut has_volatile_and_fixed_branch) {
             fix.risk(format!("Where its condition gives a fixed value, Terraform will ignore edits of {listed} too."));
         }
-        if declared.get(argument).any_operand(&mut may_be_overridden) {
+        if value.any_operand(&mut may_be_overridden_in_merge) {
             fix.risk(format!("Where a later map in `merge` sets {listed}, Terraform will ignore edits of that too."));
         }
     }
-    (!paths.is_empty()).then_some(fix)
 }
 
-/// As in `var.stamp ? timestamp() : var.release`. An arm that leaves the tag out gives nothing to edit.
-fn is_volatile_in_one_arm(value: &Value) -> bool {
-    let Some((Operator::Conditional, [_, arms @ ..])) = value.as_call() else { return false };
-    let is_fixed = |arm: &Value| !is_volatile(arm) && !arm.is_blank() && arm.as_map().is_none();
-    arms.iter().any(is_volatile) && arms.iter().any(is_fixed)
+fn is_single_tag(path: &str) -> bool {
+    TAG_ARGUMENTS.iter().any(|tags| path.starts_with(&format!("{tags}[\"")))
 }
 
-/// As in `merge({ Built = timestamp() }, var.tags)`.
-fn may_be_overridden(value: &Value) -> bool {
+/// As in `var.stamp ? timestamp() : var.release`. A branch that leaves the tag out gives nothing to edit.
+fn has_volatile_and_fixed_branch(value: &Value) -> bool {
+    let Some((Operator::Conditional, [_, branches @ ..])) = value.as_call() else { return false };
+    let is_fixed = |branch: &Value| !is_volatile(branch) && !branch.is_blank() && branch.as_map().is_none();
+    branches.iter().any(is_volatile) && branches.iter().any(is_fixed)
+}
+
+/// As in `merge({ Built = timestamp() }, var.tags)`, where `var.tags` may set `Built` too.
+fn may_be_overridden_in_merge(value: &Value) -> bool {
     let Some((Operator::Function("merge"), maps)) = value.as_call() else { return false };
     maps.iter().skip_while(|map| !is_volatile(map)).any(|map| map.is_unknown() && !is_volatile(map))
 }
@@ -65,46 +90,70 @@ fn is_volatile(value: &Value) -> bool {
     value.any(&mut |part| part.as_unknown().is_some_and(Unknown::is_volatile))
 }
 
-/// A nested block, as `ignore_changes` and as the catalog spell it, each ready to take a further name.
-struct Place<'a> {
-    kind: &'a str,
-    path: String,
-    dotted: String,
+/// The narrowest paths that cover the volatile parts of all these values of one argument, in order.
+fn paths_to_ignore(resource_type: &str, body: &Body, argument: &str, values: &[&Value]) -> Vec<String> {
+    let top_level = BlockPath { resource_type, body, ignore_prefix: String::new(), catalog_prefix: String::new() };
+    let mut paths = BTreeSet::new();
+    for value in values {
+        top_level.collect_paths(argument, value, &mut paths);
+    }
+    Vec::from_iter(paths)
 }
 
-impl Place<'_> {
-    fn in_body(&self, body: &Body, name: &str, value: &Value, paths: &mut BTreeSet<String>) {
-        let (path, dotted) = (format!("{}{name}", self.path), format!("{}{name}", self.dotted));
-        let blocks: Vec<_> = body.blocks_of(name).collect();
-        // The members of a set have no positions to name.
-        let has_positions = blocks.len() == value.items().len() && catalog::is_set(self.kind, &dotted) == Some(false);
+/// A resource's body or a block nested in it, with the start of the paths to its arguments.
+struct BlockPath<'a> {
+    resource_type: &'a str,
+    body: &'a Body,
+    /// As `ignore_changes` writes it, such as `environment[0].`.
+    ignore_prefix: String,
+    /// As the catalog writes it, such as `environment.`.
+    catalog_prefix: String,
+}
+
+impl BlockPath<'_> {
+    /// Adds the paths to the volatile parts of the argument or the nested blocks with this name.
+    fn collect_paths(&self, name: &str, value: &Value, paths: &mut BTreeSet<String>) {
         if !is_volatile(value) {
-        } else if let Some(keys) = volatile_keys(value) {
-            paths.extend(keys.into_iter().map(|key| format!("{path}[{}]", literal(key))));
-        } else if has_positions && !blocks.is_empty() {
-            for (index, (block, members)) in blocks.iter().zip(value.items()).enumerate() {
-                let place = Place { kind: self.kind, path: format!("{path}[{index}]."), dotted: format!("{dotted}.") };
-                let members = members.as_map().into_iter().flat_map(|members| members.iter());
-                members.for_each(|(name, value)| place.in_body(&block.body, name, value, paths));
+            return;
+        }
+        let ignore_path = format!("{}{name}", self.ignore_prefix);
+        if let Some(keys) = volatile_keys(value) {
+            paths.extend(keys.into_iter().map(|key| format!("{ignore_path}[{}]", literal(key))));
+            return;
+        }
+
+        // Blocks that form a set have no indexes, and with a `dynamic` block the indexes are not known.
+        let catalog_path = format!("{}{name}", self.catalog_prefix);
+        let blocks: Vec<_> = self.body.blocks_of(name).collect();
+        let is_list = catalog::is_set(self.resource_type, &catalog_path) == Some(false);
+        if blocks.is_empty() || blocks.len() != value.items().len() || !is_list {
+            paths.insert(ignore_path);
+            return;
+        }
+        for (index, (block, block_value)) in blocks.iter().zip(value.items()).enumerate() {
+            let Some(arguments) = block_value.as_map() else { continue };
+            let nested = BlockPath {
+                resource_type: self.resource_type,
+                body: &block.body,
+                ignore_prefix: format!("{ignore_path}[{index}]."),
+                catalog_prefix: format!("{catalog_path}."),
+            };
+            for (argument, argument_value) in arguments.iter() {
+                nested.collect_paths(argument, argument_value, paths);
             }
-        } else {
-            paths.insert(path);
         }
     }
 }
 
-/// `None` unless the value is a map whose volatile entries can all be named.
+/// `None` unless the value is a map, or a `merge` of maps, whose volatile entries can all be named.
 fn volatile_keys(value: &Value) -> Option<Vec<&str>> {
-    match (value, value.as_unknown().map(Unknown::term)) {
-        (Value::Map(map), _) => {
-            Some(map.iter().filter(|(_, it)| is_volatile(it)).map(|(key, _)| key.as_str()).collect())
-        }
-        (_, Some(Term::Call { operator, args })) if operator.borrowed() == Operator::Function("merge") => args
-            .iter()
-            .filter(|it| is_volatile(it))
-            .map(volatile_keys)
-            .collect::<Option<Vec<_>>>()
-            .map(|all| all.concat()),
-        _ => None,
+    if let Value::Map(map) = value {
+        return Some(map.iter().filter(|(_, entry)| is_volatile(entry)).map(|(key, _)| key.as_str()).collect());
     }
+    let (Operator::Function("merge"), maps) = value.as_call()? else { return None };
+    let mut keys = Vec::new();
+    for map in maps.iter().filter(|map| is_volatile(map)) {
+        keys.extend(volatile_keys(map)?);
+    }
+    Some(keys)
 }

@@ -1,0 +1,147 @@
+//! `missing-dependency`: a child names its parent by a string or a lookup, so nothing orders the two.
+//!
+//! With `role = "app"` in place of `role = aws_iam_role.app.name`, Terraform may create an attachment before its role.
+
+mod relative_id;
+mod search;
+
+use super::local_names::local_address;
+use super::merging::merge_instances;
+use crate::analysis::{Analysis, Annotation, Finding, Problem, Severity};
+use crate::catalog;
+use crate::model::{InstanceId, Model, NodeId};
+use crate::value::Address;
+use search::unreferenced_parents;
+
+/// A block whose `argument` equals the `parent_attribute` of another block, with no reference between them.
+#[derive(Clone, Debug)]
+pub struct MissingDependency {
+    pub child_node: Option<NodeId>,
+    /// The dotted path of the child's argument that names the parent.
+    pub argument: &'static str,
+    pub parent_node: Option<NodeId>,
+    /// The attribute that the child should refer to, such as `name` or `arn`.
+    pub parent_attribute: &'static str,
+    /// False if the string may be about another subscription, or the two may never exist together.
+    pub is_certain: bool,
+    /// The instance of the child that the message names, with its parent.
+    pub first_pair: ChildAndParent,
+    /// The further instances of the child that have the same problem.
+    pub other_pairs: Vec<ChildAndParent>,
+}
+
+#[derive(Clone, Debug)]
+pub struct ChildAndParent {
+    pub child: Address,
+    pub parent: Address,
+}
+
+/// One instance that names another without referring to it. The fields mean the same as in [`MissingDependency`].
+struct UnreferencedParent {
+    child: InstanceId,
+    argument: &'static str,
+    parent: InstanceId,
+    parent_attribute: &'static str,
+    is_certain: bool,
+}
+
+/// What the child does with the object that it names.
+enum ChildRole {
+    /// It is a resource, which is created in or on the parent.
+    Resource,
+    /// It is a data source of the parent's own type, which finds the parent itself.
+    LooksUpParent,
+    /// It is a data source of another type, which reads something from the parent.
+    ReadsFromParent,
+}
+
+pub fn check(analysis: &Analysis) -> Vec<Finding> {
+    let unreferenced = unreferenced_parents(analysis);
+    merge_instances(unreferenced.iter().map(|unreferenced| finding(analysis.model, unreferenced)).collect())
+}
+
+fn finding(model: &Model, unreferenced: &UnreferencedParent) -> Finding {
+    let &UnreferencedParent { child, argument, parent, parent_attribute, is_certain } = unreferenced;
+    let problem = MissingDependency {
+        child_node: model.node_id(child),
+        argument,
+        parent_node: model.node_id(parent),
+        parent_attribute,
+        is_certain,
+        first_pair: ChildAndParent { child: model[child].address.clone(), parent: model[parent].address.clone() },
+        other_pairs: Vec::new(),
+    };
+    let parent_noun = catalog::noun(model[parent].resource_type());
+    Finding {
+        severity: if is_certain { Severity::Warning } else { Severity::Note },
+        message: problem.message(),
+        help: problem.help(),
+        example: None,
+        annotations: vec![
+            Annotation::instance(model, child, Some(argument), format!("names the {parent_noun}")),
+            Annotation::instance(model, parent, Some(parent_attribute), "creates it"),
+        ],
+        problem: Problem::MissingDependency(problem),
+    }
+}
+
+impl MissingDependency {
+    /// Each instance of the child that has the problem, with the instance that it names.
+    pub fn pairs(&self) -> impl Iterator<Item = &ChildAndParent> {
+        std::iter::once(&self.first_pair).chain(&self.other_pairs)
+    }
+
+    /// Takes in the same problem of other instances. The fixer must know them all, since it edits their block.
+    pub(super) fn merge(&mut self, other: MissingDependency) {
+        self.other_pairs.push(other.first_pair);
+        self.other_pairs.extend(other.other_pairs);
+    }
+
+    fn child_role(&self) -> ChildRole {
+        let ChildAndParent { child, parent } = &self.first_pair;
+        if !child.is_data() {
+            ChildRole::Resource
+        } else if child.resource_type() == parent.resource_type() {
+            ChildRole::LooksUpParent
+        } else {
+            ChildRole::ReadsFromParent
+        }
+    }
+
+    fn message(&self) -> String {
+        let ChildAndParent { child, parent } = &self.first_pair;
+        let noun = catalog::noun(parent.resource_type());
+        match self.child_role() {
+            ChildRole::Resource => format!(
+                "`{}` in `{child}` names `{parent}` without referring to it, so nothing orders them. The first apply \
+                 may run before the {noun} exists, and a destroy may delete the {noun} first.",
+                self.argument
+            ),
+            ChildRole::LooksUpParent => format!(
+                "`{child}` looks up the {noun} that `{parent}` creates. The plan fails while that does not exist, and \
+                 on destroy nothing orders what uses the lookup before the {noun}."
+            ),
+            ChildRole::ReadsFromParent => format!(
+                "`{child}` reads from the {noun} that `{parent}` creates, and names it by a string. The plan fails \
+                 while that does not exist."
+            ),
+        }
+    }
+
+    pub fn help(&self) -> String {
+        let MissingDependency { argument, parent_attribute, first_pair, .. } = self;
+        let parent = local_address(&first_pair.parent);
+        let across_modules = if first_pair.child.module() == first_pair.parent.module() {
+            ""
+        } else {
+            ", passed through the modules' inputs and outputs"
+        };
+        match self.child_role() {
+            ChildRole::Resource => format!("Take `{argument}` from `{parent}.{parent_attribute}`{across_modules}."),
+            ChildRole::LooksUpParent => format!("Delete the data source and refer to `{parent}`{across_modules}."),
+            ChildRole::ReadsFromParent => format!(
+                "Take `{argument}` from `{parent}.{parent_attribute}`{across_modules}, so that the read waits for it."
+            ),
+        }
+    }
+}

@@ -1,0 +1,196 @@
+//! Finds the instances that name another instance of the same config without depending on it.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::UnreferencedParent;
+use super::relative_id::RelativeId;
+use crate::analysis::order::ReferenceChains;
+use crate::analysis::{Analysis, names};
+use crate::catalog::{self, Handles, Key};
+use crate::model::{InstanceId, NodeId};
+use crate::value::{Sameness, Value};
+
+/// One relative id is looked for in this many accounts and regions, so that the search stays near linear.
+const MAX_PARENTS_WITH_ONE_ID: usize = 64;
+/// Each child is compared with this many lookups of its parent, for the same reason.
+const MAX_LOOKUPS_OF_ONE_PARENT: usize = 16;
+
+pub fn unreferenced_parents(analysis: &Analysis) -> Vec<UnreferencedParent> {
+    let mut search = Search::new(analysis);
+    let mut unreferenced = Vec::new();
+    for (id, instance) in analysis.model.instances().filter(|(_, instance)| instance.declared.is_some()) {
+        if let Some(lookup) = catalog::lookup(instance.address.kind()) {
+            unreferenced.extend(search.find_parent(id, &lookup.by, &lookup.finds));
+        } else if names::is_live(instance) {
+            for row in catalog::parents(instance.address.kind()) {
+                unreferenced.extend(row.parents.iter().find_map(|handles| search.find_parent(id, &row.by, handles)));
+            }
+        }
+    }
+    // The row for a resource type and the row for a pattern of types may both describe one argument.
+    let mut seen = FxHashSet::default();
+    unreferenced.retain(|pair| seen.insert((pair.child, pair.argument, pair.parent)));
+    search.remove_users_of_lookups(&mut unreferenced);
+    unreferenced
+}
+
+/// An instance that the child's argument names.
+#[derive(Clone, Copy)]
+struct Candidate {
+    parent: InstanceId,
+    /// The parent's attribute that the argument equals.
+    attribute: &'static str,
+    /// False if the argument may name an object in another account or subscription.
+    is_in_own_account: bool,
+}
+
+/// The instances of one resource type by the relative id of their `arn` or `id`, each with that attribute's name.
+type RelativeIdIndex = FxHashMap<String, Vec<(InstanceId, &'static str)>>;
+
+struct Search<'a> {
+    analysis: &'a Analysis<'a>,
+    chains: ReferenceChains<'a>,
+    /// An index for each resource type of a parent, built on first use.
+    relative_ids: FxHashMap<&'static str, RelativeIdIndex>,
+    /// The answers of [`Search::are_ordered`]. Each takes a walk of the graph, and holds for all instances of two blocks.
+    ordered_blocks: FxHashMap<(NodeId, NodeId), bool>,
+}
+
+impl<'a> Search<'a> {
+    fn new(analysis: &'a Analysis<'a>) -> Search<'a> {
+        Search {
+            analysis,
+            chains: ReferenceChains::new(&analysis.model.graph),
+            relative_ids: FxHashMap::default(),
+            ordered_blocks: FxHashMap::default(),
+        }
+    }
+
+    /// The first parent that the child names in `arguments` and does not depend on. `handles` gives the parent's
+    /// resource type, and the attributes by which it can be named.
+    fn find_parent(
+        &mut self,
+        child: InstanceId,
+        arguments: &Key,
+        handles: &'static Handles,
+    ) -> Option<UnreferencedParent> {
+        let model = self.analysis.model;
+        let argument = arguments.paths().next()?;
+        if model.is_written(child, argument) != Some(true) {
+            return None;
+        }
+        // A name can have several parts, such as a storage account's own name and its resource group.
+        for name in names::argument_tuples(model, child, arguments) {
+            let first_part = name.first()?;
+            if names::reference(first_part).is_some_and(|(address, _)| address.is_managed()) {
+                continue;
+            }
+            let mut candidates = self.candidates_by_name(child, handles, &name);
+            candidates.extend(self.candidates_by_relative_id(child, handles, first_part));
+            candidates.retain(|candidate| self.can_be_parent(candidate.parent, child));
+            if candidates.iter().any(|candidate| self.are_ordered(child, candidate.parent)) {
+                continue;
+            }
+            if let Some(&Candidate { parent, attribute, is_in_own_account }) = candidates.first() {
+                let is_certain = is_in_own_account && self.exist_together(child, parent);
+                return Some(UnreferencedParent { child, argument, parent, parent_attribute: attribute, is_certain });
+            }
+        }
+        None
+    }
+
+    /// The instances that provably have this name.
+    fn candidates_by_name(&self, child: InstanceId, handles: &'static Handles, name: &[Value]) -> Vec<Candidate> {
+        let model = self.analysis.model;
+        let mut candidates = Vec::new();
+        for (parent, sameness) in self.analysis.named_by(child, handles, name) {
+            let attribute =
+                handles.key.paths().find(|path| name.first() == Some(&names::attribute(model, parent, path)));
+            if sameness == Sameness::Same
+                && let Some(attribute) = attribute
+            {
+                candidates.push(Candidate { parent, attribute, is_in_own_account: true });
+            }
+        }
+        candidates
+    }
+
+    /// The instances in the child's account whose ARN or id the value spells out.
+    fn candidates_by_relative_id(
+        &mut self,
+        child: InstanceId,
+        handles: &'static Handles,
+        value: &Value,
+    ) -> Vec<Candidate> {
+        let analysis = self.analysis;
+        let Some(RelativeId { text, is_in_own_account }) = RelativeId::of(value) else { return Vec::new() };
+        let index = self.relative_ids.entry(handles.kind).or_insert_with(|| index_relative_ids(analysis, handles));
+
+        let mut candidates = Vec::new();
+        for &(parent, attribute) in index.get(&text).into_iter().flatten().take(MAX_PARENTS_WITH_ONE_ID) {
+            if analysis.locations.of(child).same_location(&analysis.locations.of(parent)) == Sameness::Same {
+                candidates.push(Candidate { parent, attribute, is_in_own_account });
+            }
+        }
+        candidates
+    }
+
+    /// Rules out the child itself, an instance that never exists with it, and one in another region.
+    fn can_be_parent(&self, parent: InstanceId, child: InstanceId) -> bool {
+        let model = self.analysis.model;
+        if parent == child || model[parent].guard.excludes(&model[child].guard) {
+            return false;
+        }
+        // With several provider configurations the locations were compared already. With one, only the `region`
+        // argument can put two resources apart.
+        self.analysis.locations.has_several_configurations(child)
+            || names::argument(model, parent, "region") == names::argument(model, child, "region")
+    }
+
+    /// Whether one of the two provably exists whenever the other does.
+    fn exist_together(&self, child: InstanceId, parent: InstanceId) -> bool {
+        let child_guard = &self.analysis.model[child].guard;
+        let parent_guard = &self.analysis.model[parent].guard;
+        parent_guard.implies(child_guard) || child_guard.implies(parent_guard)
+    }
+
+    /// Whether either block depends on the other. Where the parent depends on the child, a reference would make a
+    /// cycle. Without their blocks nothing is proved, so that counts as ordered too.
+    fn are_ordered(&mut self, child: InstanceId, parent: InstanceId) -> bool {
+        let model = self.analysis.model;
+        let Some(child) = model.node_id(child) else { return true };
+        let Some(parent) = model.node_id(parent) else { return true };
+        *self.ordered_blocks.entry((child, parent)).or_insert_with(|| {
+            child == parent || self.chains.depends(child, parent) || self.chains.depends(parent, child)
+        })
+    }
+
+    /// Leaves out each resource that takes its parent's name from a lookup that is reported itself. Fixing the lookup
+    /// fixes those resources too.
+    fn remove_users_of_lookups(&mut self, unreferenced: &mut Vec<UnreferencedParent>) {
+        let model = self.analysis.model;
+        let mut lookups_by_parent: FxHashMap<InstanceId, Vec<InstanceId>> = FxHashMap::default();
+        for pair in unreferenced.iter().filter(|pair| model[pair.child].address.is_data()) {
+            lookups_by_parent.entry(pair.parent).or_default().push(pair.child);
+        }
+        unreferenced.retain(|pair| {
+            let mut lookups = lookups_by_parent.get(&pair.parent).into_iter().flatten().take(MAX_LOOKUPS_OF_ONE_PARENT);
+            model[pair.child].address.is_data() || !lookups.any(|&lookup| self.are_ordered(pair.child, lookup))
+        });
+    }
+}
+
+fn index_relative_ids(analysis: &Analysis, handles: &Handles) -> RelativeIdIndex {
+    let model = analysis.model;
+    let mut index = RelativeIdIndex::default();
+    for id in analysis.names.instances(handles.kind) {
+        // The ARN comes first, because it is the clearer one to refer to where the id is the same.
+        for attribute in ["arn", "id"] {
+            let spelled_out = names::spelled_out(model, &names::attribute(model, id, attribute));
+            if let Some(relative_id) = spelled_out.as_ref().and_then(RelativeId::of) {
+                index.entry(relative_id.text).or_default().push((id, attribute));
+            }
+        }
+    }
+    index
+}

@@ -1,0 +1,118 @@
+//! Reports a `count` or `for_each` for which evaluating the config shows the value that is known only after apply.
+
+use rustc_hash::FxHashSet;
+
+use super::advice::Advice;
+use super::{MAX_PLACES_SHOWN, UnknownKeys};
+use crate::analysis::{Annotation, Finding, Problem, Severity};
+use crate::model::{LateKeys, Model, NodeId, Origin, Trail};
+use crate::value::{Address, Operator, Term, Text, Value};
+
+#[derive(Clone, Debug)]
+pub struct ProvedUnknownKeys {
+    pub node: NodeId,
+    /// The argument that must be known while planning, such as `for_each`.
+    argument: Text,
+    /// The attribute or the call in it that is known only after apply, such as `aws_subnet.app.id` or `uuid()`.
+    unknown_value: Value,
+    /// Whether the input is a plan that failed at this block.
+    has_failed: bool,
+}
+
+pub fn finding(model: &Model, block: &LateKeys, failed_nodes: &FxHashSet<NodeId>) -> Finding {
+    let problem = ProvedUnknownKeys {
+        node: block.node,
+        argument: block.argument.clone(),
+        unknown_value: block.cause.clone(),
+        has_failed: failed_nodes.contains(&block.node),
+    };
+    let trail = problem.trail_to_source(model);
+    let Advice { help, example } = Advice::for_block(model, block, trail.as_ref());
+    Finding {
+        severity: problem.severity(),
+        message: problem.message(model),
+        help,
+        example,
+        annotations: problem.annotations(model, trail.as_ref()),
+        problem: Problem::UnknownKeys(UnknownKeys::Proved(problem)),
+    }
+}
+
+impl ProvedUnknownKeys {
+    /// The instance whose attribute is unknown. `None` for a call such as `uuid()`, which is unknown in every plan.
+    fn source(&self) -> Option<&Address> {
+        match self.unknown_value.as_unknown()?.term() {
+            Term::Attribute { instance, .. } => Some(instance),
+            _ => None,
+        }
+    }
+
+    /// The way from the argument, through locals, variables and outputs, to the unknown value.
+    fn trail_to_source<'a>(&self, model: &'a Model) -> Option<Trail<'a>> {
+        let source_block = self.source().map(Address::block);
+        model.graph.trace(self.node, &self.argument).into_iter().find(|trail| match trail.origin {
+            Origin::Block(reference) => source_block == Some(model.graph[reference.target].symbol.as_str()),
+            Origin::Call { function, .. } => source_block.is_none() && Operator::Function(function).is_volatile(),
+            Origin::Leaf(_) | Origin::Unseen(_) => false,
+        })
+    }
+
+    fn severity(&self) -> Severity {
+        if self.has_failed || self.source().is_none() { Severity::Error } else { Severity::Warning }
+    }
+
+    fn message(&self, model: &Model) -> String {
+        let symbol = &model.graph[self.node].symbol;
+        let subject = match self.argument.as_str() {
+            "for_each" => format!("The `for_each` keys of `{symbol}` depend"),
+            argument => format!("The `{argument}` of `{symbol}` depends"),
+        };
+        let unknown_value = match self.unknown_value.as_call() {
+            // A call is shown without its arguments, which may be secret.
+            Some((Operator::Function(function), _)) => format!("{function}()"),
+            _ => self.unknown_value.to_string(),
+        };
+        format!("{subject} on `{unknown_value}`, which is known only after apply. {}.", self.describe_failure())
+    }
+
+    fn describe_failure(&self) -> String {
+        if self.has_failed {
+            return "Terraform must know the instances while planning, so this plan failed".to_owned();
+        }
+        match self.source() {
+            None => "Every plan fails".to_owned(),
+            Some(source) if source.is_data() => {
+                "The plan fails whenever that data source has to wait for apply, as it does in a new environment"
+                    .to_owned()
+            }
+            Some(source) => format!("The plan fails whenever `{}` is new or replaced", source.block()),
+        }
+    }
+
+    fn annotations(&self, model: &Model, trail: Option<&Trail>) -> Vec<Annotation> {
+        let mut annotations =
+            vec![Annotation::node(model, self.node, Some(&self.argument), "must be known while planning")];
+        if let Some(trail) = trail {
+            annotations.extend(annotate_trail(model, trail));
+        }
+        if let Some(source_node) = self.source().and_then(|source| model.graph.find(source.block())) {
+            annotations.push(Annotation::node(model, source_node, None, "gives that value only during apply"));
+        }
+        annotations
+    }
+}
+
+/// Points at the steps nearest to the source, since those show how the unknown value gets in.
+fn annotate_trail(model: &Model, trail: &Trail) -> Vec<Annotation> {
+    let mut annotations = Vec::new();
+    for &node in trail.via.iter().skip(trail.via.len().saturating_sub(MAX_PLACES_SHOWN)) {
+        annotations.push(Annotation::node(model, node, Some("value"), "passes it on"));
+    }
+    if let Origin::Block(reference) = trail.origin
+        && let Some(last) = annotations.last_mut()
+    {
+        last.span = reference.span.or(last.span);
+        last.label = "takes it in".into();
+    }
+    annotations
+}
