@@ -220,3 +220,18 @@ fn a_reference_crosses_modules() {
     ]);
     assert_snapshot!(shown);
 }
+
+#[test]
+fn a_module_that_a_data_source_waits_for_keeps_its_own_depends_on() {
+    let main = r#"resource "aws_sqs_queue" "jobs" {}
+module "network" {
+  source     = "acme/network/aws"
+  depends_on = [aws_sqs_queue.jobs]
+}
+data "aws_vpc" "main" {
+  depends_on = [module.network]
+}
+"#;
+    let shown = main_only(RuleId::DeferredRead, main);
+    assert!(shown.starts_with("manual: Remove `depends_on`, unless") && !shown.contains("Drop"), "{shown}");
+}
