@@ -1,111 +1,23 @@
-//! Which permissions of one policy other policies do not give.
+//! Which part of a permission some policies do not give.
+//!
+//! If a role had `sqs:*Message` and now has `sqs:Send*` and `sqs:ReceiveMessage`, what is left uncovered is
+//! `sqs:DeleteMessage`. A permission that is covered only in part is split into narrower ones, and each is tried again.
 
-use std::collections::BTreeSet;
-
-use super::among::among;
-use super::normal::{Item, Policy};
-use super::permission::{
-    ACTION, MAX_PAIRED, PRINCIPAL, Permission, Proof, Range, Side, as_pattern, item_covers, listed,
-};
-use super::rule::{AttachedTo, Flaw, Rule};
+use super::applied::AppliedStatement;
+use super::dimension::Dimension;
+use super::item::Item;
+use super::matching::{HiddenValues, MAX_PAIRWISE, as_pattern, describe_all, surely_covers};
+use super::patterns::describe_exceptions;
+use super::permission::Permission;
+use super::policy_set::Rules;
+use super::proof::Proof;
 use super::wildcard;
 use crate::catalog::actions;
-use crate::value::Value;
 
-/// A permission is held against this many statements of a policy. Past that, the answer is "maybe".
-const MAX_CANDIDATES: usize = 512;
 /// How often a permission is split into narrower ones: by exceptions, then by service, then by action.
 const MAX_SPLITS: usize = 4;
-/// A permission that more parts of other statements overlap is not broken up into them.
-const MAX_OPPOSED: usize = 1024;
-const MAX_NAMED: usize = 3;
-const MAX_UNINDEXED: usize = 8;
-
-/// A policy's statements, indexed so that those which bear on a permission are found without reading them all.
-#[derive(Debug, Default)]
-pub struct Rules {
-    rules: Vec<Rule>,
-    /// For each of action, resource and principal. A few statements are quicker to try than to index.
-    by_prefix: Option<Box<[wildcard::Index; 3]>>,
-    /// Whether there are statements that cannot be seen.
-    is_open: bool,
-    has_unknown: bool,
-}
-
-impl Rules {
-    /// Each policy comes with a number, which is the same for its old and its new version and differs from others'.
-    pub fn new<'p>(policies: impl IntoIterator<Item = (&'p Policy, usize)>, attached_to: AttachedTo) -> Rules {
-        let mut rules = Vec::new();
-        let mut is_open = false;
-        let mut has_unknown = false;
-        for (policy, owner) in policies {
-            rules.extend(policy.statements.iter().map(|statement| Rule::new(statement, policy, owner, attached_to)));
-            is_open |= policy.hidden > 0 || !policy.unseen.is_empty();
-            has_unknown |= !policy.unseen.is_empty() || policy.has_unknown();
-        }
-        is_open |= rules.iter().any(|rule| rule.flaw == Some(Flaw::UnknownEffect));
-        let mut by_prefix = (rules.len() > MAX_UNINDEXED).then(Box::<[wildcard::Index; 3]>::default);
-        for (index, rule) in rules.iter().enumerate() {
-            for (prefixes, side) in by_prefix.iter_mut().flat_map(|axes| axes.iter_mut()).zip(&rule.sides) {
-                side.patterns.iter().for_each(|pattern| prefixes.add(&as_pattern(pattern), index));
-            }
-        }
-        Rules { rules, by_prefix, is_open, has_unknown }
-    }
-
-    /// Whether some of it is not known until apply, or cannot be read at all.
-    pub fn has_unknown(&self) -> bool {
-        self.has_unknown
-    }
-
-    /// How many permissions the statements multiply out to.
-    pub fn size(&self) -> usize {
-        self.rules.iter().fold(0, |size, rule| size.saturating_add(rule.size()))
-    }
-
-    /// The permissions of the statements that `other` does not have word for word.
-    pub fn permissions_beyond(&self, other: Option<&Rules>) -> Vec<Permission> {
-        self.beyond(other).into_iter().flat_map(Rule::permissions).collect()
-    }
-
-    /// What is wrong with those statements.
-    pub fn flaws_beyond(&self, other: Option<&Rules>) -> BTreeSet<Flaw> {
-        if self.rules.iter().all(|rule| rule.flaw.is_none()) {
-            return BTreeSet::new();
-        }
-        self.beyond(other).into_iter().filter_map(|rule| rule.flaw).collect()
-    }
-
-    fn beyond(&self, other: Option<&Rules>) -> Vec<&Rule> {
-        let others = other.map_or(&[][..], |other| &other.rules);
-        let is_shared = among(others);
-        // Most statements keep their place, and hashing them all is slow.
-        let own = self.rules.iter().enumerate().filter(|&(at, rule)| others.get(at) != Some(rule) && !is_shared(rule));
-        own.map(|(_, rule)| rule).collect()
-    }
-
-    /// The principals that its statements name, as they are written.
-    pub fn principals(&self) -> impl Iterator<Item = &Value> {
-        self.rules.iter().flat_map(|rule| &rule.sides[PRINCIPAL].patterns).map(|principal| &principal.written)
-    }
-
-    /// The rules that may overlap the permission, and whether those are all of them.
-    fn candidates(&self, permission: &Permission) -> (Vec<&Rule>, bool) {
-        let applies = |rule: &&Rule| rule.applies != Proof::No;
-        let Some(by_prefix) = &self.by_prefix else { return (self.rules.iter().filter(applies).collect(), true) };
-        let found = |limit: usize| {
-            let axes = by_prefix.iter().zip(&permission.ranges);
-            axes.map(move |(prefixes, range)| {
-                prefixes.near(&as_pattern(&range.pattern)).take(limit + 1).collect::<Vec<_>>()
-            })
-        };
-        let short = |limit| found(limit).find(|indexes| indexes.len() <= limit);
-        let all = short(MAX_UNINDEXED).or_else(|| short(MAX_CANDIDATES));
-        let is_whole = all.is_some();
-        let indexes = BTreeSet::from_iter(all.unwrap_or_else(|| found(MAX_CANDIDATES).flatten().collect()));
-        (indexes.into_iter().filter_map(|index| self.rules.get(index)).filter(applies).collect(), is_whole)
-    }
-}
+/// The description of a covered part names this many patterns.
+const MAX_NAMED_PATTERNS: usize = 3;
 
 /// A permission, or a part of one, that is not covered.
 #[derive(Clone, Debug)]
@@ -119,161 +31,155 @@ pub struct Uncovered {
 
 /// What is left of a permission after taking away the statements with the same effect.
 pub fn uncovered(permission: &Permission, policies: &[&Rules]) -> Vec<Uncovered> {
-    let mut left = Vec::new();
-    split(permission, policies, MAX_SPLITS, &mut left);
-    left
+    uncovered_within(permission, policies, MAX_SPLITS)
 }
 
-/// Whether a `Deny` takes all of an allowed permission away.
-pub fn is_denied(permission: &Permission, policies: &[&Rules]) -> bool {
-    let mut rules = policies.iter().flat_map(|policy| policy.candidates(permission).0);
-    !permission.denies && rules.any(|rule| rule.denies && rule.covers(permission, None) == Proof::Yes)
-}
-
-/// What the statements with the other effect have in common with a permission.
-pub struct Opposed {
-    /// Each keeps the permission's own effect.
-    pub parts: Vec<Permission>,
-    /// False if a statement that cannot be seen may have more.
-    pub is_complete: bool,
-}
-
-pub fn opposed(permission: &Permission, policies: &[&Rules]) -> Opposed {
-    let mut parts = BTreeSet::new();
-    let mut is_complete = true;
-    for policy in policies {
-        let (rules, is_whole) = policy.candidates(permission);
-        is_complete &= is_whole && !policy.is_open;
-        for rule in rules.into_iter().filter(|rule| rule.denies != permission.denies) {
-            let [actions, resources, principals] =
-                std::array::from_fn(|axis| rule.sides[axis].within(&permission.ranges[axis]));
-            let count = actions.len().saturating_mul(resources.len()).saturating_mul(principals.len());
-            if count == 0 {
-                continue;
-            }
-            let Some(conditions) = permission.conditions.and(&rule.conditions) else { continue };
-            if count.saturating_add(parts.len()) > MAX_OPPOSED {
-                return Opposed { parts: vec![permission.clone()], is_complete };
-            }
-            is_complete &= rule.partial.is_none() && rule.applies == Proof::Yes;
-            for principal in &principals {
-                for resource in &resources {
-                    parts.extend(actions.iter().map(|action| Permission {
-                        ranges: [action.clone(), resource.clone(), principal.clone()],
-                        conditions: conditions.clone(),
-                        ..permission.clone()
-                    }));
-                }
-            }
-        }
+fn uncovered_within(permission: &Permission, policies: &[&Rules], splits_left: usize) -> Vec<Uncovered> {
+    let mut statements = Vec::new();
+    let mut has_every_statement = true;
+    for set in policies {
+        let candidates = set.candidates(permission);
+        has_every_statement &= candidates.is_complete;
+        statements.extend(candidates.statements.into_iter().filter(|statement| statement.denies == permission.denies));
     }
-    if parts.contains(permission) {
-        return Opposed { parts: vec![permission.clone()], is_complete };
+    let is_covered = is_covered_together(permission, &statements);
+    if is_covered == Proof::Yes {
+        return Vec::new();
     }
-    Opposed { parts: parts.into_iter().collect(), is_complete }
-}
-
-fn split(permission: &Permission, policies: &[&Rules], splits: usize, left: &mut Vec<Uncovered>) {
-    let mut rules = Vec::new();
-    let mut is_open = false;
-    for policy in policies {
-        let (found, is_whole) = policy.candidates(permission);
-        rules.extend(found.into_iter().filter(|rule| rule.denies == permission.denies));
-        is_open |= policy.is_open || !is_whole;
-    }
-    let covered = covered_together(permission, &rules);
-    if covered == Proof::Yes {
-        return;
-    }
-    if splits > 0
-        && let Some(parts) = by_exceptions(permission, &rules).or_else(|| by_actions(permission, &rules))
+    if splits_left > 0
+        && let Some(parts) = split(permission, &statements)
     {
-        for part in &parts {
-            split(part, policies, splits - 1, left);
-        }
-        return;
+        return parts.iter().flat_map(|part| uncovered_within(part, policies, splits_left - 1)).collect();
     }
-    left.push(Uncovered {
+    let is_permission_certain = !permission.is_partial() && permission.applies == Proof::Yes;
+    vec![Uncovered {
         permission: permission.clone(),
-        certain: covered == Proof::No && !is_open && !permission.is_partial() && permission.applies == Proof::Yes,
-        rest: rules.iter().find_map(|rule| covered_part(rule, permission)),
-    });
+        certain: is_covered == Proof::No && has_every_statement && is_permission_certain,
+        rest: statements.iter().find_map(|statement| describe_covered_part(statement, permission)),
+    }]
 }
 
 /// Statements that differ in their conditions can cover a permission between them.
-fn covered_together(permission: &Permission, rules: &[&Rule]) -> Proof {
+fn is_covered_together(permission: &Permission, statements: &[&AppliedStatement]) -> Proof {
     let mut certain = Vec::new();
     let mut possible = Vec::new();
-    for rule in rules {
-        match rule.covers_ranges(permission, None) {
-            Proof::Yes if rule.conditions.is_empty() => return Proof::Yes,
-            Proof::Yes => certain.push(rule.alternative_to(permission)),
-            Proof::Maybe => possible.push(rule.alternative_to(permission)),
+    for statement in statements {
+        match statement.covers_but_for_conditions(permission, None) {
+            Proof::Yes if statement.conditions.is_empty() => return Proof::Yes,
+            Proof::Yes => certain.push(statement.as_alternative(permission)),
+            Proof::Maybe => possible.push(statement.as_alternative(permission)),
             Proof::No => {}
         }
     }
-    let covered = permission.conditions.imply_one_of(&certain);
-    if covered != Proof::No || possible.is_empty() {
-        return covered;
+    let is_covered = permission.conditions.imply_one_of(&certain);
+    if is_covered != Proof::No || possible.is_empty() {
+        return is_covered;
     }
     possible.extend(certain);
     permission.conditions.imply_one_of(&possible).min(Proof::Maybe)
 }
 
-/// If a rule covers the permission but for its exceptions, only those can be left.
-fn by_exceptions(permission: &Permission, rules: &[&Rule]) -> Option<Vec<Permission>> {
-    let on_axis = |rule: &Rule, axis: usize, side: &Side, range: &Range| {
-        let cuts: Vec<_> = side.except.iter().filter(|except| Side::cuts(except, range, false) != Proof::No).collect();
-        let is_inside = |cut: &&Item| **cut != range.pattern && item_covers(&range.pattern, cut, false) == Proof::Yes;
-        let applies = !cuts.is_empty()
-            && range.except.len() <= MAX_PAIRED
-            && cuts.iter().all(is_inside)
-            && side.includes(range, false).min(rule.covers(permission, Some(axis))) == Proof::Yes;
-        applies.then(|| cuts.into_iter().filter_map(|cut| permission.narrowed(axis, cut)).collect())
-    };
-    rules.iter().find_map(|rule| {
-        let mut axes = rule.sides.iter().zip(&permission.ranges).enumerate();
-        axes.find_map(|(axis, (side, range))| on_axis(rule, axis, side, range))
-    })
+/// Narrower permissions that together hold all of this one that may be uncovered.
+fn split(permission: &Permission, statements: &[&AppliedStatement]) -> Option<Vec<Permission>> {
+    for statement in statements {
+        for dimension in Dimension::ALL {
+            if let Some(parts) = split_by_exceptions(permission, statement, dimension) {
+                return Some(parts);
+            }
+        }
+    }
+    split_by_actions(permission, statements)
 }
 
-/// A wildcard that is covered in part is spelled out from the action list: `*` into services, and those into actions.
-fn by_actions(permission: &Permission, rules: &[&Rule]) -> Option<Vec<Permission>> {
-    let range = permission.action();
-    let pattern = range.pattern.meaning.as_str().filter(|pattern| wildcard::is_pattern(pattern))?;
-    let takes_part = |rule: &&Rule| {
-        rule.sides[ACTION].shared(range).next().is_some() && rule.covers(permission, Some(ACTION)) == Proof::Yes
-    };
-    let names: Vec<String> = match pattern {
-        _ if !rules.iter().any(takes_part) => return None,
-        // Azure writes `*` too, and its actions have slashes and no list.
-        "*" if rules.iter().any(|rule| rule.sides[ACTION].shared(range).any(|item| as_pattern(item).contains('/'))) => {
+/// If a statement covers the permission but for its exceptions, only those can be left. Of `*`, a statement with
+/// `"NotAction": "iam:*"` leaves `iam:*`.
+fn split_by_exceptions(
+    permission: &Permission,
+    statement: &AppliedStatement,
+    dimension: Dimension,
+) -> Option<Vec<Permission>> {
+    let list = &statement.lists[dimension];
+    let range = &permission.ranges[dimension];
+    let exceptions: Vec<&Item> = list
+        .except
+        .iter()
+        .filter(|exception| range.is_cut_by(exception, HiddenValues::MayDiffer) != Proof::No)
+        .collect();
+    if exceptions.is_empty() || range.except.len() > MAX_PAIRWISE {
+        return None;
+    }
+    let is_narrower = |exception: &&Item| **exception != range.pattern && surely_covers(&range.pattern, exception);
+    let leaves_only_exceptions = exceptions.iter().all(is_narrower)
+        && list.covers_but_for_exceptions(range, HiddenValues::MayDiffer) == Proof::Yes
+        && statement.covers(permission, Some(dimension)) == Proof::Yes;
+    if !leaves_only_exceptions {
+        return None;
+    }
+    Some(exceptions.into_iter().filter_map(|exception| permission.narrowed(dimension, exception)).collect())
+}
+
+/// A wildcard that is covered in part is spelled out from the catalog: `*` into services, and those into actions.
+fn split_by_actions(permission: &Permission, statements: &[&AppliedStatement]) -> Option<Vec<Permission>> {
+    let pattern = permission.action().pattern.meaning.as_str()?;
+    if !wildcard::is_pattern(pattern) || !statements.iter().any(|statement| covers_some_actions(statement, permission))
+    {
+        return None;
+    }
+    let names: Vec<String> = if pattern == "*" {
+        if statements.iter().any(|statement| has_azure_actions(statement, permission)) {
             return None;
         }
-        "*" => actions::services().map(|service| format!("{service}:*")).collect(),
-        _ => actions::expand(pattern).map(|action| action.to_string()).collect(),
+        actions::services().map(|service| format!("{service}:*")).collect()
+    } else {
+        actions::expand(pattern).map(|action| action.to_string()).collect()
     };
-    let narrowed = |name: &String| permission.narrowed(ACTION, &Item::caseless(&name.as_str().into()));
-    (!names.is_empty()).then(|| names.iter().filter_map(narrowed).collect())
+    if names.is_empty() {
+        return None;
+    }
+    let actions = names.into_iter().map(|name| Item::caseless(&name.into()));
+    Some(actions.filter_map(|action| permission.narrowed(Dimension::Action, &action)).collect())
 }
 
-fn covered_part(rule: &Rule, permission: &Permission) -> Option<String> {
-    let mut words = Vec::new();
-    for ((side, range), word) in rule.sides.iter().zip(&permission.ranges).zip(["as", "on", "for"]) {
-        if side.covers(range, rule.partial == permission.partial) != Proof::Yes {
-            side.shared(range).next()?;
-            let except =
-                if side.except.is_empty() { String::new() } else { format!(" except {}", listed(side.except.iter())) };
-            words.push(format!("{word} {}{except}", some_of(side.shared(range))));
+fn covers_some_actions(statement: &AppliedStatement, permission: &Permission) -> bool {
+    statement.lists.action.overlapping(permission.action()).next().is_some()
+        && statement.covers(permission, Some(Dimension::Action)) == Proof::Yes
+}
+
+/// Azure writes `*` too, but its actions have slashes and are not in the catalog.
+fn has_azure_actions(statement: &AppliedStatement, permission: &Permission) -> bool {
+    statement.lists.action.overlapping(permission.action()).any(|action| as_pattern(action).contains('/'))
+}
+
+/// Says how the statement is narrower than the permission. `None` if it is not, or if the two have nothing in common.
+fn describe_covered_part(statement: &AppliedStatement, permission: &Permission) -> Option<String> {
+    let mut limits = Vec::new();
+    for dimension in Dimension::ALL {
+        let list = &statement.lists[dimension];
+        let range = &permission.ranges[dimension];
+        if list.covers(range, statement.hidden_values(permission)) == Proof::Yes {
+            continue;
         }
+        let patterns = describe_first_few(list.overlapping(range))?;
+        limits.push(format!("{} {patterns}{}", preposition(dimension), describe_exceptions(&list.except)));
     }
-    if rule.conditions != permission.conditions && !rule.conditions.is_empty() {
-        words.push(format!("when {}", rule.conditions));
+    if statement.conditions != permission.conditions && !statement.conditions.is_empty() {
+        limits.push(format!("when {}", statement.conditions));
     }
-    (!words.is_empty()).then(|| words.join(" "))
+    if limits.is_empty() { None } else { Some(limits.join(" ")) }
 }
 
-fn some_of<'a>(mut items: impl Iterator<Item = &'a Item>) -> String {
-    let first = listed(items.by_ref().take(MAX_NAMED));
-    if items.next().is_some() { first + " and more" } else { first }
+fn preposition(dimension: Dimension) -> &'static str {
+    match dimension {
+        Dimension::Action => "as",
+        Dimension::Resource => "on",
+        Dimension::Principal => "for",
+    }
+}
+
+/// `None` if there are no patterns.
+fn describe_first_few<'a>(patterns: impl Iterator<Item = &'a Item>) -> Option<String> {
+    let mut patterns = patterns.peekable();
+    patterns.peek()?;
+    let named = describe_all(patterns.by_ref().take(MAX_NAMED_PATTERNS));
+    Some(if patterns.next().is_some() { named + " and more" } else { named })
 }

@@ -1,18 +1,14 @@
-//! The difference between two policies, by meaning.
+//! The difference between two policies, by meaning. Reordered statements and respelled values are no change.
 
-use std::collections::{BTreeSet, VecDeque};
-use std::hash::Hash;
+use std::collections::BTreeSet;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
-use super::among::{MAX_UNHASHED, among};
-use super::items::Items;
-use super::normal::{Element, Elements, Item, Policy, Statement};
+use super::item::{Item, Items};
+use super::normal_form::Policy;
+use super::pairing::Pairing;
+use super::statement::{Element, Elements, Statement};
 use crate::value::Value;
-
-/// A value that more statements share says little about which of them belong together, and would make pairing quadratic.
-const MAX_SHARERS: usize = 16;
-const MIN_LIKENESS: f64 = 0.25;
 
 #[derive(Debug, Default, PartialEq)]
 pub struct PolicyDiff {
@@ -20,6 +16,7 @@ pub struct PolicyDiff {
     pub header: Vec<ElementChange>,
     /// The removed statements, then the others in their new order.
     pub statements: Vec<StatementChange>,
+    /// How many statements stay as they are.
     pub unchanged: usize,
 }
 
@@ -33,7 +30,7 @@ pub enum StatementStatus {
 #[derive(Debug, PartialEq)]
 pub struct StatementChange {
     pub status: StatementStatus,
-    /// The Sid, or else a few words that tell the statement from the others, such as `Allow s3:GetObject, ...`.
+    /// The Sid, or else a few words that set the statement apart, such as `Allow s3:GetObject, ...`.
     pub label: String,
     /// Only those that differ, which is all of them for an added or a removed statement.
     pub elements: Vec<ElementChange>,
@@ -50,26 +47,25 @@ pub struct ElementChange {
 
 impl PolicyDiff {
     pub fn new(before: &Policy, after: &Policy) -> PolicyDiff {
-        let (olds, news) = (distinct(&before.statements), distinct(&after.statements));
-        let (old, new) = (only_in(&olds, &news), only_in(&news, &olds));
-        let unchanged = news.len() - new.len() + after.hidden;
-
-        let mut pairing = Pairing { partner: vec![None; new.len()], taken: vec![false; old.len()], old, new };
-        pairing.by_key(|statement| statement.partial);
-        pairing.by_key(|statement| statement.sid());
-        pairing.by_likeness();
-        pairing.by_key(|statement| statement.elements.get(&Element::Action));
+        let old: FxHashSet<&Statement> = before.statements.iter().collect();
+        let new: FxHashSet<&Statement> = after.statements.iter().collect();
+        let only_new = statements_not_in(&after.statements, &old);
+        let unchanged = new.len() - only_new.len() + after.hidden;
+        let pairing = Pairing::new(statements_not_in(&before.statements, &new), only_new);
 
         let nothing = Statement::default();
-        let removed = pairing.free_old().map(|(_, old)| change(StatementStatus::Removed, old, &nothing));
-        let others = pairing.new.iter().zip(&pairing.partner).map(|(new, partner)| {
-            match partner.and_then(|index| pairing.old.get(index)) {
-                Some(old) => change(StatementStatus::Changed, old, new),
-                None => change(StatementStatus::Added, &nothing, new),
-            }
-        });
-        let header = element_changes(&header_of(before), &header_of(after));
-        PolicyDiff { header, statements: removed.chain(others).collect(), unchanged }
+        let mut statements = Vec::new();
+        for removed in pairing.removed() {
+            statements.push(statement_change(StatementStatus::Removed, removed, &nothing));
+        }
+        for (statement, origin) in pairing.new_with_origins() {
+            statements.push(match origin {
+                Some(origin) => statement_change(StatementStatus::Changed, origin, statement),
+                None => statement_change(StatementStatus::Added, &nothing, statement),
+            });
+        }
+        let header = element_changes(&header_with_unseen(before), &header_with_unseen(after));
+        PolicyDiff { header, statements, unchanged }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -77,143 +73,74 @@ impl PolicyDiff {
     }
 }
 
-fn distinct(statements: &[Statement]) -> Vec<&Statement> {
+/// In the order written, and each only once.
+fn statements_not_in<'a>(statements: &'a [Statement], excluded: &FxHashSet<&Statement>) -> Vec<&'a Statement> {
     let mut seen = FxHashSet::default();
-    let is_first = |(at, statement): &(usize, _)| match statements.len() {
-        ..=MAX_UNHASHED => !statements.iter().take(*at).any(|earlier| earlier == *statement),
-        _ => seen.insert(*statement),
-    };
-    statements.iter().enumerate().filter(is_first).map(|(_, statement)| statement).collect()
+    statements.iter().filter(|&statement| !excluded.contains(statement) && seen.insert(statement)).collect()
 }
 
-fn only_in<'a>(statements: &[&'a Statement], others: &[&'a Statement]) -> Vec<&'a Statement> {
-    let is_shared = among(others);
-    statements.iter().filter(|statement| !is_shared(statement)).copied().collect()
+/// Statements that are unknown or sensitive cannot be compared by their elements, so they are shown in the header.
+fn header_with_unseen(policy: &Policy) -> Elements {
+    let mut header = policy.header.clone();
+    if !policy.unseen.is_empty() {
+        let unseen = policy.unseen.iter().map(|value| Item { written: value.clone(), meaning: value.clone() });
+        header.insert(Element::Other("Statement".into()), unseen.collect());
+    }
+    header
 }
 
-fn header_of(policy: &Policy) -> Elements {
-    let mut header: Vec<_> = policy.header.iter().map(|(element, items)| (element.clone(), items.clone())).collect();
-    let unseen: Items =
-        policy.unseen.iter().map(|unseen| Item { written: unseen.clone(), meaning: unseen.clone() }).collect();
-    header.extend((!unseen.is_empty()).then(|| (Element::Other("Statement".into()), unseen)));
-    header.into()
-}
-
-fn change(status: StatementStatus, old: &Statement, new: &Statement) -> StatementChange {
+fn statement_change(status: StatementStatus, old: &Statement, new: &Statement) -> StatementChange {
     let label = if status == StatementStatus::Removed { label(old, new) } else { label(new, old) };
     StatementChange { status, label, elements: element_changes(&old.elements, &new.elements) }
 }
 
-/// An action that the other side has too names the statement better than one that changes.
-fn label(statement: &Statement, other: &Statement) -> String {
+/// `counterpart` is the same statement on the other side of the change.
+fn label(statement: &Statement, counterpart: &Statement) -> String {
     if let Some(sid) = statement.sid() {
         return sid.to_owned();
     }
-    let visible = |element| statement.items(element).filter(|item| !item.written.is_hidden());
-    let effect = visible(&Element::Effect).next().map_or("statement with".into(), |effect| effect.written.bare());
-    let stays = |action: &&Item| other.elements.get(&Element::Action).is_some_and(|others| others.contains(action));
-    let named = visible(&Element::Action).find(stays).or_else(|| visible(&Element::Action).next());
-    match (named.map(|action| action.written.bare()), visible(&Element::Action).nth(1)) {
-        (Some(first), None) => format!("{effect} {first}"),
-        (Some(first), Some(_)) => format!("{effect} {first}, ..."),
-        (None, _) => effect.trim_end_matches(" with").into(),
-    }
+    let effect = statement.items(&Element::Effect).find(|effect| !effect.written.is_hidden());
+    let effect = effect.map(|effect| effect.written.bare());
+    let actions: Vec<&Item> = statement.items(&Element::Action).filter(|action| !action.written.is_hidden()).collect();
+    // An action that both sides have names the statement better than one that changes.
+    let counterpart_actions = counterpart.elements.get(&Element::Action);
+    let kept = actions.iter().find(|action| counterpart_actions.is_some_and(|items| items.contains(action)));
+    let Some(action) = kept.or(actions.first()) else {
+        return effect.unwrap_or_else(|| "statement".into());
+    };
+    let more = if actions.len() > 1 { ", ..." } else { "" };
+    format!("{} {}{more}", effect.as_deref().unwrap_or("statement with"), action.written.bare())
 }
 
 fn element_changes(old: &Elements, new: &Elements) -> Vec<ElementChange> {
+    let elements: BTreeSet<&Element> = new.keys().chain(old.keys()).collect();
     let mut changes = Vec::new();
-    for element in new.keys().chain(old.keys()).collect::<BTreeSet<_>>() {
-        let old = old.get(element);
-        let new = new.get(element);
-        if old == new {
+    for element in elements {
+        let old_items = old.get(element);
+        let new_items = new.get(element);
+        if old_items == new_items {
             continue;
         }
-        let kept = match (old, new) {
-            (Some(old), Some(new)) => old.intersection(new).filter(|item| !item.written.is_hidden()).count(),
-            _ => 0,
-        };
         changes.push(ElementChange {
             element: element.clone(),
-            removed: beyond(old, new),
-            added: beyond(new, old),
-            kept,
+            removed: values_not_in(old_items, new_items),
+            added: values_not_in(new_items, old_items),
+            kept: count_visible_in_both(old_items, new_items),
         });
     }
     changes
 }
 
-/// The values that the other side lacks. An empty list is shown, since it does not mean what a missing element does.
-fn beyond(items: Option<&Items>, other: Option<&Items>) -> Vec<Value> {
-    match items {
-        None => Vec::new(),
-        Some(items) if items.is_empty() => vec![Value::list([])],
-        Some(items) => items.difference(other.unwrap_or(&Items::default())).map(|item| item.written.clone()).collect(),
-    }
+fn count_visible_in_both(old: Option<&Items>, new: Option<&Items>) -> usize {
+    let (Some(old), Some(new)) = (old, new) else { return 0 };
+    old.intersection(new).filter(|item| !item.written.is_hidden()).count()
 }
 
-struct Pairing<'a> {
-    old: Vec<&'a Statement>,
-    new: Vec<&'a Statement>,
-    /// For each new statement, the old one that it came from.
-    partner: Vec<Option<usize>>,
-    taken: Vec<bool>,
-}
-
-impl<'a> Pairing<'a> {
-    fn free_old(&self) -> impl Iterator<Item = (usize, &'a Statement)> {
-        self.old.iter().copied().enumerate().zip(&self.taken).filter(|(_, taken)| !**taken).map(|(old, _)| old)
+/// An empty list is shown as a value, since it does not mean what a missing element does.
+fn values_not_in(items: Option<&Items>, excluded: Option<&Items>) -> Vec<Value> {
+    let Some(items) = items else { return Vec::new() };
+    if items.is_empty() {
+        return vec![Value::list([])];
     }
-
-    fn free_new(&self) -> Vec<(usize, &'a Statement)> {
-        let all = self.new.iter().copied().enumerate().zip(&self.partner);
-        all.filter(|(_, partner)| partner.is_none()).map(|(new, _)| new).collect()
-    }
-
-    fn pair(&mut self, old: usize, new: usize) {
-        if let (Some(taken @ false), Some(partner @ None)) = (self.taken.get_mut(old), self.partner.get_mut(new)) {
-            (*taken, *partner) = (true, Some(old));
-        }
-    }
-
-    /// Pairs statements with equal keys, in order.
-    fn by_key<K: Hash + Eq>(&mut self, key: impl Fn(&'a Statement) -> Option<K>) {
-        let mut waiting: FxHashMap<K, VecDeque<usize>> = FxHashMap::default();
-        for (index, key) in self.free_old().filter_map(|(index, old)| Some((index, key(old)?))) {
-            waiting.entry(key).or_default().push_back(index);
-        }
-        for (index, new) in self.free_new() {
-            if let Some(old) = key(new).and_then(|key| waiting.get_mut(&key)?.pop_front()) {
-                self.pair(old, index);
-            }
-        }
-    }
-
-    /// Pairs statements that share a telling value, the most alike first.
-    fn by_likeness(&mut self) {
-        let mut sharers: FxHashMap<_, Vec<usize>> = FxHashMap::default();
-        for (index, old) in self.free_old() {
-            old.telling_values().for_each(|value| sharers.entry(value).or_default().push(index));
-        }
-        let mut candidates = Vec::new();
-        for (index, new) in self.free_new() {
-            let lists = new.telling_values().filter_map(|value| sharers.get(&value));
-            let olds: BTreeSet<usize> = lists.filter(|list| list.len() <= MAX_SHARERS).flatten().copied().collect();
-            let olds = olds.into_iter().take(4 * MAX_SHARERS).filter_map(|old| Some((old, *self.old.get(old)?)));
-            candidates.extend(olds.map(|(position, old)| (likeness(old, new), position, index)));
-        }
-        candidates.retain(|(likeness, ..)| *likeness >= MIN_LIKENESS);
-        candidates.sort_by(|a, b| b.0.total_cmp(&a.0));
-        candidates.into_iter().for_each(|(_, old, new)| self.pair(old, new));
-    }
-}
-
-/// From 0 to 1: the mean share of common values in each element.
-fn likeness(a: &Statement, b: &Statement) -> f64 {
-    let names: BTreeSet<_> = a.elements.keys().chain(b.elements.keys()).collect();
-    let share = |name: &Element| {
-        let (a, b) = (a.elements.get(name)?, b.elements.get(name)?);
-        let common = a.intersection(b).count();
-        Some(common as f64 / (a.len() + b.len() - common) as f64)
-    };
-    names.iter().filter_map(|name| share(name)).sum::<f64>() / names.len().max(1) as f64
+    items.difference(excluded.unwrap_or(&Items::default())).map(|item| item.written.clone()).collect()
 }

@@ -2,13 +2,16 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::json;
 
-use super::document::render_document;
 use super::*;
 use crate::value::{Map, Value};
 
 fn policy(statements: serde_json::Value) -> Policy {
     let parsed = Policy::parse(&json!({"Version": "2012-10-17", "Statement": statements}).to_string().into());
     Policy::clone(&parsed.unwrap())
+}
+
+fn render_document(arguments: &Value) -> Value {
+    renderer("data.aws_iam_policy_document").unwrap()(arguments)
 }
 
 fn describe(diff: &PolicyDiff) -> Vec<String> {
@@ -63,7 +66,7 @@ fn the_case_of_a_resource_is_a_change() {
 }
 
 #[test]
-fn statements_pair_by_sid_and_then_by_likeness() {
+fn statements_pair_by_sid_and_then_by_similarity() {
     let allow = |actions: &[&str], on: &str| json!({"Effect": "Allow", "Action": actions, "Resource": on});
     check(
         json!([allow(&["q:Send", "q:Get"], "q"), {"Sid": "S", "Action": "a:a"}, allow(&["old:x"], "*")]),

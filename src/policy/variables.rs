@@ -1,42 +1,44 @@
-//! Policy variables such as `${aws:username}`, which IAM reads only under `Version` 2012-10-17.
+//! Policy variables such as `${aws:username}`, which IAM reads only under `Version` 2012-10-17. Under the older version
+//! they are plain text.
 
-use super::normal::Item;
+use super::item::Item;
 use super::wildcard;
 use crate::value::Value;
 
+const OPENING: &str = "${";
 /// How a policy with variables spells the plain text `${`.
-const PLAIN_OPENING: &str = "${$}{";
+const ESCAPED_OPENING: &str = "${$}{";
 
-/// The item as a policy of the older version means it.
-pub fn as_plain_text(item: &Item) -> Item {
-    let has_opening = |piece: &Value| piece.as_str().is_some_and(|text| text.contains("${"));
-    if !item.meaning.pieces().iter().any(has_opening) {
+/// Respells an item of an old policy as a current one would have to write it, so that the two can be compared.
+pub fn escape_variables(item: &Item) -> Item {
+    let pieces = item.meaning.pieces();
+    if !pieces.iter().filter_map(Value::as_str).any(|text| text.contains(OPENING)) {
         return item.clone();
     }
-    let escaped = item.meaning.pieces().iter().map(|piece| match piece.as_str() {
-        Some(text) => text.replace("${", PLAIN_OPENING).into(),
+    let escaped = pieces.iter().map(|piece| match piece.as_str() {
+        Some(text) => text.replace(OPENING, ESCAPED_OPENING).into(),
         None => piece.clone(),
     });
     Item { written: item.written.clone(), meaning: Value::concat(escaped) }
 }
 
-/// Whether the item looks as if it had a variable, which its policy's version does not read.
-pub fn is_plain_text(item: &Item) -> bool {
-    item.meaning.as_str().is_some_and(|text| text.contains(PLAIN_OPENING)) && item.meaning != item.written
+/// Whether the item looks as if it had a variable, which the version of its policy does not read.
+pub fn has_unread_variable(item: &Item) -> bool {
+    item.meaning.as_str().is_some_and(|text| text.contains(ESCAPED_OPENING)) && item.meaning != item.written
 }
 
 pub fn has_variable(text: &str) -> bool {
-    text.contains("${") && !text.contains(PLAIN_OPENING)
+    text.contains(OPENING) && !text.contains(ESCAPED_OPENING)
 }
 
-/// With a star for each variable.
+/// The text with a star for each variable.
 pub fn as_pattern(text: &str) -> String {
     if !has_variable(text) {
         return text.to_owned();
     }
     let mut pattern = String::new();
     let mut rest = text;
-    while let Some((before, inside)) = rest.split_once("${") {
+    while let Some((before, inside)) = rest.split_once(OPENING) {
         let Some((_, after)) = inside.split_once('}') else { break };
         pattern.push_str(before);
         pattern.push('*');
@@ -45,12 +47,13 @@ pub fn as_pattern(text: &str) -> String {
     pattern + rest
 }
 
-/// Whether one text has a variable where the other has a value, so that for some caller they are the same.
-pub fn may_be_equal(one: &str, other: &str) -> bool {
-    let stands_for = |open: &str, filled: &str| {
-        has_variable(open) && !filled.contains("${") && wildcard::covers(&as_pattern(open), filled)
-    };
+/// Whether the two are the same for some caller, as `home/${aws:username}/*` and `home/ann/*` are.
+pub fn may_be_equal(left: &str, right: &str) -> bool {
     // A variable is one value, so it never stands for a wildcard.
-    let same_wildcards = || one.matches('*').count() == other.matches('*').count();
-    (stands_for(one, other) || stands_for(other, one)) && same_wildcards()
+    (may_expand_to(left, right) || may_expand_to(right, left))
+        && left.matches('*').count() == right.matches('*').count()
+}
+
+fn may_expand_to(template: &str, text: &str) -> bool {
+    has_variable(template) && !text.contains(OPENING) && wildcard::covers(&as_pattern(template), text)
 }

@@ -14,109 +14,135 @@ fn first_wildcard(text: &str) -> Option<usize> {
     memchr::memchr2(b'*', b'?', text.as_bytes())
 }
 
-/// Whether `wide` matches everything that `narrow` does. `narrow` may be plain text.
+/// The text before the first wildcard, which is all of it if there is none.
+fn literal_prefix(pattern: &str) -> &str {
+    first_wildcard(pattern).and_then(|at| pattern.get(..at)).unwrap_or(pattern)
+}
+
+/// Whether `wide` matches everything that `narrow` does, as `s3:*` does for `s3:get*`. `narrow` may be plain text.
 pub fn covers(wide: &str, narrow: &str) -> bool {
     if wide == "*" || wide == narrow {
         return true;
     }
-    // Most pairs are told apart by their ends.
-    let ends = (wide.bytes().last(), narrow.bytes().last());
-    if ends.0 != ends.1 && !matches!(ends.0, Some(b'*' | b'?')) {
+    if !is_pattern(wide) || wide.len().max(narrow.len()) > MAX_LENGTH {
         return false;
     }
-    let prefix = prefix_of(wide);
-    if prefix.len() == wide.len() || wide.len().max(narrow.len()) > MAX_LENGTH {
-        return false;
-    }
-    let (Some(wide), Some(narrow)) = (wide.strip_prefix(prefix), narrow.strip_prefix(prefix)) else { return false };
-    let (mut wide, mut narrow) = (wide.chars(), narrow.chars());
-    let mut last_star = None;
+    let mut wide = wide.chars();
+    let mut narrow = narrow.chars();
+    // Where both stood after the latest star of `wide`, to try again from there when the rest does not match.
+    let mut after_star = None;
     loop {
         match (wide.next(), narrow.clone().next()) {
-            (Some('*'), _) => last_star = Some((wide.clone(), narrow.clone())),
+            (Some('*'), _) => after_star = Some((wide.clone(), narrow.clone())),
             (None, None) => return true,
-            (Some(want), Some(got)) if want == got || (want == '?' && got != '*') => _ = narrow.next(),
+            // A question mark is one character, so it cannot stand for all that a star does.
+            (Some(wanted), Some(actual)) if wanted == actual || (wanted == '?' && actual != '*') => {
+                narrow.next();
+            }
             _ => {
-                // The last star takes one more character, and matching starts again behind it.
-                let Some((behind, taken)) = &mut last_star else { return false };
-                if taken.next().is_none() {
+                // The star takes one more character, and matching starts again behind it.
+                let Some((wide_rest, narrow_rest)) = &mut after_star else { return false };
+                if narrow_rest.next().is_none() {
                     return false;
                 }
-                (wide, narrow) = (behind.clone(), taken.clone());
+                wide = wide_rest.clone();
+                narrow = narrow_rest.clone();
             }
         }
     }
 }
 
-/// Whether some text matches both patterns.
-pub fn overlap(a: &str, b: &str) -> bool {
-    match (is_pattern(a), is_pattern(b)) {
-        (_, false) => return covers(a, b),
-        (false, true) => return covers(b, a),
-        _ if a.len().max(b.len()) > MAX_LENGTH => return true,
-        _ => {}
+/// Whether some text matches both patterns, as `s3:getobject` does for `s3:get*` and `s3:*object`.
+pub fn overlap(left: &str, right: &str) -> bool {
+    if !is_pattern(right) {
+        return covers(left, right);
     }
-    let agree = |(x, y): (char, char)| x == y || x == '?' || y == '?';
-    let before_star = |(x, y): &(char, char)| *x != '*' && *y != '*';
-    match (a.contains('*'), b.contains('*')) {
+    if !is_pattern(left) {
+        return covers(right, left);
+    }
+    if left.len().max(right.len()) > MAX_LENGTH {
+        return true;
+    }
+    match (left.contains('*'), right.contains('*')) {
         // Each star can take whatever stands in the middle of the other pattern, so only the ends can disagree.
         (true, true) => {
-            a.chars().zip(b.chars()).take_while(before_star).all(agree)
-                && a.chars().rev().zip(b.chars().rev()).take_while(before_star).all(agree)
+            agree_up_to_a_star(left.chars(), right.chars())
+                && agree_up_to_a_star(left.chars().rev(), right.chars().rev())
         }
-        (false, false) => a.chars().count() == b.chars().count() && a.chars().zip(b.chars()).all(agree),
-        (true, false) => fits(a, b),
-        (false, true) => fits(b, a),
+        (false, false) => {
+            left.chars().count() == right.chars().count() && agree_up_to_a_star(left.chars(), right.chars())
+        }
+        (true, false) => overlaps_fixed_length(left, right),
+        (false, true) => overlaps_fixed_length(right, left),
     }
 }
 
-/// Whether a pattern with stars matches some text that `fixed`, which has only question marks, matches.
-fn fits(starred: &str, fixed: &str) -> bool {
-    let fixed: Vec<char> = fixed.chars().collect();
-    let mut reached = vec![false; fixed.len() + 1];
-    reached.iter_mut().take(1).for_each(|start| *start = true);
-    for want in starred.chars() {
-        if want == '*' {
-            reached.iter_mut().skip_while(|here| !**here).for_each(|here| *here = true);
-        } else {
-            let step = |(here, got): (&bool, &char)| *here && (want == *got || want == '?' || *got == '?');
-            reached = [false].into_iter().chain(reached.iter().zip(&fixed).map(step)).collect();
-        }
-    }
-    reached.last() == Some(&true)
+fn agree_up_to_a_star(left: impl Iterator<Item = char>, right: impl Iterator<Item = char>) -> bool {
+    let mut pairs = left.zip(right).take_while(|&(left, right)| left != '*' && right != '*');
+    pairs.all(|(left, right)| may_be_same_character(left, right))
 }
 
-/// Finds the patterns that may overlap another without trying them all, by the text before their first wildcard.
+fn may_be_same_character(left: char, right: char) -> bool {
+    left == right || left == '?' || right == '?'
+}
+
+/// [`overlap`] for a pattern with stars, and one whose only wildcards are question marks.
+fn overlaps_fixed_length(with_stars: &str, fixed: &str) -> bool {
+    // Entry n says whether the part of `with_stars` that was read so far can match the first n characters of `fixed`.
+    let mut matches_prefix: Vec<bool> = (0..=fixed.chars().count()).map(|length| length == 0).collect();
+    for wanted in with_stars.chars() {
+        if wanted == '*' {
+            for matches in matches_prefix.iter_mut().skip_while(|matches| !**matches) {
+                *matches = true;
+            }
+            continue;
+        }
+        let mut one_further = vec![false];
+        for (&matches, actual) in matches_prefix.iter().zip(fixed.chars()) {
+            one_further.push(matches && may_be_same_character(wanted, actual));
+        }
+        matches_prefix = one_further;
+    }
+    matches_prefix.last() == Some(&true)
+}
+
+/// Finds the patterns that may overlap another without trying them all. Two patterns can overlap only if the literal
+/// prefix of one starts with that of the other.
 #[derive(Debug, Default, PartialEq, Eq, Hash)]
-pub struct Index {
-    by_prefix: BTreeMap<String, Vec<usize>>,
-    /// Of the prefixes that a wildcard follows.
-    lengths: BTreeSet<usize>,
+pub struct PrefixIndex {
+    positions_by_prefix: BTreeMap<String, Vec<usize>>,
+    /// The lengths of the prefixes that a wildcard follows, which are the only shorter ones worth looking up.
+    wildcard_prefix_lengths: BTreeSet<usize>,
 }
 
-impl Index {
+impl PrefixIndex {
+    /// `position` is what [`PrefixIndex::candidates`] returns for this pattern.
     pub fn add(&mut self, pattern: &str, position: usize) {
-        let prefix = prefix_of(pattern);
-        self.lengths.extend(is_pattern(pattern).then_some(prefix.len()));
-        let positions = self.by_prefix.entry(prefix.into()).or_default();
+        let prefix = literal_prefix(pattern);
+        if is_pattern(pattern) {
+            self.wildcard_prefix_lengths.insert(prefix.len());
+        }
+        let positions = self.positions_by_prefix.entry(prefix.into()).or_default();
         if positions.last() != Some(&position) {
             positions.push(position);
         }
     }
 
-    pub fn near(&self, pattern: &str) -> impl Iterator<Item = usize> + use<'_> {
-        let (prefix, is_open) = (prefix_of(pattern).to_owned(), is_pattern(pattern));
-        let shorter = self.lengths.range(..prefix.len()).filter_map(|&length| prefix.get(..length));
-        let wider: Vec<_> = shorter.filter_map(|shorter| self.by_prefix.get(shorter)).collect();
-        let onward = self.by_prefix.range::<str, _>((Bound::Included(prefix.as_str()), Bound::Unbounded));
-        let narrower =
-            onward.take_while(move |(key, _)| if is_open { key.starts_with(&prefix) } else { **key == prefix });
-        wider.into_iter().chain(narrower.map(|(_, positions)| positions)).flatten().copied()
+    /// The positions of all the patterns that overlap this one, and perhaps of some that do not.
+    pub fn candidates(&self, pattern: &str) -> impl Iterator<Item = usize> + use<'_> {
+        let prefix = literal_prefix(pattern).to_owned();
+        let mut with_shorter_prefix = Vec::new();
+        for &length in self.wildcard_prefix_lengths.range(..prefix.len()) {
+            with_shorter_prefix.extend(prefix.get(..length).and_then(|shorter| self.positions_by_prefix.get(shorter)));
+        }
+        // These can be very many, so they are left to the caller to take.
+        let has_wildcard = is_pattern(pattern);
+        let onward = self.positions_by_prefix.range::<str, _>((Bound::Included(prefix.as_str()), Bound::Unbounded));
+        let with_same_start = onward
+            .take_while(move |(key, _)| **key == prefix || (has_wildcard && key.starts_with(&prefix)))
+            .map(|(_, positions)| positions);
+        with_shorter_prefix.into_iter().chain(with_same_start).flatten().copied()
     }
-}
-
-fn prefix_of(pattern: &str) -> &str {
-    first_wildcard(pattern).and_then(|at| pattern.get(..at)).unwrap_or(pattern)
 }
 
 #[cfg(test)]

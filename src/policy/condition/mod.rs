@@ -1,50 +1,55 @@
 //! Whether the conditions of some statements hold whenever those of another do.
 //!
-//! "Yes" is proved from the operators and their values. "No" is proved by a request that meets the one and fails the
-//! others. With neither proof the answer is "maybe".
+//! If `aws:SourceIp` had to be in `10.1.0.0/16` and now has to be in `10.0.0.0/8`, nobody loses access. "Yes" is proved
+//! from the operators and their values, in `implication`. "No" is proved by a request that meets the one and fails the
+//! others, in `counterexample`. With neither proof the answer is "maybe".
 
 mod clause;
+mod counterexample;
+mod implication;
+mod operand;
 mod operator;
 mod requests;
 #[cfg(test)]
 mod tests;
 
-use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
 
-use clause::{Clause, on_key};
-use requests::{Request, Requests};
+use clause::Clause;
+use counterexample::Search;
+use implication::follows_from;
+use requests::Requests;
 
-use super::items::Items;
-use super::normal::{Element, Item};
-use super::permission::Proof;
+use super::item::Items;
+use super::matching::HiddenValues;
+use super::proof::Proof;
+use super::statement::Element;
 
-/// A list of values is tried one by one against several statements up to this many pairs.
+/// Lists of values are tried one by one against several statements, up to this many pairs of a value and a statement.
 const MAX_VALUE_SPLITS: usize = 4096;
 
-/// All of its clauses must hold. They are sorted by key.
+/// The `Condition` element of a statement. All of its clauses must hold, and they are sorted by key.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Conditions(Arc<[Clause]>);
 
 /// The conditions of a statement that covers a permission in all else.
 #[derive(Clone, Copy)]
-pub(super) struct Alternative<'c> {
+pub struct Alternative<'c> {
     pub conditions: &'c Conditions,
-    /// Whether it is the permission's own statement, in which a text plan hides the same values on both sides.
-    pub hidden_is_same: bool,
+    pub hidden: HiddenValues,
 }
 
 impl Conditions {
     pub(super) fn new<'e>(elements: impl Iterator<Item = (&'e Element, Items)>) -> Conditions {
-        Conditions::of(elements.map(|(element, values)| Clause::new(element, values)).collect())
+        Conditions::from_clauses(elements.map(|(element, values)| Clause::new(element, values)).collect())
     }
 
-    fn of(mut clauses: Vec<Clause>) -> Conditions {
+    fn from_clauses(mut clauses: Vec<Clause>) -> Conditions {
         if clauses.is_empty() {
             return Conditions::default();
         }
-        clauses.sort_by(|a, b| a.key().cmp(&b.key()).then_with(|| a.cmp(b)));
+        clauses.sort_by(|left, right| left.key().cmp(&right.key()).then_with(|| left.cmp(right)));
         clauses.dedup();
         Conditions(clauses.into())
     }
@@ -59,14 +64,10 @@ impl Conditions {
 
     /// The conditions under which both hold, or `None` where they contradict each other.
     pub(super) fn and(&self, other: &Conditions) -> Option<Conditions> {
-        let added = other.0.iter().filter(|clause| !clause.follows_from(&self.0, false));
-        let both = Conditions::of(self.0.iter().chain(added).cloned().collect());
-        for on_one_key in both.0.chunk_by(|a, b| a.key() == b.key()).filter(|clauses| clauses.len() > 1) {
-            let requests = Requests::new(&Vec::from_iter(on_one_key));
-            if requests.has_every_request && requests.all.iter().all(|request| meets(on_one_key, request) == Proof::No)
-            {
-                return None;
-            }
+        let added = other.0.iter().filter(|clause| !follows_from(clause, &self.0, HiddenValues::MayDiffer));
+        let both = Conditions::from_clauses(self.0.iter().chain(added).cloned().collect());
+        if both.0.chunk_by(|left, right| left.key() == right.key()).any(contradict_each_other) {
+            return None;
         }
         Some(both)
     }
@@ -79,10 +80,10 @@ impl Conditions {
         if self.imply_a_single_one(alternatives) || self.imply_one_for_each_value(alternatives) {
             return Proof::Yes;
         }
-        let mut search = Counterexample::new(self, alternatives);
-        if search.is_ruled_out() {
+        let search = Search::new(self, alternatives);
+        if search.rules_out_counterexample() {
             Proof::Yes
-        } else if search.is_found() {
+        } else if search.finds_counterexample() {
             Proof::No
         } else {
             Proof::Maybe
@@ -90,117 +91,49 @@ impl Conditions {
     }
 
     fn imply_a_single_one(&self, alternatives: &[Alternative]) -> bool {
-        alternatives.iter().any(|alternative| alternative.unproved(self).next().is_none())
+        alternatives.iter().any(|alternative| alternative.unproved_clauses(self).next().is_none())
     }
 
-    /// A list of values may have been dealt out to several statements.
+    /// A statement for the VPCs `a` and `b` is covered by one statement for `a` and another for `b`.
     fn imply_one_for_each_value(&self, alternatives: &[Alternative]) -> bool {
         if alternatives.len() < 2 {
             return false;
         }
         let mut budget = MAX_VALUE_SPLITS;
         for clause in self.0.iter() {
-            let Some(mut values) = clause.by_value() else { continue };
-            let Some(left) = budget.checked_sub(clause.values.len().saturating_mul(alternatives.len())) else {
+            let Some(mut single_values) = clause.split_by_value() else { continue };
+            let cost = clause.values.len().saturating_mul(alternatives.len());
+            if cost > budget {
                 continue;
-            };
-            budget = left;
-            let others = || self.0.iter().filter(|other| *other != clause).cloned();
-            if values.all(|value| Conditions::of(others().chain([value]).collect()).imply_a_single_one(alternatives)) {
+            }
+            budget -= cost;
+            if single_values.all(|single| self.replacing(clause, single).imply_a_single_one(alternatives)) {
                 return true;
             }
         }
         false
     }
 
-    fn has_key(&self, key: Option<&Item>) -> bool {
-        on_key(&self.0, key).next().is_some()
+    fn replacing(&self, old: &Clause, new: Clause) -> Conditions {
+        let kept = self.0.iter().filter(|clause| *clause != old).cloned();
+        Conditions::from_clauses(kept.chain([new]).collect())
     }
 }
 
 impl<'c> Alternative<'c> {
-    fn unproved(self, given: &Conditions) -> impl Iterator<Item = &'c Clause> {
-        self.conditions.0.iter().filter(move |clause| !clause.follows_from(&given.0, self.hidden_is_same))
+    /// Its clauses that are not certain to hold whenever the given conditions do.
+    fn unproved_clauses(self, given: &Conditions) -> impl Iterator<Item = &'c Clause> {
+        self.conditions.0.iter().filter(move |clause| !follows_from(clause, &given.0, self.hidden))
     }
 }
 
-fn meets<'c>(clauses: impl IntoIterator<Item = &'c Clause>, request: &Request) -> Proof {
-    Proof::all(clauses.into_iter().map(|clause| clause.holds(&request.values))).min(request.can_be_made)
-}
-
-/// The search for a request that meets the given conditions and none of the alternatives.
-struct Counterexample<'c> {
-    given: &'c Conditions,
-    /// Each alternative, with its clauses that do not follow from the given ones.
-    alternatives: Vec<(&'c Conditions, Vec<&'c Clause>)>,
-    /// For each key of those clauses, the requests that may meet the given conditions.
-    requests: BTreeMap<Option<&'c Item>, Requests>,
-}
-
-impl<'c> Counterexample<'c> {
-    fn new(given: &'c Conditions, alternatives: &[Alternative<'c>]) -> Counterexample<'c> {
-        let alternatives: Vec<(_, Vec<_>)> =
-            alternatives.iter().map(|one| (one.conditions, one.unproved(given).collect())).collect();
-        let mut by_key: BTreeMap<_, Vec<&Clause>> = BTreeMap::new();
-        for clause in alternatives.iter().flat_map(|(_, unproved)| unproved) {
-            by_key.entry(clause.key()).or_insert_with(|| on_key(&given.0, clause.key()).collect()).push(clause);
-        }
-        let mut requests = BTreeMap::new();
-        for (key, clauses) in by_key {
-            let mut on_this_key = Requests::new(&clauses);
-            for request in &mut on_this_key.all {
-                request.can_be_made = meets(on_key(&given.0, key), request);
-            }
-            on_this_key.all.retain(|request| request.can_be_made != Proof::No);
-            requests.insert(key, on_this_key);
-        }
-        Counterexample { given, alternatives, requests }
+/// Whether it is certain that no request meets all of these clauses, which are about one key.
+fn contradict_each_other(clauses: &[Clause]) -> bool {
+    if clauses.len() < 2 {
+        return false;
     }
-
-    /// Whether the alternatives that hang on one key leave none of its values out, as `true` and `false` do.
-    fn is_ruled_out(&self) -> bool {
-        let mut by_key: BTreeMap<_, Vec<&[&Clause]>> = BTreeMap::new();
-        for (_, unproved) in &self.alternatives {
-            if let (Some(first), Some(last)) = (unproved.first(), unproved.last())
-                && first.key() == last.key()
-            {
-                by_key.entry(first.key()).or_default().push(unproved);
-            }
-        }
-        by_key.iter().any(|(key, alternatives)| {
-            let Some(requests) = self.requests.get(key).filter(|requests| requests.has_every_request) else {
-                return false;
-            };
-            requests.all.iter().all(|request| {
-                alternatives.iter().any(|clauses| clauses.iter().all(|it| it.holds(&request.values) == Proof::Yes))
-            })
-        })
-    }
-
-    /// Narrows the requests down, one alternative at a time, to those that fail one of its clauses.
-    fn is_found(&mut self) -> bool {
-        if self.given.has_key(None) {
-            return false;
-        }
-        'alternatives: for (conditions, unproved) in &self.alternatives {
-            // One key may stand for another, as a VPC endpoint does for its VPC.
-            let drops_a_key = self.given.0.iter().any(|clause| !conditions.has_key(clause.key()));
-            for clause in unproved {
-                if drops_a_key && !self.given.has_key(clause.key()) {
-                    continue;
-                }
-                let Some(requests) = self.requests.get_mut(&clause.key()) else { continue };
-                let fails =
-                    |request: &Request| request.can_be_made == Proof::Yes && clause.holds(&request.values) == Proof::No;
-                if requests.all.iter().any(fails) {
-                    requests.all.retain(fails);
-                    continue 'alternatives;
-                }
-            }
-            return false;
-        }
-        true
-    }
+    let requests = Requests::new(&Vec::from_iter(clauses));
+    requests.represent_every_request && requests.all.iter().all(|request| request.meets(clauses) == Proof::No)
 }
 
 impl fmt::Display for Conditions {
