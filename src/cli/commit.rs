@@ -1,4 +1,4 @@
-//! Replaces several files so that all of them change or none.
+//! Writes the files that `fix` changed, so that all of them change or none.
 //!
 //! Each new file is first written in full beside its target, and only then are they all renamed into place. No system
 //! renames several files at once, so a journal beside them lets the next run finish if this one is killed in between.
@@ -19,6 +19,7 @@ use crate::source::{Disk, Files};
 const JOURNAL: &str = ".whyplan-journal";
 const JOURNAL_VERSION: u32 = 1;
 
+/// The bytes that a file had when it was read, and those that it is to have.
 pub struct Replacement {
     /// With links resolved, so that a link stays a link.
     pub path: PathBuf,
@@ -31,114 +32,184 @@ struct Journal {
     version: u32,
     /// A root module's folder, which is where the next run looks.
     root: PathBuf,
-    /// Each file, with the digests of its old and its new bytes.
-    files: Vec<(PathBuf, Vec<u8>, Vec<u8>)>,
+    files: Vec<JournalEntry>,
 }
 
-/// Terraform does not load a file whose name starts with a dot.
-fn beside(path: &Path, role: &str) -> PathBuf {
-    path.with_file_name(format!(".{}.whyplan-{role}", path.file_name().unwrap_or_default().to_string_lossy()))
+#[derive(Serialize, Deserialize)]
+struct JournalEntry {
+    path: PathBuf,
+    old_digest: Vec<u8>,
+    new_digest: Vec<u8>,
+}
+
+#[derive(Debug)]
+struct WriteError {
+    path: PathBuf,
+    cause: io::Error,
+}
+
+/// `root` is the folder of a root module that uses the files.
+pub fn replace_all(files: &[Replacement], root: &Path) -> Result<(), Error> {
+    // The renames take an instant, which Ctrl-C can wait for. It only sets a flag that nothing reads.
+    signal_hook::flag::register(signal_hook::consts::SIGINT, Arc::new(AtomicBool::new(false))).ok();
+    let journal = Journal::new(files, Disk.resolve(root)?);
+    let result = prepare(files, &journal).and_then(|()| rename_into_place(files));
+    journal.clean_up();
+    result.map_err(|WriteError { path, cause }| {
+        Error::Message(format!("cannot write {}: {cause}. No file was changed.", path.display()))
+    })
+}
+
+/// Completes the work of a run that was killed among its renames. True if there was one in this folder.
+pub fn finish_interrupted(dir: &Path) -> Result<bool, Error> {
+    let journal_path = dir.join(JOURNAL);
+    let Ok(bytes) = Disk.read(&journal_path) else { return Ok(false) };
+    let Ok(journal) = serde_json::from_slice::<Journal>(&bytes) else {
+        // The kill came while the journal was written, and so before any rename.
+        fs::remove_file(journal_path)?;
+        return Ok(false);
+    };
+    let pending: Vec<&JournalEntry> = journal.files.iter().filter(|entry| !entry.is_done()).collect();
+    if journal.version != JOURNAL_VERSION || !pending.iter().all(|entry| entry.can_be_finished()) {
+        return Err(Error::Message(format!(
+            "an earlier `whyplan fix` was killed while writing, and its files have changed since. \
+             Check the files that {} lists, then delete it",
+            journal_path.display()
+        )));
+    }
+    for entry in pending {
+        fs::rename(new_copy(&entry.path), &entry.path)?;
+    }
+    journal.clean_up();
+    Ok(true)
+}
+
+impl Journal {
+    fn new(files: &[Replacement], root: PathBuf) -> Journal {
+        let entries = files.iter().map(|file| JournalEntry {
+            path: file.path.clone(),
+            old_digest: digest(&file.old),
+            new_digest: digest(&file.new),
+        });
+        Journal { version: JOURNAL_VERSION, root, files: entries.collect() }
+    }
+
+    /// The journal is written to the root module and beside each file, so that a run in any of those folders finds it.
+    fn paths(&self) -> BTreeSet<PathBuf> {
+        let beside_files = self.files.iter().map(|entry| entry.path.with_file_name(JOURNAL));
+        beside_files.chain([self.root.join(JOURNAL)]).collect()
+    }
+
+    fn write_to(&self, path: &Path) -> io::Result<()> {
+        create(path, &serde_json::to_vec(self)?, None)
+    }
+
+    /// The journal goes first, so that none is ever left that names copies which are gone.
+    fn clean_up(&self) {
+        for path in self.paths() {
+            fs::remove_file(path).ok();
+        }
+        for entry in &self.files {
+            fs::remove_file(new_copy(&entry.path)).ok();
+            fs::remove_file(old_copy(&entry.path)).ok();
+        }
+    }
+}
+
+impl JournalEntry {
+    fn is_done(&self) -> bool {
+        has_digest(&self.path, &self.new_digest)
+    }
+
+    /// Whether the file and its new copy are both still as the killed run left them.
+    fn can_be_finished(&self) -> bool {
+        has_digest(&self.path, &self.old_digest) && has_digest(&new_copy(&self.path), &self.new_digest)
+    }
+}
+
+/// Does all that can fail for lack of space or permission, without changing any file.
+fn prepare(files: &[Replacement], journal: &Journal) -> Result<(), WriteError> {
+    for file in files {
+        write_copies(file).map_err(|cause| WriteError { path: file.path.clone(), cause })?;
+    }
+    for file in files {
+        require_unchanged(file).map_err(|cause| WriteError { path: file.path.clone(), cause })?;
+    }
+    // A single rename happens wholly or not at all, and needs no journal.
+    if files.len() > 1 {
+        for path in journal.paths() {
+            journal.write_to(&path).map_err(|cause| WriteError { path, cause })?;
+        }
+    }
+    Ok(())
+}
+
+fn write_copies(file: &Replacement) -> io::Result<()> {
+    let metadata = fs::metadata(&file.path)?;
+    if metadata.permissions().readonly() {
+        return Err(io::Error::other("it is read-only"));
+    }
+    create(&new_copy(&file.path), &file.new, Some(&metadata))?;
+    // With the old bytes already on the disk, going back needs no space.
+    create(&old_copy(&file.path), &file.old, Some(&metadata))
+}
+
+fn require_unchanged(file: &Replacement) -> io::Result<()> {
+    if Disk.read(&file.path)? != file.old {
+        return Err(io::Error::other("it changed after whyplan read it"));
+    }
+    Ok(())
+}
+
+/// Writes a file through to the disk, with the owner and the permissions of `original` where one is given.
+fn create(path: &Path, bytes: &[u8], original: Option<&fs::Metadata>) -> io::Result<()> {
+    // Something left under this name may be a link, which must not be written through.
+    fs::remove_file(path).ok();
+    let mut file = fs::File::create_new(path)?;
+    if let Some(original) = original {
+        #[cfg(unix)]
+        {
+            use std::os::unix::fs::MetadataExt;
+            std::os::unix::fs::fchown(&file, Some(original.uid()), Some(original.gid())).ok();
+        }
+        file.set_permissions(original.permissions())?;
+    }
+    file.write_all(bytes)?;
+    file.sync_all()
+}
+
+/// If one rename fails, the files that were already replaced get their old bytes back.
+fn rename_into_place(files: &[Replacement]) -> Result<(), WriteError> {
+    for (done, file) in files.iter().enumerate() {
+        if let Err(cause) = fs::rename(new_copy(&file.path), &file.path) {
+            for replaced in files.iter().take(done) {
+                fs::rename(old_copy(&replaced.path), &replaced.path).ok();
+            }
+            return Err(WriteError { path: file.path.clone(), cause });
+        }
+    }
+    Ok(())
+}
+
+fn new_copy(path: &Path) -> PathBuf {
+    hidden_beside(path, "new")
+}
+
+fn old_copy(path: &Path) -> PathBuf {
+    hidden_beside(path, "old")
+}
+
+/// Such as `.main.tf.whyplan-new`. Terraform does not load a file whose name starts with a dot.
+fn hidden_beside(path: &Path, suffix: &str) -> PathBuf {
+    path.with_file_name(format!(".{}.whyplan-{suffix}", path.file_name().unwrap_or_default().to_string_lossy()))
 }
 
 fn digest(bytes: &[u8]) -> Vec<u8> {
     Sha256::digest(bytes).to_vec()
 }
 
-impl Journal {
-    fn places(&self) -> BTreeSet<PathBuf> {
-        self.files.iter().map(|(path, ..)| path.with_file_name(JOURNAL)).chain([self.root.join(JOURNAL)]).collect()
-    }
-
-    fn clean_up(&self) {
-        let copies = self.files.iter().flat_map(|(path, ..)| [beside(path, "new"), beside(path, "old")]);
-        self.places().into_iter().chain(copies).for_each(|path| drop(fs::remove_file(path)));
-    }
-}
-
-pub fn replace_all(files: &[Replacement], root: &Path) -> Result<(), Error> {
-    // The renames take an instant, which Ctrl-C can wait for.
-    signal_hook::flag::register(signal_hook::consts::SIGINT, Arc::new(AtomicBool::new(false))).ok();
-    let entries = files.iter().map(|file| (file.path.clone(), digest(&file.old), digest(&file.new)));
-    let journal = Journal { version: JOURNAL_VERSION, root: Disk.resolve(root)?, files: entries.collect() };
-    let result = prepare(files, &journal).and_then(|()| swap(files));
-    journal.clean_up();
-    result.map_err(|(path, error)| {
-        Error::Message(format!("cannot write {}: {error}. No file was changed.", path.display()))
-    })
-}
-
-type Failure = (PathBuf, io::Error);
-
-fn each(files: &[Replacement], step: impl Fn(&Replacement) -> io::Result<()>) -> Result<(), Failure> {
-    files.iter().try_for_each(|file| step(file).map_err(|error| (file.path.clone(), error)))
-}
-
-fn prepare(files: &[Replacement], journal: &Journal) -> Result<(), Failure> {
-    each(files, |file| {
-        let metadata = fs::metadata(&file.path)?;
-        if metadata.permissions().readonly() {
-            return Err(io::Error::other("it is read-only"));
-        }
-        create(&beside(&file.path, "new"), &file.new, Some(&metadata))?;
-        // With the old bytes already on the disk, going back needs no space.
-        create(&beside(&file.path, "old"), &file.old, Some(&metadata))
-    })?;
-    each(files, |file| match Disk.read(&file.path)? == file.old {
-        true => Ok(()),
-        false => Err(io::Error::other("it changed after whyplan read it")),
-    })?;
-    let write = |path: &Path| create(path, &serde_json::to_vec(journal)?, None);
-    let needed = journal.places().into_iter().filter(|_| files.len() > 1);
-    needed.into_iter().try_for_each(|path| write(&path).map_err(|error| (path, error)))
-}
-
-fn create(path: &Path, bytes: &[u8], like: Option<&fs::Metadata>) -> io::Result<()> {
-    // Something left under this name may be a link, which must not be written through.
-    fs::remove_file(path).ok();
-    let mut file = fs::File::create_new(path)?;
-    if let Some(metadata) = like {
-        #[cfg(unix)]
-        {
-            use std::os::unix::fs::MetadataExt;
-            std::os::unix::fs::fchown(&file, Some(metadata.uid()), Some(metadata.gid())).ok();
-        }
-        file.set_permissions(metadata.permissions())?;
-    }
-    file.write_all(bytes)?;
-    file.sync_all()
-}
-
-fn swap(files: &[Replacement]) -> Result<(), Failure> {
-    each(files, |file| fs::rename(beside(&file.path, "new"), &file.path)).inspect_err(|_| {
-        for file in files.iter().filter(|file| !beside(&file.path, "new").exists()) {
-            fs::rename(beside(&file.path, "old"), &file.path).ok();
-        }
-    })
-}
-
-/// Completes the work of a run that was killed among its renames. True if there was one in this folder.
-pub fn finish_interrupted(dir: &Path) -> Result<bool, Error> {
-    let place = dir.join(JOURNAL);
-    let Ok(bytes) = Disk.read(&place) else { return Ok(false) };
-    let Ok(journal) = serde_json::from_slice::<Journal>(&bytes) else {
-        // The kill came while the journal was written, and so before any rename.
-        return Ok(fs::remove_file(place).map(|()| false)?);
-    };
-    let holds = |path: &Path, wanted: &[u8]| Disk.read(path).is_ok_and(|bytes| digest(&bytes) == wanted);
-    let pending: Vec<_> = journal.files.iter().filter(|(path, _, new)| !holds(path, new)).collect();
-    let is_intact = pending.iter().all(|(path, old, new)| holds(path, old) && holds(&beside(path, "new"), new));
-    if journal.version != JOURNAL_VERSION || !is_intact {
-        return Err(Error::Message(format!(
-            "an earlier `whyplan fix` was killed while writing, and its files have changed since. \
-             Check the files that {} lists, then delete it",
-            place.display()
-        )));
-    }
-    for (path, ..) in pending {
-        fs::rename(beside(path, "new"), path)?;
-    }
-    journal.clean_up();
-    Ok(true)
+fn has_digest(path: &Path, expected: &[u8]) -> bool {
+    Disk.read(path).is_ok_and(|bytes| digest(&bytes) == expected)
 }
 
 #[cfg(test)]
@@ -170,7 +241,7 @@ mod tests {
     fn a_file_that_cannot_be_staged_stops_them_all() {
         let dir = tempfile::tempdir().unwrap();
         let files = two_files(dir.path());
-        fs::create_dir(beside(&files[1].path, "new")).unwrap();
+        fs::create_dir(new_copy(&files[1].path)).unwrap();
         assert!(replace_all(&files, dir.path()).is_err());
         assert_eq!(contents(dir.path()), [".b.tf.whyplan-new=", "a.tf=old", "b.tf=old"]);
     }
@@ -179,10 +250,8 @@ mod tests {
     fn the_next_run_finishes_after_a_kill_between_renames() {
         let dir = tempfile::tempdir().unwrap();
         let files = two_files(dir.path());
-        let entries = files.iter().map(|file| (file.path.clone(), digest(b"old"), digest(b"new")));
-        prepare(&files, &Journal { version: JOURNAL_VERSION, root: dir.path().into(), files: entries.collect() })
-            .unwrap();
-        swap(&files[..1]).unwrap();
+        prepare(&files, &Journal::new(&files, dir.path().into())).unwrap();
+        rename_into_place(&files[..1]).unwrap();
         assert!(finish_interrupted(dir.path()).unwrap());
         assert_eq!(contents(dir.path()), ["a.tf=new", "b.tf=new"]);
     }

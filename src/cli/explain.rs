@@ -6,8 +6,9 @@ use std::path::PathBuf;
 use clap::Args;
 
 use super::config_args::ConfigArgs;
-use super::input::{self, Explain};
+use super::input;
 use super::output::{self, OutputArgs};
+use super::pipe::{self, Explain};
 use super::variables::VariableArgs;
 use super::{Error, Status, print_to_stderr};
 use crate::driver::{Driver, ExplainRequest, LoadedPlan};
@@ -47,7 +48,10 @@ pub struct ExplainOptions {
 
 pub fn run(args: &ExplainArgs) -> Result<Status, Error> {
     with_explainer(&args.options, |secrets, explain| {
-        input::read(&args.plans, args.options.output.format, secrets, explain)
+        if input::is_only_a_pipe(&args.plans) {
+            return pipe::follow(args.options.output.format, secrets, explain);
+        }
+        explain(input::load_all(&args.plans, secrets)?, secrets)
     })
 }
 

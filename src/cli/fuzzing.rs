@@ -22,7 +22,7 @@ const EVERY_FIX: FixDisplay = FixDisplay { lowest_severity: Severity::Note, incl
 pub fn plan(bytes: &[u8]) {
     with_driver(Memory::default(), |driver| {
         let mut secrets = Secrets::default();
-        let Ok(plans) = input::from_output(bytes.into(), &mut secrets) else { return };
+        let Ok(plans) = input::from_output(bytes, &mut secrets) else { return };
         let request = ExplainRequest {
             config: ConfigChoice::NoConfig,
             previous_plans: &[],

@@ -18,7 +18,6 @@ mod output;
 mod pipe;
 mod plan;
 mod progress;
-mod saved;
 mod variables;
 
 use std::io::{self, Write};
