@@ -1,11 +1,15 @@
-//! Source files and positions in them.
+//! Where files come from, how their bytes become text, and positions in that text.
 
+mod disk;
 mod encoding;
 mod files;
+mod memory;
 mod spans;
 mod store;
 
+pub use disk::Disk;
 pub use encoding::decode;
-pub use files::{Disk, Entry, Files, Memory, Overlay, normalize};
+pub use files::{Entry, Files, normalize};
+pub use memory::{Memory, Overlay};
 pub use spans::Spans;
 pub use store::{FileId, SourceFile, Sources, Span};

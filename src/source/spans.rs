@@ -1,4 +1,5 @@
-//! A collection of spans that is asked what lies at a place.
+//! A collection of spans that can say quickly which of them overlap a given one, such as the sensitive parts of a config
+//! that fall within a line to be shown.
 
 use std::sync::OnceLock;
 
@@ -9,32 +10,34 @@ use super::{FileId, Span};
 #[derive(Clone, Debug, Default)]
 pub struct Spans {
     all: Vec<Span>,
-    /// Each file's spans in order, with those that overlap joined.
-    joined: OnceLock<FxHashMap<FileId, Vec<Span>>>,
+    /// Each file's spans in order, with those that overlap merged, so that a lookup is a binary search. It is made on
+    /// the first lookup after a change.
+    merged: OnceLock<FxHashMap<FileId, Vec<Span>>>,
 }
 
 impl Spans {
-    /// As they were added.
+    /// The spans in the order in which they were added.
     pub fn iter(&self) -> impl Iterator<Item = Span> {
         self.all.iter().copied()
     }
 
-    /// The stretches that reach into a span, in order.
+    /// The merged spans that share a byte with this one, in order.
     pub fn overlapping(&self, span: Span) -> &[Span] {
-        let Some(joined) = self.joined.get_or_init(|| self.join()).get(&span.file) else { return &[] };
-        let first = joined.partition_point(|other| other.end <= span.start);
-        joined.get(first..joined.partition_point(|other| other.start < span.end)).unwrap_or_default()
+        let Some(in_file) = self.merged.get_or_init(|| self.merge()).get(&span.file) else { return &[] };
+        let first = in_file.partition_point(|candidate| candidate.end <= span.start);
+        let end = in_file.partition_point(|candidate| candidate.start < span.end);
+        in_file.get(first..end).unwrap_or_default()
     }
 
-    fn join(&self) -> FxHashMap<FileId, Vec<Span>> {
+    fn merge(&self) -> FxHashMap<FileId, Vec<Span>> {
         let mut sorted = self.all.clone();
         sorted.sort_by_key(|span| (span.start, span.end));
         let mut by_file: FxHashMap<FileId, Vec<Span>> = FxHashMap::default();
         for span in sorted {
-            let joined = by_file.entry(span.file).or_default();
-            match joined.last_mut() {
+            let merged = by_file.entry(span.file).or_default();
+            match merged.last_mut() {
                 Some(last) if span.start < last.end => last.end = last.end.max(span.end),
-                _ => joined.push(span),
+                _ => merged.push(span),
             }
         }
         by_file
@@ -44,7 +47,7 @@ impl Spans {
 impl Extend<Span> for Spans {
     fn extend<I: IntoIterator<Item = Span>>(&mut self, spans: I) {
         self.all.extend(spans);
-        self.joined.take();
+        self.merged.take();
     }
 }
 

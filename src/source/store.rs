@@ -1,4 +1,5 @@
-//! The files of one run, and spans that point into them.
+//! The text of every file that one run has read, and spans that point into it. A finding keeps only a span, from which
+//! its file, line and column are looked up when it is shown.
 
 use std::io;
 use std::ops::Range;
@@ -35,13 +36,16 @@ impl Span {
     }
 }
 
+/// A file as it was read. It never changes: an edited file is added again, with a new id.
 #[derive(Debug)]
 pub struct SourceFile {
     pub id: FileId,
     pub path: PathBuf,
     pub text: String,
     pub encoding: Encoding,
+    /// The offset of each line. Most files have no finding and never need it.
     line_starts: OnceLock<Vec<u32>>,
+    /// Lets a column be found without counting. Generated JSON has all its findings on one very long line.
     is_ascii: OnceLock<bool>,
 }
 
@@ -57,7 +61,7 @@ impl SourceFile {
 
     /// The bytes of a line, counted from 1, without its line end.
     pub fn line_span(&self, line: u32) -> Option<Span> {
-        let whole = self.whole_line(line)?;
+        let whole = self.line_with_its_end(line)?;
         let text = self.text.get(whole.clone())?;
         let length = text.strip_suffix("\r\n").or(text.strip_suffix('\n')).unwrap_or(text).len();
         Some(Span { file: self.id, start: whole.start as u32, end: (whole.start + length) as u32 })
@@ -65,20 +69,22 @@ impl SourceFile {
 
     /// The line that holds a byte offset, with its line end.
     pub fn line_around(&self, offset: u32) -> Range<usize> {
-        self.whole_line(self.line_of(offset)).unwrap_or_default()
+        self.line_with_its_end(self.line_of(offset)).unwrap_or_default()
     }
 
-    /// In characters, counted from 1.
+    /// The column of a byte offset in characters, counted from 1.
     pub fn column_of(&self, offset: u32) -> u32 {
         let before = self.text.get(self.line_around(offset).start..offset as usize).unwrap_or_default();
-        // Generated JSON has all its findings on one long line.
         let is_ascii = *self.is_ascii.get_or_init(|| self.text.is_ascii());
-        (if is_ascii { before.len() } else { before.chars().count() }) as u32 + 1
+        let characters_before = if is_ascii { before.len() } else { before.chars().count() };
+        characters_before as u32 + 1
     }
 
-    fn whole_line(&self, line: u32) -> Option<Range<usize>> {
-        let start = *self.line_starts().get(line.checked_sub(1)? as usize)? as usize;
-        Some(start..self.line_starts().get(line as usize).map_or(self.text.len(), |&next| next as usize))
+    fn line_with_its_end(&self, line: u32) -> Option<Range<usize>> {
+        let index = line.checked_sub(1)? as usize;
+        let start = *self.line_starts().get(index)? as usize;
+        let end = self.line_starts().get(index + 1).map_or(self.text.len(), |&next_start| next_start as usize);
+        Some(start..end)
     }
 
     fn line_starts(&self) -> &[u32] {
@@ -96,11 +102,12 @@ pub struct Sources {
 }
 
 impl Sources {
+    /// Adds text that did not come from a file as it is, such as a file after an edit.
     pub fn add(&self, path: PathBuf, text: String) -> Arc<SourceFile> {
         self.add_encoded(path, text, Encoding::default())
     }
 
-    /// Reads and decodes a file. The error does not name the path.
+    /// Reads and decodes a config file. The error does not name the path.
     pub fn load(&self, files: &dyn Files, path: &Path) -> io::Result<Arc<SourceFile>> {
         let (text, encoding) =
             decode_config(&files.read(path)?).map_err(|error| io::Error::new(io::ErrorKind::InvalidData, error))?;
@@ -109,8 +116,9 @@ impl Sources {
 
     fn add_encoded(&self, path: PathBuf, text: String, encoding: Encoding) -> Arc<SourceFile> {
         let mut files = self.files.write().unwrap_or_else(PoisonError::into_inner);
-        let (id, line_starts, is_ascii) = (FileId(files.len() as u32), OnceLock::new(), OnceLock::new());
-        let file = Arc::new(SourceFile { id, path, text, encoding, line_starts, is_ascii });
+        let id = FileId(files.len() as u32);
+        let file =
+            Arc::new(SourceFile { id, path, text, encoding, line_starts: OnceLock::new(), is_ascii: OnceLock::new() });
         files.push(Arc::clone(&file));
         file
     }

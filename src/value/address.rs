@@ -1,13 +1,12 @@
-//! Addresses of resource instances.
+//! Addresses of resource instances, such as `module.app["eu"].aws_iam_role.this[0]`.
 
 use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
-use smallvec::SmallVec;
-
 use super::{Text, quoted};
 
+/// Whether the block is a `resource`, a `data` source or an `ephemeral` resource.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Mode {
     Managed,
@@ -26,6 +25,7 @@ impl Mode {
     }
 }
 
+/// An instance key: an index under `count`, a name under `for_each`, and none without either.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Key {
     #[default]
@@ -66,15 +66,18 @@ impl fmt::Display for Key {
     }
 }
 
-/// Such as `module.app["eu"].aws_iam_role.this[0]`. Cheap to clone.
+/// The address of one instance. It compares by its text, and is cheap to clone.
 #[derive(Clone)]
 pub struct Address(Arc<Parts>);
 
+/// The module, the type and the name are slices of the two texts, since a plan has tens of thousands of addresses.
 struct Parts {
     text: Text,
+    /// `text` without any instance key.
     block: Text,
+    /// How much of the start of `text` is the module.
     module_length: usize,
-    /// The block ends in the type, a dot and the name.
+    /// `block` ends in the type, a dot and the name.
     type_length: usize,
     name_length: usize,
     mode: Mode,
@@ -90,6 +93,7 @@ impl Address {
         Address::from_parts(&text, module.len(), mode, resource_type, name, key)
     }
 
+    /// `None` for anything but the address of a resource instance, so also for `module.app` and `var.name`.
     pub fn parse(text: &str) -> Option<Address> {
         let segments = segments(text)?;
         let mut rest = segments.as_slice();
@@ -113,12 +117,15 @@ impl Address {
     fn from_parts(text: &str, module_length: usize, mode: Mode, resource_type: &str, name: &str, key: Key) -> Address {
         let text = Text::from(text);
         let module = text.get(..module_length).unwrap_or_default();
-        let block = match module.is_empty() {
-            _ if key == Key::None && !module.contains('[') => text.clone(),
-            true => [mode.prefix(), resource_type, ".", name].concat().into(),
-            false => [&strip_keys(module), ".", mode.prefix(), resource_type, ".", name].concat().into(),
+        let has_keys = key != Key::None || module.contains('[');
+        let block = if has_keys {
+            let dot = if module.is_empty() { "" } else { "." };
+            [&strip_keys(module), dot, mode.prefix(), resource_type, ".", name].concat().into()
+        } else {
+            text.clone()
         };
-        let (type_length, name_length) = (resource_type.len(), name.len());
+        let type_length = resource_type.len();
+        let name_length = name.len();
         Address(Arc::new(Parts { text, block, module_length, type_length, name_length, mode, key }))
     }
 
@@ -131,7 +138,7 @@ impl Address {
         &self.0.block
     }
 
-    /// [`Address::block`], to keep.
+    /// [`Address::block`] as an owned string, without copying it.
     pub fn block_text(&self) -> Text {
         self.0.block.clone()
     }
@@ -154,15 +161,16 @@ impl Address {
     }
 
     pub fn resource_type(&self) -> &str {
-        self.type_after("")
+        self.type_with_prefix("")
     }
 
     /// The type as the catalog spells it, with `data.` in front for a data source.
     pub fn kind(&self) -> &str {
-        self.type_after(if self.is_data() { Mode::Data.prefix() } else { "" })
+        self.type_with_prefix(if self.is_data() { Mode::Data.prefix() } else { "" })
     }
 
-    fn type_after(&self, prefix: &str) -> &str {
+    /// `prefix` must be empty, or be what stands before the type in the address.
+    fn type_with_prefix(&self, prefix: &str) -> &str {
         let end = self.0.block.len().saturating_sub(self.0.name_length + 1);
         self.0.block.get(end.saturating_sub(self.0.type_length + prefix.len())..end).unwrap_or_default()
     }
@@ -176,14 +184,20 @@ impl Address {
     }
 
     /// Each module and resource on the way that has an instance key: its address up to that key, and the key.
+    /// For `module.a[0].aws_vpc.b["x"]`, those are `module.a` with 0 and `module.a[0].aws_vpc.b` with `"x"`.
     pub fn keyed_blocks(&self) -> Vec<(&str, Key)> {
-        let mut end = 0;
-        let keyed = |(name, key): (&str, &str)| {
-            let block = self.as_str().get(..end + name.len());
-            end += name.len() + key.len() + 1;
-            Some((block?, Key::parse(key).filter(|key| *key != Key::None)?))
-        };
-        segments(self.as_str()).unwrap_or_default().into_iter().filter_map(keyed).collect()
+        let mut keyed = Vec::new();
+        let mut start = 0;
+        for (name, key_text) in segments(self.as_str()).unwrap_or_default() {
+            if let Some(block) = self.as_str().get(..start + name.len())
+                && let Some(key) = Key::parse(key_text)
+                && key != Key::None
+            {
+                keyed.push((block, key));
+            }
+            start += name.len() + key_text.len() + ".".len();
+        }
+        keyed
     }
 
     pub fn with_key(&self, key: Key) -> Address {
@@ -193,18 +207,20 @@ impl Address {
 
 /// Drops every `[key]` from an address or a reference.
 pub fn strip_keys(text: &str) -> Text {
-    match text.contains('[').then(|| segments(text)).flatten() {
-        Some(segments) => segments.iter().map(|(name, _)| *name).collect::<Vec<_>>().join(".").into(),
-        None => text.into(),
+    if text.contains('[')
+        && let Some(segments) = segments(text)
+    {
+        return segments.iter().map(|(name, _)| *name).collect::<Vec<_>>().join(".").into();
     }
+    text.into()
 }
 
-/// Splits at the dots outside keys, into names and their bracketed keys.
-pub fn segments(mut text: &str) -> Option<SmallVec<[(&str, &str); 8]>> {
-    let mut segments = SmallVec::new();
+/// Splits at the dots outside keys, into names and their bracketed keys. `a["x.y"].b` gives `a` with `["x.y"]`, and `b`
+/// with an empty key. `None` for text that is no address or reference.
+pub fn segments(mut text: &str) -> Option<Vec<(&str, &str)>> {
+    let mut segments = Vec::new();
     loop {
-        let is_name = |byte: &u8| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-') || !byte.is_ascii();
-        let (name, rest) = text.split_at_checked(text.bytes().take_while(is_name).count())?;
+        let (name, rest) = text.split_at_checked(text.bytes().take_while(is_name_byte).count())?;
         let (key, rest) = rest.split_at_checked(key_length(rest)?)?;
         if name.is_empty() {
             return None;
@@ -217,21 +233,31 @@ pub fn segments(mut text: &str) -> Option<SmallVec<[(&str, &str); 8]>> {
     }
 }
 
-/// The length of the bracketed keys at the start of the text, which is 0 without any.
+fn is_name_byte(byte: &u8) -> bool {
+    byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-') || !byte.is_ascii()
+}
+
+/// The length of the bracketed keys at the start of the text, which is 0 without any. `None` if one is not closed.
 fn key_length(text: &str) -> Option<usize> {
-    let (mut open, mut in_string, mut escaped) = (false, false, false);
-    for (at, byte) in text.bytes().enumerate() {
-        match byte {
-            _ if escaped => escaped = false,
-            b'[' if !open => open = true,
-            _ if !open => return Some(at),
-            b'\\' if in_string => escaped = true,
-            b'"' => in_string = !in_string,
-            b']' if !in_string => open = false,
-            _ => {}
-        }
+    #[derive(Clone, Copy, PartialEq)]
+    enum State {
+        Outside,
+        InBrackets,
+        InString,
+        AfterBackslash,
     }
-    (!open).then_some(text.len())
+    let mut state = State::Outside;
+    for (position, byte) in text.bytes().enumerate() {
+        state = match (state, byte) {
+            (State::Outside, b'[') | (State::InString, b'"') => State::InBrackets,
+            (State::Outside, _) => return Some(position),
+            (State::InBrackets, b']') => State::Outside,
+            (State::InBrackets, b'"') | (State::AfterBackslash, _) => State::InString,
+            (State::InString, b'\\') => State::AfterBackslash,
+            (State::InBrackets | State::InString, _) => state,
+        };
+    }
+    if state == State::Outside { Some(text.len()) } else { None }
 }
 
 impl PartialEq for Address {

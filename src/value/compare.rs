@@ -1,6 +1,11 @@
-//! Comparison with three results. Only proof gives "same" or "different".
+//! Compares values that may be partly unknown, hidden or secret. Only proof gives "same" or "different".
+//!
+//! `"${var.env}-app"` and `"${var.env}-web"` differ whatever `var.env` is. `"${var.env}-app"` and `"prod-app"` may or may
+//! not be the same.
 
-use super::{Secret, Value};
+use std::collections::BTreeSet;
+
+use super::{Map, Secret, Value};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Sameness {
@@ -14,7 +19,7 @@ impl Sameness {
         if same { Sameness::Same } else { Sameness::Different }
     }
 
-    /// Of a whole, given that of its parts.
+    /// One part that differs makes the whole differ. Otherwise one unknown part leaves it unknown.
     pub fn all(parts: impl IntoIterator<Item = Sameness>) -> Sameness {
         let mut whole = Sameness::Same;
         for part in parts {
@@ -33,35 +38,14 @@ impl Value {
     pub fn compare(&self, other: &Value) -> Sameness {
         match (self, other) {
             (Value::Null, Value::Null) => Sameness::Same,
-            (Value::Secret(_), _) | (_, Value::Secret(_)) | (Value::Unknown(_), _) | (_, Value::Unknown(_))
-                if self == other && self.identifies_shallowly() =>
-            {
-                Sameness::Same
-            }
-            (Value::Secret(Secret::Token(_)), Value::Secret(Secret::Token(_)))
-            | (Value::Secret(Secret::Declared(_)), Value::Secret(Secret::Declared(_))) => Sameness::Different,
-            (Value::Secret(_), _) | (_, Value::Secret(_)) => Sameness::Unknown,
-            (Value::Unknown(_), _) | (_, Value::Unknown(_)) => compare_pieces(self.pieces(), other.pieces()),
-            (Value::Json(a), Value::Json(b)) if a == b && a.identifies() => Sameness::Same,
+            (Value::Secret(_), _) | (_, Value::Secret(_)) => compare_secrets(self, other),
+            (Value::Unknown(_), _) | (_, Value::Unknown(_)) => compare_unknowns(self, other),
+            (Value::Json(left), Value::Json(right)) if left == right && left.identifies() => Sameness::Same,
             (Value::Json(_), _) | (_, Value::Json(_)) => Sameness::Unknown,
-            (Value::List(a), Value::List(b)) if a.len() == b.len() => {
-                Sameness::all(a.iter().zip(b.iter()).map(|(a, b)| a.compare(b)))
-            }
-            (Value::List(_), Value::List(_))
-                if !self.any(&mut Value::is_hidden) && !other.any(&mut Value::is_hidden) =>
-            {
-                Sameness::Different
-            }
-            (Value::List(a) | Value::Set(a), Value::List(b) | Value::Set(b)) => compare_sets(a, b),
-            (Value::Map(a), Value::Map(b)) => {
-                let unseen = (a.is_partial() || b.is_partial()).then_some(Sameness::Unknown);
-                let members = a.keys_of_both(b).map(|key| match (a.get(key), b.get(key)) {
-                    (Some(a), Some(b)) => a.compare(b),
-                    _ => unseen.unwrap_or(Sameness::Different),
-                });
-                Sameness::all(members.chain(unseen))
-            }
-            _ => Sameness::of(matches!((self.to_text(), other.to_text()), (Some(a), Some(b)) if a == b)),
+            (Value::List(left), Value::List(right)) => compare_lists(left, right),
+            (Value::List(left) | Value::Set(left), Value::List(right) | Value::Set(right)) => compare_sets(left, right),
+            (Value::Map(left), Value::Map(right)) => compare_maps(left, right),
+            _ => Sameness::of(self.to_text().is_some_and(|text| other.to_text() == Some(text))),
         }
     }
 
@@ -70,6 +54,7 @@ impl Value {
         !self.any(&mut |part| !part.identifies_shallowly())
     }
 
+    /// [`Value::identifies`] for this value alone, whatever is nested in it.
     pub(super) fn identifies_shallowly(&self) -> bool {
         match self {
             Value::Unknown(unknown) => unknown.identifies(),
@@ -80,60 +65,119 @@ impl Value {
     }
 }
 
-fn compare_sets<'a>(a: &'a [Value], b: &'a [Value]) -> Sameness {
-    let sorted = |items: &'a [Value]| items.iter().collect::<std::collections::BTreeSet<_>>();
-    let is_string = |item: &Value| item.as_str().is_some();
-    if sorted(a) == sorted(b) && a.iter().all(Value::identifies) {
+/// At least one of the two is a secret. Two secrets of one kind stand for the same text exactly if they are equal.
+fn compare_secrets(left: &Value, right: &Value) -> Sameness {
+    if left == right && left.identifies_shallowly() {
+        return Sameness::Same;
+    }
+    match (left, right) {
+        (Value::Secret(Secret::Token(_)), Value::Secret(Secret::Token(_)))
+        | (Value::Secret(Secret::Declared(_)), Value::Secret(Secret::Declared(_))) => Sameness::Different,
+        _ => Sameness::Unknown,
+    }
+}
+
+fn compare_lists(left: &[Value], right: &[Value]) -> Sameness {
+    if left.len() == right.len() {
+        return Sameness::all(left.iter().zip(right).map(|(left, right)| left.compare(right)));
+    }
+    // One hidden element of a text plan may stand for several, so then the lengths prove nothing.
+    let has_hidden_part = left.iter().chain(right).any(|item| item.any(&mut Value::is_hidden));
+    if has_hidden_part { compare_sets(left, right) } else { Sameness::Different }
+}
+
+/// Only sets of known strings are proved to differ. Other elements may become equal once they are known or converted.
+fn compare_sets(left: &[Value], right: &[Value]) -> Sameness {
+    if BTreeSet::from_iter(left) == BTreeSet::from_iter(right) && left.iter().all(Value::identifies) {
         Sameness::Same
-    } else if a.iter().chain(b).all(is_string) {
+    } else if left.iter().chain(right).all(|item| item.as_str().is_some()) {
         Sameness::Different
     } else {
         Sameness::Unknown
     }
 }
 
-/// Drops what two strings share at both ends. They differ if known text then disagrees, or is left over on one side.
-fn compare_pieces(a: &[Value], b: &[Value]) -> Sameness {
-    #[derive(PartialEq)]
-    enum Atom<'a> {
-        Byte(u8),
-        Symbol(&'a Value),
-    }
-    fn atoms(pieces: &[Value]) -> Option<Vec<Atom<'_>>> {
-        let mut atoms = Vec::new();
-        for piece in pieces {
-            match piece {
-                Value::Unknown(_) => atoms.push(Atom::Symbol(piece)),
-                known => atoms.extend(known.to_text()?.bytes().map(Atom::Byte)),
-            }
-        }
-        Some(atoms)
-    }
-    let shared = |a: &Atom, b: &Atom| a == b && !matches!(a, Atom::Symbol(symbol) if !symbol.identifies());
-    let is_byte = |atom: &Atom| matches!(atom, Atom::Byte(_));
+/// If a text plan hides entries of either map, only a difference between two visible entries is proved.
+fn compare_maps(left: &Map, right: &Map) -> Sameness {
+    let is_partial = left.is_partial() || right.is_partial();
+    let of_entries = Sameness::all(left.keys_of_both(right).map(|key| match (left.get(key), right.get(key)) {
+        (Some(left), Some(right)) => left.compare(right),
+        _ if is_partial => Sameness::Unknown,
+        _ => Sameness::Different,
+    }));
+    if is_partial && of_entries == Sameness::Same { Sameness::Unknown } else { of_entries }
+}
 
-    if a.len() == 1 && b.len() == 1 {
-        return Sameness::Unknown;
+/// At least one of the two is unknown. If that is a template, its known text may still prove a difference.
+fn compare_unknowns(left: &Value, right: &Value) -> Sameness {
+    if left == right && left.identifies_shallowly() {
+        return Sameness::Same;
     }
-    let (Some(a), Some(b)) = (atoms(a), atoms(b)) else { return Sameness::Unknown };
-    let (mut a, mut b) = (a.as_slice(), b.as_slice());
-    while let ([first_a, rest_a @ ..], [first_b, rest_b @ ..]) = (a, b)
-        && shared(first_a, first_b)
+    let is_either_a_template = left.pieces().len() != 1 || right.pieces().len() != 1;
+    if is_either_a_template
+        && let Some(left) = template_parts(left)
+        && let Some(right) = template_parts(right)
+        && templates_differ(&left, &right)
     {
-        (a, b) = (rest_a, rest_b);
+        return Sameness::Different;
     }
-    while let ([rest_a @ .., last_a], [rest_b @ .., last_b]) = (a, b)
-        && shared(last_a, last_b)
+    Sameness::Unknown
+}
+
+/// The smallest part of a string template.
+#[derive(PartialEq)]
+enum TemplatePart<'a> {
+    Byte(u8),
+    Unknown(&'a Value),
+}
+
+impl TemplatePart<'_> {
+    fn is_known(&self) -> bool {
+        matches!(self, TemplatePart::Byte(_))
+    }
+
+    fn is_surely_same(&self, other: &Self) -> bool {
+        match self {
+            TemplatePart::Byte(_) => self == other,
+            TemplatePart::Unknown(unknown) => self == other && unknown.identifies(),
+        }
+    }
+}
+
+/// `None` for a value that is no string, such as a list.
+fn template_parts(value: &Value) -> Option<Vec<TemplatePart<'_>>> {
+    let mut parts = Vec::new();
+    for piece in value.pieces() {
+        match piece {
+            Value::Unknown(_) => parts.push(TemplatePart::Unknown(piece)),
+            known => parts.extend(known.to_text()?.bytes().map(TemplatePart::Byte)),
+        }
+    }
+    Some(parts)
+}
+
+/// Drops what the two share at both ends. They differ if known text then disagrees, or is left over on one side.
+fn templates_differ<'a>(mut left: &[TemplatePart<'a>], mut right: &[TemplatePart<'a>]) -> bool {
+    while let ([left_first, left_rest @ ..], [right_first, right_rest @ ..]) = (left, right)
+        && left_first.is_surely_same(right_first)
     {
-        (a, b) = (rest_a, rest_b);
+        left = left_rest;
+        right = right_rest;
     }
-    let both_known = |a: Option<&Atom>, b: Option<&Atom>| a.is_some_and(is_byte) && b.is_some_and(is_byte);
-    let left_over = |short: &[Atom], long: &[Atom]| short.is_empty() && long.iter().any(is_byte);
-    if both_known(a.first(), b.first()) || both_known(a.last(), b.last()) || left_over(a, b) || left_over(b, a) {
-        Sameness::Different
-    } else {
-        Sameness::Unknown
+    while let ([left_rest @ .., left_last], [right_rest @ .., right_last]) = (left, right)
+        && left_last.is_surely_same(right_last)
+    {
+        left = left_rest;
+        right = right_rest;
     }
+    if left.is_empty() || right.is_empty() {
+        return left.iter().chain(right).any(TemplatePart::is_known);
+    }
+    are_both_known(left.first(), right.first()) || are_both_known(left.last(), right.last())
+}
+
+fn are_both_known(left: Option<&TemplatePart<'_>>, right: Option<&TemplatePart<'_>>) -> bool {
+    left.is_some_and(TemplatePart::is_known) && right.is_some_and(TemplatePart::is_known)
 }
 
 #[cfg(test)]
@@ -174,7 +218,7 @@ mod tests {
     }
 
     #[test]
-    fn one_known_difference_settles_a_collection() {
+    fn one_known_difference_makes_collections_differ() {
         let pair = |first: &str| Value::list([first.into(), Value::after_apply()]);
         assert_eq!(pair("a").compare(&pair("b")), Sameness::Different);
         assert_eq!(pair("a").compare(&pair("a")), Sameness::Unknown);

@@ -58,6 +58,7 @@ pub fn quoted(text: &str) -> String {
 static NULL: Value = Value::Null;
 
 impl Value {
+    /// A null that can be returned by reference.
     pub fn null() -> &'static Value {
         &NULL
     }
@@ -66,10 +67,11 @@ impl Value {
         Value::List(items.into_iter().collect())
     }
 
+    /// Drops only the elements that are proved to be duplicates.
     pub fn set(items: impl IntoIterator<Item = Value>) -> Value {
         let mut items: Vec<Value> = items.into_iter().collect();
         items.sort();
-        items.dedup_by(|a, b| a.compare(b) == Sameness::Same);
+        items.dedup_by(|left, right| left.compare(right) == Sameness::Same);
         Value::Set(items.into())
     }
 
@@ -133,18 +135,24 @@ impl Value {
         match self {
             Value::Map(map) => map.get(name).unwrap_or(map.missing_value()),
             Value::Unknown(unknown) if unknown.is_hidden() || *unknown.term() == Term::AfterApply => self,
+            // A term stands for the whole value, so it would be wrong to call a member the same term.
             Value::Unknown(_) => Value::hidden(),
             Value::Secret(_) => self,
             _ => &NULL,
         }
     }
 
+    /// The part that a path leads to. Each step follows the rules of [`Value::get`].
     pub fn at(&self, path: &[Step]) -> &Value {
-        path.iter().fold(self, |value, step| match (step, value.as_items()) {
-            (Step::Index(index), Some(items)) => items.get(*index).unwrap_or(&NULL),
-            (Step::Index(index), None) => value.get(&index.to_string()),
-            (Step::Name(name), _) => value.get(name),
-        })
+        let mut value = self;
+        for step in path {
+            value = match (step, value.as_items()) {
+                (Step::Index(index), Some(items)) => items.get(*index).unwrap_or(&NULL),
+                (Step::Index(index), None) => value.get(&index.to_string()),
+                (Step::Name(name), _) => value.get(name),
+            };
+        }
+        value
     }
 
     pub fn is_null(&self) -> bool {

@@ -1,4 +1,4 @@
-//! Numbers that keep every digit.
+//! Numbers that keep every digit, as Terraform's do. Rounding could hide a change to a long id, or invent one.
 
 use std::cmp::Ordering;
 use std::fmt;
@@ -13,9 +13,10 @@ const MAX_EXPONENT: i64 = 4096;
 pub struct Number(Text);
 
 impl Number {
+    /// Reads a decimal number with an optional sign, fraction and exponent, such as `-2.5e3`.
     pub fn parse(text: &str) -> Option<Number> {
-        let is_digits = |part: &str| part.bytes().all(|byte| byte.is_ascii_digit());
-        if text == "0" || (!text.is_empty() && is_digits(text) && !text.starts_with('0')) {
+        // Nearly every number is already in its canonical spelling.
+        if text == "0" || (is_digits(text) && !text.starts_with('0')) {
             return Some(Number(text.into()));
         }
         let (sign, unsigned) = match text.strip_prefix('-') {
@@ -28,12 +29,15 @@ impl Number {
         };
         let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
         let digits = [whole, fraction].concat();
-        if digits.is_empty() || !is_digits(&digits) || !(-MAX_EXPONENT..=MAX_EXPONENT).contains(&exponent) {
+        if !is_digits(&digits) || !(-MAX_EXPONENT..=MAX_EXPONENT).contains(&exponent) {
             return None;
         }
-        let point = whole.len() as i64 + exponent;
-        let zeros = |count: i64| "0".repeat(count.max(0) as usize);
-        let padded = [zeros(-point), digits.clone(), zeros(point - digits.len() as i64)].concat();
+        Number::from_digits(sign, &digits, whole.len() as i64 + exponent)
+    }
+
+    /// `point` is how many of the digits stand before the decimal point. It may lie beyond either end of them.
+    fn from_digits(sign: &str, digits: &str, point: i64) -> Option<Number> {
+        let padded = [&zeros(-point), digits, &zeros(point - digits.len() as i64)].concat();
         let (whole, fraction) = padded.split_at_checked(point.max(0) as usize)?;
         Some(Number(match (whole.trim_start_matches('0'), fraction.trim_end_matches('0')) {
             ("", "") => "0".into(),
@@ -52,6 +56,22 @@ impl Number {
     }
 }
 
+fn is_digits(text: &str) -> bool {
+    !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
+}
+
+/// Empty for a count below one.
+fn zeros(count: i64) -> String {
+    "0".repeat(count.max(0) as usize)
+}
+
+/// In canonical spelling, more digits before the point make a larger number. With as many, the order is that of the text.
+fn compare_unsigned(left: &str, right: &str) -> Ordering {
+    let left_whole_digits = left.find('.').unwrap_or(left.len());
+    let right_whole_digits = right.find('.').unwrap_or(right.len());
+    left_whole_digits.cmp(&right_whole_digits).then_with(|| left.cmp(right))
+}
+
 impl From<i64> for Number {
     fn from(number: i64) -> Number {
         Number(smol_str::format_smolstr!("{number}"))
@@ -60,11 +80,9 @@ impl From<i64> for Number {
 
 impl Ord for Number {
     fn cmp(&self, other: &Number) -> Ordering {
-        let magnitude = |text: &'_ str| text.find('.').unwrap_or(text.len());
-        let unsigned = |a: &str, b: &str| magnitude(a).cmp(&magnitude(b)).then_with(|| a.cmp(b));
         match (self.0.strip_prefix('-'), other.0.strip_prefix('-')) {
-            (None, None) => unsigned(&self.0, &other.0),
-            (Some(a), Some(b)) => unsigned(b, a),
+            (None, None) => compare_unsigned(&self.0, &other.0),
+            (Some(left), Some(right)) => compare_unsigned(right, left),
             (Some(_), None) => Ordering::Less,
             (None, Some(_)) => Ordering::Greater,
         }

@@ -1,4 +1,4 @@
-//! Paths to a part of a value.
+//! Paths to a part of a value, such as `ingress[0].from_port` or `tags["kubernetes.io/role"]`.
 
 use std::fmt;
 
@@ -6,7 +6,7 @@ use super::{Text, quoted};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Step {
-    /// An attribute or a map key; a plan does not tell them apart.
+    /// An attribute or a map key; a plan does not distinguish them.
     Name(Text),
     Index(usize),
 }
@@ -15,6 +15,7 @@ pub enum Step {
 pub struct AttrPath(pub Vec<Step>);
 
 impl AttrPath {
+    /// The path of a top-level attribute.
     pub fn of(attribute: &str) -> AttrPath {
         AttrPath(vec![Step::Name(attribute.into())])
     }
@@ -27,15 +28,18 @@ impl AttrPath {
         }
     }
 
+    /// This path with one more step.
     pub fn then(&self, step: Step) -> AttrPath {
         AttrPath(self.0.iter().cloned().chain([step]).collect())
     }
 }
 
-/// The first name of a dotted path, and the rest. `split_once` is slower on such short text.
+/// Splits a dotted path of the catalog, such as `versioning.enabled`, into its first name and the rest.
 pub fn split_name(path: &str) -> (&str, Option<&str>) {
-    let parts = path.bytes().position(|byte| byte == b'.').and_then(|dot| path.split_at_checked(dot));
-    parts.map_or((path, None), |(name, rest)| (name, rest.get(1..)))
+    match path.split_once('.') {
+        Some((name, rest)) => (name, Some(rest)),
+        None => (path, None),
+    }
 }
 
 pub fn first_name(path: &str) -> &str {
@@ -45,21 +49,26 @@ pub fn first_name(path: &str) -> &str {
 impl Step {
     /// The text of a path that goes on with this step.
     pub fn after(&self, path: &str) -> String {
-        let is_plain =
-            |name: &str| !name.is_empty() && name.chars().all(|c| matches!(c, '_' | '-') || c.is_alphanumeric());
         match self {
-            Step::Name(name) if is_plain(name) => [path, ".", name].concat(),
+            Step::Name(name) if can_follow_a_dot(name) => [path, ".", name].concat(),
             Step::Name(name) => format!("{path}[{}]", quoted(name)),
             Step::Index(index) => format!("{path}[{index}]"),
         }
     }
 }
 
+fn can_follow_a_dot(name: &str) -> bool {
+    !name.is_empty() && name.chars().all(|character| character.is_alphanumeric() || matches!(character, '_' | '-'))
+}
+
 impl fmt::Display for AttrPath {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.iter().enumerate().try_for_each(|(position, step)| match step {
-            Step::Name(name) if position == 0 => f.write_str(name),
-            _ => f.write_str(&step.after("")),
-        })
+        for (position, step) in self.0.iter().enumerate() {
+            match step {
+                Step::Name(name) if position == 0 => f.write_str(name)?,
+                _ => f.write_str(&step.after(""))?,
+            }
+        }
+        Ok(())
     }
 }
