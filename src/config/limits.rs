@@ -49,7 +49,6 @@ pub struct Extent {
 
 impl Scales {
     /// Adds to `work` for each part that it has not seen before.
-    #[inline]
     pub fn measure(&mut self, value: &Value, work: &mut usize) -> Extent {
         let identity = match value {
             Value::List(items) | Value::Set(items) => (items.as_ptr() as usize, items.len()),
@@ -70,8 +69,6 @@ impl Scales {
         self.measure_collection(value, identity, work)
     }
 
-    /// Apart from [`Scales::measure`], so that a leaf costs no call.
-    #[inline(never)]
     fn measure_collection(&mut self, value: &Value, identity: (usize, usize), work: &mut usize) -> Extent {
         if let Some((_, extent)) = self.seen.get(&identity) {
             return *extent;

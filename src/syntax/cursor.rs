@@ -130,7 +130,6 @@ impl<'a> Cursor<'a> {
         Ok(Name { text: SmolStr::new(word), span: self.span_from(start) })
     }
 
-    #[inline]
     pub fn skip_space(&mut self) {
         // Mostly there is one space or none.
         self.at += usize::from(self.peek() == Some(b' '));
@@ -206,7 +205,6 @@ impl<'a> Cursor<'a> {
     }
 
     /// Parses something one level further down the tree.
-    #[inline]
     pub fn nested<T>(&mut self, parse: impl FnOnce(&mut Self) -> Parsed<T>) -> Parsed<T> {
         if self.depth >= MAX_DEPTH {
             return Err(self.too_deep());
@@ -218,7 +216,6 @@ impl<'a> Cursor<'a> {
     }
 
     /// Parses something that [`Self::push_down`] may then move down, apart from its siblings.
-    #[inline]
     pub fn subtree<T>(&mut self, parse: impl FnOnce(&mut Self) -> Parsed<T>) -> Parsed<T> {
         let siblings = std::mem::replace(&mut self.deepest, self.depth);
         let result = parse(self);
@@ -237,7 +234,6 @@ impl<'a> Cursor<'a> {
         self.error_at(self.at, &format!("this is nested or chained more than {MAX_DEPTH} levels deep"))
     }
 
-    #[inline]
     pub fn with_lines<T>(&mut self, matter: bool, parse: impl FnOnce(&mut Self) -> Parsed<T>) -> Parsed<T> {
         let outer = std::mem::replace(&mut self.lines_matter, matter);
         let result = parse(self);

@@ -99,7 +99,6 @@ impl Copies {
     }
 
     /// The copies in a text, in order. Overlapping ones are joined.
-    #[inline]
     fn find(&self, text: &str) -> Vec<Hit> {
         let shortest = self.shortest.filter(|shortest| *shortest <= text.len());
         shortest.map_or_else(Vec::new, |shortest| self.search(text.as_bytes(), shortest))
