@@ -40,6 +40,7 @@ fn wrappings(text: &str) -> Vec<(&'static str, String)> {
         ("gh run view", prefixed("plan\tRun terraform plan\t2026-01-02T03:04:05.6789012Z ")),
         ("GitLab", format!("section_start:1:step_script\r\x1b[0K\n{}", prefixed("2026-01-02T03:04:05.678901Z 01O "))),
         ("Jenkins", format!("[Pipeline] sh\n+ terraform plan\n{}", prefixed("[2026-01-02T03:04:05.678Z] "))),
+        ("Buildkite", prefixed("\x1b_bk;t=1700000000000\x07")),
         ("Jenkins console", prefixed("\x1b[8mha:////4Ka+\x1b[0m03:04:05  ")),
         ("dated", prefixed("2026-01-02 03:04:05 ")),
         ("Terragrunt", prefixed("08:53:53.521 STDOUT terraform: ")),

@@ -44,6 +44,7 @@ fn without_escapes(text: &str) -> Cow<'_, str> {
     }
     let mut plain = String::with_capacity(text.len());
     // Each piece is stripped by itself, so that an escape that is never closed cannot hide the rest of the plan.
+    // The bell closes the escape that Buildkite puts before each line, which a terminal would leave open.
     for piece in text.split_inclusive(['\n', '\r', BELL]) {
         if !piece.contains(ESCAPE) {
             plain.push_str(piece);
