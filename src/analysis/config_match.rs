@@ -1,70 +1,107 @@
-//! Whether a config is the one that a plan was made from. Tracing through another one would point at wrong lines.
+//! Checks whether a config is the one that a plan was made from.
+//!
+//! The config in the current folder may be another branch, or another root module altogether. Explaining the plan
+//! with it would point at the wrong lines.
 
 use rustc_hash::FxHashSet;
 
-use super::changed::{changed, leaves};
+use super::changed::{ChangedAttribute, changed, leaves};
 use crate::model::{Action, Instance, InstanceId, Model, Reason};
+use crate::value::{Text, Value};
 
 #[derive(Debug, PartialEq, Eq)]
 pub enum ConfigMatch {
     Matches,
-    /// Nothing speaks against it, and nothing for it.
+    /// Nothing contradicts the plan, but the config declares none of the plan's blocks either.
     Unrelated,
-    /// A clause that names one difference.
+    /// The config contradicts the plan. The text is a clause that says how: "it does not declare `aws_vpc.main`".
     Differs(String),
 }
 
+/// Compares the model of a plan with the model of a config, before the two are joined.
 pub fn config_match(plan: &Model, config: &Model) -> ConfigMatch {
-    let is_json = plan.evidence().shows_unchanged();
-    let mut is_related = plan.plan.as_ref().is_some_and(|plan| plan.diagnostics.iter().any(|found| found.is_error));
+    // A plan that ends in an error may list no instance at all, and its errors still need the config.
+    let mut is_related = has_errors(plan);
     for (id, instance) in plan.instances() {
         let block = instance.address.block();
-        let is_declared = config.graph.find(block).is_some();
-        let is_dropped = instance.planned.as_ref().is_some_and(|planned| {
-            matches!(planned.reason, Some(Reason::NoResourceConfig | Reason::NoModule)) && planned.moved_from.is_none()
-        });
-        let must_be_declared = match instance.action() {
-            Action::Delete | Action::Forget | Action::Unrecognised => false,
-            // Text also refreshes what a later, missing part of it destroys, and state keeps old data sources.
-            Action::NoOp => is_json && instance.address.is_managed() && plan.node(id).is_some(),
-            _ => true,
-        };
-        if must_be_declared && !is_declared && !is_in_unread_module(config, block) {
+        let may_be_declared = config.graph.find(block).is_some() || is_in_unread_module(config, block);
+        if !may_be_declared && must_be_declared(plan, id) {
             return ConfigMatch::Differs(format!("it does not declare `{block}`"));
         }
-        if is_dropped && config.find(instance.address.as_str()).is_some_and(|id| config[id].guard.is_always()) {
+        if is_deleted_with_its_block(instance) && is_certainly_declared(config, instance) {
             return ConfigMatch::Differs(format!("it still declares `{block}`"));
         }
-        if let Some(argument) = outdated_argument(plan, id, instance, config) {
+        if let Some(argument) = outdated_argument(plan, id, config) {
             return ConfigMatch::Differs(format!("it has the old `{argument}` of `{}`", instance.address));
         }
-        is_related |= is_declared || is_in_unread_module(config, block);
+        is_related |= may_be_declared;
     }
     if is_related { ConfigMatch::Matches } else { ConfigMatch::Unrelated }
 }
 
-/// Whether the config calls a module around this block, but could not be followed into it.
-fn is_in_unread_module(config: &Model, block: &str) -> bool {
-    let calls = block.rmatch_indices('.').filter_map(|(end, _)| config.graph.find(block.get(..end)?));
-    calls.take(1).any(|call| config.graph.members(call).is_empty())
+fn has_errors(plan: &Model) -> bool {
+    plan.plan.as_ref().is_some_and(|info| info.diagnostics.iter().any(|diagnostic| diagnostic.is_error))
 }
 
-/// An argument that the config spells out with the very value that the plan changes away from.
-fn outdated_argument<'a>(plan: &'a Model, id: InstanceId, instance: &Instance, config: &Model) -> Option<&'a str> {
+/// Whether the plan shows that its own config declared the instance's block.
+fn must_be_declared(plan: &Model, id: InstanceId) -> bool {
+    let instance = &plan[id];
+    match instance.action() {
+        Action::Create | Action::Update | Action::Replace { .. } | Action::Read => true,
+        Action::Delete | Action::Forget | Action::Unrecognised => false,
+        // In plan text, a refresh line may belong to a delete that was cut off. And a state keeps old data sources.
+        Action::NoOp => plan.evidence().shows_unchanged() && instance.address.is_managed() && plan.node(id).is_some(),
+    }
+}
+
+/// Whether Terraform says that the instance goes because its block or its module is not in the config.
+fn is_deleted_with_its_block(instance: &Instance) -> bool {
+    let Some(planned) = &instance.planned else { return false };
+    matches!(planned.reason, Some(Reason::NoResourceConfig | Reason::NoModule)) && planned.moved_from.is_none()
+}
+
+/// Whether the config has this instance, whatever values its variables have.
+fn is_certainly_declared(config: &Model, instance: &Instance) -> bool {
+    config.find(instance.address.as_str()).is_some_and(|id| config[id].guard.is_always())
+}
+
+/// Whether the innermost module call that the config has around this block is one that could not be read.
+fn is_in_unread_module(config: &Model, block: &str) -> bool {
+    let mut prefixes = block.rmatch_indices('.').filter_map(|(end, _)| block.get(..end));
+    let innermost_call = prefixes.find_map(|prefix| config.graph.find(prefix));
+    innermost_call.is_some_and(|call| config.graph.members(call).is_empty())
+}
+
+/// An argument that the config writes as a literal, with the very value that the plan changes away from.
+fn outdated_argument<'a>(plan: &'a Model, id: InstanceId, config: &Model) -> Option<&'a str> {
+    let instance = &plan[id];
     if !matches!(instance.action(), Action::Update | Action::Replace { .. }) {
         return None;
     }
-    let twin = config.find(instance.address.as_str())?;
-    let (declared, node) = (config[twin].declared.as_ref()?, config.node(twin)?);
-    let is_literal = |name: &str| node.argument(name).is_some_and(|argument| argument.is_literal);
-    let mut literal = changed(plan, id).real.into_iter().filter(|attribute| is_literal(attribute.name));
-    let outdated = literal.find(|attribute| {
-        let [written, old, new] = [declared.get(attribute.name), attribute.before, attribute.after]
-            .map(|value| FxHashSet::from_iter(leaves(value)));
-        let mut added = new.difference(&old).peekable();
-        added.peek().is_some()
-            && !added.any(|leaf| written.contains(leaf))
-            && old.difference(&new).any(|leaf| written.contains(leaf))
-    })?;
-    Some(outdated.name)
+    let id_in_config = config.find(instance.address.as_str())?;
+    let declared = config[id_in_config].declared.as_ref()?;
+    let block = config.node(id_in_config)?;
+
+    for attribute in changed(plan, id).real {
+        let is_literal = block.argument(attribute.name).is_some_and(|argument| argument.is_literal);
+        if is_literal && is_old_side_of(declared.get(attribute.name), &attribute) {
+            return Some(attribute.name);
+        }
+    }
+    None
+}
+
+/// Whether a written value has something that the change removes, and nothing of what it adds. Leaves are compared,
+/// because a provider may store the value in another shape than the config writes it.
+fn is_old_side_of(written: &Value, change: &ChangedAttribute) -> bool {
+    let written = leaf_set(written);
+    let old = leaf_set(change.before);
+    let new = leaf_set(change.after);
+    !new.is_subset(&old)
+        && !new.difference(&old).any(|added| written.contains(added))
+        && old.difference(&new).any(|removed| written.contains(removed))
+}
+
+fn leaf_set(value: &Value) -> FxHashSet<Text> {
+    leaves(value).into_iter().collect()
 }

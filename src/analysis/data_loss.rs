@@ -1,14 +1,19 @@
-//! What becomes of the data in an object that the apply destroys.
+//! Says what becomes of the data in an object that the apply destroys, such as a table or a bucket.
+//!
+//! The data may be lost, or a safeguard such as `deletion_protection` or a final snapshot may apply, or an argument
+//! such as `skip_destroy` may make the provider keep the object.
 
 use super::{keys, objects};
 use crate::catalog::{self, Contents, OnDelete, Protection, Safeguard, Wanted};
 use crate::model::{InstanceId, Model};
 use crate::value::{Value, first_name};
 
+/// The data at risk when one object is destroyed.
 pub struct DataLoss {
+    /// What to call the object and its data in a sentence.
     pub contents: Contents,
     on_delete: OnDelete,
-    /// The strongest that the input proves.
+    /// The strongest safeguard that the input proves to be in force.
     pub safeguard: Option<&'static Safeguard>,
 }
 
@@ -19,32 +24,26 @@ impl DataLoss {
         if !instance.action().destroys() {
             return None;
         }
-        let contents = catalog::contents(instance.resource_type())?;
-        // A delete goes by the state, so a safeguard that the same plan lifts still applies.
+        let resource_type = instance.resource_type();
+        let contents = catalog::contents(resource_type)?;
+        // A provider deletes with the arguments in the state, so a safeguard that the same plan lifts still applies.
         let object = objects::before(model, id);
-        let applying = catalog::safeguards(instance.resource_type()).filter(|safeguard| applies(safeguard, &object));
-        let on_delete = catalog::on_delete(instance.resource_type(), &object);
-        Some(DataLoss { contents, on_delete, safeguard: applying.min_by_key(|safeguard| safeguard.protection) })
+        let safeguard = catalog::safeguards(resource_type)
+            .filter(|safeguard| is_in_force(safeguard, &object))
+            .min_by_key(|safeguard| safeguard.protection);
+        Some(DataLoss { contents, on_delete: catalog::on_delete(resource_type, &object), safeguard })
     }
 
+    /// Whether the provider only drops the object from the state, so that the data stays.
     pub fn is_kept(&self) -> bool {
         matches!(self.on_delete, OnDelete::Keeps { .. })
     }
 
-    /// Why the provider only drops the object from the state, if it does.
-    fn why_kept(&self) -> Option<String> {
-        match self.on_delete {
-            OnDelete::Keeps { when: Some(when) } => Some(format!("`{}` is `{}`", when.path, when.pattern)),
-            OnDelete::Keeps { when: None } => Some("The provider deletes nothing".into()),
-            OnDelete::Removes | OnDelete::Resets { .. } => None,
-        }
-    }
-
-    /// What a delete does to the data of the object with this name.
-    pub fn of_delete(&self, name: &str) -> String {
+    /// Says what a delete does to the data of the object with this name.
+    pub fn delete_warning(&self, name: &str) -> String {
         let Contents { noun, data } = self.contents;
-        if let Some(why) = self.why_kept() {
-            return format!("{why}, so the {noun} `{name}` only leaves the state, and keeps its data.");
+        if let Some(reason) = self.reason_it_is_kept() {
+            return format!("{reason}, so the {noun} `{name}` only leaves the state, and keeps its data.");
         }
         let Some(Safeguard { protection, words, .. }) = self.safeguard else {
             return format!("This deletes the {noun} `{name}`, and {data} is lost.");
@@ -55,20 +54,30 @@ impl DataLoss {
         }
     }
 
-    /// The same for a replacement. `lead` says what forces it.
-    pub fn of_replacement(&self, lead: &str) -> String {
-        let loss = format!("{lead}, and the data in the old one is not carried over.");
-        if let Some(why) = self.why_kept() {
-            return format!("{loss} {why}, so the old one stays, outside the state.");
+    /// Says what a replacement does to the data. `replacement` starts the sentence: "`name` forces a new table".
+    pub fn replacement_warning(&self, replacement: &str) -> String {
+        let warning = format!("{replacement}, and the data in the old one is not carried over.");
+        if let Some(reason) = self.reason_it_is_kept() {
+            return format!("{warning} {reason}, so the old one stays, outside the state.");
         }
         match self.safeguard {
-            Some(safeguard) => format!("{loss} {}.", safeguard.words),
-            None => loss,
+            Some(safeguard) => format!("{warning} {}.", safeguard.words),
+            None => warning,
+        }
+    }
+
+    /// The start of a sentence, such as "`skip_destroy` is `true`". `None` if the object is really deleted.
+    fn reason_it_is_kept(&self) -> Option<String> {
+        match self.on_delete {
+            OnDelete::Keeps { when: Some(when) } => Some(format!("`{}` is `{}`", when.path, when.pattern)),
+            OnDelete::Keeps { when: None } => Some("The provider deletes nothing".into()),
+            OnDelete::Removes | OnDelete::Resets { .. } => None,
         }
     }
 }
 
-fn applies(safeguard: &Safeguard, object: &Value) -> bool {
+/// Whether the object meets every condition of a safeguard. An unknown or hidden value meets none.
+fn is_in_force(safeguard: &Safeguard, object: &Value) -> bool {
     safeguard.when.iter().all(|&(path, wanted)| {
         let text = keys::values_at(object, path).first().and_then(Value::to_text);
         match wanted {

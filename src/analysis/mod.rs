@@ -51,13 +51,13 @@ struct Facts {
     is_destroy_plan: OnceLock<bool>,
     module_waits: OnceLock<deferral::ModuleWaits>,
     moves: OnceLock<readdress::Moves>,
-    own_additions: OnceLock<outside::OwnAdditions>,
+    members_added_by_state: OnceLock<outside::MembersAddedByState>,
     ownership: OnceLock<ownership::Ownership>,
     predictions: OnceLock<prediction::Predictions>,
-    pending: OnceLock<upstream::Pending>,
+    pending_changes: OnceLock<upstream::PendingChanges>,
     readdressing: OnceLock<readdress::Readdressing>,
     schedule: OnceLock<order::Schedule>,
-    suspects: OnceLock<deferral::Suspects>,
+    independent_changes: OnceLock<deferral::IndependentChanges>,
 }
 
 impl<'a> Analysis<'a> {
@@ -117,15 +117,19 @@ impl<'a> Analysis<'a> {
         self.facts.predictions.get_or_init(|| prediction::Predictions::new(self))
     }
 
-    fn pending(&self) -> &upstream::Pending {
-        self.facts.pending.get_or_init(|| upstream::Pending::new(self.model))
+    fn pending_changes(&self) -> &upstream::PendingChanges {
+        self.facts.pending_changes.get_or_init(|| upstream::PendingChanges::new(self.model))
+    }
+
+    fn members_added_by_state(&self) -> &outside::MembersAddedByState {
+        self.facts.members_added_by_state.get_or_init(|| outside::MembersAddedByState::new(self.model))
     }
 
     fn module_waits(&self) -> &deferral::ModuleWaits {
         self.facts.module_waits.get_or_init(|| deferral::ModuleWaits::new(&self.model.graph))
     }
 
-    fn suspects(&self) -> &deferral::Suspects {
-        self.facts.suspects.get_or_init(|| deferral::Suspects::new(self.model))
+    fn independent_changes(&self) -> &deferral::IndependentChanges {
+        self.facts.independent_changes.get_or_init(|| deferral::IndependentChanges::new(self.model))
     }
 }

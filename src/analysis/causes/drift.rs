@@ -1,72 +1,79 @@
-//! `drift`: changed or deleted outside Terraform.
+//! The cause `drift`: the object was changed or deleted outside Terraform, and the plan undoes that.
+//!
+//! Three values are compared: the one that the last apply *saved* in the state, the *current* one that the refresh
+//! found, and the *planned* one.
 
-use super::{Cause, Diagnosis, Question};
-use crate::analysis::changed::same_but_for_blanks;
-use crate::catalog;
-use crate::diff::{self, Subject};
-use crate::model::{Drift, Instance, InstanceId, Model};
+use super::context::AttributeContext;
+use super::diagnosis::{Cause, Diagnosis};
+use crate::analysis::changed::{same_but_for_blanks, same_but_for_blanks_and_zeros};
+use crate::analysis::outside::{means_the_same, value_before_drift};
+use crate::catalog::{self, Mode};
+use crate::model::{Drift, InstanceId, Model};
 use crate::value::Value;
 
-pub(super) fn explain(question: &Question) -> Option<Diagnosis> {
-    let Question { instance, attribute, .. } = question;
+/// Diagnoses an attribute that has drifted, if the plan restores or overwrites the part that did.
+pub(super) fn explain_attribute(context: &AttributeContext) -> Option<Diagnosis> {
+    let AttributeContext { instance, attribute, .. } = context;
     let name = attribute.name;
-    let saved = saved_value(instance, name).filter(|_| !attribute.after.is_unknown())?;
-    let because = if is_same(instance, name, saved, attribute.after) {
+    if attribute.after.is_unknown() {
+        return None;
+    }
+    let saved = value_before_drift(instance, name)?;
+
+    let reason = if means_the_same(instance, name, saved, attribute.after) {
         format!("`{name}` was changed outside Terraform, and this puts it back.")
-    } else if undoes_some(saved, attribute.before, attribute.after) {
+    } else if overwrites_drifted_part(saved, attribute.before, attribute.after) {
         format!(
-            "`{name}` was changed outside Terraform, and this overwrites that. The config also asks for another value than at the last apply."
+            "`{name}` was changed outside Terraform, and this overwrites that. The config also asks for another value \
+             than at the last apply."
         )
     } else {
         return None;
     };
     let next_step = format!(
-        "To keep the outside change, copy it into the config. If something else manages `{name}`, add it to `ignore_changes`."
+        "To keep the outside change, copy it into the config. If something else manages `{name}`, add it to \
+         `ignore_changes`."
     );
-    Some(Diagnosis::new(Cause::Drift, because).then(next_step).at(question.here("is what the apply restores")))
+    let annotation = context.argument_annotation("is what the apply restores");
+    Some(Diagnosis::new(Cause::Drift, reason).with_next_step(next_step).with_annotations(annotation))
 }
 
-pub(super) fn recreated(model: &Model, id: InstanceId) -> Option<Diagnosis> {
-    let Some(Drift::Deleted { .. }) = &model[id].planned.as_ref()?.drift else { return None };
-    // Only the config shows a second resource that claims the same set, and text lacks even its name.
-    if !model.evidence().shows_references()
-        && catalog::claims_of(model[id].resource_type()).any(|claim| claim.mode == catalog::Mode::Additive)
-    {
-        let because = "It is gone, and this creates it again. Someone deleted it, or another resource that claims the whole set did.";
-        return Some(Diagnosis::new(Cause::Drift, because).then("Run whyplan in the config's folder to tell which."));
+/// Diagnoses a create whose object was in the state, and was found to be gone.
+pub(super) fn explain_create(model: &Model, id: InstanceId) -> Option<Diagnosis> {
+    let instance = &model[id];
+    if !matches!(instance.planned.as_ref()?.drift, Some(Drift::Deleted { .. })) {
+        return None;
     }
-    let why = Diagnosis::new(Cause::Drift, "It was deleted outside Terraform, and this creates it again.");
-    Some(why.then("If it was meant to go, remove it from the config."))
+    // A member of a set, such as an attachment, may have been removed by an exclusive owner of that set. Plan text
+    // alone does not show whether there is one.
+    if !model.evidence().shows_references()
+        && catalog::claims_of(instance.resource_type()).any(|claim| claim.mode == Mode::Additive)
+    {
+        let reason = "It is gone, and this creates it again. Someone deleted it, or another resource that claims the \
+                      whole set did.";
+        let next_step = "Run whyplan in the config's folder to tell which.";
+        return Some(Diagnosis::new(Cause::Drift, reason).with_next_step(next_step));
+    }
+    let reason = "It was deleted outside Terraform, and this creates it again.";
+    Some(Diagnosis::new(Cause::Drift, reason).with_next_step("If it was meant to go, remove it from the config."))
 }
 
-/// What the last apply left in an attribute, if the refresh found something else there.
-pub fn saved_value<'a>(instance: &'a Instance, name: &str) -> Option<&'a Value> {
-    let Some(Drift::Changed { saved }) = &instance.planned.as_ref()?.drift else { return None };
-    let (saved, found) = (saved.get(name), instance.before().get(name));
-    (!saved.is_hidden() && !found.is_hidden() && !is_same(instance, name, saved, found)).then_some(saved)
-}
-
-fn is_same(instance: &Instance, attribute: &str, before: &Value, after: &Value) -> bool {
-    let subject = Subject { resource_type: instance.resource_type(), attribute, before, after, replace_paths: &[] };
-    same_but_for_blanks(before, after, false) || diff::only_spelling(&subject).is_some()
-}
-
-/// Whether the plan touches a part that drifted. One tag may drift, and be ignored, while another is edited.
-fn undoes_some(saved: &Value, found: &Value, wanted: &Value) -> bool {
-    match (found, wanted) {
-        _ if same_but_for_blanks(saved, found, true)
-            || same_but_for_blanks(found, wanted, false)
-            || saved.is_hidden() =>
-        {
-            false
-        }
-        (Value::Map(a), Value::Map(b)) => {
-            a.keys_of_both(b).any(|key| undoes_some(saved.get(key), found.get(key), wanted.get(key)))
-        }
-        (Value::List(a), Value::List(b)) => match (saved.items(), &a[..], &b[..]) {
-            ([saved @ Value::Map(_)], [found], [wanted]) => undoes_some(saved, found, wanted),
+/// Whether the plan changes a part of the value that has drifted. It need not: one tag may drift and be ignored while
+/// another is edited.
+fn overwrites_drifted_part(saved: &Value, current: &Value, planned: &Value) -> bool {
+    let has_drifted = !saved.is_hidden() && !same_but_for_blanks_and_zeros(saved, current);
+    if !has_drifted || same_but_for_blanks(current, planned) {
+        return false;
+    }
+    match (current, planned) {
+        (Value::Map(current_map), Value::Map(planned_map)) => current_map
+            .keys_of_both(planned_map)
+            .any(|key| overwrites_drifted_part(saved.get(key), current.get(key), planned.get(key))),
+        // The elements of lists cannot be paired up, unless each list is a single nested block.
+        (Value::List(_), Value::List(_)) => match (saved.items(), current.items(), planned.items()) {
+            ([saved @ Value::Map(_)], [current], [planned]) => overwrites_drifted_part(saved, current, planned),
             _ => true,
         },
-        _ => !wanted.is_unknown(),
+        _ => !planned.is_unknown(),
     }
 }

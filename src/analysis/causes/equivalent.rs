@@ -1,38 +1,55 @@
-//! `equivalent`: the same meaning in another spelling.
+//! The cause `equivalent`: the old and the new value mean the same, and differ only in how they are spelled.
+//!
+//! For example, the config passes a KMS key's ARN, and the provider reads back the bare key id. The catalog lists
+//! such spellings for each resource type. Others, such as the whitespace in a JSON document, hold for every type.
 
 use rustc_hash::FxHashSet;
 
-use super::{Cause, Diagnosis, Question};
+use super::context::AttributeContext;
+use super::diagnosis::{Cause, Diagnosis};
 use crate::analysis::changed::same_but_for_blanks;
 use crate::analysis::keys::values_at;
 use crate::catalog::{self, Instead, Spelling};
 use crate::diff;
+use crate::model::Instance;
 use crate::value::{Value, first_name};
 
-pub(super) fn explain(question: &Question) -> Option<Diagnosis> {
-    let Question { instance, planned, attribute, .. } = question;
-    let (name, effect) = (attribute.name, question.effect());
-    if attribute.after.has_unknown() {
+/// Matching the elements of two lists in any order takes quadratic time, so longer lists are compared by position.
+const MAX_UNORDERED_ITEMS: usize = 64;
+
+pub(super) fn explain_attribute(context: &AttributeContext) -> Option<Diagnosis> {
+    if context.attribute.after.has_unknown() {
         return None;
     }
-    let why = if let Some(spelling) =
-        moved(question).or_else(|| respelled(instance.resource_type(), name, attribute.before, attribute.after))
-    {
-        Diagnosis::new(
-            Cause::Equivalent,
-            format!("The two values of `{name}` mean the same, yet the plan {effect}: {}.", spelling.why),
-        )
-        .then(advice(spelling, name))
+    let diagnosis = explain_by_catalog(context).or_else(|| explain_by_values(context))?;
+    Some(diagnosis.with_annotations(context.argument_annotation("is spelled otherwise than in the state")))
+}
+
+/// Diagnoses a difference that the catalog lists for this resource type.
+fn explain_by_catalog(context: &AttributeContext) -> Option<Diagnosis> {
+    let name = context.attribute.name;
+    let mut spellings = catalog::spellings(context.instance.resource_type());
+    let spelling = spellings
+        .find(|spelling| is_read_back_under_other_attribute(context.instance, name, spelling))
+        .or_else(|| spelling_behind_difference(context))?;
+
+    let effect = context.effect_phrase();
+    let reason = format!("The two values of `{name}` mean the same, yet the plan {effect}: {}.", spelling.why);
+    Some(Diagnosis::new(Cause::Equivalent, reason).with_next_step(advice(spelling, name)))
+}
+
+/// Diagnoses a difference that means nothing in any resource type.
+fn explain_by_values(context: &AttributeContext) -> Option<Diagnosis> {
+    let AttributeContext { instance, planned, attribute, .. } = context;
+    let difference = if attribute.before != attribute.after && same_but_for_blanks(attribute.before, attribute.after) {
+        "null against empty"
     } else {
-        let is_blank =
-            attribute.before != attribute.after && same_but_for_blanks(attribute.before, attribute.after, false);
-        let how = is_blank
-            .then_some("null against empty")
-            .or_else(|| diff::only_spelling(&attribute.subject(instance.resource_type(), planned)))?;
-        Diagnosis::new(Cause::Equivalent, format!("`{name}` differs only in {how}, yet the plan {effect}."))
-            .then("If it comes back after an apply, write the value as it is shown on the old side.")
+        diff::only_spelling(&attribute.subject(instance.resource_type(), planned))?
     };
-    Some(why.at(question.here("is spelled otherwise than in the state")))
+    let reason =
+        format!("`{}` differs only in {difference}, yet the plan {}.", attribute.name, context.effect_phrase());
+    let next_step = "If it comes back after an apply, write the value as it is shown on the old side.";
+    Some(Diagnosis::new(Cause::Equivalent, reason).with_next_step(next_step))
 }
 
 fn advice(spelling: &Spelling, name: &str) -> String {
@@ -48,62 +65,86 @@ fn advice(spelling: &Spelling, name: &str) -> String {
     }
 }
 
-/// The row by which the provider reads these very values back under another attribute.
-fn moved(question: &Question) -> Option<&'static Spelling> {
-    let Question { instance, attribute, .. } = question;
-    catalog::spellings(instance.resource_type()).find(|spelling| {
-        let Some(other) = spelling.moved_to() else { return false };
-        let other =
-            spelling.attribute.rsplit_once('.').map_or(other.to_owned(), |(block, _)| format!("{block}.{other}"));
-        let is_about = |path: &str| first_name(path) == attribute.name;
-        if !is_about(spelling.attribute) && !is_about(&other) {
+/// Whether the values that the plan adds are exactly those that the state has under another attribute. An instance's
+/// `security_groups`, for example, are read back as `vpc_security_group_ids`.
+fn is_read_back_under_other_attribute(instance: &Instance, changed_name: &str, spelling: &Spelling) -> bool {
+    let Some(read_name) = spelling.moved_to() else { return false };
+    let written_path = spelling.attribute;
+    let read_path = match written_path.rsplit_once('.') {
+        Some((block, _)) => format!("{block}.{read_name}"),
+        None => read_name.to_owned(),
+    };
+    if first_name(written_path) != changed_name && first_name(&read_path) != changed_name {
+        return false;
+    }
+
+    let old_values: FxHashSet<Value> = values_at(instance.before(), written_path).into_iter().collect();
+    let mut added = values_at(instance.after(), written_path);
+    added.retain(|value| !old_values.contains(value));
+
+    let read_back = values_at(instance.before(), &read_path);
+    if added.is_empty() || added.len() != read_back.len() {
+        return false;
+    }
+    let read_back: FxHashSet<Value> = read_back.into_iter().collect();
+    added.iter().all(|value| read_back.contains(value))
+}
+
+/// A catalog row that explains a difference in the attribute, provided that the rows explain every difference in it.
+fn spelling_behind_difference(context: &AttributeContext) -> Option<&'static Spelling> {
+    let attribute = context.attribute;
+    let spellings: Vec<&Spelling> = catalog::spellings(context.instance.resource_type())
+        .filter(|spelling| spelling.is_within(attribute.name))
+        .collect();
+    if spellings.is_empty() {
+        return None;
+    }
+    let mut comparison = SpellingComparison { spellings, first_used: None };
+    if comparison.is_same(attribute.name, attribute.before, attribute.after) { comparison.first_used } else { None }
+}
+
+/// Compares two values, and accepts the differences that the catalog's spellings explain.
+struct SpellingComparison {
+    spellings: Vec<&'static Spelling>,
+    /// The first spelling that explained a difference, which the diagnosis quotes.
+    first_used: Option<&'static Spelling>,
+}
+
+impl SpellingComparison {
+    /// `path` is the dotted path of the two values within the resource, without indexes.
+    fn is_same(&mut self, path: &str, before: &Value, after: &Value) -> bool {
+        if same_but_for_blanks(before, after) {
+            return true;
+        }
+        match (before, after) {
+            (Value::String(old), Value::String(new)) => {
+                let spelling = self.spellings.iter().find(|spelling| spelling.covers(path) && spelling.same(old, new));
+                self.first_used = self.first_used.or(spelling.copied());
+                spelling.is_some()
+            }
+            (Value::Map(old), Value::Map(new)) => {
+                old.beside(new).all(|(key, old, new)| old == new || self.is_same(&format!("{path}.{key}"), old, new))
+            }
+            (Value::List(old), Value::List(new)) => self.is_same_list(path, old, new),
+            _ => false,
+        }
+    }
+
+    /// A plan sorts the elements of a set, and another spelling sorts differently, so the order is ignored.
+    fn is_same_list(&mut self, path: &str, old_items: &[Value], new_items: &[Value]) -> bool {
+        if old_items.len() != new_items.len() {
             return false;
         }
-        let (old, held) = (values_at(instance.before(), spelling.attribute), values_at(instance.before(), &other));
-        let mut added = values_at(instance.after(), spelling.attribute);
-        let (old, is_held) = (FxHashSet::from_iter(&old), FxHashSet::from_iter(&held));
-        added.retain(|item| !old.contains(item));
-        !added.is_empty() && held.len() == added.len() && added.iter().all(|item| is_held.contains(item))
-    })
-}
-
-/// A row that explains a difference, provided that rows explain every difference.
-fn respelled(kind: &str, name: &str, before: &Value, after: &Value) -> Option<&'static Spelling> {
-    let rows: Vec<&Spelling> = catalog::spellings(kind).filter(|row| row.is_within(name)).collect();
-    let mut used = None;
-    (!rows.is_empty() && same(&rows, name, before, after, &mut used)).then_some(used).flatten()
-}
-
-fn same(
-    rows: &[&'static Spelling],
-    path: &str,
-    before: &Value,
-    after: &Value,
-    used: &mut Option<&'static Spelling>,
-) -> bool {
-    match (before, after) {
-        _ if same_but_for_blanks(before, after, false) => true,
-        (Value::String(old), Value::String(new)) => {
-            let row = rows.iter().find(|row| row.covers(path) && row.same(old, new));
-            *used = used.or(row.copied());
-            row.is_some()
+        if old_items.len() > MAX_UNORDERED_ITEMS {
+            return old_items.iter().zip(new_items).all(|(old, new)| self.is_same(path, old, new));
         }
-        (Value::Map(old), Value::Map(new)) => {
-            old.beside(new).all(|(key, old, new)| old == new || same(rows, &[path, key].join("."), old, new, used))
+        let mut unmatched: Vec<&Value> = old_items.iter().collect();
+        for new in new_items {
+            let identical = unmatched.iter().position(|&old| old == new);
+            let position = identical.or_else(|| unmatched.iter().position(|old| self.is_same(path, old, new)));
+            let Some(position) = position else { return false };
+            unmatched.remove(position);
         }
-        (Value::List(old), Value::List(new)) if old.len() == new.len() => {
-            // A set's elements sort differently in another spelling, so short lists are matched in any order.
-            const MAX_UNORDERED: usize = 64;
-            let mut left: Vec<&Value> = old.iter().collect();
-            new.iter().enumerate().all(|(index, item)| match old.get(index) {
-                Some(twin) if old.len() > MAX_UNORDERED => same(rows, path, twin, item, used),
-                _ => {
-                    let exact = left.iter().position(|twin| *twin == item);
-                    let twin = exact.or_else(|| left.iter().position(|twin| same(rows, path, twin, item, used)));
-                    twin.map(|at| left.remove(at)).is_some()
-                }
-            })
-        }
-        _ => false,
+        true
     }
 }

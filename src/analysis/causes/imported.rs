@@ -1,59 +1,78 @@
-//! `imported`: import could not read an argument back.
+//! The cause `imported`: an import could not read an argument back, so the plan sets it as if it were new.
+//!
+//! For example, no API returns the `password` of a database or the `force_destroy` of a bucket.
 
-use super::{Cause, Diagnosis, Question};
+use super::context::AttributeContext;
+use super::diagnosis::{Cause, Diagnosis};
 use crate::analysis::{Annotation, words};
 use crate::catalog;
-use crate::value::Value;
 
-pub(super) fn explain(question: &Question) -> Option<Diagnosis> {
-    let Question { instance, planned, attribute, .. } = question;
-    let name = attribute.name;
+/// Diagnoses an attribute that goes from empty to a value, on an object that is or was imported.
+pub(super) fn explain_attribute(context: &AttributeContext) -> Option<Diagnosis> {
+    let attribute = context.attribute;
     if !attribute.before.is_blank() || attribute.after.is_blank() {
         return None;
     }
-    let siblings = catalog::unreadable(instance.resource_type(), name);
-    // Text prints a sensitive attribute that was null without an old side, so it can show this too.
-    let is_legacy = !question.model.evidence().shows_null_attributes();
-    let is_empty = |sibling: &&str| {
-        instance.before().get(sibling).is_blank() && !(is_legacy && *instance.before().get(sibling) == Value::Null)
-    };
-    let evidence = match &siblings {
-        Some(_) if planned.imported.is_some() => "This plan imports it".into(),
-        Some(siblings) if !siblings.is_empty() && siblings.iter().all(is_empty) => {
-            format!("The state has no {}, as after an import", words::either(siblings))
-        }
-        // What a provider reads and finds unset it stores as empty, so null is what it did not read.
-        None if planned.imported.is_some() && attribute.before.is_null() && is_local_setting(question) => {
-            return Some(Diagnosis::new(
-                Cause::Imported,
-                format!("This plan imports it, and the import left `{name}` null, so the apply records it."),
-            ));
-        }
-        _ => return None,
-    };
-    let because =
-        format!("{evidence}, and import cannot read `{name}` back. Going from null to a value {}.", question.effect());
-    let next_step = format!("Add `lifecycle {{ ignore_changes = [{name}] }}` to keep the imported object as it is.");
-    let why =
-        Diagnosis::new(Cause::Imported, because).then(next_step).at(question.here("is not in the imported state"));
-    Some(why.at(import_block(question)))
+    match catalog::unreadable(context.instance.resource_type(), attribute.name) {
+        Some(also_unreadable) => explain_unreadable_argument(context, &also_unreadable),
+        None => explain_state_only_setting(context),
+    }
 }
 
-fn import_block(question: &Question) -> Option<Annotation> {
-    let address = &question.instance.address;
-    let mut imports = question.model.config.iter().flat_map(|config| &config.imports);
-    let import = imports.find(|import| import.to == address.as_str() || import.to == address.block())?;
+/// Diagnoses an argument that the catalog lists as one that import cannot read. `also_unreadable` are the attributes
+/// that an import leaves empty along with it, by which an import in an earlier run can be recognised.
+fn explain_unreadable_argument(context: &AttributeContext, also_unreadable: &[&str]) -> Option<Diagnosis> {
+    let sign_of_import = if context.planned.imported.is_some() {
+        "This plan imports it".to_owned()
+    } else if !also_unreadable.is_empty() && also_unreadable.iter().all(|name| is_empty_in_state(context, name)) {
+        format!("The state has no {}, as after an import", words::either(also_unreadable))
+    } else {
+        return None;
+    };
+
+    let name = context.attribute.name;
+    let effect = context.effect_phrase();
+    let reason =
+        format!("{sign_of_import}, and import cannot read `{name}` back. Going from null to a value {effect}.");
+    let next_step = format!("Add `lifecycle {{ ignore_changes = [{name}] }}` to keep the imported object as it is.");
+    let diagnosis = Diagnosis::new(Cause::Imported, reason)
+        .with_next_step(next_step)
+        .with_annotations(context.argument_annotation("is not in the imported state"))
+        .with_annotations(import_block_annotation(context));
+    Some(diagnosis)
+}
+
+fn is_empty_in_state(context: &AttributeContext, name: &str) -> bool {
+    let value = context.instance.before().get(name);
+    // Terraform 0.11 prints only the attributes that change, so there a missing one may well have a value.
+    if value.is_null() { context.model.evidence().shows_null_attributes() } else { value.is_blank() }
+}
+
+/// Diagnoses a setting such as `force_destroy`, which exists only in the state, on an object that this plan imports.
+fn explain_state_only_setting(context: &AttributeContext) -> Option<Diagnosis> {
+    let attribute = context.attribute;
+    // A provider stores what it reads and finds unset as empty, so null marks what it did not read at all.
+    if context.planned.imported.is_none() || !attribute.before.is_null() || attribute.forces_replacement {
+        return None;
+    }
+    let is_switch = attribute.after.as_bool().is_some();
+    let is_provider_default = attribute.after.to_text().is_some() && context.is_written() == Some(false);
+    if !is_switch && !is_provider_default {
+        return None;
+    }
+    let name = attribute.name;
+    let reason = format!("This plan imports it, and the import left `{name}` null, so the apply records it.");
+    Some(Diagnosis::new(Cause::Imported, reason))
+}
+
+fn import_block_annotation(context: &AttributeContext) -> Option<Annotation> {
+    let address = &context.instance.address;
+    let imports = &context.model.config.as_ref()?.imports;
+    let import = imports.iter().find(|import| import.to == address.as_str() || import.to == address.block())?;
     Some(Annotation {
         address: address.as_str().into(),
         span: Some(import.span),
         label: "imports it".into(),
         ..Annotation::default()
     })
-}
-
-/// Settings such as `force_destroy` exist only in the state. They are switches, or defaults that the config leaves out.
-fn is_local_setting(question: &Question) -> bool {
-    let Question { model, id, attribute, .. } = question;
-    let is_default = attribute.after.to_text().is_some() && model.is_written(*id, attribute.name) == Some(false);
-    !attribute.forces_replacement && (is_default || attribute.after.as_bool().is_some())
 }

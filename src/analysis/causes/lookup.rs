@@ -1,101 +1,167 @@
-//! `lookup`: a data source that calls an API now returns something else.
+//! The cause `lookup`: a data source that calls an API now returns something else.
+//!
+//! For example, `ami = data.aws_ami.latest.id` changes whenever a new image is published. A plan has only the new
+//! result of a lookup and never the old one, so all the evidence here is indirect.
 
 use rustc_hash::FxHashSet;
 
-use super::follows::{lead, places, takes_up};
-use super::{Cause, Diagnosis, Question};
-use crate::analysis::changed::leaves;
+use super::context::AttributeContext;
+use super::diagnosis::{Cause, Diagnosis};
+use crate::analysis::changed::{contains_part_of, gains_part_of, has_blocks, leaves};
 use crate::analysis::upstream::ValueSource;
 use crate::catalog::{self, Trait};
 use crate::model::{Action, Instance, NodeKind, Origin};
-use crate::value::{Sameness, Term, Value};
+use crate::value::{Sameness, Term, Text, Value};
 
-/// A plan keeps only the new result of a lookup, so the evidence is that this result is what the attribute takes up.
-pub(super) fn explain(question: &Question) -> Option<Diagnosis> {
-    let Question { analysis, model, id, attribute, trails, .. } = question;
-    let mut lookups = analysis.sources(*id, trails);
-    lookups.retain(|source| is_lookup(&model[source.instance]));
-    // An attribute that was empty did not come from the lookup before, so someone added the reference.
-    if lookups.is_empty() || attribute.after.is_unknown() || attribute.before.is_blank() {
+/// Whether an instance is a data source that was read while planning, and whose result can differ from run to run.
+pub(super) fn is_lookup(instance: &Instance) -> bool {
+    let data_source_type = instance.address.kind();
+    instance.address.is_data()
+        && instance.action() == Action::NoOp
+        && !catalog::has_trait(data_source_type, Trait::Pure)
+        && !catalog::has_trait(data_source_type, Trait::Constant)
+}
+
+/// Diagnoses an attribute that refers to a lookup. It is `unexplained` if the lookup and an edit fit equally well.
+pub(super) fn explain_attribute(context: &AttributeContext) -> Option<Diagnosis> {
+    let AttributeContext { analysis, model, id, attribute, trails, .. } = context;
+    // An attribute that was empty did not come from the lookup before, so someone has added the reference.
+    if attribute.after.is_unknown() || attribute.before.is_blank() {
         return None;
     }
-    let (old, new) = (leaves(attribute.before), leaves(attribute.after));
-    let result = |source: &ValueSource| source.part(model[source.instance].after());
-    let is_taken_up = |source: &&ValueSource| {
-        let was_there = result(source).children().next().is_none() && takes_up(&[], &old, result(source));
-        result(source) == attribute.after || (!was_there && takes_up(&old, &new, result(source)))
-    };
-    // Text hides what a lookup returned, a secret cannot be searched for, and a function may have reshaped it.
-    let unseen = lookups.iter().find(|source| !takes_up(&[], &new, result(source)));
-
-    if let Some(source) = lookups.iter().find(is_taken_up).or(unseen.filter(|_| has_only_lookups_to_vary(question))) {
-        let because = format!(
-            "{}, which is looked up on every plan and now gives something else. An edit to that expression would look the same.",
-            lead(question, source)
-        );
-        let next_step = format!("To stop following it, pin the value or add `{}` to `ignore_changes`.", attribute.name);
-        return Some(Diagnosis::new(Cause::Lookup, because).then(next_step).at(places(question, source)));
+    let mut lookups = analysis.sources(*id, trails);
+    lookups.retain(|source| is_lookup(&model[source.instance]));
+    if lookups.is_empty() {
+        return None;
     }
-    let source = unseen.filter(|_| !is_spelled_out(question))?;
-    let because = format!(
-        "{}. Either that lookup gives something else now or the config was edited; the plan does not show which.",
-        lead(question, source)
+
+    let old_leaves = leaves(attribute.before);
+    let new_leaves = leaves(attribute.after);
+    for lookup in &lookups {
+        let result = result_of(context, lookup);
+        if result == attribute.after || gains_result(&old_leaves, &new_leaves, result) {
+            return Some(diagnose_new_result(context, lookup));
+        }
+    }
+
+    // A result may be behind the change without showing in the new value: plan text hides it, a secret cannot be
+    // searched for, and a function may have reshaped it.
+    let unseen = lookups.iter().find(|lookup| !contains_part_of(&new_leaves, result_of(context, lookup)))?;
+    if only_lookups_can_have_changed(context) {
+        Some(diagnose_new_result(context, unseen))
+    } else if is_change_written_in_config(context) {
+        None
+    } else {
+        Some(diagnose_lookup_or_edit(context, unseen))
+    }
+}
+
+fn result_of<'a>(context: &AttributeContext<'_, 'a>, lookup: &ValueSource) -> &'a Value {
+    lookup.part(context.model[lookup.instance].after())
+}
+
+/// Whether the attribute gains some of a lookup's result. A single value that was already there does not count, since
+/// then only the text around it has changed.
+fn gains_result(old_leaves: &[Text], new_leaves: &[Text], result: &Value) -> bool {
+    let is_single_value = result.children().next().is_none();
+    if is_single_value && contains_part_of(old_leaves, result) {
+        return false;
+    }
+    gains_part_of(old_leaves, new_leaves, result)
+}
+
+fn diagnose_new_result(context: &AttributeContext, lookup: &ValueSource) -> Diagnosis {
+    let reason = format!(
+        "{}, which is looked up on every plan and now gives something else. An edit to that expression would look the \
+         same.",
+        context.comes_from_phrase(lookup)
     );
-    Some(Diagnosis::new(Cause::Unexplained, because).then("The config's history tells.").at(places(question, source)))
+    let name = context.attribute.name;
+    Diagnosis::new(Cause::Lookup, reason)
+        .with_next_step(format!("To stop following it, pin the value or add `{name}` to `ignore_changes`."))
+        .with_annotations(context.source_annotations(lookup))
 }
 
-pub(super) fn is_lookup(instance: &Instance) -> bool {
-    let has = |wanted| catalog::has_trait(instance.address.kind(), wanted);
-    instance.address.is_data() && instance.action() == Action::NoOp && !has(Trait::Pure) && !has(Trait::Constant)
+fn diagnose_lookup_or_edit(context: &AttributeContext, lookup: &ValueSource) -> Diagnosis {
+    let reason = format!(
+        "{}. Either that lookup gives something else now or the config was edited; the plan does not show which.",
+        context.comes_from_phrase(lookup)
+    );
+    Diagnosis::new(Cause::Unexplained, reason)
+        .with_next_step("The config's history tells.")
+        .with_annotations(context.source_annotations(lookup))
 }
 
-/// Whether the old value still fits all that the config spells out, so that only the looked-up part can differ.
-fn has_only_lookups_to_vary(question: &Question) -> bool {
-    let Question { model, instance, attribute, trails, .. } = question;
-    match instance.declared.as_ref().map(|declared| declared.get(attribute.name)) {
-        Some(declared) if !declared.is_known() => {
-            let has_no_input = !declared.any_operand(&mut |part| {
-                part.as_unknown().is_some_and(|unknown| matches!(unknown.term(), Term::Input(_)))
-            });
-            has_no_input && fits(declared, attribute.before)
-        }
-        _ => {
-            let is_data =
-                |origin: &Origin| matches!(origin, Origin::Block(to) if model.graph[to.target].kind == NodeKind::Data);
-            attribute.after.embedded_json().is_none()
-                && attribute.after.as_map().is_none()
-                && attribute.after.items().iter().all(|item| item.as_map().is_none())
-                && trails.iter().all(|trail| is_data(&trail.origin) || matches!(trail.origin, Origin::Call { .. }))
-        }
+/// Whether an edit or a variable can be ruled out, which leaves the lookups as the reason for the change.
+fn only_lookups_can_have_changed(context: &AttributeContext) -> bool {
+    // The evaluated config shows which parts are written and which are looked up. The written ones must be unchanged.
+    if let Some(declared) = context.declared_value()
+        && !declared.is_known()
+    {
+        return !declared.any_operand(&mut is_unknown_input) && could_equal(declared, context.attribute.before);
     }
+
+    // Otherwise the argument must refer to data sources alone, and have no structure that an edit could have changed.
+    let after = context.attribute.after;
+    let has_structure = after.embedded_json().is_some() || after.as_map().is_some() || has_blocks(after);
+    !has_structure
+        && context.trails.iter().all(|trail| match trail.origin {
+            Origin::Block(reference) => context.model.graph[reference.target].kind == NodeKind::Data,
+            Origin::Call { .. } => true,
+            Origin::Leaf(_) | Origin::Unseen(_) => false,
+        })
+}
+
+/// Whether this stands for a value that is passed in from outside, such as a variable that was not given.
+fn is_unknown_input(value: &Value) -> bool {
+    value.as_unknown().is_some_and(|unknown| matches!(unknown.term(), Term::Input(_)))
 }
 
 /// Whether some choice of its unknown parts could make the declared value equal to the old one.
-fn fits(declared: &Value, old: &Value) -> bool {
+fn could_equal(declared: &Value, old: &Value) -> bool {
+    if old.is_hidden() {
+        return true;
+    }
     match (declared, old) {
-        _ if old.is_hidden() => true,
-        // A pure data source's result is one unknown, although most of it is written in the config.
+        // A rendered policy document is one unknown, although most of it is written in the config and may be edited.
         (Value::Unknown(_), _) => old.embedded_json().is_none() && declared.compare(old) != Sameness::Different,
-        (Value::Json(inner), _) => old.embedded_json().is_some_and(|old| fits(inner, &old)),
-        (Value::Map(wanted), Value::Map(_)) => wanted.iter().all(|(key, member)| fits(member, old.get(key))),
-        (Value::List(wanted) | Value::Set(wanted), Value::List(had)) => {
-            wanted.len() == had.len() && wanted.iter().zip(had.iter()).all(|(wanted, had)| fits(wanted, had))
+        (Value::Json(document), _) => old.embedded_json().is_some_and(|old| could_equal(document, &old)),
+        (Value::Map(members), Value::Map(_)) => members.iter().all(|(key, member)| could_equal(member, old.get(key))),
+        (Value::List(items) | Value::Set(items), Value::List(old_items)) => {
+            items.len() == old_items.len()
+                && items.iter().zip(old_items.iter()).all(|(item, old_item)| could_equal(item, old_item))
         }
         _ => declared.compare(old) == Sameness::Same,
     }
 }
 
-/// Whether all that the attribute gains is written in the config, or in a pure data source on the way.
-fn is_spelled_out(question: &Question) -> bool {
-    let Question { model, instance, attribute, trails, .. } = question;
-    let on_the_way =
-        trails.iter().flat_map(|trail| &trail.via).flat_map(|&node| model.of_block(&model.graph[node].symbol).first());
-    let own = instance.declared.as_ref().map(|declared| declared.get(attribute.name));
-    if own.is_some_and(|own| own.pieces().len() > 1 && !fits(own, attribute.before)) {
+/// Whether the config's own text accounts for the change, so that it is an edit whatever the lookups return.
+fn is_change_written_in_config(context: &AttributeContext) -> bool {
+    let attribute = context.attribute;
+    let is_edited_template = context
+        .declared_value()
+        .is_some_and(|declared| declared.pieces().len() > 1 && !could_equal(declared, attribute.before));
+    if is_edited_template {
         return true;
     }
-    let declared = own.into_iter().chain(on_the_way.filter_map(|&id| model[id].declared.as_ref()));
-    let written: FxHashSet<_> = declared.flat_map(leaves).collect();
-    let old: FxHashSet<_> = leaves(attribute.before).into_iter().collect();
+    let written = written_leaves(context);
+    let old: FxHashSet<Text> = leaves(attribute.before).into_iter().collect();
     !written.is_empty() && leaves(attribute.after).iter().all(|leaf| old.contains(leaf) || written.contains(leaf))
+}
+
+/// The strings and numbers that the config writes in the argument, and in the pure data sources that it goes through.
+fn written_leaves(context: &AttributeContext) -> FxHashSet<Text> {
+    let model = context.model;
+    let mut written = FxHashSet::default();
+    if let Some(declared) = context.declared_value() {
+        written.extend(leaves(declared));
+    }
+    for &node in context.trails.iter().flat_map(|trail| &trail.via) {
+        if let Some(&data_source) = model.of_block(&model.graph[node].symbol).first()
+            && let Some(declared) = &model[data_source].declared
+        {
+            written.extend(leaves(declared));
+        }
+    }
+    written
 }

@@ -1,214 +1,142 @@
-//! Why each change happens: a cause for every changed attribute, and a headline for the resource.
+//! Why each change of a plan happens.
+//!
+//! [`Analysis::explain`] works in two steps. It first diagnoses each changed attribute, by trying
+//! [`ATTRIBUTE_CAUSES`] in order. It then picks one diagnosis as the headline of the whole change, in [`headline`].
+//!
+//! To add a cause, add a variant to [`Cause`], a file named after it, and a line in one of those two places.
 
+mod by_action;
+mod cascade;
 mod consequence;
+mod context;
 mod deferred;
+mod diagnosis;
 mod drift;
 mod edited;
 mod equivalent;
-mod follows;
 mod history;
 mod imported;
 mod lookup;
+mod ranking;
+mod readdressed;
+mod repetition;
 mod requested;
-mod shared_facts;
+mod two_owners;
+mod unexplained;
 mod volatile;
-mod whole;
-
-use serde::Serialize;
 
 pub use consequence::Consequence;
-pub use drift::saved_value;
+pub use diagnosis::{Cause, Diagnosis};
 pub use history::History;
 pub use requested::is_destroy_plan;
 
+use super::Analysis;
 use super::changed::{ChangedAttribute, changed};
-use super::{Analysis, Annotation};
-use crate::model::{Action, Instance, InstanceId, Model, Planned, Reason, Trail};
+use crate::model::{Action, InstanceId, Planned};
+use context::AttributeContext;
 
-/// In order of precedence: the first that applies wins.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, clap::ValueEnum)]
-#[serde(rename_all = "kebab-case")]
-pub enum Cause {
-    Requested,
-    TwoOwners,
-    Readdressed,
-    Imported,
-    Equivalent,
-    Volatile,
-    Drift,
-    Deferred,
-    Cascade,
-    Lookup,
-    Edited,
-    Unexplained,
-}
-
-impl std::fmt::Display for Cause {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        self.serialize(f)
-    }
-}
-
-/// The causes that an attribute can have, tried in order. One of the last two always answers.
-const ATTRIBUTE_CAUSES: &[fn(&Question) -> Option<Diagnosis>] = &[
-    shared_facts::two_owners,
-    imported::explain,
-    equivalent::explain,
-    volatile::explain,
-    drift::explain,
-    follows::unknown_value,
-    volatile::by_elimination,
-    follows::known_value,
-    lookup::explain,
-    edited::explain,
+/// The causes that a changed attribute can have. The first that gives a diagnosis wins.
+///
+/// Nearly every change looks like an edit of the config, so the causes that need specific evidence come first, and
+/// `edited` comes last.
+const ATTRIBUTE_CAUSES: &[fn(&AttributeContext) -> Option<Diagnosis>] = &[
+    // A conflict between two resources also shows as drift, so it is ruled out before drift is.
+    two_owners::explain_attribute,
+    // In these three the change would be planned even if nobody had touched the config or the object.
+    imported::explain_attribute,
+    equivalent::explain_attribute,
+    volatile::explain_from_config,
+    drift::explain_attribute,
+    // An unknown value is only guessed to be volatile after the search for a change that it follows has failed.
+    cascade::explain_unknown_value,
+    volatile::infer_from_plan,
+    // A source that the plan shows changing is better evidence than a lookup, whose old result no plan shows.
+    cascade::explain_known_value,
+    lookup::explain_attribute,
+    edited::explain_attribute,
 ];
 
-#[derive(Clone, Debug)]
-pub struct Diagnosis {
-    pub cause: Cause,
-    pub reason: String,
-    pub next_step: Option<String>,
-    pub annotations: Vec<Annotation>,
-    /// The change that this one directly follows from.
-    pub follows_from: Option<InstanceId>,
-    /// Whether `because` says no more than the diff does.
-    pub is_obvious: bool,
-}
+/// A changed attribute with its diagnosis. It has none where the headline covers it, as when the whole resource is
+/// created, is destroyed or changes its address.
+pub type DiagnosedAttribute<'a> = (ChangedAttribute<'a>, Option<Diagnosis>);
 
-impl Diagnosis {
-    fn new(cause: Cause, because: impl Into<String>) -> Diagnosis {
-        Diagnosis {
-            cause,
-            reason: because.into(),
-            next_step: None,
-            annotations: Vec::new(),
-            follows_from: None,
-            is_obvious: false,
-        }
-    }
-
-    fn then(self, next_step: impl Into<String>) -> Diagnosis {
-        Diagnosis { next_step: Some(next_step.into()), ..self }
-    }
-
-    fn at(mut self, roots: impl IntoIterator<Item = Annotation>) -> Diagnosis {
-        self.annotations.extend(roots);
-        self
-    }
-
-    fn following(self, change: InstanceId) -> Diagnosis {
-        Diagnosis { follows_from: Some(change), ..self }
-    }
-
-    fn obvious(self) -> Diagnosis {
-        Diagnosis { is_obvious: true, ..self }
-    }
-}
-
+/// Everything that is said about one planned change.
 #[derive(Debug)]
 pub struct Explanation<'a> {
+    /// The one diagnosis that stands for the whole change.
     pub headline: Diagnosis,
-    /// An attribute has no cause of its own where the whole resource comes, goes or changes its address.
-    pub attributes: Vec<(ChangedAttribute<'a>, Option<Diagnosis>)>,
+    pub attributes: Vec<DiagnosedAttribute<'a>>,
+    /// The attributes that differ in the plan without really changing.
     pub noise: Vec<ChangedAttribute<'a>>,
     pub consequence: Consequence,
 }
 
-/// One changed attribute, with what every cause needs to judge it.
-struct Question<'q, 'a> {
-    analysis: &'q Analysis<'a>,
-    model: &'a Model,
-    id: InstanceId,
-    instance: &'a Instance,
-    planned: &'a Planned,
-    attribute: &'q ChangedAttribute<'a>,
-    trails: Vec<Trail<'a>>,
-}
-
-impl Question<'_, '_> {
-    /// The argument's own line, if the config is at hand.
-    fn here(&self, label: &str) -> Option<Annotation> {
-        self.model.config.as_ref()?;
-        Some(Annotation::instance(self.model, self.id, Some(self.attribute.name), label))
-            .filter(|annotation| annotation.span.is_some())
-    }
-
-    /// Whether the provider may work the value out for the new object, so that being unknown proves nothing.
-    fn may_be_recomputed(&self) -> bool {
-        self.planned.action.is_replace()
-            && !decides(self.planned, self.attribute)
-            && self.model.is_written(self.id, self.attribute.name) != Some(true)
-    }
-
-    /// "replaces it" or "updates it".
-    fn effect(&self) -> &'static str {
-        if self.attribute.forces_replacement { "replaces it" } else { "updates it" }
-    }
-}
-
 impl<'a> Analysis<'a> {
+    /// Explains the change that the plan has for an instance.
     pub fn explain(&self, id: InstanceId, planned: &'a Planned) -> Explanation<'a> {
-        let (model, instance) = (self.model, &self.model[id]);
+        let model = self.model;
         let mut changed = changed(model, id);
-        let readdressed = shared_facts::readdressed(self, id);
-        if let Some(pair) = self.readdressing().came_from(id).filter(|_| planned.action == Action::Create) {
-            changed.keep_only_news(instance, model[pair.old].before());
+        if planned.action == Action::Create
+            && let Some(pair) = self.readdressing().came_from(id)
+        {
+            changed.drop_same_as_old_object(&model[id], model[pair.old].before());
         }
-        let stays = matches!(planned.action, Action::Update | Action::Replace { .. }) && readdressed.is_none();
-        let cause_of = |attribute: &ChangedAttribute<'a>| {
-            let question = Question {
-                analysis: self,
-                model,
-                id,
-                instance,
-                planned,
-                attribute,
-                trails: self.trails(id, attribute.name),
-            };
-            ATTRIBUTE_CAUSES.iter().find_map(|cause| cause(&question)).unwrap_or_else(|| follows::untraced(&question))
-        };
-        // A new object lacks the blocks that the provider had filled in by default, which looks just like an edit.
-        let is_reset = |attribute: &ChangedAttribute| {
-            planned.action.is_replace()
-                && !attribute.forces_replacement
-                && attribute.after.is_blank()
-                && !attribute.before.items().is_empty()
-        };
-        let causes: Vec<Option<Diagnosis>> =
-            changed.real.iter().map(|attribute| (stays && !is_reset(attribute)).then(|| cause_of(attribute))).collect();
-        let attributes: Vec<_> = changed.real.into_iter().zip(causes).collect();
 
-        let headline = requested::explain(self, id, planned)
-            .or_else(|| shared_facts::undone_by_owner(self, id))
-            .or(readdressed)
-            .or_else(|| whole::explain(self, id, planned))
-            .or_else(|| headline(planned, &attributes))
-            .unwrap_or_else(|| whole::without_attributes(self, id, planned, &changed.noise));
-        let consequence = consequence::of(model, id, planned, headline.cause, &attributes);
+        // Under `count`, an instance that takes over its neighbour's object differs in everything for that one reason.
+        let readdressed = readdressed::explain_change(self, id);
+        let has_attribute_causes =
+            matches!(planned.action, Action::Update | Action::Replace { .. }) && readdressed.is_none();
+
+        let mut attributes = Vec::with_capacity(changed.real.len());
+        for attribute in changed.real {
+            let diagnosis = if has_attribute_causes && !is_reset_by_replacement(planned, &attribute) {
+                Some(diagnose_attribute(&AttributeContext::new(self, id, planned, attribute)))
+            } else {
+                None
+            };
+            attributes.push((attribute, diagnosis));
+        }
+
+        let headline = headline(self, id, planned, readdressed, &attributes)
+            .unwrap_or_else(|| unexplained::explain_without_real_change(model, id, planned, &changed.noise));
+        let consequence = Consequence::of(model, id, planned, headline.cause, &attributes);
         Explanation { headline, attributes, noise: changed.noise, consequence }
     }
 }
 
-/// A replacement is explained by what forces it. Text loses the mark on some lists and the JSON of 0.x has none, and then
-/// any attribute may be the one.
-fn decides(planned: &Planned, attribute: &ChangedAttribute) -> bool {
-    let is_marked = !planned.replace_paths.is_empty() || !matches!(planned.reason, None | Some(Reason::CannotUpdate));
-    attribute.forces_replacement || !(planned.action.is_replace() && is_marked)
+fn diagnose_attribute(context: &AttributeContext) -> Diagnosis {
+    let diagnosis = ATTRIBUTE_CAUSES.iter().find_map(|explain| explain(context));
+    diagnosis.unwrap_or_else(|| unexplained::explain_attribute(context))
 }
 
-/// Beside a real edit, the causes that change nothing real give way.
-fn headline(planned: &Planned, attributes: &[(ChangedAttribute, Option<Diagnosis>)]) -> Option<Diagnosis> {
-    let deciding = attributes.iter().filter(|(attribute, _)| decides(planned, attribute));
-    let causes: Vec<&Diagnosis> = deciding.filter_map(|(_, why)| why.as_ref()).collect();
-    let is_edited = causes.iter().any(|why| why.cause == Cause::Edited);
-    let rank = |why: &&&Diagnosis| {
-        let gives_way = match why.cause {
-            Cause::Equivalent | Cause::Unexplained => true,
-            Cause::Imported | Cause::Volatile | Cause::Deferred => is_edited,
-            _ => false,
-        };
-        // An attribute that cannot be explained may be a real change, so the rest must not call the whole harmless.
-        (gives_way, why.cause == Cause::Equivalent, why.cause, why.is_obvious)
-    };
-    causes.iter().min_by_key(rank).map(|&why| why.clone())
+/// Picks the diagnosis that stands for the whole change. The first that applies wins:
+///
+/// 1. Someone asked for the change, with `-replace`, a taint or a destroy plan. It happens whatever else differs.
+/// 2. The object is created again because another resource removed it. That would otherwise pass for drift.
+/// 3. The object only changes its address. That would otherwise pass for an unrelated create and destroy.
+/// 4. The action needs no attribute to explain it, as a create, a destroy or a read does not.
+/// 5. The change is an update or a replacement, and takes the diagnosis of its most important attribute.
+///
+/// `None` if no attribute of such an update or replacement accounts for it.
+fn headline(
+    analysis: &Analysis,
+    id: InstanceId,
+    planned: &Planned,
+    readdressed: Option<Diagnosis>,
+    attributes: &[DiagnosedAttribute],
+) -> Option<Diagnosis> {
+    requested::explain_change(analysis, id, planned)
+        .or_else(|| two_owners::explain_create(analysis, id))
+        .or(readdressed)
+        .or_else(|| by_action::explain_change(analysis, id, planned))
+        .or_else(|| ranking::most_important(planned, attributes).cloned())
+}
+
+/// Whether a list only becomes empty because the object is new. A new object lacks the blocks that the provider had
+/// filled in by default, which would otherwise be diagnosed as an edit.
+fn is_reset_by_replacement(planned: &Planned, attribute: &ChangedAttribute) -> bool {
+    planned.action.is_replace()
+        && !attribute.forces_replacement
+        && attribute.after.is_blank()
+        && !attribute.before.items().is_empty()
 }

@@ -1,140 +1,205 @@
-//! `volatile`: a value that differs on every run.
+//! The cause `volatile`: a value that differs on every run, as in `tags = { Deployed = timestamp() }`.
+//!
+//! The config shows the function call. A plan shows no calls, so without the config one is inferred from the values.
 
-use super::{Cause, Diagnosis, Question};
-use crate::analysis::changed::leaves;
-use crate::analysis::{Annotation, words};
+use super::context::AttributeContext;
+use super::diagnosis::{Cause, Diagnosis};
+use crate::analysis::Annotation;
+use crate::analysis::changed::{ChangedAttribute, has_blocks, leaves};
 use crate::catalog::{self, AttributeKind};
-use crate::model::{Action, Origin, Trail};
+use crate::model::{Action, Argument, NodeId, Origin};
 use crate::value::{Operator, Value};
 
-/// Known while planning, unlike the others, but new in every plan.
-const PLAN_TIME: &str = "plantimestamp";
+/// Unlike the other volatile functions, this one gives a value that is known while planning.
+const PLAN_TIMESTAMP: &str = "plantimestamp";
 
-pub(super) fn explain(question: &Question) -> Option<Diagnosis> {
-    let Question { model, instance, attribute, trails, .. } = question;
-    let declared = instance.declared.as_ref()?.get(attribute.name);
-    // Text does not say whether a secret is known.
-    let is_unknown =
-        attribute.after.has_unknown() || matches!(attribute.after, Value::Secret(secret) if !secret.is_comparable());
-    let is_volatile =
-        is_unknown && declared.any(&mut |part| part.as_unknown().is_some_and(|unknown| unknown.is_volatile()));
-    let is_plan_time = || {
-        let old = leaves(attribute.before);
-        leaves(attribute.after)
-            .iter()
-            .filter(|leaf| !old.contains(leaf))
-            .all(|leaf| leaf.contains(|c: char| c.is_ascii_digit()))
-    };
-    let (trail, function, call) = trails.iter().find_map(|trail| match trail.origin {
-        Origin::Call { function, argument } if is_volatile && Operator::Function(function).is_volatile() => {
-            Some((trail, function, argument))
-        }
-        Origin::Call { function: PLAN_TIME, argument } if !is_unknown && is_plan_time() => {
-            Some((trail, PLAN_TIME, argument))
-        }
-        _ => None,
-    })?;
-
-    let Trail { via, .. } = trail;
-    let through = via.last().map_or_else(String::new, |_| {
-        format!(" through {}", words::list(via.iter().map(|&node| &model.graph[node].symbol)))
-    });
-    let when = if function == PLAN_TIME { "moves on with the clock" } else { "is new on every run" };
-    let lead = format!("`{}` comes from `{function}()`{through}, which {when}", attribute.name);
-    let label = format!("calls {function}()");
-    let call = via.last().map(|&node| Annotation::node(model, node, None, &label).with_span(call.span));
-    let here = question.here(if via.is_empty() { &label } else { "uses it" });
-    Some(conclude(question, &lead, function != PLAN_TIME).at(call).at(here))
+/// How often a volatile value changes the resource.
+#[derive(Clone, Copy)]
+enum Frequency {
+    EveryApply,
+    /// A formatted `plantimestamp()` may stay the same for a day or a month.
+    EachNewValue,
 }
 
-/// Without the source, an unknown value is volatile if nothing else in the plan could have made it unknown.
-pub(super) fn by_elimination(question: &Question) -> Option<Diagnosis> {
-    let Question { model, id, instance, attribute, trails, .. } = question;
-    let name = attribute.name;
-    if instance.declared.is_some() || question.may_be_recomputed() {
-        return None;
-    }
-    let argument = model.node(*id).and_then(|node| node.argument(name));
-    let is_argument =
-        argument.is_some() || catalog::attribute_kind(instance.resource_type(), name) == Some(AttributeKind::Argument);
-    let is_traced = argument.is_some_and(|argument| !argument.is_literal)
-        && !trails.iter().any(|trail| matches!(trail.origin, Origin::Unseen(_)));
-    let refers_to_none = is_traced && !trails.iter().any(|trail| matches!(trail.origin, Origin::Block(_)));
-    let held_a_time = || {
-        let kept = leaves(attribute.after);
-        leaves(attribute.before).iter().any(|leaf| is_timestamp(leaf) && !kept.contains(leaf))
-    };
+/// A call of a volatile function that an argument's value comes from.
+struct VolatileCall<'a> {
+    function: &'a str,
+    /// The argument, local or variable whose expression has the call.
+    caller: &'a Argument,
+    /// The locals, variables and outputs between the changed argument and the call, nearest first.
+    via: &'a [NodeId],
+}
 
-    if !attribute.after.has_unknown() {
-        let only_times = || {
-            let old = leaves(attribute.before);
-            leaves(attribute.after).iter().all(|leaf| old.contains(leaf) || is_timestamp(leaf))
-        };
-        let lead = || {
-            format!("`{name}` refers to nothing, yet moves from one time to another, which points to `{PLAN_TIME}()`")
-        };
-        return (argument.is_some_and(|argument| argument.references.is_empty())
-            && refers_to_none
-            && held_a_time()
-            && only_times())
-        .then(|| conclude(question, &lead(), true));
-    }
-    let lead = if refers_to_none && is_plain(attribute.after) {
-        format!(
-            "`{name}` is unknown although it refers to no resource, so it calls `timestamp()`, `uuid()` or `bcrypt()`"
-        )
-    } else if (is_argument || attribute.forces_replacement) && !is_traced && held_a_time() {
-        format!("`{name}` holds a time and is unknown again, which points to `timestamp()`")
-    } else if (is_argument || attribute.forces_replacement)
-        && !is_traced
-        && is_plain(attribute.after)
-        && has_nothing_to_follow(question)
-    {
-        format!(
-            "`{name}` is unknown although nothing that it could follow changes, which points to `timestamp()` or `uuid()`"
-        )
+/// Diagnoses an attribute whose expression in the config calls a volatile function.
+pub(super) fn explain_from_config(context: &AttributeContext) -> Option<Diagnosis> {
+    let VolatileCall { function, caller, via } = find_volatile_call(context)?;
+
+    let (behaviour, frequency) = if function == PLAN_TIMESTAMP {
+        ("moves on with the clock", Frequency::EachNewValue)
     } else {
-        return None;
+        ("is new on every run", Frequency::EveryApply)
     };
-    Some(conclude(question, &lead, true))
+    let through = if via.is_empty() { String::new() } else { format!(" through {}", context.list_symbols(via)) };
+    let observation = format!("`{}` comes from `{function}()`{through}, which {behaviour}", context.attribute.name);
+    let diagnosis = diagnose(context, &observation, frequency);
+
+    let call_label = format!("calls {function}()");
+    let Some(&calling_node) = via.last() else {
+        return Some(diagnosis.with_annotations(context.argument_annotation(&call_label)));
+    };
+    let call = Annotation::node(context.model, calling_node, None, call_label).with_span(caller.span);
+    Some(diagnosis.with_annotations([call]).with_annotations(context.argument_annotation("uses it")))
 }
 
-fn has_nothing_to_follow(question: &Question) -> bool {
-    let Question { analysis, model, id, planned, .. } = question;
-    let pending = analysis.pending();
-    if pending.has_reads() || !model.evidence().shows_every_change() {
+/// A trail does not show which part of a local is used, so a call counts only if the new value bears it out.
+fn find_volatile_call<'a>(context: &'a AttributeContext) -> Option<VolatileCall<'a>> {
+    let declared = context.declared_value()?;
+    let may_be_unknown = context.may_be_unknown();
+    let has_volatile_unknown = may_be_unknown && declared.any(&mut is_volatile_unknown);
+
+    for trail in &context.trails {
+        let Origin::Call { function, argument } = trail.origin else { continue };
+        let makes_it_unknown = has_volatile_unknown && Operator::Function(function).is_volatile();
+        let gives_it_a_new_time =
+            function == PLAN_TIMESTAMP && !may_be_unknown && gains_only(&context.attribute, has_digit);
+        if makes_it_unknown || gives_it_a_new_time {
+            return Some(VolatileCall { function, caller: argument, via: &trail.via });
+        }
+    }
+    None
+}
+
+fn is_volatile_unknown(value: &Value) -> bool {
+    value.as_unknown().is_some_and(|unknown| unknown.is_volatile())
+}
+
+/// Diagnoses an attribute as volatile without the config, where nothing else in the plan could have changed it.
+pub(super) fn infer_from_plan(context: &AttributeContext) -> Option<Diagnosis> {
+    if context.instance.declared.is_some() || context.may_be_recomputed() {
+        return None;
+    }
+    let observation = if context.attribute.after.has_unknown() {
+        sign_of_volatile_unknown(context)?
+    } else {
+        sign_of_plan_timestamp(context)?
+    };
+    Some(diagnose(context, &observation, Frequency::EveryApply))
+}
+
+/// Says what points to `plantimestamp()`, if the argument refers to nothing and only moves from one time to another.
+fn sign_of_plan_timestamp(context: &AttributeContext) -> Option<String> {
+    let attribute = &context.attribute;
+    let refers_to_nothing = written_argument(context)?.references.is_empty()
+        && is_fully_traced_expression(context)
+        && !refers_to_a_block(context);
+    if !refers_to_nothing || !loses_a_timestamp(attribute) || !gains_only(attribute, is_timestamp) {
+        return None;
+    }
+    let name = attribute.name;
+    Some(format!(
+        "`{name}` refers to nothing, yet moves from one time to another, which points to `{PLAN_TIMESTAMP}()`"
+    ))
+}
+
+/// Says what points to a volatile function behind an unknown value, if anything does.
+fn sign_of_volatile_unknown(context: &AttributeContext) -> Option<String> {
+    let attribute = &context.attribute;
+    let name = attribute.name;
+    // Inside nested blocks, the unknown members may be ones that the provider computes.
+    let may_be_computed = has_blocks(attribute.after);
+
+    if is_fully_traced_expression(context) {
+        if refers_to_a_block(context) || may_be_computed {
+            return None;
+        }
+        return Some(format!(
+            "`{name}` is unknown although it refers to no resource, so it calls `timestamp()`, `uuid()` or `bcrypt()`"
+        ));
+    }
+
+    let is_set_by_config = written_argument(context).is_some()
+        || context.schema_kind() == Some(AttributeKind::Argument)
+        || attribute.forces_replacement;
+    if !is_set_by_config {
+        return None;
+    }
+    if loses_a_timestamp(attribute) {
+        return Some(format!("`{name}` holds a time and is unknown again, which points to `timestamp()`"));
+    }
+    if !may_be_computed && has_no_change_to_follow(context) {
+        return Some(format!(
+            "`{name}` is unknown although nothing that it could follow changes, which points to `timestamp()` or \
+             `uuid()`"
+        ));
+    }
+    None
+}
+
+/// The argument as the `configuration` of plan JSON has it.
+fn written_argument<'a>(context: &AttributeContext<'_, 'a>) -> Option<&'a Argument> {
+    context.model.node(context.id)?.argument(context.attribute.name)
+}
+
+/// Whether the argument is more than a literal, and every reference in it could be followed to its end.
+fn is_fully_traced_expression(context: &AttributeContext) -> bool {
+    written_argument(context).is_some_and(|argument| !argument.is_literal) && !context.has_lost_trail()
+}
+
+fn refers_to_a_block(context: &AttributeContext) -> bool {
+    context.trails.iter().any(|trail| matches!(trail.origin, Origin::Block(_)))
+}
+
+/// Whether the plan has no other change that could be making this instance's values unknown.
+fn has_no_change_to_follow(context: &AttributeContext) -> bool {
+    let AttributeContext { analysis, model, id, planned, .. } = context;
+    let pending = analysis.pending_changes();
+    if pending.has_deferred_reads() || !model.evidence().shows_every_change() {
         return false;
     }
-    match planned.depends_on.as_ref().filter(|_| model.node(*id).is_some()) {
-        Some(blocks) => blocks.iter().all(|block| pending.of_block(model, block).is_empty()),
-        // Of several changes that are all unknown, any may be the one that the others follow.
-        None => pending
-            .makers_of_unknowns()
-            .iter()
-            .all(|&other| other == *id || model[other].action() == Action::Update && !analysis.suspects().has_root()),
+    if let Some(dependencies) = &planned.depends_on
+        && model.node(*id).is_some()
+    {
+        return dependencies.iter().all(|block| pending.of_block(model, block).is_empty());
     }
+    // Without the dependencies any change could be upstream. But if the others are all updates that only have unknown
+    // values too, then a volatile function is behind one of them, and so behind the rest.
+    let mut others = pending.producing_unknowns().iter().filter(|&change| change != id);
+    others.all(|&change| model[change].action() == Action::Update && analysis.independent_changes().is_empty())
 }
 
-/// Whether it is not a list of blocks, whose unknown members the provider may have computed.
-fn is_plain(value: &Value) -> bool {
-    value.items().iter().all(|item| item.as_map().is_none())
+/// Whether every string and number that the attribute gains passes a test.
+fn gains_only(attribute: &ChangedAttribute, test: fn(&str) -> bool) -> bool {
+    let old_leaves = leaves(attribute.before);
+    leaves(attribute.after).iter().all(|leaf| old_leaves.contains(leaf) || test(leaf))
+}
+
+fn loses_a_timestamp(attribute: &ChangedAttribute) -> bool {
+    let new_leaves = leaves(attribute.after);
+    leaves(attribute.before).iter().any(|leaf| is_timestamp(leaf) && !new_leaves.contains(leaf))
 }
 
 fn is_timestamp(text: &str) -> bool {
     catalog::glob("????-??-??T??:??:??Z", text)
 }
 
-fn conclude(question: &Question, lead: &str, on_every_apply: bool) -> Diagnosis {
-    let name = question.attribute.name;
-    if catalog::is_trigger(question.instance.resource_type(), name) {
-        return Diagnosis::new(Cause::Volatile, format!("{lead}. As a trigger, that is usually meant."));
+/// A time has digits in it however it is formatted.
+fn has_digit(text: &str) -> bool {
+    text.contains(|c: char| c.is_ascii_digit())
+}
+
+/// Makes a diagnosis from the `observation`, a sentence without its full stop that says why the value is volatile.
+fn diagnose(context: &AttributeContext, observation: &str, frequency: Frequency) -> Diagnosis {
+    let name = context.attribute.name;
+    if catalog::is_trigger(context.instance.resource_type(), name) {
+        return Diagnosis::new(Cause::Volatile, format!("{observation}. As a trigger, that is usually meant."));
     }
-    let effect = if on_every_apply {
-        format!("Every apply {}.", question.effect())
-    } else {
-        format!("Each new value {}.", question.effect())
+    let effect = context.effect_phrase();
+    let reason = match frequency {
+        Frequency::EveryApply => format!("{observation}. Every apply {effect}."),
+        Frequency::EachNewValue => format!("{observation}. Each new value {effect}."),
     };
-    Diagnosis::new(Cause::Volatile, format!("{lead}. {effect}")).then(format!(
-        "Give it a value that stays, such as that of a `time_static` or `random_id` resource, or ignore changes to that part of `{name}`."
+    Diagnosis::new(Cause::Volatile, reason).with_next_step(format!(
+        "Give it a value that stays, such as that of a `time_static` or `random_id` resource, or ignore changes to \
+         that part of `{name}`."
     ))
 }

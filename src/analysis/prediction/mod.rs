@@ -63,7 +63,7 @@ impl Predicted {
     }
 
     /// Whether the apply will find that the policy means what it did.
-    pub fn keeps(&self, before: &Value) -> bool {
+    pub fn is_certainly_same_policy(&self, before: &Value) -> bool {
         self.is_certain() && Policy::parse(before).is_some_and(|before| Some(before) == Policy::parse(&self.value))
     }
 }
@@ -121,7 +121,7 @@ impl Predictions {
     }
 
     /// An attribute whose prediction comes from this document.
-    pub fn user_of(&self, document: InstanceId) -> Option<&(InstanceId, Text)> {
+    pub fn first_attribute_using(&self, document: InstanceId) -> Option<&(InstanceId, Text)> {
         self.first_users.get(&document)
     }
 

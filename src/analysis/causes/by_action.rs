@@ -1,0 +1,111 @@
+//! Diagnoses the changes that need no attribute to explain them: a create, a destroy, a deferred read, a move, an
+//! import, and a replacement by `replace_triggered_by`.
+
+use super::diagnosis::{Cause, Diagnosis};
+use super::{cascade, deferred, drift, repetition};
+use crate::analysis::Analysis;
+use crate::model::{Action, InstanceId, Model, Planned, Reason};
+
+/// How many changes are looked at to see whether a plan has only deletes. This is asked again for each delete.
+const MAX_CHANGES_SAMPLED: usize = 64;
+
+/// `None` for an update and for an ordinary replacement, which their attributes explain.
+pub(super) fn explain_change(analysis: &Analysis, id: InstanceId, planned: &Planned) -> Option<Diagnosis> {
+    let diagnosis = match planned.action {
+        Action::Create => explain_create(analysis, id),
+        Action::Delete => explain_delete(analysis, id, planned),
+        Action::Read => deferred::explain_read(analysis, id, planned),
+        Action::NoOp => explain_move_or_import(planned),
+        Action::Forget => Diagnosis::new(
+            Cause::Edited,
+            "The config tells Terraform to stop managing it. The real object stays as it is.",
+        ),
+        Action::Unrecognised => Diagnosis::new(Cause::Unexplained, "This version of whyplan does not know the action.")
+            .with_next_step("Read this change in Terraform's own output."),
+        Action::Replace { .. } if planned.reason == Some(Reason::ReplaceTriggered) => {
+            cascade::explain_triggered_replacement(analysis, id, planned)
+        }
+        Action::Update | Action::Replace { .. } => return None,
+    };
+    Some(diagnosis)
+}
+
+fn explain_create(analysis: &Analysis, id: InstanceId) -> Diagnosis {
+    if let Some(diagnosis) = drift::explain_create(analysis.model, id) {
+        return diagnosis;
+    }
+    if let Some(diagnosis) = repetition::explain_key_from_other_block(analysis, id) {
+        return diagnosis;
+    }
+    Diagnosis::new(Cause::Edited, "The config declares it, and it is not in the state yet.")
+        .with_annotations(repetition::annotation(analysis.model, id, ""))
+        .marked_obvious()
+}
+
+fn explain_delete(analysis: &Analysis, id: InstanceId, planned: &Planned) -> Diagnosis {
+    if planned.deposed.is_some() {
+        let reason = "This is the old object of an earlier replacement that did not finish. The current one stays.";
+        return Diagnosis::new(Cause::Cascade, reason);
+    }
+    match planned.reason {
+        Some(Reason::NoResourceConfig) => explain_removed_block("Its block"),
+        Some(Reason::NoModule) => explain_removed_block(&format!("`{}`", analysis.model[id].address.module())),
+        Some(Reason::CountIndex) => explain_removed_key(analysis, id, "Its `count` no longer reaches this index."),
+        Some(Reason::EachKey) => explain_removed_key(analysis, id, "Its `for_each` no longer has this key."),
+        Some(Reason::Disabled) => Diagnosis::new(Cause::Edited, "Its `enabled` is now false."),
+        Some(Reason::WrongRepetition) => Diagnosis::new(
+            Cause::Edited,
+            "The block changed between `count`, `for_each` and neither, so this address no longer exists.",
+        )
+        .with_next_step("To keep the object, add a `moved` block to its new address."),
+        Some(Reason::NoMoveTarget) => {
+            Diagnosis::new(Cause::Edited, "A `moved` block sends it to an address that is not in the config.")
+                .with_next_step("Correct the `to` of that block.")
+        }
+        _ => explain_delete_without_reason(analysis.model),
+    }
+}
+
+/// `subject` names the block that is gone, and starts the sentence.
+fn explain_removed_block(subject: &str) -> Diagnosis {
+    Diagnosis::new(Cause::Edited, format!("{subject} is no longer in the config."))
+        .with_next_step("If the object should stay, add a `removed` block with `destroy = false`.")
+}
+
+/// Diagnoses an instance that its block's `count` or `for_each` no longer has. `reason_if_edited` is given unless the
+/// keys come from another block.
+fn explain_removed_key(analysis: &Analysis, id: InstanceId, reason_if_edited: &str) -> Diagnosis {
+    let mut diagnosis = repetition::explain_key_from_other_block(analysis, id).unwrap_or_else(|| {
+        let annotation = repetition::annotation(analysis.model, id, "leaves it out");
+        Diagnosis::new(Cause::Edited, reason_if_edited).with_annotations(annotation)
+    });
+    // Under `count` it is always the last index that is deleted, so the reason adds which element left the list.
+    if let Some(real_change) = analysis.readdressing().real_change(id) {
+        diagnosis.reason = format!("{} {real_change}", diagnosis.reason);
+    }
+    diagnosis
+}
+
+/// Terraform gives no reason for a delete in a destroy plan, and before version 1.1 it never does.
+fn explain_delete_without_reason(model: &Model) -> Diagnosis {
+    let evidence = model.evidence();
+    let may_be_part_of_destroy_plan = !evidence.shows_references()
+        && !evidence.shows_every_change()
+        && model.changes().take(MAX_CHANGES_SAMPLED).all(|(_, _, planned)| planned.action == Action::Delete);
+    if may_be_part_of_destroy_plan {
+        let reason = "It left the config or this is a destroy plan; this part of the plan does not tell which.";
+        return Diagnosis::new(Cause::Unexplained, reason).with_next_step("Pass the whole plan, or `--config`.");
+    }
+    Diagnosis::new(Cause::Edited, "The config no longer declares it.")
+}
+
+/// An instance without an action is a change only if it is moved or imported.
+fn explain_move_or_import(planned: &Planned) -> Diagnosis {
+    let diagnosis = match &planned.moved_from {
+        Some(old) => Diagnosis::new(Cause::Readdressed, format!("It was `{old}`. Only the address changes.")),
+        None => {
+            Diagnosis::new(Cause::Imported, "An `import` block brings it into the state, and it matches the config.")
+        }
+    };
+    diagnosis.marked_obvious()
+}
