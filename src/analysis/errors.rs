@@ -1,40 +1,52 @@
-//! Ties Terraform's own errors to the config.
+//! Reads the errors that Terraform printed in place of a plan, and finds the arguments of the config that they are in.
+//!
+//! An error says where it is in a line such as `on main.tf line 9, in resource "aws_vpc" "main":`.
 
 use std::cell::OnceCell;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::model::{Argument, Diagnostic, Model, NodeId, NodeKind};
+use crate::model::{Argument, Diagnostic, Graph, Model, NodeId, NodeKind};
 use crate::source::{FileId, Span};
 
-/// The errors with one of these summaries. Terraform repeats an error for each instance, and here it comes once.
+/// Terraform's errors whose summary contains one of these texts. It repeats an error for each instance of a block,
+/// and only the first of those is kept.
 pub fn with_summary<'a>(model: &'a Model, summaries: &[&str]) -> Vec<&'a Diagnostic> {
+    let Some(plan) = &model.plan else { return Vec::new() };
     let mut seen = FxHashSet::default();
-    let all = model.plan.iter().flat_map(|plan| &plan.diagnostics);
-    all.filter(|error| error.is_error && summaries.iter().any(|summary| error.summary.contains(summary)))
-        .filter(|error| seen.insert((&error.summary, &error.file, error.line, &error.context)))
-        .collect()
+    let mut errors = Vec::new();
+    for error in plan.diagnostics.iter().filter(|diagnostic| diagnostic.is_error) {
+        let is_wanted = summaries.iter().any(|summary| error.summary.contains(summary));
+        if is_wanted && seen.insert((&error.summary, &error.file, error.line, &error.context)) {
+            errors.push(error);
+        }
+    }
+    errors
 }
 
-/// The body on one line, since Terraform wraps it to the terminal.
+/// The error's body on one line, since Terraform wraps it to the width of the terminal.
 pub fn detail(error: &Diagnostic) -> String {
-    error.body.iter().flat_map(|line| line.split_whitespace()).collect::<Vec<_>>().join(" ")
+    let words: Vec<&str> = error.body.iter().flat_map(|line| line.split_whitespace()).collect();
+    words.join(" ")
 }
 
-/// The block that an error is in, as an address within its module: `aws_vpc.main`, `module.app`, `output.id`.
+/// The block that an error is in, as an address within its module: `aws_vpc.main`, `module.app` or `output.id`.
 pub fn block_name(error: &Diagnostic) -> Option<String> {
-    let words: Vec<&str> =
-        error.context.as_deref()?.split_whitespace().map(|word| word.trim_matches(['"', ':'])).collect();
+    let header = error.context.as_deref()?;
+    let words: Vec<&str> = header.split_whitespace().map(|word| word.trim_matches(['"', ':'])).collect();
     match words.as_slice() {
-        ["resource", kind, name] => Some(format!("{kind}.{name}")),
+        ["resource", resource_type, name] => Some(format!("{resource_type}.{name}")),
         ["data", _, _] | ["module" | "output", _] => Some(words.join(".")),
         _ => None,
     }
 }
 
-/// Such as " at main.tf:9", for when there is no source to point at.
+/// A phrase such as " at main.tf:9", for a message that has no source to point at. Empty if the error names no line.
 pub fn at_file_and_line(error: &Diagnostic) -> String {
-    error.file.as_ref().zip(error.line).map_or_else(String::new, |(file, line)| format!(" at {file}:{line}"))
+    match (&error.file, error.line) {
+        (Some(file), Some(line)) => format!(" at {file}:{line}"),
+        _ => String::new(),
+    }
 }
 
 /// The line of the config that an error names.
@@ -42,75 +54,115 @@ pub fn line_span(model: &Model, error: &Diagnostic) -> Option<Span> {
     model.config.as_ref()?.locate(error.file.as_deref()?, error.line?)
 }
 
-pub fn overlap(a: Span, b: Span) -> bool {
-    a.file == b.file && a.start <= b.end && b.start <= a.end
+/// Whether two spans overlap or touch.
+pub fn overlap(left: Span, right: Span) -> bool {
+    left.file == right.file && left.start <= right.end && right.start <= left.end
 }
 
-type Written<'a> = (NodeId, &'a Argument);
+/// An argument, with the block that it is in.
+type BlockArgument<'a> = (NodeId, &'a Argument);
 
-/// Finds the arguments that errors are in. A plan can fail with thousands, so each index is made on first use.
+/// An argument whose place in the config is known.
+struct LocatedArgument<'a> {
+    block: NodeId,
+    argument: &'a Argument,
+    span: Span,
+}
+
+/// Finds the arguments that errors are in.
+///
+/// A plan can fail with thousands of errors, so the config is indexed. Most plans have none, so each index is built
+/// on first use.
 pub struct ArgumentFinder<'a> {
     model: &'a Model,
-    by_name: OnceCell<FxHashMap<&'a str, Vec<NodeId>>>,
-    /// In the order of the text. Arguments do not nest, so their ends are in order too.
-    by_file: OnceCell<FxHashMap<FileId, Vec<(Span, Written<'a>)>>>,
+    /// An error does not say which module its block is in, so blocks are indexed by the end of their address.
+    blocks_by_suffix: OnceCell<FxHashMap<&'a str, Vec<NodeId>>>,
+    /// Sorted by where they start. Arguments do not nest, so they are also sorted by where they end.
+    arguments_by_file: OnceCell<FxHashMap<FileId, Vec<LocatedArgument<'a>>>>,
 }
 
 impl<'a> ArgumentFinder<'a> {
     pub fn new(model: &'a Model) -> ArgumentFinder<'a> {
-        ArgumentFinder { model, by_name: OnceCell::new(), by_file: OnceCell::new() }
+        ArgumentFinder { model, blocks_by_suffix: OnceCell::new(), arguments_by_file: OnceCell::new() }
     }
 
-    /// The arguments that an error may be in: those on its line, or where lines have moved, those of its block.
-    pub fn arguments(&self, error: &Diagnostic) -> Vec<Written<'a>> {
+    /// The arguments that an error may be in. These are the ones on its line. If the block that it names has none
+    /// there, the file was edited since the plan, and all arguments of that block are given.
+    pub fn arguments(&self, error: &Diagnostic) -> Vec<BlockArgument<'a>> {
         let line = line_span(self.model, error);
-        let Some(name) = block_name(error) else { return line.map(|line| self.on_line(line)).unwrap_or_default() };
-        let mut all: Vec<_> = self.named(&name).flat_map(|node| self.arguments_of(node)).collect();
-        let is_on_line =
-            |(_, argument): &Written| argument.span.zip(line).is_some_and(|(span, line)| overlap(span, line));
-        if all.iter().any(is_on_line) {
-            all.retain(is_on_line);
+        let Some(block_name) = block_name(error) else {
+            return line.map(|line| self.arguments_on_line(line)).unwrap_or_default();
+        };
+
+        let mut arguments = Vec::new();
+        for block in self.blocks_named(&block_name) {
+            arguments.extend(self.model.graph[block].arguments.iter().map(|argument| (block, argument)));
         }
-        all
+        if let Some(line) = line
+            && arguments.iter().any(|(_, argument)| is_on_line(argument, line))
+        {
+            arguments.retain(|(_, argument)| is_on_line(argument, line));
+        }
+        arguments
     }
 
-    fn arguments_of(&self, node: NodeId) -> impl Iterator<Item = Written<'a>> + use<'a> {
-        self.model.graph[node].arguments.iter().map(move |argument| (node, argument))
-    }
-
-    /// The blocks that have this address within their module.
-    fn named(&self, name: &str) -> impl Iterator<Item = NodeId> {
+    /// The blocks that have this address within their module, in any module.
+    fn blocks_named(&self, name: &str) -> Vec<NodeId> {
         let graph = &self.model.graph;
-        let by_name = self.by_name.get_or_init(|| {
-            let mut by_name: FxHashMap<_, Vec<_>> = FxHashMap::default();
-            graph.nodes().for_each(|(id, node)| by_name.entry(last_two_names(&node.symbol)).or_default().push(id));
-            by_name
+        let index = self.blocks_by_suffix.get_or_init(|| index_blocks_by_suffix(graph));
+        let mut blocks = index.get(last_two_names(name)).cloned().unwrap_or_default();
+        blocks.retain(|&block| {
+            let module_path = graph[block].symbol.strip_suffix(name);
+            module_path.is_some_and(|path| path.is_empty() || path.ends_with('.'))
         });
-        let prefix = move |id: NodeId| graph[id].symbol.strip_suffix(name);
-        let alike = by_name.get(last_two_names(name)).into_iter().flatten().copied();
-        alike.filter(move |&id| prefix(id).is_some_and(|prefix| prefix.is_empty() || prefix.ends_with('.')))
+        blocks
     }
 
-    fn on_line(&self, line: Span) -> Vec<Written<'a>> {
-        let by_file = self.by_file.get_or_init(|| {
-            let mut by_file: FxHashMap<_, Vec<_>> = FxHashMap::default();
-            let nodes = self.model.graph.nodes().filter(|(_, node)| !matches!(node.kind, NodeKind::Variable(_)));
-            for written in nodes.flat_map(|(id, _)| self.arguments_of(id)) {
-                if let Some(span) = written.1.span {
-                    by_file.entry(span.file).or_default().push((span, written));
-                }
-            }
-            by_file.values_mut().for_each(|all| all.sort_by_key(|(span, _)| span.start));
-            by_file
-        });
-        let all = by_file.get(&line.file).map_or(&[][..], Vec::as_slice);
-        let from_line = all.iter().skip(all.partition_point(|(span, _)| span.end < line.start));
-        let mut found: Vec<_> = from_line.take_while(|(span, _)| overlap(*span, line)).map(|(_, it)| *it).collect();
-        found.sort_by_key(|(node, _)| *node);
-        found
+    /// A module that is called several times has the same line in several blocks. They are given in the graph's order.
+    fn arguments_on_line(&self, line: Span) -> Vec<BlockArgument<'a>> {
+        let index = self.arguments_by_file.get_or_init(|| index_arguments_by_file(&self.model.graph));
+        let Some(in_file) = index.get(&line.file) else { return Vec::new() };
+        let first = in_file.partition_point(|located| located.span.end < line.start);
+        let on_line = in_file.iter().skip(first).take_while(|located| overlap(located.span, line));
+        let mut arguments: Vec<BlockArgument> = on_line.map(|located| (located.block, located.argument)).collect();
+        arguments.sort_by_key(|(block, _)| *block);
+        arguments
     }
 }
 
+fn is_on_line(argument: &Argument, line: Span) -> bool {
+    argument.span.is_some_and(|span| overlap(span, line))
+}
+
+fn index_blocks_by_suffix(graph: &Graph) -> FxHashMap<&str, Vec<NodeId>> {
+    let mut index: FxHashMap<&str, Vec<NodeId>> = FxHashMap::default();
+    for (block, node) in graph.nodes() {
+        index.entry(last_two_names(&node.symbol)).or_default().push(block);
+    }
+    index
+}
+
+fn index_arguments_by_file(graph: &Graph) -> FxHashMap<FileId, Vec<LocatedArgument<'_>>> {
+    let mut index: FxHashMap<FileId, Vec<LocatedArgument>> = FxHashMap::default();
+    for (block, node) in graph.nodes() {
+        // A variable's value is located at the argument of the module call, which is indexed already.
+        if matches!(node.kind, NodeKind::Variable(_)) {
+            continue;
+        }
+        for argument in &node.arguments {
+            if let Some(span) = argument.span {
+                index.entry(span.file).or_default().push(LocatedArgument { block, argument, span });
+            }
+        }
+    }
+    for arguments in index.values_mut() {
+        arguments.sort_by_key(|located| located.span.start);
+    }
+    index
+}
+
+/// `aws_vpc.main` for `module.network.aws_vpc.main`.
 fn last_two_names(symbol: &str) -> &str {
-    symbol.rmatch_indices('.').nth(1).and_then(|(dot, _)| symbol.get(dot + 1..)).unwrap_or(symbol)
+    let second_last_dot = symbol.rmatch_indices('.').nth(1);
+    second_last_dot.and_then(|(dot, _)| symbol.get(dot + 1..)).unwrap_or(symbol)
 }

@@ -1,4 +1,7 @@
-//! Facts about a model, and the causes and rules that rest on them.
+//! Draws conclusions from a model: why each change of a plan happens, and what is wrong with a config.
+//!
+//! `causes` explains changes, and `rules` reports findings. Every other module here establishes a fact that both of
+//! them can use, such as who owns a set or what the apply does first. [`Analysis`] holds those facts for one model.
 
 pub mod access;
 mod annotation;
@@ -37,17 +40,22 @@ use std::sync::OnceLock;
 
 use crate::model::{Gap, GapKind, Model};
 
-/// One model with the facts that several rules and causes share. Each fact is worked out on first use.
+/// One model, with the facts about it that several rules and causes share.
+///
+/// Most facts take a pass over the whole model, and a given run needs only some. So each is computed on first use.
 pub struct Analysis<'a> {
     pub model: &'a Model,
+    /// The account and region of each instance.
     pub locations: location::Locations<'a>,
     names: names::Names<'a>,
     facts: Facts,
 }
 
+/// The cached facts, which the methods of [`Analysis`] fill in.
 #[derive(Default)]
 struct Facts {
     hazards: hazards::Hazards,
+    independent_changes: OnceLock<deferral::IndependentChanges>,
     is_destroy_plan: OnceLock<bool>,
     module_waits: OnceLock<deferral::ModuleWaits>,
     moves: OnceLock<readdress::Moves>,
@@ -57,7 +65,6 @@ struct Facts {
     pending_changes: OnceLock<upstream::PendingChanges>,
     readdressing: OnceLock<readdress::Readdressing>,
     schedule: OnceLock<order::Schedule>,
-    independent_changes: OnceLock<deferral::IndependentChanges>,
 }
 
 impl<'a> Analysis<'a> {
@@ -70,49 +77,62 @@ impl<'a> Analysis<'a> {
         }
     }
 
+    /// Runs every rule.
     pub fn findings(&self) -> Vec<Finding> {
         self.findings_of(|_| true)
     }
 
+    /// Runs only the wanted rules, so that the facts which the others need are never computed.
     pub fn findings_of(&self, is_wanted: impl Fn(RuleId) -> bool) -> Vec<Finding> {
         rules::RULES.iter().filter(|(id, _)| is_wanted(*id)).flat_map(|(_, rule)| rule(self)).collect()
     }
 
-    /// The limits that the facts worked out so far ran into.
+    /// The limits that were reached in computing facts. Ask for these last, since a fact that has not been used yet
+    /// is not computed for this.
     pub fn gaps(&self) -> impl Iterator<Item = Gap> {
-        let claims = self.facts.ownership.get().and_then(ownership::Ownership::gap);
-        claims
-            .into_iter()
-            .map(|message| Gap::new(GapKind::PastLimit, message))
-            .chain(self.facts.schedule.get().and_then(|_| self.order().gap()))
+        let mut gaps = Vec::new();
+        if let Some(ownership) = self.facts.ownership.get() {
+            gaps.extend(ownership.gap().map(|message| Gap::new(GapKind::PastLimit, message)));
+        }
+        if self.facts.schedule.get().is_some() {
+            gaps.extend(self.order().gap());
+        }
+        gaps.into_iter()
     }
 
+    /// Whether the plan was made with `-destroy`.
     pub fn is_destroy_plan(&self) -> bool {
         *self.facts.is_destroy_plan.get_or_init(|| causes::is_destroy_plan(self.model))
     }
 
+    /// Who claims which set or slot, and where two claims conflict.
     pub fn ownership(&self) -> &ownership::Ownership {
         self.facts.ownership.get_or_init(|| ownership::Ownership::new(self))
     }
 
-    /// Every claim on these kinds of set, disputed or not.
+    /// Like [`Analysis::ownership`], but with every claim on these kinds of set, including the claims that cannot be
+    /// in a conflict. The result is not cached.
     pub fn complete_ownership(&self, sets: &BTreeSet<&str>) -> ownership::Ownership {
         ownership::Ownership::complete(self, sets)
     }
 
+    /// What the apply does before what.
     pub fn order(&self) -> order::Order<'_> {
         let schedule = self.facts.schedule.get_or_init(|| order::Schedule::new(self.model));
         order::Order { model: self.model, schedule }
     }
 
+    /// Which old and new addresses hold the same object.
     pub fn readdressing(&self) -> &readdress::Readdressing {
         self.facts.readdressing.get_or_init(|| readdress::Readdressing::new(self.model, &self.locations))
     }
 
+    /// The `moved` blocks that would keep the readdressed objects.
     pub fn moves(&self) -> &readdress::Moves {
         self.facts.moves.get_or_init(|| readdress::Moves::new(self.model, self.readdressing().pairs()))
     }
 
+    /// What the policies will be that the plan shows as known after apply.
     pub fn predictions(&self) -> &prediction::Predictions {
         self.facts.predictions.get_or_init(|| prediction::Predictions::new(self))
     }

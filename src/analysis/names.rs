@@ -1,4 +1,9 @@
-//! What an attribute stands for, and which instance a value names.
+//! Resolves references to the values that they stand for, and finds the instance that a name refers to.
+//!
+//! `role = aws_iam_role.app.id`, `role = aws_iam_role.app.name` and `role = "app"` may all mean the same role. Here
+//! they are resolved to one value, even if that is known only after apply, so that they can be compared and looked up.
+//!
+//! A *handle* is what other resources call an object by, such as a role's name or its ARN. The catalog lists them.
 
 use std::sync::Mutex;
 
@@ -7,151 +12,205 @@ use smallvec::{SmallVec, smallvec};
 
 use super::Analysis;
 use super::keys::{self, Tuple};
-use crate::catalog::{self, AttributeKind, Handles, Key, Part, Trait};
+use crate::catalog::{self, AttributeKind, Handles, Key, Part, Piece, Trait};
 use crate::model::{Action, Instance, InstanceId, Model};
 use crate::value::{Address, AttrPath, Sameness, Step, Term, Text, Timing, Value, first_name};
 
-/// References that lead on to further references are followed this far.
-const MAX_DEPTH: usize = 6;
-/// One name is looked for in this many accounts and regions.
-const MAX_NAMESAKES: usize = 64;
+/// A chain of references is followed this far, which also ends a cycle.
+const MAX_REFERENCE_DEPTH: usize = 6;
 
-/// The instance and attribute that a value is a plain reference to.
-pub fn reference(value: &Value) -> Option<(&Address, &str)> {
-    match value.as_unknown()?.term() {
-        Term::Attribute { instance, path } => match path.0.as_slice() {
-            [Step::Name(name)] => Some((instance, name)),
-            _ => None,
-        },
-        _ => None,
-    }
-}
+/// One name may be used in any number of accounts and regions. Only this many of its instances are considered, so that
+/// a lookup takes constant time.
+const MAX_INSTANCES_WITH_ONE_NAME: usize = 64;
 
-/// An attribute after the apply, in the one form that everything which refers to it resolves to: the plan's value,
-/// else the config's, else a term. Null if it is an argument that nobody sets.
-pub fn attribute(model: &Model, id: InstanceId, name: &str) -> Value {
-    attribute_within(model, id, name, MAX_DEPTH)
-}
-
-fn attribute_within(model: &Model, id: InstanceId, name: &str, depth: usize) -> Value {
-    let instance = &model[id];
-    let kind = instance.address.kind();
-    let is_planned = instance.after().get(name).as_str().is_some();
-    let name = catalog::alias(kind, name).filter(|_| !is_planned).unwrap_or(name);
-    let value = instance.desired(name);
-    if !value.is_null() && value.is_known() {
-        return value.clone();
-    }
-    // A text plan shows an untouched resource's id and nothing else.
-    let id_value = instance.after().get("id");
-    if id_value.as_str().is_some() && catalog::alias(kind, "id") == Some(name) {
-        return id_value.clone();
-    }
-    let declared = instance.declared.as_ref().map_or(Value::null(), |declared| declared.get(name));
-    if !declared.is_null() {
-        return resolve_within(model, declared, depth);
-    }
-    if catalog::attribute_kind(kind, name) == Some(AttributeKind::Argument) || value.as_items().is_some() {
-        return if instance.declared.is_some() { Value::Null } else { value.clone() };
-    }
-    Value::unknown(Term::Attribute { instance: instance.address.clone(), path: AttrPath::of(name) }, Timing::Apply)
-}
-
-/// A value with its references replaced by what they stand for.
-pub fn resolve(model: &Model, value: &Value) -> Value {
-    resolve_within(model, value, MAX_DEPTH)
-}
-
-fn resolve_within(model: &Model, value: &Value, depth: usize) -> Value {
-    let inner = |value: &Value| resolve_within(model, value, depth);
-    match value {
-        Value::List(items) | Value::Set(items) => Value::list(items.iter().map(inner)),
-        Value::Map(map) if !map.is_partial() => Value::map(map.iter().map(|(key, value)| (key.clone(), inner(value)))),
-        _ if value.pieces().len() > 1 => Value::concat(value.pieces().iter().map(inner)),
-        _ => {
-            let follow = |(address, name): (&Address, &str)| {
-                Some(attribute_within(model, model.find(address.as_str())?, name, depth.checked_sub(1)?))
-            };
-            reference(value).and_then(follow).filter(|found| !found.is_null()).unwrap_or_else(|| value.clone())
-        }
-    }
-}
-
+/// The names of a few top-level attributes.
 pub type Attributes = SmallVec<[&'static str; 4]>;
 
-/// The top-level attributes that a key reads.
-pub fn attributes_of(key: &Key) -> Attributes {
-    key.block.map_or_else(|| key.paths().map(first_name).collect(), |block| smallvec![first_name(block)])
+/// The instance and the attribute, if the value is nothing but a reference such as `aws_iam_role.app.arn`.
+pub fn reference(value: &Value) -> Option<(&Address, &str)> {
+    let Term::Attribute { instance, path } = value.as_unknown()?.term() else { return None };
+    let [Step::Name(name)] = path.0.as_slice() else { return None };
+    Some((instance, name))
 }
 
-/// The tuples of a key made of an instance's arguments, after the apply. What the config leaves out counts as unset.
-pub fn argument_tuples(model: &Model, id: InstanceId, key: &Key) -> Vec<Tuple> {
+/// An attribute's value after the apply, in the one form that every reference to it resolves to.
+///
+/// That is the plan's value, else the config's, else a term that stands for the attribute. It is null for an argument
+/// that the config does not set.
+pub fn attribute(model: &Model, id: InstanceId, name: &str) -> Value {
+    attribute_to_depth(model, id, name, MAX_REFERENCE_DEPTH)
+}
+
+fn attribute_to_depth(model: &Model, id: InstanceId, name: &str, depth: usize) -> Value {
     let instance = &model[id];
-    let mut family = None;
-    if key.parts.contains(&Part::Family) {
-        match instance.declared.as_ref().unwrap_or(instance.after()).as_map().filter(|map| !map.is_partial()) {
-            Some(map) => family = Some(map.keys().map(Text::as_str)),
-            None => return Vec::new(),
-        }
+    let name = canonical_name(instance, name);
+    let desired = instance.desired(name);
+    if !desired.is_null() && desired.is_known() {
+        return desired.clone();
     }
-    let named = attributes_of(key);
-    let names = named.as_slice().iter().copied().chain(family.into_iter().flatten());
-    // A document that a pure data source renders is read from that source's own blocks.
-    let source = |value: &Value| {
-        let (address, _) = reference(value).filter(|(address, _)| catalog::has_trait(address.kind(), Trait::Pure))?;
-        let declared = model[model.find(address.as_str())?].declared.as_ref().filter(|_| key.block.is_some())?;
-        Some(resolve(model, declared))
-    };
-    let value = |name| {
-        let value = argument(model, id, name);
-        source(&value).unwrap_or(value)
-    };
-    let object = Value::map(names.map(|name| (name, value(name))));
-    keys::tuples(key, instance.resource_type(), &object)
+
+    // Plan text shows only the id of an unchanged resource, but for many types the id is this very attribute.
+    let resource_type = instance.address.kind();
+    let object_id = instance.after().get("id");
+    if object_id.as_str().is_some() && catalog::alias(resource_type, "id") == Some(name) {
+        return object_id.clone();
+    }
+
+    let declared = instance.declared.as_ref().map_or(Value::null(), |declared| declared.get(name));
+    if !declared.is_null() {
+        return resolve_to_depth(model, declared, depth);
+    }
+
+    let is_never_computed =
+        catalog::attribute_kind(resource_type, name) == Some(AttributeKind::Argument) || desired.as_items().is_some();
+    if !is_never_computed {
+        let term = Term::Attribute { instance: instance.address.clone(), path: AttrPath::of(name) };
+        return Value::unknown(term, Timing::Apply);
+    }
+    if instance.declared.is_some() { Value::Null } else { desired.clone() }
+}
+
+/// The attribute that this one always equals, such as `name` for a role's `id`, unless the plan has its value anyway.
+fn canonical_name<'a>(instance: &Instance, name: &'a str) -> &'a str {
+    if instance.after().get(name).as_str().is_some() {
+        return name;
+    }
+    catalog::alias(instance.address.kind(), name).unwrap_or(name)
+}
+
+/// A value with each reference in it replaced by the [`attribute`] that it stands for.
+pub fn resolve(model: &Model, value: &Value) -> Value {
+    resolve_to_depth(model, value, MAX_REFERENCE_DEPTH)
+}
+
+fn resolve_to_depth(model: &Model, value: &Value, depth: usize) -> Value {
+    let resolve_part = |part: &Value| resolve_to_depth(model, part, depth);
+    match value {
+        Value::List(items) | Value::Set(items) => Value::list(items.iter().map(resolve_part)),
+        Value::Map(map) if !map.is_partial() => {
+            Value::map(map.iter().map(|(key, member)| (key.clone(), resolve_part(member))))
+        }
+        _ if value.pieces().len() > 1 => Value::concat(value.pieces().iter().map(resolve_part)),
+        _ => follow_reference(model, value, depth).unwrap_or_else(|| value.clone()),
+    }
+}
+
+/// `None` if the value is no reference, or if following it gives nothing better than the reference itself.
+fn follow_reference(model: &Model, value: &Value, depth: usize) -> Option<Value> {
+    let (address, name) = reference(value)?;
+    let target = model.find(address.as_str())?;
+    let resolved = attribute_to_depth(model, target, name, depth.checked_sub(1)?);
+    if resolved.is_null() { None } else { Some(resolved) }
 }
 
 /// Like [`attribute`], but null where the config does not write it, whatever the provider fills in.
 pub fn argument(model: &Model, id: InstanceId, name: &str) -> Value {
     let instance = &model[id];
+    if let Some(declared) = &instance.declared {
+        return if declared.get(name).is_null() { Value::Null } else { attribute(model, id, name) };
+    }
+    // Without the config the plan's value has to do. Where plan text hides that, the id may still give it away.
     let planned = instance.after().get(name);
-    match &instance.declared {
-        Some(declared) if declared.get(name).is_null() => Value::Null,
-        None if !planned.is_hidden() => planned.clone(),
-        _ => Some(attribute(model, id, name))
-            .filter(|v| instance.declared.is_some() || v.is_known())
-            .unwrap_or(planned.clone()),
+    if planned.is_hidden() {
+        let recovered = attribute(model, id, name);
+        if recovered.is_known() {
+            return recovered;
+        }
+    }
+    planned.clone()
+}
+
+/// The top-level attributes that a key reads.
+pub fn attributes_of(key: &Key) -> Attributes {
+    match key.block {
+        Some(block) => smallvec![first_name(block)],
+        None => key.paths().map(first_name).collect(),
     }
 }
 
-/// The tuples by which others can name an instance. Computed attributes count.
-pub fn handle_tuples(model: &Model, id: InstanceId, key: &Key) -> Vec<Tuple> {
-    let may_be_unset = |name: &str| {
-        key.parts.iter().any(|part| match part {
-            Part::Attributes { paths, default, optional } => (*optional || default.is_some()) && paths.contains(&name),
-            _ => false,
-        })
-    };
-    let value = |name| if may_be_unset(name) { argument(model, id, name) } else { attribute(model, id, name) };
-    let object = Value::map(attributes_of(key).into_iter().map(|name| (name, value(name))));
-    keys::tuples(key, model[id].resource_type(), &object)
+/// The tuples that a key gives for an instance's arguments after the apply. What the config leaves out counts as unset.
+pub fn argument_tuples(model: &Model, id: InstanceId, key: &Key) -> Vec<Tuple> {
+    let instance = &model[id];
+    let mut names: Vec<&str> = attributes_of(key).to_vec();
+    // A family's object may be named by any argument, so all of them are needed.
+    if key.parts.contains(&Part::Family) {
+        let object = instance.declared.as_ref().unwrap_or(instance.after());
+        let Some(arguments) = object.as_map().filter(|map| !map.is_partial()) else { return Vec::new() };
+        names.extend(arguments.keys().map(Text::as_str));
+    }
+
+    let mut arguments = Vec::with_capacity(names.len());
+    for name in names {
+        let mut value = argument(model, id, name);
+        if key.block.is_some()
+            && let Some(blocks) = blocks_of_pure_data_source(model, &value)
+        {
+            value = blocks;
+        }
+        arguments.push((name, value));
+    }
+    keys::tuples(key, instance.resource_type(), &Value::map(arguments))
 }
 
-/// The text that a reference will have, from the catalog's shapes. The provider's own parts are left open.
+/// If the value refers to the result of a pure data source, such as the `policy_data` of a `google_iam_policy`, gives
+/// that data source's own arguments. They can be read even while its result is unknown.
+fn blocks_of_pure_data_source(model: &Model, value: &Value) -> Option<Value> {
+    let (address, _) = reference(value)?;
+    if !catalog::has_trait(address.kind(), Trait::Pure) {
+        return None;
+    }
+    let data_source = &model[model.find(address.as_str())?];
+    Some(resolve(model, data_source.declared.as_ref()?))
+}
+
+/// The handles of an instance: the tuples by which other resources can refer to it. Unlike [`argument_tuples`], this
+/// includes computed attributes such as `arn`.
+pub fn handle_tuples(model: &Model, id: InstanceId, key: &Key) -> Vec<Tuple> {
+    let mut attributes = Vec::new();
+    for name in attributes_of(key) {
+        // An optional part has to be null when it is not written, and not a term for what the provider computes.
+        let value = if is_optional_in(key, name) { argument(model, id, name) } else { attribute(model, id, name) };
+        attributes.push((name, value));
+    }
+    keys::tuples(key, model[id].resource_type(), &Value::map(attributes))
+}
+
+fn is_optional_in(key: &Key, name: &str) -> bool {
+    key.parts.iter().any(|part| match part {
+        Part::Attributes { paths, default, optional } => (*optional || default.is_some()) && paths.contains(&name),
+        Part::Template(_) | Part::Family => false,
+    })
+}
+
+/// The text that a reference will have after the apply, by the catalog's template for that attribute.
+///
+/// `aws_iam_role.app.arn` gives `arn:<partition>:iam::<account>:role/app`, in which the provider's settings are
+/// unknown parts. `None` if the value is no reference, or the catalog has no template for it.
 pub fn spelled_out(model: &Model, value: &Value) -> Option<Value> {
     let (address, name) = reference(value)?;
     let id = model.find(address.as_str())?;
-    let pieces = catalog::shape(address.kind(), name)?;
-    let part = |name: &str| {
-        let found = attribute(model, id, name);
-        let unset = reference(&found).is_some_and(|(owner, _)| owner == address);
-        let has_default = |piece: &catalog::Piece| matches!(piece, catalog::Piece::Attribute { name: n, default: Some(_) } if *n == name);
-        match unset {
-            true if pieces.iter().any(has_default) => Value::Null,
-            true => spelled_out(model, &found).unwrap_or(found),
-            false => found,
-        }
-    };
-    keys::fill(pieces, part, |name| Some(Value::unknown(Term::Input(format!("<{name}>").into()), Timing::Plan)))
+    let template = catalog::shape(address.kind(), name)?;
+    keys::fill(
+        template,
+        |name| template_attribute(model, id, template, name),
+        |setting| Some(Value::unknown(Term::Input(format!("<{setting}>").into()), Timing::Plan)),
+    )
+}
+
+/// The value for an attribute in a template. It is null if the template's default is to be used.
+fn template_attribute(model: &Model, id: InstanceId, template: &[Piece], name: &str) -> Value {
+    let value = attribute(model, id, name);
+    let is_left_to_provider = reference(&value).is_some_and(|(address, _)| *address == model[id].address);
+    if !is_left_to_provider {
+        return value;
+    }
+    let has_default = template
+        .iter()
+        .any(|piece| matches!(piece, Piece::Attribute { name: piece_name, default: Some(_) } if *piece_name == name));
+    if has_default {
+        return Value::Null;
+    }
+    spelled_out(model, &value).unwrap_or(value)
 }
 
 /// Whether the instance is a managed resource that exists after the apply.
@@ -162,10 +221,12 @@ pub fn is_live(instance: &Instance) -> bool {
 }
 
 impl Analysis<'_> {
-    /// The live instances that `child` may mean by a name, with those that are surely in its namespace first.
+    /// The live instances that `child` may mean by a name, each with whether it is certainly in the account and region
+    /// in which `child` looks the name up. Those that certainly are come first.
     pub fn named_by(&self, child: InstanceId, handles: &Handles, name: &[Value]) -> Vec<(InstanceId, Sameness)> {
-        let mut found = Vec::new();
+        let mut parents = Vec::new();
         for parent in self.names.find(handles, name) {
+            // A generated handle, such as a VPC's id, is unique across accounts.
             let sameness = match name.first() {
                 Some(name) if !handles.are_generated() => {
                     self.locations.of(child).resolves(name, &self.locations.of(parent))
@@ -173,54 +234,57 @@ impl Analysis<'_> {
                 _ => Sameness::Same,
             };
             if sameness != Sameness::Different {
-                found.push((parent, sameness));
+                parents.push((parent, sameness));
             }
         }
-        found.sort_by_key(|(_, sameness)| *sameness != Sameness::Same);
-        found
+        parents.sort_by_key(|(_, sameness)| *sameness != Sameness::Same);
+        parents
     }
 }
 
-type Index = FxHashMap<Tuple, Vec<InstanceId>>;
-
-/// Finds the managed instances that a name stands for. Each kind of handle is indexed when first asked for.
+/// Finds the managed instances that have a given handle.
 pub struct Names<'a> {
     model: &'a Model,
-    indexes: Mutex<FxHashMap<(&'static str, Attributes), Index>>,
+    /// One index for each resource type and set of attributes, built on first use since most are never needed.
+    indexes: Mutex<FxHashMap<(&'static str, Attributes), InstancesByHandle>>,
 }
+
+type InstancesByHandle = FxHashMap<Tuple, Vec<InstanceId>>;
 
 impl<'a> Names<'a> {
     pub fn new(model: &'a Model) -> Names<'a> {
         Names { model, indexes: Mutex::default() }
     }
 
-    /// The live instances with this handle. Names repeat across accounts, so there can be several.
+    /// The live instances with this handle. Names repeat across accounts and regions, so there can be several.
     pub fn find(&self, handles: &Handles, name: &[Value]) -> Vec<InstanceId> {
         let Ok(mut indexes) = self.indexes.lock() else { return Vec::new() };
-        let index = indexes.entry((handles.kind, handles.key.paths().collect())).or_insert_with(|| self.index(handles));
-        index.get(name).map(|found| found.iter().take(MAX_NAMESAKES).copied().collect()).unwrap_or_default()
+        let index_key = (handles.kind, handles.key.paths().collect());
+        let index = indexes.entry(index_key).or_insert_with(|| self.build_index(handles));
+        let Some(instances) = index.get(name) else { return Vec::new() };
+        instances.iter().take(MAX_INSTANCES_WITH_ONE_NAME).copied().collect()
     }
 
-    /// The live instances of a type or a pattern.
-    pub fn instances(&self, kind: &str) -> Vec<InstanceId> {
-        let candidates = match kind.contains('*') {
-            true => self
-                .model
-                .instances()
-                .filter(|(_, i)| catalog::glob(kind, i.resource_type()))
-                .map(|(id, _)| id)
-                .collect(),
-            false => self.model.of_type(kind).to_vec(),
+    /// The live instances of a resource type, or of the types that match a pattern with `*`.
+    pub fn instances(&self, type_or_pattern: &str) -> Vec<InstanceId> {
+        let model = self.model;
+        let mut instances: Vec<InstanceId> = if type_or_pattern.contains('*') {
+            let ids = model.instances().map(|(id, _)| id);
+            ids.filter(|&id| catalog::glob(type_or_pattern, model[id].resource_type())).collect()
+        } else {
+            model.of_type(type_or_pattern).to_vec()
         };
-        candidates.into_iter().filter(|&id| is_live(&self.model[id])).collect()
+        instances.retain(|&id| is_live(&model[id]));
+        instances
     }
 
-    fn index(&self, handles: &Handles) -> Index {
-        let mut index = Index::default();
+    fn build_index(&self, handles: &Handles) -> InstancesByHandle {
+        let mut index = InstancesByHandle::default();
         for id in self.instances(handles.kind) {
-            for tuple in handle_tuples(self.model, id, &handles.key) {
-                if tuple.iter().all(Value::identifies) {
-                    index.entry(tuple).or_default().push(id);
+            for handle in handle_tuples(self.model, id, &handles.key) {
+                // Two values that are merely both unknown are equal as keys, but prove nothing.
+                if handle.iter().all(Value::identifies) {
+                    index.entry(handle).or_default().push(id);
                 }
             }
         }

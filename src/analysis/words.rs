@@ -1,37 +1,42 @@
-//! Pieces of sentences that causes and rules share.
+//! Phrases that the messages of several causes and rules share.
 
 use std::fmt::Display;
 
 use crate::model::{Action, Instance};
 
-const LISTED: usize = 3;
+/// A list names this many items and counts the rest, so that a sentence stays readable.
+const MAX_LISTED: usize = 3;
 
-/// "`a`", "`a` and `b`", "`a`, `b`, `c` and 2 more".
+/// Lists items as code: "`a`", "`a` and `b`", or "`a`, `b`, `c` and 2 more".
 pub fn list(items: impl IntoIterator<Item = impl Display>) -> String {
-    list_up_to(LISTED, items)
+    list_up_to(MAX_LISTED, items)
 }
 
 /// Like [`list`], but names up to `limit` items before it counts the others.
 pub fn list_up_to(limit: usize, items: impl IntoIterator<Item = impl Display>) -> String {
-    joined(items, "and", limit)
+    join(items, "and", limit)
 }
 
-/// "`a`, `b` or `c`".
+/// Lists alternatives as code: "`a`, `b` or `c`".
 pub fn either(items: impl IntoIterator<Item = impl Display>) -> String {
-    joined(items, "or", LISTED)
+    join(items, "or", MAX_LISTED)
 }
 
-fn joined(items: impl IntoIterator<Item = impl Display>, conjunction: &str, limit: usize) -> String {
+fn join(items: impl IntoIterator<Item = impl Display>, conjunction: &str, limit: usize) -> String {
     let mut items = items.into_iter();
-    let mut shown: Vec<String> = items.by_ref().take(limit).map(|item| format!("`{item}`")).collect();
-    let last = match items.count() {
-        0 => shown.pop().unwrap_or_default(),
-        more => format!("{more} more"),
-    };
-    if shown.is_empty() { last } else { format!("{} {conjunction} {last}", shown.join(", ")) }
+    let mut parts: Vec<String> = items.by_ref().take(limit).map(|item| format!("`{item}`")).collect();
+    let unlisted = items.count();
+    if unlisted > 0 {
+        parts.push(format!("{unlisted} more"));
+    }
+    let last = parts.pop().unwrap_or_default();
+    if parts.is_empty() {
+        return last;
+    }
+    format!("{} {conjunction} {last}", parts.join(", "))
 }
 
-/// What the plan does with an instance, to follow "which": "is replaced".
+/// What the plan does with an instance, worded to follow its address or "which": "is replaced".
 pub fn action_phrase(instance: &Instance) -> &'static str {
     match instance.action() {
         Action::Create => "is created",

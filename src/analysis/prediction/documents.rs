@@ -1,228 +1,251 @@
-//! Renders policy documents from the plan's arguments, and from the config where the plan leaves them unknown.
+//! Renders the data sources that build a policy, such as `aws_iam_policy_document`, as the provider will during apply.
+//!
+//! The arguments come from the plan. Where the plan leaves one unknown, the config says what it is made of. That may be
+//! another document, as in `source_policy_documents`, which is then rendered first.
 
 use rustc_hash::FxHashMap;
 
-use super::stale::Stale;
-use super::{Basis, Doubt, Predicted};
-use crate::analysis::{Analysis, names};
-use crate::model::{Action, InstanceId, Origin};
-use crate::policy;
-use crate::value::{Text, Value};
+use super::json_template::parse_json_template;
+use super::stale_values::StaleValues;
+use super::unknowns::fill_unknowns;
+use super::{Basis, Predicted, Uncertainty};
+use crate::analysis::upstream::has_lost_trail;
+use crate::analysis::{Analysis, names, words};
+use crate::model::{Action, InstanceId, Model};
+use crate::policy::{self, Policy};
+use crate::value::Value;
 
-/// Documents that take in other documents are followed this deep, and may grow this large.
-const MAX_CHAIN: usize = 32;
+/// Documents that include other documents are followed this deep, which bounds the recursion.
+const MAX_NESTING: usize = 32;
+
+/// A document that includes another twice doubles in size at each level, so one that grows beyond this is given up.
 const MAX_STATEMENTS: usize = 20_000;
-/// A noncharacter, which stands around the number of an unknown piece while a template is read as JSON.
-const HOLE: char = '\u{fdd0}';
 
-pub struct DocumentRenderer<'q, 'a> {
-    analysis: &'q Analysis<'a>,
-    stale: Option<Stale>,
-    /// `None` while a document is being rendered, which ends a cycle.
+/// Renders documents, and the attribute values that contain them. Each document is rendered only once.
+pub struct DocumentRenderer<'r, 'a> {
+    analysis: &'r Analysis<'a>,
+    /// An entry is `None` if the document could not be rendered, and while it is being rendered, which ends a cycle.
     rendered: FxHashMap<InstanceId, Option<Predicted>>,
-    depth: usize,
-    /// The last change of a plan that is not whole.
-    cut_at: Option<InstanceId>,
+    /// Found on first use, because that looks at every update in the plan.
+    stale_values: Option<StaleValues>,
+    /// How many documents are being rendered right now, each for the one before.
+    nesting: usize,
+    /// The last change of plan text that is not complete. Its end may be missing.
+    possibly_cut_change: Option<InstanceId>,
 }
 
-/// What was met on the way through a value.
+/// What is learned about a value while the documents in it are rendered.
 #[derive(Default)]
-struct Met {
-    source: Option<InstanceId>,
-    doubts: Vec<String>,
+struct Provenance {
+    /// The first deferred document that went into the value.
+    first_document: Option<InstanceId>,
+    uncertainties: Vec<Uncertainty>,
 }
 
-impl<'q, 'a> DocumentRenderer<'q, 'a> {
-    pub fn new(analysis: &'q Analysis<'a>) -> Self {
-        let evidence = analysis.model.evidence();
-        let is_cut = evidence.hides_unchanged() && !evidence.shows_every_change();
-        let cut_at = is_cut.then(|| analysis.model.changes().last()).flatten().map(|(last, ..)| last);
-        DocumentRenderer { analysis, cut_at, stale: None, rendered: FxHashMap::default(), depth: 0 }
+impl<'r, 'a> DocumentRenderer<'r, 'a> {
+    pub fn new(analysis: &'r Analysis<'a>) -> Self {
+        DocumentRenderer {
+            analysis,
+            rendered: FxHashMap::default(),
+            stale_values: None,
+            nesting: 0,
+            possibly_cut_change: possibly_cut_change(analysis.model),
+        }
     }
 
-    /// `None` unless the instance is a data source that builds a policy.
+    /// The policy that a data source builds. `None` if it is not one that builds a policy, or is beyond the limits.
     pub(super) fn render(&mut self, id: InstanceId) -> Option<Predicted> {
         let instance = &self.analysis.model[id];
-        let render = policy::renderer(instance.address.kind()).filter(|_| self.depth < MAX_CHAIN)?;
-        if let Some(known) = self.rendered.get(&id) {
-            return known.clone();
+        let render_arguments = policy::renderer(instance.address.kind())?;
+        if self.nesting >= MAX_NESTING {
+            return None;
         }
+        if let Some(rendered) = self.rendered.get(&id) {
+            return rendered.clone();
+        }
+
         self.rendered.insert(id, None);
-        self.depth += 1;
-        let mut met = Met::default();
-        let declared = instance.declared.as_ref().map(|declared| self.resolve(declared, &mut met));
-        let arguments = match (instance.action(), declared) {
-            (Action::Read, Some(declared)) => Some(fill_unknowns(instance.after(), &declared)),
-            (Action::Read, None) => Some(self.with_referenced_documents(id, &mut met)),
-            (_, declared) => declared,
-        };
-        self.depth -= 1;
-        let document = render(&arguments?);
+        let mut provenance = Provenance::default();
+        self.nesting += 1;
+        let arguments = self.arguments_of(id, &mut provenance);
+        self.nesting -= 1;
+
+        let document = render_arguments(&arguments?);
         if document.get("Statement").items().len() > MAX_STATEMENTS {
             return None;
         }
-        let has_unread = instance.planned.as_ref().is_some_and(|planned| !planned.unread.is_empty());
-        if has_unread || self.cut_at == Some(id) {
-            met.doubts.push(format!("Some of the text of `{}` may be missing.", instance.address));
+        let has_unread_lines = instance.planned.as_ref().is_some_and(|planned| !planned.unread.is_empty());
+        if has_unread_lines || self.possibly_cut_change == Some(id) {
+            provenance.uncertainties.push(Uncertainty::IncompleteText(instance.address.clone()));
         }
-        let predicted = self.finish(document, met);
+        let predicted = self.make_prediction(document, provenance);
         self.rendered.insert(id, Some(predicted.clone()));
         Some(predicted)
     }
 
-    /// An attribute's value from its expression. `None` if that shows no policy either.
-    pub(super) fn attribute(&mut self, planned: &Value, declared: &Value) -> Option<Predicted> {
-        let mut met = Met::default();
-        let value = fill_unknowns(planned, &self.resolve(declared, &mut met));
-        let policies = |value: &Value| value.any(&mut |part| matches!(part, Value::Json(_)));
-        let is_new = policies(&value) || (planned.is_unknown() && policy::Policy::parse(&value).is_some());
-        (is_new && value != *planned).then(|| self.finish(value, met))
+    /// Predicts an unknown attribute from its expression in the config. `None` if that reveals no policy.
+    pub(super) fn predict_attribute(&mut self, planned: &Value, declared: &Value) -> Option<Predicted> {
+        let mut provenance = Provenance::default();
+        let value = fill_unknowns(planned, &self.resolve(declared, &mut provenance));
+        let reveals_policy = value.any(&mut |part| matches!(part, Value::Json(_)))
+            || (planned.is_unknown() && Policy::parse(&value).is_some());
+        if !reveals_policy || value == *planned {
+            return None;
+        }
+        Some(self.make_prediction(value, provenance))
     }
 
-    /// A value of the config, with what the plan knows and each document in the place of references.
+    /// A value of the config, with each reference replaced by the value or the rendered document that it stands for.
     pub fn resolved(&mut self, declared: &Value) -> Value {
-        self.resolve(declared, &mut Met::default())
+        self.resolve(declared, &mut Provenance::default())
     }
 
-    fn resolve(&mut self, value: &Value, met: &mut Met) -> Value {
-        let model = self.analysis.model;
+    /// A document's arguments, as far as the plan and the config show them together.
+    fn arguments_of(&mut self, id: InstanceId, provenance: &mut Provenance) -> Option<Value> {
+        let instance = &self.analysis.model[id];
+        let is_deferred = instance.action() == Action::Read;
+        match &instance.declared {
+            Some(declared) if is_deferred => Some(fill_unknowns(instance.after(), &self.resolve(declared, provenance))),
+            Some(declared) => Some(self.resolve(declared, provenance)),
+            None if is_deferred => Some(self.arguments_from_plan_alone(id, provenance)),
+            None => None,
+        }
+    }
+
+    fn resolve(&mut self, value: &Value, provenance: &mut Provenance) -> Value {
         if let Some((address, attribute)) = names::reference(value)
-            && let Some(id) = model.find(address.as_str())
+            && let Some(target) = self.analysis.model.find(address.as_str())
         {
-            let found = names::attribute(model, id, attribute);
-            let document = (found.is_unknown() && policy::is_document(attribute)).then(|| self.render(id)).flatten();
-            return match document {
-                Some(document) => self.take_in(id, document, met),
-                None if found.is_null() || found.is_hidden() => value.clone(),
-                None => found,
-            };
+            return self.resolve_reference(target, attribute, provenance).unwrap_or_else(|| value.clone());
         }
-        match value {
-            _ if value.pieces().len() > 1 => {
-                let joined = Value::concat(value.pieces().iter().map(|piece| self.resolve(piece, met)));
-                parse_json_template(&joined).unwrap_or(joined)
-            }
-            _ => value.map_children(|child| self.resolve(child, met)),
+        if value.pieces().len() > 1 {
+            let template = Value::concat(value.pieces().iter().map(|piece| self.resolve(piece, provenance)));
+            return parse_json_template(&template).unwrap_or(template);
         }
+        value.map_children(|child| self.resolve(child, provenance))
     }
 
-    fn take_in(&self, id: InstanceId, document: Predicted, met: &mut Met) -> Value {
-        if self.analysis.model[id].action() == Action::Read {
-            met.source.get_or_insert(id);
+    /// `None` if the input says nothing about the attribute, so that the reference itself is the best there is.
+    fn resolve_reference(&mut self, target: InstanceId, attribute: &str, provenance: &mut Provenance) -> Option<Value> {
+        let value = names::attribute(self.analysis.model, target, attribute);
+        if value.is_unknown()
+            && policy::is_document(attribute)
+            && let Some(document) = self.render(target)
+        {
+            return Some(self.include(target, document, provenance));
         }
-        // The values that are left open are counted again in the whole.
-        met.doubts.extend(document.uncertainties.into_iter().filter_map(|doubt| match doubt {
-            Doubt::Source(sentence) => Some(sentence),
-            _ => None,
-        }));
+        if value.is_null() || value.is_hidden() { None } else { Some(value) }
+    }
+
+    /// Gives a rendered document as a part of another value, which inherits its uncertainties.
+    fn include(&self, id: InstanceId, document: Predicted, provenance: &mut Provenance) -> Value {
+        if self.analysis.model[id].action() == Action::Read {
+            provenance.first_document.get_or_insert(id);
+        }
+        for uncertainty in document.uncertainties {
+            // Unknown and sensitive values are looked for again in the whole, where some may have been overridden.
+            if !matches!(uncertainty, Uncertainty::UnknownValues(_) | Uncertainty::Sensitive) {
+                provenance.uncertainties.push(uncertainty);
+            }
+        }
         Value::Json(document.value.into())
     }
 
-    /// Without the config, an unknown source or override is taken for the deferred document that it refers to.
-    fn with_referenced_documents(&mut self, id: InstanceId, met: &mut Met) -> Value {
-        let arguments = self.analysis.model[id].after();
-        let Some(map) = arguments.as_map() else { return arguments.clone() };
-        let mut filled = |(name, value): (&Text, &Value)| {
+    /// The planned arguments of a document. An unknown `source_*` or `override_*` argument is taken to be the deferred
+    /// documents that it refers to.
+    fn arguments_from_plan_alone(&mut self, id: InstanceId, provenance: &mut Provenance) -> Value {
+        let planned = self.analysis.model[id].after();
+        let Some(planned_arguments) = planned.as_map() else { return planned.clone() };
+        let mut arguments = Vec::new();
+        for (name, value) in planned_arguments.iter() {
             let takes_documents = name.starts_with("source_") || name.starts_with("override_");
-            let known = (takes_documents && value.has_unknown()).then(|| self.referenced(id, name, value, met));
-            (name.clone(), known.flatten().unwrap_or_else(|| value.clone()))
-        };
-        Value::map(map.iter().map(&mut filled))
+            if takes_documents
+                && value.has_unknown()
+                && let Some(documents) = self.fill_with_referenced_documents(id, name, provenance)
+            {
+                arguments.push((name.clone(), documents));
+            } else {
+                arguments.push((name.clone(), value.clone()));
+            }
+        }
+        Value::map(arguments)
     }
 
-    fn referenced(&mut self, id: InstanceId, argument: &str, value: &Value, met: &mut Met) -> Option<Value> {
-        let (analysis, model) = (self.analysis, self.analysis.model);
-        let trails = analysis.trails(id, argument);
-        if trails.iter().any(|trail| matches!(trail.origin, Origin::Unseen(_))) {
-            return None;
-        }
-        let sources = analysis.sources(id, &trails).into_iter().map(|source| source.instance);
-        let deferred: Vec<_> = sources.filter(|&source| model[source].action() == Action::Read).collect();
-        let documents: Vec<_> = deferred.iter().map(|&source| self.render(source)).collect::<Option<_>>()?;
-        let listed = value.as_items().unwrap_or(std::slice::from_ref(value));
-        if listed.iter().filter(|item| item.is_unknown()).count() != documents.len() {
-            return None;
-        }
-        met.doubts.push(format!(
-            "Plan JSON does not show how `{argument}` uses {}.",
-            crate::analysis::words::list(deferred.iter().map(|&source| &model[source].address))
-        ));
-        let mut documents = deferred.into_iter().zip(documents).map(|(id, document)| self.take_in(id, document, met));
-        let mut fill = |item: &Value| item.is_unknown().then(|| documents.next()).flatten().unwrap_or(item.clone());
-        Some(Value::list(listed.iter().map(&mut fill)))
-    }
-
-    fn finish(&mut self, value: Value, Met { source, mut doubts }: Met) -> Predicted {
-        let (mut unknown, mut secret) = (0, false);
-        value.any(&mut |part| {
-            unknown += usize::from(part.is_unknown() && !part.is_hidden());
-            secret |= matches!(part, Value::Secret(_));
-            false
-        });
+    /// An argument as a list, with the deferred documents that it refers to in place of its unknown items. `None`
+    /// unless there is exactly one document for each of those.
+    fn fill_with_referenced_documents(
+        &mut self,
+        id: InstanceId,
+        argument: &str,
+        provenance: &mut Provenance,
+    ) -> Option<Value> {
         let model = self.analysis.model;
-        let value = self.stale.get_or_insert_with(|| Stale::new(model)).mark(&value, &mut doubts);
-        let mut doubts: Vec<_> = doubts.into_iter().map(Doubt::Source).collect();
-        doubts.extend((unknown > 0).then_some(Doubt::UnknownValues(unknown)));
-        doubts.extend(secret.then_some(Doubt::Sensitive));
-        doubts.sort();
-        doubts.dedup();
-        Predicted { value, source, basis: Basis::Evaluated, uncertainties: doubts }
-    }
-}
+        let reads = self.deferred_reads_behind(id, argument)?;
+        let documents: Vec<Predicted> = reads.iter().map(|&read| self.render(read)).collect::<Option<_>>()?;
 
-/// The plan's value, with the config's in the places where the plan has none.
-pub fn fill_unknowns(planned: &Value, declared: &Value) -> Value {
-    match (planned, declared.as_items()) {
-        _ if declared.is_null() || !planned.has_unknown() => planned.clone(),
-        (Value::Unknown(_), _) => declared.clone(),
-        (Value::Map(map), _) if declared.as_map().is_some() => {
-            Value::map(map.iter().map(|(name, value)| (name.clone(), fill_unknowns(value, declared.get(name)))))
+        let planned = model[id].after().get(argument);
+        let mut items = planned.as_items().unwrap_or(std::slice::from_ref(planned)).to_vec();
+        let unknown_items: Vec<&mut Value> = items.iter_mut().filter(|item| item.is_unknown()).collect();
+        if unknown_items.len() != documents.len() {
+            return None;
         }
-        (Value::List(items), Some(written)) => Value::list(refine_items(items, written)),
-        _ => planned.clone(),
+
+        let addresses = words::list(reads.iter().map(|&read| &model[read].address));
+        provenance.uncertainties.push(Uncertainty::AssumedUse { argument: argument.into(), documents: addresses });
+        let rendered_reads = reads.into_iter().zip(documents);
+        for (item, (read, document)) in unknown_items.into_iter().zip(rendered_reads) {
+            *item = self.include(read, document, provenance);
+        }
+        Some(Value::list(items))
+    }
+
+    /// The deferred data sources that an argument refers to. `None` if it may refer to more than can be seen.
+    fn deferred_reads_behind(&self, id: InstanceId, argument: &str) -> Option<Vec<InstanceId>> {
+        let analysis = self.analysis;
+        let trails = analysis.trails(id, argument);
+        if has_lost_trail(&trails) {
+            return None;
+        }
+        let instances = analysis.sources(id, &trails).into_iter().map(|source| source.instance);
+        Some(instances.filter(|&instance| analysis.model[instance].action() == Action::Read).collect())
+    }
+
+    /// Completes a prediction with every reason why the value may turn out otherwise.
+    fn make_prediction(&mut self, value: Value, provenance: Provenance) -> Predicted {
+        let model = self.analysis.model;
+        let mut uncertainties = provenance.uncertainties;
+        let stale_values = self.stale_values.get_or_insert_with(|| StaleValues::new(model));
+        let without_stale_values = stale_values.replace_with_unknowns(&value, &mut uncertainties);
+
+        // The report lists these alphabetically, and one document may have been included several times.
+        uncertainties.sort_by_cached_key(ToString::to_string);
+        uncertainties.dedup();
+
+        let unknown_values = count_unknown_values(&value);
+        if unknown_values > 0 {
+            uncertainties.push(Uncertainty::UnknownValues(unknown_values));
+        }
+        if value.any(&mut |part| matches!(part, Value::Secret(_))) {
+            uncertainties.push(Uncertainty::Sensitive);
+        }
+        Predicted {
+            value: without_stale_values,
+            source: provenance.first_document,
+            basis: Basis::Evaluated,
+            uncertainties,
+        }
     }
 }
 
-/// Blocks in the same order go one by one. The plan sorts a set, so there each open element is matched with a written
-/// one that nothing else accounts for.
-fn refine_items(planned: &[Value], written: &[Value]) -> Vec<Value> {
-    let is_same_block = |(a, b): (&Value, &Value)| a.as_map().is_some() && !contradicts(a, b);
-    if planned.len() == written.len() && planned.iter().zip(written).all(is_same_block) {
-        return planned.iter().zip(written).map(|(a, b)| fill_unknowns(a, b)).collect();
+fn possibly_cut_change(model: &Model) -> Option<InstanceId> {
+    let evidence = model.evidence();
+    if !evidence.hides_unchanged() || evidence.shows_every_change() {
+        return None;
     }
-    let (open, known): (Vec<_>, Vec<_>) = planned.iter().partition(|item| item.has_unknown());
-    let shown: rustc_hash::FxHashSet<_> = known.into_iter().collect();
-    let is_spare = |item: &&Value| if item.as_map().is_some() { item.has_unknown() } else { !shown.contains(item) };
-    let spare: Vec<_> = written.iter().filter(is_spare).collect();
-    if spare.len() != open.len() {
-        return planned.to_vec();
-    }
-    let mut spare = spare.into_iter();
-    planned.iter().map(|item| item.has_unknown().then(|| spare.next()).flatten().unwrap_or(item).clone()).collect()
+    model.changes().last().map(|(id, ..)| id)
 }
 
-/// Whether two blocks differ in a plain argument.
-fn contradicts(planned: &Value, written: &Value) -> bool {
-    let differ = |a: &Value, b: &Value| matches!((a.to_text(), b.to_text()), (Some(a), Some(b)) if a != b);
-    let mut arguments = planned.as_map().into_iter().flat_map(|map| map.iter());
-    arguments.any(|(name, value)| differ(value, written.get(name)))
-}
-
-/// Reads a template of JSON, such as a heredoc, whose unknown pieces all stand inside strings.
-pub fn parse_json_template(template: &Value) -> Option<Value> {
-    let pieces = template.pieces();
-    pieces.first()?.as_str().filter(|first| pieces.len() > 1 && first.trim_start().starts_with('{'))?;
-    let text = pieces.iter().enumerate().map(|(index, piece)| match piece.as_str() {
-        Some(text) => (!text.contains(HOLE)).then(|| text.to_owned()),
-        None => Some(format!("{HOLE}{index}{HOLE}")),
-    });
-    fn fill(value: &Value, pieces: &[Value]) -> Value {
-        let Some(text) = value.as_str() else { return value.map_children(|child| fill(child, pieces)) };
-        let piece = |number: &str| pieces.get(number.parse::<usize>().ok()?).cloned();
-        let parts = text.split(HOLE).enumerate();
-        Value::concat(parts.map(|(at, part)| (at % 2 == 1).then(|| piece(part)).flatten().unwrap_or(part.into())))
-    }
-    let document = Value::from_json(&text.collect::<Option<String>>()?)?;
-    let key_is_open = |part: &Value| part.as_map().is_some_and(|map| map.keys().any(|key| key.contains(HOLE)));
-    (!document.any(&mut |part| key_is_open(part))).then(|| Value::Json(fill(&document, pieces).into()))
+fn count_unknown_values(value: &Value) -> usize {
+    let itself = usize::from(value.is_unknown() && !value.is_hidden());
+    itself + value.children().map(count_unknown_values).sum::<usize>()
 }

@@ -1,212 +1,224 @@
-//! Finds the deferred document behind an unknown attribute without the config: by reference, or else by likeness.
+//! Pairs an unknown attribute with the deferred document that it comes from, where the config is not there to show it.
+//!
+//! Plan JSON lists what each argument refers to, which is often enough. Otherwise the document is guessed from its
+//! similarity to the attribute's old value.
 
-use std::collections::BTreeSet;
+use rustc_hash::FxHashMap;
 
-use rustc_hash::{FxHashMap, FxHashSet};
-
-use super::{Basis, Predicted, policy_in};
+use super::similarity::{DocumentIndex, Fingerprint, WantedPolicy};
+use super::{Basis, InstanceAttribute, PolicyAttribute, Predicted};
 use crate::analysis::Analysis;
+use crate::analysis::upstream::has_lost_trail;
 use crate::catalog::{self, AttributeKind};
-use crate::model::{Action, Instance, InstanceId, Origin};
-use crate::policy::{Element, Item, Policy};
-use crate::value::{Key, Text, Value};
+use crate::model::{Action, Instance, InstanceId, Model};
+use crate::value::Value;
 
-/// A value or a module that more documents share picks out none of them.
-const MAX_SHARERS: usize = 16;
+/// The score that a guess needs. A document with the resource's own name reaches it even without an old value.
 const MIN_SCORE: f64 = 0.3;
-const SAME_NAME: f64 = 0.25;
-const SAME_MODULE: f64 = 0.1;
-/// A document may feed many attributes, but not one that it fits this much worse than another.
-const CLEARLY_WORSE: f64 = 0.3;
 
-type Features = FxHashSet<(Element, Item)>;
+/// The score that a guess needs if the attribute may not be written at all, which a name alone does not reach.
+const MIN_SCORE_IF_MAYBE_COMPUTED: f64 = 2.0 * MIN_SCORE;
 
-/// A place that will hold one policy: an attribute, or one of its blocks.
-struct Slot<'a> {
-    id: InstanceId,
-    attribute: &'a Text,
-    block: Option<(usize, &'static str)>,
-    before: &'a Value,
-    names_principals: Option<bool>,
+/// A document may feed many attributes. But a guess is dropped if the document is this much more similar to another
+/// attribute's old value.
+const MAX_SIMILARITY_GAP: f64 = 0.3;
+
+/// A place that will hold one policy: a whole attribute, or a member of one of its nested blocks.
+struct UnknownPolicy<'a> {
+    attribute: InstanceAttribute<'a>,
+    in_block: Option<BlockMember>,
+    old_value: &'a Value,
 }
 
-struct Match {
+/// A member of one nested block, such as the `policy` of a role's second `inline_policy`.
+#[derive(Clone, Copy)]
+struct BlockMember {
+    block_index: usize,
+    name: &'static str,
+}
+
+/// An unknown policy, with the document that was found for it.
+struct Pairing<'a> {
+    policy: UnknownPolicy<'a>,
     document: InstanceId,
     basis: Basis,
-    likeness: f64,
+    /// How much the document has in common with the policy's old value, from 0 to 1.
+    similarity: f64,
 }
 
-pub fn pair<'a>(
+/// Predicts those of the `attributes` for which one of the rendered `documents` is found.
+pub(super) fn pair_with_documents<'a>(
     analysis: &Analysis<'a>,
     documents: &FxHashMap<InstanceId, Predicted>,
-    attributes: &[(InstanceId, &'a Text)],
-) -> Vec<(InstanceId, &'a Text, Predicted)> {
+    attributes: &[InstanceAttribute<'a>],
+) -> Vec<(InstanceAttribute<'a>, Predicted)> {
     if documents.is_empty() {
         return Vec::new();
     }
-    let index = Index::new(analysis, documents);
-    let slots = attributes.iter().flat_map(|&(id, attribute)| slots(&analysis.model[id], id, attribute));
-    let matched: Vec<(Slot, Match)> = slots.filter_map(|slot| index.find(&slot).map(|found| (slot, found))).collect();
-    let mut best = FxHashMap::<InstanceId, f64>::default();
-    for (_, found) in &matched {
-        best.entry(found.document).and_modify(|best| *best = best.max(found.likeness)).or_insert(found.likeness);
+    let index = DocumentIndex::new(analysis.model, documents);
+    let mut pairings = Vec::new();
+    for &attribute in attributes {
+        for policy in unknown_policies(&analysis.model[attribute.id], attribute) {
+            pairings.extend(find_document(analysis, &index, policy));
+        }
     }
+    drop_weak_guesses(&mut pairings);
 
-    let mut predictions: Vec<(InstanceId, &Text, Predicted)> = Vec::new();
-    for (slot, found) in matched {
-        let is_outdone = best.get(&found.document).is_some_and(|best| best - found.likeness > CLEARLY_WORSE);
-        let document = documents.get(&found.document).filter(|_| found.basis != Basis::Inferred || !is_outdone);
-        let Some(document) = document else { continue };
-        let earlier = predictions.pop_if(|(id, attribute, _)| (*id, *attribute) == (slot.id, slot.attribute));
-        let mut predicted = earlier.map_or_else(
-            || {
-                let value = analysis.model[slot.id].after().get(slot.attribute).clone();
-                Predicted { value, source: Some(found.document), basis: found.basis, uncertainties: Vec::new() }
-            },
-            |(_, _, earlier)| earlier,
-        );
-        predicted.value = with_policy(&predicted.value, slot.block, Value::Json(document.value.clone().into()));
-        predicted.basis = predicted.basis.max(found.basis);
-        predicted.uncertainties.extend_from_slice(&document.uncertainties);
-        predictions.push((slot.id, slot.attribute, predicted));
-    }
-    predictions
+    let by_attribute = pairings.chunk_by(|left, right| left.policy.attribute == right.policy.attribute);
+    by_attribute.filter_map(|pairings| predict_attribute(analysis.model, documents, pairings)).collect()
 }
 
-fn slots<'a>(instance: &'a Instance, id: InstanceId, attribute: &'a Text) -> Vec<Slot<'a>> {
-    let (before, after) = (instance.before().get(attribute), instance.after().get(attribute));
-    let known = policy_in(instance, attribute);
-    let slot = |block, before| Slot { id, attribute, block, before, names_principals: known.map(|(_, names)| names) };
-    let Some((Some(inner), _)) = known else {
-        return after.is_unknown().then(|| slot(None, before)).into_iter().collect();
+/// The places in an attribute where an unknown policy may be.
+fn unknown_policies<'a>(instance: &'a Instance, attribute: InstanceAttribute<'a>) -> Vec<UnknownPolicy<'a>> {
+    let before = instance.before().get(attribute.name);
+    let after = instance.after().get(attribute.name);
+    let block_member = PolicyAttribute::of(instance, attribute.name).and_then(|known| known.block_member);
+    let Some(member) = block_member else {
+        if !after.is_unknown() {
+            return Vec::new();
+        }
+        return vec![UnknownPolicy { attribute, in_block: None, old_value: before }];
     };
-    let old: FxHashMap<_, _> = before.items().iter().map(|block| (block.get("name"), block.get(inner))).collect();
-    let open = after
-        .items()
-        .iter()
-        .enumerate()
-        .filter(|(_, block)| block.as_map().is_some() && block.get(inner).has_unknown());
-    open.map(|(at, block)| slot(Some((at, inner)), old.get(block.get("name")).unwrap_or(&Value::null()))).collect()
-}
 
-fn with_policy(attribute: &Value, block: Option<(usize, &str)>, policy: Value) -> Value {
-    let Some((position, inner)) = block else { return policy };
-    Value::list(attribute.items().iter().enumerate().map(|(at, item)| match item.as_map().filter(|_| at == position) {
-        Some(map) => Value::map(map.entries().iter().cloned().chain([(inner.into(), policy.clone())])),
-        None => item.clone(),
-    }))
-}
-
-fn features(policy: &Value) -> Features {
-    let policy = Policy::parse(policy).unwrap_or_default();
-    let values = policy.statements.iter().flat_map(|statement| statement.telling_values());
-    values.map(|(element, item)| (element.clone(), item.clone())).collect()
-}
-
-struct Index<'q, 'a> {
-    analysis: &'q Analysis<'a>,
-    features: FxHashMap<InstanceId, Features>,
-    by_feature: FxHashMap<(Element, Item), Vec<InstanceId>>,
-    by_name: FxHashMap<(&'a str, &'a str, &'a Key), InstanceId>,
-    naming_principals: FxHashSet<InstanceId>,
-}
-
-impl<'q, 'a> Index<'q, 'a> {
-    fn new(analysis: &'q Analysis<'a>, documents: &FxHashMap<InstanceId, Predicted>) -> Self {
-        let (features, by_feature, by_name, naming_principals) = Default::default();
-        let mut index = Index { analysis, features, by_feature, by_name, naming_principals };
-        for (&id, document) in documents {
-            let (address, own) = (&analysis.model[id].address, self::features(&document.value));
-            own.iter().for_each(|feature| index.by_feature.entry(feature.clone()).or_default().push(id));
-            index.by_name.insert((address.module(), address.name(), address.key()), id);
-            index.features.insert(id, own);
-            let names =
-                |statement: &Value| !statement.get("Principal").is_null() || !statement.get("NotPrincipal").is_null();
-            if document.value.get("Statement").items().iter().any(|one| one.as_map().is_some() && names(one)) {
-                index.naming_principals.insert(id);
-            }
+    // The blocks are a set, whose order changes with their contents, so old and new ones are matched by their `name`.
+    let old_policies: FxHashMap<&Value, &Value> =
+        before.items().iter().map(|block| (block.get("name"), block.get(member))).collect();
+    let mut policies = Vec::new();
+    for (block_index, block) in after.items().iter().enumerate() {
+        if block.as_map().is_some() && block.get(member).has_unknown() {
+            let old_value = old_policies.get(block.get("name")).copied().unwrap_or(Value::null());
+            let in_block = Some(BlockMember { block_index, name: member });
+            policies.push(UnknownPolicy { attribute, in_block, old_value });
         }
-        index
     }
+    policies
+}
 
-    fn find(&self, slot: &Slot) -> Option<Match> {
-        let (analysis, model) = (self.analysis, self.analysis.model);
-        let (instance, old) = (&model[slot.id], features(slot.before));
-        let is_written = model.is_written(slot.id, slot.attribute).filter(|written| *written || slot.block.is_none());
-        if is_written == Some(true) {
-            let trails = analysis.trails(slot.id, slot.attribute);
-            let sources = analysis.sources(slot.id, &trails).into_iter().map(|source| source.instance);
-            let referenced: Vec<_> = sources.filter(|source| self.features.contains_key(source)).collect();
-            match (referenced.as_slice(), trails.as_slice()) {
-                (&[document], [_]) => {
-                    return Some(Match { document, basis: Basis::Reference, likeness: self.likeness(&old, document) });
-                }
-                _ if trails.iter().any(|trail| matches!(trail.origin, Origin::Unseen(_))) => {}
-                _ => return self.best(slot, &old, referenced, 0.0),
-            }
+/// Finds a policy's document by the argument's references where plan JSON shows them all, and by a guess otherwise.
+fn find_document<'a>(
+    analysis: &Analysis<'a>,
+    index: &DocumentIndex<'a>,
+    policy: UnknownPolicy<'a>,
+) -> Option<Pairing<'a>> {
+    let InstanceAttribute { id, name } = policy.attribute;
+    let instance = &analysis.model[id];
+    let wanted = WantedPolicy {
+        address: &instance.address,
+        old_fingerprint: Fingerprint::of(policy.old_value),
+        names_principals: PolicyAttribute::of(instance, name).map(|known| known.names_principals),
+    };
+
+    let (document, basis) = match references_of(analysis, index, policy.attribute) {
+        References::OnlyDocument(document) => (document, Basis::Reference),
+        References::Documents(documents) => (index.best(&wanted, documents, 0.0)?, Basis::Inferred),
+        References::NotShown => {
+            let min_score = min_score_for_guess(analysis.model, &policy, &wanted)?;
+            (index.best(&wanted, index.candidates(&wanted), min_score)?, Basis::Inferred)
         }
-        // A new object works out an attribute like a queue's `policy` for itself, unless it is written.
-        let kind = catalog::attribute_kind(instance.resource_type(), slot.attribute);
-        let may_be_computed = instance.action() != Action::Update
-            && is_written.is_none()
-            && slot.block.is_none()
-            && kind == Some(AttributeKind::OptionalComputed);
-        let is_policy = slot.names_principals.is_some() || !old.is_empty();
-        if is_written == Some(false)
-            || !is_policy
-            || kind == Some(AttributeKind::Computed)
-            || (may_be_computed && old.is_empty())
-        {
-            return None;
+    };
+    Some(Pairing { policy, document, basis, similarity: index.similarity(&wanted, document) })
+}
+
+/// What an argument's references say about its document.
+enum References {
+    /// It refers to this deferred document and to nothing else.
+    OnlyDocument(InstanceId),
+    /// All that it refers to is known, and these are the deferred documents among that. There may be none.
+    Documents(Vec<InstanceId>),
+    /// The input does not show the argument, or a reference is lost in a local.
+    NotShown,
+}
+
+fn references_of(analysis: &Analysis, index: &DocumentIndex, attribute: InstanceAttribute) -> References {
+    let InstanceAttribute { id, name } = attribute;
+    if analysis.model.is_written(id, name) != Some(true) {
+        return References::NotShown;
+    }
+    let trails = analysis.trails(id, name);
+    let instances = analysis.sources(id, &trails).into_iter().map(|source| source.instance);
+    let documents: Vec<InstanceId> = instances.filter(|&instance| index.contains(instance)).collect();
+    if trails.len() == 1
+        && let [document] = documents[..]
+    {
+        return References::OnlyDocument(document);
+    }
+    if has_lost_trail(&trails) { References::NotShown } else { References::Documents(documents) }
+}
+
+/// The score that a document needs to be guessed as this policy's. `None` if there is no reason to think that the
+/// config gives the attribute a policy at all.
+fn min_score_for_guess(model: &Model, policy: &UnknownPolicy, wanted: &WantedPolicy) -> Option<f64> {
+    let InstanceAttribute { id, name } = policy.attribute;
+    let instance = &model[id];
+    let schema_kind = catalog::attribute_kind(instance.resource_type(), name);
+    let had_policy = !wanted.old_fingerprint.is_empty();
+    let holds_policy = had_policy || wanted.names_principals.is_some();
+    if !holds_policy || schema_kind == Some(AttributeKind::Computed) {
+        return None;
+    }
+    // Plan JSON leaves dynamic blocks out of its `configuration`, so it does not show that a block is not written.
+    if policy.in_block.is_some() {
+        return Some(MIN_SCORE);
+    }
+    match model.is_written(id, name) {
+        Some(false) => None,
+        // For a new object, the provider computes an attribute such as a queue's `policy` unless the config sets it.
+        None if instance.action() != Action::Update && schema_kind == Some(AttributeKind::OptionalComputed) => {
+            had_policy.then_some(MIN_SCORE_IF_MAYBE_COMPUTED)
         }
-        let address = &instance.address;
-        let sharers = old.iter().filter_map(|feature| self.by_feature.get(feature));
-        let sharers = sharers.filter(|documents| documents.len() <= MAX_SHARERS).flatten();
-        let namesake = self.by_name.get(&(address.module(), address.name(), address.key()));
-        self.best(
-            slot,
-            &old,
-            sharers.chain(namesake).copied(),
-            if may_be_computed { 2.0 * MIN_SCORE } else { MIN_SCORE },
-        )
+        Some(true) | None => Some(MIN_SCORE),
     }
+}
 
-    /// The candidate that fits best, unless two different ones fit alike.
-    fn best(
-        &self,
-        slot: &Slot,
-        old: &Features,
-        candidates: impl IntoIterator<Item = InstanceId>,
-        least: f64,
-    ) -> Option<Match> {
-        let model = self.analysis.model;
-        let address = &model[slot.id].address;
-        let score = |document: InstanceId| {
-            let other = &model[document].address;
-            let is_near = other.module() == address.module();
-            let is_namesake = is_near && (other.name(), other.key()) == (address.name(), address.key());
-            self.likeness(old, document) + f64::from(is_near) * SAME_MODULE + f64::from(is_namesake) * SAME_NAME
-        };
-        let fits = |document: &InstanceId| {
-            slot.names_principals.is_none_or(|names| names == self.naming_principals.contains(document))
-        };
-        let candidates: BTreeSet<_> = candidates.into_iter().filter(fits).collect();
-        let mut scored: Vec<_> = candidates.into_iter().map(|document| (score(document), document)).collect();
-        scored.sort_by(|a, b| b.0.total_cmp(&a.0));
-        let (&(top, document), others) = scored.split_first()?;
-        let is_rival = |(score, other): &(f64, InstanceId)| {
-            *score == top && self.features.get(other) != self.features.get(&document)
-        };
-        (top >= least && !others.iter().any(is_rival)).then(|| Match {
-            document,
-            basis: Basis::Inferred,
-            likeness: self.likeness(old, document),
-        })
+/// Drops each guess whose document clearly belongs to another policy.
+fn drop_weak_guesses(pairings: &mut Vec<Pairing>) {
+    let mut best_similarity: FxHashMap<InstanceId, f64> = FxHashMap::default();
+    for pairing in pairings.iter() {
+        let best = best_similarity.entry(pairing.document).or_insert(pairing.similarity);
+        *best = best.max(pairing.similarity);
     }
+    pairings.retain(|pairing| {
+        let fits_another_better =
+            best_similarity.get(&pairing.document).is_some_and(|best| best - pairing.similarity > MAX_SIMILARITY_GAP);
+        pairing.basis != Basis::Inferred || !fits_another_better
+    });
+}
 
-    fn likeness(&self, old: &Features, document: InstanceId) -> f64 {
-        let Some(new) = self.features.get(&document) else { return 0.0 };
-        let common = old.intersection(new).count();
-        common as f64 / (old.len() + new.len() - common).max(1) as f64
+/// Puts the documents of one attribute's pairings into its planned value. The prediction gets the least reliable
+/// basis among them.
+fn predict_attribute<'a>(
+    model: &Model,
+    documents: &FxHashMap<InstanceId, Predicted>,
+    pairings: &[Pairing<'a>],
+) -> Option<(InstanceAttribute<'a>, Predicted)> {
+    let first = pairings.first()?;
+    let attribute = first.policy.attribute;
+    let mut predicted = Predicted {
+        value: model[attribute.id].after().get(attribute.name).clone(),
+        source: Some(first.document),
+        basis: first.basis,
+        uncertainties: Vec::new(),
+    };
+    for pairing in pairings {
+        let document = documents.get(&pairing.document)?;
+        let policy = Value::Json(document.value.clone().into());
+        predicted.value = match pairing.policy.in_block {
+            Some(member) => with_block_member(&predicted.value, member, policy),
+            None => policy,
+        };
+        predicted.basis = predicted.basis.max(pairing.basis);
+        predicted.uncertainties.extend_from_slice(&document.uncertainties);
     }
+    Some((attribute, predicted))
+}
+
+/// A list of nested blocks, with one member of one block set to a value.
+fn with_block_member(blocks: &Value, member: BlockMember, value: Value) -> Value {
+    let mut blocks = blocks.items().to_vec();
+    if let Some(block) = blocks.get_mut(member.block_index)
+        && let Some(members) = block.as_map()
+    {
+        *block = Value::map(members.entries().iter().cloned().chain([(member.name.into(), value)]));
+    }
+    Value::list(blocks)
 }

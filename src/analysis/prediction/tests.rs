@@ -16,7 +16,7 @@ fn joined(plan: &str, config: &str) -> Model {
     plan.with_config(evaluated.model)
 }
 
-/// The statements that are predicted for a resource's `policy`, how, and the doubts.
+/// The statements that are predicted for a resource's `policy`, how, and the uncertainties.
 fn predicted(model: &Model, address: &str) -> Option<(String, Basis, String)> {
     let analysis = Analysis::new(model);
     let predicted = analysis.predictions().of_attribute(model.find(address).unwrap(), "policy")?;
@@ -52,8 +52,8 @@ data "aws_iam_policy_document" "top" {
 #[test]
 fn a_chain_of_deferred_documents_is_followed() {
     let statements = "[{Action:a:c,Effect:Allow,Sid:A},{Action:a:b,Effect:Allow}]".into();
-    let found = with_policy("data.aws_iam_policy_document.top.json", CHAIN_PLAN, CHAIN);
-    assert_eq!(found, Some((statements, Basis::Evaluated, String::new())));
+    let prediction = with_policy("data.aws_iam_policy_document.top.json", CHAIN_PLAN, CHAIN);
+    assert_eq!(prediction, Some((statements, Basis::Evaluated, String::new())));
 }
 
 #[test]
@@ -62,7 +62,7 @@ fn an_expression_that_changes_the_document_is_not_predicted() {
 }
 
 #[test]
-fn without_references_documents_pair_by_likeness_or_not_at_all() {
+fn without_references_documents_pair_by_similarity_or_not_at_all() {
     let document = |name: &str, actions: &[&str]| {
         format!(
             "<= data.aws_iam_policy_document.{name} {}\n",
@@ -88,7 +88,7 @@ fn without_references_documents_pair_by_likeness_or_not_at_all() {
 }
 
 #[test]
-fn only_the_stale_name_is_doubted() {
+fn only_the_stale_name_becomes_unknown() {
     let model = sketch::model(
         r#"~ aws_iam_user.u {"name":"bot","arn":"user/bot"} {"name":"robot"}
            <= data.aws_iam_policy_document.d {"json":"?","statement":[{"resources":["user/bot","user/bot-2"]}]}"#,

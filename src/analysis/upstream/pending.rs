@@ -82,7 +82,8 @@ impl PendingChanges {
             changed.real.iter().any(|argument| argument.before == computed.before && argument.after.is_unknown());
         let identifier = RecomputedIdentifier { instance: id, attribute: computed.name.clone(), repeats_argument };
 
-        // Only the first few are ever tried, so those at which the value starts go to the front while the list is short.
+        // Only the first few are ever tried, so those at which the value starts go to the front. That is skipped
+        // once the list is long, since inserting there would take quadratic time.
         let identifiers = self.identifiers_by_old_value.entry(old_value.into()).or_default();
         if repeats_argument || identifiers.len() > MAX_CANDIDATES {
             identifiers.push(identifier);
