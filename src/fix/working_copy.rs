@@ -44,6 +44,13 @@ pub enum Failure {
     Unproved(Vec<Doubt>),
 }
 
+impl Failure {
+    /// A check that cannot be made has not passed, so a batch fails if an analysis that judges it is missing.
+    fn nothing_to_compare() -> Failure {
+        Failure::Refused("The result cannot be checked: there is no analysis to compare it with.".into())
+    }
+}
+
 impl From<config::Error> for Failure {
     fn from(error: config::Error) -> Failure {
         Failure::Refused(format!("The result cannot be checked: {error}."))
@@ -104,6 +111,9 @@ impl<'a> WorkingCopy<'a> {
             return Err(Failure::Refused("The edits do not fit the file, or it cannot be laid out.".into()));
         };
         let affected_roots = self.roots.roots_affected_by(edits_of(batch));
+        if affected_roots.is_empty() && !new_texts.is_empty() {
+            return Err(Failure::nothing_to_compare());
+        }
         if must_be_proved(batch) {
             self.start_proof(batch, &affected_roots)?;
         }
@@ -144,13 +154,13 @@ impl<'a> WorkingCopy<'a> {
         let fixed_by_root = proposals_by_root(batch);
         let mut doubts = Vec::new();
         for (root, after) in &analysed_after {
-            let Some(before) = self.roots.get(*root) else { continue };
+            let before = self.roots.get(*root).ok_or_else(Failure::nothing_to_compare)?;
             let fixed = fixed_by_root.get(root).map(Vec::as_slice).unwrap_or_default();
             if let Some(regression) = after.regression_since(before, fixed) {
                 return Err(Failure::Refused(format!("whyplan analysed the result, and {regression}.")));
             }
             if must_be_proved(batch) {
-                doubts.extend(self.doubts_of_proof(batch, before, after));
+                doubts.extend(self.doubts_of_proof(batch, before, after)?);
             }
         }
         if doubts.is_empty() { Ok(analysed_after) } else { Err(Failure::Unproved(doubts)) }
@@ -176,10 +186,16 @@ impl<'a> WorkingCopy<'a> {
     }
 
     /// Compares one root module before and after the batch's edits, with its root variables unknown.
-    fn doubts_of_proof(&self, batch: &[Candidate], before: &AnalysedRoot, after: &AnalysedRoot) -> Vec<Doubt> {
-        let (Some(before), Some(after)) = (&before.any_input, &after.any_input) else { return Vec::new() };
+    fn doubts_of_proof(
+        &self,
+        batch: &[Candidate],
+        before: &AnalysedRoot,
+        after: &AnalysedRoot,
+    ) -> Result<Vec<Doubt>, Failure> {
+        let before = before.any_input.as_ref().ok_or_else(Failure::nothing_to_compare)?;
+        let after = after.any_input.as_ref().ok_or_else(Failure::nothing_to_compare)?;
         let fixes: Vec<&Fix> = batch.iter().map(|candidate| &candidate.proposal.fix).collect();
-        proof::doubts(before, after, &fixes, &|file| self.roots.real_path(file))
+        Ok(proof::doubts(before, after, &fixes, &|file| self.roots.real_path(file)))
     }
 
     fn keep(&mut self, new_texts: Vec<(Arc<SourceFile>, String)>, analysed_after: BTreeMap<RootIndex, AnalysedRoot>) {
@@ -226,4 +242,26 @@ fn proposals_by_root(batch: &[Candidate]) -> BTreeMap<RootIndex, Vec<&Proposal>>
         by_root.entry(*root).or_default().push(proposal);
     }
     by_root
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::fix::harness::with_request;
+    use crate::source::Memory;
+
+    #[test]
+    fn the_proof_fails_without_the_config_for_any_input() {
+        let files = Memory::from_iter([("main.tf", "resource \"aws_vpc\" \"a\" {}\n")]);
+        with_request(&files, None, |request| {
+            let working_copy = WorkingCopy::new(request, None, EditedSource::Shown).unwrap();
+            let missing = AnalysedRoot::default();
+            let mut present = AnalysedRoot::default();
+            present.evaluate_for_any_input(&request.root_modules[0], request.loader).unwrap();
+
+            assert!(working_copy.doubts_of_proof(&[], &present, &present).is_ok_and(|doubts| doubts.is_empty()));
+            assert!(working_copy.doubts_of_proof(&[], &missing, &present).is_err());
+            assert!(working_copy.doubts_of_proof(&[], &present, &missing).is_err());
+        });
+    }
 }
