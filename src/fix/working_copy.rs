@@ -66,7 +66,7 @@ pub enum EditedSource {
 
 pub struct WorkingCopy<'a> {
     request: &'a FixRequest<'a>,
-    plan: Option<Model>,
+    pub plan: Option<Model>,
     edited_source: EditedSource,
     /// The edited files, laid over the real ones.
     overlay: Overlay<'a>,

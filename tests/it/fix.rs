@@ -197,6 +197,24 @@ fn check_calls_safe_just_what_fix_writes() {
     }
 }
 
+/// Replacing the attachment takes its `missing-dependency` finding away before that one's own fix is tried.
+#[test]
+fn a_fix_that_another_comes_before_is_still_tried_on_its_own() {
+    let module = "variable \"role\" {}\nresource \"aws_iam_role\" \"this\" {\n  name = var.role\n}\n\
+                  resource \"aws_iam_policy_attachment\" \"this\" {\n  name       = \"this\"\n  roles      = [\"app\"]\n  \
+                  policy_arn = \"arn:aws:iam::aws:policy/${var.role}\"\n}\n";
+    let call = |role: &str| format!("module \"{role}\" {{\n  source = \"./m\"\n  role   = \"{role}\"\n}}\n");
+    for (main, want) in [(call("app"), "safe"), (call("app") + &call("other"), "manual")] {
+        let folder = folder_with(&[("main.tf", &main), ("m/main.tf", module)]);
+        let report = whyplan(folder.path(), &["check", "--format", "json"]).json();
+        let mut findings = report["findings"].as_array().unwrap().iter();
+        assert_eq!(findings.find(|finding| finding["rule"] == "missing-dependency").unwrap()["fix"], want);
+
+        whyplan(folder.path(), &["fix", "--rule", "missing-dependency"]);
+        assert_eq!(read(folder.path(), "m/main.tf") != module, want == "safe");
+    }
+}
+
 #[test]
 fn explain_calls_safe_just_what_fix_writes() {
     let scenario = crate::support::scenario("attachment-update");
