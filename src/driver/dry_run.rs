@@ -3,7 +3,7 @@
 //! `check` and `explain` call a fix safe only if `whyplan fix` would then write it. A fixer cannot promise that: its
 //! edit may fail the proof, or be wrong for another root module that loads the same file.
 
-use super::proposer::UnconfirmedFix;
+use super::reported_findings::UnconfirmedFix;
 use super::silence::{FindingFilter, SettingsFiles};
 use super::{Driver, FixDisplay, add_secrets};
 use crate::config::RootModule;
@@ -39,7 +39,7 @@ pub(super) struct TriedFix {
 }
 
 impl DryRun<'_> {
-    /// Tries the fixes of these root modules together. A plan needs there to be one root module.
+    /// Tries the fixes of these root modules together. With a plan, there must be just one of them.
     ///
     /// A fix is missing from the result if `whyplan fix` would fail or would not meet its finding, so it stays manual.
     pub fn try_fixes(&self, roots: &[&RootModuleFixes], plan: Option<Model>) -> Vec<TriedFix> {

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::dry_run::{DryRun, RootModuleFixes, TriedFix};
 use super::plan_config::{ConfigChoice, JoinedConfig, LoadedPlan, PreparedPlan};
-use super::proposer::{ReportedFindings, UnconfirmedFix};
+use super::reported_findings::{ReportedFindings, UnconfirmedFix};
 use super::silence::{FindingFilter, IgnoreComments, SettingsFiles};
 use super::{Driver, Error, FixDisplay};
 use crate::analysis::{Analysis, Finding, RuleId, Severity};
@@ -76,7 +76,7 @@ impl Driver<'_> {
         let mut gaps = model.gaps.clone();
         let findings = keep_findings_of_plan(findings, model, &mut gaps);
         let plan_report = builder.plan(&analysis, previous_plan_of(model, request.previous_plans), request.detail);
-        // The analysis is lazy, so its gaps are known only after the report has asked its questions.
+        // The analysis is lazy, so it has all of its gaps only once the report on the plan is built.
         gaps.extend(analysis.gaps());
 
         let mut reported = match &*plan {

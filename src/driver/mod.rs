@@ -8,7 +8,7 @@
 //! | find the root module of a plan | [`plan_config`] |
 //! | evaluate a root module, with or without a plan | [`RootModule`], which the `fix` layer evaluates through too |
 //! | leave out the findings that the user has silenced | [`silence`] |
-//! | propose a fix for each finding | [`proposer`] |
+//! | propose a fix for each finding | [`reported_findings`] |
 //! | confirm the fixes that claim to be safe | [`dry_run`] |
 //!
 //! The driver reads only through [`Files`] and writes nothing, so the language server and the fuzz targets can run it
@@ -21,7 +21,7 @@ mod explain;
 mod fix;
 mod order;
 mod plan_config;
-mod proposer;
+mod reported_findings;
 mod silence;
 
 use std::path::{Path, PathBuf};

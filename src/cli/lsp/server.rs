@@ -157,7 +157,7 @@ impl<'a> Server<'a> {
     }
 
     /// An editor keeps a file's diagnostics until it gets new ones, so a file that had some gets an empty list. So does
-    /// every open document, which tells the editor that it was checked.
+    /// every open document, so that the editor knows that it was checked.
     fn publish_diagnostics(&mut self) -> Result<(), Error> {
         let mut by_file = diagnostics_by_file(&self.findings);
         let had_diagnostics = std::mem::replace(&mut self.files_with_diagnostics, by_file.keys().cloned().collect());

@@ -3,7 +3,7 @@
 use super::repeats::{DistinctFindings, GroupedFindings};
 use super::root_module::CheckedRoot;
 use crate::analysis::two_owners;
-use crate::driver::proposer::ReportedFindings;
+use crate::driver::reported_findings::ReportedFindings;
 use crate::driver::silence::{IgnoreComments, SettingsFiles};
 use crate::driver::{Driver, add_secrets};
 use crate::model::{ConfigInfo, Model};

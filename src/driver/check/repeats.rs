@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 use super::real_paths::RealPaths;
 use crate::analysis::{Finding, RuleId};
 use crate::driver::Driver;
-use crate::driver::proposer::ReportedFindings;
+use crate::driver::reported_findings::ReportedFindings;
 use crate::model::Model;
 use crate::report::{self, Builder};
 

@@ -4,7 +4,7 @@ use super::repeats::{DistinctFindings, GroupedFindings};
 use crate::analysis::ownership::SharedClaim;
 use crate::analysis::{Analysis, Annotation, Finding, Problem, Severity};
 use crate::config::{Evaluated, RootModule, shown};
-use crate::driver::proposer::ReportedFindings;
+use crate::driver::reported_findings::ReportedFindings;
 use crate::driver::silence::{IgnoreComments, SettingsFiles};
 use crate::driver::{Driver, Error, FixDisplay, add_secrets};
 use crate::model::{Gap, GapKind};
@@ -26,9 +26,11 @@ pub struct CheckedRoot<'a> {
     pub loaded_files: Vec<FileId>,
     /// Its claims to objects that another root module may claim too.
     pub shared_claims: Vec<SharedClaim>,
-    /// The last three are kept to silence and to redact a conflict with another root module.
+    /// They may silence a conflict with another root module.
     pub ignore_comments: IgnoreComments,
+    /// The values to redact from such a conflict.
     pub secrets: Vec<Text>,
+    /// The source to mask where such a conflict quotes this root module.
     pub sensitive_spans: Vec<Span>,
 }
 
