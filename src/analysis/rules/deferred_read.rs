@@ -203,7 +203,8 @@ impl Wait {
     }
 
     fn help(&self, model: &Model) -> &'static str {
-        // A data source such as `aws_iam_policy_document` calls no API, so it never needs the resource to be up to date.
+        // A data source such as `aws_iam_policy_document` calls no API, so it never needs the resource to be up to
+        // date.
         let is_pure = catalog::has_trait(model[self.data].address.kind(), Trait::Pure);
         match self.reason {
             WaitReason::Reference(_) if is_pure => {

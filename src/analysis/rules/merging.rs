@@ -7,7 +7,8 @@ use crate::analysis::{Annotation, Finding, Problem, Severity};
 use crate::source::Span;
 use crate::value::{Text, strip_keys};
 
-/// Findings of one severity about the same places become one. It has the first one's message, and all their annotations.
+/// Findings of one severity about the same places become one. It has the first one's message, and all their
+/// annotations.
 pub fn merge_instances(findings: Vec<Finding>) -> Vec<Finding> {
     let mut merged: Vec<MergedFinding> = Vec::new();
     let mut positions: FxHashMap<(Severity, Vec<Place>), usize> = FxHashMap::default();

@@ -1,7 +1,7 @@
 //! The rules, and the findings that they report.
 //!
-//! Each rule is a module with a `check` function and a type that holds the facts of one problem. It runs on every input,
-//! and decides for itself what it can prove from a config alone, a plan alone, or both.
+//! Each rule is a module with a `check` function and a type that holds the facts of one problem. It runs on every
+//! input, and decides for itself what it can prove from a config alone, a plan alone, or both.
 
 pub mod deferred_read;
 pub mod exclusive_owner;

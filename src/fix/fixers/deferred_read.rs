@@ -103,7 +103,8 @@ fn replace_with_local<'a>(
     new_definitions: &mut String,
 ) {
     let data = usage.site;
-    // The local takes in an attribute, but no index: that may be valid only under the data source's `count` or in a `try`.
+    // The local takes in an attribute, but no index: that may be valid only under the data source's `count` or in a
+    // `try`.
     let mut span = usage.head;
     let mut what_is_read = resource.noun();
     if let Some(step) = usage.steps.first()
@@ -133,8 +134,8 @@ fn may_read_stale_attribute(resource: Site, usage: Use) -> bool {
     attributes.iter().any(|attribute| catalog::stale_after(resource_type, attribute).next().is_some())
 }
 
-/// Through a local, the data source trusts the planned value. That is safe for an argument that the config sets, and for
-/// an ARN, id or name. Any other attribute may turn out differently in the apply.
+/// Through a local, the data source trusts the planned value. That is safe for an argument that the config sets, and
+/// for an ARN, id or name. Any other attribute may turn out differently in the apply.
 fn note_risk_of_wrong_plan(fix: &mut Fix, resource: Site, usage: Use) {
     let Some(attribute) = first_attribute(usage.steps) else { return };
     let identifies_object = matches!(attribute.rsplit('_').next(), Some("arn" | "id" | "name"));

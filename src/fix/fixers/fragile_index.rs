@@ -62,7 +62,8 @@ struct ParallelLists<'a> {
 }
 
 impl<'a> ParallelLists<'a> {
-    /// `None` unless the site is a local list, and nothing else uses it than a block that joins it with distinct labels.
+    /// `None` unless the site is a local list, and nothing else uses it than a block that joins it with distinct
+    /// labels.
     fn read(values_local: Site<'a>) -> Option<ParallelLists<'a>> {
         let values = list_elements(&values_local.local?.value)?;
         let uses = values_local.uses(&values_local.name());
@@ -102,7 +103,8 @@ impl<'a> ParallelLists<'a> {
         if self.lookups.is_empty() { Vec::new() } else { self.spans_outside_lookups("each.value") }
     }
 
-    /// The consumer's instances can get other keys if nothing reads the keys, and `moved` blocks can be written for them.
+    /// The consumer's instances can get other keys if nothing reads the keys, and `moved` blocks can be written for
+    /// them.
     fn can_change_keys(&self) -> bool {
         self.labels_read_as_each_value().is_empty()
             && self.spans_outside_lookups("each.key").is_empty()

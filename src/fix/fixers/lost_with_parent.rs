@@ -93,7 +93,7 @@ impl<'a> ChildAndParent<'a> {
 
     fn add_trigger(&self, index: &ParentIndex) -> Fix {
         let child_name = self.child.name();
-        let parent_instance = index.after(&self.parent.name());
+        let parent_instance = index.instance_of(&self.parent.name());
         let summary = format!("Replace `{child_name}` whenever `{}` is replaced.", self.parent.name());
         let mut fix = Fix::safe(summary, format!("`{}` as replaced too", self.model.graph[self.child_node].symbol));
         if self.lost_children.iter().any(|lost| lost.location != Sameness::Same) {
@@ -181,7 +181,8 @@ impl<'a> ChildAndParent<'a> {
         Some(indexes)
     }
 
-    /// Whether each lost child has its parent's key, and the parent's block has an instance for every key of the child's.
+    /// Whether each lost child has its parent's key, and the parent's block has an instance for every key of the
+    /// child's.
     fn instances_have_keys_of_parents(&self) -> bool {
         let model = self.model;
         if self.lost_children.iter().any(|lost| model[lost.child].address.key() != model[lost.parent].address.key()) {
@@ -205,7 +206,7 @@ enum ParentIndex<'a> {
 
 impl ParentIndex<'_> {
     /// The reference to the instance of a block with this name.
-    fn after(&self, block: &str) -> String {
+    fn instance_of(&self, block: &str) -> String {
         match self {
             ParentIndex::None => block.to_owned(),
             ParentIndex::Key(key) => format!("{block}[{key}]"),

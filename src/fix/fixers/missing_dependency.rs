@@ -266,7 +266,8 @@ fn existing_output<'a>(site: Site<'a>, reference: &str) -> Option<&'a str> {
     output.block.label(0)
 }
 
-/// Has a use of the lookup read the resource's attribute that has the same value. `None` if it may have no such attribute.
+/// Has a use of the lookup read the resource's attribute that has the same value. `None` if it may have no such
+/// attribute.
 fn read_attribute_of_resource(fix: &mut Fix, usage: Use, resource_type: &str) -> Option<()> {
     let step = usage.steps.iter().find(|step| step.as_attribute().is_some())?;
     let attribute = step.as_attribute()?;

@@ -20,7 +20,8 @@ pub struct Origins {
 }
 
 impl Origins {
-    /// Follows locals, module inputs, `each`, `count`, the iterators of `dynamic` blocks and the arguments of resources.
+    /// Follows locals, module inputs, `each`, `count`, the iterators of `dynamic` blocks and the arguments of
+    /// resources.
     pub fn of<'a>(site: Site<'a>, expr: &'a Expr) -> Origins {
         let mut search = Search { origins: Origins::default(), pending: vec![(site, expr)] };
         // Locals can refer to each other in a ring, so an expression is followed once in each call of its module.

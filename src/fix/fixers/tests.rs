@@ -1,3 +1,5 @@
+//! The fixes that need only the config, or a plan in which nothing changes.
+
 use insta::assert_snapshot;
 
 use crate::analysis::RuleId;

@@ -62,7 +62,7 @@ fn explain_errors(model: &Model) -> Vec<Finding> {
     for error in errors::with_summary(model, &["Invalid index"]) {
         let finding = explain_error(model, error, &places.arguments(error), &missing_keys);
         let place = finding.primary().and_then(|annotation| annotation.span).map(|span| (span.file, span.start));
-        // Without the config no finding has a place, so none can be told to repeat another.
+        // Without the config no finding has a place, so a repeated one cannot be recognised.
         if explained_places.insert(place) || !model.evidence().has_config() {
             findings.push(finding);
         }

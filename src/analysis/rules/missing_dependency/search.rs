@@ -52,7 +52,8 @@ struct Search<'a> {
     chains: ReferenceChains<'a>,
     /// An index for each resource type of a parent, built on first use.
     relative_ids: FxHashMap<&'static str, RelativeIdIndex>,
-    /// The answers of [`Search::are_ordered`]. Each takes a walk of the graph, and holds for all instances of two blocks.
+    /// The answers of [`Search::are_ordered`]. Each takes a walk of the graph, and holds for all instances of two
+    /// blocks.
     ordered_blocks: FxHashMap<(NodeId, NodeId), bool>,
 }
 

@@ -1,8 +1,8 @@
 //! `unknown-keys`: Terraform needs a block's instances while planning, but its `count` or `for_each` is known only
 //! after apply.
 //!
-//! `for_each = toset([aws_subnet.app.id])` works while the subnet exists, and fails in a new environment. The rule finds
-//! such blocks in a config, and explains the error in a plan that has already failed with it.
+//! `for_each = toset([aws_subnet.app.id])` works while the subnet exists, and fails in a new environment. The rule
+//! finds such blocks in a config, and explains the error in a plan that has already failed with it.
 
 mod advice;
 mod example_map;

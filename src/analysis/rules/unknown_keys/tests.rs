@@ -2,13 +2,13 @@ use crate::analysis::rules::testing::{explained, findings};
 use crate::analysis::{RuleId, Severity};
 
 const RESOURCES: &str = r#"
-    variable "open" {}
+    variable "unknown" {}
     resource "aws_vpc" "main" { cidr_block = "10.0.0.0/16" }
     resource "aws_subnet" "app" {
       for_each   = toset(["a", "b"])
       cidr_block = each.key
     }
-    resource "aws_subnet" "many" { for_each = var.open }
+    resource "aws_subnet" "many" { for_each = var.unknown }
     resource "aws_acm_certificate" "site" {}
     data "aws_subnets" "old" { tags = { Tier = "app" } }
     data "aws_subnets" "new" { tags = { Vpc = aws_vpc.main.id } }
@@ -21,12 +21,12 @@ fn with(repetition: &str) -> String {
 }
 
 #[test]
-fn late_keys_are_found() {
+fn keys_known_after_apply_are_found() {
     for repetition in [
         "for_each = toset(local.ids)",
         "for_each = toset([aws_vpc.main.id])",
         "for_each = toset([\"vpc/${aws_vpc.main.id}\"])",
-        "for_each = toset(concat(var.open, local.ids))",
+        "for_each = toset(concat(var.unknown, local.ids))",
         "for_each = toset([for it in aws_subnet.many : it.id])",
         "for_each = { for it in aws_subnet.app : it.id => it }",
         "for_each = { for key, it in aws_subnet.many : it.arn => key }",
@@ -34,7 +34,7 @@ fn late_keys_are_found() {
         "for_each = { for key, it in aws_subnet.app : key => it if it.id != \"\" }",
         "for_each = try({ a = aws_vpc.main.id }, {})",
         "for_each = zipmap(local.ids, [1, 2])",
-        "for_each = var.open ? toset(local.ids) : []",
+        "for_each = var.unknown ? toset(local.ids) : []",
         "for_each = toset(data.aws_subnets.new.ids)",
         "count = aws_vpc.main.id == null ? 0 : 1",
         "count = length(aws_vpc.main.arn) > 0 ? 1 : 0",
@@ -43,12 +43,16 @@ fn late_keys_are_found() {
         "count = length(toset(local.ids))",
     ] {
         let found = findings(RuleId::UnknownKeys, &with(repetition));
-        assert_eq!(found.iter().map(|it| it.severity).collect::<Vec<_>>(), [Severity::Warning], "{repetition}");
+        assert_eq!(
+            found.iter().map(|finding| finding.severity).collect::<Vec<_>>(),
+            [Severity::Warning],
+            "{repetition}"
+        );
     }
 }
 
 #[test]
-fn late_values_under_known_keys_are_fine() {
+fn unknown_values_under_known_keys_are_fine() {
     for repetition in [
         "for_each = aws_subnet.app",
         "for_each = aws_subnet.many",
@@ -57,16 +61,16 @@ fn late_values_under_known_keys_are_fine() {
         "for_each = { for at, id in local.ids : at => id }",
         "for_each = { for key, it in aws_subnet.many : key => it.id }",
         "for_each = zipmap([\"a\", \"b\"], local.ids)",
-        "for_each = merge(var.open, { a = aws_vpc.main.id })",
-        "for_each = merge([for key in var.open : { (key) = aws_vpc.main.id }]...)",
-        "for_each = { for it in flatten([for key in var.open : [{ key = key, id = aws_vpc.main.id }]]) : it.key => it }",
+        "for_each = merge(var.unknown, { a = aws_vpc.main.id })",
+        "for_each = merge([for key in var.unknown : { (key) = aws_vpc.main.id }]...)",
+        "for_each = { for it in flatten([for key in var.unknown : [{ key = key, id = aws_vpc.main.id }]]) : it.key => it }",
         "for_each = { for it in aws_acm_certificate.site.domain_validation_options : it.domain_name => it }",
         "for_each = toset(data.aws_subnets.old.ids)",
         "for_each = toset(module.away.ids)",
         "count = length(local.ids)",
-        "count = length(concat(var.open, local.ids))",
+        "count = length(concat(var.unknown, local.ids))",
         "count = length(flatten([local.ids, [aws_vpc.main.id]]))",
-        "count = length(var.open ? local.ids : [])",
+        "count = length(var.unknown ? local.ids : [])",
         "count = aws_vpc.main.cidr_block == null ? 0 : 1",
         "count = \"vpc/${aws_vpc.main.id}\" == null ? 0 : 1",
         "count = local.ids == null ? 0 : 1",
@@ -101,15 +105,19 @@ fn terraforms_error_is_explained_however_it_was_pasted() {
         ];
         lines.map(|text| format!("{margin}{text}\n")).concat()
     };
-    let late = "The \"for_each\" set includes values that cannot be determined until apply.";
-    for text in
-        [error("main.tf", "", late), error("C:\\work\\infra\\main.tf", "│ ", late), error("renamed.tf", "  ", late)]
-    {
+    let detail = "The \"for_each\" set includes values that cannot be determined until apply.";
+    for text in [
+        error("main.tf", "", detail),
+        error("C:\\work\\infra\\main.tf", "│ ", detail),
+        error("renamed.tf", "  ", detail),
+    ] {
         let found = explained(RuleId::UnknownKeys, &text, Some(&main));
         assert!(found.len() == 1 && found[0].severity == Severity::Error, "{text}");
         assert!(found[0].message.contains("`aws_subnet.app[\"a\"].id`"), "{}", found[0].message);
     }
-    assert!(explained(RuleId::UnknownKeys, &error("main.tf", "", late), None)[0].message.contains("`x.y` at main.tf:"));
+    assert!(
+        explained(RuleId::UnknownKeys, &error("main.tf", "", detail), None)[0].message.contains("`x.y` at main.tf:")
+    );
     assert!(
         explained(RuleId::UnknownKeys, &error("main.tf", "", "The given value is unsuitable: a list."), None)
             .is_empty()

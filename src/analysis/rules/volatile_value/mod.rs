@@ -37,10 +37,10 @@ mod tests {
     #[test]
     fn severity_follows_where_the_value_ends_up() {
         let resource = |resource_type: &str, body: &str| {
-            format!("variable \"open\" {{}}\nresource \"{resource_type}\" \"it\" {{\n{body}\n}}\n")
+            format!("variable \"unknown\" {{}}\nresource \"{resource_type}\" \"it\" {{\n{body}\n}}\n")
         };
         let topic = |body: &str| resource("aws_sns_topic", body);
-        let stamped = "tags = merge(var.open, { At = timestamp() })";
+        let stamped = "tags = merge(var.unknown, { At = timestamp() })";
         let data = "data \"x\" \"sas\" { start = timestamp() }\n";
         for (main, want) in [
             (topic("name = \"a-${formatdate(\"YYYY\", timestamp())}\""), &[Severity::Error][..]),
@@ -52,10 +52,10 @@ mod tests {
                 topic("count = 3\nname = uuid()") + "resource \"x\" \"follows\" { name = aws_sns_topic.it[0].name }",
                 &[Severity::Error],
             ),
-            (topic("name = var.open ? uuid() : \"a\""), &[Severity::Warning]),
+            (topic("name = var.unknown ? uuid() : \"a\""), &[Severity::Warning]),
             (topic("name = false ? uuid() : \"a\""), &[]),
             (topic("name = plantimestamp()"), &[Severity::Warning]),
-            (topic("name = merge(var.open, { At = timestamp() }).name"), &[]),
+            (topic("name = merge(var.unknown, { At = timestamp() }).name"), &[]),
             (topic("password_wo = uuid()\nprovisioner \"local-exec\" { command = timestamp() }"), &[]),
             (resource("null_resource", "triggers = { always = timestamp() }"), &[Severity::Note]),
             (data.to_owned(), &[Severity::Note]),

@@ -69,8 +69,8 @@ fn strings_in<'a>(site: Site<'a>, list: &'a Expr, definitions_left: usize) -> Op
     value.as_items()?.iter().map(|item| item.as_str().map(Text::from)).collect()
 }
 
-/// An expression in the block that may serve as the key. In `tags = { Name = "app-${LIST[count.index].name}" }` it is the
-/// interpolation, its path is `tags`, `Name`, and its prefix is `app-`.
+/// An expression in the block that may serve as the key. In `tags = { Name = "app-${LIST[count.index].name}" }` it is
+/// the interpolation, its path is `tags`, `Name`, and its prefix is `app-`.
 struct Candidate<'a> {
     expr: &'a Expr,
     /// The argument, and for an entry of a map its key.

@@ -1,5 +1,5 @@
-//! Writes the HCL for a counted list once its keys are chosen: the new `for_each`, and expressions that find an instance
-//! by its old index.
+//! Writes the HCL for a counted list once its keys are chosen: the new `for_each`, and expressions that find an
+//! instance by its old index.
 
 use super::counted_list::CountedList;
 use super::key_choice::{KeyChoice, choose_keys};

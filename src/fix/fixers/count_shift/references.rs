@@ -47,7 +47,8 @@ pub fn update_references(fix: &mut Fix, list: &KeyedList, converted_blocks: &[Si
     rewritten
 }
 
-/// A trigger and an `import` block take no expression that could compute a key. A trigger on the whole block needs none.
+/// A trigger and an `import` block take no expression that could compute a key. A trigger on the whole block needs
+/// none.
 fn keep_static_reference(fix: &mut Fix, usage: Use) {
     if !(is_trigger(usage) && usage.steps.is_empty()) {
         let source = usage.site.text(usage.expr.span);

@@ -1,7 +1,8 @@
 //! Rewrites an expression that gives a list or a set of ids as HCL for a map with the same ids as its values.
 //!
 //! Each part of the list becomes one map, and those are merged. In `concat([aws_subnet.a.id], aws_subnet.b[*].id)` the
-//! first part becomes `{ a = aws_subnet.a.id }`, and the second `{ for key, item in aws_subnet.b : "b/${key}" => item.id }`.
+//! first part becomes `{ a = aws_subnet.a.id }`, and the second
+//! `{ for key, item in aws_subnet.b : "b/${key}" => item.id }`.
 
 use super::computed::{is_computed, refers_to_resource};
 use super::new_keys::{IdSource, NewKeys};
@@ -215,7 +216,8 @@ impl MapBuilder<'_> {
         Some(format!("{{ for key, item in {} : {key} => item{read_from_each} }}", site.text(collection_span)))
     }
 
-    /// The last resort, for a list whose parts do not show. Known elements are their own keys, and others get positions.
+    /// The last resort, for a list whose parts do not show. Known elements are their own keys, and others get
+    /// positions.
     fn map_for_any_list<'a>(&mut self, site: Site<'a>, list: &'a Expr) -> String {
         let source = site.text(list.span);
         if !is_computed(site, list) {

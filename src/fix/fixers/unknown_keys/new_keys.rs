@@ -1,6 +1,7 @@
 //! Makes up the keys of the new map, and remembers which block's ids each stands for.
 //!
-//! A key is the name of the block that gives the id, with the key of its instance: `aws_subnet.app["a"].id` gets `app/a`.
+//! A key is the name of the block that gives the id, with the key of its instance: `aws_subnet.app["a"].id` gets
+//! `app/a`.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
