@@ -39,5 +39,5 @@ pub use providers::{ProviderRow, Scope, account_attributes, is_regional, provide
 pub use schema::{AttributeKind, attribute_kind, is_set};
 pub use shapes::{alias, shape};
 pub use spellings::{Instead, Spelling, spellings};
-pub use table::glob;
+pub use table::{Requirement, glob};
 pub use types::{Trait, has_trait, identity, listed_noun, noun};

@@ -28,7 +28,7 @@ mod tests;
 mod variables;
 mod wildcard;
 
-pub use applied::AttachedTo;
+pub use applied::{AttachedTo, Flaw};
 pub use coverage::{Uncovered, uncovered};
 pub use diff::{ElementChange, PolicyDiff, StatementChange, StatementStatus};
 pub use document::{is_document, renderer};
@@ -36,6 +36,7 @@ pub use item::Item;
 pub use matching::HIDDEN;
 pub use normal_form::Policy;
 pub use opposed::{is_denied, opposed};
+pub use patterns::Range;
 pub use permission::Permission;
 pub use policy_set::Rules;
 pub use proof::Proof;

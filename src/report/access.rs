@@ -1,21 +1,29 @@
-//! Who loses and gains what: one row for each grant, and the same folded for a reader.
+//! The access section of the report: who loses and gains what, with every string redacted.
+//!
+//! It comes in two forms. JSON and the gates get one entry for each grant. A reader gets the actions of one principal
+//! on one line, and a long line is summarised, as in `31 s3 actions (20 write, 11 permissions management)`.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use serde::Serialize;
 
 use super::{Builder, PlanReport};
 use crate::analysis::Analysis;
-use crate::analysis::access::{Callout, Effect, Risk, Row};
+use crate::analysis::access::{self, ACTION_GRANT, AccessChange, Callout, Effect, Risk};
 use crate::catalog::actions::Level;
 use crate::diff::counted;
-use crate::model::Model;
+use crate::model::{InstanceId, Model};
 use crate::policy::Proof;
 
 /// More actions than this on one line are summarised by service and access level.
-const MAX_LISTED: usize = 8;
+const MAX_LISTED_ACTIONS: usize = 8;
+/// In a summary, a service with up to this many actions has them spelled out, which is no longer than counting them.
+const MAX_LISTED_PER_SERVICE: usize = 2;
+/// A summary names this many services, and counts the others.
 const MAX_SERVICES: usize = 6;
 
+/// One grant that a principal loses or gains, or one line of several actions.
 #[derive(Clone, Debug, Serialize)]
 pub struct Access {
     pub effect: Effect,
@@ -27,13 +35,16 @@ pub struct Access {
     pub grant: String,
     /// Such as `action`, `policy`, `role`, `group`, `boundary` or `access key`.
     pub grant_kind: &'static str,
+    /// The resource or the scope that the grant applies to.
     pub on: Option<String>,
     pub condition: Option<String>,
+    /// The address of the resource whose change removes or writes the grant.
     pub through: String,
     /// The group, policy or role by which the principal has the grant.
     pub via: Option<String>,
+    /// Whether the input proves that this state does not manage the principal.
     pub outside_state: bool,
-    /// Also set where the input does not show whether the state manages the principal.
+    /// Whether the input fails to prove that this state manages the principal.
     #[serde(skip)]
     pub may_be_outside: bool,
     pub callouts: Vec<Callout>,
@@ -64,110 +75,179 @@ pub struct NotRevoked {
     pub reason: String,
 }
 
+/// When a change of access happens, and who makes it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Origin {
+    ThisApply,
+    OutsideTerraform,
+    /// The input does not show whether the last apply did it, or somebody outside Terraform.
+    OutsideOrLastApply,
+}
+
 impl Builder<'_> {
     pub(super) fn with_access(&self, analysis: &Analysis, mut report: PlanReport) -> PlanReport {
-        let found = analysis.access();
         let model = analysis.model;
-        let happened = &found.happened;
-        let lists =
-            [(&found.rows, false, false), (&happened.rows, true, false), (&happened.perhaps_applied, true, true)];
-        for (rows, already_happened, perhaps_applied) in lists {
-            // A refresh-only plan asks for nothing but the approval of what it found, whoever did it.
-            let needs_approval = !perhaps_applied || model.plan.as_ref().is_some_and(|plan| plan.refresh_only);
-            let marked = |row: Access| Access { already_happened, perhaps_applied, needs_approval, ..row };
-            report.access.extend(folded(rows).filter_map(|rows| self.access_line(model, &rows)).map(marked));
-            report.every_access.extend(rows.iter().map(|row| self.access(model, row)).map(marked));
-        }
-        for (gaps, already_happened) in [(&found.gaps, false), (&happened.gaps, true)] {
-            for gap in gaps {
-                report.not_analysed.push(NotAnalysed {
-                    address: self.text(model[gap.through].address.as_str()),
-                    reason: self.text(&gap.reason),
-                    risk: gap.risk,
-                    already_happened,
-                });
-            }
-        }
-        for kept in &found.not_revoked {
-            let address = self.text(model[kept.through].address.as_str());
-            report.not_revoked.push(NotRevoked { address, reason: self.text(&kept.reason) });
+        let access = analysis.access();
+        self.add_changes(&mut report, model, &access.changes, Origin::ThisApply);
+        self.add_changes(&mut report, model, &access.drift.changes, Origin::OutsideTerraform);
+        self.add_changes(&mut report, model, &access.drift.perhaps_by_last_apply, Origin::OutsideOrLastApply);
+        self.add_not_analysed(&mut report, model, &access.not_analysed, Origin::ThisApply);
+        self.add_not_analysed(&mut report, model, &access.drift.not_analysed, Origin::OutsideTerraform);
+        for entry in &access.not_revoked {
+            let address = self.text(model[entry.through].address.as_str());
+            report.not_revoked.push(NotRevoked { address, reason: self.text(&entry.message()) });
         }
         report
     }
 
-    fn access(&self, model: &Model, row: &Row) -> Access {
-        let text = |text: &Option<String>| text.as_deref().map(|text| self.text(text));
+    /// Adds the changes in both forms: one by one, and grouped into lines.
+    fn add_changes(&self, report: &mut PlanReport, model: &Model, changes: &[AccessChange], origin: Origin) {
+        for change in changes {
+            report.every_access.push(self.redacted_change(model, change, origin));
+        }
+        for line in group_into_lines(changes) {
+            let Some(first) = line.first() else { continue };
+            let mut callouts: Vec<Callout> = line.iter().flat_map(|change| &change.callouts).copied().collect();
+            callouts.sort();
+            callouts.dedup();
+            let grant = self.text(&summarise_grants(&line));
+            report.access.push(Access { grant, callouts, ..self.redacted_change(model, first, origin) });
+        }
+    }
+
+    fn add_not_analysed(
+        &self,
+        report: &mut PlanReport,
+        model: &Model,
+        entries: &[access::NotAnalysed],
+        origin: Origin,
+    ) {
+        for entry in entries {
+            report.not_analysed.push(NotAnalysed {
+                address: self.text(model[entry.through].address.as_str()),
+                reason: self.text(&entry.message()),
+                risk: entry.risk,
+                already_happened: origin != Origin::ThisApply,
+            });
+        }
+    }
+
+    fn redacted_change(&self, model: &Model, change: &AccessChange, origin: Origin) -> Access {
+        let redact = |text: &Option<String>| text.as_deref().map(|text| self.text(text));
+        let perhaps_applied = origin == Origin::OutsideOrLastApply;
+        // What the last apply did was approved then. But a refresh-only plan asks for nothing else than the approval of
+        // what it found, whoever did it.
+        let is_refresh_only = model.plan.as_ref().is_some_and(|plan| plan.refresh_only);
         Access {
-            effect: row.effect,
-            principal: self.text(&row.principal),
-            principal_kind: row.principal_kind,
-            account: text(&row.account),
-            grant: self.text(&row.grant),
-            grant_kind: row.grant_kind,
-            on: text(&row.on),
-            condition: text(&row.condition),
-            through: self.text(model[row.through].address.as_str()),
-            via: text(&row.via),
-            outside_state: row.managed == Proof::No,
-            may_be_outside: row.managed != Proof::Yes,
-            callouts: row.callouts.clone(),
-            note: text(&row.note),
-            already_happened: false,
-            perhaps_applied: false,
-            needs_approval: true,
+            effect: change.effect,
+            principal: self.text(change.principal.as_str()),
+            principal_kind: change.principal_kind,
+            account: redact(&change.account),
+            grant: self.text(change.grant.as_str()),
+            grant_kind: change.grant_kind,
+            on: redact(&change.on),
+            condition: redact(&change.condition),
+            through: self.text(model[change.through].address.as_str()),
+            via: redact(&change.via),
+            outside_state: change.is_managed == Proof::No,
+            may_be_outside: change.is_managed != Proof::Yes,
+            callouts: change.callouts.clone(),
+            note: redact(&change.note),
+            already_happened: origin != Origin::ThisApply,
+            perhaps_applied,
+            needs_approval: !perhaps_applied || is_refresh_only,
         }
-    }
-
-    /// One line for rows that differ only in their action.
-    fn access_line(&self, model: &Model, rows: &[&Row]) -> Option<Access> {
-        let mut callouts: Vec<_> = rows.iter().flat_map(|row| row.callouts.iter().copied()).collect();
-        callouts.sort();
-        callouts.dedup();
-        Some(Access { grant: self.text(&summary(rows)), callouts, ..self.access(model, rows.first()?) })
     }
 }
 
-/// Actions and permissions that differ in nothing else share a line. Each policy, role or group keeps its own.
-fn folded(rows: &[Row]) -> impl Iterator<Item = Vec<&Row>> {
-    fn place(row: &Row) -> impl PartialEq {
-        (row.effect, &row.principal, row.principal_kind, &row.account, &row.on, &row.condition, row.grant_kind)
-    }
-    rows.chunk_by(|a, b| place(a) == place(b)).flat_map(|near| {
-        let mut lines = BTreeMap::<_, Vec<&Row>>::new();
-        for row in near {
-            let folds = ["action", "permission", "operation"].iter().any(|word| row.grant_kind.ends_with(word));
-            lines.entry(((!folds).then_some(&row.grant), row.through, &row.via, &row.note)).or_default().push(row);
-        }
-        lines.into_values()
-    })
+/// Tells apart the lines of one principal and resource. They are printed in the order of these fields.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct LineKey<'c> {
+    /// `None` for actions, which share a line. Each policy, role or group has its own.
+    grant: Option<&'c str>,
+    through: InstanceId,
+    via: Option<&'c str>,
+    note: Option<&'c str>,
 }
 
-/// Such as `31 s3 actions (20 write, 11 permissions management), sqs:SendMessage`.
-fn summary(rows: &[&Row]) -> String {
-    let listed = |rows: &[&Row]| rows.iter().map(|row| row.grant.as_str()).collect::<Vec<_>>().join(", ");
-    if rows.len() <= MAX_LISTED || rows.iter().any(|row| row.grant_kind != "action") {
-        return listed(rows);
+/// Puts the actions that differ in nothing else on one line. The changes must be sorted.
+fn group_into_lines(changes: &[AccessChange]) -> Vec<Vec<&AccessChange>> {
+    let mut lines = Vec::new();
+    for neighbours in changes.chunk_by(have_same_principal_and_resource) {
+        let mut by_line = BTreeMap::<LineKey, Vec<&AccessChange>>::new();
+        for change in neighbours {
+            let key = LineKey {
+                grant: if is_action_like(change.grant_kind) { None } else { Some(change.grant.as_str()) },
+                through: change.through,
+                via: change.via.as_deref(),
+                note: change.note.as_deref(),
+            };
+            by_line.entry(key).or_default().push(change);
+        }
+        lines.extend(by_line.into_values());
     }
-    let mut services = BTreeMap::<String, Vec<&Row>>::new();
-    for row in rows {
-        let service =
-            row.grant.split([':', '/']).next().filter(|service| *service != row.grant).or(row.grant.split('.').next());
-        services.entry(service.unwrap_or_default().to_ascii_lowercase()).or_default().push(row);
+    lines
+}
+
+/// Whether two changes also agree in their effect, their condition and their kind of grant.
+fn have_same_principal_and_resource(left: &AccessChange, right: &AccessChange) -> bool {
+    left.effect == right.effect
+        && left.principal == right.principal
+        && left.principal_kind == right.principal_kind
+        && left.account == right.account
+        && left.on == right.on
+        && left.condition == right.condition
+        && left.grant_kind == right.grant_kind
+}
+
+/// Whether a kind of grant in `data/grants.tsv` is one small operation, as `key operation` and `secret permission` are.
+fn is_action_like(grant_kind: &str) -> bool {
+    [ACTION_GRANT, "permission", "operation"].iter().any(|last_word| grant_kind.ends_with(last_word))
+}
+
+/// The grants of one line, such as `31 s3 actions (20 write, 11 permissions management), sqs:SendMessage`.
+fn summarise_grants(line: &[&AccessChange]) -> String {
+    if line.len() <= MAX_LISTED_ACTIONS || line.iter().any(|change| change.grant_kind != ACTION_GRANT) {
+        return list_grants(line);
     }
-    let mut services: Vec<_> = services.into_iter().collect();
-    // What is spelled out was cut in part, which tells more than one of many whole services.
-    services.sort_by_key(|(_, rows)| std::cmp::Reverse(rows.len()));
-    let service = |(service, rows): &(String, Vec<&Row>)| match rows.len() {
-        ..=2 => listed(rows),
-        count => format!("{count} {service} actions{}", by_level(rows)),
-    };
-    let mut parts: Vec<_> = services.iter().take(MAX_SERVICES).map(service).collect();
-    let more = services.len().saturating_sub(MAX_SERVICES);
-    parts.extend((more > 0).then(|| format!("and actions of {}", counted(more, "more service"))));
+    let mut by_service = BTreeMap::<String, Vec<&AccessChange>>::new();
+    for change in line {
+        by_service.entry(service_of(change.grant.as_str()).to_ascii_lowercase()).or_default().push(change);
+    }
+    // A service with many actions comes from a wildcard that was cut in part. That says more than one of many services
+    // that come or go whole, so it is named first.
+    let mut services: Vec<_> = by_service.into_iter().collect();
+    services.sort_by_key(|(_, actions)| Reverse(actions.len()));
+
+    let mut parts = Vec::new();
+    for (service, actions) in services.iter().take(MAX_SERVICES) {
+        if actions.len() <= MAX_LISTED_PER_SERVICE {
+            parts.push(list_grants(actions));
+        } else {
+            parts.push(format!("{} {service} actions{}", actions.len(), count_by_level(actions)));
+        }
+    }
+    if services.len() > MAX_SERVICES {
+        parts.push(format!("and actions of {}", counted(services.len() - MAX_SERVICES, "more service")));
+    }
     parts.join(", ")
 }
 
-fn by_level(rows: &[&Row]) -> String {
+fn list_grants(changes: &[&AccessChange]) -> String {
+    changes.iter().map(|change| change.grant.as_str()).collect::<Vec<_>>().join(", ")
+}
+
+/// The start of AWS's `s3:GetObject`, Azure's `Microsoft.Storage/register/action` or Google's `storage.objects.get`.
+fn service_of(action: &str) -> &str {
+    let split = action.split_once([':', '/']).or_else(|| action.split_once('.'));
+    split.map_or(action, |(service, _)| service)
+}
+
+/// Such as ` (20 write, 3 read)`. Empty if the catalog has the access level of none of the actions.
+fn count_by_level(actions: &[&AccessChange]) -> String {
+    if actions.iter().all(|action| action.level.is_none()) {
+        return String::new();
+    }
     let levels = [
         (Some(Level::Permissions), "permissions management"),
         (Some(Level::Write), "write"),
@@ -176,8 +256,12 @@ fn by_level(rows: &[&Row]) -> String {
         (Some(Level::List), "list"),
         (None, "other"),
     ];
-    let counts = levels.map(|(level, word)| (rows.iter().filter(|row| row.level == level).count(), word));
-    let parts: Vec<_> =
-        counts.iter().filter(|(count, _)| *count > 0).map(|(count, word)| format!("{count} {word}")).collect();
-    if rows.iter().all(|row| row.level.is_none()) { String::new() } else { format!(" ({})", parts.join(", ")) }
+    let mut parts = Vec::new();
+    for (level, name) in levels {
+        let count = actions.iter().filter(|action| action.level == level).count();
+        if count > 0 {
+            parts.push(format!("{count} {name}"));
+        }
+    }
+    format!(" ({})", parts.join(", "))
 }

@@ -1,4 +1,4 @@
-//! The policy behind a grant, which is read only when it is needed.
+//! The policy document of a grant, such as the `policy` of an `aws_iam_role_policy`.
 
 use std::cell::OnceCell;
 use std::sync::Arc;
@@ -7,72 +7,106 @@ use crate::catalog::grants::{self, Gives};
 use crate::policy::{AttachedTo, Policy, Rules};
 use crate::value::Value;
 
+/// A policy that is parsed and indexed on first use. Most policies of a plan belong to principals that do not change,
+/// and are never parsed.
 pub struct Document {
+    /// The JSON text or object. It may be unknown, sensitive or hidden, and it is null for a grant without a document.
     pub value: Value,
-    /// Which resource it comes from, as a number.
-    pub owner: usize,
+    /// Identifies the resource that it comes from, so that the statements which plan text hides in its old version can
+    /// be matched with those in its new version, and with no others.
+    pub resource_number: usize,
     policy: OnceCell<Arc<Policy>>,
-    rules: OnceCell<Rules>,
+    identity_rules: OnceCell<Rules>,
     resource_rules: OnceCell<Rules>,
 }
 
 impl Document {
-    pub fn new(value: &Value, owner: usize) -> Document {
+    pub fn new(value: &Value, resource_number: usize) -> Document {
         Document {
             value: value.clone(),
-            owner,
+            resource_number,
             policy: OnceCell::new(),
-            rules: OnceCell::new(),
+            identity_rules: OnceCell::new(),
             resource_rules: OnceCell::new(),
         }
     }
 
     pub fn policy(&self) -> &Policy {
-        self.policy.get_or_init(|| {
-            Policy::parse(&self.value).unwrap_or_else(|| {
-                let is_empty = self.value.is_null() || self.value.embedded_json().is_some_and(|json| json.is_known());
-                Policy::unseen(if is_empty { Vec::new() } else { vec![self.value.clone()] }).into()
-            })
-        })
+        self.policy.get_or_init(|| parse_policy(&self.value))
     }
 
-    pub fn rules(&self) -> &Rules {
-        self.rules.get_or_init(|| Rules::new([(self.policy(), self.owner)], AttachedTo::Identity))
+    /// The statements, read as a policy that says what a principal may do.
+    pub fn identity_rules(&self) -> &Rules {
+        self.identity_rules.get_or_init(|| Rules::new([(self.policy(), self.resource_number)], AttachedTo::Identity))
     }
 
+    /// The statements, read as a policy that says who may use a resource.
     pub fn resource_rules(&self) -> &Rules {
-        self.resource_rules.get_or_init(|| Rules::new([(self.policy(), self.owner)], AttachedTo::Resource))
+        self.resource_rules.get_or_init(|| Rules::new([(self.policy(), self.resource_number)], AttachedTo::Resource))
     }
 
-    pub fn rules_as(&self, gives: Gives) -> &Rules {
-        if matches!(gives, Gives::ResourceDocument { .. }) { self.resource_rules() } else { self.rules() }
+    /// The statements, read in the way that fits the kind of grant.
+    pub fn rules_for(&self, gives: Gives) -> &Rules {
+        match gives {
+            Gives::ResourceDocument { .. } => self.resource_rules(),
+            _ => self.identity_rules(),
+        }
     }
 
-    /// Whether all its statements can be seen.
-    pub fn is_plain(&self) -> bool {
+    /// Whether there is a policy, and no statement of it is hidden, sensitive or unknown as a whole.
+    pub fn shows_every_statement(&self) -> bool {
         !self.value.is_null() && self.policy().unseen.is_empty() && self.policy().hidden == 0
     }
 }
 
-/// Whether a policy is the one that AWS gives a new object.
-pub fn is_default(document: &Value) -> bool {
-    document.embedded_json().is_some_and(|policy| policy.get("Id").as_str().is_some_and(grants::is_default_policy))
+/// Indexes several identity policies as if they were one.
+pub fn merge_identity_rules<'d>(documents: impl Iterator<Item = &'d Document>) -> Rules {
+    Rules::new(documents.map(|document| (document.policy(), document.resource_number)), AttachedTo::Identity)
 }
 
-/// A custom role as a policy, with one statement for each block. `Resource` keeps actions and data actions apart.
-pub fn actions_as_policy(blocks: &[Value], argument: &str) -> Value {
-    let statement = |block: &Value| {
-        let except = Some(block.get(&format!("not_{argument}"))).filter(|except| !except.is_hidden());
-        match block.get(argument) {
-            _ if block.as_map().is_none() => block.clone(),
-            none if none.is_blank() => Value::Null,
-            actions => Value::map([
-                ("Effect", "Allow".into()),
-                ("Action", actions.clone()),
-                ("NotAction", except.cloned().unwrap_or_default()),
-                ("Resource", argument.into()),
-            ]),
-        }
-    };
-    Value::map([("Statement", Value::list(blocks.iter().map(statement)))])
+fn parse_policy(value: &Value) -> Arc<Policy> {
+    if let Some(policy) = Policy::parse(value) {
+        return policy;
+    }
+    // Known JSON without statements, such as `{}`, gives nothing. Any other value may stand for any statements.
+    let is_empty = value.is_null() || value.embedded_json().is_some_and(|json| json.is_known());
+    let unseen = if is_empty { Vec::new() } else { vec![value.clone()] };
+    Arc::new(Policy::unseen(unseen))
+}
+
+/// Whether a policy is the one that AWS gives a new topic or key.
+pub fn is_aws_default_policy(value: &Value) -> bool {
+    value.embedded_json().is_some_and(|policy| policy.get("Id").as_str().is_some_and(grants::is_default_policy))
+}
+
+/// Writes an Azure or Google custom role as an IAM policy, so that it can be compared like one.
+///
+/// `argument` is the list of actions in each block, such as `actions` or `data_actions`. Its name becomes the
+/// statement's `Resource`, so that an action never covers a data action.
+pub fn custom_role_as_policy(blocks: &[Value], argument: &str) -> Value {
+    let statements = blocks.iter().map(|block| custom_role_statement(block, argument));
+    Value::map([("Statement", Value::list(statements))])
+}
+
+/// Whether a statement's `Resource` is one that [`custom_role_as_policy`] made up, and so means nothing to a reader.
+pub fn is_custom_role_resource(resource: &Value) -> bool {
+    matches!(resource.as_str(), Some("actions" | "data_actions" | "permissions"))
+}
+
+fn custom_role_statement(block: &Value, argument: &str) -> Value {
+    // An unknown or hidden block becomes an unknown or hidden statement.
+    if block.as_map().is_none() {
+        return block.clone();
+    }
+    let actions = block.get(argument);
+    if actions.is_blank() {
+        return Value::Null;
+    }
+    let exceptions = block.get(&format!("not_{argument}"));
+    Value::map([
+        ("Effect", "Allow".into()),
+        ("Action", actions.clone()),
+        ("NotAction", if exceptions.is_hidden() { Value::Null } else { exceptions.clone() }),
+        ("Resource", argument.into()),
+    ])
 }

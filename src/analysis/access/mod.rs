@@ -1,255 +1,101 @@
-//! Who loses and gains what: the grants before the apply against those that it really leaves.
+//! Finds who loses and who gains access when a plan is applied.
+//!
+//! Reading the plan line by line is not enough. Deleting an `aws_iam_role_policy_attachment` takes nothing away if
+//! another policy of the role allows the same actions. Creating an `aws_iam_role_policy_attachments_exclusive` detaches
+//! policies for which the plan has no line. So whole sets of grants are compared, in these steps:
+//!
+//! 1. [`resolved`] fills in the attributes that the plan hides or leaves unknown.
+//! 2. [`source`] reads the [grants](grant) that each resource lists, as `data/grants.tsv` describes them.
+//! 3. [`apply`] builds a [table](grant_table) of every grant, before the apply and after what the apply really does.
+//! 4. [`compare`] finds the net difference for each principal.
+//! 5. [`drift`] does the same for the changes that were made outside Terraform.
+//!
+//! Whatever may change access and cannot be compared is listed as [not analysed](not_analysed).
 
+mod apply;
 mod arguments;
-mod cloud;
+mod change;
 mod compare;
-mod deletes;
-mod direction;
 mod document;
-mod exclusive;
-mod google;
-mod holders;
-mod links;
+mod drift;
+mod entity;
+mod entity_index;
+mod grant;
+mod grant_table;
+mod moved_grants;
 mod namespace;
-mod outside;
-mod parents;
-mod reach;
-mod rows;
-mod stand_ins;
+mod narrow;
+mod not_analysed;
+mod not_revoked;
+mod resolved;
+mod side;
+mod source;
 #[cfg(test)]
 mod tests;
 mod unmodelled;
-mod values;
-mod world;
 
-use std::hash::Hash;
-
-use serde::Serialize;
+pub use change::{ACTION_GRANT, AccessChange, Callout, Effect};
+pub use not_analysed::{NotAnalysed, Risk};
+pub use not_revoked::NotRevoked;
 
 use super::Analysis;
-use super::hazards::CancellationCertainty;
-use crate::catalog::actions::Level;
-use crate::model::InstanceId;
-use crate::policy::{HIDDEN, Proof};
+use arguments::TypeFactsCache;
+use entity_index::EntityIndex;
+use grant_table::GrantTable;
+use resolved::ResolvedPlan;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Effect {
-    Loses,
-    MayLose,
-    Gains,
-}
-
-/// A gain that a reviewer must not miss.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Callout {
-    Anyone,
-    OutsideAccount,
-    ManagesPermissions,
-}
-
-/// One grant that one principal loses or gains. The fields are in the order in which rows are sorted.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Row {
-    pub effect: Effect,
-    pub principal: String,
-    pub principal_kind: &'static str,
-    /// Where a role, user or group is, in a config that may work in several accounts.
-    pub account: Option<String>,
-    pub on: Option<String>,
-    pub condition: Option<String>,
-    pub grant_kind: &'static str,
-    pub grant: String,
-    pub through: InstanceId,
-    /// The group, policy or role by which the principal has it.
-    pub via: Option<String>,
-    pub note: Option<String>,
-    /// Whether this state manages the principal. A service and the account itself count as managed.
-    pub managed: Proof,
-    pub callouts: Vec<Callout>,
-    /// For one AWS action of the dated list.
-    pub level: Option<Level>,
-}
-
-impl Row {
-    fn has_hidden_name(&self) -> bool {
-        self.principal == HIDDEN || self.grant == HIDDEN
-    }
-
-    /// Who has what, whether it is lost or gained.
-    fn grant_key(&self) -> impl Eq + Hash + use<> {
-        let who = (self.principal_kind, self.principal.clone(), self.account.clone());
-        let what = (self.grant_kind, self.grant.clone(), self.on.clone(), self.condition.clone());
-        (who, what, self.has_hidden_name().then_some(self.through))
-    }
-
-    fn is_same_grant(&self, other: &Row) -> bool {
-        fn grant(row: &Row) -> impl PartialEq {
-            let what = (row.grant_kind, &row.grant, &row.on, &row.condition);
-            (
-                row.effect,
-                row.principal_kind,
-                &row.principal,
-                &row.account,
-                what,
-                row.has_hidden_name().then_some(row.through),
-            )
-        }
-        grant(self) == grant(other)
-    }
-}
-
-/// Which way a change that cannot be compared may go.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Risk {
-    Loss,
-    Gain,
-    Either,
-}
-
-impl Risk {
-    fn of(may_lose: bool, may_gain: bool) -> Option<Risk> {
-        match (may_lose, may_gain) {
-            (true, true) => Some(Risk::Either),
-            (true, false) => Some(Risk::Loss),
-            (false, true) => Some(Risk::Gain),
-            (false, false) => None,
-        }
-    }
-
-    fn and(self, other: Risk) -> Risk {
-        if self == other { self } else { Risk::Either }
-    }
-}
-
-/// Something that may change who has access, and cannot be compared.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Gap {
-    pub through: InstanceId,
-    pub reason: String,
-    pub risk: Risk,
-}
-
-impl Gap {
-    pub fn new(through: InstanceId, reason: impl Into<String>) -> Gap {
-        Gap { through, reason: reason.into(), risk: Risk::Either }
-    }
-}
-
-/// A delete that looks as if it ended some access, and does not.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct NotRevoked {
-    pub through: InstanceId,
-    pub reason: String,
-}
-
-/// What the refresh found: changes of access that have happened already, and that the apply leaves in place.
-#[derive(Debug, Default)]
-pub struct Happened {
-    pub rows: Vec<Row>,
-    /// Losses that the last apply may have made itself, by deleting a resource that the state no longer shows.
-    pub perhaps_applied: Vec<Row>,
-    pub gaps: Vec<Gap>,
-}
-
+/// All that a plan means for access.
 #[derive(Debug, Default)]
 pub struct Access {
-    /// Losses before gains, and in each those of principals outside the state first.
-    pub rows: Vec<Row>,
-    pub gaps: Vec<Gap>,
+    /// What the apply changes. Losses come before gains, and in each the principals outside the state come first.
+    pub changes: Vec<AccessChange>,
+    pub not_analysed: Vec<NotAnalysed>,
     pub not_revoked: Vec<NotRevoked>,
-    pub happened: Happened,
+    pub drift: AccessDrift,
 }
 
-/// How a grant goes, where the plan does not simply say so.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Why {
-    WithParent {
-        certain: bool,
-    },
-    Cancelled(CancellationCertainty),
-    Evicted,
-    EvictedIfSameAccount,
-    /// A holder of the same name keeps it, and may be the same holder.
-    Namesake,
-    /// A new grant with an unknown part may turn out to be this one.
-    Unknown,
-    /// The new document is paired with it by likeness.
-    Inferred,
-    /// Its delete writes a default that is not known here.
-    Reset,
-}
-
-impl Why {
-    fn is_certain(self) -> bool {
-        matches!(
-            self,
-            Why::WithParent { certain: true } | Why::Cancelled(CancellationCertainty::Certain) | Why::Evicted
-        )
-    }
-
-    fn words(self) -> &'static str {
-        match self {
-            Why::WithParent { .. } => "it goes with the old object, and the plan does not put it back",
-            Why::Cancelled(CancellationCertainty::Certain) => "the config still declares it",
-            Why::Cancelled(CancellationCertainty::Race) => "one resource removes it while another writes it",
-            Why::Cancelled(CancellationCertainty::IfUnchanged) => {
-                "it is added and then removed, if the deferred value stays the same"
-            }
-            Why::Cancelled(CancellationCertainty::IfSameLocation) => {
-                "another resource declares it, perhaps in another account"
-            }
-            Why::EvictedIfSameAccount => "a new exclusive resource, perhaps in this account, does not list it",
-            Why::Namesake => "unless a namesake that keeps it is in the same account and region",
-            Why::Evicted => "a new exclusive resource does not list it",
-            Why::Unknown => "unless an unknown value turns out the same",
-            Why::Reset => "unless the default that the delete writes gives it",
-            Why::Inferred => "the new policy is inferred",
-        }
-    }
-}
-
-impl Access {
-    fn sort(&mut self) {
-        self.gaps.sort();
-        self.gaps.dedup();
-        self.rows.sort();
-        self.rows.dedup_by(|a, b| a.is_same_grant(b));
-        self.rows.sort_by_key(|row| (row.effect == Effect::Gains, row.managed != Proof::No));
-    }
+/// The changes of access that have happened already, and that the apply leaves in place. The refresh found them.
+#[derive(Debug, Default)]
+pub struct AccessDrift {
+    /// The changes that were made outside Terraform.
+    pub changes: Vec<AccessChange>,
+    /// The changes that the last apply may have made itself, such as by deleting a resource that is no longer in the
+    /// state.
+    pub perhaps_by_last_apply: Vec<AccessChange>,
+    pub not_analysed: Vec<NotAnalysed>,
 }
 
 impl Analysis<'_> {
+    /// Who loses and gains what, by the apply and by drift.
     pub fn access(&self) -> Access {
-        let mut access = Access::default();
-        if self.model.changes().next().is_some() {
-            access = self.access_by_apply();
-        }
-        outside::add_what_happened(self, &mut access);
+        let has_changes = self.model.changes().next().is_some();
+        let mut access = if has_changes { changed_by_apply(self) } else { Access::default() };
+        drift::add_to(&mut access, self);
         access
     }
+}
 
-    fn access_by_apply(&self) -> Access {
-        let values = values::Values::new(self);
-        let holders = holders::Holders::new(&values);
-        let mut types = arguments::Types::default();
-        let mut access = Access::default();
-        if world::is_touched(&values) {
-            let holdings = world::read(&values, &holders);
-            let world = world::World::new(&values, &holders, &holdings);
-            access = compare::compare(&values, &holders, &world);
-            access.gaps.extend(world.gaps.iter().cloned());
-            direction::narrow_gaps(&mut access, &values, &holders, &world, &holdings);
-            access.gaps.extend(stand_ins::gaps(&values, &mut types, &holdings));
-            direction::drop_trust_in_empty_roles(&mut access, &values, &world, &holdings);
-            access.not_revoked = deletes::not_revoked(&values, &mut types, &world, &holdings);
-        } else {
-            access.not_revoked = deletes::not_revoked(&values, &mut types, &world::World::default(), &[]);
-        }
-        access.gaps.extend(unmodelled::gaps(&values, &mut types));
-        access.sort();
-        access
+fn changed_by_apply(analysis: &Analysis) -> Access {
+    let plan = ResolvedPlan::new(analysis);
+    let entities = EntityIndex::new(&plan);
+    let mut type_facts = TypeFactsCache::default();
+    let mut access = Access::default();
+
+    if source::plan_touches_grants(&plan) {
+        let sources = source::read_all(&plan, &entities);
+        let table = apply::simulate_apply(&plan, &entities, &sources);
+        access = compare::compare(&plan, &entities, &table);
+        access.not_analysed.extend(table.not_analysed.iter().cloned());
+        narrow::narrow_risks(&mut access.not_analysed, &plan, &entities, &table, &sources);
+        narrow::drop_trust_in_empty_roles(&mut access.changes, &plan, &table, &sources);
+        access.not_analysed.extend(moved_grants::find_inexact_moves(&plan, &mut type_facts, &sources));
+        access.not_revoked = not_revoked::find(&plan, &mut type_facts, &table, &sources);
+    } else {
+        access.not_revoked = not_revoked::find(&plan, &mut type_facts, &GrantTable::default(), &[]);
     }
+    access.not_analysed.extend(unmodelled::find_changes(&plan, &mut type_facts));
+
+    change::sort_and_deduplicate(&mut access.changes);
+    not_analysed::sort_and_deduplicate(&mut access.not_analysed);
+    access
 }

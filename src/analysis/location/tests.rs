@@ -53,8 +53,8 @@ fn severities(model: &Model, rule: RuleId) -> Vec<Severity> {
 }
 
 fn access(model: &Model) -> Vec<(Effect, String)> {
-    let rows = Analysis::new(model).access().rows;
-    rows.into_iter().map(|row| (row.effect, row.account.unwrap_or_default())).collect()
+    let changes = Analysis::new(model).access().changes;
+    changes.into_iter().map(|change| (change.effect, change.account.unwrap_or_default())).collect()
 }
 
 #[test]

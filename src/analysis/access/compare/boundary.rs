@@ -1,37 +1,47 @@
-//! One permissions boundary that takes the place of another.
+//! Compares a permissions boundary with the one that takes its place.
+//!
+//! A new boundary may take access away, and dropping one may give access. Neither is reported if the policies prove
+//! that the boundary in question is no stricter than its counterpart.
 
-use super::{Path, Search, has_readable_documents};
-use crate::analysis::access::holders::Holder;
-use crate::analysis::access::reach::Reach;
-use crate::analysis::access::rows::Missing;
-use crate::analysis::access::values::Side;
+use super::difference::Difference;
+use super::effective::EffectiveGrants;
+use super::{Comparison, is_covered};
+use crate::analysis::access::entity::Entity;
 use crate::catalog::grants::Gives;
-use crate::policy;
+use crate::policy::Permission;
 
-impl<'w> Search<'_, '_, 'w> {
-    /// Whether the boundary is proved to let through all that the one on the other side of the apply does.
-    pub(super) fn holds_back_no_more(&mut self, boundary: &Holder, missing: &Missing, path: &Path) -> bool {
-        let [other] = path.reach[path.side.other()].boundaries.as_slice() else { return false };
-        let (Some(own), Some(other)) = (self.readable(boundary, path.side), self.readable(other, path.side.other()))
-        else {
+impl Comparison<'_, '_, '_> {
+    /// Whether a boundary is proved to let through all that the principal's one boundary on the opposite side does.
+    pub(super) fn restricts_no_more(
+        &mut self,
+        boundary: &Entity,
+        opposite_grants: &EffectiveGrants,
+        difference: &Difference,
+    ) -> bool {
+        let [counterpart] = opposite_grants.boundaries.as_slice() else { return false };
+        let boundary = EffectiveGrants::new(self.table, boundary, difference.side);
+        let counterpart = EffectiveGrants::new(self.table, counterpart, difference.side.opposite());
+        if !boundary.has_only_readable_documents() || !counterpart.has_only_readable_documents() {
             return false;
-        };
-        self.is_covered(&other, &own, missing, |denies| !denies)
-            && self.is_covered(&own, &other, missing, |denies| denies)
+        }
+        // It must allow all that its counterpart allows, and deny only what its counterpart denies too.
+        self.covers_all(&boundary, &counterpart, |permission| !permission.denies, difference)
+            && self.covers_all(&counterpart, &boundary, |permission| permission.denies, difference)
     }
 
-    fn readable(&self, policy: &Holder, side: Side) -> Option<Reach<'w>> {
-        let reach = Reach::new(self.world, policy, side);
-        has_readable_documents(&reach).then_some(reach)
-    }
-
-    /// Whether `by` has all the statements of `policy` with the wanted effect.
-    fn is_covered(&mut self, policy: &Reach, by: &Reach, missing: &Missing, is_wanted: fn(bool) -> bool) -> bool {
-        let rules = by.rules(missing.scope);
-        for document in policy.documents() {
-            let permissions = self.beyond(Gives::Document, document, None, missing);
-            let mut wanted = permissions.iter().filter(|permission| is_wanted(permission.denies));
-            if wanted.any(|permission| !policy::uncovered(permission, &rules).is_empty()) {
+    /// Whether the `covering` policy has each permission of the `covered` policy that `is_wanted` selects.
+    fn covers_all(
+        &mut self,
+        covering: &EffectiveGrants,
+        covered: &EffectiveGrants,
+        is_wanted: fn(&Permission) -> bool,
+        difference: &Difference,
+    ) -> bool {
+        let covering_policies = covering.policies_in(difference.scope);
+        for document in covered.documents() {
+            let permissions = self.permissions_beyond(Gives::Document, document, None, difference);
+            if permissions.iter().any(|permission| is_wanted(permission) && !is_covered(permission, &covering_policies))
+            {
                 return false;
             }
         }

@@ -1,141 +1,186 @@
-//! Organization policies. Those of one type that are attached to an account or a unit add up, unlike a boundary.
+//! Compares the service control policies and resource control policies of an AWS organization.
+//!
+//! These limit what an account or a unit can do, as a permissions boundary does for a role. Unlike boundaries, the
+//! policies of one type on one target add up: detaching one takes away only what none of the others allows.
 
 use std::rc::Rc;
 
-use super::Search;
-use super::denies::Allows;
-use crate::analysis::access::document::Document;
-use crate::analysis::access::holders::Holder;
-use crate::analysis::access::links::{Grant, Scope};
-use crate::analysis::access::rows::{Missing, Subject};
-use crate::analysis::access::values::{Pair, Side};
-use crate::analysis::access::world::Entry;
+use super::Comparison;
+use super::denies::KnownAllows;
+use super::difference::Difference;
+use super::names::Principal;
+use super::recorder::Polarity;
+use crate::analysis::access::document::{Document, merge_identity_rules};
+use crate::analysis::access::entity::{Entity, ORGANIZATION_TARGET};
+use crate::analysis::access::grant::{Privilege, Scope};
+use crate::analysis::access::grant_table::GrantState;
+use crate::analysis::access::not_analysed::Reason;
+use crate::analysis::access::side::{BeforeAfter, Side};
 use crate::catalog::grants::Gives;
 use crate::catalog::iam::{self, Controls};
-use crate::policy::{self, AttachedTo, Rules};
+use crate::policy::{self, Rules};
 use crate::value::Value;
 
-/// The kind of holder that is an account, a unit or the root.
-pub(super) const TARGET: &str = "account";
-const OF_UNKNOWN_TYPE: &str = "organization policy";
+/// What the report calls an organization policy whose type the plan does not show.
+const POLICY_OF_UNKNOWN_TYPE: &str = "organization policy";
 
-struct Attachment<'w> {
-    policy: Holder,
-    entry: &'w Entry,
+/// An `aws_organizations_policy_attachment`, with what is known of its policy.
+struct Attachment<'t> {
+    policy: Entity,
+    state: &'t GrantState,
     /// `None` where the plan does not show the policy's type.
-    controls: Option<Controls>,
-    content: Pair<Option<Rc<Document>>>,
+    policy_type: Option<Controls>,
+    /// `None` on a side where the policy is not attached, or where the plan does not show it.
+    content: BeforeAfter<Option<Rc<Document>>>,
 }
 
-pub(super) fn is_attachment(holder: &Holder, grant: &Grant) -> bool {
-    holder.kind == TARGET && grant.gives == Gives::Boundary
-}
-
-pub(super) fn noun(controls: Controls) -> &'static str {
-    match controls {
-        Controls::Principals => "service control policy",
-        Controls::Resources => "resource control policy",
-        Controls::Nothing => OF_UNKNOWN_TYPE,
+impl Attachment<'_> {
+    fn stays(&self) -> bool {
+        self.state.exists(Side::Before) && self.state.exists(Side::After)
     }
 }
 
-pub(super) fn full_access() -> Rc<Document> {
-    let statement = Value::map([("Effect", "Allow".into()), ("Action", "*".into()), ("Resource", "*".into())]);
-    Rc::new(Document::new(&Value::map([("Statement", statement)]), usize::MAX))
+/// Whether a grant attaches an organization policy to an account, a unit or the root.
+pub(super) fn is_attachment(entity: &Entity, privilege: &Privilege) -> bool {
+    entity.kind == ORGANIZATION_TARGET && privilege.gives == Gives::Boundary
 }
 
-impl<'w> Search<'_, '_, 'w> {
-    /// `None` for any other policy, and where the plan does not show the type.
-    pub(super) fn controls(&self, policy: &Holder) -> Option<Controls> {
+pub(super) fn policy_noun(policy_type: Controls) -> &'static str {
+    match policy_type {
+        Controls::Principals => "service control policy",
+        Controls::Resources => "resource control policy",
+        Controls::Nothing => POLICY_OF_UNKNOWN_TYPE,
+    }
+}
+
+/// The content of AWS's own `FullAWSAccess`, which is in no plan.
+pub(super) fn full_access_policy() -> Rc<Document> {
+    let statement = Value::map([("Effect", "Allow".into()), ("Action", "*".into()), ("Resource", "*".into())]);
+    let number_of_no_resource = usize::MAX;
+    Rc::new(Document::new(&Value::map([("Statement", statement)]), number_of_no_resource))
+}
+
+impl<'t> Comparison<'_, '_, 't> {
+    /// `None` for anything but an organization policy, and where the plan does not show the type.
+    pub(super) fn organization_policy_type(&self, policy: &Entity) -> Option<Controls> {
         if policy.kind != "policy" {
             return None;
         }
-        if let Some(controls) = policy.name.written.as_str().and_then(iam::full_access_policy) {
-            return Some(controls);
+        if let Some(policy_type) = full_access_type(policy) {
+            return Some(policy_type);
         }
-        let managed = self.holders.managed(policy).into_iter().next()?;
-        iam::controls(self.values.of(managed.id, "type")[managed.side].as_str()?)
+        let instance = self.entities.first_instance(policy)?;
+        iam::controls(self.plan.attribute(instance.id, "type")[instance.side].as_str()?)
     }
 
-    pub(super) fn organization_policies(&mut self, target: &Holder, subject: &Subject) {
-        let attachments = self.attachments(target);
+    /// Reports what changes for an account, a unit or the root, one type of policy at a time.
+    pub(super) fn compare_organization_policies(&mut self, target: &Entity, principal: &Principal) {
+        let attachments = self.attachments_of(target);
+        let scope = Scope::default();
         for side in Side::BOTH {
-            for controls in [Some(Controls::Principals), Some(Controls::Resources), None] {
-                let of_type: Vec<_> = attachments.iter().filter(|attachment| attachment.controls == controls).collect();
-                let contents = of_type.iter().filter_map(|attachment| attachment.content[side.other()].as_ref());
-                let others = Rules::new(contents.map(|it| (it.policy(), it.owner)), AttachedTo::Identity);
-                for attachment in of_type.into_iter().filter(|attachment| attachment.entry.held[side].is_some()) {
-                    let scope = Scope::default();
-                    let limit = Some(controls.map_or(OF_UNKNOWN_TYPE, noun));
-                    let missing = Missing { limit, ..Missing::new(subject, side, attachment.entry, &scope) };
-                    self.attachment(attachment, &others, &missing);
+            for policy_type in [Some(Controls::Principals), Some(Controls::Resources), None] {
+                let of_type: Vec<_> =
+                    attachments.iter().filter(|attachment| attachment.policy_type == policy_type).collect();
+                let opposite_contents =
+                    of_type.iter().filter_map(|attachment| attachment.content[side.opposite()].as_deref());
+                let opposite_policies = merge_identity_rules(opposite_contents);
+                for attachment in of_type.into_iter().filter(|attachment| attachment.state.exists(side)) {
+                    let difference = Difference {
+                        via: Some(&attachment.policy),
+                        limit: Some(policy_type.map_or(POLICY_OF_UNKNOWN_TYPE, policy_noun)),
+                        ..Difference::new(principal, side, attachment.state, &scope)
+                    };
+                    self.compare_attachment(attachment, &opposite_policies, &difference);
                 }
             }
         }
     }
 
-    fn attachments(&self, target: &Holder) -> Vec<Attachment<'w>> {
+    fn attachments_of(&self, target: &Entity) -> Vec<Attachment<'t>> {
         let mut attachments = Vec::new();
-        for (grant, entry) in self.world.holdings.get(target).into_iter().flatten() {
-            let Some(policy) = grant.target(target) else { continue };
-            if !is_attachment(target, grant) {
-                continue;
-            }
-            let content = Pair::of(|side| entry.held[side].as_ref().and_then(|_| self.content(&policy, side)));
-            attachments.push(Attachment { controls: self.controls(&policy), policy, entry, content });
+        for (privilege, state) in self.table.grants_of(target).filter(|(privilege, _)| is_attachment(target, privilege))
+        {
+            let Some(policy) = privilege.target(target) else { continue };
+            let content =
+                BeforeAfter::from_fn(|side| if state.exists(side) { self.content_of(&policy, side) } else { None });
+            attachments.push(Attachment {
+                policy_type: self.organization_policy_type(&policy),
+                policy,
+                state,
+                content,
+            });
         }
         attachments
     }
 
-    fn content(&self, policy: &Holder, side: Side) -> Option<Rc<Document>> {
-        if policy.name.written.as_str().and_then(iam::full_access_policy).is_some() {
-            return Some(Rc::clone(&self.full_access));
+    fn content_of(&self, policy: &Entity, side: Side) -> Option<Rc<Document>> {
+        if full_access_type(policy).is_some() {
+            return Some(Rc::clone(&self.full_access_policy));
         }
-        self.content_entry(policy)?.held[side].clone()
+        self.state_of_content(policy)?.document[side].clone()
     }
 
-    fn content_entry(&self, policy: &Holder) -> Option<&'w Entry> {
-        self.world.holdings.get(policy)?.values().next()
+    /// A policy has one grant, which is its `content`.
+    fn state_of_content(&self, policy: &Entity) -> Option<&'t GrantState> {
+        self.table.grants_of(policy).next().map(|(_, state)| state)
     }
 
-    /// `others` are the policies of its type that the target has on the other side of the apply.
-    fn attachment(&mut self, attachment: &Attachment, others: &Rules, missing: &Missing) {
-        let stays = attachment.entry.held[missing.side.other()].is_some();
-        let mut missing = Missing { via: Some(&attachment.policy), ..*missing };
-        if stays {
-            let Some(edit) = self.content_entry(&attachment.policy).filter(|edit| edit.is_changed()) else { return };
-            missing.entry = edit;
+    /// `opposite_policies` are all the policies of the same type that the target has on the opposite side.
+    fn compare_attachment(&mut self, attachment: &Attachment, opposite_policies: &Rules, difference: &Difference) {
+        if attachment.stays() {
+            // Only an edit of the policy can change anything, and the report then names the policy's own resource.
+            if let Some(edit) = self.state_of_content(&attachment.policy).filter(|state| state.is_changed()) {
+                self.compare_content(attachment, opposite_policies, &Difference { state: edit, ..*difference });
+            }
+            return;
         }
-        let content = attachment.content[missing.side].as_deref();
-        if !stays && (attachment.controls.is_none() || !content.is_some_and(Document::is_plain)) {
-            self.rows.gap(attachment.entry, missing.side, "the plan does not show what the policy allows and denies");
-            let restricts = missing.side == Side::After;
-            let note = if restricts { "what it denies" } else { "what only this policy allows" };
-            return self.rows.organization_policy(&attachment.policy, &missing, restricts, note);
+        let content = attachment.content[difference.side].as_deref();
+        if attachment.policy_type.is_some() && content.is_some_and(Document::shows_every_statement) {
+            self.compare_content(attachment, opposite_policies, difference);
+            return;
         }
+        // Attaching an unreadable policy may add a Deny, and detaching one may remove an Allow. Both are losses.
+        self.recorder.not_analysed(attachment.state, difference.side, Reason::UnreadableOrganizationPolicy);
+        let (polarity, note) = match difference.side {
+            Side::After => (Polarity::Restricts, "what it denies"),
+            Side::Before => (Polarity::Gives, "what only this policy allows"),
+        };
+        self.recorder.organization_policy(&attachment.policy, &difference.with_note(note), polarity);
+    }
 
-        let Some(content) = content else { return };
-        let other_version = attachment.content[missing.side.other()].as_deref();
-        let mut allows_more = false;
-        for permission in self.beyond(Gives::Document, content, other_version, &missing).iter() {
-            for left in policy::uncovered(permission, &[others]) {
-                if permission.denies {
-                    self.deny(&left, &[others], Allows::Elsewhere, &missing, None);
-                } else if attachment.controls == Some(Controls::Resources) {
-                    continue;
-                } else if stays {
-                    let note = match missing.side {
-                        Side::Before => "unless another policy attached there allows it",
-                        Side::After => "unless another policy attached there allowed it already",
-                    };
-                    self.rows.permission(&left, &Missing { note: Some(note), ..missing }, None);
-                } else {
-                    allows_more = true;
-                }
+    /// Reports the statements of an attached policy that the target's policies on the opposite side lack.
+    fn compare_content(&mut self, attachment: &Attachment, opposite_policies: &Rules, difference: &Difference) {
+        let Some(content) = attachment.content[difference.side].as_deref() else { return };
+        let other_version = attachment.content[difference.side.opposite()].as_deref();
+        let permissions = self.permissions_beyond(Gives::Document, content, other_version, difference);
+        let mut allows = Vec::new();
+        for part in permissions.iter().flat_map(|permission| policy::uncovered(permission, &[opposite_policies])) {
+            if part.permission.denies {
+                self.report_deny(&part, &[opposite_policies], KnownAllows::Elsewhere, difference, None);
+            } else {
+                allows.push(part);
             }
         }
-        if allows_more {
-            self.rows.organization_policy(&attachment.policy, &missing, false, "what no other policy there allows");
+        // `RCPFullAWSAccess` cannot be detached, so the Allows of a resource control policy make no difference.
+        if allows.is_empty() || attachment.policy_type == Some(Controls::Resources) {
+            return;
+        }
+        if !attachment.stays() {
+            let difference = difference.with_note("what no other policy there allows");
+            self.recorder.organization_policy(&attachment.policy, &difference, Polarity::Gives);
+            return;
+        }
+        let note = match difference.side {
+            Side::Before => "unless another policy attached there allows it",
+            Side::After => "unless another policy attached there allowed it already",
+        };
+        for allow in &allows {
+            self.recorder.permission(allow, &difference.with_note(note), None);
         }
     }
+}
+
+/// The type of the policy, if it is one of AWS's own that allow everything.
+fn full_access_type(policy: &Entity) -> Option<Controls> {
+    policy.name.written.as_str().and_then(iam::full_access_policy)
 }

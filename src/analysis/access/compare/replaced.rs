@@ -1,173 +1,209 @@
-//! Roles and users that are replaced under their names.
+//! Reports what a role or user loses when it is replaced under the same name.
 //!
-//! When a policy is saved, AWS turns the ARN of each role or user in `Principal` into its unique id. The new one has
-//! another id, so the policy names nobody until it is saved again.
+//! When a policy is saved, AWS turns the ARN of each role or user in `Principal` into its unique id. The new role has
+//! the same ARN but another id. So a bucket policy that names it, and that the plan leaves alone, names nobody until it
+//! is saved again.
 
 use rustc_hash::FxHashMap;
 
-use super::Search;
-use super::resource_policy::{Resource, rules_of};
-use crate::analysis::access::holders::Holder;
-use crate::analysis::access::links::Grant;
-use crate::analysis::access::rows::Missing;
-use crate::analysis::access::values::{Pair, Side};
-use crate::analysis::access::world::Entry;
+use super::difference::Difference;
+use super::resource_policy::{Resource, resource_policy_on};
+use super::{Comparison, is_covered};
+use crate::analysis::access::entity::{AWS_PRINCIPAL, Entity};
+use crate::analysis::access::grant::Privilege;
+use crate::analysis::access::grant_table::GrantState;
+use crate::analysis::access::not_analysed::Reason;
+use crate::analysis::access::side::Side;
+use crate::analysis::access::source::RowCache;
 use crate::analysis::order::Operation;
-use crate::catalog::grants::{self, Gives};
+use crate::catalog::grants::{self, Gives, GrantRow};
 use crate::model::{Action, InstanceId};
-use crate::policy::{self, Proof, Uncovered};
+use crate::policy::{Proof, Uncovered};
 use crate::value::Value;
 
-const NOT_SAVED: &str = "it is replaced and gets a new unique id, and this policy is not saved again; \
+const NOT_SAVED_AGAIN: &str = "it is replaced and gets a new unique id, and this policy is not saved again; \
     policies elsewhere that name its ARN break too";
-const NOT_ORDERED: &str = "it is replaced and gets a new unique id, and this policy may be saved before that; \
-    policies elsewhere that name its ARN break too";
+const MAY_BE_SAVED_TOO_EARLY: &str = "it is replaced and gets a new unique id, and this policy may be saved \
+    before that; policies elsewhere that name its ARN break too";
 
-/// The instance that destroys the old one and the instance that creates the new one, by the old ARN.
-type Replaced = FxHashMap<Value, Pair<InstanceId>>;
+/// The two instances are the same unless the role or user also moves to another address.
+#[derive(Clone, Copy)]
+struct Replacement {
+    destroyed: InstanceId,
+    created: InstanceId,
+}
 
-impl Search<'_, '_, '_> {
-    pub(super) fn replaced_principals(&mut self) {
-        let replaced = self.find_replaced();
-        if replaced.is_empty() {
+type ReplacementsByArn = FxHashMap<Value, Replacement>;
+
+/// A grant that exists on both sides of the apply, and may name a replaced role or user.
+struct StayingGrant<'g> {
+    entity: &'g Entity,
+    privilege: &'g Privilege,
+    state: &'g GrantState,
+    /// Whether it has a policy whose statements change.
+    is_edited: bool,
+}
+
+impl Comparison<'_, '_, '_> {
+    pub(super) fn report_replaced_principals(&mut self) {
+        let replacements = self.find_replacements();
+        if replacements.is_empty() {
             return;
         }
-        if let Some(hidden) = self.hidden_policy() {
-            let address = &self.values.analysis.model[hidden].address;
-            for principal in replaced.values() {
-                let reason = format!(
-                    "it gets a new unique id, and policies that the input hides, as in `{address}`, may name it"
-                );
-                self.rows.may_take_away(principal.before, reason);
+        if let Some(id) = self.find_hidden_resource_policy() {
+            for replacement in replacements.values() {
+                let reason = Reason::HiddenPolicyMayNameReplaced { hidden_in: self.plan.model()[id].address.clone() };
+                self.recorder.not_analysed_loss(replacement.destroyed, reason);
             }
         }
-        for (holder, grants) in &self.world.holdings {
-            let staying = grants.iter().filter(|(_, entry)| entry.held.before.is_some() && entry.held.after.is_some());
-            for (grant, entry) in staying {
-                if let Gives::ResourceDocument { is_required } = grant.gives {
-                    self.replaced_in_policy(&replaced, Resource { holder, is_required }, grant, entry);
-                } else if let Some(principal) = replaced.get(&holder.name.written) {
-                    self.replaced_in_grant(principal, holder, grant, entry);
+        for entity in self.table.entities() {
+            for (privilege, state) in self.table.grants_of(entity) {
+                let (Some(old), Some(new)) = (&state.document.before, &state.document.after) else { continue };
+                if let Gives::ResourceDocument { is_required } = privilege.gives {
+                    let grant = StayingGrant { entity, privilege, state, is_edited: old.policy() != new.policy() };
+                    self.flag_broken_not_principals(&grant, &replacements);
+                    self.report_broken_statements(
+                        &grant,
+                        Resource { entity, policy_is_required: is_required },
+                        &replacements,
+                    );
+                } else if entity.kind == AWS_PRINCIPAL
+                    && let Some(&replacement) = replacements.get(&entity.name.written)
+                {
+                    self.report_broken_grant(&StayingGrant { entity, privilege, state, is_edited: false }, replacement);
                 }
             }
         }
     }
 
-    /// A resource that stays, with a policy or a principal that text hides or that is sensitive.
-    fn hidden_policy(&self) -> Option<InstanceId> {
-        let model = self.values.analysis.model;
-        let mut rows = FxHashMap::default();
-        for (id, instance) in model.instances().filter(|(_, instance)| instance.planned.is_some()) {
-            if !matches!(instance.action(), Action::NoOp | Action::Update) {
+    /// The roles and users that are destroyed, and created again under the same name.
+    fn find_replacements(&self) -> ReplacementsByArn {
+        let model = self.plan.model();
+        let mut replacements = ReplacementsByArn::default();
+        for (id, instance, _) in model.changes().filter(|(_, instance, _)| instance.action().destroys()) {
+            let entity_kind = grants::holder_row(instance.resource_type()).map(|row| row.kind);
+            if !matches!(entity_kind, Some("role" | "user")) {
                 continue;
             }
-            let kind = instance.address.kind();
-            let rows: &Vec<_> = rows.entry(kind).or_insert_with(|| grants::grants_of(kind).collect());
-            for row in rows {
-                let cell = match row.gives {
-                    Gives::ResourceDocument { .. } => &row.grant,
-                    _ if row.holder.kind == "aws" => &row.holder,
-                    _ => continue,
-                };
-                for path in &cell.paths {
-                    let value = self.values.of(id, path).after;
-                    let is_unseen = value.is_hidden() || matches!(value, Value::Secret(_));
-                    if is_unseen && model.is_written(id, path) != Some(false) {
-                        return Some(id);
-                    }
-                }
+            let arn = self.plan.attribute(id, "arn").before;
+            let Some(principal) = self.entities.principal_with_arn(&arn) else { continue };
+            let namesakes = self.entities.instances(&principal);
+            let created =
+                namesakes.iter().find(|namesake| namesake.side == Side::After && model[namesake.id].action().creates());
+            if let Some(created) = created {
+                replacements.insert(arn, Replacement { destroyed: id, created: created.id });
+            }
+        }
+        replacements
+    }
+
+    /// The first resource that stays and has a resource policy, or a principal, that is hidden or sensitive.
+    fn find_hidden_resource_policy(&self) -> Option<InstanceId> {
+        let mut row_cache = RowCache::default();
+        for (id, instance) in self.plan.model().instances() {
+            let stays = instance.planned.is_some() && matches!(instance.action(), Action::NoOp | Action::Update);
+            if stays && row_cache.rows_of(instance.address.kind()).iter().any(|row| self.hides_principals(id, row)) {
+                return Some(id);
             }
         }
         None
     }
 
-    fn find_replaced(&self) -> Replaced {
-        let model = self.values.analysis.model;
-        let mut replaced = Replaced::default();
-        for (id, instance, _) in model.changes() {
-            let kind = grants::holder_row(instance.resource_type()).map(|row| row.kind);
-            if !instance.action().destroys() || !matches!(kind, Some("role" | "user")) {
-                continue;
-            }
-            let arn = self.values.of(id, "arn").before;
-            let Some(principal) = self.holders.with_arn(&arn) else { continue };
-            let mut namesakes = self.holders.managed(&principal).into_iter();
-            if let Some(new) = namesakes.find(|it| it.side == Side::After && model[it.id].action().creates()) {
-                replaced.insert(arn, Pair { before: id, after: new.id });
-            }
-        }
-        replaced
+    /// Whether the row reads AWS principals from an argument that may be set and cannot be seen.
+    fn hides_principals(&self, id: InstanceId, row: &GrantRow) -> bool {
+        let arguments = if matches!(row.gives, Gives::ResourceDocument { .. }) {
+            &row.grant.paths
+        } else if row.holder.kind == AWS_PRINCIPAL {
+            &row.holder.paths
+        } else {
+            return false;
+        };
+        arguments.iter().any(|argument| {
+            let value = self.plan.attribute(id, argument).after;
+            let is_unseen = value.is_hidden() || matches!(value, Value::Secret(_));
+            is_unseen && self.plan.model().is_written(id, argument) != Some(false)
+        })
     }
 
-    fn replaced_in_policy(&mut self, replaced: &Replaced, resource: Resource, grant: &Grant, entry: &Entry) {
-        let (Some(old), Some(new)) = (&entry.held.before, &entry.held.after) else { return };
-        let is_edited = old.policy() != new.policy();
-        for principal in new.policy().spared_principals().filter_map(|name| replaced.get(name)) {
-            if self.is_saved_after(principal.after, entry, is_edited) != Proof::Yes {
-                let reason = format!(
-                    "it gets a new unique id, so the `NotPrincipal` on {} {} no longer means it",
-                    resource.holder.kind,
-                    resource.holder.name.written.bare()
-                );
-                self.rows.may_take_away(principal.before, reason);
+    /// A Deny that spares the old role with `NotPrincipal` does not spare the new one.
+    fn flag_broken_not_principals(&mut self, grant: &StayingGrant, replacements: &ReplacementsByArn) {
+        let Some(new_document) = &grant.state.document.after else { return };
+        for &replacement in new_document.policy().spared_principals().filter_map(|arn| replacements.get(arn)) {
+            if self.is_saved_after(grant, replacement) != Proof::Yes {
+                let reason = Reason::NotPrincipalNamesReplaced { resource: Box::new(grant.entity.clone()) };
+                self.recorder.not_analysed_loss(replacement.destroyed, reason);
             }
         }
-        let still_named: Replaced = new
-            .resource_rules()
-            .principals()
-            .filter_map(|name| Some((name.clone(), replaced.get(name)?.clone())))
-            .collect();
+    }
+
+    /// Reports the statements of a resource policy that go on naming a replaced principal, and so stop applying to it.
+    fn report_broken_statements(&mut self, grant: &StayingGrant, resource: Resource, replacements: &ReplacementsByArn) {
+        let (Some(old), Some(new)) = (&grant.state.document.before, &grant.state.document.after) else { return };
+        let still_named: ReplacementsByArn =
+            new.resource_rules().principals().filter_map(|arn| Some((arn.clone(), *replacements.get(arn)?))).collect();
         if still_named.is_empty() {
             return;
         }
-        let Some(subject) = self.rows.subject(resource.holder, 0) else { return };
-        let missing = Missing::new(&subject, Side::Before, entry, &grant.scope);
-        for permission in self.beyond(grant.gives, old, None, &missing).iter() {
-            let Some(principal) = still_named.get(&permission.principal().pattern.written) else { continue };
-            let is_saved = self.is_saved_after(principal.after, entry, is_edited);
-            let new_rules = rules_of(entry, Side::After);
+        let Some(principal) = self.recorder.names.principal(grant.entity, 0) else { return };
+        let difference = Difference::new(&principal, Side::Before, grant.state, &grant.privilege.scope);
+        let new_policy = resource_policy_on(grant.state, Side::After);
+
+        for permission in self.permissions_beyond(grant.privilege.gives, old, None, &difference).iter() {
+            let Some(&replacement) = still_named.get(&permission.principal().pattern.written) else { continue };
+            let is_saved = self.is_saved_after(grant, replacement);
             // What the new policy drops is reported as any other edit is.
-            let is_dropped = !policy::uncovered(permission, &new_rules).is_empty();
-            let holds_for_anyone =
-                permission.for_anyone().is_some_and(|it| policy::uncovered(&it, &new_rules).is_empty());
-            if is_saved == Proof::Yes || is_dropped || holds_for_anyone {
+            let is_dropped = !is_covered(permission, &new_policy);
+            let applies_to_anyone =
+                permission.for_anyone().is_some_and(|for_anyone| is_covered(&for_anyone, &new_policy));
+            if is_saved == Proof::Yes || is_dropped || applies_to_anyone {
                 continue;
             }
-            let (broken, note) = broken(entry, principal, is_saved);
-            let left = Uncovered { permission: permission.clone(), certain: is_saved == Proof::No, rest: None };
-            self.in_resource_policy(&left, resource, &Missing { entry: &broken, note: Some(note), ..missing });
+            let state = as_removed_by(grant.state, replacement);
+            let broken = Uncovered { permission: permission.clone(), certain: is_saved == Proof::No, rest: None };
+            let difference = Difference { state: &state, ..difference }.with_note(note_for(is_saved));
+            self.report_resource_permission(&broken, resource, &difference);
         }
     }
 
-    /// A Lambda permission, a KMS grant or the like.
-    fn replaced_in_grant(&mut self, principal: &Pair<InstanceId>, holder: &Holder, grant: &Grant, entry: &Entry) {
-        let is_saved = self.is_saved_after(principal.after, entry, false);
-        if holder.kind != "aws" || is_saved == Proof::Yes {
+    /// Reports a Lambda permission, a KMS grant or the like whose principal is replaced.
+    fn report_broken_grant(&mut self, grant: &StayingGrant, replacement: Replacement) {
+        let is_saved = self.is_saved_after(grant, replacement);
+        if is_saved == Proof::Yes {
             return;
         }
-        let Some(subject) = self.rows.subject(holder, 0) else { return };
-        let (broken, note) = broken(entry, principal, is_saved);
-        let missing = Missing::new(&subject, Side::Before, &broken, &grant.scope);
-        self.rows.named(grant, &Missing { is_open: is_saved == Proof::Maybe, ..missing }, Some(note), &[]);
+        let Some(principal) = self.recorder.names.principal(grant.entity, 0) else { return };
+        let state = as_removed_by(grant.state, replacement);
+        let difference = Difference {
+            may_exist_unseen: is_saved == Proof::Maybe,
+            note: Some(note_for(is_saved)),
+            ..Difference::new(&principal, Side::Before, &state, &grant.privilege.scope)
+        };
+        self.recorder.privilege(grant.privilege, &difference, &[]);
     }
 
-    fn is_saved_after(&self, created: InstanceId, entry: &Entry, is_edited: bool) -> Proof {
-        let analysis = self.values.analysis;
-        let Some(writer) = entry.through.after else { return Proof::No };
+    /// Whether the apply writes the grant after it has created the new principal, so that AWS stores the new id.
+    fn is_saved_after(&self, grant: &StayingGrant, replacement: Replacement) -> Proof {
+        let Some(writer) = grant.state.written_by else { return Proof::No };
         // Terraform skips an update whose unknown values turn out to be the old ones.
-        if !is_edited && !analysis.model[writer].action().creates() {
+        if !grant.is_edited && !self.plan.model()[writer].action().creates() {
             return Proof::No;
         }
-        if writer == created || analysis.order().precedes(Operation::Write(created), Operation::Write(writer)) {
-            return Proof::Yes;
-        }
-        Proof::Maybe
+        let is_ordered = writer == replacement.created
+            || self.plan.analysis.order().precedes(Operation::Write(replacement.created), Operation::Write(writer));
+        if is_ordered { Proof::Yes } else { Proof::Maybe }
     }
 }
 
-/// The grant as the replacement leaves it, with the words for that.
-fn broken(entry: &Entry, principal: &Pair<InstanceId>, is_saved: Proof) -> (Entry, &'static str) {
-    let through = Pair { before: Some(principal.before), after: entry.through.after };
-    let broken = Entry { held: entry.held.clone(), through, ..Entry::default() };
-    (broken, if is_saved == Proof::No { NOT_SAVED } else { NOT_ORDERED })
+/// A copy of the grant's state that makes the report name the replaced principal as the cause of the loss.
+fn as_removed_by(state: &GrantState, replacement: Replacement) -> GrantState {
+    GrantState {
+        document: state.document.clone(),
+        removed_by: Some(replacement.destroyed),
+        written_by: state.written_by,
+        caveat: None,
+    }
+}
+
+fn note_for(is_saved: Proof) -> &'static str {
+    if is_saved == Proof::No { NOT_SAVED_AGAIN } else { MAY_BE_SAVED_TOO_EARLY }
 }

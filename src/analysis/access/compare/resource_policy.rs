@@ -1,214 +1,303 @@
-//! The statements of a resource policy, and when the caller's own policies stand in for one.
+//! Reports the changed statements of a resource policy, such as a bucket policy or a trust policy.
+//!
+//! The principal of such a statement, the *caller*, has policies of its own. Within one account either policy is enough
+//! to allow a request. So a role that is dropped from a bucket policy loses nothing if its own policy allows the same.
+//! Across accounts, and for key policies and trust policies, the resource policy must allow the request itself.
 
 use std::rc::Rc;
 
 use rustc_hash::FxHashSet;
 
-use super::Search;
-use super::denies::Allows;
-use crate::analysis::access::cloud::account_of;
-use crate::analysis::access::holders::Holder;
-use crate::analysis::access::reach::Reach;
-use crate::analysis::access::rows::Missing;
-use crate::analysis::access::values::{Pair, Side};
-use crate::analysis::access::world::Entry;
+use super::denies::KnownAllows;
+use super::difference::Difference;
+use super::effective::EffectiveGrants;
+use super::{Comparison, is_covered};
+use crate::analysis::access::entity::{AWS_PRINCIPAL, Entity};
+use crate::analysis::access::grant_table::GrantState;
+use crate::analysis::access::resolved::accounts::LocationPart;
+use crate::analysis::access::side::{BeforeAfter, Side};
+use crate::analysis::location::account_of;
 use crate::catalog::grants::Gives;
 use crate::catalog::iam;
 use crate::policy::{self, Permission, Proof, Rules, Uncovered};
 use crate::value::{Text, Value};
 
-/// The object that carries a policy.
+/// The object that a resource policy is on.
 #[derive(Clone, Copy)]
-pub(super) struct Resource<'r> {
-    pub holder: &'r Holder,
-    /// Whether its policy must allow a request by itself, as a key policy and a trust policy must.
-    pub is_required: bool,
+pub(super) struct Resource<'e> {
+    pub entity: &'e Entity,
+    /// Whether its policy must allow a request itself, as a key policy and a trust policy must.
+    pub policy_is_required: bool,
 }
 
-pub(super) fn rules_of(entry: &Entry, side: Side) -> Vec<&Rules> {
-    entry.held[side].iter().map(|document| document.resource_rules()).collect()
+/// A role or user of this state that a statement names.
+struct Caller<'t> {
+    entity: Entity,
+    grants: Rc<BeforeAfter<EffectiveGrants<'t>>>,
 }
 
-impl<'w> Search<'_, '_, 'w> {
-    /// Reports what one side's policy has and the other's lacks.
-    pub(super) fn in_resource_policy(&mut self, left: &Uncovered, resource: Resource, missing: &Missing) {
-        let permission = &left.permission;
-        // AWS reads a principal back as its unique id only once it has been deleted.
-        let is_unique_id = permission.principal().pattern.written.as_str().is_some_and(iam::is_unique_id);
-        if is_unique_id && missing.side == Side::Before {
-            return;
-        }
-        let others = rules_of(missing.entry, missing.side.other());
-        let for_account = permission.for_account();
-        let names_its_account = for_account.as_ref().is_some_and(|wider| policy::uncovered(wider, &others).is_empty());
-        if permission.denies {
-            // A Deny for an account holds for all of its roles and users.
-            if !names_its_account {
-                let is_for_all = permission.principal().pattern.written.as_str() == Some("*");
-                let allows = if resource.is_required && is_for_all { Allows::AllSeen } else { Allows::Elsewhere };
-                self.deny(left, &others, allows, missing, Some(resource.holder));
-            }
-            return;
-        }
+/// The resource policy of a grant on one side of the apply, as a list of one or of none.
+pub(super) fn resource_policy_on(state: &GrantState, side: Side) -> Vec<&Rules> {
+    state.document[side].iter().map(|document| document.resource_rules()).collect()
+}
 
-        let caller = self.holders.with_arn(&permission.principal().pattern.written);
-        let reach = caller.as_ref().map(|caller| self.reach_of(caller));
-        let mut own = rules_of(missing.entry, missing.side);
-        own.extend(reach.iter().flat_map(|reach| reach[missing.side].rules(missing.scope)));
-        if policy::is_denied(permission, &own) || for_account.is_some_and(|wider| policy::is_denied(&wider, &own)) {
-            return;
-        }
-
-        let caller = caller.as_ref().zip(reach.as_ref().map(|reach| &reach[missing.side.other()]));
-        if names_its_account && missing.side == Side::Before {
-            return self.left_to_account(left, caller, resource, missing);
-        }
-        match caller {
-            Some((caller, reach)) if !resource.is_required => self.stand_in(left, caller, reach, resource, missing),
-            _ => self.rows.permission(left, missing, Some(resource.holder)),
-        }
-    }
-
-    /// An Allow for a whole account leaves it to that account's policies which of its roles and users have it.
-    fn left_to_account(
+impl<'t> Comparison<'_, '_, 't> {
+    /// Reports those of the permissions that the resource's policy on the opposite side lacks.
+    pub(super) fn compare_resource_policy(
         &mut self,
-        left: &Uncovered,
-        caller: Option<(&Holder, &Reach)>,
+        permissions: &[Permission],
         resource: Resource,
-        missing: &Missing,
+        difference: &Difference,
     ) {
-        let has_none = caller.is_some_and(|(caller, reach)| {
-            let lacking = policy::uncovered(&self.on_itself(left, resource, missing), &reach.rules(missing.scope));
-            self.allows_of(caller, reach) == Allows::AllSeen && lacking.iter().any(|part| part.certain)
+        let opposite_policy = resource_policy_on(difference.state, difference.side.opposite());
+        for permission in permissions {
+            for part in policy::uncovered(permission, &opposite_policy) {
+                self.report_resource_permission(&part, resource, difference);
+            }
+        }
+    }
+
+    /// Reports one permission that the resource's policy has on only one side of the apply.
+    pub(super) fn report_resource_permission(
+        &mut self,
+        uncovered: &Uncovered,
+        resource: Resource,
+        difference: &Difference,
+    ) {
+        let permission = &uncovered.permission;
+        let principal = permission.principal().pattern.written.as_str();
+        // AWS reads a principal back as its unique id only once it has been deleted, so it has nothing left to lose.
+        if difference.side == Side::Before && principal.is_some_and(iam::is_unique_id) {
+            return;
+        }
+        let opposite_policy = resource_policy_on(difference.state, difference.side.opposite());
+        let opposite_names_whole_account =
+            permission.for_account().is_some_and(|for_account| is_covered(&for_account, &opposite_policy));
+
+        if permission.denies {
+            // A Deny for an account applies to all of its roles and users.
+            if !opposite_names_whole_account {
+                let overrides_only_this_policy = resource.policy_is_required && principal == Some("*");
+                let known_allows = if overrides_only_this_policy { KnownAllows::All } else { KnownAllows::Elsewhere };
+                self.report_deny(uncovered, &opposite_policy, known_allows, difference, Some(resource.entity));
+            }
+            return;
+        }
+
+        let caller = self.caller_of(permission);
+        if is_denied_anyway(permission, caller.as_ref(), difference) {
+            return;
+        }
+        if opposite_names_whole_account && difference.side == Side::Before {
+            self.report_delegated_to_account(uncovered, caller.as_ref(), resource, difference);
+        } else if let Some(caller) = caller
+            && !resource.policy_is_required
+        {
+            self.report_unless_own_policy_allows(uncovered, &caller, resource, difference);
+        } else {
+            self.recorder.permission(uncovered, difference, Some(resource.entity));
+        }
+    }
+
+    /// The new policy names the caller's account instead of the caller. That leaves it to the caller's own policies
+    /// whether it keeps the permission.
+    fn report_delegated_to_account(
+        &mut self,
+        uncovered: &Uncovered,
+        caller: Option<&Caller>,
+        resource: Resource,
+        difference: &Difference,
+    ) {
+        let certainly_lacks_it = caller.is_some_and(|caller| {
+            let grants = &caller.grants.after;
+            let permission = self.narrow_to_resource(&uncovered.permission, resource, difference.side);
+            let lacking = policy::uncovered(&permission, &grants.policies_in(difference.scope));
+            self.known_allows(&caller.entity, grants) == KnownAllows::All && lacking.iter().any(|part| part.certain)
         });
-        if has_none {
-            self.rows.permission(left, missing, Some(resource.holder));
+        if certainly_lacks_it {
+            self.recorder.permission(uncovered, difference, Some(resource.entity));
         } else {
-            self.in_doubt(left, resource, missing, "its account keeps it, so it depends on its own policies");
+            let doubt = "its account keeps it, so it depends on its own policies";
+            self.report_with_doubt(uncovered, resource, difference, doubt);
         }
     }
 
-    /// Within one account either policy is enough. Across accounts both must allow the request.
-    fn stand_in(&mut self, left: &Uncovered, caller: &Holder, reach: &Reach, resource: Resource, missing: &Missing) {
-        let shares_account = self.shares_account(&left.permission, caller, resource, missing);
+    /// Reports what the caller's own policies on the opposite side do not allow anyway.
+    fn report_unless_own_policy_allows(
+        &mut self,
+        uncovered: &Uncovered,
+        caller: &Caller,
+        resource: Resource,
+        difference: &Difference,
+    ) {
+        let shares_account = self.shares_account(&uncovered.permission, &caller.entity, resource, difference);
         if shares_account == Proof::No {
-            return self.rows.permission(left, missing, Some(resource.holder));
+            self.recorder.permission(uncovered, difference, Some(resource.entity));
+            return;
         }
-        let permission = self.on_itself(left, resource, missing);
-        let own_policies = reach.rules(missing.scope);
+        let permission = self.narrow_to_resource(&uncovered.permission, resource, difference.side);
+        let own_policies = caller.grants[difference.side.opposite()].policies_in(difference.scope);
         let lacking = policy::uncovered(&permission, &own_policies);
+
         let doubt = if shares_account == Proof::Maybe {
-            Some("its own policy gives it, which is enough only within one account")
-        } else if !policy::opposed(&permission, &own_policies).parts.is_empty() {
-            Some("its own policy gives it, but has a Deny too")
-        } else if !self.is_within_boundary(caller, &permission, missing) {
-            Some("its own policy gives it, if its permissions boundary allows that")
+            "its own policy gives it, which is enough only within one account"
+        } else if has_overlapping_deny(&permission, &own_policies) {
+            "its own policy gives it, but has a Deny too"
+        } else if !self.is_within_boundary(&permission, caller, difference) {
+            "its own policy gives it, if its permissions boundary allows that"
         } else {
-            None
+            // Its own policies are proved to count, so only the parts that they lack are a change.
+            for part in lacking {
+                let part = as_part_of(uncovered, part, &permission);
+                self.recorder.permission(&part, difference, Some(resource.entity));
+            }
+            return;
         };
-        match doubt {
-            Some(doubt) if lacking.is_empty() => self.in_doubt(left, resource, missing, doubt),
-            Some(_) => {
-                let certain = left.certain && lacking.iter().any(|part| part.certain);
-                self.rows.permission(&Uncovered { certain, ..left.clone() }, missing, Some(resource.holder));
-            }
-            None => {
-                for part in lacking {
-                    let is_whole = part.permission == permission;
-                    let part = Uncovered {
-                        permission: if is_whole { left.permission.clone() } else { part.permission },
-                        certain: left.certain && part.certain,
-                        rest: left.rest.clone().or(part.rest),
-                    };
-                    self.rows.permission(&part, missing, Some(resource.holder));
-                }
-            }
+        if lacking.is_empty() {
+            self.report_with_doubt(uncovered, resource, difference, doubt);
+        } else {
+            let certain = uncovered.certain && lacking.iter().any(|part| part.certain);
+            self.recorder.permission(&Uncovered { certain, ..uncovered.clone() }, difference, Some(resource.entity));
         }
     }
 
-    fn in_doubt(&mut self, left: &Uncovered, resource: Resource, missing: &Missing, why: &'static str) {
-        let note = if missing.side == Side::Before { missing.note.or(Some(why)) } else { None };
-        let left = Uncovered { certain: false, ..left.clone() };
-        self.rows.permission(&left, &Missing { note, ..*missing }, Some(resource.holder));
+    /// Reports a permission as not certain. `doubt` is the note for a loss, and a gain gets the usual one.
+    fn report_with_doubt(
+        &mut self,
+        uncovered: &Uncovered,
+        resource: Resource,
+        difference: &Difference,
+        doubt: &'static str,
+    ) {
+        let note = if difference.side == Side::Before { difference.note.or(Some(doubt)) } else { None };
+        let uncertain = Uncovered { certain: false, ..uncovered.clone() };
+        self.recorder.permission(&uncertain, &Difference { note, ..*difference }, Some(resource.entity));
     }
 
-    /// In a resource policy, `*` means the resource itself.
-    fn on_itself(&self, left: &Uncovered, resource: Resource, missing: &Missing) -> Permission {
-        if left.permission.resource().is_everything()
-            && let Some(arn) = self.arn_of(resource, missing)
-            && let Some(narrowed) = left.permission.on(&Value::String(arn))
+    /// The permission as the caller's own policy would have to spell it. In a resource policy, `"Resource": "*"` means
+    /// only the resource itself.
+    fn narrow_to_resource(&self, permission: &Permission, resource: Resource, side: Side) -> Permission {
+        if permission.resource().is_everything()
+            && let Some(arn) = self.arn_of(resource, side)
+            && let Some(narrowed) = permission.on(&Value::String(arn))
         {
             return narrowed;
         }
-        left.permission.clone()
+        permission.clone()
     }
 
-    fn arn_of(&self, resource: Resource, missing: &Missing) -> Option<Text> {
-        if let Some(name) = resource.holder.name.written.as_str().filter(|name| name.starts_with("arn:")) {
-            return Some(name.into());
+    fn arn_of(&self, resource: Resource, side: Side) -> Option<Text> {
+        if let Some(arn) = resource.entity.name.written.as_str().filter(|name| name.starts_with("arn:")) {
+            return Some(arn.into());
         }
-        let managed = self.holders.managed(resource.holder).into_iter().find(|managed| managed.side == missing.side)?;
-        self.values.of(managed.id, "arn")[missing.side].to_text()
+        let id = self.entities.instance_on(resource.entity, side)?;
+        self.plan.attribute(id, "arn")[side].to_text()
     }
 
-    fn shares_account(&self, permission: &Permission, caller: &Holder, resource: Resource, missing: &Missing) -> Proof {
-        let locations = &self.values.analysis.locations;
-        let callers = permission.principal().pattern.written.as_str().and_then(account_of);
-        if let (Some(callers), Some(owners)) = (callers, self.account_in_names(permission, resource, missing)) {
-            return Proof::of(callers == owners);
+    /// Whether the caller and the resource are in one account, by their ARNs or else by their provider configurations.
+    fn shares_account(
+        &self,
+        permission: &Permission,
+        caller: &Entity,
+        resource: Resource,
+        difference: &Difference,
+    ) -> Proof {
+        if let Some(caller_account) = permission.principal().pattern.written.as_str().and_then(account_of)
+            && let Some(resource_account) = self.account_in_names(permission, resource, difference.side)
+        {
+            return Proof::of(caller_account == resource_account);
         }
-        let instance = |holder| self.holders.managed(holder).first().map(|managed| managed.id);
-        let through = missing.entry.through[missing.side].or(missing.entry.through[missing.side.other()]);
-        let (Some(caller), Some(resource)) = (instance(caller), instance(resource.holder).or(through)) else {
+        let Some(caller_id) = self.entities.first_instance(caller).map(|instance| instance.id) else {
             return Proof::Maybe;
         };
-        // A replaced caller says nothing of where the resource is, and nor does a provider with several accounts.
-        if caller == resource || self.values.cloud.facts(resource, "account").count() > 1 {
+        // A resource outside this state is in the account of the resource that writes its policy.
+        let resource_id = self.entities.first_instance(resource.entity).map(|instance| instance.id);
+        let Some(resource_id) = resource_id.or(difference.state.responsible_resource(difference.side)) else {
+            return Proof::Maybe;
+        };
+        // The responsible resource may be the replaced caller itself, which says nothing of where the resource is. Nor
+        // does a provider configuration that is seen in several accounts.
+        if caller_id == resource_id || self.plan.accounts.candidates(resource_id, LocationPart::Account).count() > 1 {
             return Proof::Maybe;
         }
-        locations.same_account(caller, resource).into()
+        self.plan.analysis.locations.same_account(caller_id, resource_id).into()
     }
 
-    fn account_in_names(&self, permission: &Permission, resource: Resource, missing: &Missing) -> Option<Text> {
-        let arn = self.arn_of(resource, missing);
-        let in_policy = permission.resource().pattern.written.as_str();
-        // The URL of a queue has its account too.
-        let url = resource.holder.name.written.as_str().filter(|name| name.starts_with("https://"));
-        let names = [arn.as_deref(), url.and_then(|url| url.split('/').nth(3)), in_policy];
+    /// The resource's account as its ARN, its queue URL or the statement's `Resource` spells it.
+    fn account_in_names(&self, permission: &Permission, resource: Resource, side: Side) -> Option<Text> {
+        let arn = self.arn_of(resource, side);
+        // The URL of a queue is `https://HOST/ACCOUNT/NAME`.
+        let url = resource.entity.name.written.as_str().filter(|name| name.starts_with("https://"));
+        let account_in_url = url.and_then(|url| url.split('/').nth(3));
+        let names = [arn.as_deref(), account_in_url, permission.resource().pattern.written.as_str()];
         names.into_iter().flatten().find_map(account_of).map(Text::from)
     }
 
-    /// Whether the caller has no permissions boundary, or one that is seen to allow it.
-    fn is_within_boundary(&self, caller: &Holder, permission: &Permission, missing: &Missing) -> bool {
-        let side = missing.side.other();
-        let Some(reach) = self.reaches.get(caller) else { return false };
-        reach[side].boundaries.iter().all(|boundary| {
-            let boundary = Reach::new(self.world, boundary, side);
-            let rules = boundary.rules(missing.scope);
-            policy::uncovered(permission, &rules).is_empty() && policy::opposed(permission, &rules).parts.is_empty()
+    /// Whether the caller has no permissions boundary on the opposite side, or one that is seen to allow the request.
+    fn is_within_boundary(&self, permission: &Permission, caller: &Caller, difference: &Difference) -> bool {
+        let side = difference.side.opposite();
+        caller.grants[side].boundaries.iter().all(|boundary| {
+            let boundary = EffectiveGrants::new(self.table, boundary, side);
+            let policies = boundary.policies_in(difference.scope);
+            is_covered(permission, &policies) && !has_overlapping_deny(permission, &policies)
         })
     }
 
-    fn reach_of(&mut self, principal: &Holder) -> Rc<Pair<Reach<'w>>> {
-        let reach = || Rc::new(Pair::of(|side| Reach::new(self.world, principal, side)));
-        self.reaches.entry(principal.clone()).or_insert_with(reach).clone()
+    /// `None` if the statement's principal is not a role or user of this state.
+    fn caller_of(&mut self, permission: &Permission) -> Option<Caller<'t>> {
+        let entity = self.entities.principal_with_arn(&permission.principal().pattern.written)?;
+        let grants = self
+            .grants_by_caller
+            .entry(entity.clone())
+            .or_insert_with(|| Rc::new(BeforeAfter::from_fn(|side| EffectiveGrants::new(self.table, &entity, side))));
+        Some(Caller { entity, grants: Rc::clone(grants) })
     }
 
-    /// Whether some resource policy in the plan names the role or user.
-    pub(super) fn is_named_by_a_resource(&self, principal: &Holder) -> bool {
-        let named = self.named_by_resources.get_or_init(|| {
-            let mut named = FxHashSet::default();
-            for (holder, grants) in &self.world.holdings {
-                if holder.kind == "aws" {
-                    named.extend(self.holders.with_arn(&holder.name.written));
+    /// Whether some resource policy, Lambda permission or the like in the plan names the role or user.
+    pub(super) fn is_named_in_resource_policy(&self, principal: &Entity) -> bool {
+        self.named_in_resource_policies.get_or_init(|| self.find_named_in_resource_policies()).contains(principal)
+    }
+
+    fn find_named_in_resource_policies(&self) -> FxHashSet<Entity> {
+        let mut named = FxHashSet::default();
+        for entity in self.table.entities() {
+            if entity.kind == AWS_PRINCIPAL {
+                named.extend(self.entities.principal_with_arn(&entity.name.written));
+            }
+            for (privilege, state) in self.table.grants_of(entity) {
+                if !matches!(privilege.gives, Gives::ResourceDocument { .. }) {
+                    continue;
                 }
-                let policies = grants.iter().filter(|(grant, _)| matches!(grant.gives, Gives::ResourceDocument { .. }));
-                for rules in policies.flat_map(|(_, entry)| Side::BOTH.map(|side| rules_of(entry, side))).flatten() {
-                    named.extend(rules.principals().filter_map(|name| self.holders.with_arn(name)));
+                for policy in Side::BOTH.into_iter().flat_map(|side| resource_policy_on(state, side)) {
+                    named.extend(policy.principals().filter_map(|arn| self.entities.principal_with_arn(arn)));
                 }
             }
-            named
-        });
-        named.contains(principal)
+        }
+        named
+    }
+}
+
+/// Whether a Deny on the Allow's own side of the apply overrides it, in the same policy or in one of the caller's.
+fn is_denied_anyway(permission: &Permission, caller: Option<&Caller>, difference: &Difference) -> bool {
+    let mut policies = resource_policy_on(difference.state, difference.side);
+    if let Some(caller) = caller {
+        policies.extend(caller.grants[difference.side].policies_in(difference.scope));
+    }
+    policy::is_denied(permission, &policies)
+        || permission.for_account().is_some_and(|for_account| policy::is_denied(&for_account, &policies))
+}
+
+fn has_overlapping_deny(allowed: &Permission, policies: &[&Rules]) -> bool {
+    !policy::opposed(allowed, policies).parts.is_empty()
+}
+
+/// Combines what the resource policy lacks with the part of that which the caller's own policies lack too. `narrowed`
+/// is the permission that was looked for in those. If all of it is lacking, the resource policy's spelling is kept.
+fn as_part_of(in_resource_policy: &Uncovered, in_own_policies: Uncovered, narrowed: &Permission) -> Uncovered {
+    let is_whole = in_own_policies.permission == *narrowed;
+    Uncovered {
+        permission: if is_whole { in_resource_policy.permission.clone() } else { in_own_policies.permission },
+        certain: in_resource_policy.certain && in_own_policies.certain,
+        rest: in_resource_policy.rest.clone().or(in_own_policies.rest),
     }
 }

@@ -61,7 +61,7 @@ fn a_deny_takes_nothing_from_what_is_new() {
 }
 
 #[test]
-fn a_changed_policy_names_its_holders_and_those_it_cannot_see() {
+fn a_changed_policy_names_its_principals_and_those_it_cannot_see() {
     let plan = |count: u32| {
         let old = format!(r#"{{"arn":"P","attachment_count":{count},"policy":{}}}"#, allow("a:b"));
         let holder = r#"= aws_iam_role_policy_attachment.a {"role":"app","policy_arn":"P"}"#;

@@ -40,7 +40,7 @@ fn identities_of_this_state_are_managed_and_named() {
 }
 
 #[test]
-fn a_custom_role_changes_for_its_holders() {
+fn a_custom_role_changes_for_those_who_have_it() {
     let permissions = |actions: &[&str], not: &[&str], data: &[&str]| json!([{"actions": actions, "not_actions": not, "data_actions": data}]);
     let old = json!({"name": "Ops", "permissions": permissions(&["Microsoft.Web/*", "Microsoft.Sql/read"], &[], &["Microsoft.Storage/blobs/read"])});
     let new = json!({"permissions": permissions(&["Microsoft.Web/*", "Microsoft.Storage/*"], &["Microsoft.Web/sites/delete"], &[])});

@@ -6,10 +6,10 @@ use crate::analysis::{Analysis, sketch};
 #[track_caller]
 fn check(plan: &str, want: &[&str]) {
     let access = Analysis::new(&sketch::model(plan)).access();
-    let mut found: Vec<String> = access.rows.iter().map(describe).collect();
-    found.extend(access.gaps.iter().map(|gap| format!("{:?}", gap.risk)));
-    found.extend(access.not_revoked.iter().map(|kept| kept.reason.clone()));
-    assert_eq!(found, want);
+    let mut lines: Vec<String> = access.changes.iter().map(describe).collect();
+    lines.extend(access.not_analysed.iter().map(|entry| format!("{:?}", entry.risk)));
+    lines.extend(access.not_revoked.iter().map(|kept| kept.message()));
+    assert_eq!(lines, want);
 }
 
 const DROPPED: &str = "deleting it only drops it from the state, and access stays as it is";

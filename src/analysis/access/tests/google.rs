@@ -56,7 +56,7 @@ fn an_unknown_policy_is_not_analysed() {
 }
 
 #[test]
-fn a_new_binding_evicts_the_members_that_it_does_not_list() {
+fn a_new_binding_removes_the_members_that_it_does_not_list() {
     let binding =
         r#"+ google_pubsub_topic_iam_binding.b {"topic":"jobs","project":"?","role":"roles/a","members":["user:a"]}"#;
     let member = |role: &str| {
@@ -76,7 +76,7 @@ fn a_new_binding_evicts_the_members_that_it_does_not_list() {
 }
 
 #[test]
-fn a_custom_role_changes_for_its_holders() {
+fn a_custom_role_changes_for_those_who_have_it() {
     check(
         r#"~ google_project_iam_custom_role.r {"name":"projects/shop/roles/r","permissions":["a.b.get","a.b.list"]} {"permissions":["a.b.get","a.b.setIamPolicy"]}
            = google_project_iam_member.m {"project":"shop","role":"projects/shop/roles/r","member":"user:a"}"#,

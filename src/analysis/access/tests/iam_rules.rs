@@ -143,7 +143,7 @@ fn an_account_takes_in_its_roles_only_in_a_deny() {
 }
 
 #[test]
-fn a_callers_policy_stands_in_only_where_it_is_proved_to() {
+fn a_callers_own_policy_counts_only_where_it_is_proved_to() {
     let plan = |account: &str, role: &str, own: Json| {
         let arn = format!("arn:aws:sqs:eu:{account}:q");
         let queue = json!({"url": "u", "arn": arn});

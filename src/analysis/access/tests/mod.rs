@@ -3,38 +3,39 @@
 mod aws;
 mod azure;
 mod deletes;
+mod drift;
 mod google;
 mod iam_rules;
-mod outside;
 mod sameness;
 mod unmodelled;
 
-use super::{Effect, Row};
+use super::{AccessChange, Effect};
 use crate::analysis::{Analysis, sketch};
 use crate::model::Model;
 use crate::policy::Proof;
 
 /// `-` is a loss, `?` a possible one and `+` a gain. A principal outside the state ends in `!`.
-fn describe(row: &Row) -> String {
-    let sign = match row.effect {
+fn describe(change: &AccessChange) -> String {
+    let sign = match change.effect {
         Effect::Loses => '-',
         Effect::MayLose => '?',
         Effect::Gains => '+',
     };
-    let outside = if row.managed == Proof::No { "!" } else { "" };
-    let mut text = format!("{sign} {}{outside}: {}", row.principal, row.grant);
-    for (word, part) in [("on", &row.on), ("when", &row.condition), ("via", &row.via)] {
+    let outside = if change.is_managed == Proof::No { "!" } else { "" };
+    let mut text = format!("{sign} {}{outside}: {}", change.principal, change.grant);
+    for (word, part) in [("on", &change.on), ("when", &change.condition), ("via", &change.via)] {
         text.extend(part.iter().map(|part| format!(" {word} {part}")));
     }
-    text.extend(row.callouts.iter().map(|callout| format!(" {callout:?}")));
+    text.extend(change.callouts.iter().map(|callout| format!(" {callout:?}")));
     text
 }
 
 #[track_caller]
 fn check_model(model: &Model, want: &[&str]) {
     let access = Analysis::new(model).access();
-    let gaps = access.gaps.iter().map(|gap| format!("{}: {}", model[gap.through].address.name(), gap.reason));
-    assert_eq!(access.rows.iter().map(describe).chain(gaps).collect::<Vec<_>>(), want);
+    let not_analysed =
+        access.not_analysed.iter().map(|entry| format!("{}: {}", model[entry.through].address.name(), entry.message()));
+    assert_eq!(access.changes.iter().map(describe).chain(not_analysed).collect::<Vec<_>>(), want);
 }
 
 #[track_caller]

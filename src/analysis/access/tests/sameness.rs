@@ -16,7 +16,7 @@ fn lambda(region: &str) -> Value {
 }
 
 #[test]
-fn an_account_is_its_root_and_a_wildcard_holds_its_actions() {
+fn an_account_is_its_root_and_a_wildcard_includes_its_actions() {
     let replaced = format!("-/+ aws_lambda_permission.p {}", lambda("us-east-1"));
     check(&format!(r#"{replaced} {{"principal": "arn:aws:iam::222222222222:root"}}"#), &[]);
     check(&format!(r#"{replaced} {{"action": "lambda:*"}}"#), &["+ 222222222222: lambda:* on f"]);
@@ -41,7 +41,7 @@ fn one_name_in_two_regions_is_two_objects() {
 }
 
 #[test]
-fn a_stand_in_must_agree_in_what_is_not_modelled() {
+fn a_moved_grant_must_agree_in_what_is_not_modelled() {
     let access = |project| json!({"dataset_id": "d", "project": project, "role": "READER", "user_by_email": "a"});
     check(
         &format!(

@@ -8,7 +8,7 @@ use crate::analysis::{Analysis, sketch};
 fn check_risks(cases: &[(&str, Risk)]) {
     for (plan, risk) in cases {
         let access = Analysis::new(&sketch::model(plan)).access();
-        assert_eq!(access.gaps.iter().map(|gap| gap.risk).collect::<Vec<_>>(), [*risk], "{plan}");
+        assert_eq!(access.not_analysed.iter().map(|entry| entry.risk).collect::<Vec<_>>(), [*risk], "{plan}");
     }
 }
 
@@ -16,13 +16,13 @@ fn check_risks(cases: &[(&str, Risk)]) {
 fn check_quiet(plans: &[&str]) {
     for plan in plans {
         let access = Analysis::new(&sketch::model(plan)).access();
-        assert!(access.rows.is_empty() && access.gaps.is_empty(), "{plan}: {access:?}");
+        assert!(access.changes.is_empty() && access.not_analysed.is_empty(), "{plan}: {access:?}");
     }
 }
 
 #[test]
 fn a_grant_of_any_provider_goes_one_way() {
-    for kind in [
+    for resource_type in [
         "aws_lakeformation_permissions",
         "azurerm_kusto_database_principal_assignment",
         "azurerm_federated_identity_credential",
@@ -40,12 +40,12 @@ fn a_grant_of_any_provider_goes_one_way() {
         "acme_widget_permission",
     ] {
         check_risks(&[
-            (&format!(r#"+ {kind}.x {{"to": "a"}}"#), Gain),
-            (&format!(r#"- {kind}.x {{"to": "a"}}"#), Loss),
-            (&format!(r#"~ {kind}.x {{"to": "a"}} {{"to": "b"}}"#), Either),
+            (&format!(r#"+ {resource_type}.x {{"to": "a"}}"#), Gain),
+            (&format!(r#"- {resource_type}.x {{"to": "a"}}"#), Loss),
+            (&format!(r#"~ {resource_type}.x {{"to": "a"}} {{"to": "b"}}"#), Either),
         ]);
         check_quiet(&[&format!(
-            r#"~ {kind}.x {{"description": "a"}} {{"description": "b", "tags": {{"role": "c"}}}}"#
+            r#"~ {resource_type}.x {{"description": "a"}} {{"description": "b", "tags": {{"role": "c"}}}}"#
         )]);
     }
 }
@@ -114,7 +114,7 @@ fn what_the_rows_of_a_modelled_type_do_not_read() {
 
 #[test]
 fn ordinary_changes_are_quiet() {
-    for kind in [
+    for resource_type in [
         "aws_appautoscaling_policy",
         "aws_ecr_lifecycle_policy",
         "aws_efs_backup_policy",
@@ -132,11 +132,11 @@ fn ordinary_changes_are_quiet() {
         "pagerduty_escalation_policy",
         "random_password",
     ] {
-        let policy = if kind.ends_with("policy") { "policy" } else { "rule" };
+        let policy = if resource_type.ends_with("policy") { "policy" } else { "rule" };
         check_quiet(&[
-            &format!(r#"+ {kind}.x {{"{policy}": "a"}}"#),
-            &format!(r#"- {kind}.x {{"{policy}": "a"}}"#),
-            &format!(r#"~ {kind}.x {{"{policy}": "a"}} {{"{policy}": "b"}}"#),
+            &format!(r#"+ {resource_type}.x {{"{policy}": "a"}}"#),
+            &format!(r#"- {resource_type}.x {{"{policy}": "a"}}"#),
+            &format!(r#"~ {resource_type}.x {{"{policy}": "a"}} {{"{policy}": "b"}}"#),
         ]);
     }
     check_quiet(&[
@@ -164,9 +164,9 @@ const READ: &str = r#""{\"Statement\": {\"Effect\": \"Allow\", \"Action\": \"s3:
 fn a_new_policy_replaces_the_one_that_its_object_has() {
     let policy = format!(r#"+ aws_s3_bucket_policy.x {{"bucket": "b", "policy": {READ}}}"#);
     let gain = "+ x.amazonaws.com: s3:GetObject on bucket b";
-    let gap = "x: it replaces any resource policy that bucket `b` has now, which the plan does not show";
-    check(&policy, &[gain, gap]);
-    check(&format!("{policy}\n+ aws_s3_bucket.other {{\"bucket\": \"c\"}}"), &[gain, gap]);
+    let not_analysed = "x: it replaces any resource policy that bucket `b` has now, which the plan does not show";
+    check(&policy, &[gain, not_analysed]);
+    check(&format!("{policy}\n+ aws_s3_bucket.other {{\"bucket\": \"c\"}}"), &[gain, not_analysed]);
     check(&format!("{policy}\n+ aws_s3_bucket.b {{\"bucket\": \"b\"}}"), &[gain]);
     check(&format!("{policy}\n= aws_s3_bucket.b {{\"bucket\": \"b\", \"policy\": \"\"}}"), &[gain]);
 }

@@ -13,14 +13,14 @@ fn check(drift: &str, plan: &str, want: &[&str]) {
     plan["resource_drift"] = drift["resource_changes"].clone();
     let model = crate::plan::read(plan.to_string(), &mut Secrets::default()).unwrap().remove(0);
     let access = Analysis::new(&model).access();
-    let mut found = Vec::new();
-    for row in &access.rows {
-        found.push(format!("{} ({})", describe(row), row.note.as_deref().unwrap_or_default()));
+    let mut lines = Vec::new();
+    for change in &access.changes {
+        lines.push(format!("{} ({})", describe(change), change.note.as_deref().unwrap_or_default()));
     }
-    found.extend(access.happened.rows.iter().map(|row| format!("already {}", describe(row))));
-    found.extend(access.happened.perhaps_applied.iter().map(|row| format!("perhaps {}", describe(row))));
-    found.extend(access.happened.gaps.iter().map(|gap| format!("already {}", gap.reason)));
-    assert_eq!(found, want);
+    lines.extend(access.drift.changes.iter().map(|change| format!("already {}", describe(change))));
+    lines.extend(access.drift.perhaps_by_last_apply.iter().map(|change| format!("perhaps {}", describe(change))));
+    lines.extend(access.drift.not_analysed.iter().map(|entry| format!("already {}", entry.message())));
+    assert_eq!(lines, want);
 }
 
 const ATTACHED: &str = r#"~ aws_iam_role.r {"name": "r", "managed_policy_arns": []} {"managed_policy_arns": ["p"]}"#;
@@ -33,7 +33,7 @@ fn an_attachment_made_outside_has_happened() {
 }
 
 #[test]
-fn what_the_apply_undoes_is_told_once() {
+fn what_the_apply_undoes_is_reported_once() {
     check(
         ATTACHED,
         &format!(r#"~ {WITH_POLICY} {{"managed_policy_arns": []}}"#),
