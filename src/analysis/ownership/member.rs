@@ -1,227 +1,250 @@
-//! The members of a set, and when two of them are provably the same or different.
+//! A member of a set, and when two members are provably the same or different.
+//!
+//! `aws_iam_policy.a.arn` and `aws_iam_policy.b.arn` are both known only after apply, and still differ, because each
+//! is generated for its own object. `aws_iam_policy.a.arn` and `var.arn` may or may not be the same.
 
-use std::sync::{Arc, OnceLock};
-
-use rustc_hash::FxHashSet;
-
-use super::claim::Target;
-use super::fight::Verdict;
-use super::wording::short_name;
+use super::target::Target;
 use crate::analysis::keys::Tuple;
-use crate::analysis::{names, words};
-use crate::catalog::{self, AttributeKind, ClaimRow};
+use crate::analysis::names;
+use crate::catalog::{self, AttributeKind, ClaimRow, Ports};
 use crate::model::Model;
 use crate::policy::Policy;
-use crate::value::{Sameness, Value};
+use crate::value::{Address, Sameness, Value};
 
-/// A member is compared with this many symbolic entries of a list. Past that, the answer is "unknown".
-const MAX_COMPARISONS: usize = 256;
-
-/// A claim's members, indexed so that thousands of rivals can be held against them. Cheap to clone.
-#[derive(Clone, Debug)]
-pub struct Members(Arc<Listing>);
-
-#[derive(Debug)]
-struct Listing {
-    all: Vec<Member>,
-    /// Those that `==` can find, and those that are not known. Most claims never meet a rival.
-    index: OnceLock<(FxHashSet<Member>, Vec<Member>)>,
-}
-
-impl Members {
-    pub fn new(all: Vec<Member>) -> Members {
-        Members(Arc::new(Listing { all, index: OnceLock::new() }))
-    }
-
-    pub fn all(&self) -> &[Member] {
-        &self.0.all
-    }
-
-    /// `Agree` if it is listed, `Disagree` if it is provably left out.
-    pub fn judge(&self, member: &Member) -> Verdict {
-        let such = |test: fn(&Member) -> bool| self.0.all.iter().filter(move |member| test(member)).cloned();
-        let (exact, symbolic) =
-            self.0.index.get_or_init(|| (such(Member::identifies).collect(), such(|it| !it.is_known()).collect()));
-        if exact.contains(member) {
-            return Verdict::Agree;
-        }
-        let candidates = if member.is_known() { symbolic } else { &self.0.all };
-        let verdict = |listed: &Member| match listed.compare(member) {
-            Sameness::Same => Verdict::Agree,
-            Sameness::Unknown => Verdict::Unproven,
-            Sameness::Different => Verdict::Disagree,
-        };
-        let unseen = if candidates.len() > MAX_COMPARISONS { Verdict::Unproven } else { Verdict::Disagree };
-        candidates.iter().take(MAX_COMPARISONS).map(verdict).fold(unseen, Verdict::min)
-    }
-}
+/// A longer name is a whole document, which has no place in a sentence.
+const MAX_NAME_LENGTH: usize = 200;
 
 /// One member of a set, or the value in a slot.
+///
+/// It has a field for each part of the row's `member` key: one for a policy's ARN, four for a security group rule.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Member(Vec<Field>);
+pub struct Member {
+    fields: Vec<Field>,
+}
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 struct Field {
     value: Value,
-    /// The id or ARN of a resource that this config creates, which no other object has.
-    is_own_id: bool,
-    /// The text that such an id will have, where the catalog knows its shape.
-    spelled: Option<Value>,
+    /// Whether it is the id or ARN of a resource that this config creates, which no other object has.
+    is_generated_id: bool,
+    /// The text that a reference will have after the apply, where the catalog knows its shape.
+    predicted_text: Option<Value>,
 }
 
 impl Member {
-    /// `kind` and `row` say which spellings mean the same, such as the protocols `6` and `tcp`.
-    pub fn new(model: &Model, kind: &str, row: &ClaimRow, mut tuple: Tuple) -> Member {
-        clear_unused_ports(kind, row, &mut tuple);
-        let spellings: Vec<_> = catalog::spellings(kind).collect();
-        let field = |(index, value): (usize, Value)| {
-            let path = row.member.parts.get(index).and_then(|part| part.paths().next()).unwrap_or_default();
-            let normal = value.as_str().filter(|_| !spellings.is_empty()).and_then(|text| {
-                let path = row.member.block.map_or_else(|| path.to_owned(), |block| format!("{block}.{path}"));
-                spellings.iter().filter(|spelling| spelling.covers(&path)).find_map(|spelling| spelling.normal(text))
+    /// Makes a member from the values of the row's `member` key, with one spelling for values that mean the same,
+    /// such as the protocols `6` and `tcp`.
+    pub fn new(model: &Model, resource_type: &str, row: &ClaimRow, mut tuple: Tuple) -> Member {
+        clear_unused_ports(resource_type, row, &mut tuple);
+        let mut fields = Vec::with_capacity(tuple.len());
+        for (position, value) in tuple.into_iter().enumerate() {
+            fields.push(Field {
+                is_generated_id: is_generated_id(&value),
+                predicted_text: names::spelled_out(model, &value),
+                value: normal_spelling(resource_type, row, position, &value).unwrap_or(value),
             });
-            let is_own_id = names::reference(&value).is_some_and(|(address, name)| {
-                let is_computed =
-                    catalog::attribute_kind(address.resource_type(), name) != Some(AttributeKind::Argument);
-                address.is_managed() && is_computed && !name.contains("cidr") && !name.ends_with("_ip")
-            });
-            Field { spelled: names::spelled_out(model, &value), value: normal.map_or(value, Value::from), is_own_id }
-        };
-        Member(tuple.into_iter().enumerate().map(field).collect())
+        }
+        Member { fields }
     }
 
     /// A member that the catalog cannot tell from any other.
     pub fn opaque() -> Member {
-        Member(Vec::new())
+        Member { fields: Vec::new() }
+    }
+
+    fn is_opaque(&self) -> bool {
+        self.fields.is_empty()
     }
 
     pub fn values(&self) -> impl Iterator<Item = &Value> {
-        self.0.iter().map(|field| &field.value)
+        self.fields.iter().map(|field| &field.value)
     }
 
     /// Whether `==` proves that two members are the same.
     pub fn identifies(&self) -> bool {
-        !self.0.is_empty() && self.values().all(Value::identifies)
+        !self.is_opaque() && self.values().all(Value::identifies)
     }
 
-    /// Whether `!=` proves that it differs from another such member.
+    /// Whether `!=` proves that it differs from another known member.
     pub fn is_known(&self) -> bool {
-        !self.0.is_empty() && self.values().all(|value| value.is_known() && !matches!(value, Value::Secret(_)))
+        !self.is_opaque() && self.values().all(|value| value.is_known() && !matches!(value, Value::Secret(_)))
     }
 
+    /// Compares two members of a set.
     pub fn compare(&self, other: &Member) -> Sameness {
-        if self.0.is_empty() || self.0.len() != other.0.len() {
+        if self.is_opaque() || self.fields.len() != other.fields.len() {
             return Sameness::Unknown;
         }
-        Sameness::all(self.0.iter().zip(&other.0).map(|(one, other)| one.compare(other)))
+        Sameness::all(self.fields.iter().zip(&other.fields).map(|(left, right)| left.compare(right)))
     }
 
-    /// Whether a slot's value is a JSON document or plain text, which two types spell alike.
-    pub fn is_document(&self) -> bool {
-        self.values().all(|value| !value.is_unknown() && value.items().iter().all(|item| item.as_map().is_none()))
-            && !self.0.is_empty()
-    }
-
-    /// Compares the values of a slot. The order of a list means nothing there, nor does a list of one.
-    pub fn compare_value(&self, other: &Member) -> Sameness {
-        let (Some(one), Some(other)) = (self.values().next(), other.values().next()) else { return Sameness::Unknown };
-        if Policy::parse(one).is_some_and(|policy| !policy.has_unknown() && Policy::parse(other) == Some(policy)) {
+    /// Compares two values of a slot, by what they mean.
+    pub fn compare_as_slot_value(&self, other: &Member) -> Sameness {
+        let Some(left) = self.values().next() else { return Sameness::Unknown };
+        let Some(right) = other.values().next() else { return Sameness::Unknown };
+        if Policy::parse(left).is_some_and(|policy| !policy.has_unknown() && Policy::parse(right) == Some(policy)) {
             return Sameness::Same;
         }
-        unordered(one).compare(&unordered(other))
+        with_normal_lists(left).compare(&with_normal_lists(right))
     }
 
-    /// The same member with any mention of the set's own object as `true`, which is how `self` says it inline.
+    /// Whether a slot's value is a JSON document or plain text, which every resource type writes in the same way.
+    /// Nested blocks differ from type to type.
+    pub fn is_document(&self) -> bool {
+        !self.is_opaque() && self.values().all(|value| !value.is_unknown() && !is_list_of_blocks(value))
+    }
+
+    /// The same member with `true` for each mention of the target's own object. An inline security group rule says
+    /// `self = true` where a standalone one gives the group's id, and this makes the two equal.
     pub fn with_target_as_self(&self, target: &Target) -> Member {
         let mut member = self.clone();
-        for field in &mut member.0 {
+        for field in &mut member.fields {
             if target.name.first() == Some(&field.value) {
-                *field = Field { value: "true".into(), is_own_id: false, spelled: None };
+                *field = Field::plain("true".into());
             }
         }
         member
     }
 
-    /// The same member as another root module sees it, where this one's terms mean nothing.
+    /// The same member as another root module sees it, where the terms of this one mean nothing.
     pub fn without_terms(&self) -> Member {
-        let known = |value: &Value| if value.is_known() { value.clone() } else { Value::opaque() };
-        Member(self.values().map(|value| Field { value: known(value), is_own_id: false, spelled: None }).collect())
+        let values = self.values().map(|value| if value.is_known() { value.clone() } else { Value::opaque() });
+        Member { fields: values.map(Field::plain).collect() }
     }
-}
 
-/// Two rules for a protocol without ports are one rule, whatever ports they name.
-fn clear_unused_ports(kind: &str, row: &ClaimRow, tuple: &mut Tuple) {
-    let Some(ports) = catalog::ports(kind) else { return };
-    let position = |name: &str| row.member.parts.iter().position(|part| part.paths().any(|path| path == name));
-    let protocol = position(ports.protocol).and_then(|index| tuple.get(index)?.as_str());
-    if protocol.is_none_or(|protocol| ports.apply_to(protocol)) {
-        return;
-    }
-    for index in ports.arguments().filter_map(position) {
-        if let Some(port) = tuple.get_mut(index) {
-            *port = Value::from(catalog::Ports::NONE);
-        }
+    /// A name for a sentence, such as `ReadOnlyAccess` or `tcp 443 10.0.0.0/8`, if it has a short one.
+    pub(super) fn name(&self) -> Option<String> {
+        let shown_fields = self.fields.iter().filter(|field| !field.value.is_null() && !field.value.is_hidden());
+        let mut words: Vec<String> = shown_fields.map(Field::name).collect();
+        // A rule for a single port has it as both `from_port` and `to_port`.
+        words.dedup();
+        Some(words.join(" ")).filter(|name| !name.is_empty() && name.len() < MAX_NAME_LENGTH)
     }
 }
 
 impl Field {
+    fn plain(value: Value) -> Field {
+        Field { value, is_generated_id: false, predicted_text: None }
+    }
+
     fn compare(&self, other: &Field) -> Sameness {
-        let plain = self.value.compare(&other.value);
-        match (self.is_own_id, other.is_own_id) {
-            _ if plain != Sameness::Unknown => plain,
-            (true, true) => {
-                let owner = |field: &'_ Field| names::reference(&field.value).map(|(address, _)| address.clone());
-                if owner(self) == owner(other) { Sameness::Unknown } else { Sameness::Different }
-            }
-            (false, true) => other.compare(self),
-            // Text in the config cannot foresee a generated id, unless it follows from a name that is written too.
-            (true, false) if other.value.is_known() => match &self.spelled {
-                Some(spelled) if !spelled.any_operand(&mut |part| names::reference(part).is_some()) => {
-                    spelled.compare(&other.value)
-                }
-                _ => Sameness::Different,
-            },
-            (true, false) => self.spelled.as_ref().map_or(plain, |spelled| spelled.compare(&other.value)),
-            (false, false) => plain,
+        let sameness = self.value.compare(&other.value);
+        if sameness != Sameness::Unknown {
+            return sameness;
+        }
+        if self.is_generated_id && other.is_generated_id {
+            // Two attributes of one resource may be equal, as the `id` and the `arn` of a policy are.
+            let is_same_resource = self.referenced_resource() == other.referenced_resource();
+            if is_same_resource { Sameness::Unknown } else { Sameness::Different }
+        } else if self.is_generated_id {
+            self.compare_generated_id(&other.value)
+        } else if other.is_generated_id {
+            other.compare_generated_id(&self.value)
+        } else {
+            Sameness::Unknown
+        }
+    }
+
+    /// Compares this field, which is a generated id, with a value that is not one.
+    fn compare_generated_id(&self, value: &Value) -> Sameness {
+        if !value.is_known() {
+            return self.predicted_text.as_ref().map_or(Sameness::Unknown, |text| text.compare(value));
+        }
+        // Text in the config cannot foresee a generated id, unless the id follows from a name that is written too.
+        match &self.predicted_text {
+            Some(text) if !text.any_operand(&mut |part| names::reference(part).is_some()) => text.compare(value),
+            _ => Sameness::Different,
+        }
+    }
+
+    fn referenced_resource(&self) -> Option<&Address> {
+        names::reference(&self.value).map(|(address, _)| address)
+    }
+
+    fn name(&self) -> String {
+        let text = match &self.predicted_text {
+            Some(predicted) if self.is_generated_id => predicted.bare(),
+            _ => self.value.bare(),
+        };
+        let short = short_name(&text);
+        if short == "true" {
+            // The only flag in a member is the `self` of a security group rule.
+            "self".to_owned()
+        } else if short.len() < text.len() {
+            short.to_owned()
+        } else {
+            self.value.bare()
         }
     }
 }
 
-fn unordered(value: &Value) -> Value {
+/// The name at the end of an ARN, such as `ReadOnlyAccess`. Any other text is returned whole, as is an ARN whose end
+/// is not known.
+pub fn short_name(text: &str) -> &str {
+    match text.rsplit_once('/') {
+        Some((_, name)) if text.starts_with("arn:") && !name.contains('}') => name,
+        _ => text,
+    }
+}
+
+/// See [`Field::is_generated_id`].
+fn is_generated_id(value: &Value) -> bool {
+    let Some((address, attribute)) = names::reference(value) else { return false };
+    let is_computed = catalog::attribute_kind(address.resource_type(), attribute) != Some(AttributeKind::Argument);
+    // Two objects can well have the same network address.
+    let is_network_address = attribute.contains("cidr") || attribute.ends_with("_ip");
+    address.is_managed() && is_computed && !is_network_address
+}
+
+/// The provider's own spelling of the value at this position of the `member` key, if the catalog knows one.
+fn normal_spelling(resource_type: &str, row: &ClaimRow, position: usize, value: &Value) -> Option<Value> {
+    let text = value.as_str()?;
+    let mut spellings = catalog::spellings(resource_type).peekable();
+    spellings.peek()?;
+    let attribute = row.member.parts.get(position).and_then(|part| part.paths().next()).unwrap_or_default();
+    let path = match row.member.block {
+        Some(block) => format!("{block}.{attribute}"),
+        None => attribute.to_owned(),
+    };
+    spellings.filter(|spelling| spelling.covers(&path)).find_map(|spelling| spelling.normal(text)).map(Value::from)
+}
+
+/// Two rules for a protocol without ports are one rule, whatever ports they name. This gives them all the same.
+fn clear_unused_ports(resource_type: &str, row: &ClaimRow, tuple: &mut Tuple) {
+    let Some(ports) = catalog::ports(resource_type) else { return };
+    let protocol = position_in_key(row, ports.protocol).and_then(|position| tuple.get(position)?.as_str());
+    if protocol.is_none_or(|protocol| ports.apply_to(protocol)) {
+        return;
+    }
+    for argument in ports.arguments() {
+        if let Some(port) = position_in_key(row, argument).and_then(|position| tuple.get_mut(position)) {
+            *port = Value::from(Ports::NONE);
+        }
+    }
+}
+
+fn position_in_key(row: &ClaimRow, argument: &str) -> Option<usize> {
+    row.member.parts.iter().position(|part| part.paths().any(|path| path == argument))
+}
+
+fn is_list_of_blocks(value: &Value) -> bool {
+    value.items().iter().any(|item| item.as_map().is_some())
+}
+
+/// Sorts every list and replaces a list of one item with the item, since neither makes a difference in a slot.
+fn with_normal_lists(value: &Value) -> Value {
     match value {
-        Value::List(items) | Value::Set(items) => match &**items {
-            [only] => unordered(only),
-            _ => {
-                let mut items: Vec<Value> = items.iter().map(unordered).collect();
-                items.sort();
-                Value::list(items)
+        Value::List(items) | Value::Set(items) => {
+            if let [only] = &**items {
+                return with_normal_lists(only);
             }
-        },
+            let mut items: Vec<Value> = items.iter().map(with_normal_lists).collect();
+            items.sort();
+            Value::list(items)
+        }
         Value::Map(map) if !map.is_partial() => {
-            Value::map(map.iter().map(|(key, item)| (key.clone(), unordered(item))))
+            Value::map(map.iter().map(|(key, item)| (key.clone(), with_normal_lists(item))))
         }
         _ => value.clone(),
     }
-}
-
-/// Up to three members for a sentence, or `None` if they have no names.
-pub fn describe_members<'a>(members: impl IntoIterator<Item = &'a Member>) -> Option<String> {
-    let mut seen = FxHashSet::default();
-    let names: Vec<String> = members.into_iter().filter_map(name).filter(|name| seen.insert(name.clone())).collect();
-    (!names.is_empty()).then(|| words::list(names))
-}
-
-fn name(member: &Member) -> Option<String> {
-    let word = |field: &Field| {
-        let text = field.spelled.as_ref().filter(|_| field.is_own_id).unwrap_or(&field.value).bare();
-        match short_name(&text) {
-            "true" => "self".to_owned(),
-            short if short.len() < text.len() => short.to_owned(),
-            _ => field.value.bare(),
-        }
-    };
-    let is_shown = |field: &&Field| !field.value.is_null() && !field.value.is_hidden();
-    let mut words: Vec<String> = member.0.iter().filter(is_shown).map(word).collect();
-    words.dedup();
-    Some(words.join(" ")).filter(|text| !text.is_empty() && text.len() < 200)
 }

@@ -1,190 +1,209 @@
-//! Who claims which set or slot, and where two claims disagree.
+//! Which resource claims which set or slot, and where two claims disagree.
 //!
-//! A claim fixes one side of a relation, such as a role, and either adds members to the other side or owns all of it.
-//! Claims are grouped by set and target through a hash, so only claims on one object are ever compared.
+//! ```hcl
+//! resource "aws_iam_role" "app" {
+//!   managed_policy_arns = [aws_iam_policy.read.arn]
+//! }
+//!
+//! resource "aws_iam_role_policy_attachment" "write" {
+//!   role       = aws_iam_role.app.name
+//!   policy_arn = aws_iam_policy.write.arn
+//! }
+//! ```
+//!
+//! Both resources make a claim on one [`Target`], the managed policies of this role. The role is the owner: it removes
+//! every member that it does not list. The attachment adds a member that the role leaves out, so they are in conflict.
+//!
+//! `data/ownership.tsv` says which types claim what. [`Ownership`] collects the claims of a model by target,
+//! [`find_conflicts`] compares those on one target, and `cause` explains a planned change by them.
 
+pub mod advice;
+mod cause;
 mod claim;
-mod contest;
-mod eviction;
-mod fight;
-mod group;
+mod claimant;
+mod collect;
+mod condition;
+mod conflict;
 mod member;
+mod member_list;
+mod read_members;
 mod shared;
+mod target;
+mod target_claims;
 #[cfg(test)]
 pub mod tests;
 pub mod wording;
 
 use std::collections::BTreeSet;
-use std::hash::BuildHasher;
 use std::sync::OnceLock;
 
-use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+use rustc_hash::{FxHashMap, FxHashSet};
 
-pub use claim::{Claim, Target};
-pub use contest::{ConflictCause, OtherWriter};
-pub use fight::{Conflict, Verdict, fights};
-pub use group::Group;
-pub use member::{Member, describe_members};
-pub use shared::{SharedClaim, shared_groups};
+pub use cause::{ConflictCause, OtherWriter};
+pub use claim::Claim;
+pub use claimant::Claimant;
+pub use conflict::{Conflict, find_conflicts};
+pub use member::{Member, short_name};
+pub use member_list::Agreement;
+pub use shared::{SharedClaim, group_by_target};
+pub use target::Target;
+pub use target_claims::TargetClaims;
+pub use wording::describe_members;
 
-use super::{Analysis, names};
+use super::Analysis;
 use crate::catalog::{self, ClaimRow, Mode};
 use crate::model::{Action, InstanceId, Model};
 use crate::value::Text;
-use claim::Stake;
+use claim::PendingClaim;
 
-/// A few lines of config can give each of thousands of resources thousands of members. A plan spells them all out.
+/// The limit on the members of all claims in a config, where a few lines can give each of thousands of resources
+/// thousands of members. A plan needs no limit, because it spells every member out.
 const MAX_MEMBERS: usize = 300_000;
 
+/// The claims of one model, grouped by target so that only claims on the same set or slot are ever compared.
 #[derive(Default)]
 pub struct Ownership {
-    groups: Vec<Group>,
-    /// Past the limit on members, so the later claims are missing.
-    is_cut: bool,
-    /// Each instance's claims, as a group and a position in it.
-    claims_of: FxHashMap<InstanceId, Vec<(usize, usize)>>,
-    by_id: OnceLock<FxHashMap<Text, Vec<InstanceId>>>,
-    leaving: OnceLock<FxHashSet<(&'static str, Member)>>,
+    targets: Vec<TargetClaims>,
+    positions_by_instance: FxHashMap<InstanceId, Vec<ClaimPosition>>,
+    /// Whether [`MAX_MEMBERS`] was passed, so that the later claims are missing.
+    is_past_limit: bool,
+    instances_by_id: OnceLock<FxHashMap<Text, Vec<InstanceId>>>,
+    /// The members that the deleted and forgotten resources had added, each with the name of its set.
+    members_of_deleted: OnceLock<FxHashSet<(&'static str, Member)>>,
+}
+
+/// Where a claim is in [`Ownership::targets`].
+#[derive(Clone, Copy)]
+struct ClaimPosition {
+    target: usize,
+    claim: usize,
 }
 
 impl Ownership {
-    /// The claims that a rule or a cause can say something about.
+    /// The claims that a rule or a cause may have something to say about. Those that cannot matter are skipped.
     pub fn new(analysis: &Analysis) -> Ownership {
-        let model = analysis.model;
-        let mut stakes = stakes(analysis, candidates(model));
-        if !model.evidence().has_plan() {
-            drop_lonely(model, &mut stakes);
-        }
-        Ownership::of(model, stakes)
+        Ownership::from_pending(analysis.model, collect::claims_that_may_matter(analysis))
     }
 
-    /// The claims on some kinds of set, also those that nothing disputes.
+    /// The claims on the sets with these names, including those that no other claim meets.
     pub fn complete(analysis: &Analysis, sets: &BTreeSet<&str>) -> Ownership {
-        let mut candidates = candidates(analysis.model);
-        candidates.retain(|(_, row)| sets.contains(row.set));
-        Ownership::of(analysis.model, stakes(analysis, candidates))
+        Ownership::from_pending(analysis.model, collect::claims_on_sets(analysis, sets))
     }
 
-    fn of(model: &Model, stakes: Vec<Stake>) -> Ownership {
-        let (mut ownership, mut groups, mut members) = (Ownership::default(), Vec::<Vec<Claim>>::new(), 0);
-        let mut by_target: FxHashMap<Target, usize> = FxHashMap::default();
-        for stake in stakes {
-            ownership.is_cut = members > MAX_MEMBERS && !model.evidence().has_plan();
-            if ownership.is_cut {
+    fn from_pending(model: &Model, pending_claims: Vec<PendingClaim>) -> Ownership {
+        let mut ownership = Ownership::default();
+        let mut target_positions = FxHashMap::default();
+        let mut member_count = 0;
+        for pending in pending_claims {
+            if member_count > MAX_MEMBERS && !model.evidence().has_plan() {
+                ownership.is_past_limit = true;
                 break;
             }
-            let id = stake.id;
-            for claim in Claim::all(model, stake) {
-                members += claim.members.all().len();
-                let next = groups.len();
-                let index = if claim.target.identifies() {
-                    *by_target.entry(claim.target.clone()).or_insert(next)
-                } else {
-                    next
-                };
-                let position = groups.get(index).map_or(0, Vec::len);
-                match groups.get_mut(index) {
-                    Some(group) => group.push(claim),
-                    None => groups.push(vec![claim]),
-                }
-                ownership.claims_of.entry(id).or_default().push((index, position));
+            for claim in pending.into_claims(model) {
+                member_count += claim.members.all().len();
+                ownership.add(claim, &mut target_positions);
             }
         }
-        groups.iter_mut().filter(|group| group.len() > 1).flatten().for_each(|claim| claim.read_slot(model));
-        Ownership { groups: groups.into_iter().map(Group::of).collect(), ..ownership }
+        for target_claims in &mut ownership.targets {
+            target_claims.read_slot_values_if_shared(model);
+        }
+        ownership
     }
 
+    /// Puts a claim with the others on its target. A target that cannot be identified is shared with no other claim.
+    fn add(&mut self, claim: Claim, target_positions: &mut FxHashMap<Target, usize>) {
+        let mut target = self.targets.len();
+        if claim.target.identifies() {
+            target = *target_positions.entry(claim.target.clone()).or_insert(target);
+        }
+        if target == self.targets.len() {
+            self.targets.push(TargetClaims::default());
+        }
+        if let Some(target_claims) = self.targets.get_mut(target) {
+            let position = ClaimPosition { target, claim: target_claims.all().len() };
+            self.positions_by_instance.entry(claim.id).or_default().push(position);
+            target_claims.push(claim);
+        }
+    }
+
+    /// Whether some claims are missing because the config has too many members.
+    pub fn is_past_limit(&self) -> bool {
+        self.is_past_limit
+    }
+
+    /// The message for the report if some claims are missing.
     pub fn gap(&self) -> Option<&'static str> {
-        self.is_cut.then_some("the config puts too many members into sets, so some were not checked for a second owner")
+        self.is_past_limit
+            .then_some("the config puts too many members into sets, so some were not checked for a second owner")
     }
 
     pub fn claims(&self) -> impl Iterator<Item = &Claim> {
-        self.groups().flatten()
+        self.targets.iter().flat_map(TargetClaims::all)
     }
 
-    pub fn groups(&self) -> impl Iterator<Item = &[Claim]> {
-        self.groups.iter().map(|group| &**group)
+    pub fn claims_by_target(&self) -> &[TargetClaims] {
+        &self.targets
     }
 
     /// An instance's claims, each with all the claims on its target.
-    pub fn claims_of(&self, id: InstanceId) -> impl Iterator<Item = (&Claim, &Group)> {
-        self.claims_of.get(&id).into_iter().flatten().filter_map(|&(index, position)| {
-            let group = self.groups.get(index)?;
-            Some((group.get(position)?, group))
+    pub fn claims_of(&self, id: InstanceId) -> impl Iterator<Item = (&Claim, &TargetClaims)> {
+        let positions = self.positions_by_instance.get(&id).into_iter().flatten();
+        positions.filter_map(|position| {
+            let target_claims = self.targets.get(position.target)?;
+            Some((target_claims.all().get(position.claim)?, target_claims))
         })
     }
 
-    /// The managed instances whose refreshed `id` is this text.
-    fn with_id(&self, model: &Model, text: &str) -> &[InstanceId] {
-        let index = self.by_id.get_or_init(|| {
-            let mut index: FxHashMap<Text, Vec<InstanceId>> = FxHashMap::default();
-            for (id, instance) in model.instances().filter(|(_, instance)| instance.address.is_managed()) {
-                if let Some(text) = instance.before().get("id").as_str() {
-                    index.entry(text.into()).or_default().push(id);
-                }
-            }
-            index
-        });
+    /// Like [`Ownership::claims_of`], for the claims that come from one catalog row.
+    pub fn claims_from_row(
+        &self,
+        id: InstanceId,
+        row: &'static ClaimRow,
+    ) -> impl Iterator<Item = (&Claim, &TargetClaims)> {
+        self.claims_of(id).filter(move |(claim, _)| std::ptr::eq(claim.row, row))
+    }
+
+    /// Whether another instance has a claim on one of the targets that this one claims through the row.
+    fn shares_target(&self, id: InstanceId, row: &'static ClaimRow) -> bool {
+        self.claims_from_row(id, row).any(|(_, target_claims)| target_claims.all().iter().any(|claim| claim.id != id))
+    }
+
+    /// The managed instances whose `id` attribute before the apply is this text.
+    fn instances_with_id(&self, model: &Model, text: &str) -> &[InstanceId] {
+        let index = self.instances_by_id.get_or_init(|| index_instances_by_id(model));
         index.get(text).map_or(&[], Vec::as_slice)
     }
 
-    /// Whether a resource that this plan deletes or forgets had put the member into such a set.
-    fn is_leaving(&self, model: &Model, row: &ClaimRow, member: &Member) -> bool {
-        let leaving = self.leaving.get_or_init(|| {
-            let gone = model.changes().filter(|(_, _, plan)| plan.action.destroys() || plan.action == Action::Forget);
-            let rows = gone
-                .flat_map(|(id, instance, _)| catalog::claims_of(instance.resource_type()).map(move |row| (id, row)));
-            let held = |(id, row): (InstanceId, &'static ClaimRow)| {
-                contest::members_in(model, id, row, model[id].before()).into_iter().map(|member| (row.set, member))
-            };
-            rows.filter(|(_, row)| row.mode == Mode::Additive).flat_map(held).collect()
-        });
-        leaving.contains(&(row.set, member.clone()))
+    /// Whether a resource that this plan deletes or forgets had added the member to a set of the row's name.
+    fn was_added_by_deleted_resource(&self, model: &Model, row: &ClaimRow, member: &Member) -> bool {
+        let members = self.members_of_deleted.get_or_init(|| members_of_deleted_resources(model));
+        members.contains(&(row.set, member.clone()))
     }
 }
 
-fn stakes(analysis: &Analysis, candidates: Vec<(InstanceId, &'static ClaimRow)>) -> Vec<Stake> {
-    let stakes = candidates.into_iter().filter_map(|(id, row)| Stake::new(analysis, id, row));
-    stakes.filter(|stake| !stake.targets.is_empty()).collect()
+fn index_instances_by_id(model: &Model) -> FxHashMap<Text, Vec<InstanceId>> {
+    let mut index: FxHashMap<Text, Vec<InstanceId>> = FxHashMap::default();
+    for (id, instance) in model.instances() {
+        if instance.address.is_managed()
+            && let Some(text) = instance.before().get("id").as_str()
+        {
+            index.entry(text.into()).or_default().push(id);
+        }
+    }
+    index
 }
 
-/// The rows worth evaluating. Reading a planned value decodes it, so this looks at types alone where it can.
-fn candidates(model: &Model) -> Vec<(InstanceId, &'static ClaimRow)> {
-    let mut rows_of: FxHashMap<&str, Vec<&'static ClaimRow>> = FxHashMap::default();
-    let mut all = Vec::new();
-    for (id, instance) in model.instances().filter(|(_, instance)| names::is_live(instance)) {
-        let kind = instance.resource_type();
-        let rows = rows_of.entry(kind).or_insert_with(|| catalog::claims_of(kind).collect());
-        all.extend(rows.iter().filter(|row| claim::may_claim(model, id, row)).map(|&row| (id, row)));
+fn members_of_deleted_resources(model: &Model) -> FxHashSet<(&'static str, Member)> {
+    let mut members = FxHashSet::default();
+    for (id, instance, planned) in model.changes() {
+        if !planned.action.destroys() && planned.action != Action::Forget {
+            continue;
+        }
+        for row in catalog::claims_of(instance.resource_type()).filter(|row| row.mode == Mode::Additive) {
+            for member in read_members::in_object(model, id, row, instance.before()) {
+                members.insert((row.set, member));
+            }
+        }
     }
-    let sets = |wanted: fn(&ClaimRow) -> bool| -> FxHashSet<&str> {
-        all.iter().filter(|(_, row)| wanted(row)).map(|(_, row)| row.set).collect()
-    };
-    let (owned, named) = (sets(|row| row.mode != Mode::Additive), sets(|row| !row.on_itself));
-    // Without a plan every claim is cheap and may meet one from another root module. A pattern's row fits nearly
-    // every resource, so it waits for a rival in any case.
-    let is_config = !model.evidence().has_plan();
-    all.retain(|(_, row)| {
-        let has_rival = owned.contains(row.set) && named.contains(row.set);
-        has_rival || (is_config && !(row.on_itself && row.kind.contains('*')))
-    });
-    all
-}
-
-/// Working out members is slow, and in a config most claims are alone on a target that no other root module can name.
-/// Of those, only a claim on all of another object's set can be a fault.
-fn drop_lonely(model: &Model, stakes: &mut Vec<Stake>) {
-    let hash = |target: &Target| FxBuildHasher.hash_one(target);
-    let mut counts: FxHashMap<u64, usize> = FxHashMap::default();
-    for (target, _) in stakes.iter().flat_map(|stake| &stake.targets) {
-        *counts.entry(hash(target)).or_default() += 1;
-    }
-    let matters = |stake: &&Stake| {
-        let may_be_met = |target: &Target| target.is_global() || counts.get(&hash(target)) > Some(&1);
-        (stake.row.mode == Mode::Exclusive && !stake.row.on_itself)
-            || stake.targets.iter().any(|(target, _)| may_be_met(target))
-    };
-    // A fix rewrites a whole block, so it needs the claims of all its instances.
-    let blocks: FxHashSet<_> = stakes.iter().filter(matters).map(|stake| model.first_of_block(stake.id)).collect();
-    stakes.retain(|stake| blocks.contains(&model.first_of_block(stake.id)));
+    members
 }

@@ -1,10 +1,15 @@
-//! Claims that outlive their model, to be held against those of other root modules.
+//! Keeps claims after their model is gone, so that `check` can compare those of different root modules.
+//!
+//! Two root modules that each have an `aws_s3_bucket_policy` for `bucket = "logs"` overwrite each other's policy,
+//! although nothing is wrong with either of them alone.
 
 use std::path::PathBuf;
 
 use rustc_hash::FxHashMap;
 
-use super::{Claim, Ownership, Target};
+use super::Ownership;
+use super::claim::Claim;
+use super::target::Target;
 use crate::analysis::Annotation;
 use crate::model::Model;
 
@@ -12,44 +17,54 @@ use crate::model::Model;
 #[derive(Debug)]
 pub struct SharedClaim {
     pub claim: Claim,
+    /// Where the claim is written. It has no label, and no ids, which would mean nothing without the model.
     pub annotation: Annotation,
+    /// The folder of the root module.
     pub folder: PathBuf,
 }
 
 impl Ownership {
+    /// The claims of this root module that can be compared with those of another.
     pub fn shared(&self, model: &Model) -> Vec<SharedClaim> {
-        let Some(config) = model.config.as_ref().filter(|_| !model.evidence().hides_callers()) else {
+        let Some(config) = &model.config else { return Vec::new() };
+        // A module that nobody calls is never applied by itself.
+        if model.evidence().hides_callers() {
             return Vec::new();
-        };
-        // One root module's condition says nothing about another's, so only claims that always hold can be compared.
-        let claims = self.claims().filter(|c| c.target.is_global() && c.guard.is_always() && c.is_certain);
-        let share = |claim: &Claim| SharedClaim {
-            claim: claim.without_terms(),
-            annotation: Annotation {
-                instance: None,
-                node: None,
-                ..Annotation::instance(model, claim.id, claim.argument(), "")
-            },
-            folder: config.root.clone(),
-        };
-        claims.map(share).collect()
+        }
+        let mut shared = Vec::new();
+        for claim in self.claims() {
+            // One root module's conditions say nothing about another's, so a claim must hold without any.
+            if claim.target.is_global() && claim.guard.is_always() && claim.is_certain {
+                shared.push(SharedClaim {
+                    claim: claim.without_terms(),
+                    annotation: Annotation { instance: None, node: None, ..claim.annotation(model, "") },
+                    folder: config.root.clone(),
+                });
+            }
+        }
+        shared
     }
 }
 
-/// The targets that several root modules claim, each with its claims.
-pub fn shared_groups(roots: Vec<Vec<SharedClaim>>) -> Vec<Vec<SharedClaim>> {
+/// Takes the claims of each root module, and gives the claims on each target that more than one of them claims.
+pub fn group_by_target(claims_by_root_module: Vec<Vec<SharedClaim>>) -> Vec<Vec<SharedClaim>> {
     let mut groups: Vec<Vec<SharedClaim>> = Vec::new();
-    let mut by_target: FxHashMap<Target, usize> = FxHashMap::default();
-    for (root, claims) in roots.into_iter().enumerate() {
+    let mut positions: FxHashMap<Target, usize> = FxHashMap::default();
+    for (root_module, claims) in claims_by_root_module.into_iter().enumerate() {
         for mut shared in claims {
-            shared.claim.root = root;
-            let index = *by_target.entry(shared.claim.target.clone()).or_insert(groups.len());
-            match groups.get_mut(index) {
+            shared.claim.root_module = root_module;
+            let position = *positions.entry(shared.claim.target.clone()).or_insert(groups.len());
+            match groups.get_mut(position) {
                 Some(group) => group.push(shared),
                 None => groups.push(vec![shared]),
             }
         }
     }
-    groups.retain(|group| group.first().map(|s| s.claim.root) != group.last().map(|s| s.claim.root));
+    groups.retain(|group| spans_root_modules(group));
     groups
+}
+
+fn spans_root_modules(claims: &[SharedClaim]) -> bool {
+    let [first, .., last] = claims else { return false };
+    first.claim.root_module != last.claim.root_module
 }

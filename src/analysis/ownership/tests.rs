@@ -1,4 +1,4 @@
-use crate::analysis::{Analysis, Cause, Finding, RuleId, two_owners};
+use crate::analysis::{Analysis, Cause, Finding, Problem, RuleId, two_owners};
 use crate::config::testing;
 use crate::model::Model;
 use crate::value::Secrets;
@@ -11,10 +11,10 @@ pub fn expand(short: &str) -> String {
     let line = |line: &str| {
         let line = line.trim();
         let head = line.split_once(" {").and_then(|(address, body)| Some((address.rsplit_once('.')?, body)));
-        let text = match head.filter(|((kind, _), _)| !kind.contains(' ')) {
-            Some(((kind, name), body)) => match kind.strip_prefix("data.") {
-                Some(kind) => format!("data \"{kind}\" \"{name}\" {{{body}"),
-                None => format!("resource \"{kind}\" \"{name}\" {{{body}"),
+        let text = match head.filter(|((resource_type, _), _)| !resource_type.contains(' ')) {
+            Some(((resource_type, name), body)) => match resource_type.strip_prefix("data.") {
+                Some(resource_type) => format!("data \"{resource_type}\" \"{name}\" {{{body}"),
+                None => format!("resource \"{resource_type}\" \"{name}\" {{{body}"),
             },
             None => line.to_owned(),
         };
@@ -55,7 +55,7 @@ fn role_with(arguments: &str, attachment: &str) -> String {
 }
 
 #[test]
-fn a_list_is_held_against_an_attachment() {
+fn a_list_is_compared_with_an_attachment() {
     let own = "policy_arn = aws_iam_policy.p.arn";
     for (list, expected) in [
         ("[]", &["error two-owners r a"][..]),
@@ -186,7 +186,7 @@ fn an_autoscaler_moves_what_a_service_fixes() {
 }
 
 #[test]
-fn a_tag_resource_fights_its_parent_unless_aws_reserves_the_key() {
+fn a_tag_resource_conflicts_with_its_parent_unless_aws_reserves_the_key() {
     let with = |key: &str| {
         format!(
             r#"aws_sqs_queue.q {{ tags = {{ a = "b" }} }}
@@ -275,7 +275,7 @@ fn an_exclusive_owner_is_loud_only_on_what_others_create() {
 }
 
 #[test]
-fn roots_fight_only_over_names_that_are_the_same_everywhere() {
+fn root_modules_conflict_only_over_names_that_are_the_same_everywhere() {
     let across = |one: &str, other: &str| {
         let shared = |main| {
             let model = config(&[("main.tf", main)]);
@@ -306,7 +306,24 @@ fn thousands_of_claims_on_one_role_give_one_finding() {
 }
 
 #[test]
-fn spellings_that_never_settle() {
+fn a_merged_finding_keeps_the_resources_of_every_instance() {
+    let model = config(&[(
+        "main.tf",
+        r#"aws_iam_role.r { count = 2; name = "r${count.index}"; managed_policy_arns = [] }
+        aws_iam_role_policy_attachment.a { count = 2; role = aws_iam_role.r[count.index].name; policy_arn = "x" }"#,
+    )]);
+    let findings = two_owners::check(&Analysis::new(&model));
+    let [Finding { problem: Problem::TwoOwners(problem), .. }] = findings.as_slice() else { panic!("{findings:?}") };
+    let others: Vec<&str> = problem.others.iter().map(|other| other.address.as_str()).collect();
+    assert_eq!(problem.owner.address.as_str(), "aws_iam_role.r[0]");
+    assert_eq!(
+        others,
+        ["aws_iam_role_policy_attachment.a[0]", "aws_iam_role.r[1]", "aws_iam_role_policy_attachment.a[1]"]
+    );
+}
+
+#[test]
+fn spellings_that_never_converge() {
     check(
         r#"aws_kms_alias.k { name = "alias/k" }
         aws_nat_gateway.n {}
@@ -370,7 +387,7 @@ fn headline(plan: String) -> Cause {
 }
 
 #[test]
-fn a_removed_member_is_contested_only_if_someone_else_adds_it() {
+fn a_removed_member_is_a_conflict_only_if_someone_else_adds_it() {
     let attachment = |action: &str, after: &str| {
         format!(
             r#", {{"address": "aws_iam_role_policy_attachment.a", "mode": "managed", "type": "aws_iam_role_policy_attachment",
@@ -387,9 +404,10 @@ fn a_removed_member_is_contested_only_if_someone_else_adds_it() {
 }
 
 #[test]
-fn an_owner_that_vanished_was_emptied_by_its_rival() {
+fn an_owner_that_vanished_was_emptied_by_another_owner() {
     let attachment = |name: &str, action: &str, exists: [bool; 2]| {
-        let [before, after] = exists.map(|it| it.then(|| serde_json::json!({"policy_arn": "p", "roles": [name]})));
+        let [before, after] =
+            exists.map(|exists| exists.then(|| serde_json::json!({"policy_arn": "p", "roles": [name]})));
         serde_json::json!({"address": format!("aws_iam_policy_attachment.{name}"), "mode": "managed", "name": name,
             "type": "aws_iam_policy_attachment", "change": {"actions": [action], "before": before, "after": after}})
     };

@@ -1,136 +1,227 @@
-//! A resource claims a whole set on an object that this config does not create.
+//! The rule `exclusive-owner`: a resource claims all of a set, on an object that others may use too.
+//!
+//! ```hcl
+//! resource "aws_iam_policy_attachment" "read" {
+//!   policy_arn = "arn:aws:iam::aws:policy/ReadOnlyAccess"
+//!   roles      = [aws_iam_role.app.name]
+//! }
+//! ```
+//!
+//! This detaches `ReadOnlyAccess` from every other role in the account. It is a warning if the config does not create
+//! the object, a note if it does or may, and an error if the plan shows such a removal.
 
 use super::merging::merge_instances;
-use crate::analysis::ownership::wording::{self, set_name};
-use crate::analysis::ownership::{Claim, OtherWriter, describe_members};
+use crate::analysis::ownership::{Claim, Claimant, OtherWriter, Target, advice, describe_members, short_name, wording};
 use crate::analysis::{Analysis, Annotation, Finding, Problem, Severity, names};
-use crate::catalog::{self, Mode, Part, Trait};
-use crate::model::{Action, NodeKind, Origin};
+use crate::catalog::{self, Mode, Part};
+use crate::model::{Action, Model, NodeKind, Origin};
 use crate::value::{Term, Value};
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Maker {
-    ThisConfig,
-    SomeoneElse,
-    /// The target comes from a module that could not be read, or from a caller that is not known.
-    Unseen,
+/// The keys of a Google target's name that a message leaves out, because they do not tell a reader which object it is.
+const UNSHOWN_NAME_KEYS: [&str; 4] = ["", "location", "region", "zone"];
+
+/// A resource owns all of a set that belongs to another object.
+#[derive(Clone, Debug)]
+pub struct ExclusiveOwner {
+    pub owner: Claimant,
+    target: Target,
+    created_by: CreatedBy,
+    /// The names of the members that were added outside this state and that this plan removes.
+    removed_members: Option<String>,
 }
 
-#[derive(Clone, Debug)]
-pub struct ExclusiveOwner;
+/// Who creates the object that has the set.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum CreatedBy {
+    ThisConfig,
+    SomeoneElse,
+    /// The input does not show it, as when the name comes from a module that could not be read.
+    Unknown,
+}
+
+impl ExclusiveOwner {
+    /// Gives `None` if there is nothing to report.
+    fn severity(&self) -> Option<Severity> {
+        if self.removed_members.is_some() {
+            Some(Severity::Error)
+        } else if self.created_by == CreatedBy::SomeoneElse {
+            Some(Severity::Warning)
+        } else if advice::is_made_to_be_exclusive(&self.owner) {
+            // Owning all of a set on one's own object is just what the `_exclusive` types are for.
+            None
+        } else {
+            Some(Severity::Note)
+        }
+    }
+
+    fn message(&self) -> String {
+        let set = wording::set_name(self.owner.row);
+        let owns = format!("`{}` owns all {set}{}", self.owner.address, name_in_parentheses(&self.target));
+        if let Some(members) = &self.removed_members {
+            return format!("{owns}, and this plan removes {members}, added outside this state.");
+        }
+        let when = if advice::is_made_to_be_exclusive(&self.owner) {
+            "Every apply"
+        } else {
+            "The second apply, or a destroy,"
+        };
+        match self.created_by {
+            CreatedBy::ThisConfig => format!("{owns}. {when} removes any that are added elsewhere."),
+            CreatedBy::Unknown => format!("{owns}, which others may use too. {when} removes any that they add."),
+            CreatedBy::SomeoneElse => format!(
+                "{owns}, which this config does not create. {when} removes any that another state or a person has \
+                 added."
+            ),
+        }
+    }
+}
 
 pub fn check(analysis: &Analysis) -> Vec<Finding> {
-    let claims = analysis.ownership().claims();
-    let whole_sets =
-        claims.filter(|claim| claim.row.mode == Mode::Exclusive && !claim.row.on_itself && claim.is_certain);
-    let mut findings: Vec<Finding> = whole_sets.filter_map(|claim| finding(analysis, claim)).collect();
-    findings.retain(|finding| finding.severity > Severity::Note || analysis.model.evidence().has_config());
+    let mut findings = Vec::new();
+    for claim in analysis.ownership().claims() {
+        if claim.row.mode == Mode::Exclusive && !claim.row.on_itself && claim.is_certain {
+            findings.extend(finding(analysis, claim));
+        }
+    }
+    // A note is advice on how the config is written, which is of no use without the config.
+    if !analysis.model.evidence().has_config() {
+        findings.retain(|finding| finding.severity > Severity::Note);
+    }
     merge_instances(findings)
 }
 
 fn finding(analysis: &Analysis, claim: &Claim) -> Option<Finding> {
-    let (model, address) = (analysis.model, &claim.address);
-    let is_deliberate = catalog::has_trait(address.resource_type(), Trait::DeleteKeeps);
-    let owns = format!("`{address}` owns all {}{}", set_name(claim.row), target_name(claim));
-    let evicted = evicted(analysis, claim);
-    let when = if is_deliberate { "Every apply" } else { "The second apply, or a destroy," };
-    let (severity, message) = match (evicted, maker(analysis, claim)) {
-        (Some(evicted), _) => {
-            (Severity::Error, format!("{owns}, and this plan removes {evicted}, added outside this state."))
-        }
-        // Saying "exclusive" about one's own object is just what these types are for.
-        (None, Maker::ThisConfig | Maker::Unseen) if is_deliberate => return None,
-        (None, Maker::ThisConfig) => (Severity::Note, format!("{owns}. {when} removes any that are added elsewhere.")),
-        (None, Maker::Unseen) => {
-            (Severity::Note, format!("{owns}, which others may use too. {when} removes any that they add."))
-        }
-        (None, Maker::SomeoneElse) => (
-            Severity::Warning,
-            format!(
-                "{owns}, which this config does not create. {when} removes any that another state or a person has added."
-            ),
-        ),
+    let problem = ExclusiveOwner {
+        owner: claim.claimant(),
+        target: claim.target.clone(),
+        created_by: who_creates_target(analysis, claim),
+        removed_members: removed_outside_members(analysis, claim),
     };
-    let help = claim.advice().share();
-    let argument = names::attributes_of(&claim.row.target).first().copied();
-    let annotation = Annotation::instance(model, claim.id, argument, "claims the whole set here");
-    Some(Finding::new(Problem::ExclusiveOwner(ExclusiveOwner), severity, message, help).at(annotation))
+    let severity = problem.severity()?;
+    let message = problem.message();
+    let help = advice::for_members_added_elsewhere(&problem.owner);
+    let target_argument = names::attributes_of(&claim.row.target).first().copied();
+    let annotation = Annotation::instance(analysis.model, claim.id, target_argument, "claims the whole set here");
+    Some(Finding::new(Problem::ExclusiveOwner(problem), severity, message, help).at(annotation))
 }
 
-/// The outsiders that this plan provably removes.
-fn evicted(analysis: &Analysis, claim: &Claim) -> Option<String> {
-    let attributes = names::attributes_of(&claim.row.member);
-    let is_update = analysis.model[claim.id].action() == Action::Update;
-    let contest = analysis.conflict_behind_change(claim.id, attributes.first().filter(|_| is_update)?)?;
-    describe_members(&contest.members).filter(|_| contest.other_writer == OtherWriter::Outside)
+/// See [`ExclusiveOwner::removed_members`].
+fn removed_outside_members(analysis: &Analysis, claim: &Claim) -> Option<String> {
+    if analysis.model[claim.id].action() != Action::Update {
+        return None;
+    }
+    let list = names::attributes_of(&claim.row.member).first().copied()?;
+    let conflict = analysis.conflict_behind_change(claim.id, list)?;
+    if conflict.other_writer == OtherWriter::Outside { describe_members(&conflict.members) } else { None }
 }
 
-/// The target in brackets, where it has a short name.
-fn target_name(claim: &Claim) -> String {
-    let words = |value: &Value| -> Vec<String> {
-        let parts = value.as_map().map_or_else(
-            || vec![value],
-            |map| {
-                map.iter()
-                    .filter(|(key, _)| !["", "location", "region", "zone"].contains(&key.as_str()))
-                    .map(|(_, v)| v)
-                    .collect()
-            },
-        );
-        parts.into_iter().filter_map(Value::as_str).map(|text| format!("`{}`", wording::short_name(text))).collect()
-    };
-    let names: Vec<String> = claim.target.name.iter().take(2).flat_map(words).collect();
+/// The known parts of the target's name, as in " (`my-project`, `roles/viewer`)". It is empty if there are none.
+fn name_in_parentheses(target: &Target) -> String {
+    let mut parts: Vec<&Value> = Vec::new();
+    // What follows the object and the role, such as the condition of a binding, is too long to show.
+    for value in target.name.iter().take(2) {
+        match value.as_map() {
+            Some(arguments) => {
+                let shown = arguments.iter().filter(|(key, _)| !UNSHOWN_NAME_KEYS.contains(&key.as_str()));
+                parts.extend(shown.map(|(_, argument)| argument));
+            }
+            None => parts.push(value),
+        }
+    }
+    let names: Vec<String> =
+        parts.into_iter().filter_map(Value::as_str).map(|text| format!("`{}`", short_name(text))).collect();
     if names.is_empty() { String::new() } else { format!(" ({})", names.join(", ")) }
 }
 
-fn maker(analysis: &Analysis, claim: &Claim) -> Maker {
-    let (model, instance) = (analysis.model, &analysis.model[claim.id]);
-    let is_family = claim.row.target.parts.first() == Some(&Part::Family);
-    let Some(name) = claim.target.name.first().filter(|name| !name.is_null()) else { return Maker::Unseen };
-    let arguments: Vec<&str> = match name.as_map().filter(|_| is_family) {
-        Some(map) => map.keys().map(|key| key.as_str()).collect(),
-        None => claim.row.target.parts.first().into_iter().flat_map(Part::paths).collect(),
-    };
-    let names_parent = |row: &catalog::Parent| {
-        let tuples = || names::argument_tuples(model, claim.id, &row.by);
-        row.by.paths().any(|path| arguments.contains(&path))
-            && tuples()
-                .iter()
-                .any(|name| row.parents.iter().any(|parent| !analysis.named_by(claim.id, parent, name).is_empty()))
-    };
-    // Nobody else is likely to grant a role that this config defines.
-    let is_own = |value: &Value| names::reference(value).is_some_and(|(address, _)| address.is_managed());
-    let has_own_role = is_family && claim.target.name.iter().skip(1).any(is_own);
-    if claim.creator.is_some() || has_own_role || catalog::parents(instance.resource_type()).any(names_parent) {
-        return Maker::ThisConfig;
+fn who_creates_target(analysis: &Analysis, claim: &Claim) -> CreatedBy {
+    let model = analysis.model;
+    let Some(name) = claim.target.name.first().filter(|name| !name.is_null()) else { return CreatedBy::Unknown };
+    let arguments = naming_arguments(claim, name);
+    if claim.creator.is_some() || grants_custom_role(claim) || names_parent_in_config(analysis, claim, &arguments) {
+        return CreatedBy::ThisConfig;
     }
-    let mut found = Maker::SomeoneElse;
-    // Of a family's several arguments, the project is the least specific.
-    let specific = arguments.iter().filter(|name| **name != "project" || arguments.len() <= 2);
-    let trails = model
-        .node_id(claim.id)
-        .into_iter()
-        .flat_map(|node| specific.clone().flat_map(move |name| model.graph.trace(node, name)));
-    for trail in trails {
-        match trail.origin {
-            Origin::Block(reference) if model.graph[reference.target].kind == NodeKind::Resource => {
-                // A trace cannot tell which part of a value is used, but a name that is plain text came from no id.
-                let is_named_by_catalog = !claim.row.parents.is_empty() && name.is_known();
-                if !is_named_by_catalog {
-                    return Maker::ThisConfig;
-                }
+    if let Some(created_by) = follow_references(model, claim, name, &arguments) {
+        return created_by;
+    }
+    // Plan text alone has only a part of the state, so it cannot show that the object is not in it.
+    let is_state_partial = model[claim.id].declared.is_none() && !model.evidence().shows_references();
+    if is_state_partial || name.any_operand(&mut |part| may_come_from_any_resource(model, part)) {
+        CreatedBy::Unknown
+    } else {
+        CreatedBy::SomeoneElse
+    }
+}
+
+/// Whether the claim is by a `google_*_iam_*` resource, which names its object by several arguments.
+fn is_google_iam(claim: &Claim) -> bool {
+    claim.row.target.parts.first() == Some(&Part::Family)
+}
+
+/// The arguments that give the object's name.
+fn naming_arguments<'a>(claim: &Claim, name: &'a Value) -> Vec<&'a str> {
+    if is_google_iam(claim)
+        && let Some(arguments) = name.as_map()
+    {
+        return arguments.keys().map(|key| key.as_str()).collect();
+    }
+    claim.row.target.parts.first().into_iter().flat_map(Part::paths).collect()
+}
+
+/// Whether a Google binding is for a role that this config defines, which nobody else is likely to grant.
+fn grants_custom_role(claim: &Claim) -> bool {
+    let mut references = claim.target.name.iter().skip(1).filter_map(names::reference);
+    is_google_iam(claim) && references.any(|(address, _)| address.is_managed())
+}
+
+/// Whether one of the arguments has the name or the id of a resource that the catalog lists as the owner's parent.
+fn names_parent_in_config(analysis: &Analysis, claim: &Claim, arguments: &[&str]) -> bool {
+    for row in catalog::parents(claim.address.resource_type()) {
+        if !row.by.paths().any(|path| arguments.contains(&path)) {
+            continue;
+        }
+        for name in names::argument_tuples(analysis.model, claim.id, &row.by) {
+            if row.parents.iter().any(|parent_type| !analysis.named_by(claim.id, parent_type, &name).is_empty()) {
+                return true;
             }
-            Origin::Unseen(_) if !name.is_known() => found = Maker::Unseen,
-            _ => {}
         }
     }
-    let is_library = model.evidence().hides_callers();
-    let is_open = |part: &Value| match part.as_unknown().map(|unknown| unknown.term()) {
-        Some(Term::Input(_)) => is_library,
+    false
+}
+
+/// Follows the references in the arguments, to a resource of this config or to a place that cannot be seen. Gives
+/// `None` if they lead to neither.
+fn follow_references(model: &Model, claim: &Claim, name: &Value, arguments: &[&str]) -> Option<CreatedBy> {
+    let node = model.node_id(claim.id)?;
+    // A reference does not show which part of a value is used. But if the name is known and the catalog has the
+    // parent's types, a parent in this config would have been found by that name.
+    let was_looked_up_by_name = !claim.row.parents.is_empty() && name.is_known();
+    let mut created_by = None;
+    for &argument in arguments {
+        // A config that creates a project need not create each object in it.
+        if argument == "project" && arguments.len() > 2 {
+            continue;
+        }
+        for trail in model.graph.trace(node, argument) {
+            match trail.origin {
+                Origin::Block(reference) => {
+                    if model.graph[reference.target].kind == NodeKind::Resource && !was_looked_up_by_name {
+                        return Some(CreatedBy::ThisConfig);
+                    }
+                }
+                Origin::Unseen(_) if !name.is_known() => created_by = Some(CreatedBy::Unknown),
+                _ => {}
+            }
+        }
+    }
+    created_by
+}
+
+/// Whether a value is unknown in a way that does not show where it comes from.
+fn may_come_from_any_resource(model: &Model, value: &Value) -> bool {
+    match value.as_unknown().map(|unknown| unknown.term()) {
+        // The caller of a module may pass it a resource's attribute. The variable of a root module cannot be one.
+        Some(Term::Input(_)) => model.evidence().hides_callers(),
         Some(Term::Opaque | Term::Hidden | Term::AfterApply) => true,
         _ => false,
-    };
-    // Text shows only part of the state, so it cannot show that the object is not in it.
-    let is_partial = instance.declared.is_none() && !model.evidence().shows_references();
-    if is_partial || name.any_operand(&mut |part| is_open(part)) { Maker::Unseen } else { found }
+    }
 }

@@ -64,8 +64,10 @@ impl MergedFinding {
 
 /// For most rules the first instance's problem stands for all, because their fixers need only its block.
 fn merge_problems(kept: &mut Problem, added: Problem) {
-    if let (Problem::MissingDependency(kept), Problem::MissingDependency(added)) = (kept, added) {
-        kept.merge(added);
+    match (kept, added) {
+        (Problem::MissingDependency(kept), Problem::MissingDependency(added)) => kept.merge(added),
+        (Problem::TwoOwners(kept), Problem::TwoOwners(added)) => kept.merge(added),
+        _ => {}
     }
 }
 

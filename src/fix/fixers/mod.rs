@@ -36,8 +36,8 @@ use crate::analysis::rules::Problem;
 /// Asks the fixer of the finding's rule. `None` means that it has no rewrite for this finding.
 pub fn fix_finding(cx: Context, finding: &Finding) -> Option<Fix> {
     match &finding.problem {
-        Problem::TwoOwners(_) => ownership::fix(cx, finding),
-        Problem::ExclusiveOwner(_) => ownership::fix(cx, finding),
+        Problem::TwoOwners(problem) => ownership::fix_two_owners(cx, problem, finding.severity),
+        Problem::ExclusiveOwner(problem) => ownership::fix_exclusive_owner(cx, problem, finding.severity),
 
         Problem::DeferredRead(problem) => deferred_read::fix(cx, problem),
         Problem::VolatileValue(problem) => volatile_value::fix(cx, problem),

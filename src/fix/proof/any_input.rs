@@ -9,7 +9,7 @@ use std::collections::BTreeSet;
 use rustc_hash::FxHashMap;
 
 use super::providers::inputs_that_make_providers_agree;
-use crate::analysis::{Analysis, Finding, RuleId};
+use crate::analysis::{Analysis, Finding, Problem, RuleId};
 use crate::catalog::{self, Trait};
 use crate::config::Evaluated;
 use crate::fix::finding_identity::{FindingIdentity, Place};
@@ -78,11 +78,16 @@ fn add_risks(cx: Context, finding: &Finding, fix: &mut Fix, second_fix: Option<F
 /// Such a resource is reported only where it provably leaves a member out, which cannot be proved of unknown members.
 /// Yet its fix, to list the other resources' members, is right whether or not one is missing.
 fn restated(finding: &Finding, this_run: &Model, any_input: &Model) -> Option<Finding> {
-    let owner = &this_run[finding.primary()?.instance?];
-    if finding.rule() != RuleId::TwoOwners || !catalog::has_trait(owner.resource_type(), Trait::DeleteKeeps) {
+    let mut restated = finding.clone();
+    let Problem::TwoOwners(problem) = &mut restated.problem else { return None };
+    if !catalog::has_trait(problem.owner.address.resource_type(), Trait::DeleteKeeps) {
         return None;
     }
-    let mut restated = finding.clone();
+    // The keys of the instances may differ in the second run, so the first instance stands for each block.
+    for claimant in problem.claimants_mut() {
+        let first_instance = *any_input.of_block(claimant.address.block()).first()?;
+        claimant.address = any_input[first_instance].address.clone();
+    }
     for annotation in &mut restated.annotations {
         let block = this_run[annotation.instance?].address.block();
         annotation.instance = Some(*any_input.of_block(block).first()?);

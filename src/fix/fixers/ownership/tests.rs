@@ -65,7 +65,7 @@ fn a_rule_that_would_make_a_cycle_is_not_moved() {
 }
 
 #[test]
-fn only_the_contested_tag_is_ignored() {
+fn only_the_conflicting_tag_is_ignored() {
     let with = |key: &str| {
         let tag = format!("aws_ec2_tag.t {{ resource_id = aws_subnet.s.id; key = {key} }}");
         short(&[("main.tf", &format!("aws_subnet.s {{ tags = {{ Name = 1 }} }}\n{tag}"))])

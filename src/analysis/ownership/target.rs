@@ -1,0 +1,158 @@
+//! Finds the set or slot that a claim is about, in a form that is equal for all claims on it.
+//!
+//! A config can name one object in several ways. `key_id = aws_kms_key.k.id` and `key_id = aws_kms_key.k.arn` give
+//! the same target, while `role = "app"` under the providers of two accounts gives two.
+
+use std::slice;
+
+use crate::analysis::keys::{self, Tuple};
+use crate::analysis::{Analysis, names};
+use crate::catalog::{self, AttributeKind, ClaimRow, Handles, Part};
+use crate::model::{InstanceId, Model};
+use crate::value::Value;
+
+/// The arguments that put a resource in another region or project than its provider's.
+const LOCATION_ARGUMENTS: [&str; 2] = ["region", "project"];
+
+/// The number of digits in the id of an AWS account.
+const ACCOUNT_ID_LENGTH: usize = 12;
+
+/// One set or slot of one real object, such as the managed policies of the role `app`.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Target {
+    /// Two providers may use the same name for different sets.
+    provider: &'static str,
+    set: &'static str,
+    /// The account and the region in which the name is unique. It is empty if the name is unique everywhere.
+    pub location: Vec<Value>,
+    /// The object's name, followed by whatever else selects the set, such as the role of a Google IAM binding.
+    pub name: Tuple,
+}
+
+impl Target {
+    /// Whether `==` proves that two targets are the same.
+    pub fn identifies(&self) -> bool {
+        self.name.iter().chain(&self.location).all(Value::identifies)
+    }
+
+    /// Whether the name means this object in any root module.
+    pub fn is_global(&self) -> bool {
+        self.location.is_empty() && !self.name.is_empty() && self.name.iter().all(Value::is_known)
+    }
+}
+
+pub struct ResolvedTarget {
+    pub target: Target,
+    /// The resource in this model that creates the target's object.
+    pub creator: Option<InstanceId>,
+}
+
+/// The resource in this model that a name refers to.
+struct Creator {
+    id: InstanceId,
+    /// An object can be named by several attributes, such as its id and its ARN. This is the value of the one that
+    /// the catalog lists first, which stands for all of them.
+    canonical_name: Value,
+}
+
+/// The targets that an instance claims through a row.
+pub fn resolve_targets(analysis: &Analysis, id: InstanceId, row: &ClaimRow) -> Vec<ResolvedTarget> {
+    written_names(analysis, id, row).into_iter().map(|name| resolve_target(analysis, id, row, name)).collect()
+}
+
+fn resolve_target(analysis: &Analysis, id: InstanceId, row: &ClaimRow, mut name: Tuple) -> ResolvedTarget {
+    let mut creator = None;
+    if row.on_itself {
+        creator = Some(id);
+    } else if let Some(google_arguments) = name.first_mut().filter(|first| first.as_map().is_some()) {
+        creator = canonicalise_google_arguments(analysis, id, google_arguments);
+    } else if let Some(parent) = find_creator(analysis, id, &row.parents, &name) {
+        creator = Some(parent.id);
+        name = vec![parent.canonical_name];
+    }
+    let location = location(analysis, id, row, &name);
+    ResolvedTarget { target: Target { provider: row.provider(), set: row.set, location, name }, creator }
+}
+
+/// The names of the targets as the instance's attributes give them.
+fn written_names(analysis: &Analysis, id: InstanceId, row: &ClaimRow) -> Vec<Tuple> {
+    let model = analysis.model;
+    // A template such as `service/{cluster}/{name}` needs the cluster's plain name, even if the argument is its ARN.
+    if let [Part::Template(pieces)] = row.target.parts.as_slice() {
+        let name = keys::fill(pieces, |attribute: &str| canonical_attribute(analysis, id, row, attribute), |_| None);
+        return name.into_iter().map(|name| vec![name]).collect();
+    }
+    if row.on_itself {
+        names::handle_tuples(model, id, &row.target)
+    } else {
+        names::argument_tuples(model, id, &row.target)
+    }
+}
+
+/// An attribute's value, or the canonical name of the parent if it names one.
+fn canonical_attribute(analysis: &Analysis, id: InstanceId, row: &ClaimRow, attribute: &str) -> Value {
+    let value = names::attribute(analysis.model, id, attribute);
+    match find_creator(analysis, id, &row.parents, slice::from_ref(&value)) {
+        Some(creator) => creator.canonical_name,
+        None => value,
+    }
+}
+
+/// The first resource, of one of the parent types, that the instance `id` means by this name.
+fn find_creator(analysis: &Analysis, id: InstanceId, parent_types: &[Handles], name: &[Value]) -> Option<Creator> {
+    parent_types.iter().find_map(|handles| {
+        let &(parent, _) = analysis.named_by(id, handles, name).first()?;
+        let first_handle = handles.key.paths().next()?;
+        Some(Creator { id: parent, canonical_name: names::attribute(analysis.model, parent, first_handle) })
+    })
+}
+
+/// A `google_*_iam_*` resource names its object by a map of arguments, such as `{ project = "p", topic = "t" }`. If
+/// one of them names a resource in this model, this puts its canonical name there and returns the resource.
+fn canonicalise_google_arguments(analysis: &Analysis, id: InstanceId, arguments: &mut Value) -> Option<InstanceId> {
+    for parent_row in catalog::parents(analysis.model[id].resource_type()) {
+        let Some(argument) = parent_row.by.single() else { continue };
+        let name = slice::from_ref(arguments.get(argument));
+        let Some(creator) = find_creator(analysis, id, &parent_row.parents, name) else { continue };
+        let entries = arguments.as_map()?.iter().map(|(key, value)| (key.as_str(), value.clone()));
+        *arguments = Value::map(entries.chain([(argument, creator.canonical_name)]));
+        return Some(creator.id);
+    }
+    None
+}
+
+/// See [`Target::location`].
+fn location(analysis: &Analysis, id: InstanceId, row: &ClaimRow, name: &[Value]) -> Vec<Value> {
+    let model = analysis.model;
+    if row.global || name.first().is_some_and(|object_name| is_unique_everywhere(model, id, row, object_name)) {
+        return Vec::new();
+    }
+    if analysis.locations.has_several_configurations(id) {
+        return analysis.locations.of(id).key();
+    }
+    // Under a single provider configuration, only a resource's own arguments can put it somewhere else.
+    let written = LOCATION_ARGUMENTS.iter().map(|argument| names::argument(model, id, argument));
+    written.map(|value| if value.is_hidden() { Value::default() } else { value }).collect()
+}
+
+/// Whether a name picks one object even without the account and the region.
+fn is_unique_everywhere(model: &Model, id: InstanceId, row: &ClaimRow, name: &Value) -> bool {
+    let refers_to_resource = names::reference(name).is_some_and(|(address, _)| address.is_managed());
+    refers_to_resource || is_arn_with_account(name) || is_full_google_name(model[id].resource_type(), row, name)
+}
+
+fn is_arn_with_account(name: &Value) -> bool {
+    let Some(arn) = name.as_str().filter(|text| text.starts_with("arn:")) else { return false };
+    arn.split(':').nth(4).is_some_and(|account| account.len() == ACCOUNT_ID_LENGTH)
+}
+
+/// Whether the arguments of a `google_*_iam_*` resource name its object without help from the provider's `project`.
+fn is_full_google_name(resource_type: &str, row: &ClaimRow, name: &Value) -> bool {
+    if row.target.parts.first() != Some(&Part::Family) {
+        return false;
+    }
+    let Some(arguments) = name.as_map() else { return false };
+    let has_default_project =
+        catalog::attribute_kind(resource_type, "project") == Some(AttributeKind::OptionalComputed);
+    !has_default_project || arguments.get("project").is_some()
+}

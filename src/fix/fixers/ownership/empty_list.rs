@@ -1,0 +1,56 @@
+//! Ends the claim of an empty list.
+//!
+//! `managed_policy_arns = []` lists nothing, and so detaches every policy. Left out or null, it claims nothing.
+
+use super::conflict::ConflictSites;
+use crate::fix::Fix;
+use crate::fix::intent::Change;
+use crate::syntax::{Attribute, Expr, ExprKind};
+
+pub fn fix(conflict: &ConflictSites) -> Option<Fix> {
+    let site = conflict.site;
+    let argument = conflict.claim.argument()?;
+    let list = site.block.body.attribute(argument)?;
+    if !conflict.claims_of_owner_block().all(|(claim, _)| claim.members.all().is_empty()) {
+        return None;
+    }
+    let mut fix = if is_empty_list(&list.value) { delete(conflict, list) } else { pass_null(conflict, &list.value)? };
+    fix.declare_argument(site, argument);
+    fix.declare(site, Change::MovesMembers(conflict.claim.row.set));
+    fix.notes.push(conflict.note_on_ending_claim());
+    Some(fix)
+}
+
+fn delete(conflict: &ConflictSites, list: &Attribute) -> Fix {
+    let summary = format!("Delete the empty `{}` from `{}`.", list.name.text, conflict.site.name());
+    let mut fix = Fix::safe(summary, conflict.next_plan_without_change());
+    fix.remove(conflict.site, list.span);
+    fix.holds_for_any_caller = true;
+    fix
+}
+
+/// Where the list is a module's input variable, has the `module` block pass null for it.
+fn pass_null<'a>(conflict: &ConflictSites<'a>, list: &'a Expr) -> Option<Fix> {
+    let site = conflict.site;
+    let (variable, []) = site.target(list.unwrapped())? else { return None };
+    if variable.block.kind.text != "variable" {
+        return None;
+    }
+    let input = variable.block.label(0)?;
+    let caller = site.caller()?;
+
+    let is_nullable = variable.value("nullable").is_none_or(|value| matches!(value.kind, ExprKind::Bool(true)));
+    // Any other use of the variable, such as a validation, might fail on null.
+    let has_other_uses = site.uses(&variable.name()).len() > 1;
+    if !is_nullable || has_other_uses || !caller.value(input).is_none_or(is_empty_list) {
+        return None;
+    }
+    let summary = format!("Pass `{input} = null` to `{}`, so that it claims nothing.", caller.name());
+    let mut fix = Fix::safe(summary, conflict.next_plan_without_change());
+    fix.set_argument(caller, &caller.block.body, input, "null");
+    Some(fix)
+}
+
+fn is_empty_list(expr: &Expr) -> bool {
+    matches!(&expr.kind, ExprKind::Tuple(items) if items.is_empty())
+}
