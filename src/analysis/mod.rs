@@ -110,10 +110,9 @@ impl<'a> Analysis<'a> {
         self.facts.ownership.get_or_init(|| ownership::Ownership::new(self))
     }
 
-    /// Like [`Analysis::ownership`], but with every claim on these kinds of set, including the claims that cannot be
-    /// in a conflict. The result is not cached.
-    pub fn complete_ownership(&self, sets: &BTreeSet<&str>) -> ownership::Ownership {
-        ownership::Ownership::complete(self, sets)
+    /// Only the claims on the sets with these names.
+    pub fn ownership_of_sets(&self, sets: &BTreeSet<&str>) -> ownership::Ownership {
+        ownership::Ownership::of_sets(self, sets)
     }
 
     /// What the apply does before what.

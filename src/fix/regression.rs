@@ -131,7 +131,7 @@ pub fn members(analysis: &Analysis, sets: &BTreeSet<&'static str>) -> MembersByS
     if sets.is_empty() {
         return members;
     }
-    let ownership = analysis.complete_ownership(sets);
+    let ownership = analysis.ownership_of_sets(sets);
     for claim in ownership.claims() {
         let lists_members = matches!(claim.row.mode, Mode::Exclusive | Mode::Additive);
         if !lists_members || !claim.target.identifies() {

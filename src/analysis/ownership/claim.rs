@@ -62,7 +62,7 @@ impl Claim {
         self.guard.implies(&other.guard) || other.guard.implies(&self.guard)
     }
 
-    /// Reads the slot's value, if [`PendingClaim::into_claims`] put that off.
+    /// Reads the slot's value, if [`initial_members`] left it out.
     pub(super) fn read_slot_value(&mut self, model: &Model) {
         if self.row.mode == Mode::Slot && self.members.all().is_empty() {
             self.members = MemberList::new(read_members::after_apply(model, self.id, self.row));
@@ -76,63 +76,46 @@ impl Claim {
     }
 }
 
-/// The claims of one instance through one row, when their targets are known and their members are not read yet.
-/// Reading the members is the slow part, and the targets show which claims can do without.
-pub struct PendingClaim {
-    pub id: InstanceId,
-    pub row: &'static ClaimRow,
-    targets: Vec<ResolvedTarget>,
-    is_certain: bool,
+/// The claims that an instance makes through a row, one for each target. A resource that adds nothing makes none.
+pub fn read_claims(analysis: &Analysis, id: InstanceId, row: &'static ClaimRow) -> Vec<Claim> {
+    let model = analysis.model;
+    let applies = condition::row_applies(model, id, row);
+    if applies == Applies::No {
+        return Vec::new();
+    }
+    let targets = target::resolve_targets(analysis, id, row);
+    if targets.is_empty() {
+        return Vec::new();
+    }
+    let members = initial_members(model, id, row);
+    if members.all().is_empty() && matches!(row.mode, Mode::Additive | Mode::Adjusts) {
+        return Vec::new();
+    }
+
+    let claiming_attributes = claimant::claiming_attributes(row);
+    let is_enumerated = claiming_attributes.iter().all(|name| !names::argument(model, id, name).is_unknown());
+    let lists_in_use = claimant::lists_in_use(model, id, row);
+    let claims = targets.into_iter().map(|ResolvedTarget { target, creator }| Claim {
+        id,
+        address: model[id].address.clone(),
+        root_module: 0,
+        guard: model[id].guard.clone(),
+        row,
+        target,
+        creator,
+        members: members.clone(),
+        is_certain: applies == Applies::Yes,
+        is_enumerated,
+        lists_in_use: lists_in_use.clone(),
+    });
+    claims.collect()
 }
 
-impl PendingClaim {
-    /// Gives `None` if the instance claims nothing through this row.
-    pub fn new(analysis: &Analysis, id: InstanceId, row: &'static ClaimRow) -> Option<PendingClaim> {
-        let applies = condition::row_applies(analysis.model, id, row);
-        if applies == Applies::No {
-            return None;
-        }
-        let targets = target::resolve_targets(analysis, id, row);
-        if targets.is_empty() {
-            return None;
-        }
-        Some(PendingClaim { id, row, targets, is_certain: applies == Applies::Yes })
+/// Parsing every policy of a large plan is slow. So there a slot's value is left out, until the slot turns out to have
+/// a second claim and [`Claim::read_slot_value`] reads it.
+fn initial_members(model: &Model, id: InstanceId, row: &ClaimRow) -> MemberList {
+    if row.mode == Mode::Slot && model.evidence().has_plan() {
+        return MemberList::new(Vec::new());
     }
-
-    pub fn targets(&self) -> impl Iterator<Item = &Target> {
-        self.targets.iter().map(|resolved| &resolved.target)
-    }
-
-    /// Reads the members, and makes one claim for each target. A resource that adds nothing makes none.
-    pub fn into_claims(self, model: &Model) -> Vec<Claim> {
-        let PendingClaim { id, row, targets, is_certain } = self;
-        // Parsing every policy of a large plan is slow, so a slot's value is read only once the slot turns out to have
-        // a second claim. See `Claim::read_slot_value`.
-        let is_put_off = row.mode == Mode::Slot && model.evidence().has_plan();
-        let members = MemberList::new(if is_put_off { Vec::new() } else { read_members::after_apply(model, id, row) });
-        if members.all().is_empty() && matches!(row.mode, Mode::Additive | Mode::Adjusts) {
-            return Vec::new();
-        }
-
-        let claiming_attributes = claimant::claiming_attributes(row);
-        let is_enumerated = claiming_attributes.iter().all(|name| !names::argument(model, id, name).is_unknown());
-        let lists_in_use = claimant::lists_in_use(model, id, row);
-        let mut claims = Vec::with_capacity(targets.len());
-        for ResolvedTarget { target, creator } in targets {
-            claims.push(Claim {
-                id,
-                address: model[id].address.clone(),
-                root_module: 0,
-                guard: model[id].guard.clone(),
-                row,
-                target,
-                creator,
-                members: members.clone(),
-                is_certain,
-                is_enumerated,
-                lists_in_use: lists_in_use.clone(),
-            });
-        }
-        claims
-    }
+    MemberList::new(read_members::after_apply(model, id, row))
 }

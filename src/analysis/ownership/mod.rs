@@ -18,10 +18,10 @@
 //! [`find_conflicts`] compares those on one target, and `cause` explains a planned change by them.
 
 pub mod advice;
+mod candidates;
 mod cause;
 mod claim;
 mod claimant;
-mod collect;
 mod condition;
 mod conflict;
 mod member;
@@ -54,7 +54,7 @@ use super::Analysis;
 use crate::catalog::{self, ClaimRow, Mode};
 use crate::model::{Action, InstanceId, Model};
 use crate::value::Text;
-use claim::PendingClaim;
+use candidates::Candidate;
 
 /// The limit on the members of all claims in a config, where a few lines can give each of thousands of resources
 /// thousands of members. A plan needs no limit, because it spells every member out.
@@ -80,26 +80,30 @@ struct ClaimPosition {
 }
 
 impl Ownership {
-    /// The claims that a rule or a cause may have something to say about. Those that cannot matter are skipped.
+    /// The claims that a rule or a cause may have something to say about.
     pub fn new(analysis: &Analysis) -> Ownership {
-        Ownership::from_pending(analysis.model, collect::claims_that_may_matter(analysis))
+        Ownership::read(analysis, candidates::find(analysis.model))
     }
 
-    /// The claims on the sets with these names, including those that no other claim meets.
-    pub fn complete(analysis: &Analysis, sets: &BTreeSet<&str>) -> Ownership {
-        Ownership::from_pending(analysis.model, collect::claims_on_sets(analysis, sets))
+    /// Only the claims on the sets with these names.
+    pub fn of_sets(analysis: &Analysis, sets: &BTreeSet<&str>) -> Ownership {
+        let mut candidates = candidates::find(analysis.model);
+        candidates.retain(|candidate| sets.contains(candidate.row.set));
+        Ownership::read(analysis, candidates)
     }
 
-    fn from_pending(model: &Model, pending_claims: Vec<PendingClaim>) -> Ownership {
+    fn read(analysis: &Analysis, candidates: Vec<Candidate>) -> Ownership {
+        let model = analysis.model;
         let mut ownership = Ownership::default();
         let mut target_positions = FxHashMap::default();
         let mut member_count = 0;
-        for pending in pending_claims {
-            if member_count > MAX_MEMBERS && !model.evidence().has_plan() {
+        for Candidate { id, row } in candidates {
+            let claims = claim::read_claims(analysis, id, row);
+            if !claims.is_empty() && member_count > MAX_MEMBERS && !model.evidence().has_plan() {
                 ownership.is_past_limit = true;
                 break;
             }
-            for claim in pending.into_claims(model) {
+            for claim in claims {
                 member_count += claim.members.all().len();
                 ownership.add(claim, &mut target_positions);
             }

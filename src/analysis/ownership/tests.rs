@@ -160,6 +160,16 @@ fn instances_of_one_block_collide() {
 }
 
 #[test]
+fn instances_collide_on_an_object_that_the_config_creates() {
+    check(
+        r#"variable "unset" {}
+        aws_s3_bucket.b {}
+        aws_s3_bucket_notification.n { for_each = var.unset; bucket = aws_s3_bucket.b.id; queue { queue_arn = each.key } }"#,
+        &["warning two-owners n[*]"],
+    );
+}
+
+#[test]
 fn exclusive_resources_may_stand_beside_what_they_list() {
     let with = |list: &str| {
         role_with("path = \"/\"", "policy_arn = aws_iam_policy.p.arn")

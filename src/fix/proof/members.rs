@@ -41,8 +41,8 @@ pub fn doubts(before: &Model, after: &Model, declarations: &Declarations) -> Vec
         return Vec::new();
     }
     let sets = moves.iter().map(|member_move| member_move.set).collect();
-    let old_ownership = Analysis::new(before).complete_ownership(&sets);
-    let new_ownership = Analysis::new(after).complete_ownership(&sets);
+    let old_ownership = Analysis::new(before).ownership_of_sets(&sets);
+    let new_ownership = Analysis::new(after).ownership_of_sets(&sets);
     let old = DeclaredMembers::of(before, &old_ownership, declarations);
     let new = DeclaredMembers::of(after, &new_ownership, declarations);
 
