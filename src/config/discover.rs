@@ -1,4 +1,6 @@
 //! Finds what to evaluate under the paths that the user names: root modules, and modules that nobody calls.
+//!
+//! If `envs/prod` calls `modules/vpc`, only `envs/prod` is evaluated, and `modules/vpc` is checked as part of it.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -6,13 +8,15 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
-use super::load::{is_config_file, unreadable};
-use super::module::{ItemKind, Module};
-use super::{Error, Loader, Role, shown};
+use super::declaration::DeclarationKind;
+use super::load::{Loader, is_config_file, unreadable};
+use super::module::Module;
+use super::{Error, Role, shown};
 use crate::model::Gap;
-use crate::source::normalize;
+use crate::source::{Entry, normalize};
 use crate::syntax::Expr;
 
+/// A folder to evaluate.
 #[derive(Clone, Debug)]
 pub struct Target {
     pub dir: PathBuf,
@@ -20,84 +24,120 @@ pub struct Target {
 }
 
 #[derive(Debug, Default)]
-pub struct Found {
+pub struct Discovered {
     /// Sorted by folder.
     pub targets: Vec<Target>,
+    /// The folders that could not be listed.
     pub gaps: Vec<Gap>,
 }
 
 impl Loader<'_> {
     /// A folder is searched to any depth. A file stands for its own folder alone.
-    pub fn discover(&self, paths: &[PathBuf]) -> Result<Found, Error> {
-        let (mut modules, mut gaps, mut named) = (Vec::new(), Vec::new(), FxHashSet::default());
+    pub fn discover(&self, paths: &[PathBuf]) -> Result<Discovered, Error> {
+        let mut modules = Vec::new();
+        let mut gaps = Vec::new();
+        let mut named_dirs = FxHashSet::default();
         for path in paths {
-            let real = self.files.resolve(path).map_err(|error| Error::Path(shown(path), error))?;
+            let real_path = self.files.resolve(path).map_err(|error| Error::Path(shown(path), error))?;
             let path = normalize(path);
-            if self.files.is_dir(&path) {
-                named.insert(real);
-                for found in self.search(&path) {
-                    found.map(|module| modules.push(module)).unwrap_or_else(|gap| gaps.push(gap));
-                }
-            } else {
+            if !self.files.is_dir(&path) {
                 modules.push(self.module(path.parent().unwrap_or(Path::new(""))));
+                continue;
+            }
+            named_dirs.insert(real_path);
+            for result in self.modules_under(&path) {
+                match result {
+                    Ok(module) => modules.push(module),
+                    Err(gap) => gaps.push(gap),
+                }
             }
         }
+
         modules.sort_by(|a, b| a.dir.cmp(&b.dir));
         let mut seen = FxHashSet::default();
-        modules.retain(|module| {
-            (!module.files.is_empty() || !module.gaps.is_empty()) && seen.insert(module.real_dir.clone())
-        });
+        modules.retain(|module| module.has_config() && seen.insert(module.real_dir.clone()));
         if modules.is_empty() {
-            return Err(Error::NoConfig(
-                paths.iter().map(|path| shown(&normalize(path))).collect::<Vec<_>>().join(", "),
-            ));
+            let shown_paths: Vec<String> = paths.iter().map(|path| shown(&normalize(path))).collect();
+            return Err(Error::NoConfig(shown_paths.join(", ")));
         }
-
-        let called: FxHashSet<PathBuf> =
-            modules.iter().flat_map(|module| self.called_by(module)).map(|child| child.real_dir.clone()).collect();
-        let role = |module: &Module| {
-            let is_configured = module.settings("provider").next().is_some() || !module.variable_files.is_empty();
-            match called.contains(&module.real_dir) {
-                _ if module.has_backend() || named.contains(&module.real_dir) => Some(Role::Root),
-                true => None,
-                false => Some(if is_configured { Role::Root } else { Role::Library }),
-            }
-        };
-        // Modules that only call each other would be left out, so whatever is not reached is a library too.
-        let (chosen, others): (Vec<_>, Vec<_>) = modules.iter().partition(|module| role(module).is_some());
-        let (mut reached, mut targets) = (FxHashSet::default(), Vec::new());
-        for module in chosen.into_iter().chain(others) {
-            if let Some(role) = role(module).or((!reached.contains(&module.real_dir)).then_some(Role::Library)) {
-                targets.push(Target { dir: module.dir.clone(), role });
-                let mut pending = vec![Arc::clone(module)];
-                while let Some(next) = pending.pop() {
-                    if reached.insert(next.real_dir.clone()) {
-                        pending.extend(self.called_by(&next));
-                    }
-                }
-            }
-        }
-        targets.sort_by(|a, b| a.dir.cmp(&b.dir));
-        Ok(Found { targets, gaps })
+        Ok(Discovered { targets: self.choose_targets(&modules, &named_dirs), gaps })
     }
 
-    /// Links to folders are not followed, and hidden folders hold only caches and other people's modules.
-    fn search(&self, dir: &Path) -> Vec<Result<Arc<Module>, Gap>> {
+    /// Loads the modules in and under a folder, in parallel.
+    fn modules_under(&self, dir: &Path) -> Vec<Result<Arc<Module>, Gap>> {
         let entries = match self.files.list(dir) {
             Ok(entries) => entries,
             Err(error) => return vec![Err(unreadable(dir, &error))],
         };
-        let folders = entries
-            .par_iter()
-            .filter(|it| it.is_dir && !it.is_link && !it.name.starts_with('.') && it.name != "node_modules");
-        let mut found: Vec<_> = folders.flat_map_iter(|folder| self.search(&dir.join(&folder.name))).collect();
-        found.extend(entries.iter().any(is_config_file).then(|| Ok(self.module(dir))));
-        found
+        let folders = entries.par_iter().filter(|entry| is_searched_folder(entry));
+        let mut results: Vec<_> = folders.flat_map_iter(|folder| self.modules_under(&dir.join(&folder.name))).collect();
+        if entries.iter().any(is_config_file) {
+            results.push(Ok(self.module(dir)));
+        }
+        results
     }
 
-    fn called_by<'m>(&'m self, module: &'m Module) -> impl Iterator<Item = Arc<Module>> + 'm {
-        let sources =
-            module.items_of(ItemKind::Call).filter_map(|(_, call)| call.body().value("source").and_then(Expr::as_str));
-        sources.filter_map(|source| Some(self.module(&self.local_source(module, source)?)))
+    /// Chooses targets so that every module is either one of them or is called from one.
+    fn choose_targets(&self, modules: &[Arc<Module>], named_dirs: &FxHashSet<PathBuf>) -> Vec<Target> {
+        let called_modules = modules.iter().flat_map(|module| self.local_modules_called_by(module));
+        let called_dirs: FxHashSet<PathBuf> = called_modules.map(|module| module.real_dir.clone()).collect();
+
+        let mut targets = Vec::new();
+        let mut covered_dirs = FxHashSet::default();
+        for module in modules {
+            let role = if module.has_backend() || named_dirs.contains(&module.real_dir) {
+                Role::Root
+            } else if called_dirs.contains(&module.real_dir) {
+                continue;
+            } else {
+                role_of_uncalled(module)
+            };
+            targets.push(Target { dir: module.dir.clone(), role });
+            self.cover(module, &mut covered_dirs);
+        }
+
+        // Modules that only call each other are all called, and yet no target leads to them.
+        for module in modules {
+            if !covered_dirs.contains(&module.real_dir) {
+                targets.push(Target { dir: module.dir.clone(), role: Role::Library });
+                self.cover(module, &mut covered_dirs);
+            }
+        }
+        targets.sort_by(|a, b| a.dir.cmp(&b.dir));
+        targets
     }
+
+    /// Adds the folders of a target and of every module that it calls, at any depth.
+    fn cover(&self, target: &Arc<Module>, covered_dirs: &mut FxHashSet<PathBuf>) {
+        let mut pending = vec![Arc::clone(target)];
+        while let Some(module) = pending.pop() {
+            if covered_dirs.insert(module.real_dir.clone()) {
+                pending.extend(self.local_modules_called_by(&module));
+            }
+        }
+    }
+
+    fn local_modules_called_by(&self, module: &Module) -> Vec<Arc<Module>> {
+        let mut called = Vec::new();
+        for (_, block) in module.declarations_of(DeclarationKind::ModuleCall) {
+            if let Some(source) = block.body().value("source").and_then(Expr::as_str)
+                && let Some(dir) = self.local_source_dir(module, source)
+            {
+                called.push(self.module(&dir));
+            }
+        }
+        called
+    }
+}
+
+/// Links to folders are not followed, since they may form a loop. Hidden folders and `node_modules` hold only caches
+/// and other people's modules.
+fn is_searched_folder(entry: &Entry) -> bool {
+    entry.is_dir && !entry.is_link && !entry.name.starts_with('.') && entry.name != "node_modules"
+}
+
+/// A `provider` block or a variable file is a sign that somebody runs Terraform in this folder.
+fn role_of_uncalled(module: &Module) -> Role {
+    let has_provider = module.unnamed_blocks("provider").next().is_some();
+    if has_provider || !module.variable_files.is_empty() { Role::Root } else { Role::Library }
 }

@@ -1,20 +1,24 @@
-//! The values that a root module's variables are given from outside.
+//! The values that a root module's variables get from outside: `TF_VAR_`, `.tfvars` files, `--var-file` and `--var`.
 
+use std::io;
 use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashMap;
 
-use super::load::{parse, unreadable};
-use super::module::{Item, ItemKind, Module, ParsedFile};
-use super::{Error, Loader, shown};
+use super::declaration::{Declaration, DeclarationKind};
+use super::load::{Loader, unreadable};
+use super::module::{Module, ParsedFile};
+use super::parse::parse_variable_file;
+use super::{Error, shown};
 use crate::model::{Gap, Supply};
 use crate::source::Span;
-use crate::syntax::{self, Attribute, Expr, ExprKind, JsonShape, Name};
+use crate::syntax::{self, Attribute, Expr, ExprKind, Name};
 use crate::value::{Text, Value};
 
+/// What the environment and the command line say, before any of it is read or parsed.
 #[derive(Clone, Debug, Default)]
 pub struct Inputs {
-    /// From `TF_VAR_`, without that prefix.
+    /// The names and values of the `TF_VAR_` variables, without that prefix.
     pub env: Vec<(String, String)>,
     /// In the order of the command line, in which the last one wins.
     pub flags: Vec<VariableFlag>,
@@ -23,116 +27,99 @@ pub struct Inputs {
 
 #[derive(Clone, Debug)]
 pub enum VariableFlag {
-    /// `NAME=VALUE`.
+    /// `--var NAME=VALUE`.
     Value(String),
+    /// `--var-file PATH`.
     File(PathBuf),
 }
 
-pub(super) enum Written {
+pub(super) enum AssignedValue {
+    /// A string that is taken as it was typed, as in `--var region=eu-west-1`.
     Text(Value),
     Expression(Expr),
 }
 
 pub(super) struct Assignment {
-    pub value: Written,
+    pub value: AssignedValue,
     pub supply: Supply,
-    /// From the name to the end of the value, where a file has it.
+    /// From the name to the end of the value. `None` for an assignment that is not in a file.
     pub span: Option<Span>,
 }
 
+/// Every assignment to a variable of the root module.
 #[derive(Default)]
-pub(super) struct Given {
-    /// Every assignment to each variable. The last one wins, but one that loses may still be a secret.
-    assignments: FxHashMap<Text, Vec<Assignment>>,
+pub(super) struct RootAssignments {
+    /// The last assignment to a variable wins. The others are kept because they may hold a secret too.
+    by_variable: FxHashMap<Text, Vec<Assignment>>,
+    /// The variable files that were read.
     pub files: Vec<ParsedFile>,
     pub gaps: Vec<Gap>,
 }
 
-impl Given {
-    pub fn get(&self, name: &str) -> Option<&Assignment> {
-        self.all(name).last()
-    }
-
-    pub fn all(&self, name: &str) -> &[Assignment] {
-        self.assignments.get(name).map_or(&[], Vec::as_slice)
-    }
-
-    pub fn assignments(&self) -> impl Iterator<Item = (&Text, &Assignment)> {
-        self.assignments.iter().flat_map(|(name, all)| all.iter().map(move |assignment| (name, assignment)))
-    }
-
-    /// In Terraform's order of precedence.
-    pub fn read(loader: &Loader, module: &Module, inputs: &Inputs) -> Result<Given, Error> {
-        let mut given = Given::default();
-        for (name, text) in &inputs.env {
-            given.assign_text(loader, module, name, text)?;
-        }
-        let (standard, others): (Vec<_>, Vec<_>) =
-            module.variable_files.iter().partition(|name| name.trim_end_matches(".json") == "terraform.tfvars");
-        let automatic = others.into_iter().filter(|name| name.trim_end_matches(".json").ends_with(".auto.tfvars"));
-        for path in standard.into_iter().chain(automatic).map(|name| module.dir.join(name)) {
-            if let Err(error) = given.assign_file(loader, &path, true) {
-                given.gaps.push(unreadable(&path, &error));
-            }
-        }
+impl RootAssignments {
+    /// Reads the assignments in Terraform's order of precedence, lowest first.
+    pub fn read(loader: &Loader, root: &Module, inputs: &Inputs) -> Result<RootAssignments, Error> {
+        let mut assignments = RootAssignments::default();
+        assignments.add_environment(loader, root, inputs)?;
+        assignments.add_automatic_files(loader, root);
         for flag in &inputs.flags {
             match flag {
-                VariableFlag::File(path) => {
-                    // Terraform looks for the file in the root module, and a shell completes it from the current folder.
-                    let in_root = module.dir.join(path);
-                    let is_in_root = !loader.files.exists(path) && loader.files.exists(&in_root);
-                    let path = if is_in_root { &in_root } else { path };
-                    given.assign_file(loader, path, false).map_err(|error| Error::VariableFile(shown(path), error))?;
-                }
-                VariableFlag::Value(assignment) => {
-                    let (name, text) = assignment.split_once('=').ok_or(Error::NotAnAssignment)?;
-                    given.assign_text(loader, module, name.trim(), text)?;
-                }
+                VariableFlag::File(path) => assignments.add_file_flag(loader, root, path)?,
+                VariableFlag::Value(assignment) => assignments.add_value_flag(loader, root, assignment)?,
             }
         }
-        Ok(given)
+        Ok(assignments)
     }
 
-    /// With `assignments` in place of the variable files. They hold no variable for which the command line wins.
+    /// Like [`RootAssignments::read`], with `from_files` in place of every variable file. Those are added last, so they
+    /// must not assign a variable for which the command line wins.
     pub fn of_variant(
         loader: &Loader,
-        module: &Module,
+        root: &Module,
         inputs: &Inputs,
-        assignments: &[Attribute],
-    ) -> Result<Given, Error> {
-        let mut given = Given::default();
-        for (name, text) in &inputs.env {
-            given.assign_text(loader, module, name, text)?;
-        }
+        from_files: &[Attribute],
+    ) -> Result<RootAssignments, Error> {
+        let mut assignments = RootAssignments::default();
+        assignments.add_environment(loader, root, inputs)?;
         for flag in &inputs.flags {
             if let VariableFlag::Value(assignment) = flag {
-                let (name, text) = assignment.split_once('=').ok_or(Error::NotAnAssignment)?;
-                given.assign_text(loader, module, name.trim(), text)?;
+                assignments.add_value_flag(loader, root, assignment)?;
             }
         }
-        for attribute in assignments {
-            given.assign_attribute(attribute.clone());
-        }
-        Ok(given)
+        assignments.add_attributes(from_files.iter().cloned());
+        Ok(assignments)
     }
 
-    pub fn of_assignments(assignments: &[Attribute]) -> Given {
-        let mut given = Given::default();
-        for attribute in assignments {
-            given.assign_attribute(attribute.clone());
-        }
-        given
+    pub fn of_attributes(attributes: &[Attribute]) -> RootAssignments {
+        let mut assignments = RootAssignments::default();
+        assignments.add_attributes(attributes.iter().cloned());
+        assignments
     }
 
-    /// The assignments that win and stand in a file, and the names of the variables for which the command line wins.
-    pub fn winning_assignments(&self) -> (Vec<Attribute>, Vec<Text>) {
+    pub fn winning(&self, variable: &str) -> Option<&Assignment> {
+        self.of_variable(variable).last()
+    }
+
+    /// The assignments to one variable, with the one that wins last.
+    pub fn of_variable(&self, variable: &str) -> &[Assignment] {
+        self.by_variable.get(variable).map_or(&[], Vec::as_slice)
+    }
+
+    /// Every assignment with the name of its variable, in no particular order.
+    pub fn iter(&self) -> impl Iterator<Item = (&Text, &Assignment)> {
+        self.by_variable.iter().flat_map(|(name, all)| all.iter().map(move |assignment| (name, assignment)))
+    }
+
+    /// The winning assignments that are in a file, and the names of the variables for which the command line or the
+    /// environment wins. Both are sorted by name.
+    pub fn winning_by_origin(&self) -> (Vec<Attribute>, Vec<Text>) {
         let mut in_files = Vec::new();
         let mut on_command_line = Vec::new();
-        let mut names: Vec<&Text> = self.assignments.keys().collect();
+        let mut names: Vec<&Text> = self.by_variable.keys().collect();
         names.sort();
         for name in names {
-            match self.get(name) {
-                Some(Assignment { value: Written::Expression(value), span: Some(span), .. }) => {
+            match self.winning(name) {
+                Some(Assignment { value: AssignedValue::Expression(value), span: Some(span), .. }) => {
                     let name = Name { text: name.clone(), span: Span { end: span.start, ..*span } };
                     in_files.push(Attribute { name, value: value.clone(), span: *span });
                 }
@@ -142,44 +129,79 @@ impl Given {
         (in_files, on_command_line)
     }
 
-    fn assign_attribute(&mut self, attribute: Attribute) {
-        let value = Written::Expression(attribute.value);
-        let assignment = Assignment { value, supply: Supply::File, span: Some(attribute.span) };
-        self.assignments.entry(attribute.name.text).or_default().push(assignment);
+    fn add_environment(&mut self, loader: &Loader, root: &Module, inputs: &Inputs) -> Result<(), Error> {
+        for (name, text) in &inputs.env {
+            self.add_text(loader, root, name, text)?;
+        }
+        Ok(())
     }
 
-    fn assign_file(&mut self, loader: &Loader, path: &Path, may_be_link: bool) -> std::io::Result<()> {
-        let source = loader.read_source(path, may_be_link)?;
-        let mut document = parse(&source, &|_, _| JsonShape::Literal);
-        for attribute in std::mem::take(&mut document.body.attributes) {
-            self.assign_attribute(attribute);
+    /// Adds the files that Terraform reads without being asked: `terraform.tfvars`, and then every `*.auto.tfvars`.
+    fn add_automatic_files(&mut self, loader: &Loader, root: &Module) {
+        let names = root.variable_files.iter();
+        let standard = names.clone().filter(|name| name.trim_end_matches(".json") == "terraform.tfvars");
+        let automatic = names.filter(|name| name.trim_end_matches(".json").ends_with(".auto.tfvars"));
+        for name in standard.chain(automatic) {
+            let path = root.dir.join(name);
+            let added = loader.check_link_target(&path).and_then(|()| self.add_file(loader, &path));
+            if let Err(error) = added {
+                self.gaps.push(unreadable(&path, &error));
+            }
         }
+    }
+
+    /// Terraform looks for the file in the root module, but a shell completes its path from the current folder. Either
+    /// works here.
+    fn add_file_flag(&mut self, loader: &Loader, root: &Module, path: &Path) -> Result<(), Error> {
+        let in_root = root.dir.join(path);
+        let is_only_in_root = !loader.files.exists(path) && loader.files.exists(&in_root);
+        let path = if is_only_in_root { &in_root } else { path };
+        self.add_file(loader, path).map_err(|error| Error::VariableFile(shown(path), error))
+    }
+
+    fn add_value_flag(&mut self, loader: &Loader, root: &Module, assignment: &str) -> Result<(), Error> {
+        let (name, text) = assignment.split_once('=').ok_or(Error::NotAnAssignment)?;
+        self.add_text(loader, root, name.trim(), text)
+    }
+
+    fn add_file(&mut self, loader: &Loader, path: &Path) -> io::Result<()> {
+        let source = loader.sources.load(loader.files, path)?;
+        let mut document = parse_variable_file(&source);
+        self.add_attributes(std::mem::take(&mut document.body.attributes));
         self.files.push(ParsedFile::new(source, document));
         Ok(())
     }
 
-    /// A name that this root module does not declare may be meant for another.
-    fn assign_text(&mut self, loader: &Loader, module: &Module, name: &str, text: &str) -> Result<(), Error> {
-        let Some(variable) = module.find(ItemKind::Variable, "", name) else { return Ok(()) };
-        let value = if takes_plain_text(&module.items[variable]) {
-            Written::Text(text.into())
+    fn add_attributes(&mut self, attributes: impl IntoIterator<Item = Attribute>) {
+        for attribute in attributes {
+            let value = AssignedValue::Expression(attribute.value);
+            let assignment = Assignment { value, supply: Supply::File, span: Some(attribute.span) };
+            self.by_variable.entry(attribute.name.text).or_default().push(assignment);
+        }
+    }
+
+    /// Adds a value from `--var` or `TF_VAR_`.
+    fn add_text(&mut self, loader: &Loader, root: &Module, name: &str, text: &str) -> Result<(), Error> {
+        // One run may check several root modules, and the variable may be meant for another of them.
+        let Some(variable) = root.find(DeclarationKind::Variable, name) else { return Ok(()) };
+        let value = if takes_plain_text(&root[variable]) {
+            AssignedValue::Text(text.into())
         } else {
-            let parsed = syntax::parse_expression(&loader.sources.add(format!("var.{name}").into(), text.to_owned()));
-            Written::Expression(parsed.map_err(|error| Error::VariableValue(name.to_owned(), error.message))?)
+            let source = loader.sources.add(format!("var.{name}").into(), text.to_owned());
+            let parsed = syntax::parse_expression(&source);
+            AssignedValue::Expression(parsed.map_err(|error| Error::VariableValue(name.to_owned(), error.message))?)
         };
         let assignment = Assignment { value, supply: Supply::CommandLine, span: None };
-        self.assignments.entry(name.into()).or_default().push(assignment);
+        self.by_variable.entry(name.into()).or_default().push(assignment);
         Ok(())
     }
 }
 
-/// On the command line, only a value of a collection type or of `any` is written as HCL.
-fn takes_plain_text(variable: &Item) -> bool {
-    match variable.body().value("type").map(|written| &written.kind) {
-        Some(ExprKind::Variable(name) | ExprKind::String(name)) => {
-            matches!(name.as_str(), "string" | "number" | "bool")
-        }
-        Some(_) => false,
-        None => true,
+/// On the command line, only a value of a collection type or of the type `any` is written as HCL.
+fn takes_plain_text(variable: &Declaration) -> bool {
+    let Some(type_expr) = variable.body().value("type") else { return true };
+    match &type_expr.kind {
+        ExprKind::Variable(name) | ExprKind::String(name) => matches!(name.as_str(), "string" | "number" | "bool"),
+        _ => false,
     }
 }

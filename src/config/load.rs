@@ -7,23 +7,34 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::module::{Module, ParsedFile};
+use super::parse::parse_config_file;
 use super::resolver::{InstalledModules, ModuleResolver};
 use super::shown;
 use crate::model::{Gap, GapKind};
-use crate::source::{Entry, Files, SourceFile, Sources, normalize};
-use crate::syntax::{self, Document, JsonShape};
+use crate::source::{Entry, Files, Sources, normalize};
 
 const CONFIG_SUFFIXES: [&str; 4] = [".tf", ".tf.json", ".tofu", ".tofu.json"];
+
+/// Each folder has a cell of its own, so a thread that parses one module does not hold up those that want another.
+type ModuleCache = Mutex<FxHashMap<PathBuf, Arc<OnceLock<Arc<Module>>>>>;
 
 pub struct Loader<'a> {
     pub(super) files: &'a dyn Files,
     pub(super) sources: &'a Sources,
     pub(super) resolver: &'a dyn ModuleResolver,
+    /// Whether `files` also has what functions such as `templatefile` read.
     pub(super) has_data_files: bool,
+    /// Whether an evaluation also finds the source that would show a secret.
     pub(super) finds_source_to_mask: bool,
-    modules: Mutex<FxHashMap<PathBuf, Arc<OnceLock<Arc<Module>>>>>,
-    /// The loader of the files before some edits, and the folders that those edits touch.
-    unedited: Option<(&'a Loader<'a>, &'a FxHashSet<PathBuf>)>,
+    modules: ModuleCache,
+    before_edits: Option<BeforeEdits<'a>>,
+}
+
+/// Where a loader of edited files gets the modules that the edits left alone.
+#[derive(Clone, Copy)]
+struct BeforeEdits<'a> {
+    loader: &'a Loader<'a>,
+    edited_dirs: &'a FxHashSet<PathBuf>,
 }
 
 impl<'a> Loader<'a> {
@@ -35,18 +46,24 @@ impl<'a> Loader<'a> {
             has_data_files: true,
             finds_source_to_mask: true,
             modules: Mutex::default(),
-            unedited: None,
+            before_edits: None,
         }
     }
 
     /// A loader for files that differ from this one's only in some modules. It does not parse the others again.
     pub fn with_edits<'e>(&'e self, files: &'e dyn Files, edited_dirs: &'e FxHashSet<PathBuf>) -> Loader<'e> {
-        Loader { unedited: Some((self, edited_dirs)), resolver: self.resolver, ..Loader::new(files, self.sources) }
+        let before_edits = Some(BeforeEdits { loader: self, edited_dirs });
+        Loader { before_edits, resolver: self.resolver, ..Loader::new(files, self.sources) }
     }
 
-    /// For evaluations of which nothing is shown. They need not find the source that a report must mask, which is slow.
+    /// For evaluations of which nothing is shown. They skip the slow search for source that a report must mask.
     pub fn without_masks(self) -> Loader<'a> {
         Loader { finds_source_to_mask: false, ..self }
+    }
+
+    /// For the config in a saved plan. It lacks variable files and templates, so their absence proves nothing.
+    pub fn without_data_files(self) -> Loader<'a> {
+        Loader { has_data_files: false, ..self }
     }
 
     /// Takes remote modules from somewhere other than what `terraform init` installed.
@@ -75,78 +92,115 @@ impl<'a> Loader<'a> {
         self.sources
     }
 
-    /// For the source in a saved plan. It lacks variable files and templates, so their absence proves nothing.
-    pub fn without_data_files(self) -> Loader<'a> {
-        Loader { has_data_files: false, ..self }
-    }
-
-    /// A folder that is missing or holds no config gives a module without files.
+    /// The module in a folder. A folder that is missing or holds no config gives a module without files.
     pub fn module(&self, dir: &Path) -> Arc<Module> {
         let dir = normalize(dir);
-        if let Some((unedited, edited_dirs)) = self.unedited
-            && !edited_dirs.contains(&dir)
+        if let Some(before) = self.before_edits
+            && !before.edited_dirs.contains(&dir)
         {
-            return unedited.module(&dir);
+            return before.loader.module(&dir);
         }
-        let cell =
-            Arc::clone(self.modules.lock().unwrap_or_else(PoisonError::into_inner).entry(dir.clone()).or_default());
+        let cell = {
+            let mut modules = self.modules.lock().unwrap_or_else(PoisonError::into_inner);
+            Arc::clone(modules.entry(dir.clone()).or_default())
+        };
         Arc::clone(cell.get_or_init(|| Arc::new(self.read_module(dir))))
     }
 
     fn read_module(&self, dir: PathBuf) -> Module {
         let mut module = Module::default();
         module.real_dir = self.files.resolve(&dir).unwrap_or_else(|_| dir.clone());
-        let entries = self.files.list(&dir).unwrap_or_else(|error| {
-            if error.kind() != io::ErrorKind::NotFound {
-                module.gaps.push(unreadable(&dir, &error));
-            }
-            Vec::new()
-        });
+        let mut entries = Vec::new();
+        match self.files.list(&dir) {
+            Ok(listed) => entries = listed,
+            Err(error) if error.kind() == io::ErrorKind::NotFound => {}
+            Err(error) => module.gaps.push(unreadable(&dir, &error)),
+        }
+
         let mut files = Vec::new();
-        for entry in entries.iter().filter(|entry| is_config_file(entry) && !is_shadowed(entry, &entries)) {
-            let path = dir.join(&entry.name);
-            match self.read_source(&path, entry.is_link) {
-                Ok(source) => files.push(ParsedFile::new(Arc::clone(&source), parse(&source, &config_shape))),
-                Err(error) => module.gaps.push(unreadable(&path, &error)),
+        for entry in &entries {
+            if is_config_file(entry) && !has_tofu_twin(entry, &entries) {
+                let path = dir.join(&entry.name);
+                match self.read_config_file(&path, entry) {
+                    Ok(file) => files.push(file),
+                    Err(error) => module.gaps.push(unreadable(&path, &error)),
+                }
+            }
+            if is_variable_file(&entry.name) {
+                module.variable_files.push(entry.name.clone());
             }
         }
-        module.variable_files =
-            entries.into_iter().map(|entry| entry.name).filter(|name| is_variable_file(name)).collect();
         module.dir = dir;
         module.with_files(files)
     }
 
-    /// A syntax error shows its line, so a link must not turn some private file of the machine into source.
-    pub(super) fn read_source(&self, path: &Path, may_be_link: bool) -> io::Result<Arc<SourceFile>> {
-        if may_be_link {
-            let target = self.files.resolve(path)?;
-            let name = target.file_name().unwrap_or_default().to_string_lossy();
-            let is_terraform = is_config_name(&name) || is_variable_file(&name);
-            if !is_terraform && !self.is_readable(&target, &self.boundary(path.parent().unwrap_or(path))) {
-                return Err(io::Error::other("it links to a file outside the repository"));
-            }
+    fn read_config_file(&self, path: &Path, entry: &Entry) -> io::Result<ParsedFile> {
+        if entry.is_link {
+            self.check_link_target(path)?;
         }
-        self.sources.load(self.files, path)
+        let source = self.sources.load(self.files, path)?;
+        let document = parse_config_file(&source);
+        Ok(ParsedFile::new(source, document))
     }
 
-    /// The repository that holds a folder. Without one, the current folder if that holds it, or else the folder itself.
-    pub(super) fn boundary(&self, dir: &Path) -> PathBuf {
+    /// Refuses a symbolic link to a file outside the repository, unless that is a Terraform file too. A syntax error
+    /// shows its line, so a link named `main.tf` could otherwise make a report show any private file of the machine.
+    pub(super) fn check_link_target(&self, path: &Path) -> io::Result<()> {
+        let target = self.files.resolve(path)?;
+        let name = target.file_name().unwrap_or_default().to_string_lossy();
+        if is_config_name(&name) || is_variable_file(&name) {
+            return Ok(());
+        }
+        if is_readable_under(&target, &self.readable_root(path.parent().unwrap_or(path))) {
+            return Ok(());
+        }
+        Err(io::Error::other("it links to a file outside the repository"))
+    }
+
+    /// The folder outside of which a config in `dir` may read nothing. That is its Git repository. Without one it is
+    /// the current folder if that holds `dir`, or else `dir` itself.
+    pub(super) fn readable_root(&self, dir: &Path) -> PathBuf {
         let dir = self.files.resolve(dir).unwrap_or_else(|_| normalize(dir));
-        let repository = dir.ancestors().find(|above| self.files.exists(&above.join(".git")));
-        let current = || self.files.resolve(Path::new("")).ok().filter(|current| dir.starts_with(current));
-        repository.map(Path::to_owned).or_else(current).unwrap_or_else(|| dir.clone())
+        if let Some(repository) = dir.ancestors().find(|ancestor| self.files.exists(&ancestor.join(".git"))) {
+            return repository.to_owned();
+        }
+        match self.files.resolve(Path::new("")) {
+            Ok(current) if dir.starts_with(&current) => current,
+            _ => dir,
+        }
     }
 
-    /// `.git` is left out because CI systems keep their tokens there.
-    pub(super) fn is_readable(&self, resolved: &Path, boundary: &Path) -> bool {
-        resolved.strip_prefix(boundary).is_ok_and(|inside| inside.iter().all(|part| part != ".git" && part != ".."))
+    /// The folder that the `source` of a `module` block names. `None` unless it is a local path.
+    pub(super) fn local_source_dir(&self, caller: &Module, source: &str) -> Option<PathBuf> {
+        let source = source.replace('\\', "/");
+        if !is_local_path(&source) {
+            return None;
+        }
+        let as_written = normalize(&caller.dir.join(&source));
+        if !self.module(&as_written).files.is_empty() {
+            return Some(as_written);
+        }
+        // If the caller was reached through a symbolic link, `..` leads to the parent of the link's target.
+        let from_real_dir = caller.real_dir.join(&source);
+        Some(if self.files.is_dir(&from_real_dir) { from_real_dir } else { as_written })
     }
+}
+
+fn is_local_path(source: &str) -> bool {
+    matches!(source, "." | "..") || ["./", "../", "/"].iter().any(|start| source.starts_with(start))
+}
+
+/// Whether a path, with its links already followed, is under `root`. What is in `.git` does not count, because CI
+/// systems keep their tokens there.
+pub(super) fn is_readable_under(resolved: &Path, root: &Path) -> bool {
+    resolved.strip_prefix(root).is_ok_and(|inside| inside.iter().all(|part| part != ".git" && part != ".."))
 }
 
 pub(super) fn unreadable(path: &Path, error: &io::Error) -> Gap {
     Gap::new(GapKind::UnreadConfig, format!("{} could not be read: {error}", shown(path)))
 }
 
+/// Whether Terraform or OpenTofu reads a file of this name as config. Both skip hidden files.
 pub fn is_config_name(name: &str) -> bool {
     !name.starts_with('.') && CONFIG_SUFFIXES.iter().any(|suffix| name.ends_with(suffix))
 }
@@ -159,41 +213,14 @@ fn is_variable_file(name: &str) -> bool {
     name.ends_with(".tfvars") || name.ends_with(".tfvars.json")
 }
 
-/// OpenTofu reads `x.tofu` in place of `x.tf`.
-fn is_shadowed(entry: &Entry, entries: &[Entry]) -> bool {
-    [(".tf", ".tofu"), (".tf.json", ".tofu.json")].iter().any(|(terraform, tofu)| {
-        let twin = entry.name.strip_suffix(terraform).map(|stem| [stem, tofu].concat());
-        twin.is_some_and(|twin| entries.binary_search_by(|other| other.name.cmp(&twin)).is_ok())
-    })
-}
-
-pub(super) fn parse(source: &SourceFile, shape: &dyn Fn(&[&str], &str) -> JsonShape) -> Document {
-    if source.path.extension().is_some_and(|extension| extension == "json") {
-        syntax::parse_json(source, shape)
+/// Whether this is an `x.tf` beside an `x.tofu`, which OpenTofu reads in its place.
+fn has_tofu_twin(entry: &Entry, sorted_entries: &[Entry]) -> bool {
+    let twin = if let Some(stem) = entry.name.strip_suffix(".tf") {
+        format!("{stem}.tofu")
+    } else if let Some(stem) = entry.name.strip_suffix(".tf.json") {
+        format!("{stem}.tofu.json")
     } else {
-        syntax::parse(source)
-    }
-}
-
-/// A provider's own nested blocks cannot be told from objects without its schema, so they stay attributes.
-fn config_shape(parents: &[&str], key: &str) -> JsonShape {
-    let block = |labels| JsonShape::Block { labels };
-    match (parents, key) {
-        ([], "resource" | "data" | "ephemeral") | (["check"], "data") => block(2),
-        ([], "variable" | "output" | "module" | "provider" | "check") => block(1),
-        ([], "locals" | "terraform" | "moved" | "removed" | "import") => block(0),
-        (["locals"], _) => JsonShape::Template,
-        (["terraform"], "backend") | (["resource"], "provisioner") | (_, "dynamic") => block(1),
-        (["terraform"], "cloud") | ([_], "lifecycle") | ([.., "dynamic"], "content") => block(0),
-        ([.., "lifecycle"], "precondition" | "postcondition") => block(0),
-        (["variable"], "type") | (["module"], "providers") | (["moved" | "removed" | "import"], "from" | "to") => {
-            JsonShape::Expression
-        }
-        (["resource" | "data" | "ephemeral" | "import"], "provider") | ([_], "depends_on") => JsonShape::Expression,
-        ([.., "lifecycle"], "ignore_changes" | "replace_triggered_by") | ([.., "dynamic"], "iterator") => {
-            JsonShape::Expression
-        }
-        (["variable" | "terraform", ..], _) | (["output"], "description") => JsonShape::Literal,
-        _ => JsonShape::Template,
-    }
+        return false;
+    };
+    sorted_entries.binary_search_by(|sibling| sibling.name.cmp(&twin)).is_ok()
 }

@@ -1,5 +1,16 @@
 //! Loads a configuration, evaluates it symbolically and lowers it into the model.
+//!
+//! 1. `discover` finds the root modules, and `load` parses each folder into a `module`.
+//! 2. `inputs` reads the values of the root variables.
+//! 3. `tree` follows the module calls, and `graph` records what refers to what.
+//! 4. `eval` expands `count` and `for_each` into instances and evaluates their arguments. A value that is not known
+//!    stays a term, which `symbolic` and `operators` simplify.
+//! 5. `sensitive` finds the source that a report must not show.
 
+mod after_apply;
+mod blocks;
+mod context;
+mod declaration;
 mod discover;
 mod eval;
 mod functions;
@@ -9,6 +20,8 @@ mod limits;
 mod load;
 mod module;
 mod operators;
+mod parse;
+mod provider_lookup;
 mod references;
 mod resolver;
 mod root_module;
@@ -19,7 +32,6 @@ mod symbolic;
 pub mod testing;
 #[cfg(test)]
 mod tests;
-mod timing;
 mod tree;
 mod variant;
 
@@ -27,9 +39,12 @@ use std::io;
 use std::path::Path;
 use std::sync::Arc;
 
+use rustc_hash::FxHashSet;
+
+pub use blocks::{block_type, provider_name};
 pub use inputs::{Inputs, VariableFlag};
 pub use load::{Loader, is_config_name};
-pub use module::{Module, ParsedFile, block_type, provider_name};
+pub use module::{Module, ParsedFile};
 pub use references::{split_reference, static_name};
 pub use resolver::{FindModule, ModuleResolver};
 pub use root_module::RootModule;
@@ -39,8 +54,11 @@ pub use variant::{EvaluatedVariant, Variant};
 
 use crate::model::{ConfigInfo, Gap, GapKind, Graph, Model};
 use crate::value::Text;
-use inputs::Given;
+use context::{Context, Purpose, Request};
+use eval::ComparisonValues;
+use inputs::RootAssignments;
 
+/// How the module at the top of an evaluation gets its variables.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
     /// Its variables take their given values, and then their defaults.
@@ -78,77 +96,84 @@ pub struct Evaluated {
 impl Evaluated {
     /// Every file that was parsed for this root module, once.
     pub fn files(&self) -> impl Iterator<Item = &ParsedFile> {
-        let mut seen = rustc_hash::FxHashSet::default();
-        let modules = self.tree.modules().filter(move |module| seen.insert(std::sync::Arc::as_ptr(module)));
+        let mut seen = FxHashSet::default();
+        let modules = self.tree.modules().filter(move |module| seen.insert(Arc::as_ptr(module)));
         modules.flat_map(|module| &module.files).chain(&self.variable_files)
     }
 }
 
 impl Loader<'_> {
-    /// A plan of this config settles what the config leaves open: variables, attributes and instance keys.
+    /// Evaluates the module in `dir`. A plan of it supplies the variables, attributes and instance keys that the config
+    /// leaves unknown.
     pub fn evaluate(&self, dir: &Path, inputs: &Inputs, role: Role, plan: Option<&Model>) -> Result<Evaluated, Error> {
-        let root = self.module_with_files(dir)?;
-        let given = match role {
-            Role::Root => Given::read(self, &root, inputs)?,
-            Role::Library => Given::default(),
+        let root = self.module_with_config(dir)?;
+        let assignments = match role {
+            Role::Root => RootAssignments::read(self, &root, inputs)?,
+            Role::Library => RootAssignments::default(),
         };
         let workspace = inputs.workspace.as_deref();
-        let request = eval::Request { given: &given, workspace, plan, purpose: eval::Purpose::ThisRun };
-        Ok(self.run(root, role, request).0)
+        let request = Request { assignments: &assignments, workspace, plan, purpose: Purpose::ThisRun };
+        let (evaluated, _) = self.evaluate_request(root, role, request);
+        Ok(evaluated)
     }
 
     /// Leaves the root variables and the workspace unknown, so that the result holds in every environment.
     pub fn evaluate_for_any_input(&self, dir: &Path, role: Role) -> Result<Evaluated, Error> {
-        let root = self.module_with_files(dir)?;
-        let given = &Given::default();
-        let request = eval::Request { given, workspace: None, plan: None, purpose: eval::Purpose::AnyInput };
-        Ok(self.run(root, role, request).0)
+        let root = self.module_with_config(dir)?;
+        let assignments = RootAssignments::default();
+        let request = Request { assignments: &assignments, workspace: None, plan: None, purpose: Purpose::AnyInput };
+        let (evaluated, _) = self.evaluate_request(root, role, request);
+        Ok(evaluated)
     }
 
-    fn module_with_files(&self, dir: &Path) -> Result<Arc<Module>, Error> {
+    fn module_with_config(&self, dir: &Path) -> Result<Arc<Module>, Error> {
         let module = self.module(dir);
-        if module.files.is_empty() && module.gaps.is_empty() {
+        if !module.has_config() {
             return Err(Error::NoConfig(shown(dir)));
         }
         Ok(module)
     }
 
-    fn run(&self, root: Arc<Module>, role: Role, request: eval::Request) -> (Evaluated, eval::Compared) {
-        let eval::Request { given, workspace, plan, purpose } = request;
-        let mut info =
-            ConfigInfo { root: root.dir.clone(), is_library: role == Role::Library, ..ConfigInfo::default() };
+    /// The second result is empty unless the request is for a comparison.
+    fn evaluate_request(&self, root: Arc<Module>, role: Role, request: Request) -> (Evaluated, ComparisonValues) {
+        let is_library = role == Role::Library;
+        let mut info = ConfigInfo { root: root.dir.clone(), is_library, ..ConfigInfo::default() };
         let mut graph = Graph::default();
         let tree = Tree::build(self, root, &mut graph);
-        graph::describe(&tree, given, &mut graph, &mut info);
-        let setting = eval::Setting { loader: self, tree: &tree, graph: &graph, given, workspace, plan, purpose };
-        let outcome = eval::run(setting, &mut info);
+        graph::fill_nodes(&tree, request.assignments, &mut graph, &mut info);
+        let outcome = eval::run(Context { loader: self, tree: &tree, graph: &graph, request }, &mut info);
 
         let mut model = Model::new(outcome.instances, graph);
         model.providers = outcome.providers;
-        model.gaps = tree.uninstalled.iter().map(|(symbol, _)| not_installed(symbol)).collect();
-        let unread = tree.modules().flat_map(|module| &module.gaps);
-        let mut seen = rustc_hash::FxHashSet::default();
-        let others = unread.chain(&given.gaps).chain(&tree.gaps).chain(&outcome.gaps);
-        model.gaps.extend(others.filter(|gap| seen.insert(*gap)).cloned());
-        let mut evaluated = Evaluated {
-            model,
-            secrets: outcome.secrets,
-            tree,
-            variable_files: given.files.clone(),
-            values: outcome.values,
-        };
-        info.files =
-            evaluated.files().enumerate().map(|(place, it)| (it.source.id, (place, it.source.clone()))).collect();
+        model.gaps = all_gaps(&tree, request.assignments, &outcome.gaps);
+        let variable_files = request.assignments.files.clone();
+        let mut evaluated = Evaluated { model, secrets: outcome.secrets, tree, variable_files, values: outcome.values };
+
+        let files = evaluated.files().enumerate();
+        info.files = files.map(|(position, file)| (file.source.id, (position, file.source.clone()))).collect();
         evaluated.model.config = Some(info);
-        (evaluated, outcome.compared)
+        (evaluated, outcome.comparison_values)
     }
 }
 
-fn not_installed(module: &str) -> Gap {
-    Gap::new(GapKind::ModuleNotInstalled, format!("`{module}` is not installed, so its resources were not checked"))
+/// The gaps of every stage. A module that is called several times has its gaps listed once.
+fn all_gaps(tree: &Tree, assignments: &RootAssignments, evaluation_gaps: &[Gap]) -> Vec<Gap> {
+    let mut gaps = Vec::new();
+    for (symbol, _) in &tree.uninstalled {
+        let message = format!("`{symbol}` is not installed, so its resources were not checked");
+        gaps.push(Gap::new(GapKind::ModuleNotInstalled, message));
+    }
+    let module_gaps = tree.modules().flat_map(|module| &module.gaps);
+    let mut seen = FxHashSet::default();
+    for gap in module_gaps.chain(&assignments.gaps).chain(&tree.gaps).chain(evaluation_gaps) {
+        if seen.insert(gap) {
+            gaps.push(gap.clone());
+        }
+    }
+    gaps
 }
 
-/// A path for a sentence.
+/// A path as a message shows it, with `/` on every system.
 pub fn shown(path: &Path) -> String {
     if path.as_os_str().is_empty() { "the current folder".into() } else { path.to_string_lossy().replace('\\', "/") }
 }

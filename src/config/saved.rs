@@ -1,4 +1,7 @@
 //! The config inside a saved plan, laid out again as it was on disk.
+//!
+//! A saved plan is a zip file. It keeps the files of the call `module.app` in `tfconfig/m-app/`, and lists in
+//! `tfconfig/modules.json` which folder each call's files came from.
 
 use std::path::Path;
 
@@ -6,26 +9,31 @@ use serde::{Deserialize, Serialize};
 
 use crate::source::{Files, Memory};
 
+/// An entry of `modules.json`.
 #[derive(Deserialize, Serialize)]
 #[serde(rename_all = "PascalCase")]
-struct Record {
+struct SavedModule {
+    /// The names of the calls, such as `app.db`. Empty for the root module.
     key: String,
     dir: String,
 }
 
-/// A plan keeps each module call's files in a folder of its own, and lists where they came from.
+/// `members` are the files in the zip. `None` if the list of modules or one of their files cannot be read.
 pub fn unpack_saved(members: &dyn Files) -> Option<Memory> {
     let archive = Path::new("tfconfig");
-    let records: Vec<Record> = serde_json::from_slice(&members.read(&archive.join("modules.json")).ok()?).ok()?;
+    let manifest = members.read(&archive.join("modules.json")).ok()?;
+    let modules: Vec<SavedModule> = serde_json::from_slice(&manifest).ok()?;
     let mut config = Memory::default();
-    for record in &records {
-        let folder = archive.join(format!("m-{}", record.key));
+    for module in &modules {
+        let folder = archive.join(format!("m-{}", module.key));
+        let original_dir = module.dir.replace('\\', "/");
         for entry in members.list(&folder).unwrap_or_default() {
-            let dir = record.dir.replace('\\', "/");
-            config.insert(Path::new(&dir).join(&entry.name), members.read(&folder.join(&entry.name)).ok()?);
+            let bytes = members.read(&folder.join(&entry.name)).ok()?;
+            config.insert(Path::new(&original_dir).join(&entry.name), bytes);
         }
     }
-    config.insert(".terraform/modules/modules.json", serde_json::json!({ "Modules": records }).to_string());
+    // The loader finds remote modules through the manifest that `terraform init` writes, which has the same form.
+    config.insert(".terraform/modules/modules.json", serde_json::json!({ "Modules": modules }).to_string());
     Some(config)
 }
 

@@ -1,206 +1,248 @@
-//! The module calls under one root module, and the way from a graph node back to its syntax.
+//! The tree of module calls under one root module, and the way from a node of the reference graph back to its syntax.
+//!
+//! The tree follows `module` blocks and knows nothing of instances. `module "app" { count = 3 }` is one call, and two
+//! `module` blocks with the same `source` are two calls that share one [`Module`].
 
-use std::path::PathBuf;
+use std::ops::Index;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
+use super::declaration::{Declaration, DeclarationKind};
 use super::limits::{MAX_MODULE_DEPTH, MAX_NODES};
-use super::module::{Item, ItemKind, Module, provider_name};
-use super::references::{computed_key, static_name};
-use super::resolver::RemoteCall;
-use super::{Loader, shown};
+use super::load::Loader;
+use super::module::{DeclarationId, Module};
+use super::resolver::{FindModule, RemoteCall};
+use super::shown;
 use crate::model::{Gap, GapKind, Graph, Node, NodeId, NodeKind, Supply};
-use crate::source::normalize;
-use crate::syntax::{Attribute, Block, Expr, ExprKind};
+use crate::syntax::{Attribute, Block, Expr};
 use crate::value::{Mode, Text};
 
-/// A module as one `module` block calls it, or as the root. Instance keys play no part.
+/// Names a call within its tree. A caller's id is less than the ids of the modules that it calls.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(super) struct CallId(usize);
+
+impl CallId {
+    pub const ROOT: CallId = CallId(0);
+}
+
+/// A declaration as it appears in one call of its module. Each has its own node in the reference graph.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(super) struct DeclarationInCall {
+    pub call: CallId,
+    pub declaration: DeclarationId,
+}
+
+/// A module as one `module` block calls it, or the root module.
 #[derive(Debug)]
-pub(super) struct Call {
+pub(super) struct ModuleCall {
     pub module: Arc<Module>,
-    /// The calling module's place in the tree, and the block's among its items.
-    pub caller: Option<(usize, usize)>,
-    /// Such as `module.app.`, or empty.
+    /// The `module` block that makes this call. `None` for the root module.
+    pub calling_block: Option<DeclarationInCall>,
+    /// What the symbols in this call start with, such as `module.app.`. Empty for the root module.
     pub prefix: Text,
-    /// One for each of the module's items.
-    pub nodes: Vec<NodeId>,
-    /// For each `module` block whose source could be read.
-    pub children: FxHashMap<usize, usize>,
-    /// The place of each attribute in the calling block, which may have thousands.
-    arguments: FxHashMap<Text, usize>,
+    /// The graph node of each declaration.
+    nodes: Vec<NodeId>,
+    /// The call that each `module` block makes, unless its source could not be read.
+    children: FxHashMap<DeclarationId, CallId>,
+    /// Where each argument is in the calling block. A block may have thousands, and every variable looks for one.
+    argument_positions: FxHashMap<Text, usize>,
+}
+
+impl ModuleCall {
+    pub fn node(&self, declaration: DeclarationId) -> NodeId {
+        self.nodes[declaration.position()]
+    }
+
+    /// The call that a `module` block of this module makes. `None` if the module that it calls was not read.
+    pub fn child(&self, module_block: DeclarationId) -> Option<CallId> {
+        self.children.get(&module_block).copied()
+    }
 }
 
 #[derive(Debug, Default)]
 pub struct Tree {
-    /// The root comes first.
-    pub(super) calls: Vec<Call>,
-    pub(super) places: FxHashMap<NodeId, (usize, usize)>,
-    /// The calls of remote modules that `terraform init` has not fetched, with their sources.
+    calls: Vec<ModuleCall>,
+    declarations_by_node: FxHashMap<NodeId, DeclarationInCall>,
+    /// The symbol and the source of each call of a remote module that `terraform init` has not fetched.
     pub uninstalled: Vec<(Text, String)>,
     pub(super) gaps: Vec<Gap>,
 }
 
-pub struct Declaration<'a> {
+/// Where a node of the reference graph is written.
+pub struct NodeSyntax<'a> {
     pub module: &'a Module,
-    /// With any overrides merged in, so its parts may lie in several files.
+    /// The block with any overrides merged in, so its parts may lie in several files.
     pub block: &'a Block,
     /// A local's definition within its `locals` block.
     pub attribute: Option<&'a Attribute>,
 }
 
+impl Index<CallId> for Tree {
+    type Output = ModuleCall;
+
+    fn index(&self, id: CallId) -> &ModuleCall {
+        &self.calls[id.0]
+    }
+}
+
+impl Index<DeclarationInCall> for Tree {
+    type Output = Declaration;
+
+    fn index(&self, declared: DeclarationInCall) -> &Declaration {
+        &self[declared.call].module[declared.declaration]
+    }
+}
+
 impl Tree {
-    pub fn declaration(&self, node: NodeId) -> Option<Declaration<'_>> {
-        let &(call, item) = self.places.get(&node)?;
-        let module = &self.calls.get(call)?.module;
-        let item = module.items.get(item)?;
-        Some(Declaration { module, block: &item.block, attribute: item.local() })
+    pub fn declaration(&self, node: NodeId) -> Option<NodeSyntax<'_>> {
+        let declared = self.locate(node)?;
+        let declaration = &self[declared];
+        let module = &self[declared.call].module;
+        Some(NodeSyntax { module, block: &declaration.block, attribute: declaration.local() })
     }
 
-    /// The root first. A module that is called several times is listed as often.
+    /// The module of each call, with the root module first. A module that is called several times is listed as often.
     pub fn modules(&self) -> impl Iterator<Item = &Arc<Module>> {
         self.calls.iter().map(|call| &call.module)
     }
 
+    /// Every call, each after its caller.
+    pub(super) fn calls(&self) -> impl Iterator<Item = (CallId, &ModuleCall)> {
+        self.calls.iter().enumerate().map(|(position, call)| (CallId(position), call))
+    }
+
+    pub(super) fn locate(&self, node: NodeId) -> Option<DeclarationInCall> {
+        self.declarations_by_node.get(&node).copied()
+    }
+
+    pub(super) fn node(&self, declared: DeclarationInCall) -> NodeId {
+        self[declared.call].node(declared.declaration)
+    }
+
     /// An argument of the `module` block that makes a call.
-    pub(super) fn passed(&self, call: usize, name: &str) -> Option<&Expr> {
-        let place = *self.calls[call].arguments.get(name)?;
-        Some(&self.calling_attributes(self.calls[call].caller).get(place)?.value)
+    pub(super) fn passed_argument(&self, call: CallId, name: &str) -> Option<&Expr> {
+        let position = *self[call].argument_positions.get(name)?;
+        let attribute = self[self[call].calling_block?].body().attributes.get(position)?;
+        Some(&attribute.value)
     }
 
-    fn calling_attributes(&self, caller: Option<(usize, usize)>) -> &[Attribute] {
-        caller.map_or(&[], |(parent, item)| &self.calls[parent].module.items[item].body().attributes)
-    }
-
-    /// Follows the module calls, and adds a node without arguments to the graph for every declaration.
+    /// Follows the module calls breadth first. Every declaration gets a node in `graph`, as yet without arguments.
     pub(super) fn build(loader: &Loader, root: Arc<Module>, graph: &mut Graph) -> Tree {
         let find_remote_module = loader.resolver.for_root(loader.files, &root.dir);
         let mut tree = Tree::default();
-        tree.add(root, None, graph);
-        let mut next = 0;
-        while let Some(call) = tree.calls.get(next) {
-            let (module, prefix) = (Arc::clone(&call.module), call.prefix.clone());
-            for (index, item) in module.items_of(ItemKind::Call) {
-                let symbol = item.symbol(&prefix);
-                let source = item.body().value("source").and_then(Expr::as_str);
-                let dir = source.and_then(|source| loader.local_source(&module, source));
-                let version = item.body().value("version").and_then(Expr::as_str);
-                let dir = dir.or_else(|| find_remote_module(&RemoteCall { symbol: &symbol, source, version }));
-                let child = match (&dir, source) {
-                    (Some(dir), _) => tree.admit(next, loader.module(dir)),
-                    (None, Some(source)) => {
-                        tree.uninstalled.push((symbol, without_credentials(source)));
-                        continue;
-                    }
-                    (None, None) => Err("has a source that is not a plain string".to_owned()),
-                };
-                match child {
-                    Ok(child) => tree.add(child, Some((next, index)), graph),
-                    Err(reason) => {
-                        let (name, dir) = (&item.name, shown(&module.dir));
-                        tree.gaps.push(Gap::new(
-                            GapKind::UnreadConfig,
-                            format!("`module.{name}` in {dir} {reason}, so its resources were not checked"),
-                        ));
-                    }
+        tree.add_call(root, None, graph);
+
+        // The list of calls grows while it is walked.
+        let mut caller = CallId::ROOT;
+        while let Some(call) = tree.calls.get(caller.0) {
+            let module = Arc::clone(&call.module);
+            for (declaration, _) in module.declarations_of(DeclarationKind::ModuleCall) {
+                let block = DeclarationInCall { call: caller, declaration };
+                if let Some(called) = tree.load_called_module(block, loader, &find_remote_module) {
+                    tree.add_call(called, Some(block), graph);
                 }
             }
-            next += 1;
+            caller = CallId(caller.0 + 1);
         }
         tree
     }
 
-    fn admit(&self, parent: usize, child: Arc<Module>) -> Result<Arc<Module>, String> {
-        let above = || std::iter::successors(Some(parent), |&call| self.calls[call].caller.map(|(parent, _)| parent));
-        if child.files.is_empty() {
-            Err(format!("calls {}, which holds no readable Terraform files", shown(&child.dir)))
-        } else if above().any(|call| self.calls[call].module.real_dir == child.real_dir) {
-            Err("calls a module that it is itself part of".into())
-        } else if above().count() > MAX_MODULE_DEPTH {
-            Err(format!("is nested more than {MAX_MODULE_DEPTH} modules deep"))
-        } else if self.places.len() + self.calls.len() + child.items.len() > MAX_NODES {
-            Err(format!("is past the limit of {MAX_NODES} declarations under one root module"))
-        } else {
-            Ok(child)
-        }
-    }
+    /// Loads the module that a `module` block calls, or records why it is left out.
+    fn load_called_module(
+        &mut self,
+        block: DeclarationInCall,
+        loader: &Loader,
+        find_remote_module: &FindModule,
+    ) -> Option<Arc<Module>> {
+        let caller = &self[block.call];
+        let symbol = self[block].symbol(&caller.prefix);
+        let source = self[block].body().value("source").and_then(Expr::as_str);
+        let version = self[block].body().value("version").and_then(Expr::as_str);
+        let local_dir = source.and_then(|source| loader.local_source_dir(&caller.module, source));
 
-    fn add(&mut self, module: Arc<Module>, caller: Option<(usize, usize)>, graph: &mut Graph) {
-        let place = self.calls.len();
-        let enclosing = caller.map(|(parent, item)| {
-            self.calls[parent].children.insert(item, place);
-            self.calls[parent].nodes[item]
-        });
-        let prefix = enclosing.map_or_else(Text::default, |node| [&graph[node].symbol, "."].concat().into());
-        let mut nodes = Vec::with_capacity(module.items.len());
-        graph.reserve(module.items.len());
-        self.places.reserve(module.items.len());
-        for (index, item) in module.items.iter().enumerate() {
-            let kind = match item.kind {
-                ItemKind::Resource(Mode::Managed) => NodeKind::Resource,
-                ItemKind::Resource(_) => NodeKind::Data,
-                ItemKind::Local => NodeKind::Local,
-                ItemKind::Variable => NodeKind::Variable(Supply::Outside),
-                ItemKind::Output => NodeKind::Output,
-                ItemKind::Call => NodeKind::Module,
-            };
-            let node = graph.add(Node::new(item.symbol(&prefix), kind, enclosing, Some(item.span())));
-            self.places.insert(node, (place, index));
-            nodes.push(node);
-        }
-        let places = self.calling_attributes(caller).iter().enumerate().rev();
-        let arguments = places.map(|(place, attribute)| (attribute.name.text.clone(), place)).collect();
-        self.calls.push(Call { module, caller, prefix, nodes, children: FxHashMap::default(), arguments });
-    }
-
-    /// The provider configuration that a resource uses, after following what the module calls pass down. OpenTofu may
-    /// pick one of its instances by an expression, which comes with how many module calls out it stands.
-    pub(super) fn provider_of<'a>(&'a self, mut call: usize, resource: &'a Item) -> (Text, Option<(usize, &'a Expr)>) {
-        let implied = || resource.resource_type.split('_').next().unwrap_or_default().into();
-        let written = resource.body().value("provider");
-        let mut name: Text = written.and_then(static_name).unwrap_or_else(implied);
-        let (mut key, mut level) = (written.and_then(computed_key).map(|key| (0, key)), 0);
-        while let Some((parent, _)) = self.calls[call].caller {
-            let passed = match self.passed(call, "providers").map(|providers| &providers.kind) {
-                Some(ExprKind::Object(passed)) => passed.iter().find(|it| static_name(&it.key).as_ref() == Some(&name)),
-                _ => None,
-            };
-            // A block with nothing but an alias only says that the module expects the provider.
-            let configures = |block: &Block| {
-                provider_name(block) == name && block.body.attributes.iter().any(|it| it.name.text != "alias")
-            };
-            level += 1;
-            key = passed.and_then(|passed| computed_key(&passed.value)).map(|key| (level, key)).or(key);
-            match passed.and_then(|passed| static_name(&passed.value)) {
-                Some(outer) => name = outer,
-                None if self.calls[call].module.settings("provider").any(configures) => break,
-                None => {}
+        let Some(dir) = local_dir.or_else(|| find_remote_module(&RemoteCall { symbol: &symbol, source, version }))
+        else {
+            match source.map(without_credentials) {
+                Some(source) => self.uninstalled.push((symbol, source)),
+                None => self.report_skipped_call(block, "has a source that is not a plain string"),
             }
-            call = parent;
-        }
-        (if call == 0 { name } else { [self.calls[call].prefix.as_str(), &name].concat().into() }, key)
-    }
-}
-
-impl Loader<'_> {
-    /// The folder that a `source` names, if it is a local path.
-    pub(super) fn local_source(&self, caller: &Module, source: &str) -> Option<PathBuf> {
-        let source = source.replace('\\', "/");
-        if !["./", "../", "/"].iter().any(|start| source.starts_with(start)) && source != "." && source != ".." {
+            return None;
+        };
+        let called = loader.module(&dir);
+        if let Some(reason) = self.reason_to_skip(block.call, &called) {
+            self.report_skipped_call(block, &reason);
             return None;
         }
-        // `..` leads out of the real folder, which is another one when the caller was reached through a link.
-        let written = normalize(&caller.dir.join(&source));
-        let is_loaded = !self.module(&written).files.is_empty();
-        Some(if is_loaded || !self.files.is_dir(&caller.real_dir.join(&source)) {
-            written
+        Some(called)
+    }
+
+    fn reason_to_skip(&self, caller: CallId, called: &Module) -> Option<String> {
+        if called.files.is_empty() {
+            Some(format!("calls {}, which holds no readable Terraform files", shown(&called.dir)))
+        } else if self.path_to_root(caller).any(|call| call.module.real_dir == called.real_dir) {
+            Some("calls a module that it is itself part of".into())
+        } else if self.path_to_root(caller).count() > MAX_MODULE_DEPTH {
+            Some(format!("is nested more than {MAX_MODULE_DEPTH} modules deep"))
+        } else if self.declarations_by_node.len() + self.calls.len() + called.declarations().len() > MAX_NODES {
+            Some(format!("is past the limit of {MAX_NODES} declarations under one root module"))
         } else {
-            caller.real_dir.join(source)
-        })
+            None
+        }
+    }
+
+    /// A call, its caller, and so on up to the root module.
+    fn path_to_root(&self, call: CallId) -> impl Iterator<Item = &ModuleCall> {
+        std::iter::successors(Some(&self[call]), |call| call.calling_block.map(|block| &self[block.call]))
+    }
+
+    fn report_skipped_call(&mut self, block: DeclarationInCall, reason: &str) {
+        let name = &self[block].name;
+        let dir = shown(&self[block.call].module.dir);
+        let message = format!("`module.{name}` in {dir} {reason}, so its resources were not checked");
+        self.gaps.push(Gap::new(GapKind::UnreadConfig, message));
+    }
+
+    fn add_call(&mut self, module: Arc<Module>, calling_block: Option<DeclarationInCall>, graph: &mut Graph) {
+        let call = CallId(self.calls.len());
+        let calling_node = calling_block.map(|block| self.node(block));
+        let prefix = calling_node.map_or_else(Text::default, |node| [&graph[node].symbol, "."].concat().into());
+
+        let mut nodes = Vec::with_capacity(module.declarations().len());
+        graph.reserve(module.declarations().len());
+        for (id, declaration) in module.declarations() {
+            let symbol = declaration.symbol(&prefix);
+            let node = graph.add(Node::new(symbol, node_kind(declaration), calling_node, Some(declaration.span())));
+            self.declarations_by_node.insert(node, DeclarationInCall { call, declaration: id });
+            nodes.push(node);
+        }
+
+        let mut argument_positions = FxHashMap::default();
+        if let Some(block) = calling_block {
+            self.calls[block.call.0].children.insert(block.declaration, call);
+            for (position, attribute) in self[block].body().attributes.iter().enumerate() {
+                argument_positions.entry(attribute.name.text.clone()).or_insert(position);
+            }
+        }
+        let children = FxHashMap::default();
+        self.calls.push(ModuleCall { module, calling_block, prefix, nodes, children, argument_positions });
     }
 }
 
-/// A source's URL may carry a password or a key. The revision goes too, so that versions of one module fold together.
+fn node_kind(declaration: &Declaration) -> NodeKind {
+    match declaration.kind {
+        DeclarationKind::Resource(Mode::Managed) => NodeKind::Resource,
+        DeclarationKind::Resource(_) => NodeKind::Data,
+        DeclarationKind::Local => NodeKind::Local,
+        // Where the value really comes from is filled in together with the node's arguments.
+        DeclarationKind::Variable => NodeKind::Variable(Supply::Outside),
+        DeclarationKind::Output => NodeKind::Output,
+        DeclarationKind::ModuleCall => NodeKind::Module,
+    }
+}
+
+/// Drops the user and the query from a source's URL, since either may carry a password or a key. The `?ref=` goes with
+/// the query, so that versions of one module are reported together.
 fn without_credentials(source: &str) -> String {
     let source = source.split('?').next().unwrap_or_default();
     match source.split_once("://") {

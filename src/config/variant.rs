@@ -8,10 +8,11 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::inputs::Given;
+use super::context::{Purpose, Request};
+use super::inputs::RootAssignments;
 use super::load::Loader;
 use super::module::Module;
-use super::{Error, Inputs, Role, eval};
+use super::{Error, Inputs, Role};
 use crate::model::Model;
 use crate::source::Spans;
 use crate::syntax::Attribute;
@@ -54,34 +55,34 @@ pub struct Assignments {
 
 impl Loader<'_> {
     pub fn assignments(&self, dir: &Path, inputs: &Inputs) -> Result<Assignments, Error> {
-        let given = Given::read(self, &self.module(dir), inputs)?;
-        let (in_files, on_command_line) = given.winning_assignments();
+        let assignments = RootAssignments::read(self, &self.module(dir), inputs)?;
+        let (in_files, on_command_line) = assignments.winning_by_origin();
         Ok(Assignments { in_files, on_command_line })
     }
 
     /// The secrets of a variant, and the source that would show them. `plan` marks what else is sensitive.
     pub fn sensitive_source(&self, dir: &Path, assignments: &[Attribute], plan: &Model) -> (Vec<Text>, Spans) {
-        let given = &Given::of_assignments(assignments);
-        let request = eval::Request { given, workspace: None, plan: Some(plan), purpose: eval::Purpose::ThisRun };
-        let (evaluated, _) = self.run(self.module(dir), Role::Root, request);
+        let assignments = &RootAssignments::of_attributes(assignments);
+        let request = Request { assignments, workspace: None, plan: Some(plan), purpose: Purpose::ThisRun };
+        let (evaluated, _) = self.evaluate_request(self.module(dir), Role::Root, request);
         (evaluated.secrets, evaluated.model.config.map(|config| config.sensitive_spans).unwrap_or_default())
     }
 
-    /// `inputs` supplies `--var` and `TF_VAR_`. Its variable files are not read, since the variant has what they assign.
+    /// `inputs` supplies `--var` and `TF_VAR_`. Its variable files are not read: the variant has what they assign.
     pub fn evaluate_variant(&self, variant: Variant, inputs: &Inputs) -> Result<EvaluatedVariant, Error> {
-        let root = self.module_with_files(variant.dir)?;
-        let given = Given::of_variant(self, &root, inputs, variant.assignments)?;
-        let request = eval::Request {
-            given: &given,
+        let root = self.module_with_config(variant.dir)?;
+        let assignments = RootAssignments::of_variant(self, &root, inputs, variant.assignments)?;
+        let request = Request {
+            assignments: &assignments,
             workspace: variant.workspace,
             plan: None,
-            purpose: eval::Purpose::Comparison(variant.fixed_variables),
+            purpose: Purpose::Comparison(variant.fixed_variables),
         };
-        let (evaluated, compared) = self.run(root, Role::Root, request);
+        let (evaluated, comparison) = self.evaluate_request(root, Role::Root, request);
 
         let mut modules = FxHashMap::default();
         let mut folders = FxHashMap::default();
-        for call in &evaluated.tree.calls {
+        for (_, call) in evaluated.tree.calls() {
             modules.insert(call.module.dir.clone(), Arc::clone(&call.module));
             folders.insert(call.prefix.trim_end_matches('.').into(), call.module.dir.clone());
         }
@@ -89,9 +90,9 @@ impl Loader<'_> {
             model: evaluated.model,
             modules,
             folders,
-            variables: compared.variables,
-            remote_calls: compared.remote_calls,
-            unknown_repetitions: compared.unknown_repetitions,
+            variables: comparison.variables,
+            remote_calls: comparison.remote_calls,
+            unknown_repetitions: comparison.unknown_repetitions,
             secrets: evaluated.secrets,
         })
     }

@@ -1,247 +1,219 @@
-//! Turns `count`, `for_each` and `enabled` into instances.
+//! Expands a resource block or a `module` block into its instances.
+//!
+//! The keys come from the config if it is certain of them, and else from the plan. If neither has them, as for
+//! `for_each = var.users` in a library, one representative instance `aws_iam_user.all[*]` stands for all.
 
-use std::collections::BTreeMap;
-
-use super::access::module_handle;
-use super::compared::{RemoteInstance, calls_remote_module};
-use super::resources::handle;
-use super::{Each, Env, Evaluator, Purpose};
-use crate::config::limits::{MAX_INSTANCES, MAX_REPETITIONS};
-use crate::config::module::{Item, ItemKind};
-use crate::config::operators::{number, truth};
-use crate::config::symbolic::{Branches, conditional, entries, generic, require, settled};
-use crate::config::timing::holds_back_keys;
-use crate::model::{Guard, LateKeys};
-use crate::source::Span;
+use super::Evaluator;
+use super::env::Env;
+use super::from_plan::PlannedKeys;
+use super::instances::{DeclarationInInstance, Each, InstanceId};
+use super::repetition::{PossibleInstance, PossibleInstances, Repetition, each_for_key, key_as_value};
+use super::whole_instance::{whole_module_instance, whole_resource_instance};
+use crate::config::after_apply::cause_of_unknown_keys;
+use crate::config::declaration::DeclarationKind;
+use crate::config::limits::MAX_REPETITIONS;
+use crate::config::symbolic::{
+    Element, add_to_guard, conditional, filtered, outcome_under_guard, representative_element,
+};
+use crate::model::LateKeys;
 use crate::syntax::Attribute;
 use crate::value::{Address, Key, Operator, Text, Value};
 
-/// An instance's `each.value`, and the test on which it exists.
-type Members = BTreeMap<Key, (Value, Value)>;
+/// The cost of making an instance, apart from its guard and its arguments.
+const STEPS_PER_INSTANCE: usize = 8;
 
-#[derive(Clone, Copy, PartialEq)]
-enum Repetition {
-    Count,
-    ForEach,
-    /// OpenTofu's `lifecycle { enabled = ... }`.
-    Enabled,
-}
-
-fn repetition(item: &Item) -> Option<(Repetition, &Attribute)> {
-    let body = item.body();
-    let enabled = || body.blocks_of("lifecycle").find_map(|lifecycle| lifecycle.body.attribute("enabled"));
-    (body.attribute("count").map(|it| (Repetition::Count, it)))
-        .or_else(|| body.attribute("for_each").map(|it| (Repetition::ForEach, it)))
-        .or_else(|| enabled().map(|it| (Repetition::Enabled, it)))
+/// A block together with its evaluated `count`, `for_each` or `enabled`.
+struct RepeatedBlock<'a> {
+    block: DeclarationInInstance,
+    /// Such as `module.app["eu"].aws_subnet.private`, without a key of its own.
+    address: Text,
+    repetition: Repetition,
+    argument: &'a Attribute,
+    value: Value,
 }
 
 impl Evaluator<'_> {
-    /// Makes a block's instances, and gives what a reference to the block sees.
-    pub(super) fn expand(&mut self, scope: usize, index: usize) -> Value {
-        let Some((kind, attribute)) = repetition(self.item(scope, index)) else {
-            return self.instantiate(scope, index, Key::None, Each::default(), &true.into());
+    /// Makes the instances of a block, and returns what a reference to the block sees.
+    pub(super) fn expand(&mut self, block: DeclarationInInstance) -> Value {
+        let Some((repetition, argument)) = Repetition::of(self.declaration(block)) else {
+            return self.make_instance(block, Key::None, Each::default(), &Value::Bool(true));
         };
-        let node = self.call_of(scope).nodes[index];
-        let value = self.settle(node, Env::of(scope), |it, env| it.eval(&attribute.value, env));
-        let value = self.opened(value);
-        let value = self.simplified(value, |it| &it.scopes[scope].guard);
-        let block = self.block_address(scope, index);
-        let is_late = holds_back_keys(&value).inspect(|&cause| {
-            let (block, argument) = (block.clone(), attribute.name.text.clone());
-            self.info.late_keys.push(LateKeys { node, block, argument, value: value.clone(), cause: cause.clone() });
-        });
-        let written =
-            self.members(kind, &value, attribute.span).filter(|_| is_late.is_none() || kind != Repetition::ForEach);
-        let is_settled =
-            written.as_ref().is_some_and(|members| members.values().all(|(_, test)| test.as_bool().is_some()));
-        let (members, are_all) = match (self.planned_keys(&block).filter(|_| !is_settled), written) {
-            (Some((keys, are_all)), written) => {
-                let mut members = written.unwrap_or_default();
-                members.retain(|_, _| !are_all || kind == Repetition::Enabled);
-                for key in keys.into_iter().take(MAX_REPETITIONS) {
-                    let each = self.index(&value, &key_value(&key), attribute.span).ok().filter(|_| !is_set(&value));
-                    members.insert(key.clone(), (each.unwrap_or_else(|| key_value(&key)), true.into()));
-                }
-                (members, are_all && self.item(scope, index).kind != ItemKind::Call)
-            }
-            (None, Some(written)) => (written, true),
-            (None, None) => {
-                if matches!(self.setting.purpose, Purpose::Comparison(_)) {
-                    self.unknown_repetitions.insert(block.clone(), value.clone());
-                }
-                let element = generic(&value, 0);
-                let each = Each { key: element.key.clone(), value: element.value, is_generic: true };
-                if kind == Repetition::Enabled {
-                    return self.instantiate(scope, index, Key::None, each, &value);
-                }
-                let instance = self.instantiate(scope, index, Key::Any, each, &element.test);
-                return Value::apply(Operator::Instances, vec![instance, element.key]);
-            }
-        };
+        let value = self.eval_top_level(&argument.value, self.node(block), Env::of_module(block.module));
+        let value = self.module_as_outputs(value);
+        let value = self.simplify_for_instance(value, InstanceId::Module(block.module));
+        self.expand_repeated(&RepeatedBlock { block, address: self.block_address(block), repetition, argument, value })
+    }
 
-        let mut made = Vec::with_capacity(members.len());
-        for (key, (value, test)) in members {
-            if settled(&test, &self.scopes[scope].guard) != Some(false) {
-                let each = Each { key: key_value(&key), value, is_generic: false };
-                made.push((each.key.clone(), self.instantiate(scope, index, key, each, &test), test));
-            }
+    fn expand_repeated(&mut self, repeated: &RepeatedBlock) -> Value {
+        let from_config = self.instances_from_config(repeated);
+        let config_is_certain = from_config.as_ref().is_some_and(are_all_certain);
+        if !config_is_certain && let Some(planned) = self.planned_keys(&repeated.address) {
+            return self.expand_with_plan(repeated, from_config.unwrap_or_default(), planned);
         }
-        let seen = are_all.then(|| as_referenced(kind, &made)).flatten();
-        seen.unwrap_or_else(|| {
-            Value::apply(Operator::Instances, vec![self.handle_of(scope, index, Key::Any), generic(&value, 0).key])
-        })
+        let Some(instances) = from_config else { return self.expand_to_representative(repeated) };
+        let made = self.make_instances(repeated.block, instances);
+        collection_of_instances(repeated.repetition, made).unwrap_or_else(|| self.unknown_collection(repeated))
     }
 
-    /// `each` for every instance of a provider block's `for_each`. `None` where the keys are not known.
-    pub(super) fn for_each_members(&mut self, collection: Value, span: Span) -> Option<Vec<Each>> {
-        let collection = self.opened(collection);
-        let members = self.members(Repetition::ForEach, &collection, span)?.into_iter();
-        Some(members.map(|(key, (value, _))| Each { key: key_value(&key), value, is_generic: false }).collect())
-    }
-
-    /// `None` where the keys are not known.
-    fn members(&mut self, kind: Repetition, value: &Value, span: Span) -> Option<Members> {
-        self.steps += 1;
-        if self.is_spent() {
-            return None;
-        } else if let Some(branches) = Branches::of(value) {
-            // An arm that is null is an error, and so is not the one taken.
-            let arms = branches
-                .arms
-                .iter()
-                .map(|arm| if arm.is_null() { Some(Members::new()) } else { self.members(kind, arm, span) });
-            let arms = arms.collect::<Option<Vec<_>>>()?;
-            let mut members = Members::new();
-            for key in arms.iter().flat_map(Members::keys) {
-                if !members.contains_key(key) {
-                    let found = || arms.iter().map(|arm| arm.get(key));
-                    let each = branches.with(found().map(|it| it.map(|(each, _)| each.clone())).collect())?;
-                    let tests = found().map(|it| Some(it.map_or(false.into(), |(_, test)| test.clone())));
-                    members.insert(key.clone(), (each, branches.with(tests.collect())?));
-                }
-            }
-            return Some(members);
-        }
-        let named =
-            |key: &Value, each: &Value, test: &Value| Some((Key::Name(key.to_text()?), (each.clone(), test.clone())));
-        let always = Value::Bool(true);
-        let count = match kind {
-            Repetition::Count => usize::try_from(number(value).ok()??.as_i64().unwrap_or(i64::MAX)).ok()?,
-            _ => value.children().count(),
-        };
-        self.steps += count.min(MAX_REPETITIONS);
-        if count > MAX_REPETITIONS || count + self.objects.len() + self.scopes.len() > MAX_INSTANCES {
-            self.info.is_past_limit = true;
-            self.gaps.add(span, "it makes too many instances, so one was checked in place of all");
-            return None;
-        }
-        match (kind, value, value.as_call()) {
-            (Repetition::Enabled, ..) => {
-                let test = truth(value).ok()?;
-                Some((test != Value::Bool(false)).then_some((Key::None, (Value::Null, test))).into_iter().collect())
-            }
-            (Repetition::Count, ..) => {
-                Some((0..count as u64).map(|at| (Key::Index(at), (Value::Null, always.clone()))).collect())
-            }
-            (_, Value::Map(map), _) if !map.is_partial() => {
-                Some(map.iter().map(|(key, each)| (Key::Name(key.clone()), (each.clone(), always.clone()))).collect())
-            }
-            // A plan has no types, so a set that came from one is a list.
-            (_, Value::Set(items) | Value::List(items), _) => {
-                items.iter().map(|item| named(item, item, &always)).collect()
-            }
-            (.., Some((Operator::Filtered, [written]))) => {
-                let members: Members =
-                    entries(written).map(|it| named(it.key, it.value, it.test)).collect::<Option<_>>()?;
-                (members.len() == written.items().len()).then_some(members)
-            }
-            (.., Some((Operator::Function("toset"), [inner]))) => match inner.as_call()? {
-                (Operator::Filtered, [written]) => {
-                    let members: Members =
-                        entries(written).map(|it| named(it.value, it.value, it.test)).collect::<Option<_>>()?;
-                    (members.len() == written.items().len()).then_some(members)
-                }
-                _ => None,
-            },
-            (.., Some((Operator::Function("try"), [only]))) => self.members(kind, only, span),
-            _ => None,
-        }
-    }
-
-    /// With the keys of the modules around it, and without its own.
-    fn block_address(&self, scope: usize, index: usize) -> Text {
-        let module = &self.scopes[scope].address;
-        self.item(scope, index).symbol(&[module.as_str(), if module.is_empty() { "" } else { "." }].concat())
-    }
-
-    fn address_of(&self, scope: usize, index: usize, key: Key) -> Option<Address> {
-        let item = self.item(scope, index);
-        let ItemKind::Resource(mode) = item.kind else { return None };
-        Some(Address::new(&self.scopes[scope].address, mode, &item.resource_type, &item.name, key))
-    }
-
-    fn handle_of(&self, scope: usize, index: usize, key: Key) -> Value {
-        let module = || module_handle(format!("{}{key}", self.block_address(scope, index)).into());
-        self.address_of(scope, index, key.clone()).map_or_else(module, handle)
-    }
-
-    fn instantiate(&mut self, scope: usize, index: usize, key: Key, each: Each, test: &Value) -> Value {
-        let mut guard: Guard = self.scopes[scope].guard.clone();
-        require(&mut guard, test, true);
-        self.steps += 8 + guard.0.len();
-        if let Some(address) = self.address_of(scope, index, key.clone()) {
-            self.add_object(address.clone(), scope, index, each, guard);
-            return handle(address);
-        }
-        let address: Text = format!("{}{key}", self.block_address(scope, index)).into();
-        if matches!(self.setting.purpose, Purpose::Comparison(_)) && calls_remote_module(self.item(scope, index).body())
-        {
-            self.remote_instances.push(RemoteInstance {
-                address: address.clone(),
-                scope,
-                item: index,
-                each: each.clone(),
+    /// The instances that the config allows, or `None` if it does not show their keys. Keys that are known after apply
+    /// are recorded here, since Terraform refuses to plan with them.
+    fn instances_from_config(&mut self, repeated: &RepeatedBlock) -> Option<PossibleInstances> {
+        let cause = cause_of_unknown_keys(&repeated.value);
+        if let Some(cause) = cause {
+            let node = self.node(repeated.block);
+            self.info.late_keys.push(LateKeys {
+                node,
+                block: repeated.address.clone(),
+                argument: repeated.argument.name.text.clone(),
+                value: repeated.value.clone(),
+                cause: cause.clone(),
             });
         }
-        if let Some(&call) = self.call_of(scope).children.get(&index).filter(|_| !self.is_spent()) {
-            self.add_scope(call, address.clone(), Some(scope), each, guard);
+        let instances = self.possible_instances(repeated.repetition, &repeated.value, repeated.argument.span);
+        if cause.is_some() && repeated.repetition == Repetition::ForEach { None } else { instances }
+    }
+
+    /// Every instance in the plan exists for certain. Those that only the config allows stay possible, unless the plan
+    /// would have listed them.
+    fn expand_with_plan(
+        &mut self,
+        repeated: &RepeatedBlock,
+        mut instances: PossibleInstances,
+        planned: PlannedKeys,
+    ) -> Value {
+        if planned.are_all && repeated.repetition != Repetition::Enabled {
+            instances.clear();
         }
-        module_handle(address)
+        for key in planned.keys.into_iter().take(MAX_REPETITIONS) {
+            let each_value = self.each_value_for_planned_key(repeated, &key);
+            instances.insert(key, PossibleInstance::certain(each_value));
+        }
+        let made = self.make_instances(repeated.block, instances);
+
+        // A plan lists only resources, so it leaves out a module instance that has none.
+        let is_resource = self.declaration(repeated.block).kind != DeclarationKind::ModuleCall;
+        if planned.are_all
+            && is_resource
+            && let Some(collection) = collection_of_instances(repeated.repetition, made)
+        {
+            return collection;
+        }
+        self.unknown_collection(repeated)
+    }
+
+    /// In a map, `each.value` is what the key leads to. In a set, it is the key itself.
+    fn each_value_for_planned_key(&mut self, repeated: &RepeatedBlock, key: &Key) -> Value {
+        let key = key_as_value(key);
+        match self.index(&repeated.value, &key, repeated.argument.span) {
+            Ok(value) if !is_set_or_list(&repeated.value) => value,
+            _ => key,
+        }
+    }
+
+    fn expand_to_representative(&mut self, repeated: &RepeatedBlock) -> Value {
+        if self.context.request.purpose.is_comparison() {
+            self.unknown_repetitions.insert(repeated.address.clone(), repeated.value.clone());
+        }
+        let element = representative_element(&repeated.value, 0);
+        let each = Each { key: element.key.clone(), value: element.value, is_representative: true };
+        if repeated.repetition == Repetition::Enabled {
+            return self.make_instance(repeated.block, Key::None, each, &repeated.value);
+        }
+        let instance = self.make_instance(repeated.block, Key::Any, each, &element.test);
+        Value::apply(Operator::Instances, vec![instance, element.key])
+    }
+
+    /// What a reference to the block sees where its instances cannot be listed.
+    fn unknown_collection(&self, repeated: &RepeatedBlock) -> Value {
+        let any_instance = match self.resource_address(repeated.block, Key::Any) {
+            Some(address) => whole_resource_instance(address),
+            None => whole_module_instance(format!("{}{}", repeated.address, Key::Any).into()),
+        };
+        Value::apply(Operator::Instances, vec![any_instance, representative_element(&repeated.value, 0).key])
+    }
+
+    /// Makes the instances that the guard of their module does not rule out. Each is the value of one returned element.
+    fn make_instances(&mut self, block: DeclarationInInstance, instances: PossibleInstances) -> Vec<Element> {
+        let mut made = Vec::with_capacity(instances.len());
+        for (key, PossibleInstance { each_value, test }) in instances {
+            if outcome_under_guard(&test, &self.modules[block.module].guard) == Some(false) {
+                continue;
+            }
+            let each = each_for_key(&key, each_value);
+            let element_key = each.key.clone();
+            let instance = self.make_instance(block, key, each, &test);
+            made.push(Element { key: element_key, value: instance, test });
+        }
+        made
+    }
+
+    /// Makes one instance that exists if `test` holds, and returns it as a value.
+    fn make_instance(&mut self, block: DeclarationInInstance, key: Key, each: Each, test: &Value) -> Value {
+        let mut guard = self.modules[block.module].guard.clone();
+        add_to_guard(&mut guard, test, true);
+        self.steps += STEPS_PER_INSTANCE + guard.0.len();
+        if let Some(address) = self.resource_address(block, key.clone()) {
+            self.add_resource_instance(address.clone(), block, each, guard);
+            return whole_resource_instance(address);
+        }
+
+        let address: Text = format!("{}{key}", self.block_address(block)).into();
+        self.record_if_remote(&address, block, &each);
+        if let Some(call) = self.call_of(block.module).child(block.declaration)
+            && !self.is_out_of_steps()
+        {
+            self.add_module_instance(call, address.clone(), Some(block.module), each, guard);
+        }
+        whole_module_instance(address)
+    }
+
+    /// The address with the keys of the modules around the block, and without a key of its own.
+    fn block_address(&self, block: DeclarationInInstance) -> Text {
+        let module = &self.modules[block.module].address;
+        let prefix = if module.is_empty() { String::new() } else { format!("{module}.") };
+        self.declaration(block).symbol(&prefix)
+    }
+
+    /// `None` for a `module` block.
+    fn resource_address(&self, block: DeclarationInInstance, key: Key) -> Option<Address> {
+        let resource = self.declaration(block);
+        let DeclarationKind::Resource(mode) = resource.kind else { return None };
+        Some(Address::new(&self.modules[block.module].address, mode, &resource.resource_type, &resource.name, key))
     }
 }
 
-fn is_set(value: &Value) -> bool {
+fn are_all_certain(instances: &PossibleInstances) -> bool {
+    instances.values().all(|instance| is_known(&instance.test))
+}
+
+fn is_known(test: &Value) -> bool {
+    test.as_bool().is_some()
+}
+
+fn is_set_or_list(value: &Value) -> bool {
     value.as_items().is_some() || matches!(value.as_call(), Some((Operator::Function("toset"), _)))
 }
 
-fn key_value(key: &Key) -> Value {
-    match key {
-        Key::Index(index) => (*index as i64).into(),
-        Key::Name(name) => Value::String(name.clone()),
-        Key::None | Key::Any => Value::Null,
+/// What a reference to a block with these instances sees. `None` for a `count` whose instances depend on different
+/// unknown tests, since no term says that.
+fn collection_of_instances(repetition: Repetition, instances: Vec<Element>) -> Option<Value> {
+    let mut unknown_tests = instances.iter().map(|instance| &instance.test).filter(|test| !is_known(test));
+    let Some(first_test) = unknown_tests.next() else { return Some(known_collection(repetition, instances.iter())) };
+    if unknown_tests.all(|test| test == first_test) {
+        let all = known_collection(repetition, instances.iter());
+        let only_certain = known_collection(repetition, instances.iter().filter(|instance| is_known(&instance.test)));
+        return Some(conditional(first_test, all, only_certain));
     }
+    if repetition == Repetition::ForEach { Some(filtered(instances)) } else { None }
 }
 
-/// Instances, each with its key and its test, as a reference sees them. `None` where that cannot be put simply.
-fn as_referenced(kind: Repetition, made: &[(Value, Value, Value)]) -> Option<Value> {
-    let gathered = |certain_only: bool| {
-        let mut kept = made.iter().filter(|(.., test)| !certain_only || test.as_bool().is_some());
-        match kind {
-            Repetition::Count => Value::list(kept.map(|(_, instance, _)| instance.clone())),
-            Repetition::ForEach => {
-                Value::map(kept.filter_map(|(key, instance, _)| Some((key.to_text()?, instance.clone()))))
-            }
-            Repetition::Enabled => kept.next().map_or(Value::Null, |(_, instance, _)| instance.clone()),
+/// A list for `count`, a map for `for_each`, and the instance or null for `enabled`.
+fn known_collection<'e>(repetition: Repetition, mut instances: impl Iterator<Item = &'e Element>) -> Value {
+    match repetition {
+        Repetition::Count => Value::list(instances.map(|instance| instance.value.clone())),
+        Repetition::ForEach => {
+            Value::map(instances.filter_map(|instance| Some((instance.key.to_text()?, instance.value.clone()))))
         }
-    };
-    let mut open = made.iter().map(|(.., test)| test).filter(|test| test.as_bool().is_none());
-    match open.next() {
-        None => Some(gathered(false)),
-        Some(test) if open.all(|other| other == test) => Some(conditional(test, gathered(false), gathered(true))),
-        Some(_) if kind == Repetition::ForEach => {
-            let written = made.iter().map(|(key, instance, test)| Value::list([key, instance, test].map(Value::clone)));
-            Some(Value::apply(Operator::Filtered, vec![Value::list(written)]))
-        }
-        Some(_) => None,
+        Repetition::Enabled => instances.next().map_or(Value::Null, |instance| instance.value.clone()),
     }
 }

@@ -1,4 +1,4 @@
-//! What could not be evaluated, with one sentence for each reason in a file.
+//! Collects the expressions that could not be evaluated. All those with one reason in one file become one gap.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -7,41 +7,56 @@ use crate::model::{Gap, GapKind};
 use crate::source::{FileId, Sources, Span};
 
 #[derive(Default)]
-pub(super) struct Gaps {
-    places: FxHashSet<Span>,
-    /// The offsets of each, in the order in which the reasons came up.
-    reasons: Vec<(FileId, String, Vec<u32>)>,
-    positions: FxHashMap<(FileId, String), usize>,
+pub(super) struct UnknownValueGaps {
+    spans: FxHashSet<Span>,
+    /// In the order in which they first came up.
+    groups: Vec<Group>,
+    /// Where each group is in `groups`, by its file and its reason.
+    group_positions: FxHashMap<(FileId, String), usize>,
 }
 
-impl Gaps {
+/// The expressions of one file that are unknown for one reason.
+struct Group {
+    file: FileId,
+    reason: String,
+    count: usize,
+    /// Where the earliest of them starts in the file.
+    first_offset: u32,
+}
+
+impl UnknownValueGaps {
     pub fn has(&self, span: Span) -> bool {
-        self.places.contains(&span)
+        self.spans.contains(&span)
     }
 
-    /// Only the first reason at a place counts.
+    /// An expression is evaluated once for each instance, and only its first reason counts.
     pub fn add(&mut self, span: Span, reason: &str) {
-        if self.places.insert(span) {
-            let position = *self.positions.entry((span.file, reason.to_owned())).or_insert(self.reasons.len());
-            match self.reasons.get_mut(position) {
-                Some((.., offsets)) => offsets.push(span.start),
-                None => self.reasons.push((span.file, reason.to_owned(), vec![span.start])),
-            }
+        if !self.spans.insert(span) {
+            return;
+        }
+        let position = *self.group_positions.entry((span.file, reason.to_owned())).or_insert(self.groups.len());
+        if let Some(group) = self.groups.get_mut(position) {
+            group.count += 1;
+            group.first_offset = group.first_offset.min(span.start);
+        } else {
+            self.groups.push(Group { file: span.file, reason: reason.to_owned(), count: 1, first_offset: span.start });
         }
     }
 
-    pub fn sentences(&self, sources: &Sources) -> Vec<Gap> {
-        let sentence = |(file, reason, offsets): &(FileId, String, Vec<u32>)| {
-            let file = sources.get(*file)?;
-            let subject = match offsets.len() {
-                1 => "a value is".to_owned(),
-                count => format!("{count} values from here on are"),
-            };
-            Some(Gap::new(
-                GapKind::UnknownValue,
-                format!("{}:{}: {subject} unknown: {reason}", shown(&file.path), file.line_of(*offsets.iter().min()?)),
-            ))
+    pub fn to_gaps(&self, sources: &Sources) -> Vec<Gap> {
+        self.groups.iter().filter_map(|group| group.to_gap(sources)).collect()
+    }
+}
+
+impl Group {
+    fn to_gap(&self, sources: &Sources) -> Option<Gap> {
+        let file = sources.get(self.file)?;
+        let line = file.line_of(self.first_offset);
+        let subject = match self.count {
+            1 => "a value is".to_owned(),
+            count => format!("{count} values from here on are"),
         };
-        self.reasons.iter().filter_map(sentence).collect()
+        let message = format!("{}:{line}: {subject} unknown: {}", shown(&file.path), self.reason);
+        Some(Gap::new(GapKind::UnknownValue, message))
     }
 }

@@ -1,253 +1,257 @@
-//! `for` expressions, `for` in templates, and bodies with their `dynamic` blocks.
+//! Loops: `for` expressions and `for` in templates. A `dynamic` block runs the same loop.
+//!
+//! Over a known collection the body is evaluated for each element. Over an unknown one it is evaluated once, for a
+//! representative element, and the result is a term.
 
 use std::collections::BTreeMap;
 
-use super::{Binding, Env, Evaluation, Evaluator, failure};
-use crate::config::block_type;
-use crate::config::references::static_name;
-use crate::config::symbolic::{Branches, conditional, entries, generic, is_symbolic, logical};
+use super::env::{Env, LoopVariable};
+use super::{Evaluation, Evaluator, Failure};
+use crate::config::symbolic::{
+    Branches, Element, FilteredEntry, and, conditional, filtered, filtered_entries, is_symbolic, representative_element,
+};
 use crate::source::Span;
-use crate::syntax::{Block, Body, For, TemplateFor};
-use crate::value::{Operator, Text, Value};
+use crate::syntax::{For, Name, TemplateFor};
+use crate::value::{Map, Operator, Text, Value};
 
-/// An element of a collection, or what a loop made of it. It is there only if `test` holds.
-struct Element {
-    key: Value,
-    value: Value,
-    test: Value,
-}
-
-impl Element {
-    fn always(key: Value, value: Value) -> Element {
-        Element { key, value, test: true.into() }
-    }
-}
-
-/// `None` for a collection that is not known, whose one generic element stands for all.
-fn elements(collection: &Value, span: Span) -> Evaluation<Option<Vec<Element>>> {
-    Ok(Some(match (collection, collection.as_call()) {
-        (Value::List(items), _) => {
-            (0..).zip(items.iter()).map(|(at, item): (i64, _)| Element::always(at.into(), item.clone())).collect()
-        }
-        (Value::Set(items), _) if items.len() < 2 || !items.iter().any(is_symbolic) => {
-            items.iter().map(|item| Element::always(item.clone(), item.clone())).collect()
-        }
-        (Value::Map(map), _) if !map.is_partial() => {
-            map.iter().map(|(key, value)| Element::always(Value::String(key.clone()), value.clone())).collect()
-        }
-        (_, Some((Operator::Filtered, [written]))) if entries(written).all(|entry| entry.key.as_str().is_some()) => {
-            let copy = |it: crate::config::symbolic::Entry| Element {
-                key: it.key.clone(),
-                value: it.value.clone(),
-                test: it.test.clone(),
-            };
-            let mut all: Vec<_> = entries(written).map(copy).collect();
-            all.sort_by(|a, b| a.key.cmp(&b.key));
-            all
-        }
-        (Value::Null, _) => return Err(failure(span, "it loops over null")),
-        (Value::String(_) | Value::Number(_) | Value::Bool(_), _) => {
-            return Err(failure(span, "a collection is required"));
-        }
-        _ => return Ok(None),
-    }))
-}
-
-/// Makes an element of the result from a key and a value, or leaves it out.
-type Maker<'m, 'a> = dyn FnMut(&mut Evaluator<'a>, &Value, &Value, Env) -> Evaluation<Option<Element>> + 'm;
-
+/// What a loop builds.
 #[derive(Clone, Copy, PartialEq)]
-enum Shape {
+pub(super) enum LoopResult {
+    /// `[for ... : value]`.
     List,
+    /// `{ for ... : key => value }`.
     Map,
+    /// `{ for ... : key => value... }`, which has a list of values under each key.
     Groups,
 }
 
+/// Is given the key and the value of an element, and returns an element of the result, or `None` to leave it out.
+type LoopBody<'b, 'a> = dyn FnMut(&mut Evaluator<'a>, &Value, &Value, Env) -> Evaluation<Option<Element>> + 'b;
+
 impl<'a> Evaluator<'a> {
-    fn repeat(
+    pub(super) fn eval_for(&mut self, for_expr: &For, env: Env) -> Evaluation {
+        let collection = self.eval(&for_expr.collection, env)?;
+        let result = if for_expr.key.is_none() {
+            LoopResult::List
+        } else if for_expr.grouped {
+            LoopResult::Groups
+        } else {
+            LoopResult::Map
+        };
+        self.run_loop(&collection, result, for_expr.collection.span, env, &mut |evaluator, key, value, env| {
+            let key = key_variable(for_expr.key_name.as_ref(), key, env);
+            let value = LoopVariable { name: &for_expr.value_name.text, value, outer: Some(&key) };
+            evaluator.eval_for_body(for_expr, env.with_loop_variable(&value))
+        })
+    }
+
+    fn eval_for_body(&mut self, for_expr: &For, env: Env) -> Evaluation<Option<Element>> {
+        let test = match &for_expr.condition {
+            Some(condition) => self.eval_test(condition, env)?,
+            None => Value::Bool(true),
+        };
+        if test == Value::Bool(false) {
+            return Ok(None);
+        }
+        match self.eval_for_key_and_value(for_expr, env) {
+            Ok((key, value)) => Ok(Some(Element { key, value, test })),
+            // The config works only if the unknown `if` leaves this element out.
+            Err(_) if is_symbolic(&test) => {
+                self.note_may_fail(Value::opaque);
+                Ok(None)
+            }
+            Err(failure) => Err(failure),
+        }
+    }
+
+    /// The key is null where the result is a list.
+    fn eval_for_key_and_value(&mut self, for_expr: &For, env: Env) -> Evaluation<(Value, Value)> {
+        let key = match &for_expr.key {
+            Some(key) => self.eval_string(key, env)?,
+            None => Value::Null,
+        };
+        Ok((key, self.eval(&for_expr.value, env)?))
+    }
+
+    /// `%{ for name in var.names }...%{ endfor }`.
+    pub(super) fn eval_template_for(&mut self, directive: &TemplateFor, span: Span, env: Env) -> Evaluation {
+        let collection = self.eval(&directive.collection, env)?;
+        let pieces = self.run_loop(&collection, LoopResult::List, span, env, &mut |evaluator, key, value, env| {
+            let key = key_variable(directive.key_name.as_ref(), key, env);
+            let value = LoopVariable { name: &directive.value_name.text, value, outer: Some(&key) };
+            let piece = evaluator.eval_template(&directive.body, span, env.with_loop_variable(&value))?;
+            Ok(Some(Element::certain(Value::Null, piece)))
+        })?;
+        match pieces.as_items() {
+            Some(pieces) => Ok(self.join_pieces(pieces.to_vec(), span)),
+            None => Ok(Value::call("join", vec!["".into(), pieces])),
+        }
+    }
+
+    pub(super) fn run_loop(
         &mut self,
         collection: &Value,
-        shape: Shape,
+        result: LoopResult,
         span: Span,
         env: Env,
-        make: &mut Maker<'_, 'a>,
+        body: &mut LoopBody<'_, 'a>,
     ) -> Evaluation {
         if let Some(branches) = Branches::of(collection) {
-            return self.each_arm(&branches, &mut |it, arm| it.repeat(branches.arms[arm], shape, span, env, make));
+            return self.map_arms(&branches, &mut |evaluator, arm| evaluator.run_loop(arm, result, span, env, body));
         }
-        let collection = self.opened(collection.clone());
-        let Some(known) = elements(&collection, span)? else {
-            let element = generic(&collection, env.generic_loops);
-            let inside = Env { generic_loops: env.generic_loops + 1, ..env };
-            let made = make(self, &element.key, &element.value, inside);
-            self.may_fail(|| Value::call("keys", vec![collection.clone()]));
-            // The collection may be empty, so an error for its element need not be one for the loop.
-            let Ok(made) = made else { return Ok(self.unseen()) };
-            let Some(made) = made else { return gather(Vec::new(), shape, span) };
-            let value =
-                if shape == Shape::Groups { Value::apply(Operator::Grouped, vec![made.value]) } else { made.value };
-            return Ok(Value::apply(
-                Operator::For,
-                vec![collection, made.key, value, logical(false, &element.test, &made.test)],
-            ));
+        let collection = self.module_as_outputs(collection.clone());
+        match known_elements(&collection, span)? {
+            Some(elements) => self.loop_over_known(elements, result, span, env, body),
+            None => self.loop_over_unknown(collection, result, span, env, body),
+        }
+    }
+
+    fn loop_over_known(
+        &mut self,
+        elements: Vec<Element>,
+        result: LoopResult,
+        span: Span,
+        env: Env,
+        body: &mut LoopBody<'_, 'a>,
+    ) -> Evaluation {
+        self.steps += elements.len();
+        let mut outputs = Vec::with_capacity(elements.len());
+        for element in elements {
+            if self.is_out_of_steps() {
+                return Ok(self.unevaluated());
+            }
+            match body(self, &element.key, &element.value, env) {
+                Ok(Some(output)) => outputs.push(Element { test: and(&element.test, &output.test), ..output }),
+                Ok(None) => {}
+                // The element may not be there, in which case nothing fails.
+                Err(_) if element.test.is_unknown() => self.note_may_fail(Value::opaque),
+                Err(failure) => return Err(failure),
+            }
+        }
+
+        // Unknown keys may turn out equal, which is an error.
+        if outputs.iter().any(|output| is_symbolic(&output.key)) {
+            self.note_may_fail(|| Value::list(outputs.iter().map(|output| output.key.clone())));
+        }
+        // Building a term walks its operands, so their size must be checked before that.
+        let checked = self.limit_size(collections_in(&outputs), span);
+        if checked.is_unknown() {
+            return Ok(checked);
+        }
+        build_result(outputs, result, span)
+    }
+
+    fn loop_over_unknown(
+        &mut self,
+        collection: Value,
+        result: LoopResult,
+        span: Span,
+        env: Env,
+        body: &mut LoopBody<'_, 'a>,
+    ) -> Evaluation {
+        let element = representative_element(&collection, env.unknown_loop_depth);
+        let inner_env = Env { unknown_loop_depth: env.unknown_loop_depth + 1, ..env };
+        let output = body(self, &element.key, &element.value, inner_env);
+        // The value may turn out not to be a collection.
+        self.note_may_fail(|| Value::call("keys", vec![collection.clone()]));
+
+        let output = match output {
+            Ok(Some(output)) => output,
+            Ok(None) => return build_result(Vec::new(), result, span),
+            // The collection may be empty, so a failure for its element need not be one for the loop.
+            Err(_) => return Ok(self.unevaluated()),
         };
-        self.steps += known.len();
-        let mut made = Vec::with_capacity(known.len());
-        for element in known {
-            if self.is_spent() {
-                return Ok(self.unseen());
-            }
-            match make(self, &element.key, &element.value, env) {
-                Err(_) if element.test.is_unknown() => self.may_fail(Value::opaque),
-                result => {
-                    made.extend(result?.map(|it| Element { test: logical(false, &element.test, &it.test), ..it }))
-                }
-            }
-        }
-        // Terms walk their operands when they are made, so these must be measured first.
-        let whole = Value::list(
-            made.iter()
-                .flat_map(|it| [&it.key, &it.value, &it.test])
-                .filter(|it| it.children().next().is_some())
-                .cloned(),
-        );
-        // Unknown keys may turn out equal.
-        if made.iter().any(|it| is_symbolic(&it.key)) {
-            self.may_fail(|| Value::list(made.iter().map(|it| it.key.clone())));
-        }
-        match self.within_limits(whole, span) {
-            unknown @ Value::Unknown(_) => Ok(unknown),
-            _ => gather(made, shape, span),
-        }
-    }
-
-    pub(super) fn for_expression(&mut self, written: &For, env: Env) -> Evaluation {
-        let collection = self.eval(&written.collection, env)?;
-        let shape = match (&written.key, written.grouped) {
-            (None, _) => Shape::List,
-            (_, false) => Shape::Map,
-            (_, true) => Shape::Groups,
-        };
-        self.repeat(&collection, shape, written.collection.span, env, &mut |it, key, value, env| {
-            let key =
-                Binding { name: written.key_name.as_ref().map_or("", |name| &name.text), value: key, outer: env.bound };
-            let value = Binding { name: &written.value_name.text, value, outer: Some(&key) };
-            let env = env.with(&value);
-            let test = written.condition.as_ref().map_or(Ok(true.into()), |test| it.test(test, env))?;
-            if test == Value::Bool(false) {
-                return Ok(None);
-            }
-            let key = written.key.as_ref().map_or(Ok(Value::Null), |key| it.text(key, env));
-            match key.and_then(|key| Ok((key, it.eval(&written.value, env)?))) {
-                Ok((key, value)) => Ok(Some(Element { key, value, test })),
-                // Such an element must be one that the filter leaves out.
-                Err(_) if is_symbolic(&test) => {
-                    it.may_fail(Value::opaque);
-                    Ok(None)
-                }
-                Err(error) => Err(error),
-            }
-        })
-    }
-
-    pub(super) fn template_for(&mut self, written: &TemplateFor, span: Span, env: Env) -> Evaluation {
-        let collection = self.eval(&written.collection, env)?;
-        let pieces = self.repeat(&collection, Shape::List, span, env, &mut |it, key, value, env| {
-            let key =
-                Binding { name: written.key_name.as_ref().map_or("", |name| &name.text), value: key, outer: env.bound };
-            let value = Binding { name: &written.value_name.text, value, outer: Some(&key) };
-            Ok(Some(Element::always(Value::Null, it.template(&written.body, span, env.with(&value))?)))
-        })?;
-        Ok(match pieces.as_items() {
-            Some(pieces) => self.join(pieces.to_vec(), span),
-            None => Value::call("join", vec!["".into(), pieces]),
-        })
-    }
-
-    /// The arguments and nested blocks of a nested block or a provider, as one map.
-    pub(super) fn body(&mut self, body: &Body, env: Env) -> Evaluation {
-        let mut entries = Vec::with_capacity(body.attributes.len() + body.blocks.len().min(4));
-        for attribute in &body.attributes {
-            entries.push((attribute.name.text.clone(), self.eval(&attribute.value, env)?));
-        }
-        for (name, blocks) in by_type(body.blocks.iter()) {
-            entries.extend(Some((name.into(), self.blocks(&blocks, env)?)).filter(|(_, list)| !list.is_null()));
-        }
-        Ok(self.within_limits(Value::Map(entries.into()), body.span))
-    }
-
-    /// Nested blocks of one type as a list. Without any it is null, since the provider cannot tell that from none.
-    pub(super) fn blocks(&mut self, blocks: &[&Block], env: Env) -> Evaluation {
-        let mut lists = Vec::with_capacity(blocks.len());
-        for block in blocks {
-            lists.push(match block.kind.text.as_str() {
-                "dynamic" => self.dynamic(block, env)?,
-                _ => Value::list([self.body(&block.body, env)?]),
-            });
-        }
-        let Some(span) = blocks.first().map(|block| block.span) else { return Ok(Value::Null) };
-        let Value::List(lists) = self.within_limits(Value::list(lists), span) else { return Ok(Value::opaque()) };
-        self.across_branches(&lists, &mut |_, lists| {
-            Ok(match lists {
-                _ if lists.iter().all(Value::is_blank) => Value::Null,
-                [only] => only.clone(),
-                _ if lists.iter().any(is_symbolic) => Value::call("concat", lists.to_vec()),
-                _ => Value::list(lists.iter().flat_map(Value::items).cloned()),
-            })
-        })
-    }
-
-    fn dynamic(&mut self, block: &Block, env: Env) -> Evaluation {
-        let (Some(for_each), Some(content)) = (block.body.value("for_each"), block.body.blocks_of("content").next())
-        else {
-            return Err(failure(block.header(), "a dynamic block needs `for_each` and `content`"));
-        };
-        let name: Text = block.body.value("iterator").and_then(static_name).unwrap_or_else(|| block_type(block).into());
-        let collection = self.eval(for_each, env)?;
-        self.repeat(&collection, Shape::List, for_each.span, env, &mut |it, key, value, env| {
-            let iterator = Value::map([("key", key.clone()), ("value", value.clone())]);
-            let binding = Binding { name: &name, value: &iterator, outer: env.bound };
-            Ok(Some(Element::always(Value::Null, it.body(&content.body, env.with(&binding))?)))
-        })
+        let value = grouped_if_needed(output.value, result);
+        Ok(Value::apply(Operator::For, vec![collection, output.key, value, and(&element.test, &output.test)]))
     }
 }
 
-fn by_type<'b>(blocks: impl Iterator<Item = &'b Block>) -> BTreeMap<&'b str, Vec<&'b Block>> {
-    let mut types: BTreeMap<_, Vec<_>> = BTreeMap::new();
-    blocks.for_each(|block| types.entry(block_type(block)).or_default().push(block));
-    types
+/// The `k` of `for k, v in ...`. A loop without one gets the empty name, which no reference can have.
+fn key_variable<'e>(name: Option<&'e Name>, key: &'e Value, env: Env<'e>) -> LoopVariable<'e> {
+    LoopVariable { name: name.map_or("", |name| &name.text), value: key, outer: env.innermost_loop_variable }
 }
 
-fn gather(made: Vec<Element>, shape: Shape, span: Span) -> Evaluation {
-    let open = made.iter().map(|element| &element.test).find(|test| is_symbolic(test)).cloned();
-    let has_one_test = made.iter().all(|it| !is_symbolic(&it.test) || Some(&it.test) == open.as_ref());
-    if made.iter().any(|element| is_symbolic(&element.key)) || !has_one_test {
-        let written = Value::list(made.into_iter().map(|it| Value::list([it.key, it.value, it.test])));
-        let selected = Value::apply(Operator::Filtered, vec![written]);
-        return Ok(if shape == Shape::Groups { Value::apply(Operator::Grouped, vec![selected]) } else { selected });
-    }
-    match open {
-        None => collect(made.iter(), shape, span),
-        Some(test) => {
-            let without = collect(made.iter().filter(|element| !is_symbolic(&element.test)), shape, span)?;
-            Ok(conditional(&test, collect(made.iter(), shape, span).unwrap_or_else(|_| Value::opaque()), without))
+/// The elements in the order in which Terraform visits them. `None` if they cannot be listed.
+fn known_elements(collection: &Value, span: Span) -> Evaluation<Option<Vec<Element>>> {
+    let elements = match collection {
+        Value::List(items) => {
+            let indexed = items.iter().enumerate();
+            indexed.map(|(index, item)| Element::certain(Value::from(index as i64), item.clone())).collect()
         }
-    }
+        // Unknown members may turn out equal, and their order is unknown too.
+        Value::Set(members) if members.len() > 1 && members.iter().any(is_symbolic) => return Ok(None),
+        Value::Set(members) => members.iter().map(|member| Element::certain(member.clone(), member.clone())).collect(),
+        Value::Map(map) if !map.is_partial() => {
+            map.iter().map(|(key, value)| Element::certain(Value::String(key.clone()), value.clone())).collect()
+        }
+        Value::Null => return Err(Failure::at(span, "it loops over null")),
+        Value::String(_) | Value::Number(_) | Value::Bool(_) => {
+            return Err(Failure::at(span, "a collection is required"));
+        }
+        _ => return Ok(elements_of_filtered_map(collection)),
+    };
+    Ok(Some(elements))
 }
 
-fn collect<'e>(made: impl Iterator<Item = &'e Element>, shape: Shape, span: Span) -> Evaluation {
-    let entry = |element: &Element| (element.key.to_text().unwrap_or_default(), element.value.clone());
-    match shape {
-        Shape::List => Ok(Value::list(made.map(|element| element.value.clone()))),
-        Shape::Map => {
-            let entries: Vec<_> = made.map(entry).collect();
-            let (count, map) = (entries.len(), crate::value::Map::from(entries));
-            if map.len() == count { Ok(Value::Map(map)) } else { Err(failure(span, "two elements have the same key")) }
+/// The elements of a map whose keys are known, although each may be absent. A filtered list has no such elements, since
+/// its indexes depend on what is absent.
+fn elements_of_filtered_map(collection: &Value) -> Option<Vec<Element>> {
+    let (Operator::Filtered, [entries]) = collection.as_call()? else { return None };
+    if !filtered_entries(entries).all(|entry| entry.has_known_name()) {
+        return None;
+    }
+    let mut elements: Vec<Element> = filtered_entries(entries).map(FilteredEntry::to_element).collect();
+    elements.sort_by(|a, b| a.key.cmp(&b.key));
+    Some(elements)
+}
+
+/// One list of all the collections among the keys, values and tests of the elements.
+fn collections_in(elements: &[Element]) -> Value {
+    let parts = elements.iter().flat_map(|element| [&element.key, &element.value, &element.test]);
+    Value::list(parts.filter(|part| part.children().next().is_some()).cloned())
+}
+
+fn grouped_if_needed(value: Value, result: LoopResult) -> Value {
+    if result == LoopResult::Groups { Value::apply(Operator::Grouped, vec![value]) } else { value }
+}
+
+/// Puts the elements together in the simplest form that their keys and tests allow: a known collection, a choice
+/// between two on the only unknown test, or else a filtered term.
+fn build_result(elements: Vec<Element>, result: LoopResult, span: Span) -> Evaluation {
+    let mut unknown_tests = elements.iter().map(|element| &element.test).filter(|test| is_symbolic(test));
+    let first_unknown_test = unknown_tests.next();
+    let has_several_tests = unknown_tests.any(|test| Some(test) != first_unknown_test);
+    if has_several_tests || elements.iter().any(|element| is_symbolic(&element.key)) {
+        return Ok(grouped_if_needed(filtered(elements), result));
+    }
+    let Some(test) = first_unknown_test else { return known_collection(elements.iter(), result, span) };
+    let only_certain = known_collection(elements.iter().filter(|element| !is_symbolic(&element.test)), result, span)?;
+    let all = known_collection(elements.iter(), result, span).unwrap_or_else(|_| Value::opaque());
+    Ok(conditional(test, all, only_certain))
+}
+
+fn known_collection<'e>(elements: impl Iterator<Item = &'e Element>, result: LoopResult, span: Span) -> Evaluation {
+    match result {
+        LoopResult::List => Ok(Value::list(elements.map(|element| element.value.clone()))),
+        LoopResult::Map => {
+            let entries: Vec<_> = elements.map(map_entry).collect();
+            let entry_count = entries.len();
+            let map = Map::from(entries);
+            if map.len() < entry_count {
+                return Err(Failure::at(span, "two elements have the same key"));
+            }
+            Ok(Value::Map(map))
         }
-        Shape::Groups => {
-            let mut groups: BTreeMap<_, Vec<_>> = BTreeMap::new();
-            made.map(entry).for_each(|(key, value)| groups.entry(key).or_default().push(value));
+        LoopResult::Groups => {
+            let mut groups: BTreeMap<Text, Vec<Value>> = BTreeMap::new();
+            for (key, value) in elements.map(map_entry) {
+                groups.entry(key).or_default().push(value);
+            }
             Ok(Value::map(groups.into_iter().map(|(key, values)| (key, Value::list(values)))))
         }
     }
+}
+
+fn map_entry(element: &Element) -> (Text, Value) {
+    (element.key.to_text().unwrap_or_default(), element.value.clone())
 }

@@ -1,26 +1,36 @@
 //! The values that the model does not keep: those of locals, variables, outputs, `count` and `for_each`.
+//!
+//! The proof of a safe fix compares them before and after the edit.
 
 use rustc_hash::FxHashMap;
 
-use super::{Env, Evaluator};
-use crate::config::module::ItemKind;
+use super::Evaluator;
+use super::env::Env;
+use super::instances::DeclarationInInstance;
+use crate::config::declaration::DeclarationKind;
 use crate::model::NodeId;
 use crate::value::Value;
 
 /// Each list has one value for each instance of the enclosing module.
 #[derive(Debug, Default)]
 pub struct Values {
-    arguments: FxHashMap<NodeId, Vec<(&'static str, Vec<Value>)>>,
+    arguments: FxHashMap<NodeId, Vec<ArgumentValues>>,
     module_instances: FxHashMap<NodeId, Vec<Value>>,
-    /// False if the values were not asked for, or if the evaluation ran into its limit.
+    /// False if the values were not asked for, or if the evaluation ran out of steps.
     pub is_whole: bool,
 }
 
+#[derive(Debug)]
+struct ArgumentValues {
+    name: &'static str,
+    values: Vec<Value>,
+}
+
 impl Values {
-    /// A local, a variable or an output has one argument, named `value`.
+    /// `argument` is `count` or `for_each` for a block, and `value` for a local, a variable or an output.
     pub fn get(&self, node: NodeId, argument: &str) -> Option<&[Value]> {
-        let (_, values) = self.arguments.get(&node)?.iter().find(|(name, _)| *name == argument)?;
-        Some(values)
+        let recorded = self.arguments.get(&node)?.iter().find(|recorded| recorded.name == argument)?;
+        Some(&recorded.values)
     }
 
     /// What a reference to a whole module call gives, which shows its instance keys.
@@ -28,37 +38,42 @@ impl Values {
         self.module_instances.get(&call).map_or(&[], Vec::as_slice)
     }
 
-    fn push(&mut self, node: NodeId, argument: &'static str, value: Value) {
+    fn push(&mut self, node: NodeId, name: &'static str, value: Value) {
         let arguments = self.arguments.entry(node).or_default();
-        match arguments.iter_mut().find(|(name, _)| *name == argument) {
-            Some((_, values)) => values.push(value),
-            None => arguments.push((argument, vec![value])),
+        match arguments.iter_mut().find(|recorded| recorded.name == name) {
+            Some(recorded) => recorded.values.push(value),
+            None => arguments.push(ArgumentValues { name, values: vec![value] }),
         }
     }
 }
 
 impl Evaluator<'_> {
-    /// Evaluates what no resource has asked for, too.
-    pub(super) fn values(&mut self) -> Values {
+    /// Evaluates every declaration, also those that no resource has used.
+    pub(super) fn all_values(&mut self) -> Values {
         let mut values = Values::default();
-        for scope in 0..self.scopes.len() {
-            let call = self.call_of(scope);
-            for (index, (item, &node)) in call.module.items.iter().zip(&call.nodes).enumerate() {
-                if matches!(item.kind, ItemKind::Local | ItemKind::Variable | ItemKind::Output) {
-                    values.push(node, "value", self.value_of(scope, index));
-                    continue;
-                }
-                if item.kind == ItemKind::Call {
-                    values.module_instances.entry(node).or_default().push(self.value_of(scope, index));
-                }
-                for name in ["count", "for_each"] {
-                    if let Some(expr) = item.body().value(name) {
-                        values.push(node, name, self.settle(node, Env::of(scope), |it, env| it.eval(expr, env)));
-                    }
-                }
+        for module in self.modules.ids() {
+            for (declaration, _) in self.call_of(module).module.declarations() {
+                self.add_values_of(DeclarationInInstance { module, declaration }, &mut values);
             }
         }
-        values.is_whole = !self.is_spent();
+        values.is_whole = !self.is_out_of_steps();
         values
+    }
+
+    fn add_values_of(&mut self, declared: DeclarationInInstance, values: &mut Values) {
+        let declaration = self.declaration(declared);
+        let node = self.node(declared);
+        if !declaration.kind.has_instances() {
+            values.push(node, "value", self.value_of(declared));
+            return;
+        }
+        if declaration.kind == DeclarationKind::ModuleCall {
+            values.module_instances.entry(node).or_default().push(self.value_of(declared));
+        }
+        for name in ["count", "for_each"] {
+            if let Some(expr) = declaration.body().value(name) {
+                values.push(node, name, self.eval_top_level(expr, node, Env::of_module(declared.module)));
+            }
+        }
     }
 }

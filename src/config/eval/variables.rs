@@ -1,64 +1,81 @@
-//! A variable's value: from the caller, the plan, the command line, a file or its default.
+//! The value of a variable: from the caller, the plan, the command line, a file or its default.
 
-use super::{Env, Evaluator, Purpose};
-use crate::config::inputs::Written;
-use crate::config::limits::MAX_VALUE_SIZE;
-use crate::config::module::flag;
+use super::env::Env;
+use super::instances::{DeclarationInInstance, InstanceId, ModuleInstanceId};
+use super::{Evaluation, Evaluator};
+use crate::config::blocks::literal_bool;
+use crate::config::inputs::AssignedValue;
 use crate::config::sensitive::conceal;
-use crate::config::symbolic::{input, under};
+use crate::config::symbolic::named_unknown;
+use crate::syntax::Expr;
 use crate::value::{Timing, Value};
 
-impl Evaluator<'_> {
-    pub(super) fn variable(&mut self, scope: usize, index: usize) -> Value {
-        let (item, node) = (self.item(scope, index), self.call_of(scope).nodes[index]);
-        let is_open = scope == 0 && (self.info.is_library || matches!(self.setting.purpose, Purpose::AnyInput));
-        let default = if is_open { None } else { item.body().value("default") };
-        let given = if scope == 0 { self.given(index) } else { self.passed(scope, &item.name) };
-        self.settle(node, Env::of(scope), |it, env| {
-            let value = match (given, default) {
-                (Some(given), Some(default)) if flag(item.body(), "nullable") == Some(false) => {
-                    it.or_default(&given, default, env)?
-                }
-                (Some(given), _) => given,
-                (None, Some(default)) => it.eval(default, env)?,
-                (None, None) => input(it.setting.graph[node].symbol.clone(), Timing::Plan),
-            };
-            item.body().value("type").map_or_else(|| Ok(value.clone()), |to| it.convert(&value, to, env))
+impl<'a> Evaluator<'a> {
+    pub(super) fn eval_variable(&mut self, variable: DeclarationInInstance) -> Value {
+        let supplied = if variable.module == ModuleInstanceId::ROOT {
+            self.supplied_to_root(variable)
+        } else {
+            self.supplied_by_caller(variable)
+        };
+        let env = Env::of_module(variable.module);
+        self.report_failure_of(self.node(variable), env, |evaluator| {
+            let value = evaluator.apply_default(variable, supplied, env)?;
+            match evaluator.declaration(variable).body().value("type") {
+                Some(type_expr) => evaluator.convert(&value, type_expr, env),
+                None => Ok(value),
+            }
         })
     }
 
-    fn passed(&mut self, scope: usize, name: &str) -> Option<Value> {
-        let (call, parent) = (self.scopes[scope].call, self.scopes[scope].parent?);
-        let expr = self.setting.tree.passed(call, name)?;
-        let (_, block) = self.setting.tree.calls[call].caller?;
-        let (each, node) = (self.scopes[scope].each.clone(), self.call_of(parent).nodes[block]);
-        let value = self.settle(node, Env::of(parent).with_each(&each), |it, env| it.eval(expr, env));
-        Some(self.simplified(value, |it| &it.scopes[scope].guard))
-    }
-
-    /// The value as it is whenever the instance exists.
-    pub(super) fn simplified(&mut self, value: Value, guard: impl Fn(&Self) -> &crate::model::Guard) -> Value {
-        let extent = self.measure(&value);
-        if guard(self).is_always() || !extent.has_unknown || self.is_spent() {
-            return value;
+    /// A variable with neither a value nor a default is unknown, under its own name.
+    fn apply_default(&mut self, variable: DeclarationInInstance, supplied: Option<Value>, env: Env) -> Evaluation {
+        let refuses_null = literal_bool(self.declaration(variable).body(), "nullable") == Some(false);
+        match (supplied, self.usable_default(variable)) {
+            (Some(supplied), Some(default)) if refuses_null => self.replace_null(&supplied, default, env),
+            (Some(supplied), _) => Ok(supplied),
+            (None, Some(default)) => self.eval(default, env),
+            (None, None) => Ok(named_unknown(self.context.graph[self.node(variable)].symbol.clone(), Timing::Plan)),
         }
-        self.steps += extent.size.min(MAX_VALUE_SIZE) / 64;
-        under(&value, guard(self)).unwrap_or(value)
     }
 
-    fn given(&mut self, index: usize) -> Option<Value> {
-        let (item, node) = (self.item(0, index), self.call_of(0).nodes[index]);
-        let mut last = None;
-        for assignment in self.setting.given.all(&item.name) {
+    /// The default of a root variable is not used where the result must hold for whatever somebody may pass.
+    fn usable_default(&self, variable: DeclarationInInstance) -> Option<&'a Expr> {
+        let takes_any_input = self.info.is_library || self.context.request.purpose.is_any_input();
+        if variable.module == ModuleInstanceId::ROOT && takes_any_input {
+            return None;
+        }
+        self.declaration(variable).body().value("default")
+    }
+
+    /// The argument of the `module` block, which is evaluated in the calling module.
+    fn supplied_by_caller(&mut self, variable: DeclarationInInstance) -> Option<Value> {
+        let tree = self.context.tree;
+        let instance = &self.modules[variable.module];
+        let caller = instance.parent?;
+        let expr = tree.passed_argument(instance.call, &self.declaration(variable).name)?;
+        let module_block = tree.node(tree[instance.call].calling_block?);
+        let each = instance.each.clone();
+        let value = self.eval_top_level(expr, module_block, Env::of_instance(caller, &each));
+        Some(self.simplify_for_instance(value, InstanceId::Module(variable.module)))
+    }
+
+    /// The plan's value, or else that of the last assignment.
+    fn supplied_to_root(&mut self, variable: DeclarationInInstance) -> Option<Value> {
+        let declaration = self.declaration(variable);
+        let mut last_assigned = None;
+        for assignment in self.context.request.assignments.of_variable(&declaration.name) {
             let value = match &assignment.value {
-                Written::Text(text) => text.clone(),
-                Written::Expression(expr) => self.settle(node, Env::of(0), |it, env| it.eval(expr, env)),
+                AssignedValue::Text(text) => text.clone(),
+                AssignedValue::Expression(expr) => {
+                    self.eval_top_level(expr, self.node(variable), Env::of_module(variable.module))
+                }
             };
-            if item.is_sensitive() {
+            // A value that a later one overrides is still a secret, so each is recorded.
+            if declaration.is_sensitive() {
                 conceal(&value, &mut self.secrets);
             }
-            last = Some(value);
+            last_assigned = Some(value);
         }
-        self.planned_variable(item).or(last)
+        self.fixed_root_variable(declaration).or(last_assigned)
     }
 }

@@ -5,18 +5,18 @@ use rustc_hash::FxHashSet;
 use super::flow::{Flow, Found, Part, Scope, Secrecy};
 use super::planned::HiddenPaths;
 use crate::catalog::{self, Trait};
-use crate::config::inputs::{Given, Written};
-use crate::config::module::ItemKind;
-use crate::config::tree::{Call, Tree};
+use crate::config::declaration::DeclarationKind;
+use crate::config::inputs::{AssignedValue, RootAssignments};
+use crate::config::tree::{CallId, ModuleCall, Tree};
 use crate::model::{Graph, NodeId};
 use crate::syntax::{Block, Body, ExprKind};
 use crate::value::NameHint;
 
 /// Follows every value that is not known to be printed.
-pub fn follow_all(tree: &Tree, given: &Given, graph: &Graph, hidden: &HiddenPaths) -> Found {
-    let mut flow = Flow::new(tree, given);
+pub fn follow_all(tree: &Tree, assignments: &RootAssignments, graph: &Graph, hidden: &HiddenPaths) -> Found {
+    let mut flow = Flow::new(tree, assignments);
     let used = used_nodes(graph);
-    for (place, call) in tree.calls.iter().enumerate() {
+    for (place, call) in tree.calls() {
         follow_values(&mut flow, place, call, &used);
         // The files still hold the arguments that an override file replaces.
         for file in &call.module.files {
@@ -30,10 +30,11 @@ pub fn follow_all(tree: &Tree, given: &Given, graph: &Graph, hidden: &HiddenPath
         }
     }
     // Nothing tells what a value for another module's variable is, and JSON has it on one line with the rest.
-    for (name, assignment) in given.assignments() {
-        let is_declared = tree.modules().next().is_some_and(|root| root.find(ItemKind::Variable, "", name).is_some());
-        if !is_declared && let Written::Expression(expr) = &assignment.value {
-            flow.expression(expr, &Scope::of_module(0), &[], Secrecy::Suspect);
+    for (name, assignment) in assignments.iter() {
+        let is_declared =
+            tree.modules().next().is_some_and(|root| root.find(DeclarationKind::Variable, name).is_some());
+        if !is_declared && let AssignedValue::Expression(expr) = &assignment.value {
+            flow.expression(expr, &Scope::of_module(CallId::ROOT), &[], Secrecy::Suspect);
         }
     }
     flow.finish()
@@ -45,32 +46,35 @@ fn used_nodes(graph: &Graph) -> FxHashSet<NodeId> {
 }
 
 /// Variables, outputs and locals are otherwise as secret as what they feed.
-fn follow_values(flow: &mut Flow, place: usize, call: &Call, used: &FxHashSet<NodeId>) {
-    for (index, (item, node)) in call.module.items.iter().zip(&call.nodes).enumerate() {
+fn follow_values(flow: &mut Flow, place: CallId, call: &ModuleCall, used: &FxHashSet<NodeId>) {
+    for (index, item) in call.module.declarations() {
         let secrecy = match item.kind {
-            ItemKind::Variable | ItemKind::Output if item.is_sensitive() => Secrecy::Marked,
-            ItemKind::Variable if NameHint::of(&item.name) == NameHint::Secret => Secrecy::Suspect,
-            ItemKind::Variable | ItemKind::Local if !used.contains(node) => Secrecy::Unproven.inside(&item.name),
+            DeclarationKind::Variable | DeclarationKind::Output if item.is_sensitive() => Secrecy::Marked,
+            DeclarationKind::Variable if NameHint::of(&item.name) == NameHint::Secret => Secrecy::Suspect,
+            DeclarationKind::Variable | DeclarationKind::Local if !used.contains(&call.node(index)) => {
+                Secrecy::Unproven.inside(&item.name)
+            }
             _ => continue,
         };
         flow.item(place, index, &[], secrecy);
     }
 }
 
-fn follow_block<'a>(flow: &mut Flow<'a>, tree: &Tree, place: usize, block: &'a Block, hidden: &HiddenPaths) {
-    let call = &tree.calls[place];
+fn follow_block<'a>(flow: &mut Flow<'a>, tree: &Tree, place: CallId, block: &'a Block, hidden: &HiddenPaths) {
+    let call = &tree[place];
     let scope = Scope::of_block(place, &block.body);
     let name = block.label(0).unwrap_or_default();
     match block.kind.text.as_str() {
         "resource" | "data" => follow_resource(flow, call, block, &scope, hidden),
         "variable" => {
-            let variable = call.module.find(ItemKind::Variable, "", name);
-            if variable.is_some_and(|index| call.module.items[index].is_sensitive()) {
+            let variable = call.module.find(DeclarationKind::Variable, name);
+            if variable.is_some_and(|index| call.module[index].is_sensitive()) {
                 flow.body(&block.body, &scope, &[Part::Name("default".into())], Secrecy::Marked);
             }
         }
         "module" => {
-            let is_read = call.module.find(ItemKind::Call, "", name).is_some_and(|it| call.children.contains_key(&it));
+            let is_read =
+                call.module.find(DeclarationKind::ModuleCall, name).is_some_and(|it| call.child(it).is_some());
             if !is_read {
                 flow.body(&block.body, &scope, &[], Secrecy::Unproven);
             }
@@ -81,7 +85,13 @@ fn follow_block<'a>(flow: &mut Flow<'a>, tree: &Tree, place: usize, block: &'a B
     }
 }
 
-fn follow_resource<'a>(flow: &mut Flow<'a>, call: &Call, block: &'a Block, scope: &Scope<'a>, hidden: &HiddenPaths) {
+fn follow_resource<'a>(
+    flow: &mut Flow<'a>,
+    call: &ModuleCall,
+    block: &'a Block,
+    scope: &Scope<'a>,
+    hidden: &HiddenPaths,
+) {
     let body = &block.body;
     let is_data = block.kind.text == "data";
     let resource_type = block.label(0).unwrap_or_default();
@@ -117,7 +127,7 @@ fn follow_write_only<'a>(flow: &mut Flow<'a>, body: &'a Body, scope: &Scope<'a>)
     }
 }
 
-fn follow_sensitive_calls<'a>(flow: &mut Flow<'a>, place: usize, body: &'a Body) {
+fn follow_sensitive_calls<'a>(flow: &mut Flow<'a>, place: CallId, body: &'a Body) {
     let scope = Scope::of_block(place, body);
     body.walk(&mut |expr| {
         let ExprKind::Call(call) = &expr.kind else { return };

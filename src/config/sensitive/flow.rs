@@ -5,10 +5,12 @@ use std::rc::Rc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::catalog::{self, Trait};
-use crate::config::inputs::{Given, Written};
-use crate::config::module::{ItemKind, block_type};
+use crate::config::blocks::block_type;
+use crate::config::declaration::DeclarationKind;
+use crate::config::inputs::{AssignedValue, RootAssignments};
+use crate::config::module::DeclarationId;
 use crate::config::references::{resolve, static_name, step_name};
-use crate::config::tree::Tree;
+use crate::config::tree::{CallId, DeclarationInCall, Tree};
 use crate::source::Span;
 use crate::syntax::{Block, Body, Call, Expr, ExprKind, For, Step, StepKind, TemplatePart};
 use crate::value::{Mode, NameHint, Text, is_ordinary};
@@ -71,7 +73,7 @@ pub enum Part {
 /// What names mean where an expression stands.
 #[derive(Clone)]
 pub struct Scope<'a> {
-    call: usize,
+    call: CallId,
     innermost: Option<Rc<Loop<'a>>>,
 }
 
@@ -84,12 +86,12 @@ struct Loop<'a> {
 }
 
 impl<'a> Scope<'a> {
-    pub fn of_module(call: usize) -> Scope<'a> {
+    pub fn of_module(call: CallId) -> Scope<'a> {
         Scope { call, innermost: None }
     }
 
     /// Inside a resource or a `module` block.
-    pub fn of_block(call: usize, body: &'a Body) -> Scope<'a> {
+    pub fn of_block(call: CallId, body: &'a Body) -> Scope<'a> {
         let scope = Scope::of_module(call);
         match body.value("for_each") {
             Some(collection) => scope.with_loop("each".into(), collection, true),
@@ -132,20 +134,20 @@ struct Definition<'a> {
 
 pub struct Flow<'a> {
     tree: &'a Tree,
-    given: &'a Given,
+    assignments: &'a RootAssignments,
     /// Definitions wait here, since a chain of locals can be longer than the stack is deep.
     waiting: Vec<Definition<'a>>,
-    followed: FxHashMap<(usize, Span, Secrecy), Vec<Vec<Part>>>,
-    followed_data: FxHashSet<(usize, usize)>,
-    waiting_data: Vec<(usize, usize)>,
+    followed: FxHashMap<(CallId, Span, Secrecy), Vec<Vec<Part>>>,
+    followed_data: FxHashSet<(CallId, DeclarationId)>,
+    waiting_data: Vec<(CallId, DeclarationId)>,
     found: Found,
 }
 
 impl<'a> Flow<'a> {
-    pub fn new(tree: &'a Tree, given: &'a Given) -> Flow<'a> {
+    pub fn new(tree: &'a Tree, assignments: &'a RootAssignments) -> Flow<'a> {
         Flow {
             tree,
-            given,
+            assignments,
             waiting: Vec::new(),
             followed: FxHashMap::default(),
             followed_data: FxHashSet::default(),
@@ -159,7 +161,7 @@ impl<'a> Flow<'a> {
             if let Some(Definition { expr, scope, path, secrecy }) = self.waiting.pop() {
                 self.expression(expr, &scope, &path, secrecy);
             } else if let Some((call, index)) = self.waiting_data.pop() {
-                let body = self.tree.calls[call].module.items[index].body();
+                let body = self.tree[call].module[index].body();
                 self.body(body, &Scope::of_block(call, body), &[], Secrecy::Unproven);
             } else {
                 return self.found;
@@ -353,67 +355,73 @@ impl<'a> Flow<'a> {
             let path = [vec![Part::Any], path_through(steps, path)].concat();
             return self.definition(around.collection, around.outer.clone(), path, secrecy);
         }
-        let call = &self.tree.calls[scope.call];
+        let call = &self.tree[scope.call];
         let Some((index, steps)) = resolve(&call.module, root, steps) else { return };
-        let item = &call.module.items[index];
+        let item = &call.module[index];
         let path = path_through(steps, path);
         match item.kind {
-            ItemKind::Call => self.outputs(scope.call, index, &path, secrecy),
-            ItemKind::Local | ItemKind::Variable | ItemKind::Output => self.item(scope.call, index, &path, secrecy),
+            DeclarationKind::ModuleCall => self.outputs(scope.call, index, &path, secrecy),
+            DeclarationKind::Local | DeclarationKind::Variable | DeclarationKind::Output => {
+                self.item(scope.call, index, &path, secrecy)
+            }
             // A template or a policy document passes its arguments on. Most of them are no secret even then.
-            ItemKind::Resource(Mode::Data) if catalog::has_trait(&item.catalog_type(), Trait::Pure) => {
+            DeclarationKind::Resource(Mode::Data) if catalog::has_trait(&item.catalog_type(), Trait::Pure) => {
                 if self.followed_data.insert((scope.call, index)) {
                     self.waiting_data.push((scope.call, index));
                 }
             }
-            ItemKind::Resource(_) => {}
+            DeclarationKind::Resource(_) => {}
         }
     }
 
-    fn outputs(&mut self, call: usize, block: usize, path: &[Part], secrecy: Secrecy) {
+    fn outputs(&mut self, call: CallId, block: DeclarationId, path: &[Part], secrecy: Secrecy) {
         let tree = self.tree;
-        let Some(&child) = tree.calls[call].children.get(&block) else { return };
-        let body = tree.calls[call].module.items[block].body();
+        let Some(child) = tree[call].child(block) else { return };
+        let body = tree[call].module[block].body();
         let is_repeated = body.attribute("count").is_some() || body.attribute("for_each").is_some();
         let path = if is_repeated { path.get(1..).unwrap_or_default() } else { path };
-        let module = &tree.calls[child].module;
+        let module = &tree[child].module;
         if let [Part::Name(name), rest @ ..] = path
-            && let Some(output) = module.find(ItemKind::Output, "", name)
+            && let Some(output) = module.find(DeclarationKind::Output, name)
         {
             return self.item(child, output, rest, secrecy);
         }
-        for (output, _) in module.items_of(ItemKind::Output) {
+        for (output, _) in module.declarations_of(DeclarationKind::Output) {
             self.item(child, output, &[], secrecy);
         }
     }
 
     /// Follows everything that gives a local, an output or a variable its value, even where another value wins.
-    pub fn item(&mut self, call: usize, index: usize, path: &[Part], secrecy: Secrecy) {
+    pub fn item(&mut self, call: CallId, index: DeclarationId, path: &[Part], secrecy: Secrecy) {
         let tree = self.tree;
-        let item = &tree.calls[call].module.items[index];
+        let item = &tree[call].module[index];
         let written = match (item.local(), item.kind) {
             (Some(local), _) => Some(&local.value),
-            (None, ItemKind::Variable) => item.body().value("default"),
+            (None, DeclarationKind::Variable) => item.body().value("default"),
             (None, _) => item.body().value("value"),
         };
         if let Some(expr) = written {
             self.definition(expr, Scope::of_module(call), path.to_vec(), secrecy);
         }
-        if item.kind != ItemKind::Variable {
+        if item.kind != DeclarationKind::Variable {
             return;
         }
-        if let Some((parent, block)) = tree.calls[call].caller {
-            if let Some(expr) = tree.passed(call, &item.name) {
-                let scope = Scope::of_block(parent, tree.calls[parent].module.items[block].body());
+        if let Some(DeclarationInCall { call: parent, declaration: block }) = tree[call].calling_block {
+            if let Some(expr) = tree.passed_argument(call, &item.name) {
+                let scope = Scope::of_block(parent, tree[parent].module[block].body());
                 self.definition(expr, scope, path.to_vec(), secrecy);
             }
             return;
         }
-        for assignment in self.given.all(&item.name) {
+        for assignment in self.assignments.of_variable(&item.name) {
             match &assignment.value {
-                Written::Expression(expr) => self.definition(expr, Scope::of_module(call), path.to_vec(), secrecy),
-                Written::Text(value) if secrecy.is_certain() => self.hidden_text(&value.to_text().unwrap_or_default()),
-                Written::Text(_) => {}
+                AssignedValue::Expression(expr) => {
+                    self.definition(expr, Scope::of_module(call), path.to_vec(), secrecy)
+                }
+                AssignedValue::Text(value) if secrecy.is_certain() => {
+                    self.hidden_text(&value.to_text().unwrap_or_default())
+                }
+                AssignedValue::Text(_) => {}
             }
         }
     }

@@ -10,7 +10,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 
 use super::ParsedFile;
-use super::eval::Setting;
+use super::context::{Context, Request};
 use crate::model::{ConfigInfo, Instance};
 use crate::source::{Span, Spans};
 use crate::value::{Secret, Text, Value, is_ordinary};
@@ -57,10 +57,10 @@ pub(super) fn conceal_at(value: &Value, path: &str, secrets: &mut Vec<Text>) -> 
 }
 
 /// Marks the source that must not be shown, and adds the secrets that only the plan or the flow of values gives away.
-pub(super) fn mark_source(setting: Setting, instances: &[Instance], info: &mut ConfigInfo, secrets: &mut Vec<Text>) {
-    let Setting { tree, given, graph, plan, .. } = setting;
+pub(super) fn mark_source(context: Context, instances: &[Instance], info: &mut ConfigInfo, secrets: &mut Vec<Text>) {
+    let Context { tree, graph, request: Request { assignments, plan, .. }, .. } = context;
     let hidden = plan.map(HiddenPaths::in_plan).unwrap_or_default();
-    let mut found = arguments::follow_all(tree, given, graph, &hidden);
+    let mut found = arguments::follow_all(tree, assignments, graph, &hidden);
     if let Some(plan) = plan {
         planned::drop_shown(plan, &mut found.doubtful);
         planned::add_unseen_values(plan, instances, secrets);
@@ -77,7 +77,7 @@ pub(super) fn mark_source(setting: Setting, instances: &[Instance], info: &mut C
         unparsed.extend(unparsed::in_broken_blocks(file));
         unparsed.extend(unparsed::in_comments(file, &info.sensitive_spans));
     }
-    for file in &given.files {
+    for file in &assignments.files {
         unparsed.extend(unparsed::lines_with_errors(file));
         unparsed.extend(unparsed::in_comments(file, &info.sensitive_spans));
     }

@@ -126,7 +126,7 @@ fn modules_pass_values_and_providers_without_false_cycles() {
 }
 
 #[test]
-fn a_data_source_is_late_only_while_it_waits() {
+fn a_data_source_is_read_during_apply_only_while_it_waits() {
     let model = model(
         r#"
         resource "aws_vpc" "new" {}
@@ -143,7 +143,7 @@ fn a_data_source_is_late_only_while_it_waits() {
 }
 
 #[test]
-fn a_plan_settles_variables_attributes_and_keys() {
+fn a_plan_supplies_variables_attributes_and_keys() {
     let change = |address: &str, after: &str, unknown: &str| {
         let address = serde_json::to_string(address).unwrap();
         format!(

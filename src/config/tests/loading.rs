@@ -99,7 +99,7 @@ fn remote_modules_are_read_where_installed_and_are_gaps_elsewhere() {
 }
 
 #[test]
-fn roots_are_told_from_libraries() {
+fn roots_are_distinguished_from_libraries() {
     let files = Memory::from_iter([
         ("envs/prod/main.tf", "terraform {\n backend \"s3\" {}\n}\nmodule \"m\" { source = \"../../modules/used\" }"),
         ("envs/dev/main.tf", ""),

@@ -1,0 +1,72 @@
+//! The values that a comparison of two configs needs, and that the model does not keep.
+
+use rustc_hash::FxHashMap;
+
+use super::Evaluator;
+use super::env::Env;
+use super::instances::{DeclarationInInstance, Each, ModuleInstanceId};
+use crate::config::declaration::DeclarationKind;
+use crate::syntax::{Body, Expr};
+use crate::value::{Map, Text, Value};
+
+/// Arguments of a `module` block that pass no value to the module.
+const META_ARGUMENTS: [&str; 4] = ["count", "for_each", "providers", "depends_on"];
+
+/// The fields are those of the same names in [`EvaluatedVariant`](crate::config::EvaluatedVariant).
+#[derive(Default)]
+pub struct ComparisonValues {
+    pub variables: Map,
+    pub remote_calls: FxHashMap<Text, Value>,
+    pub unknown_repetitions: FxHashMap<Text, Value>,
+}
+
+/// One instance of a `module` block whose source is not a local path.
+pub(super) struct RemoteInstance {
+    address: Text,
+    block: DeclarationInInstance,
+    each: Each,
+}
+
+impl Evaluator<'_> {
+    /// Remembers a new instance of a `module` block, if a comparison will need its arguments.
+    pub(super) fn record_if_remote(&mut self, address: &Text, block: DeclarationInInstance, each: &Each) {
+        if self.context.request.purpose.is_comparison() && has_remote_source(self.declaration(block).body()) {
+            self.remote_instances.push(RemoteInstance { address: address.clone(), block, each: each.clone() });
+        }
+    }
+
+    pub(super) fn comparison_values(&mut self) -> ComparisonValues {
+        let module = ModuleInstanceId::ROOT;
+        let mut variables = Vec::new();
+        for (declaration, variable) in self.call_of(module).module.declarations_of(DeclarationKind::Variable) {
+            variables.push((variable.name.clone(), self.value_of(DeclarationInInstance { module, declaration })));
+        }
+
+        let mut remote_calls = FxHashMap::default();
+        for instance in std::mem::take(&mut self.remote_instances) {
+            let arguments = self.eval_module_arguments(&instance);
+            remote_calls.insert(instance.address, arguments);
+        }
+        ComparisonValues {
+            variables: variables.into(),
+            remote_calls,
+            unknown_repetitions: std::mem::take(&mut self.unknown_repetitions),
+        }
+    }
+
+    fn eval_module_arguments(&mut self, instance: &RemoteInstance) -> Value {
+        let node = self.node(instance.block);
+        let env = Env::of_instance(instance.block.module, &instance.each);
+        let mut arguments = Vec::new();
+        for attribute in &self.declaration(instance.block).body().attributes {
+            if !META_ARGUMENTS.contains(&attribute.name.text.as_str()) {
+                arguments.push((attribute.name.text.clone(), self.eval_top_level(&attribute.value, node, env)));
+            }
+        }
+        Value::map(arguments)
+    }
+}
+
+fn has_remote_source(module_block: &Body) -> bool {
+    module_block.value("source").and_then(Expr::as_str).is_some_and(|source| !source.starts_with(['.', '/']))
+}

@@ -1,0 +1,40 @@
+//! Records what the blocks without a node in the graph say: `terraform`, `moved`, `removed` and `import`.
+
+use crate::config::blocks::literal_bool;
+use crate::config::references::static_name;
+use crate::config::tree::ModuleCall;
+use crate::model::{ConfigInfo, Import, Moved, Removed};
+use crate::syntax::{Block, Expr};
+use crate::value::Text;
+
+pub(super) fn record(call: &ModuleCall, info: &mut ConfigInfo) {
+    for block in call.module.unnamed_blocks("terraform") {
+        if let Some(constraint) = block.body.value("required_version").and_then(Expr::as_str) {
+            info.required_version.push(constraint.into());
+        }
+    }
+    for block in call.module.unnamed_blocks("moved") {
+        if let Some(from) = full_address(call, block, "from")
+            && let Some(to) = full_address(call, block, "to")
+        {
+            info.moved.push(Moved { from, to });
+        }
+    }
+    for block in call.module.unnamed_blocks("removed") {
+        if let Some(from) = full_address(call, block, "from") {
+            let destroy = block.body.blocks_of("lifecycle").find_map(|nested| literal_bool(&nested.body, "destroy"));
+            info.removed.push(Removed { from, destroy: destroy.unwrap_or(true) });
+        }
+    }
+    for block in call.module.unnamed_blocks("import") {
+        if let Some(to) = full_address(call, block, "to") {
+            info.imports.push(Import { to, span: block.span });
+        }
+    }
+}
+
+/// The address in an argument such as `from`. It is written relative to its module, so the module is put in front.
+fn full_address(call: &ModuleCall, block: &Block, argument: &str) -> Option<Text> {
+    let relative = static_name(block.body.value(argument)?)?;
+    Some([call.prefix.as_str(), &relative].concat().into())
+}
