@@ -89,6 +89,16 @@ impl Evidence {
         self.plan.is_some_and(|plan| plan.format != PlanFormat::LegacyText)
     }
 
+    /// Whether the plan writes an address as its apply does, which Terraform 0.11 does not.
+    pub fn plan_spells_addresses_like_apply(self) -> bool {
+        self.plan.is_some_and(|plan| plan.format != PlanFormat::LegacyText)
+    }
+
+    /// Whether the plan may show the old value of a secret with nothing to mark it. Plan JSON marks both sides.
+    pub fn may_show_unmarked_secrets(self) -> bool {
+        self.plan.is_some_and(|plan| plan.format != PlanFormat::Json)
+    }
+
     /// Whether an instance that the plan does not list is neither in the state nor in the config.
     pub fn plan_lists_every_instance(self) -> bool {
         self.shows_every_change() && self.shows_unchanged()

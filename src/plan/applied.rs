@@ -1,10 +1,14 @@
-//! Holds what an apply does against the plans of the same input. A saved plan is applied without being printed.
+//! Checks what an apply does against the plans in the same input.
+//!
+//! `terraform apply tfplan` does not print its plan. So if a log has `aws_db_instance.main: Destroying...` and no plan
+//! in it destroys that resource, the plans that it does hold are not all that was applied.
 
 use rustc_hash::FxHashSet;
 
-use crate::model::{Action, Incomplete, Model, PlanFormat};
+use crate::model::{Action, Incomplete, Model};
 use crate::value::{Address, Text};
 
+/// What an apply does to one object. A replacement is a `Create` and a `Destroy`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Operation {
     Create,
@@ -19,40 +23,48 @@ pub struct Step {
     pub operation: Operation,
 }
 
-/// The steps that the plans so far have announced. They are kept by block, since a key may be masked in a plan.
+/// The steps that the plans read so far have announced.
 #[derive(Default)]
 pub struct Announced {
-    steps: FxHashSet<(Text, Operation)>,
+    /// Each operation with the address of its block. Instance keys are left out, since a plan may have them masked.
+    operations: FxHashSet<(Text, Operation)>,
     has_plan: bool,
-    /// A part of a plan says too little, and Terraform 0.11 spells an address differently in its apply.
-    is_uncertain: bool,
+    /// Whether some plan may announce steps that cannot be found in `operations`.
+    may_lack_steps: bool,
 }
 
 impl Announced {
     pub fn add(&mut self, model: &Model) {
-        let Some(info) = &model.plan else { return };
+        let evidence = model.evidence();
+        if !evidence.has_plan() {
+            return;
+        }
         self.has_plan = true;
-        self.is_uncertain |= !info.is_complete() || info.format == PlanFormat::LegacyText;
+        self.may_lack_steps |= !evidence.shows_every_change() || !evidence.plan_spells_addresses_like_apply();
         for (_, instance, planned) in model.changes() {
             let block = instance.address.block_text();
             if planned.action.creates() {
-                self.steps.insert((block.clone(), Operation::Create));
+                self.operations.insert((block.clone(), Operation::Create));
             }
             if planned.action.destroys() {
-                self.steps.insert((block.clone(), Operation::Destroy));
+                self.operations.insert((block.clone(), Operation::Destroy));
             }
             if planned.action == Action::Update {
-                self.steps.insert((block, Operation::Update));
+                self.operations.insert((block, Operation::Update));
             }
         }
     }
 
-    /// Why the input is not whole, if one of the steps is in none of its plans.
-    pub fn check(&self, steps: &[Step]) -> Option<Incomplete> {
-        if !self.has_plan || self.is_uncertain {
+    /// Returns why the input is not complete, if one of the applied steps is provably in none of its plans.
+    pub fn check(&self, applied_steps: &[Step]) -> Option<Incomplete> {
+        if !self.has_plan || self.may_lack_steps {
             return None;
         }
-        let step = steps.iter().find(|step| !self.steps.contains(&(step.address.block_text(), step.operation)))?;
-        Some(Incomplete::UnplannedApply(step.address.block().to_owned()))
+        let unplanned = applied_steps.iter().find(|step| !self.contains(step))?;
+        Some(Incomplete::UnplannedApply(unplanned.address.block().to_owned()))
+    }
+
+    fn contains(&self, step: &Step) -> bool {
+        self.operations.contains(&(step.address.block_text(), step.operation))
     }
 }

@@ -1,58 +1,74 @@
-//! Finds the old value of a rotated secret in a text plan. The config knows only the new one.
+//! Finds the old value of a rotated secret in a text plan.
+//!
+//! In `~ url = "https://me:old@db" -> "https://me:new@db"`, the config may show that `new` is a secret. Nothing says so
+//! of `old`, its predecessor, except that it stands in the same place.
 
-use crate::model::{Model, PlanFormat};
+use rustc_hash::FxHashSet;
+
+use crate::model::Model;
 use crate::value::{Secrets, Value};
 
 /// JSON inside JSON is as far as a text plan shows a difference.
-const MAX_EMBEDDING: usize = 2;
+const MAX_JSON_DEPTH: usize = 2;
 
-/// Records as secret whatever a known secret takes the place of. JSON needs none of this, as it marks both sides.
+/// Records as a secret whatever a known secret takes the place of.
 pub fn conceal_predecessors(model: &Model, secrets: &mut Secrets) {
-    let Some(plan) = model.plan.as_ref().filter(|plan| plan.format != PlanFormat::Json) else { return };
-    let mut search = Search { secrets, replaced: Vec::new() };
+    if !model.evidence().may_show_unmarked_secrets() {
+        return;
+    }
+    let mut search = Search { secrets, predecessors: Vec::new() };
     for (_, instance, _) in model.changes() {
         search.compare(instance.before(), instance.after(), 0);
     }
-    for output in &plan.outputs {
+    for output in model.plan.iter().flat_map(|plan| &plan.outputs) {
         search.compare(&output.before, &output.after, 0);
     }
-    for old in search.replaced {
-        secrets.add(&old);
+    for predecessor in search.predecessors {
+        secrets.add(&predecessor);
     }
 }
 
 struct Search<'a> {
     secrets: &'a Secrets,
-    replaced: Vec<String>,
+    predecessors: Vec<String>,
 }
 
 impl Search<'_> {
-    fn compare(&mut self, before: &Value, after: &Value, embedding: usize) {
+    /// Walks both values in step, down to the strings that change and hold a secret afterwards.
+    fn compare(&mut self, before: &Value, after: &Value, json_depth: usize) {
         if before == after || !self.holds_secret(after) {
             return;
         }
-        if embedding < MAX_EMBEDDING
-            && let Some((before, after)) = before.embedded_json().zip(after.embedded_json())
+        if json_depth < MAX_JSON_DEPTH
+            && let Some(old_document) = before.embedded_json()
+            && let Some(new_document) = after.embedded_json()
         {
-            return self.compare(&before, &after, embedding + 1);
+            self.compare(&old_document, &new_document, json_depth + 1);
+            return;
         }
         match (before, after) {
-            (Value::Map(old), Value::Map(_)) => {
-                old.iter().for_each(|(key, member)| self.compare(member, after.get(key), embedding));
+            (Value::Map(old_members), Value::Map(_)) => {
+                for (key, old_member) in old_members.iter() {
+                    self.compare(old_member, after.get(key), json_depth);
+                }
             }
-            (Value::String(old), Value::String(new)) if old.contains('\n') || new.contains('\n') => {
-                let lines = |text: &str| Value::list(text.lines().map(Value::from));
-                self.compare(&lines(old), &lines(new), embedding);
-            }
-            (Value::String(old), Value::String(new)) => {
-                self.replaced.push(replaced_part(old, &self.secrets.redact(new)).to_owned());
-            }
+            (Value::String(old), Value::String(new)) => self.compare_strings(old, new, json_depth),
             (Value::List(_), _) | (_, Value::List(_)) => {
-                for (old, new) in only_in(before, after).into_iter().zip(only_in(after, before)) {
-                    self.compare(old, new, embedding);
+                let removed = elements_only_in(before, after);
+                let added = elements_only_in(after, before);
+                for (old_element, new_element) in removed.into_iter().zip(added) {
+                    self.compare(old_element, new_element, json_depth);
                 }
             }
             _ => {}
+        }
+    }
+
+    fn compare_strings(&mut self, old: &str, new: &str, json_depth: usize) {
+        if old.contains('\n') || new.contains('\n') {
+            self.compare(&list_of_lines(old), &list_of_lines(new), json_depth);
+        } else {
+            self.predecessors.push(replaced_part(old, &self.secrets.redact(new)).to_owned());
         }
     }
 
@@ -61,19 +77,26 @@ impl Search<'_> {
     }
 }
 
-/// The elements of one list that the other lacks. A single value counts as a list of one, as it does in a policy.
-fn only_in<'a>(list: &'a Value, other: &Value) -> Vec<&'a Value> {
-    fn elements(value: &Value) -> &[Value] {
-        value.as_items().unwrap_or(std::slice::from_ref(value))
-    }
-    let shared: rustc_hash::FxHashSet<_> = elements(other).iter().collect();
-    elements(list).iter().filter(|element| !shared.contains(element)).collect()
+fn list_of_lines(text: &str) -> Value {
+    Value::list(text.lines().map(Value::from))
 }
 
-/// The old text without what stands before and after the secrets in the new one.
+/// The elements of `list` that `other_list` lacks.
+fn elements_only_in<'a>(list: &'a Value, other_list: &Value) -> Vec<&'a Value> {
+    let other_elements: FxHashSet<&Value> = elements(other_list).iter().collect();
+    elements(list).iter().filter(|element| !other_elements.contains(element)).collect()
+}
+
+/// A single value counts as a list of one, as it does in a policy.
+fn elements(value: &Value) -> &[Value] {
+    value.as_items().unwrap_or(std::slice::from_ref(value))
+}
+
+/// The old string without the text that the new one has before its first secret and after its last.
 fn replaced_part<'a>(old: &'a str, redacted_new: &str) -> &'a str {
-    let mut around = redacted_new.split(Secrets::PLACEHOLDER);
-    let (start, end) = (around.next().unwrap_or_default(), around.last().unwrap_or_default());
-    let rest = old.strip_prefix(start).unwrap_or(old);
-    rest.strip_suffix(end).unwrap_or(rest)
+    let mut around_secrets = redacted_new.split(Secrets::PLACEHOLDER);
+    let prefix = around_secrets.next().unwrap_or_default();
+    let suffix = around_secrets.last().unwrap_or_default();
+    let rest = old.strip_prefix(prefix).unwrap_or(old);
+    rest.strip_suffix(suffix).unwrap_or(rest)
 }
