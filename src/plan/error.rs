@@ -1,5 +1,6 @@
 //! Why an input is not a plan. No message quotes the input, which may hold secrets.
 
+/// The way to give whyplan a plan that always works, which most messages end with.
 const SAVE_AND_SHOW: &str = "`terraform plan -out=tfplan`, then `whyplan tfplan`";
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

@@ -1,4 +1,4 @@
-//! Reads plans, as JSON or as text, into the model.
+//! Reads plans into the model: the JSON of `terraform show -json`, the text of `terraform plan`, and logs with either.
 
 mod applied;
 mod error;
@@ -17,78 +17,95 @@ pub use text::{Landmark, applied_step, clean, is_failure, is_queue_line, landmar
 use crate::model::{Action, Gap, GapKind, Incomplete, Model};
 use crate::value::Secrets;
 
-/// One model for each plan in the input, whose kind is told from its content. A plan that the input promises and does
-/// not hold gets one too, so that no caller can overlook it.
+/// Returns one model for each plan in the input, and recognises the format by the content. A plan that the input
+/// promises and does not hold gets a model too, so that no caller can overlook it.
 pub fn read(text: impl AsRef<str>, secrets: &mut Secrets) -> Result<Vec<Model>, ReadError> {
     let text = text.as_ref();
-    match read_plans(text, secrets) {
-        Err(ReadError::NoPlan | ReadError::InvalidJson { .. }) if text.contains('\0') => Err(ReadError::NulCharacters),
-        result => result,
-    }
-}
-
-fn read_plans(text: &str, secrets: &mut Secrets) -> Result<Vec<Model>, ReadError> {
-    let mut models = Vec::new();
-    let (rest, refusal) = json::read_leading(text, &mut models, secrets);
-    if models.is_empty() || !rest.trim_start().is_empty() {
-        models = match (text::read(rest, models, secrets), refusal) {
-            // For input that starts as JSON, this error has the right line and column.
-            (Err(_), Some(refusal)) if refusal.error != ReadError::OtherJson => return Err(refusal.error),
-            (Err(ReadError::NoPlan | ReadError::PieceOfJson), Some(refusal)) => return Err(refusal.error),
-            (read, _) => read?,
-        };
-    }
+    let mut models = match read_json_then_text(text, secrets) {
+        Ok(models) => models,
+        Err(ReadError::NoPlan | ReadError::InvalidJson { .. }) if text.contains('\0') => {
+            return Err(ReadError::NulCharacters);
+        }
+        Err(error) => return Err(error),
+    };
     for model in &mut models {
-        check_understood(model);
+        mark_incomplete_if_not_understood(model);
         add_gaps(model);
     }
     Ok(models)
 }
 
-/// Stands for a plan that the input lacks.
+/// An empty model that stands for a plan which the input lacks.
 pub fn absent(reason: Incomplete, secrets: &mut Secrets) -> Model {
     let mut model = text::absent_plan(None, reason, secrets);
     add_gaps(&mut model);
     model
 }
 
-/// A plan is not whole while any of its resources may do something else than was read.
-fn check_understood(model: &mut Model) {
-    let mut unknown = None;
-    let mut unread = None;
+/// Reads the JSON plans that the input starts with, and whatever follows them as text.
+fn read_json_then_text(input: &str, secrets: &mut Secrets) -> Result<Vec<Model>, ReadError> {
+    let mut models = Vec::new();
+    let (rest, json_refusal) = json::read_leading(input, &mut models, secrets);
+    if !models.is_empty() && rest.trim_start().is_empty() {
+        return Ok(models);
+    }
+    text::read(rest, models, secrets).map_err(|text_error| match json_refusal {
+        Some(refusal) => more_helpful_error(refusal.error, text_error),
+        None => text_error,
+    })
+}
+
+/// Chooses the error for input that starts as JSON and that neither reader accepts. The JSON reader has the right line
+/// and column. But if it only found some other JSON, the text reader may know more, such as that it is a structured log.
+fn more_helpful_error(json_error: ReadError, text_error: ReadError) -> ReadError {
+    let is_text_error_vague = matches!(text_error, ReadError::NoPlan | ReadError::PieceOfJson);
+    if json_error == ReadError::OtherJson && !is_text_error_vague { text_error } else { json_error }
+}
+
+/// A plan is not complete while any of its resources may do something else than was read. The first resource with an
+/// unknown action is named, and the first with unread lines.
+fn mark_incomplete_if_not_understood(model: &mut Model) {
+    let mut unknown_action = None;
+    let mut unread_resource = None;
     for (_, instance) in model.instances() {
         let Some(planned) = &instance.planned else { continue };
         if planned.action == Action::Unrecognised {
-            unknown.get_or_insert_with(|| Incomplete::UnknownAction(instance.address.clone()));
+            unknown_action.get_or_insert_with(|| instance.address.clone());
         } else if !planned.unread.is_empty() {
-            unread.get_or_insert_with(|| Incomplete::UnreadResource(instance.address.clone()));
+            unread_resource.get_or_insert_with(|| instance.address.clone());
         }
     }
-    if let Some(info) = &mut model.plan {
-        for reason in [unknown, unread].into_iter().flatten() {
-            info.add_incomplete(reason);
-        }
+    let Some(info) = &mut model.plan else { return };
+    if let Some(address) = unknown_action {
+        info.add_incomplete(Incomplete::UnknownAction(address));
+    }
+    if let Some(address) = unread_resource {
+        info.add_incomplete(Incomplete::UnreadResource(address));
     }
 }
 
-/// Puts the reasons why the plan is not whole first among its gaps, but for those that the report shows anyway.
+/// Adds a gap for each reason why the plan is not complete, and for each invoked action. They go before the other gaps.
 fn add_gaps(model: &mut Model) {
     let Some(info) = &model.plan else { return };
     let mut gaps = Vec::new();
     for reason in &info.incomplete {
-        match reason {
-            Incomplete::Failed | Incomplete::RunFailed(_) | Incomplete::Deferred => {}
-            Incomplete::NoStart | Incomplete::NoEnd => {}
-            _ => gaps.push(Gap::new(GapKind::IncompletePlan, reason.to_string())),
+        if !is_reported_elsewhere(reason) {
+            gaps.push(Gap::new(GapKind::IncompletePlan, reason.to_string()));
         }
     }
     for action in &info.invocations {
-        gaps.push(Gap::new(
-            GapKind::IncompletePlan,
-            format!("{action} will be invoked, and no plan shows what an action does"),
-        ));
+        let message = format!("{action} will be invoked, and no plan shows what an action does");
+        gaps.push(Gap::new(GapKind::IncompletePlan, message));
     }
     model.gaps.splice(..0, gaps);
+}
+
+/// Whether the report shows this reason in another way, so that a gap would repeat it.
+fn is_reported_elsewhere(reason: &Incomplete) -> bool {
+    matches!(
+        reason,
+        Incomplete::Failed | Incomplete::RunFailed(_) | Incomplete::Deferred | Incomplete::NoStart | Incomplete::NoEnd
+    )
 }
 
 fn deferral_gap(address: &str) -> Gap {

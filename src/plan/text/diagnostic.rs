@@ -1,55 +1,106 @@
-//! Reads Terraform's warnings and errors, with or without their box.
+//! Reads Terraform's warnings and errors. They have a box around them, except with `-no-color` and before 0.15.
+//!
+//! ```text
+//! ╷
+//! │ Error: Unsupported argument
+//! │
+//! │   on main.tf line 9, in resource "aws_vpc" "main":
+//! ╵
+//! ```
 
+use super::boilerplate::is_horizontal_rule;
 use super::cursor::Cursor;
 use super::header::Header;
 use super::landmark::landmark;
-use super::prose::is_rule;
-use super::scalar::trim_indent;
+use super::tokens::{indent_of, trim_indent};
 use super::{atlantis, embedded};
 use crate::model::Diagnostic;
 
-/// Reads the diagnostic that starts at the cursor. An empty box gives none.
+/// The starts of lines that may follow a diagnostic without a box, and are no part of it.
+const FOOTERS: [&str; 8] = [
+    "Saved the plan to:",
+    "This plan was saved to:",
+    "Note: You didn't",
+    "Releasing state lock",
+    "Refreshing Terraform state",
+    "```",
+    "##[",
+    "╵",
+];
+
+/// Reads the diagnostic that starts at the cursor. Returns `None` if no `Error:` or `Warning:` line is there.
 pub fn read(cursor: &mut Cursor<'_>) -> Option<Diagnostic> {
-    if trim_indent(cursor.peek()?).starts_with('╷') {
-        cursor.advance();
-    }
-    let first = cursor.peek_filled()?;
-    let is_boxed = unboxed(first).is_some();
-    let (indent, title) = (first.len() - trim_indent(first).len(), unboxed(first).unwrap_or(first).trim_ascii());
-    let (level, summary) = title.split_once(": ").filter(|(level, _)| matches!(*level, "Error" | "Warning"))?;
-    let mut diagnostic = Diagnostic { is_error: level == "Error", summary: summary.into(), ..Diagnostic::default() };
+    skip_box_corner(cursor, '╷');
+    let first_line = cursor.peek_non_blank()?;
+    let inside_box = strip_border(first_line);
+    let (severity, summary) = inside_box.unwrap_or(first_line).trim_ascii().split_once(": ")?;
+    let is_error = match severity {
+        "Error" => true,
+        "Warning" => false,
+        _ => return None,
+    };
     cursor.advance();
-    while let Some(line) = cursor.peek() {
-        let text = match unboxed(line) {
-            Some(inner) if is_boxed && !inner.starts_with("Error: ") && !inner.starts_with("Warning: ") => inner,
-            None if is_boxed && line.trim_ascii().is_empty() => {
-                cursor.advance();
-                continue;
-            }
-            _ if is_boxed || ends_unboxed(line.trim_ascii()) || starts_plan_json(cursor) => break,
-            _ => line.get(indent.min(line.len() - trim_indent(line).len())..).unwrap_or(line),
-        };
-        if diagnostic.file.is_none() {
-            locate(&mut diagnostic, text.trim_ascii());
-        }
-        diagnostic.body.push(text.trim_ascii_end().into());
-        cursor.advance();
+
+    let mut diagnostic = Diagnostic { is_error, summary: summary.into(), ..Diagnostic::default() };
+    if inside_box.is_some() {
+        read_boxed_body(cursor, &mut diagnostic);
+    } else {
+        read_unboxed_body(cursor, indent_of(first_line), &mut diagnostic);
     }
-    if cursor.peek().is_some_and(|line| trim_indent(line).starts_with('╵')) {
-        cursor.advance();
+    skip_box_corner(cursor, '╵');
+    while diagnostic.body.last().is_some_and(String::is_empty) {
+        diagnostic.body.pop();
     }
-    let body = &mut diagnostic.body;
-    body.truncate(body.iter().rposition(|line| !line.is_empty()).map_or(0, |last| last + 1));
     Some(diagnostic)
 }
 
-fn unboxed(line: &str) -> Option<&str> {
-    let inner = trim_indent(line).strip_prefix(['│', '|'])?;
-    Some(inner.strip_prefix(' ').unwrap_or(inner))
+fn skip_box_corner(cursor: &mut Cursor<'_>, corner: char) {
+    if cursor.peek().is_some_and(|line| trim_indent(line).starts_with(corner)) {
+        cursor.advance();
+    }
 }
 
-/// A provider's error may quote JSON too, so only what starts as a plan does ends the message.
-fn starts_plan_json(cursor: &Cursor<'_>) -> bool {
+/// The text to the right of the box's border, if the line has one.
+fn strip_border(line: &str) -> Option<&str> {
+    let inside = trim_indent(line).strip_prefix(['│', '|'])?;
+    Some(inside.strip_prefix(' ').unwrap_or(inside))
+}
+
+fn read_boxed_body(cursor: &mut Cursor<'_>, diagnostic: &mut Diagnostic) {
+    while let Some(line) = cursor.peek_non_blank() {
+        let Some(text) = strip_border(line) else { return };
+        // A log may have lost the corners between two boxes.
+        if text.starts_with("Error: ") || text.starts_with("Warning: ") {
+            return;
+        }
+        add_body_line(diagnostic, text);
+        cursor.advance();
+    }
+}
+
+/// Without a box nothing marks the end, so the body runs up to the first line that is recognised as something else.
+fn read_unboxed_body(cursor: &mut Cursor<'_>, first_line_indent: usize, diagnostic: &mut Diagnostic) {
+    while let Some(line) = cursor.peek() {
+        if ends_unboxed_body(line.trim_ascii()) || is_at_plan_json(cursor) {
+            return;
+        }
+        let indent = first_line_indent.min(indent_of(line));
+        add_body_line(diagnostic, line.get(indent..).unwrap_or(line));
+        cursor.advance();
+    }
+}
+
+fn ends_unboxed_body(text: &str) -> bool {
+    landmark(text).is_some()
+        || is_horizontal_rule(text)
+        || atlantis::Line::parse(text).is_some()
+        || text.ends_with(" will perform the following actions:")
+        || Header::parse(text).is_some()
+        || FOOTERS.iter().any(|footer| text.starts_with(footer))
+}
+
+/// A provider's error may quote JSON too, so only JSON that starts as a plan does ends the message.
+fn is_at_plan_json(cursor: &Cursor<'_>) -> bool {
     match cursor.lines {
         [first, second, ..] if first.trim_ascii() == "{" => embedded::is_from_terraform(&format!("{{{second}")),
         [first, ..] => embedded::is_from_terraform(first.trim_ascii()),
@@ -57,31 +108,32 @@ fn starts_plan_json(cursor: &Cursor<'_>) -> bool {
     }
 }
 
-fn ends_unboxed(text: &str) -> bool {
-    const FOOTERS: [&str; 8] = [
-        "Saved the plan to:",
-        "This plan was saved to:",
-        "Note: You didn't",
-        "Releasing state lock",
-        "Refreshing Terraform state",
-        "```",
-        "##[",
-        "╵",
-    ];
-    landmark(text).is_some()
-        || is_rule(text)
-        || atlantis::Line::parse(text).is_some()
-        || text.ends_with(" will perform the following actions:")
-        || Header::parse(text).is_some()
-        || FOOTERS.iter().any(|footer| text.starts_with(footer))
+/// Adds a line to the body. The first line that names a place in the config gives the diagnostic its location.
+fn add_body_line(diagnostic: &mut Diagnostic, text: &str) {
+    if diagnostic.file.is_none()
+        && let Some(location) = Location::parse(text.trim_ascii())
+    {
+        diagnostic.file = Some(location.file.replace('\\', "/"));
+        diagnostic.line = Some(location.line);
+        diagnostic.context = location.block.map(String::from);
+    }
+    diagnostic.body.push(text.trim_ascii_end().into());
 }
 
-/// Reads `on main.tf line 9, in locals:`.
-fn locate(diagnostic: &mut Diagnostic, text: &str) -> Option<()> {
-    let (file, rest) = text.strip_prefix("on ")?.split_once(" line ")?;
-    let (line, context) = rest.split_once(", in ").map_or((rest, None), |(line, context)| (line, Some(context)));
-    diagnostic.line = Some(line.trim_end_matches(':').parse().ok()?);
-    diagnostic.file = Some(file.replace('\\', "/"));
-    diagnostic.context = context.map(|context| context.trim_end_matches(':').into());
-    Some(())
+/// A line such as `on main.tf line 9, in locals:`.
+struct Location<'a> {
+    file: &'a str,
+    line: u32,
+    block: Option<&'a str>,
+}
+
+impl Location<'_> {
+    fn parse(text: &str) -> Option<Location<'_>> {
+        let (file, rest) = text.strip_prefix("on ")?.split_once(" line ")?;
+        let (line, block) = match rest.split_once(", in ") {
+            Some((line, block)) => (line, Some(block.trim_end_matches(':'))),
+            None => (rest, None),
+        };
+        Some(Location { file, line: line.trim_end_matches(':').parse().ok()?, block })
+    }
 }

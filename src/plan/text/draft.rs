@@ -1,15 +1,14 @@
-//! One plan while its text is read, and how it becomes a model.
+//! Holds one plan while its text is read, and decides at the end whether the text had all of it.
 
-use rustc_hash::FxHashMap;
-
-use super::header::{Header, Kind};
+use super::header::{Header, HeaderKind};
+use super::instances::{Instances, RefreshLine};
 use super::{counts, sensitive};
-use crate::model::{Action, Drift, Gap, Graph, Incomplete, Instance, Model, PlanFormat, PlanInfo, Planned};
-use crate::value::{Address, Map, Mode, Secrets, Value};
+use crate::model::{Gap, Graph, Incomplete, Instance, Model, PlanFormat, PlanInfo};
+use crate::value::{Address, Mode, Secrets};
 
-/// The parts that come before a plan's first change, in their order.
+/// The sections that Terraform prints up to a plan's first change, in their order. Any of them may be absent.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Stage {
+pub enum Section {
     #[default]
     Refresh,
     Drift,
@@ -17,20 +16,23 @@ pub enum Stage {
     Actions,
 }
 
+/// What has been read of one plan so far.
 #[derive(Default)]
 pub struct Draft<'a> {
     pub info: PlanInfo,
     gaps: Vec<Gap>,
-    /// The address and id of each refresh line.
-    pub refreshed: Vec<(&'a str, &'a str)>,
+    pub refresh_lines: Vec<RefreshLine<'a>>,
     changes: Vec<Instance>,
     drift: Vec<Header>,
-    /// Whether the text has the lines that come before a plan's first change.
+    /// The last section that has begun.
+    pub section: Section,
+    /// Whether the text has a line that comes before a plan's first change, which proves that none is missing above.
     pub has_start: bool,
+    /// Whether the text has a line that comes after a plan's last change, such as the `Plan:` line.
     pub has_end: bool,
-    /// Whether a resource breaks off.
-    pub is_cut: bool,
-    pub stage: Stage,
+    /// Whether the body of a resource or an output breaks off.
+    pub has_cut_body: bool,
+    /// Whether an apply has begun.
     pub is_applying: bool,
 }
 
@@ -39,49 +41,56 @@ impl Draft<'_> {
         !self.changes.is_empty() || !self.info.outputs.is_empty()
     }
 
+    /// Whether Terraform ended the plan with `No changes.` in place of a `Plan:` line.
     pub fn says_no_changes(&self) -> bool {
-        self.info.summary.as_ref().is_some_and(|line| counts::figures(line).is_none()) && !self.has_changes()
+        self.info.summary.as_ref().is_some_and(|line| !counts::is_counts_line(line)) && !self.has_changes()
     }
 
     /// Whether the text is between a plan's opening lines and its end, where nothing but changes belongs.
     pub fn is_among_changes(&self) -> bool {
-        self.stage != Stage::Refresh && !self.has_end
+        self.section != Section::Refresh && !self.has_end
     }
 
-    /// What an error at this point means.
-    pub fn failure(&self) -> Incomplete {
+    /// Whether an error at this point is one of the plan or of its apply.
+    pub fn reason_for_error(&self) -> Incomplete {
         if self.has_end && self.is_applying { Incomplete::ApplyFailed } else { Incomplete::Failed }
     }
 
-    pub fn end_with(&mut self, summary: &str) {
-        self.has_end = true;
-        self.info.summary = Some(summary.into());
-    }
-
-    /// Whether anything in it can only have come from a plan. Data sources are also read during an apply.
+    /// Whether it holds anything that can only have come from a plan. Reading a data source does not count, since an
+    /// apply does that too.
     pub fn is_plan(&self) -> bool {
-        let is_managed = |address| Address::parse(address).is_some_and(|address| address.is_managed());
         self.has_start
             || self.has_end
             || self.has_changes()
             || !self.info.incomplete.is_empty()
             || !self.drift.is_empty()
-            || self.refreshed.iter().any(|(address, _)| is_managed(address))
+            || self.refresh_lines.iter().any(|line| is_managed_address(line.address))
     }
 
-    pub fn add(&mut self, header: Header) {
-        match header.kind {
+    pub fn end_with_summary(&mut self, summary: &str) {
+        self.has_end = true;
+        self.info.summary = Some(summary.into());
+    }
+
+    /// Keeps a line that belongs to no resource, to be shown to the user as it is.
+    pub fn keep_unread(&mut self, line: &str) {
+        self.info.unread.push(line.into());
+    }
+
+    pub fn add_resource(&mut self, resource: Header) {
+        match resource.kind {
             // An ephemeral resource is opened and closed in each run, and changes nothing.
-            Kind::Change if header.address.mode() == Mode::Ephemeral => {}
-            Kind::Change => self.changes.push(Instance::from_plan(header.address, header.planned)),
-            Kind::DriftChanged | Kind::DriftDeleted => self.drift.push(header),
-            Kind::Deferred => {
+            HeaderKind::Change if resource.address.mode() == Mode::Ephemeral => {}
+            HeaderKind::Change => self.changes.push(Instance::from_plan(resource.address, resource.planned)),
+            HeaderKind::DriftChanged | HeaderKind::DriftDeleted => self.drift.push(resource),
+            HeaderKind::Deferred => {
                 self.info.add_incomplete(Incomplete::Deferred);
-                self.gaps.push(crate::plan::deferral_gap(header.address.as_str()));
+                self.gaps.push(crate::plan::deferral_gap(resource.address.as_str()));
             }
         }
     }
 
+    /// Builds the model, with every reason to think that a part of the plan is missing.
     pub fn finish(mut self, secrets: &mut Secrets) -> Model {
         for reason in self.missing_parts() {
             self.info.add_incomplete(reason);
@@ -89,32 +98,24 @@ impl Draft<'_> {
         self.into_model(secrets)
     }
 
-    pub fn into_model(mut self, secrets: &mut Secrets) -> Model {
-        let mut instances = Instances::new(self.changes);
-        self.drift.into_iter().for_each(|drift| instances.add_drift(drift));
-        instances.add_refreshed(&self.refreshed, self.info.format);
-        sensitive::hide(&mut instances.all, &mut self.info, secrets);
-        let mut model = Model::new(instances.all, Graph::default());
-        model.plan = Some(self.info);
-        model.gaps = self.gaps;
-        model
-    }
-
     fn missing_parts(&self) -> Vec<Incomplete> {
         // A plan that failed, or has only deferred changes, is not expected to have an end.
-        if self.info.has_failed() || (!self.has_end && !self.has_changes() && !self.info.incomplete.is_empty()) {
+        let stopped_for_known_reason = !self.has_end && !self.has_changes() && !self.info.incomplete.is_empty();
+        if self.info.has_failed() || stopped_for_known_reason {
             return Vec::new();
         }
-        // A paste that stops between two resources looks just like a fragment, and so is taken for one.
-        let shows_nothing = !self.has_changes() && self.drift.is_empty();
-        if !self.has_end && (shows_nothing || (self.has_start && self.is_cut)) {
+        // A log that stops between two resources looks just like a pasted fragment, and so is taken for one.
+        let shows_no_resource = !self.has_changes() && self.drift.is_empty();
+        let stops_inside_resource = self.has_start && self.has_cut_body;
+        if !self.has_end && (shows_no_resource || stops_inside_resource) {
             return vec![Incomplete::CutShort];
         }
+
         let mut reasons = Vec::new();
         if self.has_end {
             reasons = counts::disagreements(self.info.summary.as_deref(), &self.changes, self.info.invocations.len());
         }
-        if self.is_cut {
+        if self.has_cut_body {
             reasons.push(Incomplete::BrokenBlock);
         }
         if !self.has_start {
@@ -125,88 +126,36 @@ impl Draft<'_> {
         }
         reasons
     }
-}
 
-struct Instances {
-    all: Vec<Instance>,
-    live: FxHashMap<Address, usize>,
-}
-
-impl Instances {
-    fn new(all: Vec<Instance>) -> Instances {
-        let live = all.iter().enumerate().filter(|(_, instance)| !instance.is_deposed());
-        Instances { live: live.map(|(index, instance)| (instance.address.clone(), index)).collect(), all }
-    }
-
-    fn find(&mut self, address: &str) -> Option<&mut Planned> {
-        self.all.get_mut(*self.live.get(address)?)?.planned.as_mut()
-    }
-
-    fn add_unchanged(&mut self, address: Address, object: Value) {
-        self.live.insert(address.clone(), self.all.len());
-        let planned = Planned { before: object.clone().into(), after: object.into(), ..Planned::default() };
-        self.all.push(Instance::from_plan(address, planned));
-    }
-
-    fn add_drift(&mut self, Header { address, kind, planned: mut drift, .. }: Header) {
-        let is_deleted = kind == Kind::DriftDeleted;
-        if !self.live.contains_key(&address) {
-            self.add_unchanged(address.clone(), if is_deleted { Value::Null } else { drift.after.clone() });
+    fn into_model(mut self, secrets: &mut Secrets) -> Model {
+        let mut instances = Instances::new(self.changes);
+        for drift in self.drift {
+            instances.add_drift(drift);
         }
-        if let Some(planned) = self.find(address.as_str()) {
-            if planned.action == Action::Update && !is_deleted {
-                add_left_alone(planned, &drift.after);
-            }
-            let saved = drift.before;
-            planned.drift = Some(if is_deleted { Drift::Deleted { saved } } else { Drift::Changed { saved } });
-            planned.moved_from = planned.moved_from.take().or(drift.moved_from);
-            planned.unread.append(&mut drift.unread);
+        // Terraform 0.11 leaves the module out of a refresh line, so where there are modules it may mean any of them.
+        let are_refresh_lines_ambiguous = self.info.format == PlanFormat::LegacyText && instances.has_any_in_module();
+        if !are_refresh_lines_ambiguous {
+            instances.add_refresh_lines(self.refresh_lines);
         }
-    }
+        let mut instances = instances.into_vec();
+        sensitive::hide_in_plan(&mut instances, &mut self.info, secrets);
 
-    fn add_refreshed(&mut self, refreshed: &[(&str, &str)], format: PlanFormat) {
-        // Terraform 0.11 leaves the module out of a refresh line, so with modules about it may mean any of them.
-        if format == PlanFormat::LegacyText && self.all.iter().any(|instance| !instance.address.module().is_empty()) {
-            return;
-        }
-        // Refreshes end in any order. Of a data source's two lines, the one with the id is kept.
-        let mut refreshed = refreshed.to_vec();
-        refreshed.sort_unstable_by(|a, b| a.0.cmp(b.0).then(b.1.cmp(a.1)));
-        refreshed.dedup_by_key(|(address, _)| *address);
-        for (address, id) in refreshed {
-            match self.find(address) {
-                Some(planned) if planned.action == Action::Create => {
-                    planned.drift.get_or_insert_with(|| Drift::Deleted { saved: with_id(Value::hidden(), id).into() });
-                }
-                Some(planned) if planned.before.get("id").is_hidden() => {
-                    planned.before = with_id(&planned.before, id).into();
-                    if planned.after.get("id").is_hidden() && !planned.action.is_replace() {
-                        planned.after = with_id(&planned.after, id).into();
-                    }
-                }
-                Some(_) => {}
-                None => Address::parse(address)
-                    .into_iter()
-                    .for_each(|address| self.add_unchanged(address, with_id(Value::hidden(), id))),
-            }
-        }
+        let mut model = Model::new(instances, Graph::default());
+        model.plan = Some(self.info);
+        model.gaps = self.gaps;
+        model
     }
 }
 
-/// An update hides the attributes that it leaves alone. The note on outside changes has the value of some.
-fn add_left_alone(update: &mut Planned, refreshed: &Value) {
-    let mut left_alone = refreshed.as_map().map_or(&[][..], Map::entries).to_vec();
-    left_alone.retain(|(name, _)| update.before.get(name).is_hidden() && update.after.get(name).is_hidden());
-    for side in [&mut update.before, &mut update.after] {
-        if let Some(shown) = side.as_map() {
-            let all = Map::from([shown.entries(), &left_alone].concat()).with_partial(shown.is_partial());
-            *side = Value::Map(all).into();
-        }
-    }
+/// An empty model that stands for a plan which should be in the input and is not.
+pub fn absent_plan(unit: Option<&str>, reason: Incomplete, secrets: &mut Secrets) -> Model {
+    let mut draft = Draft::default();
+    draft.info.unit = unit.map(String::from);
+    draft.info.format = PlanFormat::Text;
+    draft.info.add_incomplete(reason);
+    draft.into_model(secrets)
 }
 
-fn with_id(partial: &Value, id: &str) -> Value {
-    let members = partial.as_map().map_or(&[][..], Map::entries).iter().cloned();
-    let id = (!id.is_empty()).then(|| ("id".into(), id.into()));
-    Value::Map(members.chain(id).collect::<Map>().with_partial(true))
+fn is_managed_address(text: &str) -> bool {
+    Address::parse(text).is_some_and(|address| address.is_managed())
 }

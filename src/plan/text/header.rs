@@ -1,215 +1,234 @@
-//! The lines that introduce a resource: `# ADDRESS will be ...`, its remarks, and `~ resource "type" "name" {`.
+//! Reads the comments above a resource, which say what happens to it and why.
+//!
+//! ```text
+//!   # aws_instance.web[2] will be destroyed
+//!   # (because index [2] is out of range for count)
+//! ```
+//!
+//! The first line is the header, and the lines below it are its remarks.
 
-use super::scalar::{quoted_string, trim_indent};
+use super::opening::{Opening, split_action_symbol};
+use super::tokens::quoted_string;
 use crate::model::{Action, Planned, Reason};
-use crate::value::{Address, Key, Mode, Text};
+use crate::value::{Address, Text};
 
-const REPLACE: Action = Action::Replace { create_first: false, keeps_old: false };
+/// The starts of the remarks that are understood and add nothing to the model.
+const IGNORED_REMARKS: [&str; 4] = ["left over from", "destroy = false", "config will be generated", "because "];
 
+/// The starts of the remarks that give the reason for a destroy, or for a read during apply.
+const REASON_REMARKS: [(&str, Reason); 8] = [
+    ("because resource uses", Reason::WrongRepetition),
+    ("because resource does not use", Reason::WrongRepetition),
+    ("because index ", Reason::CountIndex),
+    ("because key ", Reason::EachKey),
+    ("because enabled is false", Reason::Disabled),
+    ("config refers to values not yet known", Reason::ConfigUnknown),
+    ("depends on a resource or a module", Reason::DependencyPending),
+    ("config will be reloaded", Reason::CheckNested),
+];
+
+/// What a header announces. Drift and deferred changes are printed in the same form as planned changes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
+pub enum HeaderKind {
     Change,
     DriftChanged,
     DriftDeleted,
-    /// Put off to a later plan.
+    /// A change that is put off to a later plan.
     Deferred,
 }
 
+/// One resource of the plan. The header and the remarks start `planned`, and the body completes it.
 pub struct Header {
     pub address: Address,
-    pub kind: Kind,
+    pub kind: HeaderKind,
     pub planned: Planned,
     /// Whether the remarks are inside the identity of an import, which OpenTofu spreads over several lines.
-    in_identity: bool,
-}
-
-/// Splits at the first space or colon outside a key.
-pub fn split_address(text: &str) -> (&str, &str) {
-    let (mut in_string, mut escaped) = (false, false);
-    let end = text.bytes().position(|byte| {
-        match byte {
-            _ if escaped => escaped = false,
-            b'\\' => escaped = true,
-            b'"' => in_string = !in_string,
-            b' ' | b':' => return !in_string,
-            _ => {}
-        }
-        false
-    });
-    text.split_at(end.unwrap_or(text.len()))
-}
-
-/// Splits off ` (deposed object KEY)`.
-pub fn split_deposed(text: &str) -> (Option<&str>, &str) {
-    let parts = text.strip_prefix(" (deposed object ").and_then(|rest| rest.split_once(')'));
-    parts.map_or((None, text), |(key, rest)| (Some(key), rest))
+    is_in_import_identity: bool,
 }
 
 impl Header {
-    pub fn new(address: Address, kind: Kind, planned: Planned) -> Header {
-        Header { address, kind, planned, in_identity: false }
+    pub fn new(address: Address, kind: HeaderKind, planned: Planned) -> Header {
+        Header { address, kind, planned, is_in_import_identity: false }
     }
 
-    /// Reads `# ADDRESS will be ...`.
+    /// Reads a line such as `# aws_instance.web will be created`.
     pub fn parse(text: &str) -> Option<Header> {
         let (address, rest) = split_address(text.strip_prefix("# ")?);
-        let (deposed, phrase) = split_deposed(rest);
+        let (deposed_key, phrase) = split_deposed_key(rest);
         let phrase = phrase.trim_ascii();
-        let is = |start: &str| phrase.starts_with(start);
-        let (kind, action, reason) = match phrase {
-            "will be created" => (Kind::Change, Action::Create, None),
-            "will be updated in-place" => (Kind::Change, Action::Update, None),
-            "will be destroyed" => (Kind::Change, Action::Delete, None),
-            "will be read during apply" => (Kind::Change, Action::Read, None),
-            "will be replaced, as requested" => (Kind::Change, REPLACE, Some(Reason::ReplaceRequested)),
-            "will be imported" => (Kind::Change, Action::NoOp, None),
-            "has changed" | "has been changed" => (Kind::DriftChanged, Action::Update, None),
-            "has been deleted" => (Kind::DriftDeleted, Action::Update, None),
-            "was deferred" => (Kind::Deferred, Action::Unrecognised, None),
-            _ if is("has moved to ") => (Kind::Change, Action::NoOp, None),
-            _ if is("is tainted") => (Kind::Change, REPLACE, Some(Reason::Tainted)),
-            _ if is("will be replaced due to") => (Kind::Change, REPLACE, Some(Reason::ReplaceTriggered)),
-            _ if is("must be replaced") => {
-                let action = Action::Replace { create_first: false, keeps_old: phrase.contains("not be destroyed") };
-                (Kind::Change, action, Some(Reason::CannotUpdate))
-            }
-            _ if is("will no longer be managed") || is("will be removed from") => (Kind::Change, Action::Forget, None),
-            _ if is("will ") || is("must ") => (Kind::Change, Action::Unrecognised, None),
-            _ => return None,
+        let (kind, action) = match phrase {
+            "has changed" | "has been changed" => (HeaderKind::DriftChanged, Action::Update),
+            "has been deleted" => (HeaderKind::DriftDeleted, Action::Update),
+            "was deferred" => (HeaderKind::Deferred, Action::Unrecognised),
+            _ => (HeaderKind::Change, announced_action(phrase)?),
         };
-        let mut planned = Planned { action, reason, deposed: deposed.map(Text::from), ..Planned::default() };
         let mut address = Address::parse(address)?;
-        if let Some(new) = phrase.strip_prefix("has moved to ") {
-            planned.moved_from = Some(std::mem::replace(&mut address, Address::parse(new)?));
+        let reason = replacement_reason(phrase);
+        let mut planned = Planned { action, reason, deposed: deposed_key.map(Text::from), ..Planned::default() };
+        if let Some(new_address) = phrase.strip_prefix("has moved to ") {
+            planned.moved_from = Some(address);
+            address = Address::parse(new_address)?;
         }
-        planned.imported = (phrase == "will be imported").then(Text::default);
-        if action == Action::Unrecognised && kind == Kind::Change {
+        if phrase == "will be imported" {
+            planned.imported = Some(Text::default());
+        }
+        if action == Action::Unrecognised && kind == HeaderKind::Change {
             planned.unread.push(text.into());
         }
         Some(Header::new(address, kind, planned))
     }
 
-    /// For a fragment that starts at the `resource` line. Its module and key are lost.
+    /// Stands in for the header of a pasted fragment that starts at the `resource` line.
     pub fn from_opening(opening: &Opening) -> Header {
-        let address = Address::new("", opening.mode, &opening.resource_type, &opening.name, Key::None);
-        Header::new(address, Kind::Change, Planned { action: opening.action, ..Planned::default() })
+        Header::new(opening.address(), HeaderKind::Change, Planned { action: opening.action, ..Planned::default() })
     }
 
     /// Reads a comment between the header and the `resource` line.
-    pub fn remark(&mut self, text: &str) {
+    pub fn read_remark(&mut self, line: &str) {
+        if self.is_in_import_identity {
+            self.is_in_import_identity = line != "# }";
+            return;
+        }
         let planned = &mut self.planned;
-        let remark = text.trim_start_matches(['#', ' ']);
-        let remark = remark.strip_prefix('(').and_then(|inner| inner.strip_suffix(')')).unwrap_or(remark);
-        let is = |start: &str| remark.starts_with(start);
-        if self.in_identity {
-            self.in_identity = text != "# }";
-        } else if is("imported using resource identity") {
+        let remark = without_parentheses(line.trim_start_matches(['#', ' ']));
+        if remark.starts_with("imported using resource identity") {
             planned.imported.get_or_insert_default();
-            self.in_identity = remark.ends_with('{');
-        } else if let Some(old) = remark.strip_prefix("moved from ") {
-            planned.moved_from = Address::parse(old);
-        } else if let Some(id) = remark.strip_prefix("imported from ") {
-            planned.imported = Some(quoted_string(id).map(|(id, _)| id).unwrap_or_default());
-        } else if is("will be imported first") || is("Warning: this will destroy the imported") {
+            self.is_in_import_identity = remark.ends_with('{');
+        } else if let Some(old_address) = remark.strip_prefix("moved from ") {
+            planned.moved_from = Address::parse(old_address);
+        } else if let Some(quoted_id) = remark.strip_prefix("imported from ") {
+            planned.imported = Some(quoted_string(quoted_id).map(|(id, _)| id).unwrap_or_default());
+        } else if remark.starts_with("will be imported first")
+            || remark.starts_with("Warning: this will destroy the imported")
+        {
             planned.imported.get_or_insert_default();
-        } else if let Some(reason) = reason(remark, &self.address) {
+        } else if let Some(reason) = reason_in_remark(remark, &self.address) {
             planned.reason = Some(reason);
-            let moved = remark.strip_prefix("because ").and_then(|rest| rest.split_once(" was moved to "));
-            planned.moved_from = planned.moved_from.take().or_else(|| Address::parse(moved?.0));
-        } else if !["left over from", "destroy = false", "config will be generated", "because "].into_iter().any(is) {
-            planned.unread.push(text.into());
+            if planned.moved_from.is_none() {
+                planned.moved_from = old_address_in_reason(remark);
+            }
+        } else if !IGNORED_REMARKS.iter().any(|start| remark.starts_with(start)) {
+            planned.unread.push(line.into());
         }
     }
 
-    /// Only the symbol tells in which order a replacement happens.
-    pub fn open(&mut self, opening: &Opening) {
-        // The two lines contradict each other, so neither is believed.
+    /// Adds what the symbol on the `resource` line says. Only the symbol shows in which order a replacement happens.
+    pub fn add_opening(&mut self, opening: &Opening) {
+        // If the header announces something harmless and the symbol a destroy, neither line is believed.
         let is_harmless = matches!(self.planned.action, Action::NoOp | Action::Create | Action::Update);
-        if self.kind == Kind::Change && is_harmless && opening.action.destroys() {
+        if self.kind == HeaderKind::Change && is_harmless && opening.action.destroys() {
             self.planned.action = Action::Unrecognised;
         }
-        if let (
-            Action::Replace { create_first, keeps_old },
-            Action::Replace { create_first: first, keeps_old: keeps },
-        ) = (&mut self.planned.action, opening.action)
+        if let Action::Replace { keeps_old: header_keeps_old, .. } = self.planned.action
+            && let Action::Replace { create_first, keeps_old } = opening.action
         {
-            (*create_first, *keeps_old) = (first, *keeps_old || keeps);
+            self.planned.action = Action::Replace { create_first, keeps_old: keeps_old || header_keeps_old };
         }
     }
 }
 
-fn reason(remark: &str, address: &Address) -> Option<Reason> {
-    let is = |start: &str| remark.starts_with(start);
-    Some(match remark.strip_prefix("because ").and_then(|rest| rest.strip_suffix(" is not in configuration")) {
-        Some(missing) if missing.contains(" was moved to ") => Reason::NoMoveTarget,
-        Some(missing) if missing.starts_with("module.") && address.module().starts_with(missing) => Reason::NoModule,
-        Some(_) => Reason::NoResourceConfig,
-        None if is("because resource uses") || is("because resource does not use") => Reason::WrongRepetition,
-        None if is("because index ") => Reason::CountIndex,
-        None if is("because key ") => Reason::EachKey,
-        None if is("because enabled is false") => Reason::Disabled,
-        None if is("config refers to values not yet known") => Reason::ConfigUnknown,
-        None if is("depends on a resource or a module") => Reason::DependencyPending,
-        None if is("config will be reloaded") => Reason::CheckNested,
-        None => return None,
-    })
+/// The action in the words that follow a header's address. Returns `None` if they announce no action at all.
+fn announced_action(phrase: &str) -> Option<Action> {
+    match phrase {
+        "will be created" => return Some(Action::Create),
+        "will be updated in-place" => return Some(Action::Update),
+        "will be destroyed" => return Some(Action::Delete),
+        "will be read during apply" => return Some(Action::Read),
+        "will be imported" => return Some(Action::NoOp),
+        _ => {}
+    }
+    if let Some(reason) = replacement_reason(phrase) {
+        let keeps_old = reason == Reason::CannotUpdate && phrase.contains("not be destroyed");
+        Some(Action::Replace { create_first: false, keeps_old })
+    } else if phrase.starts_with("has moved to ") {
+        Some(Action::NoOp)
+    } else if phrase.starts_with("will no longer be managed") || phrase.starts_with("will be removed from") {
+        Some(Action::Forget)
+    } else if phrase.starts_with("will ") || phrase.starts_with("must ") {
+        Some(Action::Unrecognised)
+    } else {
+        None
+    }
 }
 
-/// Splits the symbol of an action off a line.
-pub fn split_symbol(text: &str) -> (Action, &str) {
-    let Some((symbol, rest)) = text.split_once(' ') else { return (Action::NoOp, text) };
-    let action = match symbol {
-        "+" => Action::Create,
-        "-" => Action::Delete,
-        "~" | "!" => Action::Update,
-        "<=" => Action::Read,
-        "." => Action::Forget,
-        "-/+" | "+/-" | "./+" | "+/." => {
-            Action::Replace { create_first: symbol.starts_with('+'), keeps_old: symbol.contains('.') }
-        }
-        _ => return (Action::NoOp, text),
+/// The reason for a replacement, if the words that follow a header's address announce one.
+fn replacement_reason(phrase: &str) -> Option<Reason> {
+    if phrase == "will be replaced, as requested" {
+        Some(Reason::ReplaceRequested)
+    } else if phrase.starts_with("is tainted") {
+        Some(Reason::Tainted)
+    } else if phrase.starts_with("will be replaced due to") {
+        Some(Reason::ReplaceTriggered)
+    } else if phrase.starts_with("must be replaced") {
+        Some(Reason::CannotUpdate)
+    } else {
+        None
+    }
+}
+
+fn without_parentheses(remark: &str) -> &str {
+    remark.strip_prefix('(').and_then(|inner| inner.strip_suffix(')')).unwrap_or(remark)
+}
+
+fn reason_in_remark(remark: &str, address: &Address) -> Option<Reason> {
+    let missing = remark.strip_prefix("because ").and_then(|rest| rest.strip_suffix(" is not in configuration"));
+    let Some(missing) = missing else {
+        return REASON_REMARKS.iter().find(|(start, _)| remark.starts_with(start)).map(|(_, reason)| reason.clone());
     };
-    (action, trim_indent(rest))
-}
-
-pub struct Opening {
-    pub action: Action,
-    mode: Mode,
-    resource_type: Text,
-    name: Text,
-    pub is_empty: bool,
-}
-
-impl Opening {
-    /// Reads `~ resource "type" "name" {`.
-    pub fn parse(text: &str) -> Option<Opening> {
-        let (action, rest) = split_symbol(text);
-        let (mode, rest) = match rest.split_once(' ')? {
-            ("resource", rest) => (Mode::Managed, rest),
-            ("data", rest) => (Mode::Data, rest),
-            ("ephemeral", rest) => (Mode::Ephemeral, rest),
-            _ => return None,
-        };
-        let (resource_type, rest) = quoted_string(rest)?;
-        let (name, rest) = quoted_string(trim_indent(rest))?;
-        let is_empty = trim_indent(rest).strip_prefix('{')?.starts_with('}');
-        Some(Opening { action, mode, resource_type, name, is_empty })
+    if missing.contains(" was moved to ") {
+        Some(Reason::NoMoveTarget)
+    } else if missing.starts_with("module.") && address.module().starts_with(missing) {
+        Some(Reason::NoModule)
+    } else {
+        Some(Reason::NoResourceConfig)
     }
 }
 
-/// The address of the action in `action "type" "name" {`.
-pub fn action_opening(text: &str) -> Option<String> {
-    let (action_type, rest) = quoted_string(text.strip_prefix("action ")?)?;
-    let (name, rest) = quoted_string(trim_indent(rest))?;
-    trim_indent(rest).starts_with('{').then(|| format!("action.{action_type}.{name}"))
+/// The first address in `because aws_vpc.a was moved to aws_vpc.b, which is not in configuration`.
+fn old_address_in_reason(remark: &str) -> Option<Address> {
+    let (old_address, _) = remark.strip_prefix("because ")?.split_once(" was moved to ")?;
+    Address::parse(old_address)
 }
 
-/// Whether a line that was not understood has the form of a header, of a resource's first line or of an attribute.
+/// Splits the text after the address that it starts with. That ends at the first space or colon outside a quoted key.
+pub fn split_address(text: &str) -> (&str, &str) {
+    let mut is_in_key = false;
+    let mut is_escaped = false;
+    for (position, byte) in text.bytes().enumerate() {
+        if is_escaped {
+            is_escaped = false;
+        } else if byte == b'\\' {
+            is_escaped = true;
+        } else if byte == b'"' {
+            is_in_key = !is_in_key;
+        } else if !is_in_key && matches!(byte, b' ' | b':') {
+            return text.split_at_checked(position).unwrap_or((text, ""));
+        }
+    }
+    (text, "")
+}
+
+/// Splits ` (deposed object KEY)` off the text that follows an address.
+pub fn split_deposed_key(text: &str) -> (Option<&str>, &str) {
+    match text.strip_prefix(" (deposed object ").and_then(|rest| rest.split_once(')')) {
+        Some((key, rest)) => (Some(key), rest),
+        None => (None, text),
+    }
+}
+
+/// Whether a line that was not understood has the form of a header, of a `resource` line or of a changed attribute.
 pub fn looks_like_a_change(text: &str) -> bool {
-    if let Some(rest) = text.strip_prefix("# ") {
-        return Address::parse(split_address(rest).0).is_some_and(|address| address.resource_type().contains('_'));
+    if let Some(comment) = text.strip_prefix("# ") {
+        let (address, _) = split_address(comment);
+        return is_resource_address(address);
     }
     let is_opening = text.contains("resource \"") && text.ends_with(['{', '}']);
-    let is_attribute = split_symbol(text).0 != Action::NoOp && text.contains(" = ");
-    is_opening || is_attribute
+    let (action, _) = split_action_symbol(text);
+    let is_changed_attribute = action != Action::NoOp && text.contains(" = ");
+    is_opening || is_changed_attribute
+}
+
+/// A file name such as `main.tf` parses as an address too. A real resource type has an underscore after its provider.
+pub fn is_resource_address(text: &str) -> bool {
+    Address::parse(text).is_some_and(|address| address.resource_type().contains('_'))
 }

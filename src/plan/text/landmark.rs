@@ -1,30 +1,33 @@
-//! Recognises the single lines that give a run its structure.
+//! Recognises landmarks: the single lines that give a run of Terraform its structure, such as
+//! `Terraform will perform the following actions:` and `Plan: 1 to add, 0 to change, 0 to destroy.`
 
 use super::embedded;
-use super::header::{Header, Opening, split_address, split_deposed};
-use super::scalar::trim_indent;
+use super::header::{Header, split_address, split_deposed_key};
+use super::opening::Opening;
+use super::tokens::trim_indent;
 use crate::plan::applied::{Operation, Step};
 use crate::value::Address;
 
+/// A line outside any resource that shows how far a run has come, or how it ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Landmark<'a> {
-    /// An object is refreshed or a data source read. `id` is empty where the line gives none.
-    Refresh {
-        address: &'a str,
-        id: &'a str,
-        is_deposed: bool,
-    },
-    /// An apply works on an object.
+    /// An object is refreshed or a data source is read. `id` is empty where the line gives none.
+    Refresh { address: &'a str, id: &'a str, is_deposed: bool },
+    /// An apply works on an object, or says that it is complete.
     Applying,
+    /// The changes made outside Terraform follow.
     DriftSection,
     /// The legend of symbols follows.
     Legend,
+    /// The planned changes follow.
     Actions,
     /// Terraform says that planning failed.
     Failure,
+    /// The changes to outputs follow.
     Outputs,
     /// The `Plan:` line.
     Counts,
+    /// The `No changes.` line.
     NoChanges,
     /// The end of a plan that changes only outputs.
     OnlyOutputs,
@@ -34,18 +37,62 @@ pub enum Landmark<'a> {
     Deferral,
     /// A wrapper says that Terraform ended with the status of an error.
     ErrorStatus,
+    /// Terraform or a provider panicked.
     Crash,
+    /// Somebody pressed Ctrl-C.
     Interrupt,
     /// Atlantis or a CI system says that it left output out.
     Truncation,
-    /// The question before an apply.
-    Approval {
-        is_destroy: bool,
-    },
+    /// The prompt before an apply.
+    Approval { is_destroy: bool },
     /// The first line of a warning or an error, or the top of its box.
     Diagnostic,
 }
 
+/// The landmarks that are recognised by how their line starts.
+const LINE_STARTS: &[(&str, Landmark<'static>)] = &[
+    ("This plan does nothing.", Landmark::NoChanges),
+    ("Note: Objects have changed outside of", Landmark::DriftSection),
+    ("An execution plan has been", Landmark::Legend),
+    ("Planning failed.", Landmark::Failure),
+    ("Changes to Outputs:", Landmark::Outputs),
+    ("You can apply this plan to save", Landmark::OnlyOutputs),
+    ("This is a refresh-only plan", Landmark::RefreshOnly),
+    ("No current changes.", Landmark::Deferral),
+    ("Note: This is a partial plan", Landmark::Deferral),
+    ("panic: ", Landmark::Crash),
+    ("fatal error: runtime", Landmark::Crash),
+    ("Interrupt received.", Landmark::Interrupt),
+    ("Two interrupts received.", Landmark::Interrupt),
+    // These three are the words of Atlantis, GitLab and GitHub.
+    ("**Warning**: Command output is larger than the maximum number of comments", Landmark::Truncation),
+    ("Job's log exceeded limit of", Landmark::Truncation),
+    ("This step has been truncated due to its large size", Landmark::Truncation),
+    ("Do you really want to destroy", Landmark::Approval { is_destroy: true }),
+    ("Do you want to perform these actions", Landmark::Approval { is_destroy: false }),
+    ("Would you like to update the", Landmark::Approval { is_destroy: false }),
+    ("Apply complete!", Landmark::Applying),
+    ("Destroy complete!", Landmark::Applying),
+    ("╷", Landmark::Diagnostic),
+    ("│ Error: ", Landmark::Diagnostic),
+    ("│ Warning: ", Landmark::Diagnostic),
+    ("| Error: ", Landmark::Diagnostic),
+    ("Error: ", Landmark::Diagnostic),
+    ("Warning: ", Landmark::Diagnostic),
+];
+
+/// The landmarks that are recognised by what follows `Terraform ` or `OpenTofu `.
+const STARTS_AFTER_TOOL_NAME: &[(&str, Landmark<'static>)] = &[
+    ("used the selected providers", Landmark::Legend),
+    ("will perform the following actions", Landmark::Actions),
+    ("planned the following actions, but", Landmark::Failure),
+];
+
+/// GitHub's runner reports the exit status of a step in lines that look like Terraform's errors, and are not.
+const EXIT_STATUS_STARTS: [&str; 3] =
+    ["Error: Process completed", "Error: Terraform exited with", "Error: OpenTofu exited with"];
+
+/// What follows `ADDRESS: ` while an apply works on an object.
 const APPLY_VERBS: [&str; 14] = [
     "Creating...",
     "Creation complete",
@@ -63,6 +110,7 @@ const APPLY_VERBS: [&str; 14] = [
     "Removing...",
 ];
 
+/// What follows `ADDRESS: ` while Terraform only looks at an object.
 const REFRESH_VERBS: [&str; 13] = [
     "Refreshing state...",
     "Reading...",
@@ -87,73 +135,72 @@ const NO_CHANGES: [&str; 4] = [
     "Infrastructure is up-to-date.",
 ];
 
-/// The words of Atlantis, GitLab and GitHub.
-const TRUNCATIONS: [&str; 3] = [
-    "**Warning**: Command output is larger than the maximum number of comments",
-    "Job's log exceeded limit of",
-    "This step has been truncated due to its large size",
-];
-
-/// `text` has no indentation.
+/// The landmark that a line is, if any. `text` has no indentation.
 pub fn landmark(text: &str) -> Option<Landmark<'_>> {
-    let is = |start: &str| text.starts_with(start);
-    let tool_says = |start: &str| {
-        text.strip_prefix("Terraform ")
-            .or_else(|| text.strip_prefix("OpenTofu "))
-            .is_some_and(|rest| rest.starts_with(start))
-    };
-    // The wrapper that GitHub's setup actions install. Statuses 2 and 3 are those of `-detailed-exitcode` and `fmt`.
+    // GitHub's setup actions install a wrapper that prints this. Only status 1 is an error: 2 and 3 come from
+    // `-detailed-exitcode` and from `fmt`.
     if text.ends_with("Terraform exited with code 1.") || text.ends_with("OpenTofu exited with code 1.") {
         return Some(Landmark::ErrorStatus);
     }
-    Some(match text.bytes().next()? {
-        b'#' | b'+' | b'-' | b'~' => return None,
-        _ if is("Plan: ") && text.contains(" to destroy") && text.ends_with('.') => Landmark::Counts,
-        _ if text.strip_prefix("No changes. ").is_some_and(|rest| NO_CHANGES.contains(&rest)) => Landmark::NoChanges,
-        _ if is("This plan does nothing.") => Landmark::NoChanges,
-        _ if is("Note: Objects have changed outside of") => Landmark::DriftSection,
-        _ if tool_says("used the selected providers") || is("An execution plan has been") => Landmark::Legend,
-        _ if tool_says("will perform the following actions") => Landmark::Actions,
-        _ if tool_says("planned the following actions, but") || is("Planning failed.") => Landmark::Failure,
-        _ if is("Changes to Outputs:") => Landmark::Outputs,
-        _ if is("You can apply this plan to save") => Landmark::OnlyOutputs,
-        _ if is("This is a refresh-only plan") => Landmark::RefreshOnly,
-        _ if is("No current changes.") || is("Note: This is a partial plan") => Landmark::Deferral,
-        _ if is("panic: ") || is("fatal error: runtime") || (is("!!!!") && text.contains(" CRASH ")) => Landmark::Crash,
-        _ if is("Interrupt received.") || is("Two interrupts received.") => Landmark::Interrupt,
-        _ if TRUNCATIONS.into_iter().any(is) => Landmark::Truncation,
-        _ if is("Do you really want to destroy") => Landmark::Approval { is_destroy: true },
-        _ if is("Do you want to perform these actions") || is("Would you like to update the") => {
-            Landmark::Approval { is_destroy: false }
-        }
-        _ if is("Apply complete!") || is("Destroy complete!") => Landmark::Applying,
-        // GitHub's runner reports a step's exit status in the same words.
-        _ if is("Error: Process completed") => return None,
-        _ if is("Error: Terraform exited with") || is("Error: OpenTofu exited with") => return None,
-        _ if ["╷", "│ Error: ", "│ Warning: ", "| Error: ", "Error: ", "Warning: "].into_iter().any(is) => {
-            Landmark::Diagnostic
-        }
-        _ => return progress(text),
-    })
-}
-
-fn progress(text: &str) -> Option<Landmark<'_>> {
-    let (address, rest) = split_address(text);
-    let (deposed, rest) = split_deposed(rest);
-    let verb = rest.strip_prefix(": ").filter(|_| address.contains('.'))?;
-    if !REFRESH_VERBS.iter().any(|known| verb.starts_with(known)) {
-        return APPLY_VERBS.iter().any(|known| verb.starts_with(known)).then_some(Landmark::Applying);
+    let is_part_of_a_change = text.starts_with(['#', '+', '-', '~']);
+    if is_part_of_a_change || starts_with_any(text, &EXIT_STATUS_STARTS) {
+        return None;
     }
-    let between = |open, close| verb.split_once(open)?.1.strip_suffix(close);
-    // Terraform 0.11 cuts the middle out of a long id.
-    let id = between("[id=", ']').or_else(|| between("(ID: ", ')').filter(|id| !id.contains("...")));
-    Some(Landmark::Refresh { address, id: id.unwrap_or_default(), is_deposed: deposed.is_some() })
+    if text.starts_with("Plan: ") && text.contains(" to destroy") && text.ends_with('.') {
+        return Some(Landmark::Counts);
+    }
+    if text.strip_prefix("No changes. ").is_some_and(|rest| NO_CHANGES.contains(&rest)) {
+        return Some(Landmark::NoChanges);
+    }
+    if text.starts_with("!!!!") && text.contains(" CRASH ") {
+        return Some(Landmark::Crash);
+    }
+    if let Some(rest) = text.strip_prefix("Terraform ").or_else(|| text.strip_prefix("OpenTofu ")) {
+        return find_by_start(rest, STARTS_AFTER_TOOL_NAME);
+    }
+    find_by_start(text, LINE_STARTS).or_else(|| parse_progress_line(text))
 }
 
-/// The step that a line of an apply starts. `text` has no indentation.
+fn find_by_start(text: &str, table: &[(&str, Landmark<'static>)]) -> Option<Landmark<'static>> {
+    table.iter().find(|(start, _)| text.starts_with(start)).map(|&(_, landmark)| landmark)
+}
+
+fn starts_with_any(text: &str, starts: &[&str]) -> bool {
+    starts.iter().any(|start| text.starts_with(start))
+}
+
+/// Reads a line such as `aws_vpc.main: Refreshing state... [id=vpc-1]` or `aws_vpc.main: Creating...`.
+fn parse_progress_line(text: &str) -> Option<Landmark<'_>> {
+    let (address, rest) = split_address(text);
+    let (deposed_key, rest) = split_deposed_key(rest);
+    let progress = rest.strip_prefix(": ")?;
+    if !address.contains('.') {
+        return None;
+    }
+    if starts_with_any(progress, &REFRESH_VERBS) {
+        let id = refreshed_id(progress).unwrap_or_default();
+        return Some(Landmark::Refresh { address, id, is_deposed: deposed_key.is_some() });
+    }
+    if starts_with_any(progress, &APPLY_VERBS) { Some(Landmark::Applying) } else { None }
+}
+
+/// The id in `[id=vpc-1]`, or in the `(ID: vpc-1)` of Terraform 0.11.
+fn refreshed_id(progress: &str) -> Option<&str> {
+    if let Some((_, rest)) = progress.split_once("[id=")
+        && let Some(id) = rest.strip_suffix(']')
+    {
+        return Some(id);
+    }
+    let (_, rest) = progress.split_once("(ID: ")?;
+    // Terraform 0.11 cuts the middle out of a long id, which makes it useless.
+    rest.strip_suffix(')').filter(|id| !id.contains("..."))
+}
+
+/// The step that a line such as `aws_vpc.main: Creating...` starts. `text` has no indentation.
 pub fn applied_step(text: &str) -> Option<Step> {
     let (address, rest) = split_address(text);
-    let (verb, _) = split_deposed(rest).1.strip_prefix(": ")?.split_once("...")?;
+    let (_, rest) = split_deposed_key(rest);
+    let (verb, _) = rest.strip_prefix(": ")?.split_once("...")?;
     let operation = match verb {
         "Creating" => Operation::Create,
         "Modifying" => Operation::Update,
@@ -169,19 +216,24 @@ pub fn starts_run(text: &str) -> bool {
     text == "Initializing the backend..." || text.starts_with("Acquiring state lock.")
 }
 
-/// Whether the line shows that a run was for something else than a plan.
+/// Whether the line ends a run of another command than `plan`, such as `validate`.
 pub fn ends_other_run(text: &str) -> bool {
     text.starts_with("Success! The configuration is valid") || text.starts_with("Releasing state lock.")
 }
 
 /// Whether the line cannot be part of a resource's body, so that a body which reaches it was cut.
-pub fn ends_resource(line: &str) -> bool {
+///
+/// This is asked of every line of every body, so a look at a few bytes rules out most lines before any is parsed.
+pub fn is_outside_any_body(line: &str) -> bool {
     let text = trim_indent(line);
     match text.as_bytes() {
+        // This is a count of what is hidden.
         [b'#', b' ', b'(', ..] => false,
         [b'#', ..] => Header::parse(text.trim_ascii_end()).is_some(),
+        // This ends a code block in Markdown.
         [b'`', b'`', b'`', ..] => true,
         [b'{', b'"', ..] => embedded::is_from_terraform(text),
+        // A sentence or the box of an error starts like this, but so does a key in a policy.
         [b'A'..=b'Z' | 0x80.., ..] => !text.contains(" = ") && landmark(text.trim_ascii_end()).is_some(),
         [.., b'"', b' ', b'{'] => Opening::parse(text).is_some(),
         _ => false,

@@ -1,13 +1,16 @@
-//! Hides secrets in a text plan, which marks only what it does not show.
+//! Hides the secrets that plan text prints in the clear.
+//!
+//! Terraform prints `(sensitive value)` for what it knows to be sensitive. But a secret can still show in an attribute
+//! that an old provider does not mark, in a copy such as `tags_all`, or in the source line that an error quotes.
 
-use super::scalar::quoted_string;
+use super::tokens::quoted_string;
 use crate::catalog;
-use crate::model::{Drift, Instance, Lazy, PlanInfo, Planned};
+use crate::model::{Diagnostic, Drift, Instance, Lazy, PlanInfo, Planned};
 use crate::plan::masking;
 use crate::value::{Secret, Secrets, Value, mask_credentials};
 
-/// The endings of names whose values are hidden in a line that belongs to no known attribute.
-const SECRET_NAMES: [&str; 9] = [
+/// In a line that was not parsed, the value of a name with one of these endings is taken for a secret.
+const SECRET_NAME_ENDINGS: [&str; 9] = [
     "password",
     "passphrase",
     "secret",
@@ -19,72 +22,138 @@ const SECRET_NAMES: [&str; 9] = [
     "token",
 ];
 
-pub fn hide(instances: &mut [Instance], info: &mut PlanInfo, secrets: &mut Secrets) {
-    let mut paths = masking::SensitivePaths::default();
-    for Instance { address, planned, .. } in instances.iter_mut() {
-        let (Some(planned), paths) = (planned, paths.of(address)) else { continue };
-        for object in objects(planned) {
-            conceal_mirrors(object, address.resource_type(), secrets);
-            if !paths.is_empty() {
-                *object = masking::by_paths(Value::clone(object), paths, secrets).into();
-            }
+/// Only this many `=` and `:` in a line are tried as an assignment, since each try reads the text before it.
+const MAX_ASSIGNMENTS_PER_LINE: usize = 16;
+
+/// Hides the secrets in everything that was read of one plan, and adds them to `secrets`.
+pub fn hide_in_plan(instances: &mut [Instance], info: &mut PlanInfo, secrets: &mut Secrets) {
+    let mut sensitive_paths = masking::SensitivePaths::default();
+    for instance in instances.iter_mut() {
+        if let Some(planned) = &mut instance.planned {
+            let paths = sensitive_paths.of(&instance.address);
+            hide_in_resource(planned, instance.address.resource_type(), paths, secrets);
         }
-        planned.unread.iter_mut().for_each(|line| mask_line(line, paths, secrets));
     }
-    for diagnostic in &mut info.diagnostics {
-        let resource_type = diagnostic.context.as_deref().and_then(|context| context.split('"').nth(1));
-        let paths: Vec<_> = resource_type.into_iter().flat_map(catalog::sensitive_paths).collect();
-        diagnostic.body.iter_mut().for_each(|line| mask_line(line, &paths, secrets));
+    hide_in_messages(&mut info.diagnostics, &mut info.unread, secrets);
+    // This comes last, since a secret of one resource may have a copy in any other.
+    hide_copies(instances, info, secrets);
+}
+
+/// Hides the secrets in diagnostics, and in the unread lines that belong to no resource.
+pub fn hide_in_messages(diagnostics: &mut [Diagnostic], unread: &mut [String], secrets: &mut Secrets) {
+    for diagnostic in diagnostics {
+        let paths = sensitive_paths_of_quoted_resource(diagnostic);
+        for line in &mut diagnostic.body {
+            hide_in_line(line, &paths, secrets);
+        }
     }
-    info.unread.iter_mut().for_each(|line| mask_line(line, &[], secrets));
-    let copies = secrets.copies();
-    for object in instances.iter_mut().flat_map(|instance| &mut instance.planned).flat_map(objects) {
-        *object = copies.hide(Value::clone(object)).into();
-    }
-    for value in info.outputs.iter_mut().flat_map(|output| [&mut output.before, &mut output.after]) {
-        *value = copies.hide(std::mem::take(value));
+    for line in unread {
+        hide_in_line(line, &[], secrets);
     }
 }
 
-fn objects(planned: &mut Planned) -> impl Iterator<Item = &mut Lazy> {
-    let saved = planned.drift.as_mut().map(|(Drift::Changed { saved } | Drift::Deleted { saved })| saved);
+/// An error `in resource "aws_db_instance" "main"` quotes source lines of that resource.
+fn sensitive_paths_of_quoted_resource(diagnostic: &Diagnostic) -> Vec<&'static str> {
+    match diagnostic.context.as_deref().and_then(|block| block.split('"').nth(1)) {
+        Some(resource_type) => catalog::sensitive_paths(resource_type).collect(),
+        None => Vec::new(),
+    }
+}
+
+fn hide_in_resource(planned: &mut Planned, resource_type: &str, sensitive_paths: &[&str], secrets: &mut Secrets) {
+    for object in objects_mut(planned) {
+        record_secrets_in_copied_attributes(object, resource_type, secrets);
+        if !sensitive_paths.is_empty() {
+            *object = masking::by_paths(Value::clone(object), sensitive_paths, secrets).into();
+        }
+    }
+    for line in &mut planned.unread {
+        hide_in_line(line, sensitive_paths, secrets);
+    }
+}
+
+/// Hides every value that is a copy of a known secret.
+fn hide_copies(instances: &mut [Instance], info: &mut PlanInfo, secrets: &mut Secrets) {
+    let copies = secrets.copies();
+    for planned in instances.iter_mut().filter_map(|instance| instance.planned.as_mut()) {
+        for object in objects_mut(planned) {
+            *object = copies.hide(Value::clone(object)).into();
+        }
+    }
+    for output in &mut info.outputs {
+        output.before = copies.hide(std::mem::take(&mut output.before));
+        output.after = copies.hide(std::mem::take(&mut output.after));
+    }
+}
+
+/// The object before, the object after and, if it has drifted, the object that the last apply saved.
+fn objects_mut(planned: &mut Planned) -> impl Iterator<Item = &mut Lazy> {
+    let saved = match &mut planned.drift {
+        Some(Drift::Changed { saved } | Drift::Deleted { saved }) => Some(saved),
+        None => None,
+    };
     [&mut planned.before, &mut planned.after].into_iter().chain(saved)
 }
 
 /// Terraform hides a secret in `tags` or `input`, and then prints it at the same place in `tags_all` or `output`.
-fn conceal_mirrors(object: &Value, resource_type: &str, secrets: &mut Secrets) {
-    let has_unseen = |value: &Value| value.any(&mut |part| matches!(part, Value::Secret(_)));
-    let Some(members) = object.as_map().filter(|_| has_unseen(object)) else { return };
-    for (name, mirror) in members.iter() {
-        let original = catalog::copied_from(resource_type, name);
-        conceal_where_unseen(original.map_or(Value::null(), |name| object.get(name)), mirror, secrets);
+fn record_secrets_in_copied_attributes(object: &Value, resource_type: &str, secrets: &mut Secrets) {
+    let Some(attributes) = object.as_map() else { return };
+    if !object.any(&mut |part| matches!(part, Value::Secret(_))) {
+        return;
+    }
+    for (name, copy) in attributes.iter() {
+        if let Some(original_name) = catalog::copied_from(resource_type, name) {
+            record_secrets_in_copy(object.get(original_name), copy, secrets);
+        }
     }
 }
 
-fn conceal_where_unseen(original: &Value, mirror: &Value, secrets: &mut Secrets) {
+/// Walks both values in step, and records as a secret what the copy shows where the original is sensitive.
+fn record_secrets_in_copy(original: &Value, copy: &Value, secrets: &mut Secrets) {
     match original {
-        Value::Secret(Secret::Unseen | Secret::UnseenChanged) => drop(secrets.conceal(mirror)),
-        Value::Map(map) => map.iter().for_each(|(key, part)| conceal_where_unseen(part, mirror.get(key), secrets)),
-        _ => original.items().iter().zip(mirror.items()).for_each(|(a, b)| conceal_where_unseen(a, b, secrets)),
+        Value::Secret(Secret::Unseen | Secret::UnseenChanged) => {
+            secrets.conceal(copy);
+        }
+        Value::Map(members) => {
+            for (key, member) in members.iter() {
+                record_secrets_in_copy(member, copy.get(key), secrets);
+            }
+        }
+        _ => {
+            for (element, copied_element) in original.items().iter().zip(copy.items()) {
+                record_secrets_in_copy(element, copied_element, secrets);
+            }
+        }
     }
 }
 
-/// Hides the quoted value in `password = "..."` or `password: "..."`. A reference is no secret and stays.
-fn mask_line(line: &mut String, paths: &[&str], secrets: &mut Secrets) {
-    let is_secret = |name: &str| {
-        let name = name.rsplit(|c: char| !c.is_alphanumeric() && c != '_').next().unwrap_or_default().to_lowercase();
-        SECRET_NAMES.iter().any(|ending| name.ends_with(ending))
-            || paths.iter().any(|path| path.rsplit('.').next() == Some(&name))
-    };
-    let value_at = line.match_indices(['=', ':']).take(16).find_map(|(at, _)| {
-        let value = line.get(at + 1..)?.trim_ascii_start();
-        (value.starts_with('"') && is_secret(line.get(..at)?.trim_end_matches([' ', '"'])))
-            .then(|| line.len() - value.len())
-    });
-    if let Some(at) = value_at {
-        let value = line.split_off(at);
-        quoted_string(&value).into_iter().for_each(|(plain, _)| secrets.add(&plain));
+/// Hides the line from the quoted value of `password = "..."` or `password: "..."` on, and any credential in the rest.
+fn hide_in_line(line: &mut String, sensitive_paths: &[&str], secrets: &mut Secrets) {
+    if let Some(start) = find_secret_value(line, sensitive_paths) {
+        let value = line.split_off(start);
+        if let Some((secret, _)) = quoted_string(&value) {
+            secrets.add(&secret);
+        }
         line.push_str(Secrets::PLACEHOLDER);
     }
     *line = mask_credentials(line);
+}
+
+/// The position of the opening quote of the first secret. A value without quotes is a reference, and no secret.
+fn find_secret_value(line: &str, sensitive_paths: &[&str]) -> Option<usize> {
+    for (position, _) in line.match_indices(['=', ':']).take(MAX_ASSIGNMENTS_PER_LINE) {
+        let value = line.get(position + 1..)?.trim_ascii_start();
+        if value.starts_with('"') && ends_in_secret_name(line.get(..position)?, sensitive_paths) {
+            return Some(line.len() - value.len());
+        }
+    }
+    None
+}
+
+fn ends_in_secret_name(text: &str, sensitive_paths: &[&str]) -> bool {
+    let text = text.trim_end_matches([' ', '"']);
+    let last_word = text.rsplit(|character: char| !character.is_alphanumeric() && character != '_').next();
+    let name = last_word.unwrap_or_default().to_lowercase();
+    SECRET_NAME_ENDINGS.iter().any(|ending| name.ends_with(ending))
+        || sensitive_paths.iter().any(|path| path.rsplit('.').next() == Some(&name))
 }

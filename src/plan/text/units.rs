@@ -31,7 +31,7 @@ pub fn split(text: &str) -> Result<(Vec<Unit<'_>>, terragrunt::Run<'_>), ReadErr
     let mut named = FxHashMap::<&str, Unit>::default();
     let mut run = terragrunt::Run::default();
     for line in text.split(line_end).map(wrapping::parse) {
-        if run.takes(&line) {
+        if run.read_line(&line) {
             continue;
         }
         let Some(name) = line.unit else {

@@ -1,6 +1,15 @@
-//! The standing text around a plan, which says nothing about this plan and is left out.
+//! Recognises the fixed text around a plan, such as `Note: You didn't use the -out option to save this plan`.
+//!
+//! It says nothing about this plan and is dropped. Any other line that is not understood is kept and shown to the user.
 
-/// Terraform wraps these at the terminal's width. They are written here as OpenTofu's are once its name is swapped.
+use super::opening::split_action_symbol;
+
+/// The commands that can make a plan.
+const TOOL_NAMES: [&str; 4] = ["terraform", "tofu", "terragrunt", "tf"];
+/// A shell's prompt, such as `(venv) me@host ~/infra $`, is taken to have no more words than this.
+const MAX_PROMPT_WORDS: usize = 5;
+
+/// Terraform wraps these at the terminal's width. OpenTofu prints the same ones with its own name.
 const PARAGRAPHS: &[&str] = &[
     "Terraform used the selected providers to generate the following execution plan. Resource actions are indicated with the following symbols:",
     "An execution plan has been generated and is shown below. Resource actions are indicated with the following symbols:",
@@ -37,8 +46,8 @@ const PARAGRAPHS: &[&str] = &[
     "Releasing state lock. This may take a few moments...",
 ];
 
-/// Lines that go on with a name or a version: Terraform's, then those of Atlantis.
-const OPENINGS: &[&str] = &[
+/// The starts of lines that go on with a name or a version. Terraform's come first, then those of Atlantis.
+const LINE_STARTS: &[&str] = &[
     "Terraform v",
     "Terraform will invoke the following action",
     "# Actions to be invoked ",
@@ -73,7 +82,7 @@ const OPENINGS: &[&str] = &[
 ];
 
 /// What a CI system writes between a step's own lines.
-const RUNNER_OPENINGS: &[&str] = &[
+const CI_LINE_STARTS: &[&str] = &[
     "##[group]",
     "##[endgroup]",
     "##[debug]",
@@ -85,6 +94,7 @@ const RUNNER_OPENINGS: &[&str] = &[
     "::set-output ",
 ];
 
+/// What follows each symbol in the legend above the changes.
 const LEGEND: [&str; 9] = [
     "create",
     "update in-place",
@@ -97,45 +107,77 @@ const LEGEND: [&str; 9] = [
     "open (ephemeral resources)",
 ];
 
+/// Follows Terraform's paragraphs from line to line, since they may be wrapped anywhere.
 #[derive(Default)]
-pub struct Prose {
+pub struct Boilerplate {
     /// What is still to come of the paragraph being read.
-    expected: &'static str,
+    rest_of_paragraph: &'static str,
 }
 
-impl Prose {
-    /// Takes each line outside a resource in turn, without its indentation.
-    pub fn is_standing_text(&mut self, text: &str) -> bool {
+impl Boilerplate {
+    /// Whether a line is boilerplate. It must be given the lines outside resources in order, without indentation.
+    pub fn accepts(&mut self, text: &str) -> bool {
         let text = text.replace("OpenTofu", "Terraform").replace("tofu apply", "terraform apply");
-        let starts = PARAGRAPHS.iter().filter(|_| text.contains(' '));
-        let rest = std::iter::once(&self.expected).chain(starts).find_map(|known| known.strip_prefix(&text));
-        self.expected = rest.unwrap_or_default().trim_ascii_start();
+        self.follow_paragraph(&text)
+            || LINE_STARTS.iter().any(|start| text.starts_with(start))
+            || is_legend_line(&text)
+            || is_ci_line(&text)
+            || is_variable_prompt(&text)
+            || is_horizontal_rule(&text)
+            || is_shell_command(&text)
+    }
+
+    /// Whether the line continues the paragraph being read or starts another. Remembers what is left of it.
+    fn follow_paragraph(&mut self, text: &str) -> bool {
+        let mut rest = self.rest_of_paragraph.strip_prefix(text);
+        // A single word is too little to recognise a paragraph by.
+        if rest.is_none() && text.contains(' ') {
+            rest = PARAGRAPHS.iter().find_map(|paragraph| paragraph.strip_prefix(text));
+        }
+        self.rest_of_paragraph = rest.unwrap_or_default().trim_ascii_start();
         rest.is_some()
-            || OPENINGS.iter().any(|opening| text.starts_with(opening))
-            || LEGEND.contains(&super::header::split_symbol(&text).1)
-            || is_runner_line(&text)
-            || (text.starts_with("var.") && !text.contains(' '))
-            || is_rule(&text)
-            || is_command(&text)
     }
 }
 
-pub fn is_rule(text: &str) -> bool {
-    !text.is_empty() && text.chars().all(|character| "-─=~".contains(character)) && text.len() >= 3
+fn is_legend_line(text: &str) -> bool {
+    let (_, meaning) = split_action_symbol(text);
+    LEGEND.contains(&meaning)
 }
 
-/// A shell's prompt with the command that made the plan, or with none.
-fn is_command(text: &str) -> bool {
-    let is_tool = |word: &str| ["terraform", "tofu", "terragrunt", "tf"].contains(&word.trim_end_matches(".exe"));
+/// Terraform prints `var.region` on a line of its own before it asks for the value.
+fn is_variable_prompt(text: &str) -> bool {
+    text.starts_with("var.") && !text.contains(' ')
+}
+
+/// Whether a CI system wrote the line. This is asked of every line of every body, so the first character is tested first.
+pub fn is_ci_line(text: &str) -> bool {
+    text.starts_with(['#', ':', '[']) && CI_LINE_STARTS.iter().any(|start| text.starts_with(start))
+}
+
+pub fn is_horizontal_rule(text: &str) -> bool {
+    text.len() >= "---".len() && text.chars().all(|character| "-─=~".contains(character))
+}
+
+/// Whether the line is a shell's prompt, alone or with the command that made the plan.
+fn is_shell_command(text: &str) -> bool {
+    let is_bare_prompt = text.ends_with('$') && text.matches(' ').count() <= 1;
+    is_bare_prompt || text.starts_with("terraform plan") || is_windows_command(text) || is_unix_command(text)
+}
+
+/// Recognises `C:\infra>terraform plan`, which has no space after the prompt.
+fn is_windows_command(text: &str) -> bool {
+    let Some((_, command)) = text.rsplit_once('>') else { return false };
+    command.split(' ').next().is_some_and(is_tool_name)
+}
+
+/// Recognises `me@host:~$ terraform plan`, and the `+ terraform plan` that `set -x` prints.
+fn is_unix_command(text: &str) -> bool {
     let mut words = text.split(' ');
-    let ends_prompt = |word: &str| word.ends_with(['$', '%', '>', '#', '❯']) || word == "+";
-    let after_prompt = text.rsplit_once('>').is_some_and(|(_, command)| command.split(' ').next().is_some_and(is_tool));
-    after_prompt
-        || text.starts_with("terraform plan")
-        || (text.ends_with('$') && text.matches(' ').count() <= 1)
-        || (words.by_ref().take(5).any(ends_prompt) && words.any(is_tool))
+    let has_prompt =
+        words.by_ref().take(MAX_PROMPT_WORDS).any(|word| word.ends_with(['$', '%', '>', '#', '❯']) || word == "+");
+    has_prompt && words.any(is_tool_name)
 }
 
-pub fn is_runner_line(text: &str) -> bool {
-    text.starts_with(['#', ':', '[']) && RUNNER_OPENINGS.iter().any(|opening| text.starts_with(opening))
+fn is_tool_name(word: &str) -> bool {
+    TOOL_NAMES.contains(&word.trim_end_matches(".exe"))
 }
