@@ -56,7 +56,8 @@ fn read_json_then_text(input: &str, secrets: &mut Secrets) -> Result<Vec<Model>,
 }
 
 /// Chooses the error for input that starts as JSON and that neither reader accepts. The JSON reader has the right line
-/// and column. But if it only found some other JSON, the text reader may know more, such as that it is a structured log.
+/// and column. But if it only found some other JSON, the text reader may know more, such as that it is a structured
+/// log.
 fn more_helpful_error(json_error: ReadError, text_error: ReadError) -> ReadError {
     let is_text_error_vague = matches!(text_error, ReadError::NoPlan | ReadError::PieceOfJson);
     if json_error == ReadError::OtherJson && !is_text_error_vague { text_error } else { json_error }

@@ -19,15 +19,26 @@ pub enum Command {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Line<'a> {
     /// `Ran Plan for 3 projects:`, or the same with the folder of the only project in place of their number.
-    Opening { command: Command, projects: Option<usize>, folder: Option<&'a str> },
+    Opening {
+        command: Command,
+        projects: Option<usize>,
+        folder: Option<&'a str>,
+    },
     /// ``### 1. dir: `d` workspace: `w` ``, which heads a project's output.
-    Heading { folder: &'a str },
+    Heading {
+        folder: &'a str,
+    },
     /// The same words without the `###`, as in the list at the top of a comment.
-    Listed { folder: &'a str },
+    Listed {
+        folder: &'a str,
+    },
     /// `**Plan Error**`, or `**Plan Failed**:` and a reason.
     Failure,
     /// `3 projects, 1 with changes, 1 with no changes, 1 failed`.
-    Totals { with_changes: usize, failed: usize },
+    Totals {
+        with_changes: usize,
+        failed: usize,
+    },
     /// The output is too long for one comment, and goes on in the next.
     ContinuesInNext,
     ContinuesPrevious,
@@ -150,6 +161,10 @@ impl Comment {
         let expected = self.expected_plans?;
         // A heading without a plan is reported by itself, so here it counts as present.
         let found = if self.headings > 0 { self.headings } else { self.plans };
-        if found < expected { Some(Incomplete::MissingPlans { runner: Runner::Atlantis, expected, found }) } else { None }
+        if found < expected {
+            Some(Incomplete::MissingPlans { runner: Runner::Atlantis, expected, found })
+        } else {
+            None
+        }
     }
 }

@@ -149,7 +149,8 @@ fn is_variable_prompt(text: &str) -> bool {
     text.starts_with("var.") && !text.contains(' ')
 }
 
-/// Whether a CI system wrote the line. This is asked of every line of every body, so the first character is tested first.
+/// Whether a CI system wrote the line. This is asked of every line of every body, so the first character is tested
+/// first.
 pub fn is_ci_line(text: &str) -> bool {
     text.starts_with(['#', ':', '[']) && CI_LINE_STARTS.iter().any(|start| text.starts_with(start))
 }

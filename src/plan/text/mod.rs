@@ -1,4 +1,5 @@
-//! Reads the text that `terraform plan`, `apply`, `destroy` and `show` print, whole or in part, and the logs that hold it.
+//! Reads the text that `terraform plan`, `apply`, `destroy` and `show` print, whole or in part, and the logs that hold
+//! it.
 //!
 //! | step | where |
 //! |---|---|

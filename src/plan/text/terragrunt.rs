@@ -18,7 +18,9 @@ enum Message<'a> {
     Queue,
     Summary,
     /// An error with the list of its causes.
-    Error { unit: Option<&'a str> },
+    Error {
+        unit: Option<&'a str>,
+    },
 }
 
 /// What Terragrunt has said about one run over several units.

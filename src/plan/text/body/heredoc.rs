@@ -47,7 +47,8 @@ fn push_line(string: &mut String, line: &str) {
     string.push('\n');
 }
 
-/// What follows `EOT`, if the line closes the heredoc. An `EOT` that is indented like the content is part of the string.
+/// What follows `EOT`, if the line closes the heredoc. An `EOT` that is indented like the content is part of the
+/// string.
 fn strip_terminator(line: &str, content_column: usize) -> Option<&str> {
     let rest = trim_indent(line).strip_prefix("EOT")?;
     let is_whole_word = rest.is_empty() || rest.starts_with([' ', ',']);

@@ -1,4 +1,5 @@
-//! Recognises the three forms of a line in a map or a block: an attribute, a nested block, and a count of what is hidden.
+//! Recognises the three forms of a line in a map or a block: an attribute, a nested block, and a count of what is
+//! hidden.
 //!
 //! Each function takes the text that follows the line's mark.
 

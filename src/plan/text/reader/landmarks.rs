@@ -131,7 +131,8 @@ impl<'a> Reader<'a> {
 
     fn read_outputs(&mut self) -> Result<(), ReadError> {
         // A plan that changes resources has its `Plan:` line before its outputs. Without it, these are the next plan's.
-        let lacks_counts = self.draft.section >= Section::Legend && !self.draft.has_end && !self.draft.info.has_failed();
+        let lacks_counts =
+            self.draft.section >= Section::Legend && !self.draft.has_end && !self.draft.info.has_failed();
         let has_outputs_already = !self.draft.info.outputs.is_empty();
         if lacks_counts || has_outputs_already || self.draft.says_no_changes() {
             self.end_plan();

@@ -26,11 +26,20 @@ use crate::plan::{ReadError, Step};
 pub enum FoundPlan<'a> {
     Text(Box<Draft<'a>>),
     /// JSON that Terraform wrote. It may still turn out to be something else than a plan.
-    Json { text: Cow<'a, str>, unit: Option<&'a str> },
+    Json {
+        text: Cow<'a, str>,
+        unit: Option<&'a str>,
+    },
     /// A plan that is there in a form that cannot be read.
-    Unreadable { error: ReadError, unit: Option<&'a str> },
+    Unreadable {
+        error: ReadError,
+        unit: Option<&'a str>,
+    },
     /// A plan that an Atlantis comment promises and does not hold.
-    Missing { reason: Incomplete, unit: Option<&'a str> },
+    Missing {
+        reason: Incomplete,
+        unit: Option<&'a str>,
+    },
 }
 
 /// Everything that the lines of one unit hold.
@@ -129,7 +138,8 @@ impl<'a> Reader<'a> {
         UnitContents { plans: self.plans, applied_steps: self.applied_steps, leftovers: self.draft.info }
     }
 
-    /// Adds the draft to the plans and starts a new one. A draft that is not a plan yet stays, to become part of the next.
+    /// Adds the draft to the plans and starts a new one. A draft that is not a plan yet stays, to become part of the
+    /// next.
     fn end_plan(&mut self) {
         if !self.draft.is_plan() {
             return;

@@ -27,7 +27,8 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
-    /// A script may print the name of a folder before a plan's JSON. Anything else with a plan's keys is a piece of one.
+    /// A script may print the name of a folder before a plan's JSON. Anything else with a plan's keys is a piece of
+    /// one.
     fn read_json_behind_prefix(&mut self, text: &'a str) {
         match from_first(text, "{") {
             Some(json) if json.starts_with(embedded::PLAN_JSON_START) => self.add_json(json.into()),
