@@ -1,9 +1,14 @@
-//! What differs between two values, as lines that every output format can show.
+//! Shows how the two values of an attribute differ, as lines that every output format can print.
+//!
+//! Where Terraform prints a whole policy or a whole list, this gives one line such as `tags.Team  web -> data`.
+//! `structure` walks both values and builds a `tree`, which is then flattened into lines. `whole` builds the part of
+//! the tree for a value that is on one side only. `spelling` proves that two different values mean the same.
 
 mod decode;
 mod long_line;
+mod one_line;
 mod pairing;
-mod shorten;
+mod place;
 mod spelling;
 mod statements;
 mod structure;
@@ -15,11 +20,11 @@ mod whole;
 mod yaml;
 
 pub use spelling::only_spelling;
-pub use tree::counted;
 
+use crate::catalog;
 use crate::value::{AttrPath, Secrets, Value};
-use structure::Place;
-use tree::Node;
+use place::Place;
+use tree::{Label, Node};
 
 /// How much is shown of what stays the same. What changes is always shown.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -30,6 +35,7 @@ pub enum Detail {
     Full,
 }
 
+/// What happens to the value on a line.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Mark {
     Added,
@@ -44,6 +50,7 @@ pub enum Mark {
 /// A removed value is in `before`. An added or unchanged one is in `after`. A heading has neither.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct DiffLine {
+    /// How many headings the line stands under.
     pub depth: u8,
     pub mark: Mark,
     /// Empty for an element of a list and for a line of text.
@@ -56,34 +63,56 @@ pub struct DiffLine {
     pub forces: bool,
 }
 
-/// One top-level attribute of a resource, or an output.
+/// What is compared: one top-level attribute of a resource, or an output.
 pub struct Subject<'a> {
     /// Empty for an output.
     pub resource_type: &'a str,
     pub attribute: &'a str,
     pub before: &'a Value,
     pub after: &'a Value,
+    /// The paths that force the resource's replacement, including those in its other attributes.
     pub replace_paths: &'a [AttrPath],
 }
 
-/// The lines that show the change, starting with one at depth 0 whose label starts with the attribute.
-/// Decoding can uncover a secret, so decoded text is redacted before it is split or shortened.
-pub fn lines(subject: &Subject, secrets: &Secrets, detail: Detail) -> Vec<DiffLine> {
-    let Subject { attribute, before, after, .. } = *subject;
-    let place = Place::of(subject, secrets, detail);
-    let node = structure::difference(attribute, before, after, &place).unwrap_or_else(|| {
-        let note = match only_spelling(subject) {
-            _ if before == after && before.any(&mut holds_secret) => "a sensitive part of it",
-            _ if before == after => "the value stays the same",
-            Some(spelling) => return Node::heading(attribute, vec![Node::note(format!("differs only in {spelling}"))]),
-            None => "no change in what the plan shows",
-        };
-        Node::new(Mark::Changed, attribute, None, None).with_note(note)
-    });
-    node.into_lines()
+impl Subject<'_> {
+    /// Whether the provider declares the attribute as a set, so that the order of its elements means nothing.
+    fn is_set(&self) -> bool {
+        self.after.as_items().is_some() && catalog::is_set(self.resource_type, self.attribute) == Some(true)
+    }
 }
 
-/// Two strings that differ only in a secret look alike once they are redacted.
-fn holds_secret(value: &Value) -> bool {
-    matches!(value, Value::Secret(_)) || value.as_str().is_some_and(|text| text.contains("(sensitive value)"))
+/// The lines that show the change. The first is at depth 0, and its label starts with the attribute's name.
+///
+/// Decoding a string can uncover a secret, so decoded text is redacted with `secrets` before it is split or shortened.
+pub fn lines(subject: &Subject, secrets: &Secrets, detail: Detail) -> Vec<DiffLine> {
+    let label = Label::name(subject.attribute);
+    let place = Place::of_attribute(subject, secrets, detail);
+    match structure::difference(label, subject.before, subject.after, &place) {
+        Some(node) => node.into_lines(),
+        None => explain_missing_difference(label, subject).into_lines(),
+    }
+}
+
+/// Says why there is nothing to show of an attribute that the plan lists as changed.
+fn explain_missing_difference(label: Label, subject: &Subject) -> Node {
+    if subject.before == subject.after {
+        let has_secret = subject.before.any(&mut is_or_mentions_secret);
+        let note = if has_secret { "a sensitive part of it" } else { "the value stays the same" };
+        return Node::changed_without_values(label, note);
+    }
+    match only_spelling(subject) {
+        Some(spelling) => Node::heading(label, vec![Node::note(format!("differs only in {spelling}"))]),
+        None => Node::changed_without_values(label, "no change in what the plan shows"),
+    }
+}
+
+/// Whether the value is a secret, or a string from which one was redacted. Two of those may look alike and still
+/// differ.
+fn is_or_mentions_secret(value: &Value) -> bool {
+    matches!(value, Value::Secret(_)) || value.as_str().is_some_and(|text| text.contains(Secrets::PLACEHOLDER))
+}
+
+/// A number with its noun, such as "1 line" or "2 lines".
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

@@ -1,160 +1,216 @@
-//! Pairs the elements of two lists: equal ones first, then by name, then by likeness.
+//! Decides which element of an old list has become which element of a new one.
+//!
+//! Positions say little, since a set has no order and one insertion shifts a whole list. So equal elements are paired
+//! first, then those with the same `name`, and then those that are most alike.
 
 use std::collections::VecDeque;
+use std::hash::Hash;
 
 use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
 
 use crate::value::{Map, Text, Value};
 
-/// Members that, by convention across providers and documents, name their element.
+/// The members that, by convention across providers and documents, name their element. Earlier ones are preferred.
 const NAME_KEYS: [&str; 9] = ["name", "key", "sid", "role", "device_name", "rule_no", "id", "path", "namespace"];
-
-/// Each element is compared for likeness with at most this many others.
+/// A longer value is of no use as a label.
+const MAX_NAME_LENGTH: usize = 80;
+/// Each new element is compared for likeness with at most this many old ones, which keeps the cost linear.
 const MAX_CANDIDATES: usize = 32;
+/// Two elements are paired if at least this percentage of them is the same.
+const MIN_LIKENESS: usize = 50;
+const FULL_LIKENESS: usize = 100;
 
-type Item<'a> = (usize, &'a Value);
-
-pub struct Pair<'a> {
-    /// The position in the new list.
+/// An element with its position in its list.
+#[derive(Clone, Copy)]
+pub struct Element<'a> {
     pub index: usize,
+    pub value: &'a Value,
+}
+
+/// An old element and the new one that it has become.
+pub struct Pair<'a> {
+    pub old: Element<'a>,
+    pub new: Element<'a>,
+    /// The name to show for a changed element. One that was paired only by likeness has none.
     pub name: Option<Text>,
-    pub before: &'a Value,
-    pub after: &'a Value,
 }
 
-#[derive(Default)]
-pub struct Paired<'a> {
-    pub alike: Vec<Pair<'a>>,
-    pub removed: Vec<Item<'a>>,
-    pub added: Vec<Item<'a>>,
-    /// The old and the new place of each element that stays the same, in the new order.
-    pub equal: Vec<(Item<'a>, Item<'a>)>,
-    /// Whether elements that stay the same stand in another order.
-    pub reordered: bool,
+/// What becomes of each element. Pairs are in the order of the new list, and hidden elements are left out.
+pub struct Pairing<'a> {
+    pub changed: Vec<Pair<'a>>,
+    pub unchanged: Vec<Pair<'a>>,
+    pub removed: Vec<Element<'a>>,
+    pub added: Vec<Element<'a>>,
 }
 
-pub fn pair<'a>(old: &'a [Value], new: &'a [Value]) -> Paired<'a> {
-    let shown = |items: &'a [Value]| items.iter().enumerate().filter(|(_, item)| !item.is_hidden()).collect();
-    let mut paired = Paired { removed: shown(old), added: shown(new), ..Paired::default() };
-    // A text plan hides members only of the elements that it has paired itself, and it lists both sides in one order.
-    let is_paired = |item: &Value| item.any(&mut |part| part.as_map().is_some_and(Map::is_partial)).then_some(());
-    for ((_, before), (index, after)) in paired.take_matches(is_paired) {
-        paired.alike.push(Pair { index, name: name_of(after), before, after });
+impl<'a> Pairing<'a> {
+    pub fn of(old: &'a [Value], new: &'a [Value]) -> Pairing<'a> {
+        // Every element starts as removed or added, and each step takes out those that it can pair.
+        let mut pairing = Pairing {
+            changed: Vec::new(),
+            unchanged: Vec::new(),
+            removed: visible_elements(old),
+            added: visible_elements(new),
+        };
+        // A text plan hides members only in the elements that Terraform has paired, and lists both sides in one order.
+        // One key for all of those pairs them in that order.
+        let mut changed = pairing.take_pairs_by_key(|value| if has_hidden_members(value) { Some(()) } else { None });
+        pairing.unchanged = pairing.take_pairs_by_key(Some);
+        changed.extend(pairing.take_pairs_by_key(name_of));
+        for pair in &mut changed {
+            pair.name = name_of(pair.new.value);
+        }
+        changed.extend(pairing.take_pairs_by_likeness());
+        changed.sort_by_key(|pair| pair.new.index);
+        Pairing { changed, ..pairing }
     }
-    paired.equal = paired.take_matches(Some);
-    paired.reordered = !paired.equal.is_sorted_by_key(|((index, _), _)| *index);
-    for ((_, before), (index, after)) in paired.take_matches(name_of) {
-        paired.alike.push(Pair { index, name: name_of(after), before, after });
-    }
-    paired.take_similar();
-    paired.alike.sort_by_key(|pair| pair.index);
-    paired
-}
 
-impl<'a> Paired<'a> {
-    /// Takes out the elements of both sides that have the same key, in the new list's order.
-    fn take_matches<K: Eq + std::hash::Hash>(
-        &mut self,
-        key: impl Fn(&'a Value) -> Option<K>,
-    ) -> Vec<(Item<'a>, Item<'a>)> {
+    /// Whether the unchanged elements stand in another order than before.
+    pub fn is_reordered(&self) -> bool {
+        !self.unchanged.is_sorted_by_key(|pair| pair.old.index)
+    }
+
+    /// Pairs each added element with the first removed one that has the same key.
+    fn take_pairs_by_key<K: Eq + Hash>(&mut self, key_of: impl Fn(&'a Value) -> Option<K>) -> Vec<Pair<'a>> {
         if self.removed.is_empty() || self.added.is_empty() {
             return Vec::new();
         }
-        let mut positions: FxHashMap<K, SmallVec<[usize; 2]>> = FxHashMap::default();
-        for (position, (_, item)) in self.removed.iter().enumerate().rev() {
-            if let Some(key) = key(item) {
-                // Growing would hash every element again.
-                positions.reserve(position + 1);
-                positions.entry(key).or_default().push(position);
+        let mut candidates: FxHashMap<K, VecDeque<Element>> = FxHashMap::default();
+        for old in std::mem::take(&mut self.removed) {
+            match key_of(old.value) {
+                Some(key) => candidates.entry(key).or_default().push_back(old),
+                None => self.removed.push(old),
             }
         }
-        if positions.is_empty() {
-            return Vec::new();
+        let mut pairs = Vec::new();
+        for new in std::mem::take(&mut self.added) {
+            match key_of(new.value).and_then(|key| candidates.get_mut(&key)?.pop_front()) {
+                Some(old) => pairs.push(Pair { old, new, name: None }),
+                None => self.added.push(new),
+            }
         }
-        let mut left: Vec<Option<Item>> = self.removed.drain(..).map(Some).collect();
-        let mut matches = Vec::new();
-        self.added.retain(|&new| {
-            let position = key(new.1).and_then(|key| positions.get_mut(&key)?.pop());
-            let old = position.and_then(|position| left.get_mut(position)?.take());
-            matches.extend(old.map(|old| (old, new)));
-            old.is_none()
-        });
-        self.removed = left.into_iter().flatten().collect();
-        matches
+        self.removed.extend(candidates.into_values().flatten());
+        self.removed.sort_unstable_by_key(|old| old.index);
+        pairs
     }
 
-    fn take_similar(&mut self) {
-        let mut left: VecDeque<Item> = self.removed.drain(..).collect();
-        self.added.retain(|&(index, after)| {
-            let scores = left.iter().take(MAX_CANDIDATES).map(|(_, before)| likeness(before, after));
-            let best = scores.enumerate().filter(|(_, score)| *score >= 50).min_by_key(|(_, score)| 100 - score);
-            let old = best.and_then(|(position, _)| left.remove(position));
-            self.alike.extend(old.map(|(_, before)| Pair { index, name: None, before, after }));
-            old.is_none()
-        });
-        self.removed = left.into();
+    /// Pairs each added element with the removed one that is most like it, if any is alike enough.
+    fn take_pairs_by_likeness(&mut self) -> Vec<Pair<'a>> {
+        let mut candidates = VecDeque::from(std::mem::take(&mut self.removed));
+        let mut pairs = Vec::new();
+        for new in std::mem::take(&mut self.added) {
+            match position_of_most_alike(&candidates, new.value).and_then(|position| candidates.remove(position)) {
+                Some(old) => pairs.push(Pair { old, new, name: None }),
+                None => self.added.push(new),
+            }
+        }
+        self.removed = candidates.into();
+        pairs
     }
 }
 
-/// A longest subsequence of distinct numbers that rises. The others are the fewest whose moves explain the order.
-pub fn longest_rising(numbers: &[usize]) -> Vec<usize> {
-    // For each length, the lowest number that ends a rising subsequence so long.
-    let mut ends: Vec<usize> = Vec::new();
-    let mut predecessors: FxHashMap<usize, usize> = FxHashMap::default();
-    for &number in numbers {
-        let length = ends.partition_point(|&end| end < number);
-        if let Some(&predecessor) = length.checked_sub(1).and_then(|shorter| ends.get(shorter)) {
-            predecessors.insert(number, predecessor);
-        }
-        match ends.get_mut(length) {
-            Some(end) => *end = number,
-            None => ends.push(number),
-        }
-    }
-    let mut rising: Vec<usize> =
-        std::iter::successors(ends.last().copied(), |number| predecessors.get(number).copied()).collect();
-    rising.reverse();
-    rising
+fn visible_elements(list: &[Value]) -> Vec<Element<'_>> {
+    let elements = list.iter().enumerate().map(|(index, value)| Element { index, value });
+    elements.filter(|element| !element.value.is_hidden()).collect()
 }
 
-/// From 0 to 100.
+fn has_hidden_members(value: &Value) -> bool {
+    value.any(&mut |part| part.as_map().is_some_and(Map::is_partial))
+}
+
+/// Of several candidates that are equally alike, the first wins.
+fn position_of_most_alike(candidates: &VecDeque<Element>, new: &Value) -> Option<usize> {
+    let mut best_position = None;
+    let mut best_likeness = 0;
+    for (position, old) in candidates.iter().take(MAX_CANDIDATES).enumerate() {
+        let likeness = likeness(old.value, new);
+        if likeness >= MIN_LIKENESS && likeness > best_likeness {
+            best_position = Some(position);
+            best_likeness = likeness;
+        }
+    }
+    best_position
+}
+
+/// How alike two elements are, in percent. Two lists or two documents are just alike enough to be compared.
 fn likeness(before: &Value, after: &Value) -> usize {
     match (before, after) {
-        (Value::Map(old), Value::Map(new)) => {
-            let is_telling = |value: &Value| !value.is_blank() && !value.is_unknown() && value.as_bool() != Some(false);
-            let (mut same, mut all) = (0, 0);
-            for (_, old, new) in old.beside(new) {
-                if !new.is_unknown() && (is_telling(old) || is_telling(new)) {
-                    all += 1;
-                    same += usize::from(old == new);
-                }
-            }
-            // Two entries of a name and a value are not alike just because their values are.
-            let score = (same * 100usize).checked_div(all).unwrap_or(50);
-            if named_differently(old, new) && all <= 2 { 0 } else { score }
+        (Value::Map(old), Value::Map(new)) => likeness_of_maps(old, new),
+        (Value::Json(_), Value::Json(_)) | (Value::List(_), Value::List(_)) => MIN_LIKENESS,
+        (Value::String(old), Value::String(new)) if is_document(old) && is_document(new) => MIN_LIKENESS,
+        _ => {
+            // Only side by side does it show that `1` turns into `"1"`.
+            let has_same_text = before.to_text().is_some_and(|text| Some(text) == after.to_text());
+            if has_same_text { FULL_LIKENESS } else { 0 }
         }
-        (Value::Json(_), Value::Json(_)) | (Value::List(_), Value::List(_)) => 50,
-        (Value::String(old), Value::String(new)) if is_document(old) && is_document(new) => 50,
-        // Only side by side does it show that `1` turns into `"1"`.
-        _ if before.to_text().is_some_and(|text| Some(text) == after.to_text()) => 100,
-        _ => 0,
     }
+}
+
+/// The percentage of members that are the same, among those that are set on either side.
+fn likeness_of_maps(old: &Map, new: &Map) -> usize {
+    let mut compared = 0;
+    let mut same = 0;
+    for (_, old_value, new_value) in old.beside(new) {
+        if !new_value.is_unknown() && (is_filled_in(old_value) || is_filled_in(new_value)) {
+            compared += 1;
+            same += usize::from(old_value == new_value);
+        }
+    }
+    // Two entries of a name and a value, such as environment variables, are not alike just because their values are.
+    if compared <= 2 && have_different_names(old, new) {
+        return 0;
+    }
+    (same * FULL_LIKENESS).checked_div(compared).unwrap_or(MIN_LIKENESS)
+}
+
+/// Whether somebody has given the member a value. Providers leave the others empty or `false`.
+fn is_filled_in(value: &Value) -> bool {
+    !value.is_blank() && !value.is_unknown() && value.as_bool() != Some(false)
 }
 
 fn is_document(text: &str) -> bool {
     text.starts_with('{') || text.contains('\n')
 }
 
-pub fn name_of(item: &Value) -> Option<Text> {
-    name_in(item.as_map()?)
+/// The value of the member that names an element, such as the `device_name` of a disk.
+pub fn name_of(element: &Value) -> Option<Text> {
+    let members = element.as_map()?;
+    for name_key in NAME_KEYS {
+        if let Some((_, value)) = members.iter().find(|(key, _)| key.eq_ignore_ascii_case(name_key))
+            && let Some(name) = value.to_text()
+            && (1..=MAX_NAME_LENGTH).contains(&name.len())
+        {
+            return Some(name);
+        }
+    }
+    None
 }
 
-fn name_in(map: &Map) -> Option<Text> {
-    let named = |wanted: &str| map.iter().find(|(key, _)| key.eq_ignore_ascii_case(wanted))?.1.to_text();
-    NAME_KEYS.iter().filter_map(|key| named(key)).find(|name| (1..=80).contains(&name.len()))
+/// Whether both have a member called `name`, and the two differ.
+pub fn have_different_names(old: &Map, new: &Map) -> bool {
+    match (old.get("name"), new.get("name")) {
+        (Some(Value::String(old_name)), Some(Value::String(new_name))) => old_name != new_name,
+        _ => false,
+    }
 }
 
-pub fn named_differently(old: &Map, new: &Map) -> bool {
-    matches!((old.get("name"), new.get("name")), (Some(Value::String(old)), Some(Value::String(new))) if old != new)
+/// A longest increasing subsequence of distinct numbers, found by patience sorting in O(n log n).
+pub fn longest_increasing_subsequence(numbers: &[usize]) -> Vec<usize> {
+    // At position `i` is the lowest number so far that ends an increasing subsequence of length `i + 1`.
+    let mut lowest_ends: Vec<usize> = Vec::new();
+    let mut predecessors: FxHashMap<usize, usize> = FxHashMap::default();
+    for &number in numbers {
+        let position = lowest_ends.partition_point(|&end| end < number);
+        if let Some(&predecessor) = position.checked_sub(1).and_then(|previous| lowest_ends.get(previous)) {
+            predecessors.insert(number, predecessor);
+        }
+        match lowest_ends.get_mut(position) {
+            Some(end) => *end = number,
+            None => lowest_ends.push(number),
+        }
+    }
+    let backwards = std::iter::successors(lowest_ends.last().copied(), |number| predecessors.get(number).copied());
+    let mut subsequence: Vec<usize> = backwards.collect();
+    subsequence.reverse();
+    subsequence
 }

@@ -1,120 +1,96 @@
-//! Diffs of plain text, line by line.
+//! Compares two strings as plain text, such as two versions of a `user_data` script, line by line.
 
 use similar::{Algorithm, DiffOp, DiffTag};
 
-use super::tree::Node;
-use super::{Detail, Mark, decode, long_line, shorten};
+use super::one_line::{self, has_several_lines};
+use super::tree::{Label, Node};
+use super::{Detail, Mark, decode, long_line};
 
+/// The compact diff keeps this many unchanged lines on each side of a change.
 const CONTEXT_LINES: usize = 2;
-/// A longer line is shown by the parts that change, or by its ends if none does.
-const LONG_LINE: usize = 200;
-/// Finding the shortest diff is quadratic at worst. Past this many lines, all between the shared ends counts as changed.
+/// A longer line is shown by the parts that change, or by its two ends if it is unchanged.
+const MAX_LINE_WIDTH: usize = 200;
+/// Finding the shortest diff is quadratic at worst. Past this many lines, all between the shared ends counts as
+/// changed.
 const MAX_COMPARED_LINES: usize = 6000;
 
-pub fn difference(label: &str, old: &str, new: &str, detail: Detail) -> Node {
-    let visible = |text| str::chars(text).filter(|c| !c.is_whitespace());
-    let only_whitespace = visible(old).eq(visible(new));
-    if only_whitespace && detail == Detail::Compact && decode::is_rewrapped(old, new) {
-        return Node::new(Mark::Changed, label, None, None).with_note("the same base64, with other line breaks");
+pub fn difference(label: Label, old: &str, new: &str, detail: Detail) -> Node {
+    let only_whitespace_differs = without_whitespace(old).eq(without_whitespace(new));
+    if detail == Detail::Compact && only_whitespace_differs && decode::is_rewrapped_base64(old, new) {
+        return Node::changed_without_values(label, "the same base64, with other line breaks");
     }
-    let node = if !shorten::has_lines(old) && !shorten::has_lines(new) {
-        Node::changed(label, shorten::strings(old, new, detail))
-    } else if old.lines().eq(new.lines()) && detail == Detail::Compact {
-        let note = line_ends(old, new).unwrap_or("the line ends change");
-        return Node::new(Mark::Changed, label, None, None).with_note(note);
-    } else {
-        let mut lines = changed_lines(old, new, detail);
-        lines.extend(line_ends(old, new).map(|note| Node::note(note.into())));
+    let is_multiline = has_several_lines(old) || has_several_lines(new);
+    if detail == Detail::Compact && is_multiline && old.lines().eq(new.lines()) {
+        return Node::changed_without_values(label, change_of_line_ends(old, new).unwrap_or("the line ends change"));
+    }
+
+    let node = if is_multiline {
+        let mut lines = line_differences(old, new, detail);
+        if let Some(note) = change_of_line_ends(old, new) {
+            lines.push(Node::note(note.into()));
+        }
         Node::heading(label, lines)
+    } else {
+        Node::changed(label, one_line::both_strings(old, new, detail))
     };
-    if only_whitespace { node.with_note("whitespace only") } else { node }
+    if only_whitespace_differs { node.with_note("whitespace only") } else { node }
 }
 
-/// What a comparison of lines does not show.
-fn line_ends(old: &str, new: &str) -> Option<&'static str> {
-    match (old.contains("\r\n"), new.contains("\r\n")) {
-        (true, false) => Some("the line ends change from CRLF to LF"),
-        (false, true) => Some("the line ends change from LF to CRLF"),
-        _ if old.ends_with('\n') == new.ends_with('\n') => None,
-        _ if new.ends_with('\n') => Some("gains a final line break"),
-        _ => Some("loses its final line break"),
-    }
+/// A node for each line of a text that is added, removed or unchanged as a whole.
+pub fn whole(mark: Mark, text: &str) -> Vec<Node> {
+    text.trim_end().lines().map(|line| line_node(mark, line)).collect()
 }
 
-fn changed_lines(old: &str, new: &str, detail: Detail) -> Vec<Node> {
-    let old: Vec<&str> = old.lines().collect();
-    let new: Vec<&str> = new.lines().collect();
-    let mut nodes = Vec::new();
-    let mut shown_to = 0;
-    for operation in similar::group_diff_ops(operations(&old, &new), CONTEXT_LINES).into_iter().flatten() {
-        let (tag, from, to) = operation.as_tag_tuple();
-        if tag == DiffTag::Equal {
-            nodes.extend(skipped(old.get(shown_to..from.start).unwrap_or_default(), detail));
-        }
-        if tag != DiffTag::Insert {
-            shown_to = from.end;
-        }
-        let from = old.get(from).unwrap_or_default();
-        if tag == DiffTag::Equal {
-            nodes.extend(from.iter().map(|line| context(line, detail)));
+fn without_whitespace(text: &str) -> impl Iterator<Item = char> {
+    text.chars().filter(|character| !character.is_whitespace())
+}
+
+/// Words for a change in how the lines end, which a comparison of the lines themselves does not show.
+fn change_of_line_ends(old: &str, new: &str) -> Option<&'static str> {
+    let had_crlf = old.contains("\r\n");
+    let has_crlf = new.contains("\r\n");
+    if had_crlf != has_crlf {
+        return Some(if had_crlf {
+            "the line ends change from CRLF to LF"
         } else {
-            nodes.extend(replaced(from, new.get(to).unwrap_or_default(), detail));
-        }
+            "the line ends change from LF to CRLF"
+        });
     }
-    nodes.extend(skipped(old.get(shown_to..).unwrap_or_default(), detail));
-    nodes
+    if old.ends_with('\n') == new.ends_with('\n') {
+        return None;
+    }
+    Some(if new.ends_with('\n') { "gains a final line break" } else { "loses its final line break" })
 }
 
-/// Unchanged lines that are far from any change.
-fn skipped(lines: &[&str], detail: Detail) -> Vec<Node> {
-    if lines.len() > 1 && detail == Detail::Compact {
-        return vec![Node::note(format!("{} lines unchanged", lines.len()))];
-    }
-    lines.iter().map(|line| context(line, detail)).collect()
-}
-
-fn context(line: &str, detail: Detail) -> Node {
-    match detail {
-        Detail::Compact => leaf(Mark::Context, &long_line::unchanged(line, LONG_LINE)),
-        Detail::Full => leaf(Mark::Context, line),
-    }
-}
-
-fn replaced(from: &[&str], to: &[&str], detail: Detail) -> Vec<Node> {
-    if let ([from], [to]) = (from, to)
-        && from.len().min(to.len()) > LONG_LINE
-    {
-        return vec![Node::changed("", shorten::strings(from, to, detail))];
-    }
-    let only_whitespace = words(from).eq(words(to));
+fn line_differences(old: &str, new: &str, detail: Detail) -> Vec<Node> {
+    let old_lines: Vec<&str> = old.lines().collect();
+    let new_lines: Vec<&str> = new.lines().collect();
+    // Grouping drops the unchanged lines that are far from any change, so those are what lies between two groups.
+    let groups = similar::group_diff_ops(diff_operations(&old_lines, &new_lines), CONTEXT_LINES);
     let mut nodes = Vec::new();
-    for (mark, lines) in [(Mark::Removed, from), (Mark::Added, to)] {
-        for line in lines {
-            if only_whitespace {
-                nodes.push(leaf(mark, &line.replace(' ', "·").replace('\t', "→")));
-            } else {
-                nodes.push(leaf(mark, &with_trailing_space_shown(line)));
-            }
+    let mut next_old_line = 0;
+    for operation in groups.into_iter().flatten() {
+        let old_range = operation.old_range();
+        let old_part = old_lines.get(old_range.clone()).unwrap_or_default();
+        if operation.tag() == DiffTag::Equal {
+            nodes.extend(distant_lines(old_lines.get(next_old_line..old_range.start).unwrap_or_default(), detail));
+            nodes.extend(old_part.iter().map(|line| unchanged_line(line, detail)));
+        } else {
+            nodes.extend(replaced_lines(old_part, new_lines.get(operation.new_range()).unwrap_or_default(), detail));
+        }
+        if operation.tag() != DiffTag::Insert {
+            next_old_line = old_range.end;
         }
     }
+    nodes.extend(distant_lines(old_lines.get(next_old_line..).unwrap_or_default(), detail));
     nodes
 }
 
-/// A space after a backslash breaks a script, and cannot be seen.
-fn with_trailing_space_shown(line: &str) -> String {
-    let text = line.trim_end_matches([' ', '\t']);
-    let trailing = line.strip_prefix(text).unwrap_or_default();
-    text.to_owned() + &trailing.replace(' ', "·").replace('\t', "→")
-}
-
-fn words<'a>(lines: &'a [&'a str]) -> impl Iterator<Item = &'a str> {
-    lines.iter().flat_map(|line| line.split_whitespace())
-}
-
-fn operations(old: &[&str], new: &[&str]) -> Vec<DiffOp> {
-    let head = old.iter().zip(new).take_while(|(a, b)| a == b).count();
-    let tail = old.iter().skip(head).rev().zip(new.iter().skip(head).rev()).take_while(|(a, b)| a == b).count();
-    let (old_len, new_len) = (old.len() - head - tail, new.len() - head - tail);
+fn diff_operations(old: &[&str], new: &[&str]) -> Vec<DiffOp> {
+    let head = count_equal(old.iter().zip(new));
+    let tail = count_equal(old.iter().skip(head).rev().zip(new.iter().skip(head).rev()));
+    let old_len = old.len() - head - tail;
+    let new_len = new.len() - head - tail;
     if old_len + new_len <= MAX_COMPARED_LINES {
         return similar::capture_diff_slices(Algorithm::Patience, old, new);
     }
@@ -125,10 +101,54 @@ fn operations(old: &[&str], new: &[&str]) -> Vec<DiffOp> {
     ]
 }
 
-pub fn whole(mark: Mark, text: &str) -> Vec<Node> {
-    text.trim_end().lines().map(|line| leaf(mark, line)).collect()
+/// How many pairs of lines are equal before the first that is not.
+fn count_equal<Line: PartialEq>(pairs: impl Iterator<Item = (Line, Line)>) -> usize {
+    pairs.take_while(|(old, new)| old == new).count()
 }
 
-fn leaf(mark: Mark, line: &str) -> Node {
-    Node::leaf(mark, "", line.replace('\t', "    "))
+/// Unchanged lines that are far from any change. The compact diff only counts them.
+fn distant_lines(lines: &[&str], detail: Detail) -> Vec<Node> {
+    if detail == Detail::Compact && lines.len() > 1 {
+        return vec![Node::note(format!("{} lines unchanged", lines.len()))];
+    }
+    lines.iter().map(|line| unchanged_line(line, detail)).collect()
+}
+
+fn unchanged_line(line: &str, detail: Detail) -> Node {
+    match detail {
+        Detail::Compact => line_node(Mark::Context, &long_line::abridge_unchanged(line, MAX_LINE_WIDTH)),
+        Detail::Full => line_node(Mark::Context, line),
+    }
+}
+
+fn replaced_lines(old: &[&str], new: &[&str], detail: Detail) -> Vec<Node> {
+    if let ([old_line], [new_line]) = (old, new)
+        && old_line.len().min(new_line.len()) > MAX_LINE_WIDTH
+    {
+        return vec![Node::changed(Label::None, one_line::both_strings(old_line, new_line, detail))];
+    }
+    let only_whitespace_differs = words(old).eq(words(new));
+    let spell_out = if only_whitespace_differs { with_whitespace_visible } else { with_trailing_whitespace_visible };
+    let removed = old.iter().map(|line| line_node(Mark::Removed, &spell_out(line)));
+    let added = new.iter().map(|line| line_node(Mark::Added, &spell_out(line)));
+    removed.chain(added).collect()
+}
+
+fn words<'a>(lines: &'a [&'a str]) -> impl Iterator<Item = &'a str> {
+    lines.iter().flat_map(|line| line.split_whitespace())
+}
+
+fn with_whitespace_visible(text: &str) -> String {
+    text.replace(' ', "·").replace('\t', "→")
+}
+
+/// A space after a backslash breaks a script, and could not be seen otherwise.
+fn with_trailing_whitespace_visible(line: &str) -> String {
+    let text = line.trim_end_matches([' ', '\t']);
+    let trailing = line.strip_prefix(text).unwrap_or_default();
+    text.to_owned() + &with_whitespace_visible(trailing)
+}
+
+fn line_node(mark: Mark, line: &str) -> Node {
+    Node::leaf(mark, Label::None, line.replace('\t', "    "))
 }

@@ -1,6 +1,7 @@
 //! The difference between two policies, by meaning. Reordered statements and respelled values are no change.
 
 use std::collections::BTreeSet;
+use std::fmt;
 
 use rustc_hash::FxHashSet;
 
@@ -30,10 +31,30 @@ pub enum StatementStatus {
 #[derive(Debug, PartialEq)]
 pub struct StatementChange {
     pub status: StatementStatus,
-    /// The Sid, or else a few words that set the statement apart, such as `Allow s3:GetObject, ...`.
-    pub label: String,
+    pub label: StatementLabel,
     /// Only those that differ, which is all of them for an added or a removed statement.
     pub elements: Vec<ElementChange>,
+}
+
+/// What sets a statement apart from the others. The first of these that the statement allows is used.
+#[derive(Debug, PartialEq)]
+pub enum StatementLabel {
+    Sid(String),
+    /// A few words with one of its actions, such as `Allow s3:GetObject, ...`.
+    Description(String),
+    Effect(String),
+    Anonymous,
+}
+
+impl fmt::Display for StatementLabel {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            StatementLabel::Sid(text) | StatementLabel::Description(text) | StatementLabel::Effect(text) => {
+                f.write_str(text)
+            }
+            StatementLabel::Anonymous => f.write_str("statement"),
+        }
+    }
 }
 
 #[derive(Debug, PartialEq)]
@@ -95,9 +116,9 @@ fn statement_change(status: StatementStatus, old: &Statement, new: &Statement) -
 }
 
 /// `counterpart` is the same statement on the other side of the change.
-fn label(statement: &Statement, counterpart: &Statement) -> String {
+fn label(statement: &Statement, counterpart: &Statement) -> StatementLabel {
     if let Some(sid) = statement.sid() {
-        return sid.to_owned();
+        return StatementLabel::Sid(sid.to_owned());
     }
     let effect = statement.items(&Element::Effect).find(|effect| !effect.written.is_hidden());
     let effect = effect.map(|effect| effect.written.bare());
@@ -106,10 +127,11 @@ fn label(statement: &Statement, counterpart: &Statement) -> String {
     let counterpart_actions = counterpart.elements.get(&Element::Action);
     let kept = actions.iter().find(|action| counterpart_actions.is_some_and(|items| items.contains(action)));
     let Some(action) = kept.or(actions.first()) else {
-        return effect.unwrap_or_else(|| "statement".into());
+        return effect.map_or(StatementLabel::Anonymous, StatementLabel::Effect);
     };
     let more = if actions.len() > 1 { ", ..." } else { "" };
-    format!("{} {}{more}", effect.as_deref().unwrap_or("statement with"), action.written.bare())
+    let subject = effect.as_deref().unwrap_or("statement with");
+    StatementLabel::Description(format!("{subject} {}{more}", action.written.bare()))
 }
 
 fn element_changes(old: &Elements, new: &Elements) -> Vec<ElementChange> {

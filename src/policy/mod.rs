@@ -30,7 +30,7 @@ mod wildcard;
 
 pub use applied::{AttachedTo, Flaw};
 pub use coverage::{Uncovered, uncovered};
-pub use diff::{ElementChange, PolicyDiff, StatementChange, StatementStatus};
+pub use diff::{ElementChange, PolicyDiff, StatementChange, StatementLabel, StatementStatus};
 pub use document::{is_document, renderer};
 pub use item::Item;
 pub use matching::HIDDEN;
