@@ -39,7 +39,7 @@ fn the_access_gates_fail_closed() {
 }
 
 #[test]
-fn a_new_object_of_another_type_does_not_make_a_policys_bucket_new() {
+fn plan_text_does_not_prove_that_a_policys_unknown_bucket_is_new() {
     let status_beside = |kind: &str| {
         let plan = format!(
             r#"Terraform will perform the following actions:
@@ -71,7 +71,7 @@ Plan: 2 to add, 0 to change, 0 to destroy.
         );
         piped(project_root(), &["--no-config", "--fail-on", "access-loss"], plan.as_bytes()).status
     };
-    assert_eq!(status_beside("aws_s3_bucket"), 0);
+    assert_eq!(status_beside("aws_s3_bucket"), 2);
     assert_eq!(status_beside("aws_s3_object"), 2);
 }
 

@@ -11,7 +11,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::analysis::Analysis;
 use crate::analysis::access::side::Side;
-use crate::catalog;
+use crate::analysis::upstream::ValueSource;
+use crate::catalog::{self, AttributeKind};
 use crate::model::{Action, Instance, InstanceId, Model};
 use crate::value::{Sameness, Text, Value};
 
@@ -57,8 +58,8 @@ impl<'r, 'm> Parents<'r, 'm> {
         parent.action() == Action::Delete && !catalog::delete_keeps(parent.resource_type(), parent.before())
     }
 
-    /// Whether the plan creates the parent, so that nobody has access to it yet. `catalog_arguments` are the arguments
-    /// that name the parent according to the catalog, if it knows the child's type.
+    /// Whether the plan is proved to create the parent, so that nobody has access to it yet. `catalog_arguments` are
+    /// the arguments that name the parent according to the catalog, if it knows the child's type.
     pub fn is_parent_new(&self, child: InstanceId, catalog_arguments: &[&str]) -> bool {
         let model = self.analysis.model;
         if let Some(parent) = self.parent_of(child, Side::After) {
@@ -73,22 +74,21 @@ impl<'r, 'm> Parents<'r, 'm> {
         }
         arguments
             .into_iter()
-            .any(|argument| instance.after().get(argument).has_unknown() && self.waits_for_new_object(child, argument))
+            .any(|argument| instance.after().get(argument).has_unknown() && self.refers_to_new_parent(child, argument))
     }
 
-    fn waits_for_new_object(&self, child: InstanceId, argument: &str) -> bool {
+    /// Whether the input proves that an unknown argument is the name of a parent that the plan creates.
+    ///
+    /// A new bucket in the same plan is no proof: `bucket = (known after apply)` may as well come from a deferred
+    /// lookup of an existing bucket. It takes a reference, so plan text without the config never proves it.
+    fn refers_to_new_parent(&self, child: InstanceId, argument: &str) -> bool {
         let model = self.analysis.model;
-        let child_type = model[child].resource_type();
-        let sources = self.analysis.unknown_sources(child, argument, &self.analysis.trails(child, argument));
-        if sources.is_empty() {
-            // Text alone does not say what a value waits for, so a new object of the parent's type is taken for it.
-            return possible_parent_types(child_type).any(|parent_type| self.created_types.contains(parent_type));
+        // A template such as `"${aws_s3_bucket.new.id}-logs"` names some other object.
+        if model[child].declared.as_ref().is_some_and(|declared| declared.get(argument).pieces().len() > 1) {
+            return false;
         }
-        sources.iter().any(|source| {
-            let source = &model[source.instance];
-            source.action().creates()
-                && catalog::provider_of(source.resource_type()) == catalog::provider_of(child_type)
-        })
+        let sources = self.analysis.unknown_sources(child, argument, &self.analysis.trails(child, argument));
+        !sources.is_empty() && sources.iter().all(|source| is_new_parent(model, source, model[child].resource_type()))
     }
 
     /// The object that the child means by the name, in the child's own account and region.
@@ -108,6 +108,21 @@ impl<'r, 'm> Parents<'r, 'm> {
             .or_insert_with(|| Rc::new(index_by_name(self.analysis.model, resource_type, side)));
         Rc::clone(by_name)
     }
+}
+
+/// Whether a value comes from a new object that can be the parent of a child of this type. A new sibling does not
+/// count, since the id of an `aws_s3_bucket_versioning` is the name of a bucket that may have existed for years.
+fn is_new_parent(model: &Model, source: &ValueSource, child_type: &str) -> bool {
+    let instance = &model[source.instance];
+    if source.inferred || !instance.action().creates() {
+        return false;
+    }
+    let source_type = instance.resource_type();
+    let has_parent_type = possible_parent_types(child_type).any(|parent_type| parent_type == source_type);
+    // An object's own ARN names it whatever its type is, as a table's does in an `aws_dynamodb_resource_policy`.
+    let is_own_arn = source.attribute.as_deref() == Some("arn")
+        && catalog::attribute_kind(source_type, "arn") == Some(AttributeKind::Computed);
+    has_parent_type || is_own_arn
 }
 
 /// Lists the managed instances of a type under every value that a child may name them by.

@@ -3,6 +3,7 @@
 use super::check;
 use crate::analysis::access::Risk::{self, Either, Gain, Loss};
 use crate::analysis::{Analysis, sketch};
+use crate::config::{Inputs, testing};
 
 #[track_caller]
 fn check_risks(cases: &[(&str, Risk)]) {
@@ -154,7 +155,7 @@ fn ordinary_changes_are_quiet() {
            + aws_lambda_function.x {"role": "?"}"#,
         r#"+ aws_s3_bucket.x {"bucket": "b", "acl": "?", "grant": "?", "policy": "?"}
            + aws_s3_bucket_acl.x {"bucket": "b", "acl": "private"}
-           + aws_s3_bucket_public_access_block.x {"bucket": "?", "block_public_acls": true}"#,
+           + aws_s3_bucket_public_access_block.x {"bucket": "b", "block_public_acls": true}"#,
     ]);
 }
 
@@ -169,6 +170,44 @@ fn a_new_policy_replaces_the_one_that_its_object_has() {
     check(&format!("{policy}\n+ aws_s3_bucket.other {{\"bucket\": \"c\"}}"), &[gain, not_analysed]);
     check(&format!("{policy}\n+ aws_s3_bucket.b {{\"bucket\": \"b\"}}"), &[gain]);
     check(&format!("{policy}\n= aws_s3_bucket.b {{\"bucket\": \"b\", \"policy\": \"\"}}"), &[gain]);
+}
+
+/// The risks of a new bucket policy and a new public access block, whose `bucket` is known after apply.
+fn risks_with_unknown_bucket(expression: Option<&str>) -> Vec<Risk> {
+    let mut model = sketch::model(&format!(
+        r#"+ aws_s3_bucket.new {{"id": "?", "bucket": "?", "bucket_prefix": "new"}}
+           + aws_s3_object.old {{"id": "?", "bucket": "old", "key": "k", "etag": "?"}}
+           + aws_s3_bucket_policy.x {{"bucket": "?", "policy": {READ}}}
+           + aws_s3_bucket_public_access_block.x {{"bucket": "?", "block_public_acls": true}}"#
+    ));
+    if let Some(bucket) = expression {
+        let config = format!(
+            r#"resource "aws_s3_bucket" "new" {{ bucket_prefix = "new" }}
+               resource "aws_s3_object" "old" {{
+                 bucket = "old"
+                 key    = "k"
+               }}
+               resource "aws_s3_bucket_policy" "x" {{
+                 bucket = {bucket}
+                 policy = {READ}
+               }}
+               resource "aws_s3_bucket_public_access_block" "x" {{
+                 bucket            = {bucket}
+                 block_public_acls = true
+               }}"#
+        );
+        let (evaluated, _) = testing::evaluate(&[("main.tf", &config)], &Inputs::default(), Some(&model));
+        model = model.with_config(evaluated.model);
+    }
+    Analysis::new(&model).access().not_analysed.iter().map(|entry| entry.risk).collect()
+}
+
+#[test]
+fn an_unknown_parent_is_new_only_if_it_is_a_reference_to_a_new_one() {
+    assert_eq!(risks_with_unknown_bucket(Some("aws_s3_bucket.new.id")), []);
+    for expression in [None, Some("aws_s3_object.old.etag"), Some(r#""${aws_s3_bucket.new.id}-logs""#)] {
+        assert_eq!(risks_with_unknown_bucket(expression), [Either, Loss], "{expression:?}");
+    }
 }
 
 #[test]
