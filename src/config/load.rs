@@ -11,7 +11,8 @@ use super::parse::parse_config_file;
 use super::resolver::{InstalledModules, ModuleResolver};
 use super::shown;
 use crate::model::{Gap, GapKind};
-use crate::source::{Entry, Files, Sources, normalize};
+use crate::source::{DecodeError, Entry, Files, Sources, Span, normalize};
+use crate::syntax::SyntaxError;
 
 const CONFIG_SUFFIXES: [&str; 4] = [".tf", ".tf.json", ".tofu", ".tofu.json"];
 
@@ -123,7 +124,10 @@ impl<'a> Loader<'a> {
                 let path = dir.join(&entry.name);
                 match self.read_config_file(&path, entry) {
                     Ok(file) => files.push(file),
-                    Err(error) => module.gaps.push(unreadable(&path, &error)),
+                    Err(error) => {
+                        module.gaps.push(unreadable(&path, &error));
+                        files.extend(self.utf16_as_syntax_error(&path, &error));
+                    }
                 }
             }
             if is_variable_file(&entry.name) {
@@ -141,6 +145,17 @@ impl<'a> Loader<'a> {
         let source = self.sources.load(self.files, path)?;
         let document = parse_config_file(&source);
         Ok(ParsedFile::new(source, document))
+    }
+
+    /// Terraform fails on a file in UTF-16, so a gap is not enough. It becomes an empty file with one syntax error.
+    fn utf16_as_syntax_error(&self, path: &Path, error: &io::Error) -> Option<ParsedFile> {
+        let cause = error.get_ref()?.downcast_ref::<DecodeError>()?;
+        if !matches!(cause, DecodeError::Utf16 | DecodeError::NulCharacters) {
+            return None;
+        }
+        let source = self.sources.add(path.to_owned(), String::new());
+        let error = SyntaxError { message: cause.to_string(), span: Span { file: source.id, start: 0, end: 0 } };
+        Some(ParsedFile { source, blocks: Vec::new(), errors: vec![error], comments: Vec::new() })
     }
 
     /// Refuses a symbolic link to a file outside the repository, unless that is a Terraform file too. A syntax error

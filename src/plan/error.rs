@@ -13,8 +13,8 @@ pub enum ReadError {
     #[error("the input holds no plan. Run `terraform plan 2>&1 | whyplan`, or {SAVE_AND_SHOW}")]
     NoPlan,
     #[error(
-        "the input holds no plan that can be read: it has NUL characters, as UTF-16 without a byte order mark does. \
-         Save it as UTF-8"
+        "the input holds no plan, or one that cannot be read: it has NUL characters, as UTF-16 without a byte order \
+         mark does. Save it as UTF-8"
     )]
     NulCharacters,
     #[error("the JSON is cut off at line {line}, column {column}. Write it again with `terraform show -json tfplan`")]

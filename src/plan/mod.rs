@@ -17,13 +17,21 @@ pub use text::{Landmark, applied_step, clean, is_failure, is_queue_line, landmar
 use crate::model::{Action, Gap, GapKind, Incomplete, Model};
 use crate::value::Secrets;
 
+/// A plan's indentation and the end of a JSON key, as they look in UTF-16 that was read as UTF-8. PowerShell's `>>`
+/// appends UTF-16 to any file, and such a second plan must not pass for noise beside the first.
+const UTF16_READ_AS_UTF8: [&str; 2] = ["\0 \0 \0", "\0\"\0:\0"];
+
 /// Returns one model for each plan in the input, and recognises the format by the content. A plan that the input
 /// promises and does not hold gets a model too, so that no caller can overlook it.
 pub fn read(text: impl AsRef<str>, secrets: &mut Secrets) -> Result<Vec<Model>, ReadError> {
     let text = text.as_ref();
+    let has_nul = text.contains('\0');
+    if has_nul && UTF16_READ_AS_UTF8.iter().any(|piece| text.contains(piece)) {
+        return Err(ReadError::NulCharacters);
+    }
     let mut models = match read_json_then_text(text, secrets) {
         Ok(models) => models,
-        Err(ReadError::NoPlan | ReadError::InvalidJson { .. }) if text.contains('\0') => {
+        Err(ReadError::NoPlan | ReadError::InvalidJson { .. }) if has_nul => {
             return Err(ReadError::NulCharacters);
         }
         Err(error) => return Err(error),

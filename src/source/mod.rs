@@ -8,7 +8,7 @@ mod spans;
 mod store;
 
 pub use disk::Disk;
-pub use encoding::decode;
+pub use encoding::{DecodeError, decode};
 pub use files::{Entry, Files, normalize};
 pub use memory::{Memory, Overlay};
 pub use spans::Spans;

@@ -152,3 +152,18 @@ fn a_read_of_a_secret_is_told_to_wait_and_not_to_go() {
     let help = "Take `secret_id` from `aws_secretsmanager_secret.db.name`, so that the read waits for it.";
     assert_eq!(check(&[("main.tf", main)], &[]).json()["findings"][0]["help"], help);
 }
+
+#[test]
+fn a_file_in_utf16_is_an_error_and_is_never_rewritten() {
+    for mark in ["\u{feff}", ""] {
+        let bytes: Vec<u8> = format!("{mark}{VOLATILE}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+        let folder = folder_with(&[]);
+        let path = folder.path().join("main.tf");
+        std::fs::write(&path, &bytes).unwrap();
+        let run = whyplan(folder.path(), &["check", "--format", "json"]);
+        assert_eq!((run.status, places(&run)), (2, vec!["syntax-error main.tf:1".into()]));
+        assert!(run.json()["findings"][0].to_string().contains("UTF-16"));
+        whyplan(folder.path(), &["fix", "--unsafe"]);
+        assert_eq!(std::fs::read(&path).unwrap(), bytes);
+    }
+}

@@ -153,6 +153,8 @@ fn the_encoding_makes_no_difference() {
         let unmarked = piped(project_root(), &["--no-config"], &utf16(&text));
         assert_eq!((unmarked.status, unmarked.stdout.as_str()), (1, ""));
         assert!(unmarked.stderr.contains("UTF-16 without a byte order mark"), "{}", unmarked.stderr);
+        let appended = piped(project_root(), &["--no-config"], &[text.as_bytes(), &utf16(&text)].concat());
+        assert_eq!((appended.status, appended.stderr), (1, unmarked.stderr));
     }
     let run = piped(project_root(), &["--no-config", "--format", "json"], &[b"caf\xE9\n", PLAN.as_bytes()].concat());
     assert_eq!(
