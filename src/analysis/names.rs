@@ -8,7 +8,6 @@
 use std::sync::Mutex;
 
 use rustc_hash::FxHashMap;
-use smallvec::{SmallVec, smallvec};
 
 use super::Analysis;
 use super::keys::{self, Tuple};
@@ -24,7 +23,7 @@ const MAX_REFERENCE_DEPTH: usize = 6;
 const MAX_INSTANCES_WITH_ONE_NAME: usize = 64;
 
 /// The names of a few top-level attributes.
-pub type Attributes = SmallVec<[&'static str; 4]>;
+pub type Attributes = Vec<&'static str>;
 
 /// The instance and the attribute, if the value is nothing but a reference such as `aws_iam_role.app.arn`.
 pub fn reference(value: &Value) -> Option<(&Address, &str)> {
@@ -123,7 +122,7 @@ pub fn argument(model: &Model, id: InstanceId, name: &str) -> Value {
 /// The top-level attributes that a key reads.
 pub fn attributes_of(key: &Key) -> Attributes {
     match key.block {
-        Some(block) => smallvec![first_name(block)],
+        Some(block) => vec![first_name(block)],
         None => key.paths().map(first_name).collect(),
     }
 }

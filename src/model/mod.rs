@@ -12,7 +12,6 @@ mod provider;
 mod trace;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use smallvec::SmallVec;
 
 pub use config_info::{ConfigInfo, Import, LateKeys, MissingKey, Moved, Provider, Removed};
 pub use evidence::Evidence;
@@ -31,7 +30,7 @@ use crate::value::{Address, Text};
 pub struct Model {
     instances: Vec<Instance>,
     by_address: FxHashMap<Address, InstanceId>,
-    by_block: FxHashMap<Text, SmallVec<[InstanceId; 4]>>,
+    by_block: FxHashMap<Text, Vec<InstanceId>>,
     by_type: FxHashMap<Text, Vec<InstanceId>>,
     nodes: Vec<Option<NodeId>>,
     first_of_block: Vec<InstanceId>,
@@ -135,7 +134,7 @@ impl Model {
 
     /// The instances of a block, in every instance of its module. `block` has no keys.
     pub fn of_block(&self, block: &str) -> &[InstanceId] {
-        self.by_block.get(block).map_or(&[], SmallVec::as_slice)
+        self.by_block.get(block).map_or(&[], Vec::as_slice)
     }
 
     /// The first of the instances that share this one's block.

@@ -9,7 +9,6 @@ mod number;
 mod operator;
 mod path;
 mod secrets;
-mod sorted;
 mod unknown;
 
 use std::sync::Arc;
@@ -25,7 +24,6 @@ pub use secrets::{
     Copies, EncodedText, NameHint, Secret, Secrets, base64_bytes, find_credentials, is_ordinary, mask_credentials,
     may_hint_at_secret,
 };
-pub use sorted::SortedMap;
 pub use unknown::{Term, Timing, Unknown};
 
 /// A string that is cheap to clone.

@@ -1,7 +1,5 @@
 //! Names the resource and the argument that make a claim.
 
-use smallvec::smallvec;
-
 use crate::analysis::names;
 use crate::catalog::{ClaimRow, Mode};
 use crate::model::{InstanceId, Model};
@@ -37,7 +35,7 @@ pub fn main_argument(row: &ClaimRow, lists_in_use: &[&'static str]) -> Option<&'
 /// that the whole resource fills, such as `aws_s3_bucket_notification`.
 pub fn claiming_attributes(row: &ClaimRow) -> names::Attributes {
     match row.attribute {
-        Some(path) => smallvec![first_name(path)],
+        Some(path) => vec![first_name(path)],
         None => names::attributes_of(&row.member),
     }
 }

@@ -4,8 +4,6 @@
 //! is not null and is not in `ignore_changes`. An `aws_security_group_rule` adds an ingress rule only if its `type`
 //! is `"ingress"`.
 
-use smallvec::smallvec;
-
 use super::claimant::claiming_attributes;
 use crate::analysis::{keys, names};
 use crate::catalog::{self, ClaimRow, Mode, When};
@@ -63,7 +61,7 @@ fn ignores_changes_to_claim(model: &Model, id: InstanceId, row: &ClaimRow) -> bo
     }
     let ignores_all = lifecycle.ignores(&AttrPath::default());
     let paths = match row.attribute {
-        Some(path) => smallvec![path],
+        Some(path) => vec![path],
         None => claiming_attributes(row),
     };
     ignores_all || (!paths.is_empty() && paths.iter().all(|path| lifecycle.ignores_some_of(path)))

@@ -1,7 +1,6 @@
 //! Indexes the instances that the plan changes, so that finding the source of a value never scans the whole plan.
 
 use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
 
 use super::MAX_CANDIDATES;
 use crate::analysis::changed::{ChangedAttribute, ChangedAttributes, changed};
@@ -31,7 +30,7 @@ pub(super) struct RecomputedIdentifier {
 #[derive(Default)]
 pub struct PendingChanges {
     /// The changes of each block, under the block's first instance, which is cheaper to hash than its address.
-    by_block: FxHashMap<InstanceId, SmallVec<[InstanceId; 4]>>,
+    by_block: FxHashMap<InstanceId, Vec<InstanceId>>,
     identifiers_by_old_value: FxHashMap<Text, Vec<RecomputedIdentifier>>,
     producing_unknowns: Vec<InstanceId>,
     has_deferred_reads: bool,
@@ -95,7 +94,7 @@ impl PendingChanges {
     /// The changes among the instances of a block. `block` is an address without keys.
     pub fn of_block(&self, model: &Model, block: &str) -> &[InstanceId] {
         let changes = model.of_block(block).first().and_then(|first| self.by_block.get(first));
-        changes.map_or(&[], SmallVec::as_slice)
+        changes.map_or(&[], Vec::as_slice)
     }
 
     pub fn has_deferred_reads(&self) -> bool {

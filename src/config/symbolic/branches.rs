@@ -3,8 +3,6 @@
 //! Both `var.is_prod ? a : b` and `{ prod = a, dev = b }[terraform.workspace]` are either `a` or `b`. The evaluator
 //! applies an operation to each of those, so `(var.is_prod ? ["x"] : [])[0]` still gives `"x"`.
 
-use smallvec::{SmallVec, smallvec};
-
 use super::{conditional, not};
 use crate::value::{Map, Operator, Value};
 
@@ -16,7 +14,7 @@ pub struct Branches<'a> {
     /// The test of a conditional, or the key into a map.
     pub selector: &'a Value,
     /// For a conditional, `then` and `otherwise`. For a map, its values in the order of its keys.
-    pub arms: SmallVec<[&'a Value; 8]>,
+    pub arms: Vec<&'a Value>,
     /// `None` for a conditional.
     map: Option<&'a Map>,
 }
@@ -25,7 +23,7 @@ impl<'a> Branches<'a> {
     pub fn of(value: &'a Value) -> Option<Branches<'a>> {
         match value.as_call()? {
             (Operator::Conditional, [selector, then, otherwise]) => {
-                Some(Branches { selector, arms: smallvec![then, otherwise], map: None })
+                Some(Branches { selector, arms: vec![then, otherwise], map: None })
             }
             (Operator::Index, [collection, selector]) => Branches::of_map(collection, selector),
             _ => None,

@@ -3,8 +3,6 @@
 //! With `count = var.on ? 1 : 0`, the guard of the instance says that `var.on` is true. Its argument
 //! `size = var.on ? 3 : 0` is therefore 3.
 
-use smallvec::SmallVec;
-
 use crate::model::Guard;
 use crate::value::{Operator, Value};
 
@@ -73,7 +71,7 @@ pub fn simplify_under_guard(value: &Value, guard: &Guard) -> Option<Value> {
 
 /// All the parts, simplified. `None` if none of them changes.
 fn simplify_parts<'a>(parts: impl Iterator<Item = &'a Value>, guard: &Guard) -> Option<Vec<Value>> {
-    let parts: SmallVec<[_; 8]> = parts.map(|part| (part, simplify_under_guard(part, guard))).collect();
+    let parts: Vec<_> = parts.map(|part| (part, simplify_under_guard(part, guard))).collect();
     if parts.iter().all(|(_, simplified)| simplified.is_none()) {
         return None;
     }
