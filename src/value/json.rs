@@ -1,5 +1,6 @@
 //! Values to and from JSON, with every digit of their numbers.
 
+use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::fmt;
 
@@ -59,14 +60,15 @@ impl Serialize for Value {
 /// Nearly all values are read in one pass. But serde_json rounds every number that is not a 64-bit integer, so a value
 /// with such a number is taken apart until the number's own text is reached.
 fn decode(text: &str, depth: usize) -> Option<Value> {
-    decode_in_one_pass(text, depth).ok().or_else(|| decode_part_by_part(text, depth))
-}
-
-fn decode_in_one_pass(text: &str, depth: usize) -> serde_json::Result<Value> {
+    let is_too_deep = Cell::new(false);
     let mut deserializer = serde_json::Deserializer::from_str(text);
-    let value = ValueVisitor { depth }.deserialize(&mut deserializer)?;
-    deserializer.end()?;
-    Ok(value)
+    // The visitor has a limit of its own.
+    deserializer.disable_recursion_limit();
+    match (ValueVisitor { depth, is_too_deep: &is_too_deep }).deserialize(&mut deserializer) {
+        Ok(value) => deserializer.end().ok().map(|()| value),
+        Err(_) if is_too_deep.get() => None,
+        Err(_) => decode_part_by_part(text, depth),
+    }
 }
 
 fn decode_part_by_part(text: &str, depth: usize) -> Option<Value> {
@@ -96,17 +98,23 @@ fn decode_members<'a>(object: &'a str, mut decode_member: impl FnMut(&'a str) ->
 
 /// Builds a value. It has no `visit_f64`, so a number that was rounded is an error.
 #[derive(Clone, Copy)]
-struct ValueVisitor {
+struct ValueVisitor<'a> {
     depth: usize,
+    /// Set when the limit on depth is passed. Taking such a value apart would only scan it again for each level.
+    is_too_deep: &'a Cell<bool>,
 }
 
-impl ValueVisitor {
-    fn one_level_down(self) -> Result<ValueVisitor, &'static str> {
-        if self.depth < MAX_DEPTH { Ok(ValueVisitor { depth: self.depth + 1 }) } else { Err("nested too deeply") }
+impl ValueVisitor<'_> {
+    fn one_level_down(self) -> Result<Self, &'static str> {
+        if self.depth >= MAX_DEPTH {
+            self.is_too_deep.set(true);
+            return Err("nested too deeply");
+        }
+        Ok(ValueVisitor { depth: self.depth + 1, ..self })
     }
 }
 
-impl<'de> DeserializeSeed<'de> for ValueVisitor {
+impl<'de> DeserializeSeed<'de> for ValueVisitor<'_> {
     type Value = Value;
 
     fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Value, D::Error> {
@@ -114,7 +122,7 @@ impl<'de> DeserializeSeed<'de> for ValueVisitor {
     }
 }
 
-impl<'de> Visitor<'de> for ValueVisitor {
+impl<'de> Visitor<'de> for ValueVisitor<'_> {
     type Value = Value;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
