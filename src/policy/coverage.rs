@@ -9,7 +9,7 @@ use super::item::Item;
 use super::matching::{HiddenValues, MAX_PAIRWISE, as_pattern, describe_all, surely_covers};
 use super::patterns::describe_exceptions;
 use super::permission::Permission;
-use super::policy_set::Rules;
+use super::policy_set::PolicySet;
 use super::proof::Proof;
 use super::wildcard;
 use crate::catalog::actions;
@@ -26,15 +26,15 @@ pub struct Uncovered {
     /// False if a value that cannot be seen may cover it after all.
     pub certain: bool,
     /// The part of it that is covered, such as `on arn:aws:s3:::logs/*` or `when aws:SourceVpc StringEquals vpc-1`.
-    pub rest: Option<String>,
+    pub covered_part: Option<String>,
 }
 
 /// What is left of a permission after taking away the statements with the same effect.
-pub fn uncovered(permission: &Permission, policies: &[&Rules]) -> Vec<Uncovered> {
+pub fn uncovered(permission: &Permission, policies: &[&PolicySet]) -> Vec<Uncovered> {
     uncovered_within(permission, policies, MAX_SPLITS)
 }
 
-fn uncovered_within(permission: &Permission, policies: &[&Rules], splits_left: usize) -> Vec<Uncovered> {
+fn uncovered_within(permission: &Permission, policies: &[&PolicySet], splits_left: usize) -> Vec<Uncovered> {
     let mut statements = Vec::new();
     let mut has_every_statement = true;
     for set in policies {
@@ -55,7 +55,7 @@ fn uncovered_within(permission: &Permission, policies: &[&Rules], splits_left: u
     vec![Uncovered {
         permission: permission.clone(),
         certain: is_covered == Proof::No && has_every_statement && is_permission_certain,
-        rest: statements.iter().find_map(|statement| describe_covered_part(statement, permission)),
+        covered_part: statements.iter().find_map(|statement| describe_covered_part(statement, permission)),
     }]
 }
 

@@ -1,7 +1,7 @@
 //! IAM policies, apart from the resources that hold them.
 //!
 //! - [`Policy`] is the normal form of a document, and [`PolicyDiff`] the difference between two.
-//! - [`Rules`] holds statements as IAM applies them, and multiplies them out into single [`Permission`]s.
+//! - [`PolicySet`] holds statements as IAM applies them, and multiplies them out into single [`Permission`]s.
 //! - [`uncovered`] says which part of a permission other statements do not give, and [`opposed`] which part meets a
 //!   statement with the other effect.
 //! - [`renderer`] builds the document of a data source such as `aws_iam_policy_document` from its arguments.
@@ -38,6 +38,6 @@ pub use normal_form::Policy;
 pub use opposed::{is_denied, opposed};
 pub use patterns::Range;
 pub use permission::Permission;
-pub use policy_set::Rules;
+pub use policy_set::PolicySet;
 pub use proof::Proof;
 pub use statement::Element;

@@ -5,14 +5,14 @@ use std::collections::BTreeSet;
 
 use super::dimension::PerDimension;
 use super::permission::Permission;
-use super::policy_set::Rules;
+use super::policy_set::PolicySet;
 use super::proof::Proof;
 
 /// A permission that would fall into more parts than this is returned whole.
 const MAX_PARTS: usize = 1024;
 
 /// Whether one `Deny` is certain to take all of an allowed permission away.
-pub fn is_denied(permission: &Permission, policies: &[&Rules]) -> bool {
+pub fn is_denied(permission: &Permission, policies: &[&PolicySet]) -> bool {
     if permission.denies {
         return false;
     }
@@ -28,7 +28,7 @@ pub struct Opposed {
     pub is_complete: bool,
 }
 
-pub fn opposed(permission: &Permission, policies: &[&Rules]) -> Opposed {
+pub fn opposed(permission: &Permission, policies: &[&PolicySet]) -> Opposed {
     let mut parts = BTreeSet::new();
     let mut is_complete = true;
     for set in policies {

@@ -91,8 +91,12 @@ impl<'a> Pairing<'a> {
         let old_by_value = self.unpaired_old_by_value();
         let mut candidates = Vec::new();
         for (new, statement) in self.unpaired_new() {
-            let sharing_a_value: BTreeSet<usize> =
-                statement.telling_values().filter_map(|value| old_by_value.get(&value)).flatten().copied().collect();
+            let sharing_a_value: BTreeSet<usize> = statement
+                .distinctive_values()
+                .filter_map(|value| old_by_value.get(&value))
+                .flatten()
+                .copied()
+                .collect();
             for old in sharing_a_value.into_iter().take(MAX_COMPARISONS) {
                 let similarity = self.old.get(old).map_or(0.0, |old_statement| similarity(old_statement, statement));
                 if similarity >= MIN_SIMILARITY {
@@ -109,7 +113,7 @@ impl<'a> Pairing<'a> {
     fn unpaired_old_by_value(&self) -> FxHashMap<(&'a Element, &'a Item), Vec<usize>> {
         let mut by_value: FxHashMap<_, Vec<usize>> = FxHashMap::default();
         for (position, statement) in self.unpaired_old() {
-            for value in statement.telling_values() {
+            for value in statement.distinctive_values() {
                 by_value.entry(value).or_default().push(position);
             }
         }

@@ -19,7 +19,7 @@ const MAX_CANDIDATES: usize = 512;
 const FEW_STATEMENTS: usize = 8;
 
 #[derive(Debug, Default)]
-pub struct Rules {
+pub struct PolicySet {
     statements: Vec<AppliedStatement>,
     /// Finds positions in `statements` by their patterns, so that comparing two large sets is not quadratic.
     indexes: Option<Box<PerDimension<PrefixIndex>>>,
@@ -35,10 +35,10 @@ pub struct Candidates<'a> {
     pub is_complete: bool,
 }
 
-impl Rules {
+impl PolicySet {
     /// Each policy comes with a number, which is the same for its old and its new version and differs from others'.
-    pub fn new<'p>(policies: impl IntoIterator<Item = (&'p Policy, usize)>, attached_to: AttachedTo) -> Rules {
-        let mut set = Rules::default();
+    pub fn new<'p>(policies: impl IntoIterator<Item = (&'p Policy, usize)>, attached_to: AttachedTo) -> PolicySet {
+        let mut set = PolicySet::default();
         for (policy, number) in policies {
             let apply = |statement| AppliedStatement::new(statement, policy, number, attached_to);
             set.statements.extend(policy.statements.iter().map(apply));
@@ -58,7 +58,7 @@ impl Rules {
     }
 
     /// How many permissions the statements multiply out to.
-    pub fn size(&self) -> usize {
+    pub fn count_permissions(&self) -> usize {
         self.statements.iter().map(AppliedStatement::count_permissions).fold(0, usize::saturating_add)
     }
 
@@ -69,19 +69,19 @@ impl Rules {
     }
 
     /// The permissions of the statements that `other` does not have word for word.
-    pub fn permissions_beyond(&self, other: Option<&Rules>) -> Vec<Permission> {
+    pub fn permissions_beyond(&self, other: Option<&PolicySet>) -> Vec<Permission> {
         self.statements_beyond(other).flat_map(AppliedStatement::permissions).collect()
     }
 
     /// What is wrong with the statements that `other` does not have word for word.
-    pub fn flaws_beyond(&self, other: Option<&Rules>) -> BTreeSet<Flaw> {
+    pub fn flaws_beyond(&self, other: Option<&PolicySet>) -> BTreeSet<Flaw> {
         if self.statements.iter().all(|statement| statement.flaw.is_none()) {
             return BTreeSet::new();
         }
         self.statements_beyond(other).filter_map(|statement| statement.flaw).collect()
     }
 
-    fn statements_beyond<'a>(&'a self, other: Option<&'a Rules>) -> impl Iterator<Item = &'a AppliedStatement> {
+    fn statements_beyond<'a>(&'a self, other: Option<&'a PolicySet>) -> impl Iterator<Item = &'a AppliedStatement> {
         let in_other: FxHashSet<&AppliedStatement> = other.map_or(&[][..], |other| &other.statements).iter().collect();
         self.statements.iter().filter(move |statement| !in_other.contains(statement))
     }

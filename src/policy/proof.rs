@@ -1,4 +1,4 @@
-//! Answers with three values, for questions about policies of which some parts cannot be seen.
+//! Answers with three values, for policies of which some parts cannot be seen.
 
 use crate::value::Sameness;
 

@@ -109,7 +109,7 @@ impl Statement {
     }
 
     /// The values by which a statement can be recognised after an edit. `Allow` and `*` are too common for that.
-    pub fn telling_values(&self) -> impl Iterator<Item = (&Element, &Item)> {
+    pub fn distinctive_values(&self) -> impl Iterator<Item = (&Element, &Item)> {
         let elements = self.elements.iter().filter(|(element, _)| **element != Element::Effect);
         let values = elements.flat_map(|(element, items)| items.iter().map(move |item| (element, item)));
         values.filter(|(_, item)| item.meaning.as_str().is_some_and(|text| text != "*"))

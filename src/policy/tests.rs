@@ -135,19 +135,19 @@ fn unknown_arguments_stay_marked() {
 }
 
 /// Statements that leave out `Resource` are on everything.
-fn rules(statements: serde_json::Value) -> Rules {
+fn policy_set(statements: serde_json::Value) -> PolicySet {
     let mut statements = statements.as_array().cloned().unwrap_or_else(|| vec![statements]);
     for statement in statements.iter_mut().filter(|statement| statement.get("NotResource").is_none()) {
         statement.as_object_mut().unwrap().entry("Resource").or_insert("*".into());
     }
-    Rules::new([(&policy(statements.into()), 0)], AttachedTo::Identity)
+    PolicySet::new([(&policy(statements.into()), 0)], AttachedTo::Identity)
 }
 
 /// What the first policy gives and the second does not.
 fn left(before: serde_json::Value, after: serde_json::Value) -> Vec<String> {
-    let (before, after) = (rules(before), rules(after));
+    let (before, after) = (policy_set(before), policy_set(after));
     let describe = |left: Uncovered| {
-        let rest = left.rest.map_or(String::new(), |rest| format!(" but {rest}"));
+        let rest = left.covered_part.map_or(String::new(), |rest| format!(" but {rest}"));
         format!("{} on {}{rest}", left.permission.action(), left.permission.resource())
     };
     before.permissions_beyond(Some(&after)).iter().flat_map(|one| uncovered(one, &[&after])).map(describe).collect()

@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 use std::sync::Arc;
 
 use crate::catalog::grants::{self, Gives};
-use crate::policy::{AttachedTo, Policy, Rules};
+use crate::policy::{AttachedTo, Policy, PolicySet};
 use crate::value::Value;
 
 /// A policy that is parsed and indexed on first use. Most policies of a plan belong to principals that do not change,
@@ -16,8 +16,8 @@ pub struct Document {
     /// be matched with those in its new version, and with no others.
     pub resource_number: usize,
     policy: OnceCell<Arc<Policy>>,
-    identity_rules: OnceCell<Rules>,
-    resource_rules: OnceCell<Rules>,
+    as_identity_policy: OnceCell<PolicySet>,
+    as_resource_policy: OnceCell<PolicySet>,
 }
 
 impl Document {
@@ -26,8 +26,8 @@ impl Document {
             value: value.clone(),
             resource_number,
             policy: OnceCell::new(),
-            identity_rules: OnceCell::new(),
-            resource_rules: OnceCell::new(),
+            as_identity_policy: OnceCell::new(),
+            as_resource_policy: OnceCell::new(),
         }
     }
 
@@ -36,20 +36,22 @@ impl Document {
     }
 
     /// The statements, read as a policy that says what a principal may do.
-    pub fn identity_rules(&self) -> &Rules {
-        self.identity_rules.get_or_init(|| Rules::new([(self.policy(), self.resource_number)], AttachedTo::Identity))
+    pub fn as_identity_policy(&self) -> &PolicySet {
+        self.as_identity_policy
+            .get_or_init(|| PolicySet::new([(self.policy(), self.resource_number)], AttachedTo::Identity))
     }
 
     /// The statements, read as a policy that says who may use a resource.
-    pub fn resource_rules(&self) -> &Rules {
-        self.resource_rules.get_or_init(|| Rules::new([(self.policy(), self.resource_number)], AttachedTo::Resource))
+    pub fn as_resource_policy(&self) -> &PolicySet {
+        self.as_resource_policy
+            .get_or_init(|| PolicySet::new([(self.policy(), self.resource_number)], AttachedTo::Resource))
     }
 
     /// The statements, read in the way that fits the kind of grant.
-    pub fn rules_for(&self, gives: Gives) -> &Rules {
+    pub fn policy_set_for(&self, gives: Gives) -> &PolicySet {
         match gives {
-            Gives::ResourceDocument { .. } => self.resource_rules(),
-            _ => self.identity_rules(),
+            Gives::ResourceDocument { .. } => self.as_resource_policy(),
+            _ => self.as_identity_policy(),
         }
     }
 
@@ -60,8 +62,8 @@ impl Document {
 }
 
 /// Indexes several identity policies as if they were one.
-pub fn merge_identity_rules<'d>(documents: impl Iterator<Item = &'d Document>) -> Rules {
-    Rules::new(documents.map(|document| (document.policy(), document.resource_number)), AttachedTo::Identity)
+pub fn merge_identity_policies<'d>(documents: impl Iterator<Item = &'d Document>) -> PolicySet {
+    PolicySet::new(documents.map(|document| (document.policy(), document.resource_number)), AttachedTo::Identity)
 }
 
 fn parse_policy(value: &Value) -> Arc<Policy> {

@@ -33,7 +33,7 @@ impl Fingerprint {
     /// Empty if the value is not a policy.
     pub fn of(policy: &Value) -> Fingerprint {
         let policy = Policy::parse(policy).unwrap_or_default();
-        let values = policy.statements.iter().flat_map(|statement| statement.telling_values());
+        let values = policy.statements.iter().flat_map(|statement| statement.distinctive_values());
         Fingerprint(values.map(|(element, item)| (element.clone(), item.clone())).collect())
     }
 

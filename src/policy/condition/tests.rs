@@ -3,19 +3,20 @@ use proptest::test_runner::RngSeed;
 use serde_json::{Value as Json, json};
 
 use crate::policy::Proof::{self, Maybe, No, Yes};
-use crate::policy::{AttachedTo, Policy, Rules, uncovered};
+use crate::policy::{AttachedTo, Policy, PolicySet, uncovered};
 
-fn rules(conditions: &[Json]) -> Rules {
+fn policy_set(conditions: &[Json]) -> PolicySet {
     let statements: Vec<_> =
         conditions.iter().map(|condition| json!({"Action": "a:b", "Resource": "*", "Condition": condition})).collect();
     let policy = Policy::parse(&json!({"Version": "2012-10-17", "Statement": statements}).to_string().into()).unwrap();
-    Rules::new([(&*policy, 0)], AttachedTo::Identity)
+    PolicySet::new([(&*policy, 0)], AttachedTo::Identity)
 }
 
 /// Whether one of the new conditions holds whenever the old one does.
 fn is_kept(old: Json, new: &[Json]) -> Proof {
-    let new = rules(new);
-    let left: Vec<_> = rules(&[old]).permissions_beyond(None).iter().flat_map(|one| uncovered(one, &[&new])).collect();
+    let new = policy_set(new);
+    let left: Vec<_> =
+        policy_set(&[old]).permissions_beyond(None).iter().flat_map(|one| uncovered(one, &[&new])).collect();
     match left.first() {
         None => Yes,
         Some(left) if left.certain => No,

@@ -81,18 +81,18 @@ fn keeps(table: &GrantTable, namesake: &Entity, privilege: &Privilege, lost: &Gr
         if kept.gives == privilege.gives
             && let Some(document) = &state.document.after
         {
-            kept_policies.push(document.identity_rules());
+            kept_policies.push(document.as_identity_policy());
         }
     }
     if kept_policies.is_empty() {
         return false;
     }
     let Some(old_document) = &lost.document.before else { return false };
-    let old_rules = old_document.identity_rules();
-    if old_rules.size() > MAX_PERMISSIONS {
+    let old_policy_set = old_document.as_identity_policy();
+    if old_policy_set.count_permissions() > MAX_PERMISSIONS {
         return true;
     }
-    let new_rules = lost.document.after.as_ref().map(|document| document.identity_rules());
-    let lost_permissions = old_rules.permissions_beyond(new_rules);
+    let new_policy_set = lost.document.after.as_ref().map(|document| document.as_identity_policy());
+    let lost_permissions = old_policy_set.permissions_beyond(new_policy_set);
     lost_permissions.iter().any(|permission| policy::uncovered(permission, &kept_policies).is_empty())
 }

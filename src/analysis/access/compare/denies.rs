@@ -11,7 +11,7 @@ use crate::analysis::access::grant_table::Caveat;
 use crate::analysis::access::not_analysed::Reason;
 use crate::analysis::access::side::Side;
 use crate::catalog::grants;
-use crate::policy::{self, Proof, Rules, Uncovered};
+use crate::policy::{self, PolicySet, Proof, Uncovered};
 
 /// How many of the Allows that a Deny could override are in the policies that it is compared with.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -35,7 +35,7 @@ impl Comparison<'_, '_, '_> {
     pub(super) fn report_deny(
         &mut self,
         deny: &Uncovered,
-        opposite_policies: &[&Rules],
+        opposite_policies: &[&PolicySet],
         known_allows: KnownAllows,
         difference: &Difference,
         resource: Option<&Entity>,
@@ -91,7 +91,7 @@ impl Comparison<'_, '_, '_> {
 }
 
 /// Narrows a Deny to what the opposite side allows, if every Allow is known. Otherwise it is kept whole.
-fn effective_deny(deny: &Uncovered, opposite_policies: &[&Rules], known_allows: KnownAllows) -> EffectiveDeny {
+fn effective_deny(deny: &Uncovered, opposite_policies: &[&PolicySet], known_allows: KnownAllows) -> EffectiveDeny {
     if known_allows == KnownAllows::Elsewhere {
         return EffectiveDeny { parts: vec![deny.clone()], needs_unseen_allow: false };
     }

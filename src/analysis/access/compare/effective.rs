@@ -9,13 +9,13 @@ use rustc_hash::FxHashSet;
 
 use super::MAX_PERMISSIONS;
 use crate::analysis::access::change::ACTION_GRANT;
-use crate::analysis::access::document::{Document, merge_identity_rules};
+use crate::analysis::access::document::{Document, merge_identity_policies};
 use crate::analysis::access::entity::{Entity, comparable_name};
 use crate::analysis::access::grant::{Privilege, Scope};
 use crate::analysis::access::grant_table::GrantTable;
 use crate::analysis::access::side::Side;
 use crate::catalog::grants::Gives;
-use crate::policy::{Item, Rules};
+use crate::policy::{Item, PolicySet};
 use crate::value::Value;
 
 /// Groups in groups are followed this deep, which is more than real directories need.
@@ -48,7 +48,7 @@ struct NamedPrivilege<'t> {
 struct Documents<'t> {
     list: Vec<&'t Document>,
     /// Built on first use, and only for a long list.
-    merged: OnceCell<Rules>,
+    merged: OnceCell<PolicySet>,
 }
 
 impl<'t> EffectiveGrants<'t> {
@@ -125,14 +125,14 @@ impl<'t> EffectiveGrants<'t> {
     }
 
     /// The policies that apply in this scope, including those of wider scopes.
-    pub fn policies_in(&self, scope: &Scope) -> Vec<&Rules> {
+    pub fn policies_in(&self, scope: &Scope) -> Vec<&PolicySet> {
         let mut policies = Vec::new();
         for scope in this_and_wider_scopes(scope) {
             let Some(documents) = self.documents_by_scope.get(&scope) else { continue };
             if documents.list.len() <= MAX_SEPARATE_DOCUMENTS {
-                policies.extend(documents.list.iter().map(|document| document.identity_rules()));
+                policies.extend(documents.list.iter().map(|document| document.as_identity_policy()));
             } else {
-                policies.push(documents.merged.get_or_init(|| merge_identity_rules(documents.list.iter().copied())));
+                policies.push(documents.merged.get_or_init(|| merge_identity_policies(documents.list.iter().copied())));
             }
         }
         policies
@@ -145,7 +145,7 @@ impl<'t> EffectiveGrants<'t> {
     /// Whether it has a document, and each one can be read in full and is small enough to compare.
     pub fn has_only_readable_documents(&self) -> bool {
         let is_readable = |document: &Document| {
-            document.shows_every_statement() && document.identity_rules().size() <= MAX_PERMISSIONS
+            document.shows_every_statement() && document.as_identity_policy().count_permissions() <= MAX_PERMISSIONS
         };
         self.documents().next().is_some() && self.documents().all(is_readable)
     }

@@ -161,17 +161,17 @@ impl Comparison<'_, '_, '_> {
         other_version: Option<&Document>,
         difference: &Difference,
     ) -> Rc<[Permission]> {
-        let rules = document.rules_for(gives);
-        if rules.size() > MAX_PERMISSIONS {
+        let policy_set = document.policy_set_for(gives);
+        if policy_set.count_permissions() > MAX_PERMISSIONS {
             self.recorder.not_analysed(difference.state, difference.side, Reason::PolicyTooLarge);
             return Rc::default();
         }
         let key = PermissionsKey { document: std::ptr::from_ref(document), has_other_version: other_version.is_some() };
         let permissions = self.permissions_by_document.entry(key).or_insert_with(|| {
-            let other_rules = other_version.map(|other_version| other_version.rules_for(gives));
-            let mut permissions = rules.permissions_beyond(other_rules);
-            if let Some(other_rules) = other_rules {
-                permissions.retain(|permission| !is_covered(permission, &[other_rules]));
+            let other_policy_set = other_version.map(|other_version| other_version.policy_set_for(gives));
+            let mut permissions = policy_set.permissions_beyond(other_policy_set);
+            if let Some(other_policy_set) = other_policy_set {
+                permissions.retain(|permission| !is_covered(permission, &[other_policy_set]));
             }
             permissions.into()
         });
@@ -180,6 +180,6 @@ impl Comparison<'_, '_, '_> {
 }
 
 /// Whether the policies have all of the permission, with the same effect.
-fn is_covered(permission: &Permission, policies: &[&policy::Rules]) -> bool {
+fn is_covered(permission: &Permission, policies: &[&policy::PolicySet]) -> bool {
     policy::uncovered(permission, policies).is_empty()
 }

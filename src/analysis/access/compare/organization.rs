@@ -10,7 +10,7 @@ use super::denies::KnownAllows;
 use super::difference::Difference;
 use super::names::Principal;
 use super::recorder::Polarity;
-use crate::analysis::access::document::{Document, merge_identity_rules};
+use crate::analysis::access::document::{Document, merge_identity_policies};
 use crate::analysis::access::entity::{Entity, ORGANIZATION_TARGET};
 use crate::analysis::access::grant::{Privilege, Scope};
 use crate::analysis::access::grant_table::GrantState;
@@ -18,7 +18,7 @@ use crate::analysis::access::not_analysed::Reason;
 use crate::analysis::access::side::{BeforeAfter, Side};
 use crate::catalog::grants::Gives;
 use crate::catalog::iam::{self, Controls};
-use crate::policy::{self, Rules};
+use crate::policy::{self, PolicySet};
 use crate::value::Value;
 
 /// What the report calls an organization policy whose type the plan does not show.
@@ -83,7 +83,7 @@ impl<'t> Comparison<'_, '_, 't> {
                     attachments.iter().filter(|attachment| attachment.policy_type == policy_type).collect();
                 let opposite_contents =
                     of_type.iter().filter_map(|attachment| attachment.content[side.opposite()].as_deref());
-                let opposite_policies = merge_identity_rules(opposite_contents);
+                let opposite_policies = merge_identity_policies(opposite_contents);
                 for attachment in of_type.into_iter().filter(|attachment| attachment.state.exists(side)) {
                     let difference = Difference {
                         via: Some(&attachment.policy),
@@ -126,7 +126,7 @@ impl<'t> Comparison<'_, '_, 't> {
     }
 
     /// `opposite_policies` are all the policies of the same type that the target has on the opposite side.
-    fn compare_attachment(&mut self, attachment: &Attachment, opposite_policies: &Rules, difference: &Difference) {
+    fn compare_attachment(&mut self, attachment: &Attachment, opposite_policies: &PolicySet, difference: &Difference) {
         if attachment.stays() {
             // Only an edit of the policy can change anything, and the report then names the policy's own resource.
             if let Some(edit) = self.state_of_content(&attachment.policy).filter(|state| state.is_changed()) {
@@ -149,7 +149,7 @@ impl<'t> Comparison<'_, '_, 't> {
     }
 
     /// Reports the statements of an attached policy that the target's policies on the opposite side lack.
-    fn compare_content(&mut self, attachment: &Attachment, opposite_policies: &Rules, difference: &Difference) {
+    fn compare_content(&mut self, attachment: &Attachment, opposite_policies: &PolicySet, difference: &Difference) {
         let Some(content) = attachment.content[difference.side].as_deref() else { return };
         let other_version = attachment.content[difference.side.opposite()].as_deref();
         let permissions = self.permissions_beyond(Gives::Document, content, other_version, difference);

@@ -242,7 +242,7 @@ fn explain_permission(uncovered: &Uncovered, side: Side) -> Option<String> {
         };
         return Some(note.into());
     }
-    let covered_part = uncovered.rest.as_ref()?;
+    let covered_part = uncovered.covered_part.as_ref()?;
     Some(match side {
         Side::Before => format!("keeps it {covered_part}"),
         Side::After if uncovered.certain => format!("had it only {covered_part}"),

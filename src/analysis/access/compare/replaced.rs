@@ -139,8 +139,11 @@ impl Comparison<'_, '_, '_> {
     /// Reports the statements of a resource policy that go on naming a replaced principal, and so stop applying to it.
     fn report_broken_statements(&mut self, grant: &StayingGrant, resource: Resource, replacements: &ReplacementsByArn) {
         let (Some(old), Some(new)) = (&grant.state.document.before, &grant.state.document.after) else { return };
-        let still_named: ReplacementsByArn =
-            new.resource_rules().principals().filter_map(|arn| Some((arn.clone(), *replacements.get(arn)?))).collect();
+        let still_named: ReplacementsByArn = new
+            .as_resource_policy()
+            .principals()
+            .filter_map(|arn| Some((arn.clone(), *replacements.get(arn)?)))
+            .collect();
         if still_named.is_empty() {
             return;
         }
@@ -159,7 +162,8 @@ impl Comparison<'_, '_, '_> {
                 continue;
             }
             let state = as_removed_by(grant.state, replacement);
-            let broken = Uncovered { permission: permission.clone(), certain: is_saved == Proof::No, rest: None };
+            let broken =
+                Uncovered { permission: permission.clone(), certain: is_saved == Proof::No, covered_part: None };
             let difference = Difference { state: &state, ..difference }.with_note(note_for(is_saved));
             self.report_resource_permission(&broken, resource, &difference);
         }

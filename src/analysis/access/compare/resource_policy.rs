@@ -19,7 +19,7 @@ use crate::analysis::access::side::{BeforeAfter, Side};
 use crate::analysis::location::account_of;
 use crate::catalog::grants::Gives;
 use crate::catalog::iam;
-use crate::policy::{self, Permission, Proof, Rules, Uncovered};
+use crate::policy::{self, Permission, PolicySet, Proof, Uncovered};
 use crate::value::{Text, Value};
 
 /// The object that a resource policy is on.
@@ -37,8 +37,8 @@ struct Caller<'t> {
 }
 
 /// The resource policy of a grant on one side of the apply, as a list of one or of none.
-pub(super) fn resource_policy_on(state: &GrantState, side: Side) -> Vec<&Rules> {
-    state.document[side].iter().map(|document| document.resource_rules()).collect()
+pub(super) fn resource_policy_on(state: &GrantState, side: Side) -> Vec<&PolicySet> {
+    state.document[side].iter().map(|document| document.as_resource_policy()).collect()
 }
 
 impl<'t> Comparison<'_, '_, 't> {
@@ -287,7 +287,7 @@ fn is_denied_anyway(permission: &Permission, caller: Option<&Caller>, difference
         || permission.for_account().is_some_and(|for_account| policy::is_denied(&for_account, &policies))
 }
 
-fn has_overlapping_deny(allowed: &Permission, policies: &[&Rules]) -> bool {
+fn has_overlapping_deny(allowed: &Permission, policies: &[&PolicySet]) -> bool {
     !policy::opposed(allowed, policies).parts.is_empty()
 }
 
@@ -298,6 +298,6 @@ fn as_part_of(in_resource_policy: &Uncovered, in_own_policies: Uncovered, narrow
     Uncovered {
         permission: if is_whole { in_resource_policy.permission.clone() } else { in_own_policies.permission },
         certain: in_resource_policy.certain && in_own_policies.certain,
-        rest: in_resource_policy.rest.clone().or(in_own_policies.rest),
+        covered_part: in_resource_policy.covered_part.clone().or(in_own_policies.covered_part),
     }
 }

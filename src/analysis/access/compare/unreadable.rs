@@ -33,13 +33,13 @@ impl Comparison<'_, '_, '_> {
     /// Flags the changed statements that can be read, but of which it is not certain what AWS makes.
     fn flag_doubtful_statements(&mut self, privilege: &Privilege, state: &GrantState) {
         let Some(new) = &state.document.after else { return };
-        let new_rules = new.rules_for(privilege.gives);
-        let old_rules = state.document.before.as_ref().map(|old| old.rules_for(privilege.gives));
-        for flaw in new_rules.flaws_beyond(old_rules) {
+        let new_policy_set = new.policy_set_for(privilege.gives);
+        let old_policy_set = state.document.before.as_ref().map(|old| old.policy_set_for(privilege.gives));
+        for flaw in new_policy_set.flaws_beyond(old_policy_set) {
             self.recorder.not_analysed(state, Side::After, Reason::FlawedNewStatement(flaw));
         }
         // AWS accepted the old statement, so it may have given something that no reported change accounts for.
-        if old_rules.is_some_and(|old_rules| !old_rules.flaws_beyond(Some(new_rules)).is_empty()) {
+        if old_policy_set.is_some_and(|old_policy_set| !old_policy_set.flaws_beyond(Some(new_policy_set)).is_empty()) {
             self.recorder.not_analysed(state, Side::Before, Reason::FlawedOldStatement);
         }
         if let Some(old) = &state.document.before

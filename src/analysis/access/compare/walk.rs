@@ -16,7 +16,7 @@ use crate::analysis::access::entity::Entity;
 use crate::analysis::access::grant::{Privilege, Scope};
 use crate::analysis::access::side::{BeforeAfter, Side};
 use crate::catalog::grants::Gives;
-use crate::policy::{self, Permission, Rules, Uncovered};
+use crate::policy::{self, Permission, PolicySet, Uncovered};
 
 /// A walk through the grants of one principal on one side of the apply, and where it has got to.
 #[derive(Clone)]
@@ -198,7 +198,7 @@ impl<'t> Comparison<'_, '_, 't> {
 
         let policies = BeforeAfter::from_fn(|side| match walk.limit {
             // The principal's own policies cannot make up for a change to its boundary.
-            Some(_) => difference.state.document[side].iter().map(|document| document.identity_rules()).collect(),
+            Some(_) => difference.state.document[side].iter().map(|document| document.as_identity_policy()).collect(),
             None => walk.effective[side].policies_in(difference.scope),
         });
         let opposite_policies = &policies[walk.side.opposite()];
@@ -226,7 +226,7 @@ impl<'t> Comparison<'_, '_, 't> {
     fn report_identity_permission(
         &mut self,
         uncovered: &Uncovered,
-        opposite_policies: &[&Rules],
+        opposite_policies: &[&PolicySet],
         difference: &Difference,
         walk: &Walk,
     ) {
@@ -247,7 +247,7 @@ impl<'t> Comparison<'_, '_, 't> {
 }
 
 /// What is left of the permissions after taking away all that the policies have.
-fn uncovered_parts(permissions: &[Permission], policies: &[&Rules]) -> Vec<Uncovered> {
+fn uncovered_parts(permissions: &[Permission], policies: &[&PolicySet]) -> Vec<Uncovered> {
     permissions.iter().flat_map(|permission| policy::uncovered(permission, policies)).collect()
 }
 
