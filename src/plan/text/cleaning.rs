@@ -67,13 +67,14 @@ fn without_jenkins_notes(line: &str) -> Cow<'_, str> {
 }
 
 /// Text that was copied from a browser has no-break spaces. Inside a value they may be real, so there they are kept,
-/// unless the indentation shows that the copy replaced spaces everywhere.
+/// unless they also stand where Terraform never puts one: in the indentation, or after a header's `#`.
 fn with_plain_spaces(text: &str) -> String {
     let is_indented_with_them = text.contains("\n\u{a0}") || text.contains("\n \u{a0}");
     let mut plain = String::with_capacity(text.len());
     for line in text.split_inclusive('\n') {
         let may_hold_value = line.starts_with("    ") || line.contains('"');
-        if may_hold_value && !is_indented_with_them {
+        let is_header_with_them = line.starts_with("  #\u{a0}");
+        if may_hold_value && !is_indented_with_them && !is_header_with_them {
             plain.push_str(line);
         } else {
             plain.push_str(&line.replace(NO_BREAK_SPACE, " "));
@@ -121,6 +122,12 @@ mod tests {
     #[test]
     fn only_a_border_is_respelled() {
         assert_eq!(clean("03:04:05 Γöé   Γö£ΓöÇΓöÇ\r\nâ”‚ a = \"Γöé\""), "03:04:05 │   ├──\r\n│ a = \"Γöé\"");
+    }
+
+    #[test]
+    fn no_break_spaces_are_kept_only_in_a_value() {
+        let text = "  #\u{a0}a.b[\"c\"]\u{a0}will be created\n    d = \"e\u{a0}f\"";
+        assert_eq!(clean(text), "  # a.b[\"c\"] will be created\n    d = \"e\u{a0}f\"");
     }
 
     proptest! {
