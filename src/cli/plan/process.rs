@@ -163,9 +163,8 @@ impl Interrupter {
 
 #[cfg(unix)]
 fn interrupt(child: &Child) {
-    if let Ok(id) = i32::try_from(child.id()) {
-        nix::sys::signal::kill(nix::unistd::Pid::from_raw(id), nix::sys::signal::Signal::SIGINT).ok();
-    }
+    use rustix::process::{Pid, Signal, kill_process};
+    kill_process(Pid::from_child(child), Signal::INT).ok();
 }
 
 /// Windows sends Ctrl-C to every process of the console.
