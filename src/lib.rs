@@ -1,6 +1,7 @@
 //! The library behind the `whyplan` command. Its interface is the command line; see ARCHITECTURE.md for the layers.
 
 mod analysis;
+mod base;
 mod catalog;
 mod cli;
 mod config;

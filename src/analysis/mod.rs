@@ -21,6 +21,7 @@ mod outside;
 pub mod ownership;
 mod prediction;
 pub mod readdress;
+pub mod reasons;
 pub mod rules;
 #[cfg(test)]
 pub mod sketch;

@@ -6,12 +6,13 @@ use std::path::PathBuf;
 use clap::Args;
 
 use super::config_args::ConfigArgs;
+use super::git::Git;
 use super::input;
 use super::output::{self, OutputArgs};
 use super::pipe::{self, Explain};
 use super::variables::VariableArgs;
 use super::{Error, Status, print_to_stderr};
-use crate::driver::{Driver, ExplainRequest, LoadedPlan};
+use crate::driver::{BaseChoice, Driver, ExplainRequest, LoadedPlan};
 use crate::model::Model;
 use crate::report::{Detail, Gate, Report};
 use crate::source::{Disk, Sources};
@@ -31,6 +32,12 @@ pub struct ExplainArgs {
 pub struct ExplainOptions {
     #[command(flatten)]
     pub config: ConfigArgs,
+    /// The config that was last applied, as a Git revision or a folder [default: the newest commit that matches the state]
+    #[arg(long, value_name = "REV|DIR", conflicts_with = "no_config")]
+    pub base: Option<String>,
+    /// Do not trace changes to edits
+    #[arg(long, conflicts_with = "base")]
+    pub no_base: bool,
     /// An earlier plan, to tell which changes came back or flipped since
     #[arg(long, value_name = "PLAN")]
     pub previous: Option<PathBuf>,
@@ -44,6 +51,16 @@ pub struct ExplainOptions {
     pub variables: VariableArgs,
     #[command(flatten)]
     pub output: OutputArgs,
+}
+
+impl ExplainOptions {
+    fn base_choice(&self) -> BaseChoice<'_> {
+        match &self.base {
+            Some(name) => BaseChoice::Given(name, &Git),
+            None if self.no_base || self.config.no_config => BaseChoice::NoBase,
+            None => BaseChoice::Automatic(&Git),
+        }
+    }
 }
 
 pub fn run(args: &ExplainArgs) -> Result<Status, Error> {
@@ -83,6 +100,7 @@ fn explain(
     let driver = Driver::new(&Disk, &sources, options.variables.inputs(), &current_dir);
     let request = ExplainRequest {
         config: options.config.choice(),
+        base: options.base_choice(),
         previous_plans,
         detail: if options.full { Detail::Full } else { Detail::Compact },
         fix_display: options.output.fix_display(),

@@ -24,6 +24,7 @@ pub fn plan(bytes: &[u8]) {
         let mut secrets = Secrets::default();
         let Ok(plans) = input::from_output(bytes, &mut secrets) else { return };
         let request = ExplainRequest {
+            base: crate::driver::BaseChoice::NoBase,
             config: ConfigChoice::NoConfig,
             previous_plans: &[],
             detail: Detail::Compact,

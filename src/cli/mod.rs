@@ -10,6 +10,7 @@ mod explain;
 mod fix;
 #[cfg(feature = "fuzzing")]
 pub mod fuzzing;
+mod git;
 mod input;
 mod lsp;
 mod manual;

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use super::base::BaseChoice;
 use super::dry_run::{DryRun, RootModuleFixes, TriedFix};
 use super::plan_config::{ConfigChoice, JoinedConfig, LoadedPlan, PreparedPlan};
 use super::reported_findings::{ReportedFindings, UnconfirmedFix};
@@ -18,6 +19,7 @@ use crate::value::Secrets;
 #[derive(Clone, Copy)]
 pub struct ExplainRequest<'a> {
     pub config: ConfigChoice<'a>,
+    pub base: BaseChoice<'a>,
     /// The plans of an earlier run, which show the changes that came back or flipped. There may be none.
     pub previous_plans: &'a [Model],
     pub detail: Detail,
@@ -44,7 +46,9 @@ impl Driver<'_> {
         // Every config is read before any report is built, since one may show that a value in another plan is secret.
         let mut plans = Vec::new();
         for plan in loaded_plans {
-            plans.push(self.prepare_plan(plan, request.config, secrets)?);
+            let mut plan = self.prepare_plan(plan, request.config, secrets)?;
+            self.add_base(&mut plan, request.base, secrets)?;
+            plans.push(plan);
         }
         let has_broken_plan = plans.iter().any(|plan| plan.model().evidence().plan_is_broken());
 

@@ -6,6 +6,7 @@
 //! |---|---|
 //! | find the root modules under some paths | [`discovery`] |
 //! | find the root module of a plan | [`plan_config`] |
+//! | find the config that was last applied | [`base`] |
 //! | evaluate a root module, with or without a plan | [`RootModule`], which the `fix` layer evaluates through too |
 //! | leave out the findings that the user has silenced | [`silence`] |
 //! | propose a fix for each finding | [`reported_findings`] |
@@ -14,6 +15,7 @@
 //! The driver reads only through [`Files`] and writes nothing, so the language server and the fuzz targets can run it
 //! on text in memory. Arguments, the environment and the standard streams belong to `cli`.
 
+mod base;
 mod check;
 mod discovery;
 mod dry_run;
@@ -27,6 +29,7 @@ mod silence;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+pub use base::{BaseChoice, NoHistory, Repositories};
 pub use explain::ExplainRequest;
 pub use fix::{FixOptions, FixRun};
 pub use plan_config::{ConfigChoice, LoadedPlan};
@@ -47,6 +50,12 @@ pub enum Error {
     BadSettingsFile { path: PathBuf, reason: String },
     #[error("a plan belongs to one root module, and {found} were found. Name the plan's folder")]
     AmbiguousRootModule { found: usize },
+    #[error(
+        "--base {0}: there is no such folder or commit. In a shallow clone, `git fetch --unshallow` gets the history"
+    )]
+    UnknownBase(String),
+    #[error("--base {0}: {1}")]
+    UnusableBase(String, crate::base::NoBase),
     #[error("the plan failed or was cut short, so it has no order. `whyplan explain` says more")]
     BrokenPlanHasNoOrder,
     /// The analysis could not order the destroys, for the given reason.

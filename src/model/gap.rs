@@ -23,6 +23,8 @@ pub enum GapKind {
     IncompletePlan,
     /// A config that was found for a plan, and does not match it.
     MismatchedConfig,
+    /// Why changes are not traced to edits, or not all of them.
+    NoBase,
     /// A `whyplan-ignore` comment that is not understood.
     BadIgnoreComment,
     /// Findings that the report leaves out, because the plan does not change their resources.

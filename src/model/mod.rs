@@ -1,5 +1,6 @@
 //! The one model that a config and a plan are both lowered into, so that each rule is written once.
 
+pub mod base;
 mod config_info;
 mod evidence;
 mod gap;
@@ -40,6 +41,8 @@ pub struct Model {
     pub providers: Vec<ProviderConfig>,
     pub plan: Option<PlanInfo>,
     pub config: Option<ConfigInfo>,
+    /// The config that was last applied, and what was edited since.
+    pub base: Option<Box<base::Base>>,
     pub gaps: Vec<Gap>,
 }
 

@@ -93,7 +93,7 @@ impl Builder<'_> {
     }
 
     /// Text that may name the keys of a sensitive map in the config.
-    fn sentence(&self, model: &Model, text: &str) -> String {
+    pub(super) fn sentence(&self, model: &Model, text: &str) -> String {
         let text = self.text(text);
         match &model.config {
             Some(config) if !config.sensitive_keys.is_empty() => without_keys(&text, &config.sensitive_keys),
@@ -102,7 +102,7 @@ impl Builder<'_> {
     }
 
     /// Source may hold a credential even where Terraform would print it, as in a script or a comment.
-    fn source_text(&self, source: &str) -> String {
+    pub(super) fn source_text(&self, source: &str) -> String {
         mask_credentials(&self.text(source))
     }
 

@@ -10,6 +10,7 @@ mod minor;
 pub mod order;
 mod plan;
 mod prediction;
+mod reasons;
 
 use std::collections::BTreeSet;
 
@@ -25,6 +26,7 @@ pub use access::{Access, NotAnalysed, NotRevoked};
 pub use builder::Builder;
 pub use fixes::{EditFormatter, FileDiff, FixEntry, FixMode, FixReport, ShownFix};
 pub use gate::Gate;
+pub use reasons::{Reason, ReportedBase};
 
 pub const FORMAT_VERSION: u32 = 1;
 /// Stands in place of a folder for the config inside a saved plan.
@@ -80,6 +82,10 @@ pub struct PlanReport {
     pub unit: Option<String>,
     /// The folder whose config was used.
     pub config: Option<String>,
+    /// The config that was last applied. Without one, a gap says why.
+    pub base: Option<ReportedBase>,
+    /// Every change is in at least one. Edits come first, each with the widest first.
+    pub reasons: Vec<Reason>,
     /// Terraform's `Plan:` or `No changes.` line. Absent unless the plan is complete or had one.
     pub summary: Option<String>,
     /// Each root cause is directly followed by the changes that follow from it.
@@ -155,6 +161,12 @@ pub struct Change {
     pub roots: Vec<Location>,
     /// The change that this one directly follows from.
     pub follows: Option<String>,
+    /// Positions in the plan's reasons.
+    #[serde(skip)]
+    pub reasons: Vec<usize>,
+    /// Those of them that are behind the action itself, such as what forces a replacement.
+    #[serde(skip)]
+    pub reasons_of_action: Vec<usize>,
     /// How it relates to the plan given with `--previous`.
     pub history: Option<History>,
     /// The same as a sentence.
@@ -189,6 +201,9 @@ pub struct Attribute {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub because: Option<String>,
     pub forces_replacement: bool,
+    /// Positions in the plan's reasons.
+    #[serde(skip)]
+    pub reasons: Vec<usize>,
     pub before: Value,
     pub after: Value,
     /// Set where `diff` shows a predicted value in place of `(known after apply)`: how sure it is, in a few words.

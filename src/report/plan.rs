@@ -5,6 +5,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Builder, Change, Detail, Diagnostic, Incomplete, PlanReport, SAVED_CONFIG, Severity, grouping};
 use crate::analysis::Analysis;
+use crate::analysis::reasons::ChangeParts;
 use crate::model::{self, Action, InstanceId, Model, PlanInfo, Planned, Tool};
 
 /// Fewer changes than this are not worth handing to another thread.
@@ -19,7 +20,8 @@ impl Builder<'_> {
             summary: self.text(&diagnostic.summary),
             body: self.texts(&diagnostic.body),
         });
-        let report = PlanReport {
+        let (changes, change_parts) = self.changes(analysis, previous, detail);
+        let mut report = PlanReport {
             complete: plan.is_complete(),
             incomplete: plan.incomplete.iter().map(|reason| self.incomplete(reason)).collect(),
             failed: plan.has_failed(),
@@ -33,7 +35,8 @@ impl Builder<'_> {
                 .as_ref()
                 .map(|config| if config.is_from_saved_plan { SAVED_CONFIG.into() } else { self.path(&config.root) }),
             summary: summary(model, plan).map(|summary| self.text(&summary)),
-            changes: self.changes(analysis, previous, detail),
+            base: model.base.as_deref().map(|base| self.base(base)),
+            changes,
             outputs: plan.outputs.iter().map(|output| self.output(output, detail)).collect(),
             drift: self.drift(analysis, detail),
             destroy_order: self.destroy_order(analysis),
@@ -41,6 +44,7 @@ impl Builder<'_> {
             unread: self.texts(&plan.unread),
             ..PlanReport::default()
         };
+        report.reasons = self.reasons(model, &change_parts, &mut report.changes);
         let mut report = self.with_access(analysis, report);
         if detail == Detail::Full {
             report.access = report.every_access.clone();
@@ -54,24 +58,35 @@ impl Builder<'_> {
         Incomplete { reason: reason.id(), message: self.text(&reason.to_string()) }
     }
 
-    fn changes(&self, analysis: &Analysis, previous: Option<&Model>, detail: Detail) -> Vec<Change> {
-        let planned: Vec<(InstanceId, &Planned)> =
-            analysis.model.changes().map(|(id, _, planned)| (id, planned)).collect();
-        let position: FxHashMap<InstanceId, usize> =
-            planned.iter().enumerate().map(|(at, (id, _))| (*id, at)).collect();
+    /// Each change with its parts, directly after the change that it follows from.
+    fn changes(
+        &self,
+        analysis: &Analysis,
+        previous: Option<&Model>,
+        detail: Detail,
+    ) -> (Vec<Change>, Vec<ChangeParts>) {
+        let model = analysis.model;
+        let planned: Vec<(InstanceId, &Planned)> = model.changes().map(|(id, _, planned)| (id, planned)).collect();
+        let positions: FxHashMap<InstanceId, usize> =
+            planned.iter().enumerate().map(|(position, (id, _))| (*id, position)).collect();
         let explained = planned.par_iter().with_min_len(CHANGES_PER_TASK).map(|&(id, planned)| {
             let explanation = analysis.explain(id, planned);
-            let parent = explanation.headline.follows_from.and_then(|parent| position.get(&parent).copied());
-            (Some(self.change(analysis, id, planned, &explanation, previous, detail)), parent)
+            let parent = explanation.headline.follows_from.and_then(|parent| positions.get(&parent).copied());
+            let change = self.change(analysis, id, planned, &explanation, previous, detail);
+            (Some((change, ChangeParts::new(model, id, &explanation))), parent)
         });
-        let (mut changes, parents): (Vec<Option<Change>>, Vec<Option<usize>>) = explained.unzip();
-        let address = |at: usize| planned.get(at).map(|(id, _)| self.text(analysis.model[*id].address.as_str()));
-        let placed = grouping::under_root_causes(&parents).into_iter();
-        let mut ordered = Vec::with_capacity(changes.len());
-        ordered.extend(placed.filter_map(|(at, parent)| {
-            Some(Change { follows: parent.and_then(address), ..changes.get_mut(at)?.take()? })
-        }));
-        ordered
+        let (mut explained, parents): (Vec<_>, Vec<Option<usize>>) = explained.unzip();
+
+        let mut changes = Vec::with_capacity(explained.len());
+        let mut change_parts = Vec::with_capacity(explained.len());
+        for (position, parent) in grouping::under_root_causes(&parents) {
+            let Some((mut change, parts)) = explained.get_mut(position).and_then(Option::take) else { continue };
+            let parent = parent.and_then(|parent| planned.get(parent));
+            change.follows = parent.map(|(id, _)| self.text(model[*id].address.as_str()));
+            changes.push(change);
+            change_parts.push(parts);
+        }
+        (changes, change_parts)
     }
 }
 

@@ -33,8 +33,10 @@ pub enum Cause {
     Cascade,
     // A data source now returns something else.
     Lookup,
-    // The config or a variable asks for something else.
+    // The config was edited, or a variable was given another value.
     Edited,
+    // The config and the state disagree, and nothing shows which of them moved.
+    Differs,
     // The input does not show why.
     Unexplained,
 }

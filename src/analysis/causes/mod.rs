@@ -11,6 +11,7 @@ mod consequence;
 mod context;
 mod deferred;
 mod diagnosis;
+mod differs;
 mod drift;
 mod edited;
 mod equivalent;
@@ -37,8 +38,7 @@ use context::AttributeContext;
 
 /// The causes that a changed attribute can have. The first that gives a diagnosis wins.
 ///
-/// Nearly every change looks like an edit of the config, so the causes that need specific evidence come first, and
-/// `edited` comes last.
+/// The causes that need specific evidence come first. `differs` needs none, and comes last.
 const ATTRIBUTE_CAUSES: &[fn(&AttributeContext) -> Option<Diagnosis>] = &[
     // A conflict between two resources also shows as drift, so it is ruled out before drift is.
     two_owners::explain_attribute,
@@ -52,8 +52,9 @@ const ATTRIBUTE_CAUSES: &[fn(&AttributeContext) -> Option<Diagnosis>] = &[
     volatile::infer_from_plan,
     // A source that the plan shows changing is better evidence than a lookup, whose old result no plan shows.
     cascade::explain_known_value,
-    lookup::explain_attribute,
     edited::explain_attribute,
+    lookup::explain_attribute,
+    differs::explain_attribute,
 ];
 
 /// A changed attribute with its diagnosis. It has none where the headline covers it, as when the whole resource is

@@ -27,7 +27,7 @@ pub(super) fn most_important<'a>(planned: &Planned, attributes: &'a [DiagnosedAt
         .filter(|(attribute, _)| may_cause_action(planned, attribute))
         .filter_map(|(_, diagnosis)| diagnosis.as_ref())
         .collect();
-    let has_edit = candidates.iter().any(|diagnosis| diagnosis.cause == Cause::Edited);
+    let has_edit = candidates.iter().any(|diagnosis| matches!(diagnosis.cause, Cause::Edited | Cause::Differs));
 
     candidates.into_iter().min_by_key(|diagnosis| {
         let importance = match diagnosis.cause {

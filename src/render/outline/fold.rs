@@ -43,7 +43,7 @@ fn is_tags(attribute: &Attribute) -> bool {
 fn is_tag_edit(change: &Change, attribute: &Attribute) -> bool {
     change.action == Action::Update
         && is_tags(attribute)
-        && matches!(attribute.cause, Cause::Edited | Cause::Unexplained)
+        && matches!(attribute.cause, Cause::Edited | Cause::Differs | Cause::Unexplained)
 }
 
 pub fn shared_tags(changes: &[Change]) -> Vec<SharedTags<'_>> {

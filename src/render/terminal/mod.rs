@@ -137,7 +137,7 @@ fn plan_verdict(page: &mut Page, plan: &PlanReport) {
         None => "Read without the config; --config DIR traces causes to their lines.".into(),
     };
     let may_be_drift =
-        |change: &Change| change.cause == Cause::Edited && matches!(change.action, Action::Update | Action::Replace);
+        |change: &Change| change.cause == Cause::Differs && matches!(change.action, Action::Update | Action::Replace);
     let drift = match !plan.evidence.shows_drift() && plan.changes.iter().any(may_be_drift) {
         true => " Plan text hides drift, so an edit may also be undoing an outside change; `whyplan plan` can tell.",
         false => "",

@@ -1,0 +1,36 @@
+//! The commits of the repository that holds a config. `cli` supplies them from Git.
+
+use std::path::PathBuf;
+
+use crate::model::base::Commit;
+use crate::source::Files;
+
+pub trait History: Sync {
+    /// The commit that a branch, a tag or a hash names.
+    fn resolve(&self, revision: &str) -> Option<Commit>;
+
+    /// The commits from `HEAD` back that touch these paths, newest first. They are read only as far as they are asked for.
+    fn commits<'a>(&'a self, paths: &Paths) -> Box<dyn Iterator<Item = Commit> + 'a>;
+
+    /// The hashes of a commit's parents, whatever they touch.
+    fn parents(&self, commit: &str) -> Vec<String>;
+
+    /// The files as a commit has them, under the same paths as on the disk. What Git ignores is taken from the disk,
+    /// since no commit says how it was.
+    fn files_at<'a>(&'a self, commit: &str) -> Box<dyn Files + 'a>;
+
+    /// Whether Git ignores a file, as many teams have it do for `terraform.tfvars`.
+    fn is_ignored(&self, path: &std::path::Path) -> bool;
+
+    /// Whether older commits, or some of their files, were left out of this clone.
+    fn is_partial(&self) -> bool;
+}
+
+/// What a root module reads.
+#[derive(Debug, Default)]
+pub struct Paths {
+    /// Of these folders, the Terraform files that are directly in them.
+    pub modules: Vec<PathBuf>,
+    /// Variable files, templates and data files, and the folders that `fileset` lists.
+    pub others: Vec<PathBuf>,
+}

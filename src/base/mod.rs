@@ -1,0 +1,250 @@
+//! Finds the config that was last applied, and traces the plan's changes to the edits since.
+//!
+//! `inputs` works out what the run was given. `search` then picks the commit, `edits` lists what differs from it,
+//! `effects` finds what each edit reaches, and `authorship` names the commits.
+
+mod agreement;
+mod authorship;
+mod compare;
+mod edits;
+mod effects;
+mod experiments;
+mod history;
+mod inputs;
+mod instances;
+mod lines;
+mod search;
+mod snapshot;
+mod targets;
+mod version_files;
+mod whole_blocks;
+mod words;
+
+use std::path::{Path, PathBuf};
+
+use rustc_hash::FxHashMap;
+
+pub use effects::MAX_EXPERIMENTS;
+pub use history::{History, Paths};
+
+use crate::config::{self, FindModule, Inputs, Loader, ModuleResolver};
+use crate::model::Model;
+use crate::model::base::{Base, Commit, Origin};
+use crate::source::{Files, Sources, Spans};
+use crate::value::{Map, Text, Value, strip_keys};
+use edits::{Edits, Version};
+use instances::Instances;
+use snapshot::{Run, Snapshot};
+use version_files::{FolderFiles, VersionFiles};
+
+/// The search goes back at most this many commits that touch the root module's files.
+pub const MAX_COMMITS: usize = 100;
+
+/// Where the base is to come from.
+#[derive(Clone, Copy)]
+pub enum Wanted<'a> {
+    NewestMatch(&'a dyn History),
+    Commit(&'a dyn History, &'a Commit),
+    /// With the history, if there is one, to name the commits.
+    Folder(&'a Path, Option<&'a dyn History>),
+}
+
+pub struct Request<'a> {
+    pub wanted: Wanted<'a>,
+    /// Today's files.
+    pub files: &'a dyn Files,
+    pub sources: &'a Sources,
+    pub resolver: &'a dyn ModuleResolver,
+    /// The root module's folder.
+    pub dir: &'a Path,
+    pub inputs: &'a Inputs,
+    pub plan: &'a Model,
+}
+
+pub struct Found {
+    pub base: Base,
+    /// The sensitive strings of both sides.
+    pub secrets: Vec<Text>,
+    /// The source of both sides that must not be shown.
+    pub sensitive_spans: Spans,
+}
+
+/// Each message continues "Changes are not traced to edits, since".
+#[derive(Debug, thiserror::Error)]
+pub enum NoBase {
+    #[error("this clone lacks the commit that was last applied. `git fetch --unshallow` gets the history")]
+    PartialClone,
+    #[error("the config was never committed. `--base DIR` names a copy of what was last applied")]
+    NotCommitted,
+    #[error("no commit of this branch matches the state. `--base REV` names what was last applied")]
+    NoCommitFits,
+    #[error("none of the last {MAX_COMMITS} commits to this config matches the state. `--base REV` names an older one")]
+    PastLimit,
+    #[error("the base cannot be read: {0}")]
+    Unreadable(#[from] config::Error),
+    #[error("the base has a syntax error, so Terraform cannot have applied it")]
+    SyntaxError,
+    #[error("the folder `{0}` cannot be read")]
+    NoFolder(PathBuf),
+}
+
+pub fn find(request: &Request) -> Result<Found, NoBase> {
+    let &Request { files, sources, resolver, dir, plan, .. } = request;
+    let no_variables = Map::default();
+    let run = Run { sources, resolver, dir, inputs: request.inputs, fixed_variables: &no_variables };
+    let mut today = Snapshot::read(run, files)?;
+
+    let inputs = inputs::complete(run, files, plan, &today);
+    let run = Run { inputs: &inputs, ..run };
+    if inputs.flags.len() != request.inputs.flags.len() || inputs.workspace != request.inputs.workspace {
+        today = Snapshot::read(run, files)?;
+    }
+    let fixed_variables = inputs::overridden_variables(run, files, plan, &today);
+    let run = Run { fixed_variables: &fixed_variables, ..run };
+    if !fixed_variables.is_empty() {
+        today = Snapshot::read(run, files)?;
+    }
+
+    let same_modules = SameModules::new(resolver, &today);
+    let run = Run { resolver: &same_modules, ..run };
+    let applied = Applied::find(request, run, &today)?;
+    Ok(trace(request, run, applied, today))
+}
+
+/// The version that was last applied.
+struct Applied<'a> {
+    origin: Origin,
+    files: VersionFiles<'a>,
+    snapshot: Snapshot,
+    /// The commits that may have made the edits since, newest first.
+    later: Vec<Commit>,
+}
+
+impl<'a> Applied<'a> {
+    fn find(request: &Request<'a>, run: Run, today: &Snapshot) -> Result<Applied<'a>, NoBase> {
+        let (origin, version): (Origin, Box<dyn Files>) = match request.wanted {
+            Wanted::NewestMatch(history) => {
+                let plan = compare::Plan::new(request.plan);
+                let now = Instances::of(&today.evaluated);
+                let found =
+                    search::newest_match(run, request.files, history, today, &agreement::State::new(&plan, &now))?;
+                let files = VersionFiles::new(history.files_at(&found.commit.hash), request.files);
+                let origin = Origin::MatchedCommit(found.commit.hash);
+                return Ok(Applied { origin, files, snapshot: found.snapshot, later: found.later });
+            }
+            Wanted::Commit(history, commit) => {
+                (Origin::GivenCommit(commit.hash.clone()), history.files_at(&commit.hash))
+            }
+            Wanted::Folder(folder, _) => {
+                let copy = FolderFiles::new(request.files, request.dir, folder)
+                    .map_err(|_| NoBase::NoFolder(folder.to_owned()))?;
+                (Origin::GivenFolder(folder.to_owned()), Box::new(copy))
+            }
+        };
+        let files = VersionFiles::new(version, request.files);
+        let snapshot = Snapshot::read(run, &files)?;
+        if snapshot.has_syntax_errors() {
+            return Err(NoBase::SyntaxError);
+        }
+        let later = request.history().map(|history| history.commits(&today.paths()).take(MAX_COMMITS).collect());
+        Ok(Applied { origin, files, snapshot, later: later.unwrap_or_default() })
+    }
+}
+
+impl<'a> Request<'a> {
+    fn history(&self) -> Option<&'a dyn History> {
+        match self.wanted {
+            Wanted::NewestMatch(history) | Wanted::Commit(history, _) => Some(history),
+            Wanted::Folder(_, history) => history,
+        }
+    }
+}
+
+fn trace(request: &Request, run: Run, applied: Applied, today: Snapshot) -> Found {
+    let old = Version { snapshot: &applied.snapshot, files: &applied.files };
+    let new = Version { snapshot: &today, files: request.files };
+    let edits = Edits::between(old, new, request.sources);
+    let plan = compare::Plan::new(request.plan);
+    let then = Instances::of(&applied.snapshot.evaluated);
+    let now = Instances::of(&today.evaluated);
+    let tracer = effects::Tracer { run, plan: &plan, edits: &edits, today: new, then: &then, now: &now };
+    let traced = tracer.trace(&variables_from_outside(request, run, &today));
+
+    let mut edits: Vec<_> = edits.list.into_iter().map(|found| found.edit).collect();
+    if let Some(history) = request.history() {
+        let mut authors = authorship::Authors::new(history, request.sources, request.files, &applied.later);
+        authors.name_commits(&traced.effects, &mut edits);
+    }
+    let mut secrets = [today.evaluated.secrets.as_slice(), &applied.snapshot.evaluated.secrets].concat();
+    let mut sensitive_spans = Spans::default();
+    for version in [old, new] {
+        find_secrets(request, run, version, &mut secrets, &mut sensitive_spans);
+    }
+
+    let base = Base {
+        origin: applied.origin,
+        then: applied.snapshot.evaluated.model,
+        now: today.evaluated.model,
+        edits,
+        effects: traced.effects,
+        has_tried_every_edit: traced.has_tried_every_edit,
+    };
+    Found { base, secrets, sensitive_spans }
+}
+
+/// The root variables whose value at the last apply no commit can show.
+fn variables_from_outside(request: &Request, run: Run, today: &Snapshot) -> Vec<Text> {
+    let mut variables: Vec<Text> = run.fixed_variables.keys().cloned().collect();
+    // Where drift is hidden, that a variable comes from outside does not show that it is what changed.
+    if !request.plan.evidence().shows_drift() {
+        return variables;
+    }
+    variables.extend_from_slice(&today.command_line_variables);
+    if let Wanted::NewestMatch(history) | Wanted::Commit(history, _) = request.wanted {
+        for assignment in &today.assignments {
+            if request.sources.get(assignment.span.file).is_some_and(|file| history.is_ignored(&file.path)) {
+                variables.push(assignment.name.text.clone());
+            }
+        }
+    }
+    variables.sort();
+    variables.dedup();
+    variables
+}
+
+/// Evaluates a version once more with the plan, which marks what is sensitive, to find the source that must be masked.
+fn find_secrets(request: &Request, run: Run, version: Version, secrets: &mut Vec<Text>, spans: &mut Spans) {
+    let modules = version.snapshot.evaluated.modules.values().cloned();
+    let loader = Loader::new(version.files, run.sources).with_resolver(run.resolver).with_modules(modules);
+    let (found_secrets, found_spans) = loader.sensitive_source(run.dir, &version.snapshot.assignments, request.plan);
+    secrets.extend(found_secrets);
+    spans.extend(found_spans.iter());
+}
+
+/// Gives an installed module only to a call that asks for the source and version that today's config does. Another
+/// version is not at hand.
+struct SameModules<'a> {
+    installed: &'a dyn ModuleResolver,
+    /// Today's `source` and `version`, by the call's symbol.
+    calls: FxHashMap<Text, [Value; 2]>,
+}
+
+impl<'a> SameModules<'a> {
+    fn new(installed: &'a dyn ModuleResolver, today: &Snapshot) -> SameModules<'a> {
+        let mut calls = FxHashMap::default();
+        for (address, arguments) in &today.evaluated.remote_calls {
+            calls.insert(strip_keys(address), [arguments.get("source").clone(), arguments.get("version").clone()]);
+        }
+        SameModules { installed, calls }
+    }
+}
+
+impl ModuleResolver for SameModules<'_> {
+    fn for_root<'a>(&'a self, files: &'a dyn Files, root: &Path) -> FindModule<'a> {
+        let find_installed = self.installed.for_root(files, root);
+        Box::new(move |call| match self.calls.get(call.symbol) {
+            Some([source, version]) if source.as_str() != call.source || version.as_str() != call.version => None,
+            _ => find_installed(call),
+        })
+    }
+}

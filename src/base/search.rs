@@ -1,0 +1,91 @@
+//! Finds the commit that was last applied: the newest that agrees best with the state.
+
+use super::agreement::{Agreement, State};
+use super::history::History;
+use super::instances::Instances;
+use super::snapshot::{Run, Snapshot};
+use super::version_files::VersionFiles;
+use super::{MAX_COMMITS, NoBase};
+use crate::model::base::Commit;
+use crate::source::Files;
+
+/// After so many commits in a row whose edits are applied already, the base lies behind us.
+const MAX_OLDER_THAN_STATE: usize = 10;
+
+pub struct Match {
+    pub commit: Commit,
+    pub snapshot: Snapshot,
+    /// The commits since, newest first.
+    pub later: Vec<Commit>,
+}
+
+struct Candidate {
+    position: usize,
+    snapshot: Snapshot,
+    agreement: Agreement,
+}
+
+pub fn newest_match(
+    run: Run,
+    disk: &dyn Files,
+    history: &dyn History,
+    today: &Snapshot,
+    state: &State,
+) -> Result<Match, NoBase> {
+    let mut commits = Vec::new();
+    let mut best: Option<Candidate> = None;
+    let mut older_than_state = 0;
+    let mut has_passed_state = false;
+
+    for commit in history.commits(&today.paths()).take(MAX_COMMITS) {
+        let files = VersionFiles::new(history.files_at(&commit.hash), disk);
+        commits.push(commit);
+        // A config that Terraform cannot read was never applied.
+        let Some(snapshot) = Snapshot::read(run, &files).ok().filter(|snapshot| !snapshot.has_syntax_errors()) else {
+            continue;
+        };
+        let agreement = state.agreement(&Instances::of(&snapshot.evaluated));
+        match &best {
+            Some(best) if agreement.rank() >= best.agreement.rank() => {
+                let is_older = agreement.already_applied > best.agreement.already_applied;
+                has_passed_state |= is_older;
+                older_than_state = if is_older { older_than_state + 1 } else { 0 };
+            }
+            _ => {
+                best = Some(Candidate { position: commits.len() - 1, snapshot, agreement });
+                has_passed_state = false;
+                older_than_state = 0;
+            }
+        }
+        if agreement.rank() == (0, 0) || older_than_state == MAX_OLDER_THAN_STATE {
+            break;
+        }
+    }
+
+    let Some(best) = best else {
+        return Err(if history.is_partial() { NoBase::PartialClone } else { NoBase::NotCommitted });
+    };
+    // What is left unexplained may be an edit from before the oldest commit that was seen.
+    if best.agreement.mismatches() > 0 && !has_passed_state {
+        if history.is_partial() {
+            return Err(NoBase::PartialClone);
+        }
+        if commits.len() == MAX_COMMITS {
+            return Err(NoBase::PastLimit);
+        }
+    }
+    if !fits(best.agreement, state.agreement(&Instances::of(&today.evaluated))) {
+        return Err(NoBase::NoCommitFits);
+    }
+    commits.truncate(best.position + 1);
+    let commit = commits.pop().ok_or(NoBase::NoCommitFits)?;
+    Ok(Match { commit, snapshot: best.snapshot, later: commits })
+}
+
+/// The state may be behind in part, after `-target` or a failed apply, so the best commit need not explain everything.
+/// It must explain something, unless all that is left could be drift.
+fn fits(best: Agreement, working_tree: Agreement) -> bool {
+    let was_applied_uncommitted = working_tree.mismatches() < best.mismatches();
+    let is_another_config = best.explained == 0 && best.unexplained_instances + best.already_applied > 0;
+    !was_applied_uncommitted && !is_another_config
+}
