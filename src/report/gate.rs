@@ -139,7 +139,7 @@ fn missing_input(plan: &PlanReport, cause: Option<Cause>, rule: Option<RuleId>) 
         (_, Some(RuleId::LostWithParent | RuleId::SelfCancelling | RuleId::UnorderedDestroy)) => destroys,
         _ => false,
     };
-    if needs_references && !plan.evidence.shows_references() {
+    if needs_references && !plan.evidence.shows_unchanged_resources() {
         return Some("plan text alone does not show it. Name the config with --config, or use plan JSON");
     }
     None

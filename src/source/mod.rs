@@ -8,8 +8,8 @@ mod spans;
 mod store;
 
 pub use disk::Disk;
-pub use files::MAX_FILE_BYTES;
 pub use encoding::{DecodeError, decode};
+pub use files::MAX_FILE_BYTES;
 pub use files::{Entry, Files, normalize};
 pub use memory::{Memory, Overlay};
 pub use spans::Spans;

@@ -22,7 +22,11 @@ fn explain_edit(context: &AttributeContext, base: &Base, target: &Target) -> Opt
         if edit.is_in_data_file || edit.is_line_removed {
             annotations.push(None);
         } else {
-            annotations.push(Some(Annotation { span: Some(edit.line), label: "was edited".into(), ..Annotation::default() }));
+            annotations.push(Some(Annotation {
+                span: Some(edit.line),
+                label: "was edited".into(),
+                ..Annotation::default()
+            }));
         }
     }
     if annotations.is_empty() {

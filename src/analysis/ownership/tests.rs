@@ -405,7 +405,7 @@ fn a_removed_member_is_a_conflict_only_if_someone_else_adds_it() {
         )
     };
     assert_eq!(cause_of_removal(r#"["a"]"#, ""), Cause::TwoOwners);
-    assert_eq!(cause_of_removal(r#"["a", "b"]"#, ""), Cause::Edited);
+    assert_eq!(cause_of_removal(r#"["a", "b"]"#, ""), Cause::Differs);
     assert_eq!(
         cause_of_removal(r#"["a", "b"]"#, &attachment("no-op", r#"{"role": "r", "policy_arn": "b"}"#)),
         Cause::TwoOwners
@@ -454,5 +454,5 @@ Plan: 0 to add, 1 to change, 0 to destroy.
     };
     assert_eq!(cause("aws_iam_role_policy_attachment.a: Refreshing state... [id=r/arn:b]"), Cause::TwoOwners);
     assert_eq!(cause("aws_iam_role_policy_attachment.a: Refreshing state... [id=r-2023]"), Cause::Unexplained);
-    assert_eq!(cause(""), Cause::Edited);
+    assert_eq!(cause(""), Cause::Differs);
 }

@@ -57,7 +57,10 @@ impl<'a> Outline<'a> {
 impl<'a> Block<'a> {
     /// The attributes that change for a reason of their own, each with that reason.
     pub fn asides(&self) -> impl Iterator<Item = (Option<&'a str>, &'a str)> {
-        let telling = self.attributes.iter().filter(|own| !matches!(own.cause, Cause::Edited | Cause::Differs | Cause::Unexplained));
+        let telling = self
+            .attributes
+            .iter()
+            .filter(|own| !matches!(own.cause, Cause::Edited | Cause::Differs | Cause::Unexplained));
         let mut said = FxHashSet::default();
         let asides = telling.filter_map(|own| super::words::aside(own));
         asides.filter(move |(_, because)| said.insert(*because))
