@@ -1,0 +1,4 @@
+uplink_mbps = {
+  north = 50
+  south = 20
+}

@@ -1,0 +1,4 @@
+title: Batteries
+refresh: 600
+panels:
+  - voltage

@@ -1,0 +1,5 @@
+title: Overview
+refresh: 60
+panels:
+  - wind
+  - rain

@@ -1,0 +1,1 @@
+ingest_token = "made-up-token-one"
