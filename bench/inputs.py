@@ -27,10 +27,15 @@ class Change:
     forced_by: str | None = None
     sensitive: str | None = None
     references: dict[str, str] = field(default_factory=dict)
+    key: str | None = None
+
+    @property
+    def block(self) -> str:
+        return f"{self.type}.{self.name}"
 
     @property
     def address(self) -> str:
-        return f"{self.type}.{self.name}"
+        return self.block if self.key is None else f'{self.block}["{self.key}"]'
 
     @property
     def action(self) -> str:
@@ -156,10 +161,12 @@ def secrets(size: int) -> Iterator[Change]:
 
 
 def as_json(changes: list[Change]) -> str:
-    entries, planned, state, blocks = [], [], [], []
+    entries, planned, state, blocks = [], [], [], {}
     for change in changes:
         names = {"address": change.address, "mode": "managed", "type": change.type, "name": change.name}
         common = names | {"provider_name": "registry.terraform.io/hashicorp/aws"}
+        if change.key is not None:
+            common["index"] = change.key
         mask: Object = {"tags": {}, "tags_all": {}} | ({change.sensitive: True} if change.sensitive else {})
         # Terraform sorts an object's attributes.
         before = change.before and dict(sorted(change.before.items()))
@@ -183,7 +190,7 @@ def as_json(changes: list[Change]) -> str:
             planned.append(common | {"values": after, "sensitive_values": mask})
             written = {key: {"constant_value": value} for key, value in after.items() if key not in ("id", "arn", "tags_all")}
             written |= {key: {"references": [change.references[key], target]} for key, target in targets.items()}
-            blocks.append(names | {"provider_config_key": "aws", "expressions": written})
+            blocks[change.block] = names | {"address": change.block, "provider_config_key": "aws", "expressions": written}
     return compact(
         {
             "format_version": "1.2",
@@ -191,7 +198,7 @@ def as_json(changes: list[Change]) -> str:
             "planned_values": {"root_module": {"resources": planned}},
             "resource_changes": entries,
             "prior_state": {"values": {"root_module": {"resources": state}}},
-            "configuration": {"root_module": {"resources": blocks}},
+            "configuration": {"root_module": {"resources": list(blocks.values())}},
         }
     )
 

@@ -2,6 +2,7 @@
 """Measures whyplan and the peers that are installed, and prints the tables of docs/performance.md."""
 
 import argparse
+import json
 import os
 import shutil
 import subprocess
@@ -14,7 +15,9 @@ from pathlib import Path
 HERE = Path(__file__).resolve().parent
 CHANGES = 30_000
 MAX_GROWTH = 13
+MAX_BASE_SECONDS = 1.0
 ROUNDS = 11
+# Without a config there is no search for the base either.
 EXPLAIN = ["explain", "--no-config", "plan.json"]
 
 # What grows, the generator's shape, the smaller size, and whyplan's arguments.
@@ -65,6 +68,7 @@ class Job:
     def run(self) -> Cost:
         start = time.monotonic()
         child = subprocess.Popen(self.command, cwd=self.folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+        # The usage includes that of the processes which the child waited for, such as Git.
         _, status, usage = os.wait4(child.pid, 0)
         child.returncode = os.waitstatus_to_exitcode(status)
         if child.returncode not in self.statuses:
@@ -129,11 +133,38 @@ def growth(binary: str, root: Path) -> None:
         row(work, f"{size:,}", small, large, *(f"{f:.1f}x" + " (too much)" * (f > MAX_GROWTH) for f in factors))
 
 
+def require_base(job: Job) -> None:
+    """Stops unless the report has the right base, and a reason for each commit since. Giving up early would be quick."""
+    answer = subprocess.run([*job.command, "--format", "json"], cwd=job.folder, stdout=subprocess.PIPE, check=True)
+    report = json.loads(answer.stdout)
+    applied = subprocess.check_output(["git", "rev-parse", "applied"], cwd=job.folder, text=True).strip()
+    if (report["base"] or {}).get("revision") != applied:
+        sys.exit(f"the base is {applied}, but whyplan found {report['base']}")
+    edits = subprocess.check_output(["git", "rev-list", "applied..", "--", "stack"], cwd=job.folder, text=True).split()
+    blamed = [reason["commit"] or reason["kind"] for reason in report["reasons"]]
+    if sorted(blamed) != sorted(edits):
+        sys.exit(f"the edits are in {edits}, but whyplan's reasons are {blamed}")
+
+
+def base_search(binary: str, root: Path) -> None:
+    folder = root / "history"
+    if not folder.exists():
+        subprocess.run([sys.executable, HERE / "history.py", folder], check=True)
+    searching = Job([binary, "explain", "--config", "stack", "plan.json"], folder)
+    require_base(searching)
+    cost, without = side_by_side([searching, Job([*searching.command, "--no-base"], folder)])
+    added = cost.cpu - without.cpu
+    table("work", "CPU time", "with `--no-base`", "added")
+    work = "`explain`, 1,000 instances, 20 edits since the base, 10,000 commits"
+    row(work, cost, without, f"{added:.2f} s" + " (too much)" * (added > MAX_BASE_SECONDS))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("configs", nargs="?", type=Path, help="a folder of real configs for `check`")
     parser.add_argument("--binary", type=Path, help="measure this build instead of making one")
     parser.add_argument("--keep", type=Path, metavar="DIR", help="keep the generated inputs here, and reuse them")
+    parser.add_argument("--only-base", action="store_true", help="measure only what finding and using the base adds")
     options = parser.parse_args()
     if not options.binary:
         subprocess.run(["cargo", "build", "--profile", "dist", "--quiet"], cwd=HERE.parent, check=True)
@@ -143,8 +174,10 @@ def main() -> None:
     os.environ["CHECKPOINT_DISABLE"] = "1"
     with tempfile.TemporaryDirectory() as scratch:
         root = (options.keep or Path(scratch)).resolve()
-        against_peers(binary, root, options.configs and options.configs.resolve())
-        growth(binary, root)
+        if not options.only_base:
+            against_peers(binary, root, options.configs and options.configs.resolve())
+            growth(binary, root)
+        base_search(binary, root)
 
 
 if __name__ == "__main__":
