@@ -14,6 +14,11 @@ inputs:
   fail-on:
     description: With a plan, what fails the step, such as outside-access-loss,two-owners.
     default: ""
+  base:
+    description: >-
+      With a plan, the config that was last applied, as a Git revision or a folder. By default it is looked for in the
+      history, so check out with fetch-depth 0.
+    default: ""
   baseline:
     description: Without a plan, a file of known findings that do not fail the step.
     default: ""
@@ -51,6 +56,7 @@ runs:
       env:
         PLAN: ${{ inputs.plan }}
         FAIL_ON: ${{ inputs.fail-on }}
+        BASE: ${{ inputs.base }}
         BASELINE: ${{ inputs.baseline }}
         COMMENT: ${{ inputs.comment }}
         PULL_REQUEST: ${{ github.event.pull_request.number }}

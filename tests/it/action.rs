@@ -8,20 +8,24 @@ use std::process::Command;
 
 use crate::support::{folder_with, project_root, scenario};
 
-/// Returns the exit status, the annotations, the job summary and the calls of `gh`.
 fn act(inputs: &[(&str, &str)], gh_does: &str) -> (i32, [String; 3]) {
+    act_in(&scenario("attachment-update/config"), inputs, gh_does)
+}
+
+/// Returns the exit status, the annotations, the job summary and the calls of `gh`.
+fn act_in(folder: &Path, inputs: &[(&str, &str)], gh_does: &str) -> (i32, [String; 3]) {
     let temp = folder_with(&[("gh", &format!("#!/bin/sh\necho \"$*\" >> \"$RUNNER_TEMP/calls\"\n{gh_does}\n"))]);
     let file = |name: &str| temp.path().join(name);
     fs::set_permissions(file("gh"), fs::Permissions::from_mode(0o755)).unwrap();
     let binaries = Path::new(env!("CARGO_BIN_EXE_whyplan")).parent().unwrap();
     let output = Command::new("bash")
         .arg(project_root().join(".github/action/run"))
-        .current_dir(scenario("attachment-update/config"))
+        .current_dir(folder)
         .env("PATH", format!("{}:{}:{}", temp.path().display(), binaries.display(), std::env::var("PATH").unwrap()))
         .envs([("RUNNER_TEMP", file("")), ("GITHUB_STEP_SUMMARY", file("summary")), ("GITHUB_OUTPUT", file("output"))])
         .env("GITHUB_WORKSPACE", scenario("attachment-update"))
         .envs([("GITHUB_JOB", "plan"), ("GITHUB_REPOSITORY", "o/r"), ("PULL_REQUEST", "7")])
-        .envs([("PLAN", ""), ("FAIL_ON", ""), ("BASELINE", ""), ("COMMENT", "false")])
+        .envs([("PLAN", ""), ("FAIL_ON", ""), ("BASE", ""), ("BASELINE", ""), ("COMMENT", "false")])
         .envs(inputs.iter().copied())
         .output()
         .unwrap();
@@ -52,4 +56,29 @@ fn a_tripped_gate_still_comments_and_a_later_run_updates_the_comment() {
 fn a_comment_that_cannot_be_posted_is_only_a_warning() {
     let (status, [annotations, ..]) = act(&[("PLAN", "../plan.json"), ("COMMENT", "true")], "exit 1");
     assert!(status == 0 && annotations.contains("could not be posted"), "{annotations}");
+}
+
+#[test]
+fn the_base_is_passed_on() {
+    let config = scenario("wild-mixed-causes/config");
+    for (base, expected_status) in [("../before", 0), ("no-such-base", 1)] {
+        let (status, _) = act_in(&config, &[("PLAN", "../plan.json"), ("BASE", base)], "");
+        assert_eq!(status, expected_status, "{base}");
+    }
+}
+
+#[test]
+fn only_a_checkout_without_history_gets_a_notice() {
+    let temp = folder_with(&[]);
+    let make_clones = "git init -q full && git -C full -c user.name=a -c user.email=a@example.com commit -q --allow-empty -m a \
+                       && git clone -q --depth 1 --no-local full shallow";
+    let mut shell = Command::new("sh");
+    shell.args(["-c", make_clones]).current_dir(temp.path()).env("GIT_CONFIG_GLOBAL", "/dev/null");
+    assert!(shell.status().unwrap().success());
+
+    let plan = scenario("attachment-update/plan.json");
+    for (clone, has_notice) in [("shallow", true), ("full", false)] {
+        let (status, [annotations, ..]) = act_in(&temp.path().join(clone), &[("PLAN", plan.to_str().unwrap())], "");
+        assert_eq!((status, annotations.contains("fetch-depth: 0")), (0, has_notice), "{annotations}");
+    }
 }
