@@ -104,7 +104,8 @@ fn affects_root_with_syntax_error(roots: &AnalysedRoots, fix: &Fix) -> bool {
     affected.any(|analysed| analysed.snapshot.syntax_errors > 0)
 }
 
-/// What the edits of a safe fix risk for another module call that loads the same file. It is a sentence for the user.
+/// What the edits of a safe fix risk for another module call that loads the same file. It is a sentence for the user. A
+/// fix that is unsafe already needs no such check.
 fn risk_for_other_callers(roots: &AnalysedRoots, candidate: &Candidate) -> Option<String> {
     if !candidate.proposal.fix.is_safe() {
         return None;

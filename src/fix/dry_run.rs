@@ -118,6 +118,8 @@ fn remaining_findings<'a>(roots: &'a AnalysedRoots) -> RemainingFindings<'a> {
     roots.all_proposals().map(|(root, proposal)| (proposal.finding_in(root), &proposal.fix.safety)).collect()
 }
 
+/// A fix that renames a block gives its other findings a new identity. One of those looks gone and is not, so a root
+/// module with a new finding cannot vouch for its untried fixes.
 fn roots_with_new_findings(
     first_proposals: &[(RootIndex, Arc<Proposal>)],
     remaining: &RemainingFindings,
@@ -143,6 +145,7 @@ fn decided_fix(
         fix.risk(risk);
     } else if !decisions.fixed.contains(&finding) {
         match remaining.get(&finding) {
+            // A safe fix is always tried. If its finding remains, it was closed along with another caller's.
             Some(Safety::Safe) => fix.refuse("The same edit was refused for another caller."),
             Some(&safety) => fix.safety = safety.clone(),
             None if fix.is_safe() => return None,

@@ -83,6 +83,7 @@ impl ConfigSnapshot {
         None
     }
 
+    /// Notes are only advice, and a fixed finding may turn into one, so they are not counted.
     fn warnings_and_errors_by_rule(&self) -> BTreeMap<RuleId, usize> {
         let mut counts = BTreeMap::new();
         for (identity, severity) in &self.findings {
@@ -134,6 +135,7 @@ pub fn members(analysis: &Analysis, sets: &BTreeSet<&'static str>) -> MembersByS
     let ownership = analysis.ownership_of_sets(sets);
     for claim in ownership.claims() {
         let lists_members = matches!(claim.row.mode, Mode::Exclusive | Mode::Additive);
+        // Two snapshots are compared with `==`, which proves nothing for an object that is not identified.
         if !lists_members || !claim.target.identifies() {
             continue;
         }

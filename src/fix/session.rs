@@ -68,6 +68,8 @@ impl<'a> Session<'a> {
         })
     }
 
+    /// Tries batches until every fix is applied, refused or left as unsafe. The batch size is halved after a failure
+    /// that cannot be traced to one fix, and grows again after each batch that decides something.
     pub fn try_all_fixes(&mut self) {
         let mut max_batch_size = usize::MAX;
         let mut batch_counts: FxHashMap<(RootIndex, RuleId), usize> = FxHashMap::default();
@@ -123,6 +125,7 @@ impl<'a> Session<'a> {
     }
 
     fn try_batch(&mut self, root: RootIndex, batch: Vec<Candidate>) -> BatchResult {
+        // Picking the batch has refused its fixes or made them unsafe, which is progress too.
         if batch.is_empty() {
             return BatchResult::Decided;
         }
@@ -132,6 +135,7 @@ impl<'a> Session<'a> {
                 BatchResult::Decided
             }
             Err(Failure::Refused(reason)) => {
+                // A refusal does not say which fix caused it, so it counts only against a fix that was tried alone.
                 let [only] = batch.as_slice() else { return BatchResult::Undecided };
                 self.refuse_candidate(root, only, &reason);
                 BatchResult::Decided

@@ -111,6 +111,7 @@ impl<'a> WorkingCopy<'a> {
             return Err(Failure::Refused("The edits do not fit the file, or it cannot be laid out.".into()));
         };
         let affected_roots = self.roots.roots_affected_by(edits_of(batch));
+        // With no root module to analyse again, the edits would pass without any check.
         if affected_roots.is_empty() && !new_texts.is_empty() {
             return Err(Failure::nothing_to_compare());
         }
@@ -198,6 +199,7 @@ impl<'a> WorkingCopy<'a> {
         Ok(proof::doubts(before, after, &fixes, &|file| self.roots.real_path(file)))
     }
 
+    /// Makes a batch that has passed the new starting point, for the next batch and for the files to write.
     fn keep(&mut self, new_texts: Vec<(Arc<SourceFile>, String)>, analysed_after: BTreeMap<RootIndex, AnalysedRoot>) {
         for (root, after) in analysed_after {
             self.roots.replace(root, after);

@@ -139,6 +139,8 @@ impl Fix {
         };
         let block_range = site.block.span.range();
         let is_inside_block = range.start < block_range.end && block_range.start < range.end;
+        // Terraform merges a file such as `override.tf` into the original block, so an edit to one of the two may have
+        // no effect, or another than the fixer meant.
         if file.is_override() || (is_inside_block && site.module.is_overridden(&site.name())) {
             self.refuse(format!("An override file changes `{}`, so both places must change together.", site.name()));
         }

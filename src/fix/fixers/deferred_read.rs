@@ -19,6 +19,7 @@ pub fn fix(cx: Context, problem: &DeferredRead) -> Option<Fix> {
     }
 }
 
+/// A `depends_on` on a module call defers every data source in the module while what it names has a pending change.
 fn drop_depends_on(call: Site) -> Option<Fix> {
     let summary = format!("Drop `depends_on` from `{}`.", call.name());
     let mut fix = Fix::safe(summary, "the real values of the module's data sources");
@@ -30,6 +31,8 @@ fn drop_depends_on(call: Site) -> Option<Fix> {
     Some(fix)
 }
 
+/// Puts a local between the data source and each resource that it refers to. `None` where that would not end the wait,
+/// or where the wait may be needed.
 fn read_through_locals(cx: Context, data_node: NodeId) -> Option<Fix> {
     let graph = &cx.model.graph;
     let data = cx.site(data_node)?;
@@ -82,6 +85,7 @@ fn referenced_resources(graph: &Graph, data_node: NodeId) -> Vec<NodeId> {
 fn existing_locals(resource: Site<'_>) -> FxHashMap<&str, String> {
     let mut locals = FxHashMap::default();
     for usage in resource.uses(&resource.name()) {
+        // A reference with an expression around it is only a part of its local's value.
         if usage.site.block.kind.text != "locals" || usage.parent.is_some() {
             continue;
         }

@@ -21,6 +21,7 @@ use crate::source::Span;
 use crate::syntax::{Expr, ExprKind};
 use crate::value::Key;
 
+/// Gives `None` unless the literal indexes are in one of two parallel lists, as in the example above.
 pub fn fix(cx: Context, problem: &FragileIndex) -> Option<Fix> {
     let lists = ParallelLists::read(cx.site(problem.node()?)?)?;
     let ParallelLists { values_local, consumer, .. } = lists;
@@ -84,6 +85,7 @@ impl<'a> ParallelLists<'a> {
         let in_local = values_local.definition(label_list).filter(|(site, _)| site.local.is_some());
         let written_labels = list_elements(in_local.map_or(label_list, |(_, definition)| definition))?;
         let labels: Vec<&str> = written_labels.into_iter().map(Expr::as_str).collect::<Option<_>>()?;
+        // A map needs one label for each value, and holds each label once.
         if labels.len() != values.len() || BTreeSet::from_iter(&labels).len() != labels.len() {
             return None;
         }
@@ -92,6 +94,7 @@ impl<'a> ParallelLists<'a> {
         Some(ParallelLists { values_local, labels_local, entries, consumer, for_each, lookups })
     }
 
+    /// The places where the consumer reads a name such as `each.key`. Those in a lookup are replaced along with it.
     fn spans_outside_lookups(&self, name: &str) -> Vec<Span> {
         let mut spans = spans_reading(self.consumer, name);
         spans.retain(|span| !self.lookups.iter().any(|lookup| lookup.contains(*span)));
@@ -121,6 +124,8 @@ impl<'a> ParallelLists<'a> {
         if !other_entries.is_empty() {
             maps.push(object_of(&other_entries));
         }
+        // A loop over the whole resource is best, since it follows instances that come and go. It needs every instance
+        // to be listed, and labels that either follow from the keys or may be changed.
         for group in groups {
             if !group.has_every_instance() {
                 maps.push(group.map_of_listed_instances());

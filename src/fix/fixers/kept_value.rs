@@ -61,6 +61,7 @@ fn without_whitespace(value: &Value) -> Option<String> {
 
 /// Strips the whitespace where that gives the value in the state, and otherwise ignores changes to the argument.
 pub fn fix(cx: Context, problem: &NeverConverges) -> Option<Fix> {
+    // That finding comes from the rule and not from this file. `never_converges` fixes it by respelling the value.
     if problem.mismatch == Mismatch::ReadBackDifferently {
         return None;
     }

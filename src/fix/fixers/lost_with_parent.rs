@@ -15,8 +15,10 @@ use crate::model::{Model, NodeId};
 use crate::syntax::ExprKind;
 use crate::value::{Key, Sameness};
 
+/// Adds the trigger where Terraform allows one, and otherwise gives the `-replace` options for this apply.
 pub fn fix(cx: Context, problem: &LostWithParent) -> Option<Fix> {
     let LostChild { child, parent, .. } = problem.lost_child;
+    // A parent that only changed its address need not be destroyed at all. A `moved` block keeps it and its children.
     if problem.parent_change == ParentChange::Readdressed {
         return keep_readdressed_object(cx, parent);
     }
@@ -26,6 +28,7 @@ pub fn fix(cx: Context, problem: &LostWithParent) -> Option<Fix> {
     if triggers.iter().any(|trigger| trigger.target == parent_node) {
         return Some(Fix::already_made());
     }
+    // There is no new parent to create the child in. Only the user can say whether to keep the one or drop the other.
     if problem.parent_change == ParentChange::Deleted {
         return None;
     }
@@ -91,6 +94,7 @@ impl<'a> ChildAndParent<'a> {
         Fix::manual(summary, reason, vec![format!("terraform apply{}", flags.concat())])
     }
 
+    /// Writes the `replace_triggered_by`, and records each way in which it could replace a child for nothing or fail.
     fn add_trigger(&self, index: &ParentIndex) -> Fix {
         let child_name = self.child.name();
         let parent_instance = index.instance_of(&self.parent.name());
@@ -99,6 +103,7 @@ impl<'a> ChildAndParent<'a> {
         if self.lost_children.iter().any(|lost| lost.location != Sameness::Same) {
             fix.risk(format!("`{child_name}` may belong to a namesake in another account or region."));
         }
+        // A setting of the parent may spare the child, as when a key vault is recovered with its contents.
         if self.lost_children.iter().any(|lost| lost.condition.is_some()) {
             fix.risk(format!("`{child_name}` might outlive its parent, and this destroys it for certain."));
         }
@@ -114,6 +119,7 @@ impl<'a> ChildAndParent<'a> {
             fix.risk(format!("With another `{input}`, `{parent_instance}` may not exist, and the plan fails."));
         }
         let argument = self.first.attribute;
+        // A child such as an `aws_iam_policy_attachment` with several `roles` serves other parents too.
         if self.model[self.first.child].after().get(argument).items().len() > 1 {
             fix.risk(format!("While it is replaced, the others in `{argument}` are without it for a moment."));
         }

@@ -16,6 +16,7 @@ use crate::value::{Key, Value};
 /// The arguments of a lookup that do not say which object it finds, and so are not lost when the resource stands in.
 const META_ARGUMENTS: [&str; 5] = ["count", "for_each", "provider", "depends_on", "region"];
 
+/// Gives `None` unless one reference can be written that is right for every instance of the child.
 pub fn fix(cx: Context, problem: &MissingDependency) -> Option<Fix> {
     let dependency = Dependency::find(cx, problem)?;
     let Dependency { child, parent, .. } = dependency;
@@ -31,6 +32,7 @@ pub fn fix(cx: Context, problem: &MissingDependency) -> Option<Fix> {
         return Some(Fix::manual(problem.help(), reason, Vec::new()));
     }
 
+    // A data source of the parent's own type only finds the parent, so the resource can stand in for it.
     let looks_up_parent = child.block.kind.text == "data" && child.block.label(0) == parent.block.label(0);
     let mut fix = if looks_up_parent { dependency.replace_lookup()? } else { dependency.replace_string()? };
     if !problem.is_certain {
@@ -105,12 +107,14 @@ impl<'a> Dependency<'a> {
         self.pairs.iter().filter_map(|pair| pair.child.declared.as_ref())
     }
 
+    /// Puts a reference in the place of the string that names the parent. `None` if that string cannot be singled out.
     fn replace_string(&self) -> Option<Fix> {
         let parent_name = self.parent.name();
         let mut fix = new_fix(format!("Let `{}` refer to `{parent_name}`.", self.child.name()));
         let (bodies, name) = bodies_at(&self.child.block.body, self.argument);
         let written: Vec<&Expr> = bodies.iter().filter_map(|body| body.value(name)).collect();
         let (site, string) = self.find_string(&written)?;
+        // A reference gives one name, so it cannot take the place of the list in `roles = var.roles`.
         if self.is_whole_list(site, string) {
             return None;
         }
@@ -122,6 +126,7 @@ impl<'a> Dependency<'a> {
         for expr in written {
             fix.declare(self.child, Change::Respells(expr.span));
         }
+        // Inside a module, the string may name another object for another caller.
         fix.holds_for_any_caller = site.call.is_none();
         if self.child.block.kind.text == "data" {
             fix.refuse(format!("Any pending change to `{parent_name}` would then defer the read."));
@@ -139,6 +144,8 @@ impl<'a> Dependency<'a> {
         while site.call.is_some_and(|call| !modules_around_parent.contains(&call)) {
             let (caller, passed) = site.definition(string)?;
             let is_local = caller.call == site.call;
+            // Only a module input leads up to the caller. A local stays in the module, where the parent is out of
+            // sight.
             if is_local {
                 return None;
             }
@@ -216,6 +223,7 @@ impl<'a> Dependency<'a> {
     fn pass_through_outputs(&self, fix: &mut Fix, destination: Site, mut reference: String) -> Option<String> {
         let mut site = self.parent;
         while site.call != destination.call {
+            // The output of a call with `count` or `for_each` would need a key, and none is known here.
             let call = site.caller().filter(|call| !has_count_or_for_each(*call))?;
             let output = match existing_output(site, &reference) {
                 Some(name) => name.to_owned(),

@@ -22,6 +22,7 @@ pub fn fix(cx: Context, problem: &MissingMove) -> Option<Fix> {
 pub fn keep_readdressed_object(cx: Context, old: InstanceId) -> Option<Fix> {
     let model = cx.model;
     let pair = cx.analysis.readdressing().went_to(old)?;
+    // Indexes would shift again with the next change to the list, so the block gets `for_each` as well as the moves.
     if pair.kind == AddressChange::Shifted {
         return count_shift::fix(cx, pair);
     }

@@ -53,6 +53,8 @@ pub fn move_argument(fix: &mut Fix, site: Site, spelling: &Spelling, new_argumen
         }
         // A block on one line has room for only one argument.
         let can_hold_both = !takes_set && site.text(body.span).contains('\n');
+        // Where the source does not show what a value is, this run's values decide. Anything else is left as it is,
+        // since a value that moved wrongly would break an argument that works.
         match values_to_move(site, &attribute.value, spelling, MAX_DEFINITIONS) {
             ValuesToMove::All => move_whole_value(fix, site, body, attribute, new_argument),
             ValuesToMove::Mixed if can_hold_both => split_conditional(fix, site, attribute, spelling, new_argument),

@@ -30,6 +30,7 @@ pub fn fix(cx: Context, problem: &NeverConverges) -> Option<Fix> {
         .find_map(|spelling| fix_spelling(site, spelling))
 }
 
+/// Respells or moves each value at the row's attribute. `None` if the row names no remedy, or no value can be edited.
 fn fix_spelling(site: Site, spelling: &Spelling) -> Option<Fix> {
     let instead = spelling.instead?;
     let summary = format!("Write `{}` of `{}` as the provider reads it back.", spelling.attribute, site.name());

@@ -82,6 +82,7 @@ impl<'a> Search<'a> {
         }
     }
 
+    /// A root variable is an input. A variable of a called module leads on to what the call passes for it.
     fn follow_variable(&mut self, variable: Site<'a>) {
         if variable.value("sensitive").is_some_and(|flag| variable.text(flag.span) != "false") {
             self.origins.sensitive.get_or_insert(variable.name());
@@ -93,6 +94,8 @@ impl<'a> Search<'a> {
         self.follow_later(caller, variable.block.label(0).and_then(|name| caller.value(name)));
     }
 
+    /// An attribute that the block sets leads on to its expression, and any other is computed. What decides the
+    /// resource's instances counts in both cases, since it decides what there is to read.
     fn follow_resource(&mut self, resource: Site<'a>, name: &str, steps: &[Step]) {
         self.follow_later(resource, count_or_for_each(&resource.block.body));
         let Some(attribute) = first_attribute(steps) else { return };

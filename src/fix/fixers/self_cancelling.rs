@@ -13,8 +13,10 @@ use crate::fix::root_inputs::RootInputs;
 use crate::fix::{Context, Fix};
 use crate::model::{Action, Instance, InstanceId, Model};
 
+/// The remover is the instance whose destruction revokes the grant, and the declarer is the one that still wants it.
 pub fn fix(cx: Context, problem: &SelfCancelling) -> Option<Fix> {
     let model = cx.model;
+    // The remover only changed its address, so a `moved` block keeps it from being destroyed.
     if problem.is_readdressed {
         return keep_readdressed_object(cx, problem.cancellation.remover);
     }
@@ -23,6 +25,8 @@ pub fn fix(cx: Context, problem: &SelfCancelling) -> Option<Fix> {
     if model.config.as_ref()?.removed.iter().any(|removed| removed.from == block && !removed.destroy) {
         return Some(Fix::already_made());
     }
+    // A `removed` block is for a resource that has left the config. One that is updated or replaced is still in it, and
+    // a deposed object is left over from a replacement.
     if remover.action() != Action::Delete || remover.is_deposed() {
         return None;
     }
@@ -68,6 +72,7 @@ fn fails_if_grant_exists(declarer: &Instance) -> bool {
     declarer.action().creates() && !catalog::has_trait(declarer.resource_type(), Trait::Idempotent)
 }
 
+/// The block goes into the root module, since the remover's address is whole and its own module may be gone.
 fn write_removed_block(cx: Context, remover: &Instance, cancellation: &Cancellation) -> Option<Fix> {
     let block = remover.address.block();
     let mut fix = Fix::safe(summary(block), format!("`{block}` as no longer managed, and not destroyed"));

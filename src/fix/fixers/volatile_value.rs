@@ -22,6 +22,7 @@ pub fn fix(cx: Context, problem: &VolatileValue) -> Option<Fix> {
     }
 }
 
+/// Gives `None` for any block but a resource, since only resources take `ignore_changes`.
 fn ignore_volatile_parts(cx: Context, volatile: &VolatileArgument) -> Option<Fix> {
     let site = cx.site(volatile.node?)?;
     let node = &cx.model.graph[volatile.node?];

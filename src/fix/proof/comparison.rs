@@ -135,6 +135,7 @@ impl<'a> Comparison<'a> {
                 self.prove_same_reference(reference)?;
             }
         }
+        // `each` and `count.index` come from the block's repetition, which cannot read them itself.
         if !is_repetition(name) {
             self.prove_same_repetition(block)?;
         }

@@ -17,6 +17,7 @@ use crate::fix::{Context, UseIndex};
 use crate::model::{Model, NodeId};
 use crate::syntax::ExprKind;
 
+/// One doubt for each new block in a called module whose `for_each` Terraform may refuse.
 pub fn doubts(after: &Evaluated, declarations: &Declarations) -> Vec<Doubt> {
     let model = &after.model;
     let keyed_after_apply = blocks_with_keys_known_after_apply(model);

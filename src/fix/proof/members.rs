@@ -35,6 +35,7 @@ struct Membership<'a> {
     provider: &'a str,
 }
 
+/// One doubt for each move that may drop or add a member. Only the moved sets are analysed, since that is slow.
 pub fn doubts(before: &Model, after: &Model, declarations: &Declarations) -> Vec<Doubt> {
     let moves = declared_moves(before, declarations);
     if moves.is_empty() {
@@ -107,6 +108,7 @@ fn is_free_of_calls(value: &Value) -> bool {
     value.pieces().iter().all(|piece| piece.as_call().is_none())
 }
 
+/// A claim on a slot writes one value, and has no members that could move.
 fn lists_members(claim: &Claim) -> bool {
     matches!(claim.row.mode, Mode::Exclusive | Mode::Additive)
 }

@@ -37,6 +37,7 @@ pub fn choose_keys<'a>(counted: &CountedList<'a>, positions: &[Position]) -> Opt
     None
 }
 
+/// Keys need to differ only within one instance of the module, since each of those has its own `for_each`.
 fn are_distinct(keys: &[Text], positions: &[Position]) -> bool {
     let in_modules: FxHashSet<_> = positions.iter().map(|position| position.module_prefix).zip(keys).collect();
     in_modules.len() == keys.len()

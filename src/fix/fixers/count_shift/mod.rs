@@ -35,6 +35,7 @@ pub fn fix(cx: Context, pair: &ReaddressedPair) -> Option<Fix> {
         let plan_has_index = index_in(new_address, shifted).is_some();
         return if plan_has_index { Some(Fix::already_made()) } else { None };
     }
+    // An edit to a module that `terraform init` downloaded would not last.
     let converted = if shifted.is_installed() { None } else { convert_to_for_each(shifted) };
     Some(converted.unwrap_or_else(|| move_in_state_by_hand(cx, new_address.block())))
 }
@@ -52,6 +53,7 @@ fn index_in(address: &Address, block: Site) -> Option<usize> {
     Position::of(address, &block.symbol(&block.name())).map(|position| position.index)
 }
 
+/// `None` if the plan does not show each element's old index, or no block gives a key for each element.
 fn convert_to_for_each(shifted: Site) -> Option<Fix> {
     let blocks = blocks_with_same_count(shifted)?;
     let old_indexes = old_indexes(shifted.cx, &blocks)?;
@@ -68,6 +70,7 @@ fn convert_to_for_each(shifted: Site) -> Option<Fix> {
         list.convert_block(&mut fix, block, &rewritten_indexes);
     }
     let written_moves = &shifted.cx.model.config.as_ref()?.moved;
+    // A data source is read anew in each run, so it has nothing to move.
     for &block in blocks.iter().filter(|block| block.block.kind.text != "data") {
         add_moved_blocks(&mut fix, block, &old_indexes, list.keys());
         if written_moves.iter().any(|moved| strip_keys(&moved.from) == block.symbol(&block.name())) {

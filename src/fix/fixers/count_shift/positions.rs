@@ -74,6 +74,7 @@ impl<'a> IndexEvidence<'a> {
     /// `None` if the block contradicts what is proved so far.
     fn add_block(&mut self, cx: Context<'a>, symbol: &str) -> Option<()> {
         for (id, instance) in cx.model.instances() {
+            // Only a resource that the plan keeps or creates stands for an element of the new list.
             if !instance.address.is_managed() || instance.planned.is_none() || instance.action() == Action::Delete {
                 continue;
             }

@@ -30,6 +30,8 @@ pub fn update_references(fix: &mut Fix, list: &KeyedList, converted_blocks: &[Si
         // Only in a converted block does `count.index` go away.
         let index = first_step.and_then(index_of).map(|index| site.text(index.span));
         let uses_own_index = is_in_converted_block && index.is_some_and(|source| source.contains("count.index"));
+        // Converted blocks all get the same keys, so `other[count.index]` becomes `other[each.key]`. An index such as
+        // `count.index + 1` has no such counterpart.
         if let Some(step) = first_step
             && uses_own_index
             && index == Some("count.index")
@@ -56,6 +58,7 @@ fn keep_static_reference(fix: &mut Fix, usage: Use) {
     }
 }
 
+/// Rewrites a reference that treats the block as a list, so that it finds the same instances in the map.
 fn replace_with_expression(fix: &mut Fix, list: &KeyedList, usage: Use) {
     let site = usage.site;
     let block_name = site.text(usage.head);

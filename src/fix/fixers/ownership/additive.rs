@@ -23,6 +23,8 @@ pub fn declare_moved_members(fix: &mut Fix, conflict: &ConflictSites) {
     fix.declare(conflict.site, Change::MovesMembers(conflict.claim.row.set));
     for (claim, target_claims) in conflict.claims_of_owner_block() {
         for member in claim.members.all() {
+            // Two owners may list the same member. Recording it keeps their fixes out of one batch, where each would
+            // write a resource for it.
             if member.identifies() && target_claims.adding(member).next().is_none() {
                 fix.new_members.insert((claim.target.clone(), member.clone()));
             }

@@ -31,8 +31,10 @@ pub struct OtherBlock<'a> {
 }
 
 impl<'a> ConflictSites<'a> {
+    /// Gives `None` if a block or its claim cannot be found in the config, since a fix has to see every side.
     pub fn of_two_owners(cx: Context<'a>, problem: &TwoOwners) -> Option<ConflictSites<'a>> {
         let claim = owner_claims(cx, &problem.owner)?.find(|claim| claim.argument() == problem.owner.argument())?;
+        // The finding lists instances, and a fix edits blocks. So one instance stands for each block.
         let mut seen_blocks = FxHashSet::from_iter([claim.address.block()]);
         let mut others = Vec::new();
         for other in &problem.others {
@@ -46,6 +48,7 @@ impl<'a> ConflictSites<'a> {
         Some(ConflictSites { cx, claim, site: cx.site_of(claim.id)?, others })
     }
 
+    /// An `exclusive-owner` finding names no other block, so only the owner is looked up.
     pub fn of_exclusive_owner(cx: Context<'a>, problem: &ExclusiveOwner) -> Option<ConflictSites<'a>> {
         let claim = owner_claims(cx, &problem.owner)?.next()?;
         Some(ConflictSites { cx, claim, site: cx.site_of(claim.id)?, others: Vec::new() })
@@ -63,11 +66,15 @@ impl<'a> ConflictSites<'a> {
         self.owner_instances().iter().flat_map(move |&id| ownership.claims_from_row(id, row))
     }
 
+    /// Whether no other block writes a value of its own, so that the value is meant to be set at run time. An
+    /// autoscaler such as `aws_appautoscaling_target` has the mode `Adjusts`: it only gives the bounds within which
+    /// `desired_count` moves. It is true too if there are no other blocks, as in an `exclusive-owner` finding.
     pub fn is_only_with_autoscalers(&self) -> bool {
         self.others.iter().all(|other| other.claim.row.mode == Mode::Adjusts)
     }
 
-    /// See [`advice::is_made_to_be_exclusive`].
+    /// Whether the owner is of a type such as `aws_iam_role_policies_exclusive`, whose only purpose is to own the set.
+    /// Whoever wrote it wants the exclusive claim, so a fix completes its list and does not replace it.
     pub fn owner_is_made_to_be_exclusive(&self) -> bool {
         advice::is_made_to_be_exclusive(&self.claim.claimant())
     }
@@ -77,6 +84,7 @@ impl<'a> ConflictSites<'a> {
     pub fn can_move_into_owner(&self, other: &OtherBlock) -> bool {
         let model = self.cx.model;
         let mut owner_keys = self.owner_instances().iter().map(|&id| model[id].address.key());
+        // The key 0 is allowed for an owner that is only switched on or off, as by `count = var.on ? 1 : 0`.
         other.site.call == self.site.call
             && owner_keys.all(|key| matches!(key, Key::None | Key::Index(0)))
             && model.of_block(other.claim.address.block()).iter().all(|&id| self.adds_only_to_owner(id))

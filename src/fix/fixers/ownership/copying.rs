@@ -57,6 +57,7 @@ impl Substitutions {
     }
 }
 
+/// The source at a span, with the replacements made in it.
 fn copy_with(site: Site, span: Span, mut replacements: Vec<Replacement>) -> String {
     replacements.sort();
     let mut copy = String::new();

@@ -57,6 +57,7 @@ pub fn write<'a>(
     Some(format!("\n\ndynamic \"{block_name}\" {{\nfor_each = {collection}\n\ncontent {{\n{arguments}}}\n}}"))
 }
 
+/// The catalog's row for writing this type as a block of this owner. Without one, the rule is not moved.
 fn inlining(conflict: &ConflictSites, standalone: &OtherBlock) -> Option<&'static Inlining> {
     let owner_type = conflict.claim.address.resource_type();
     catalog::inlining(standalone.claim.address.resource_type(), owner_type, conflict.claim.argument()?)
@@ -107,6 +108,7 @@ impl<'a> ArgumentWriter<'a, '_> {
         let Some(ports) = self.ports else { return Some(lines) };
         for name in ports.arguments().filter(|name| site.value(name).is_none()) {
             let code = self.port(ports, None)?;
+            // `Ports::NONE` is what a block says for a protocol without ports. Any other code fills in a default.
             if code != Ports::NONE {
                 fix.risk(format!(
                     "`{}` names no ports, and the block must. If AWS reads the rule back another way, the apply \
@@ -153,6 +155,7 @@ impl<'a> ArgumentWriter<'a, '_> {
                 _ => self.copy(port),
             },
         };
+        // The protocol needs testing at run time only if it may be one without ports, and the port is not 0 anyway.
         if code == Ports::NONE || possible.all_have_ports(ports) {
             return Some(code);
         }
@@ -160,6 +163,7 @@ impl<'a> ArgumentWriter<'a, '_> {
         Some(format!("contains([{with_ports}], lower({})) ? {code} : {}", self.copy(protocol), Ports::NONE))
     }
 
+    /// The protocols of this run count only if no other caller of the module and no other input can change them.
     fn possible_protocols(&self, ports: &Ports, protocol: &'a Expr) -> PossibleProtocols {
         let site = self.standalone.site;
         let is_literal = matches!(protocol.kind, ExprKind::String(_) | ExprKind::Number(_));

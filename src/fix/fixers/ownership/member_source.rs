@@ -92,6 +92,8 @@ pub fn from_list<'a>(conflict: &ConflictSites<'a>, list: &'a Attribute) -> Vec<M
     let expr = &list.value;
     let values = evaluated_lists(conflict, &list.name.text);
     let mut may_have_blanks = values.iter().flat_map(|value| value.items()).any(Value::is_blank);
+    // A list that is written out gives one resource for each element. But an element such as `var.on ? local.arn : ""`
+    // may be blank, which a resource would refuse. A `for_each` over `compact(...)` makes no instance for it.
     if let ExprKind::Tuple(elements) = &expr.unwrapped().kind {
         may_have_blanks = may_have_blanks || elements.iter().any(has_blank_alternative);
         if !may_have_blanks {
@@ -104,6 +106,8 @@ pub fn from_list<'a>(conflict: &ConflictSites<'a>, list: &'a Attribute) -> Vec<M
     } else {
         Keys::Elements
     };
+    // The fix must hold for every caller of a module, and one that is not in sight may pass null for `var.arns`. The
+    // owner's argument takes null, but the new `for_each` does not.
     let may_be_module_input = site.call.is_some() && split_reference(expr).is_some();
     let may_be_null = may_be_module_input
         || values.iter().any(|value| value.as_items().is_none())
@@ -111,7 +115,9 @@ pub fn from_list<'a>(conflict: &ConflictSites<'a>, list: &'a Attribute) -> Vec<M
     vec![MemberSource::List(ComputedList { expr, keys, may_be_null, may_have_blanks })]
 }
 
-/// The list's value in each instance of the owner. When the fix is made for any input, this run's values count too.
+/// The list's value in each instance of the owner. When the fix is made again with the root variables unknown, `model`
+/// has those unknown values, which hide a blank or a null that `this_run` shows. So both are read. Otherwise they are
+/// one model, and reading it twice does no harm.
 fn evaluated_lists<'a>(conflict: &ConflictSites<'a>, argument: &str) -> Vec<&'a Value> {
     let mut values = Vec::new();
     for model in [conflict.cx.model, conflict.cx.this_run] {
@@ -151,11 +157,17 @@ fn has_resource_already(conflict: &ConflictSites, argument: &str, position: usiz
         let elements = arguments.get(argument).items();
         let Some(element) = elements.get(position) else { return false };
         let member = Member::new(model, claim.address.resource_type(), claim.row, vec![names::resolve(model, element)]);
+        // If the evaluated list has another length than the written one, their positions do not correspond.
         elements.len() == list_length && is_added_whenever_owner_exists(&member, claim, target_claims)
     })
 }
 
+/// Whether a standalone resource adds the member under every condition under which the owner exists. Only then can the
+/// member leave the owner's list without a new resource.
 fn is_added_whenever_owner_exists(member: &Member, owner: &Claim, target_claims: &TargetClaims) -> bool {
+    // The claim must come from a row that could replace the owner. A role's `managed_policy_arns` also adds the role to
+    // a policy's set, but it is an owner itself and no standalone resource. Rows are static, so they are compared by
+    // address.
     member.identifies()
         && target_claims.adding(member).any(|additive| {
             owner.guard.implies(&additive.guard) && replacement_rows(owner).any(|row| std::ptr::eq(row, additive.row))
@@ -168,9 +180,12 @@ fn may_be_known_only_after_apply<'a>(site: Site<'a>, list: &'a Expr, values: &[&
         return true;
     }
     let origins = Origins::of(site, list);
+    // It takes both, as in `var.extra ? [aws_iam_policy.extra.arn] : []`. Without an input, every run has the values
+    // that were checked above. Without a computed attribute, no input can select an unknown element.
     origins.input.is_some() && origins.computed.is_some()
 }
 
+/// A root variable may be unknown to whyplan, but Terraform knows it while planning, so it does not count.
 fn is_unknown_while_planning(value: &Value) -> bool {
     value.as_unknown().is_some_and(|unknown| unknown.timing() != Timing::Plan)
 }
@@ -179,13 +194,16 @@ fn is_unknown_while_planning(value: &Value) -> bool {
 fn keys_from_resource<'a>(site: Site<'a>, list: &'a Expr) -> Option<Keys<'a>> {
     let list = list.unwrapped();
     match &list.kind {
+        // With a key, as in `{ for ... : key => value }`, the expression gives a map and not a list.
         ExprKind::For(for_expr) if for_expr.key.is_none() => keys_from_loop(site, for_expr),
         ExprKind::Traversal(base, steps) => keys_from_splat(site, list, base, steps),
         _ => None,
     }
 }
 
+/// The keys for a `for` expression that runs over a resource's instances, or picks one by its loop variable.
 fn keys_from_loop<'a>(site: Site<'a>, for_expr: &'a For) -> Option<Keys<'a>> {
+    // A filter on a computed attribute decides only after apply which keys there are.
     if for_expr.condition.as_ref().is_some_and(|condition| Origins::of(site, condition).computed.is_some()) {
         return None;
     }
@@ -198,13 +216,16 @@ fn keys_from_loop<'a>(site: Site<'a>, for_expr: &'a For) -> Option<Keys<'a>> {
     }
     let picks_instance =
         refers_to_repeated_resource(site, &for_expr.value) && is_indexed_by(&for_expr.value, &for_expr.value_name.text);
+    // The new loop runs over `toset(collection)`. That would give a key variable another meaning, and its elements
+    // become the keys, so they must be known while planning.
     if !has_key_variable && picks_instance && Origins::of(site, collection).computed.is_none() {
         return Some(Keys::LoopVariable(for_expr));
     }
     None
 }
 
-/// `list` is the whole expression, which consists of `base` and `steps`.
+/// The keys for a splat that reads one attribute from each instance of a resource. `list` is the whole expression,
+/// which consists of `base` and `steps`.
 fn keys_from_splat<'a>(site: Site<'a>, list: &'a Expr, base: &'a Expr, steps: &[Step]) -> Option<Keys<'a>> {
     let (last_step, steps_before) = steps.split_last()?;
     let StepKind::Splat(steps_in_splat) = &last_step.kind else { return None };

@@ -33,6 +33,7 @@ struct Merge<'a> {
     others: Vec<Writer<'a>>,
 }
 
+/// Gives `None` unless each block writes a policy. Other values in a slot have no statements to merge.
 pub fn fix(conflict: &ConflictSites) -> Option<Fix> {
     let merge = Merge::new(conflict)?;
     let kept_name = merge.kept.site.name();
@@ -57,6 +58,7 @@ pub fn fix(conflict: &ConflictSites) -> Option<Fix> {
 }
 
 impl<'a> Merge<'a> {
+    /// Gives `None` if there is no second policy in the config, or no standalone resource to keep.
     fn new(conflict: &ConflictSites<'a>) -> Option<Merge<'a>> {
         if conflict.others.is_empty() {
             return None;
@@ -169,6 +171,7 @@ impl<'a> Merge<'a> {
                 statement_lines += &format!("    {},\n", statement.to_json().replace("${", "$${"));
             }
         }
+        // A `Version` is a date such as `2012-10-17`, so the greatest text is the newest.
         let newest_version = policies.iter().filter_map(|policy| policy.get("Version").as_str()).max();
         let version_line =
             newest_version.map(|version| format!("  Version = {}\n", literal(version))).unwrap_or_default();
@@ -200,6 +203,8 @@ impl<'a> Writer<'a> {
         self.claim.members.all().first()?.values().next().filter(|policy| policy.is_known())
     }
 
+    /// The block's `count` or `for_each` line. Where two blocks have the same, `each` and `count.index` mean the same
+    /// in both.
     fn repetition_code(&self) -> String {
         Repetition::of(self.site).meta_argument(self.site)
     }
@@ -243,6 +248,8 @@ fn code_of_statements<'a: 'w, 'w>(writers: impl IntoIterator<Item = &'w Writer<'
     Some(code)
 }
 
+/// A `Sid` that the merge would repeat. A repeat within one document does not count, since its `sids` are those of all
+/// the instances of its block.
 fn sid_in_two_documents(documents: &[PolicyDocument]) -> Option<&Value> {
     let mut first_document_with = FxHashMap::default();
     for (position, document) in documents.iter().enumerate() {

@@ -60,6 +60,8 @@ fn is_worth_fixing(cx: Context, severity: Severity) -> bool {
     severity != Severity::Note || cx.is_for_any_input()
 }
 
+/// Picks the fix for the sort of claim, as the table at the top of this file shows. Where several may fit, the first
+/// that can be made is taken.
 fn choose_fix(conflict: &ConflictSites) -> Option<Fix> {
     let row = conflict.claim.row;
     let is_claimed_by_argument = row.attribute.is_some();
@@ -68,6 +70,7 @@ fn choose_fix(conflict: &ConflictSites) -> Option<Fix> {
         return ignore_changes::fix(conflict);
     }
     if row.mode == Mode::Slot {
+        // An autoscaler has no value to merge, and is meant to move the one in the argument.
         if is_claimed_by_argument && conflict.is_only_with_autoscalers() {
             return ignore_changes::fix(conflict);
         }
@@ -79,6 +82,7 @@ fn choose_fix(conflict: &ConflictSites) -> Option<Fix> {
             .or_else(|| move_into_owner::fix(conflict))
             .or_else(|| ignore_changes::fix(conflict));
     }
+    // A type such as `aws_iam_role_policies_exclusive` was written in order to own the set, so it is not replaced.
     if conflict.owner_is_made_to_be_exclusive() {
         return move_into_owner::fix(conflict);
     }
@@ -99,6 +103,7 @@ pub fn one_for_each_owner(analysis: &Analysis, findings: Vec<Finding>) -> Vec<Fi
     all
 }
 
+/// A copy of the finding for each other block that `replace_resource` can replace, with that block as the owner.
 fn findings_for_further_owners(analysis: &Analysis, finding: &Finding) -> Vec<Finding> {
     let Problem::TwoOwners(problem) = &finding.problem else { return Vec::new() };
     let model = analysis.model;

@@ -21,6 +21,7 @@ enum Addition {
     List(String),
 }
 
+/// Gives `None` unless every other block can move, since one that stayed behind would keep the conflict going.
 pub fn fix(conflict: &ConflictSites) -> Option<Fix> {
     let others = &conflict.others;
     if others.is_empty() || !others.iter().all(|other| is_standalone(other) && conflict.can_move_into_owner(other)) {
@@ -34,6 +35,8 @@ pub fn fix(conflict: &ConflictSites) -> Option<Fix> {
     }
 }
 
+/// Whether the block is a resource that only adds members, such as `aws_route`, and not an argument of a resource that
+/// does more.
 fn is_standalone(other: &OtherBlock) -> bool {
     other.claim.row.mode == Mode::Additive && other.claim.row.attribute.is_none()
 }
@@ -50,6 +53,8 @@ fn list_by_reference(conflict: &ConflictSites, argument: &str) -> Option<Fix> {
     Some(fix)
 }
 
+/// Copies each standalone block's member into the owner, and puts a `removed` block in its place. Destroying it would
+/// delete the real rule or route.
 fn move_and_forget(conflict: &ConflictSites, argument: &str) -> Option<Fix> {
     if conflict.others.iter().any(|other| would_make_cycle(conflict, other)) {
         return None;
@@ -114,6 +119,7 @@ fn copy_into_blocks(fix: &mut Fix, conflict: &ConflictSites, block_name: &str) -
 /// If all the owner's blocks of this name are dynamic and each depends on an input, the first of those inputs.
 fn input_that_may_leave_no_block(owner: Site, block_name: &str) -> Option<String> {
     let body = &owner.block.body;
+    // A block that is written out is there in every run.
     if body.blocks_of(block_name).next().is_some() {
         return None;
     }
@@ -196,7 +202,8 @@ impl Addition {
     }
 }
 
-/// Whether the code that would move into the owner may depend on the owner.
+/// Whether the code that would move into the owner may depend on the owner. Two security groups whose inline rules name
+/// each other are such a cycle. A block that is not in the graph cannot be checked, so it counts as one.
 fn would_make_cycle(conflict: &ConflictSites, other: &OtherBlock) -> bool {
     let model = conflict.cx.model;
     let Some(owner) = conflict.site.node() else { return true };
@@ -209,6 +216,7 @@ fn would_make_cycle(conflict: &ConflictSites, other: &OtherBlock) -> bool {
 
 /// Whether the expression of a standalone block's argument ends up in the owner.
 fn is_copied(conflict: &ConflictSites, other: &OtherBlock, argument: &str) -> bool {
+    // These become the collection of a `dynamic` block or of a `for` expression.
     if argument == "count" || argument == "for_each" {
         return true;
     }

@@ -118,6 +118,7 @@ impl<'a> NewResources<'a, '_> {
         if list.may_have_blanks {
             code = format!("compact({code})");
         }
+        // With one owner and elements that are their own keys, a plain set does, and no loop is needed.
         if matches!(list.keys, Keys::Elements) && owner_loop.repetition.is_once() {
             let shared_lines = (self.shared_lines)(&owner_loop.substitutions, "");
             let member_line = format!("{} = each.value\n", self.member_argument);
@@ -126,6 +127,7 @@ impl<'a> NewResources<'a, '_> {
         self.body_with_loops(&owner_loop, &self.loop_over_list(&owner_loop, &code, list.keys))
     }
 
+    /// The loop that gives each member of the list its key. `list` is the code of the list.
     fn loop_over_list(&self, owner_loop: &OwnerLoop, list: &str, keys: Keys) -> MemberLoop<'_> {
         let site = self.site;
         let item = loop_variable(site, "item");
@@ -168,6 +170,8 @@ impl<'a> NewResources<'a, '_> {
         MemberLoop { condition, ..self.member_loop(header, key, member) }
     }
 
+    /// A loop takes the place of the block's iterator. Each member is keyed by its name and not by its position, so
+    /// that it keeps its address when the others change.
     fn body_for_dynamic_block(&self, block: &DynamicBlock) -> String {
         let site = self.site;
         let owner_loop = OwnerLoop::new(site);
@@ -280,6 +284,7 @@ fn comment_after(site: Site, element: &Expr) -> String {
 /// Makes the fix unsafe if the keys of the new `for_each` can shift, be unknown or be sensitive.
 fn check_for_each_keys<'a>(fix: &mut Fix, site: Site<'a>, source: &MemberSource<'a>) {
     let sensitive_variable = match source {
+        // These at most repeat the owner's own `count` or `for_each`, which Terraform accepts already.
         MemberSource::Element { .. } | MemberSource::Block { .. } => return,
         MemberSource::List(ComputedList { keys: Keys::Positions, .. }) => {
             fix.risk(

@@ -11,6 +11,7 @@ use crate::syntax::{Expr, ExprKind};
 /// How many locals are followed to their definitions. There must be a limit, since locals can refer to each other.
 const MAX_LOCALS_FOLLOWED: u32 = 2;
 
+/// None of these ever returns null.
 const FUNCTIONS_THAT_GIVE_A_LIST: [&str; 8] =
     ["coalesce", "compact", "concat", "distinct", "flatten", "keys", "setunion", "values"];
 
@@ -19,6 +20,7 @@ pub fn input_that_may_make_list_null<'a>(site: Site<'a>, list: &'a Expr) -> Opti
     if list_is_never_null(site, list, MAX_LOCALS_FOLLOWED) { None } else { Origins::of(site, list).input }
 }
 
+/// False means only that the source does not prove it.
 fn list_is_never_null<'a>(site: Site<'a>, list: &'a Expr, locals_left: u32) -> bool {
     let list = list.unwrapped();
     match &list.kind {
@@ -32,6 +34,8 @@ fn list_is_never_null<'a>(site: Site<'a>, list: &'a Expr, locals_left: u32) -> b
     }
 }
 
+/// An attribute of a resource is taken to have a value. A local is judged by its definition, and a variable can be null
+/// unless it has `nullable = false`.
 fn referenced_list_is_never_null<'a>(site: Site<'a>, reference: &'a Expr, locals_left: u32) -> bool {
     let Some((target, steps)) = site.target(reference) else { return false };
     if !steps.is_empty() {

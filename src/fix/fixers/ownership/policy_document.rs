@@ -64,6 +64,8 @@ impl Header {
     /// The header for the merge of the documents, of which the first takes precedence. This makes the fix unsafe where
     /// a statement may change its meaning under it.
     pub fn merged(fix: &mut Fix, documents: &[PolicyDocument]) -> Header {
+        // The current version is needed if any policy has it, or its variables would turn into plain text. A policy
+        // whose header is not known may have it.
         let needs_current_version =
             documents.iter().any(|document| document.header.as_ref().is_none_or(Header::has_current_version));
         let mut merged = Header::default();
@@ -169,6 +171,7 @@ fn decoded(policy: &Value) -> Option<Value> {
 
 /// Whether the policy contains `${`, or cannot be searched for it.
 fn may_have_variable(model: &Model, policy: &Value) -> bool {
+    // The JSON of an `aws_iam_policy_document` is not at hand here, only its arguments.
     if data_source_arguments(model, policy).is_some() {
         return true;
     }
@@ -201,6 +204,7 @@ fn has_constant_header<'a>(site: Site<'a>, policy: &'a Expr) -> bool {
         && !code.contains("\"Id\"")
 }
 
+/// The `Sid` of each statement, whether the policy is JSON or an `aws_iam_policy_document`.
 fn sids(model: &Model, policy: &Value) -> Vec<Value> {
     match data_source_arguments(model, policy) {
         Some(arguments) => keys::values_at(arguments, "statement.sid"),

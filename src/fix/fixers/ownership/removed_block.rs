@@ -11,6 +11,7 @@ use crate::syntax::ExprKind;
 pub fn redirect_references(fix: &mut Fix, removed: Site, successors: &[String]) {
     let removed_name = removed.name();
     for reference in removed.uses(&removed_name) {
+        // A reference inside the removed block goes away with it.
         if reference.site.block.span == removed.block.span {
             continue;
         }
@@ -50,6 +51,7 @@ fn first_lost_dependency<'a>(removed: Site<'a>, successor: Site) -> Option<&'a s
         return None;
     }
     let mut kept: FxHashSet<String> = depends_on_entries(successor).into_iter().map(str::to_owned).collect();
+    // A reference makes Terraform wait just as `depends_on` does, and the successor need not wait for itself.
     kept.extend(successor.all_uses_in_block().into_keys());
     kept.insert(successor.name());
     dependencies.into_iter().filter(|dependency| !kept.contains(*dependency)).min()

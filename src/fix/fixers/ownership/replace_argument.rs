@@ -15,6 +15,7 @@ use crate::fix::fixers::expressions::first_attribute;
 use crate::syntax::Block;
 use crate::value::Value;
 
+/// Gives `None` if no resource type can adopt a member that exists already, as for a security group's rules.
 pub fn fix(conflict: &ConflictSites) -> Option<Fix> {
     let site = conflict.site;
     let argument = conflict.claim.argument()?;
@@ -68,11 +69,13 @@ fn member_sources<'a>(
     filled_blocks.map(|block| member_source::from_block(block, member_argument)).collect()
 }
 
-/// Whether a nested block is switched off by null or empty arguments, in this run or under some condition.
+/// Whether a nested block is switched off by null or empty arguments, in this run or under some condition. The owner
+/// skips such a block, but a resource with those arguments fails.
 fn may_be_blank(conflict: &ConflictSites, block: &Block, argument: &str) -> bool {
     if block.body.attributes.iter().any(|attribute| has_blank_alternative(&attribute.value)) {
         return true;
     }
+    // With the root variables unknown, a blank value that comes from one of them would not show.
     let model = conflict.cx.this_run;
     let instances = model.of_block(conflict.claim.address.block());
     let declared = instances.iter().filter_map(|&id| model[id].declared.as_ref());
@@ -80,6 +83,8 @@ fn may_be_blank(conflict: &ConflictSites, block: &Block, argument: &str) -> bool
     evaluated_blocks.any(|evaluated| evaluated.children().any(Value::is_blank))
 }
 
+/// Deletes the argument or its nested blocks. Code that reads it, such as `aws_iam_role.app.managed_policy_arns`, no
+/// longer gets the written value, so that is a risk.
 fn remove_argument(fix: &mut Fix, conflict: &ConflictSites, argument: &str, blocks: &[&Block]) {
     let site = conflict.site;
     if let Some(list) = site.block.body.attribute(argument) {

@@ -39,6 +39,8 @@ pub fn can_replace(claim: &Claim) -> bool {
         && additive::replacement_rows(claim).next().is_some()
 }
 
+/// Gives `None` unless each list that the block sets has a resource type to take it over, since the members of any
+/// other would be left unmanaged.
 pub fn fix(conflict: &ConflictSites) -> Option<Fix> {
     let site = conflict.site;
     let old = OldResource::new(site, conflict.claim.row)?;
@@ -128,6 +130,7 @@ impl<'a> OldResource<'a> {
             || self.row.target.single() == Some(name)
             // The `name` of an `aws_iam_policy_attachment` only labels it in the state.
             || name == "name"
+            // The `condition` block of a `google_*_iam_binding` is copied into each new resource.
             || name == "condition"
             || (self.is_google_iam() && self.site.value(name).is_some())
     }

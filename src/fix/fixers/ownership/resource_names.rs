@@ -30,6 +30,7 @@ fn name_in_reference(expr: &Expr) -> Option<String> {
     {
         return Some(key.to_owned());
     }
+    // The `key` or `value` of `each.value` says nothing about the member.
     if name.starts_with("each.") {
         return None;
     }

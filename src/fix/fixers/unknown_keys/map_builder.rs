@@ -30,6 +30,8 @@ pub struct NewForEach {
 /// `None` if the `for_each` has no such rewrite. The fix gets its risks, and any edits to locals and module inputs.
 pub fn build_for_each<'a>(fix: &mut Fix, site: Site<'a>, for_each: &'a Expr) -> Option<NewForEach> {
     let mut builder = MapBuilder { fix, keys: NewKeys::default(), definitions_followed: 0 };
+    // A `for` expression with keys gives a map already, so only its keys change. Anything else is a set of ids, in
+    // which `each.key` was the id.
     if let ExprKind::For(for_expr) = &for_each.unwrapped().kind
         && for_expr.key.is_some()
     {
@@ -118,6 +120,7 @@ impl MapBuilder<'_> {
         let (target, _) = site.target(reference)?;
         let is_variable = target.local.is_none();
         let has_other_readers = site.uses(&target.name()).len() > 1;
+        // A list that is known while planning is not the trouble, so its definition is left alone.
         if !is_computed(site, reference) || (has_other_readers && is_variable) {
             return Some(vec![self.map_for_any_list(site, reference)]);
         }

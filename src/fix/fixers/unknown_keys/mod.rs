@@ -16,6 +16,7 @@ use map_builder::{NewForEach, build_for_each};
 use moved_blocks::move_existing_instances;
 use new_keys::block_listed_twice;
 
+/// Gives `None` if the `for_each` cannot be written as a map with the same values.
 pub fn fix(cx: Context, problem: &UnknownKeys) -> Option<Fix> {
     let site = cx.site(problem.node()?)?;
     let for_each = site.value("for_each")?;

@@ -9,12 +9,16 @@ use crate::fix::site::Site;
 use crate::model::{Instance, Model};
 use crate::value::{Address, Key};
 
+/// Writes a `moved` block for each instance whose new key the state shows. Any other would be destroyed and created
+/// again, so it makes the fix unsafe.
 pub fn move_existing_instances(fix: &mut Fix, site: Site, sources: &[IdSource]) {
     let model = site.cx.model;
     // A data source is read anew in each run, so it has nothing to move.
     if site.block.kind.text == "data" {
         return;
     }
+    // The old keys and the ids belong to resources that the plan leaves alone, which only plan JSON shows. The
+    // instances of a module call are not looked up at all.
     if !model.evidence().shows_unchanged() || site.block.kind.text == "module" {
         return fix.risk(
             "Instances that already exist have ids as keys, and would be destroyed and created again. With `--plan` \
@@ -32,7 +36,8 @@ pub fn move_existing_instances(fix: &mut Fix, site: Site, sources: &[IdSource]) 
             continue;
         };
         let new = old.with_key(Key::Name(new_key.into()));
-        // A `moved` block in a module applies to all of the module's instances, and each of those has other ids.
+        // A `moved` block in a module applies to all of the module's instances, and each of those has other ids. And
+        // Terraform refuses two moves to one address.
         let is_in_repeated_module = old.module().contains('[');
         if is_in_repeated_module || destinations.contains(&new) {
             fix.risk(format!("`{old}` would be destroyed and created again as `{new}`."));
