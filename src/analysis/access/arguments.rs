@@ -125,6 +125,7 @@ impl TypeFacts {
         }
         for block in elements(value).iter().filter_map(Value::as_map) {
             let path = join_path(block_path, name);
+            // The grant rows read this whole block, so its changes are compared as grants.
             if self.modelled_paths.contains(&path) {
                 return;
             }
@@ -223,6 +224,7 @@ impl ChangedArgument {
         if !only_adds && after.iter().any(|value| value.has_unknown()) {
             return Some(Risk::Either);
         }
+        // A limit works the other way round: setting one can only take access away, and dropping it only give.
         Some(match self.bearing() {
             ArgumentBearing::Grant | ArgumentBearing::Switch if only_adds => Risk::Gain,
             ArgumentBearing::Grant | ArgumentBearing::Switch if only_removes => Risk::Loss,

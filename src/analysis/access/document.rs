@@ -104,6 +104,7 @@ fn custom_role_statement(block: &Value, argument: &str) -> Value {
     if actions.is_blank() {
         return Value::Null;
     }
+    // Hidden exceptions are unchanged, and are read as none so that the actions can still be compared.
     let exceptions = block.get(&format!("not_{argument}"));
     Value::map([
         ("Effect", "Allow".into()),

@@ -132,6 +132,7 @@ impl<'r, 'm> EntityIndex<'r, 'm> {
         if self.has_namesake_in_unknown_namespace(entity) {
             return Proof::Maybe;
         }
+        // Absence proves something only if every name in the state is known, and so is the entity's own.
         let knows_every_name = self.lists_whole_state && !self.names_of_kind(entity.kind).has_hidden_name;
         if knows_every_name && entity.name.meaning.as_str().is_some() { Proof::No } else { Proof::Maybe }
     }
@@ -204,6 +205,7 @@ impl NameIndex {
     /// Lists a resource under each of its names, for each side of the apply on which it exists.
     fn add(&mut self, plan: &ResolvedPlan, id: InstanceId, row: &HolderRow) {
         let names_by_attribute: Vec<_> = row.handles.iter().map(|path| names_at(plan, id, path)).collect();
+        // The catalog lists the usual name first, such as a role's `name` before its `arn`.
         let Some(usual_names) = names_by_attribute.first() else { return };
         // An IAM user that is renamed in place keeps its grants, so it goes by its old name on both sides. That does
         // not hold if it takes over the name of another instance, as after a shift in a `count`.
@@ -255,7 +257,11 @@ fn group_by_entity_kind(model: &Model) -> FxHashMap<&'static str, Vec<(InstanceI
     by_kind
 }
 
-/// Plan text mentions an unchanged resource only in its `Refreshing state...` line, which is often cut off.
+/// Whether the input mentions every resource in the state, so that one it lacks is not managed here.
+///
+/// Plan text mentions an unchanged resource only in its `Refreshing state...` line, which is often cut off. An
+/// unchanged instance shows that those lines are there. A destroy plan needs none, since it lists everything as a
+/// delete.
 fn lists_whole_state(analysis: &Analysis) -> bool {
     let evidence = analysis.model.evidence();
     if evidence.shows_unchanged_resources() {

@@ -114,6 +114,7 @@ fn names_its_location(Grant { entity, privilege }: &Grant) -> bool {
 fn argument_mismatch(type_facts: &mut TypeFactsCache, instances: BeforeAfter<&Instance>) -> Option<Mismatch> {
     let BeforeAfter { before: old, after: new } = instances;
     let resource_type = old.resource_type();
+    // The arguments of two different types cannot be matched by their names.
     if new.resource_type() != resource_type {
         return None;
     }

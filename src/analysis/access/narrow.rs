@@ -33,6 +33,7 @@ pub fn narrow_risks(
 
     for entry in not_analysed.iter_mut().filter(|entry| entry.risk == Risk::Either) {
         let own_sources = sources_by_instance.get(entry.through);
+        // Without any row for it, `all` below would hold for no reason.
         if own_sources.is_empty() {
             continue;
         }
@@ -57,6 +58,7 @@ fn only_gives(source: &GrantSource, side: Side, one_sided_entities: &FxHashSet<&
         return true;
     }
     let grants = &source.grants[side];
+    // An exclusive resource that lists nothing still removes grants, from an entity that no grant names.
     if grants.is_empty() {
         return !removes_other_grants;
     }

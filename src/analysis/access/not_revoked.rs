@@ -66,6 +66,7 @@ pub fn find(
     for id in unusual_deletes {
         let is_delete = plan.model()[id].action() == Action::Delete;
         let reason = match plan.on_delete(id) {
+            // A replacement writes its own policy too, so only a plain delete leaves the default in place.
             OnDelete::Resets { .. } if is_delete => Reason::DeleteWritesDefault,
             OnDelete::Keeps { when: setting } if still_giving_access.contains(&id) => {
                 if is_delete {

@@ -50,6 +50,8 @@ impl<'p, 'r, 'm> Resource<'p, 'r, 'm> {
         Resource { plan, id, instance, facts, bearing: facts.bearing(instance) }
     }
 
+    /// A new resource may give access by its type, as a `postgresql_grant` does, or only by an argument, as an
+    /// `aws_lambda_function` does by its `role`.
     fn judge_create(&self) -> Option<NotAnalysed> {
         let arguments = self.really_changed_arguments();
         let giving_paths = paths_that_give_access(&arguments);
@@ -73,6 +75,7 @@ impl<'p, 'r, 'm> Resource<'p, 'r, 'm> {
             TypeBearing::Grant => return Some(Risk::Gain),
             // A public access block with `block_public_acls = false` lifts the limit that was there by default.
             TypeBearing::Limit => has_switched_off(arguments, ArgumentBearing::Limit, Side::After),
+            // A policy may give access, unless it is set to give none, as an ACL is with `acl = "private"`.
             TypeBearing::Policy => !has_switched_off(arguments, ArgumentBearing::Grant, Side::After),
         };
         // A limit or a policy may take access away, unless it is on a new object that nobody has access to yet.
@@ -94,6 +97,7 @@ impl<'p, 'r, 'm> Resource<'p, 'r, 'm> {
             // Nobody gains access to an object that is deleted too.
             TypeBearing::Limit if self.plan.parents.is_parent_deleted(self.id) => return None,
             TypeBearing::Limit => Risk::Gain,
+            // With the object gone, what the policy gave is lost and what it denied no longer matters.
             TypeBearing::Policy if self.plan.parents.is_parent_deleted(self.id) => {
                 let old_arguments = self.facts.changed_arguments(self.instance);
                 if has_switched_off(&old_arguments, ArgumentBearing::Grant, Side::Before) {

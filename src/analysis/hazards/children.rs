@@ -137,6 +137,7 @@ fn destroyed_parents_by_row(
 
     let mut pairs = Vec::new();
     for name in parent_names {
+        // Two hidden or unknown names look equal without being the same, so they prove no parent.
         if !name.iter().all(Value::identifies) {
             continue;
         }
@@ -190,5 +191,6 @@ fn parent_names_in_id(resource_type: &str, attribute: &str, object: &Value) -> V
 /// Older AWS providers give an attachment an id such as `ci-20240101120000000000000001`, where `ci` is the role.
 fn without_unique_suffix(id: &str) -> Option<&str> {
     let (name, suffix) = id.rsplit_once('-')?;
+    // The timestamp starts with its year.
     if suffix.len() == UNIQUE_SUFFIX_LENGTH && suffix.starts_with('2') { Some(name) } else { None }
 }

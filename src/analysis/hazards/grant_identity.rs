@@ -106,6 +106,7 @@ pub fn grants_of(model: &Model, id: InstanceId, rows: &[&'static ClaimRow], obje
         }
     }
     for row in rows {
+        // A role's own `managed_policy_arns` declares grants only if the config writes it.
         if !row.on_itself || is_written_inline(model, id, row) {
             grants.extend(grants_by_row(row, resource_type, object));
         }

@@ -67,6 +67,7 @@ pub fn find(analysis: &Analysis) -> Vec<LostChild> {
         pairs.iter().filter(|pair| child_has_trait(model, pair, Trait::Grant)).map(|pair| pair.parent).collect();
 
     let mut lost_children = Vec::new();
+    // A child with any other fate outlives its parent, or makes the parent's delete fail.
     for pair in pairs.iter().filter(|pair| matches!(pair.fate, Fate::Gone | Fate::Forced)) {
         // Beside real attachments, a resource such as `aws_iam_role_policy_attachments_exclusive` only repeats them.
         // Their loss is reported, and it has nothing else to lose.
@@ -88,6 +89,7 @@ fn as_lost_child(analysis: &Analysis, pair: &ChildAndParent) -> Option<LostChild
     if left_behind == LeftBehind::No {
         return None;
     }
+    // A setting such as deletion protection makes the parent's delete fail.
     if switches::state(analysis, pair.parent, SwitchEffect::Refuses) == SwitchState::On {
         return None;
     }
@@ -131,6 +133,7 @@ fn is_left_behind(analysis: &Analysis, pair: &ChildAndParent) -> LeftBehind {
     if argument_after.has_unknown() {
         return left_behind_if_update_is_skipped(model, pair.parent);
     }
+    // If the update points the child at another parent, it no longer needs the old one.
     let is_argument_changed = child.before().get(pair.attribute) != argument_after;
     if is_argument_changed && !keys::values_at(&object_after, pair.attribute).contains(&pair.parent_name) {
         return LeftBehind::No;
@@ -138,6 +141,7 @@ fn is_left_behind(analysis: &Analysis, pair: &ChildAndParent) -> LeftBehind {
     if !update_restores_child(analysis, pair, &object_after) {
         return LeftBehind::Yes;
     }
+    // A known change makes sure that the update runs, and so restores the child.
     let has_known_change = changed(model, pair.child).real.iter().any(|attribute| !attribute.after.has_unknown());
     if has_known_change { LeftBehind::No } else { left_behind_if_update_is_skipped(model, pair.parent) }
 }

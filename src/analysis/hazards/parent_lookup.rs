@@ -104,6 +104,8 @@ fn index_by_name(model: &Model, destroyed_types: &[&str], handles: &Handles) -> 
     index
 }
 
+/// The names by which a child may mean this instance. A Google name is also listed without its project, which a child
+/// can leave to the provider.
 fn names_of_parent(model: &Model, id: InstanceId, handles: &Handles) -> Vec<Tuple> {
     let mut names = keys::tuples(&handles.key, model[id].resource_type(), &objects::before(model, id));
     if has_project_as_second_part(handles) && handles.key.parts.len() == 2 {
@@ -157,6 +159,7 @@ fn normalize_case(handles: &Handles, name: Tuple) -> Tuple {
 fn without_collection(name: &[Value]) -> Option<&str> {
     let [Value::String(text)] = name else { return None };
     let (_collection, short_name) = text.split_once('/')?;
+    // A longer path or an ARN is not of that form, and its end alone could name another object.
     if short_name.contains('/') || text.contains(':') { None } else { Some(short_name) }
 }
 
@@ -183,6 +186,7 @@ fn choose_parent(
             Sameness::Different => {}
         }
     }
+    // An object that is proved to be in the child's location wins over those that only may be, even if it stays.
     if in_same_location.is_empty() {
         let id = in_unknown_location.into_iter().find(|&id| is_really_destroyed(model, id))?;
         return Some(DestroyedParent { id, location: Sameness::Unknown });

@@ -42,6 +42,8 @@ pub fn find(analysis: &Analysis) -> Vec<UnorderedPair> {
 
     let mut unordered_children = Vec::new();
     for pair in analysis.children_of_destroyed().pairs() {
+        // A missing order is proved only if all the child's dependencies are known. If the config has the dependency
+        // and only the state lacks it, the pair is listed as unrecorded already.
         if pair.is_proved()
             && model[pair.child].action().destroys()
             && order.knows(pair.child)

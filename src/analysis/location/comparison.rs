@@ -35,6 +35,7 @@ impl Location {
     /// Whether the two agree in account, region and zone, as far as both have them. Only then can a `moved` block take
     /// an object from one to the other.
     pub fn same_location(&self, other: &Location) -> Sameness {
+        // Such an object says in its arguments where it is, so its provider configuration does not matter.
         if self.scope == Scope::Anywhere && other.scope == Scope::Anywhere {
             return Sameness::Same;
         }

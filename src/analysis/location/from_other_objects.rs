@@ -77,6 +77,7 @@ fn inherited_name(model: &Model, id: InstanceId, level: Level) -> Option<Text> {
         Level::Account => scope != Scope::Anywhere,
         Level::Region | Level::Zone => scope == Scope::Region && instance.address.is_managed(),
     };
+    // An object that chooses its own place, as by `region = "us-east-1"`, says nothing about its provider block.
     if !type_inherits_level || from_object::overriding_argument(model, id, level).is_some() {
         return None;
     }

@@ -19,6 +19,8 @@ pub fn part_at(configuration: &ProviderConfig, level: Level) -> LocationPart {
     if let Some(argument) = naming_argument(configuration, row, level) {
         return part_named_by(argument, level);
     }
+    // No argument names it. Equal arguments still prove the same place, but only if all of them can be seen and
+    // compared. Otherwise the block is known to agree only with itself.
     let arguments = relevant_arguments(configuration, row, level);
     let decided_by = if configuration.shows_every_argument && arguments.identifies() {
         Some(DecidedBy::ProviderArguments(arguments))
@@ -74,6 +76,7 @@ fn can_affect(argument: &str, row: Option<&ProviderRow>, level: Level) -> bool {
     }
     // Of a provider outside the catalog, it is not even known that an account spans its regions.
     let Some(row) = row else { return true };
+    // Two blocks that differ only in `region` or `zone` work in one account.
     let is_within_account = level == Level::Account && matches!(argument, "region" | "zone");
     !is_within_account && !row.is_neutral(argument)
 }

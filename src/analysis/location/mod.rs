@@ -89,6 +89,7 @@ impl<'a> Locations<'a> {
     }
 
     fn cached(&self, id: InstanceId, side: PlanSide) -> Location {
+        // The lock fails only after a panic in another thread, and the answer does not depend on the cache.
         let Ok(mut cache) = self.cache.lock() else { return self.locate(id, side) };
         cache.entry((id, side)).or_insert_with(|| self.locate(id, side)).clone()
     }
@@ -122,6 +123,7 @@ impl<'a> Locations<'a> {
         own_names: &PerLevel<Option<Text>>,
     ) -> LocationPart {
         let own_name = own_names[level].clone();
+        // With one configuration, two objects are in one place unless their own attributes show otherwise.
         if !self.has_several_configurations(id) {
             return LocationPart::new(own_name, Some(DecidedBy::OnlyConfiguration));
         }

@@ -23,6 +23,7 @@ pub fn region_of(arn: &str) -> Option<&str> {
 /// service account does.
 pub fn is_qualified(name: &str) -> bool {
     if name.starts_with("arn:") {
+        // An ARN without an account id, such as a bucket's, does not say which account the object is in.
         return account_of(name).is_some();
     }
     QUALIFIED_PREFIXES.iter().any(|prefix| name.starts_with(prefix)) || name.ends_with(".gserviceaccount.com")

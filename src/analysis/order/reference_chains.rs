@@ -46,6 +46,7 @@ impl<'a> ReferenceChains<'a> {
         let mut queue = VecDeque::from([Milestone::Done(from)]);
         let mut seen = FxHashSet::default();
         while let Some(milestone) = queue.pop_front() {
+            // The cache has all that the hub leads to, so the search need not go past it.
             if let Some(behind_hub) = self.hubs.get(&milestone) {
                 if behind_hub.contains(&goal) {
                     return true;

@@ -162,6 +162,8 @@ impl Change<'_> {
         let destroy = Operation::Destroy(self.id);
         let write = Operation::Write(self.id);
         let for_destroy = blocks_in(dependencies.for_destroy(self.model, self.id));
+        // Every rule that involves a destroy follows the dependencies in the state. Under `create_before_destroy` the
+        // destroy moves after the write: a subnet is first pointed at the new VPC, and then the old VPC goes.
         for &block in for_destroy {
             graph.put_before(destroy, self.group_in(block, Phase::Destroy));
             graph.put_before(destroy, self.group_in(block, Phase::DestroyAfterWrites));

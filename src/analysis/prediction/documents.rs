@@ -87,6 +87,7 @@ impl<'r, 'a> DocumentRenderer<'r, 'a> {
     pub(super) fn predict_attribute(&mut self, planned: &Value, declared: &Value) -> Option<Predicted> {
         let mut provenance = Provenance::default();
         let value = fill_unknowns(planned, &self.resolve(declared, &mut provenance));
+        // A rendered document is a `Json` value. A wholly unknown attribute may also turn out to be a policy's text.
         let reveals_policy = value.any(&mut |part| matches!(part, Value::Json(_)))
             || (planned.is_unknown() && Policy::parse(&value).is_some());
         if !reveals_policy || value == *planned {
@@ -104,6 +105,7 @@ impl<'r, 'a> DocumentRenderer<'r, 'a> {
     fn arguments_of(&mut self, id: InstanceId, provenance: &mut Provenance) -> Option<Value> {
         let instance = &self.analysis.model[id];
         let is_deferred = instance.action() == Action::Read;
+        // The plan lists the arguments of a deferred read, and its values win over the config's.
         match &instance.declared {
             Some(declared) if is_deferred => Some(fill_unknowns(instance.after(), &self.resolve(declared, provenance))),
             Some(declared) => Some(self.resolve(declared, provenance)),
@@ -237,6 +239,7 @@ impl<'r, 'a> DocumentRenderer<'r, 'a> {
     }
 }
 
+/// The last change of plan text that is not complete. If the log was cut off, it may have lost statements.
 fn possibly_cut_change(model: &Model) -> Option<InstanceId> {
     let evidence = model.evidence();
     if !evidence.hides_unchanged() || evidence.shows_every_change() {

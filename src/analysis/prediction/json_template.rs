@@ -12,11 +12,13 @@ const DELIMITER: char = '\u{fdd0}';
 /// The JSON object that a template with unknown pieces spells. `None` unless each of them is inside a string value.
 pub fn parse_json_template(template: &Value) -> Option<Value> {
     let pieces = template.pieces();
+    // A single piece is no template, and a policy starts with known text that opens an object.
     let [first, _, ..] = pieces else { return None };
     if !first.as_str()?.trim_start().starts_with('{') {
         return None;
     }
     let document = Value::from_json(&text_with_placeholders(pieces)?)?;
+    // A map cannot have an unknown key.
     if document.any(&mut has_placeholder_in_key) {
         return None;
     }

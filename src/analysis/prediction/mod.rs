@@ -130,6 +130,7 @@ impl Predictions {
                 predictions.documents.insert(id, document);
             }
         }
+        // A prediction comes from a deferred document or from an expression in the config, and there is neither.
         if predictions.documents.is_empty() && !model.evidence().has_config() {
             return predictions;
         }
@@ -161,6 +162,8 @@ impl Predictions {
                     without_expression.push(attribute);
                     continue;
                 };
+                // An unset argument is computed by the provider. Any other JSON counts as a policy only if it contains
+                // a deferred document, or if the catalog says that the attribute holds one.
                 if !declared.is_null()
                     && let Some(predicted) = renderer.predict_attribute(instance.after().get(name), declared)
                     && (predicted.source.is_some() || PolicyAttribute::of(instance, name).is_some())

@@ -110,6 +110,7 @@ fn find_document<'a>(
 
     let (document, basis) = match references_of(analysis, index, policy.attribute) {
         References::OnlyDocument(document) => (document, Basis::Reference),
+        // The references prove that it is one of these, so the best needs no minimum score.
         References::Documents(documents) => (index.best(&wanted, documents, 0.0)?, Basis::Inferred),
         References::NotShown => {
             let min_score = min_score_for_guess(analysis.model, &policy, &wanted)?;
@@ -152,6 +153,7 @@ fn min_score_for_guess(model: &Model, policy: &UnknownPolicy, wanted: &WantedPol
     let instance = &model[id];
     let schema_kind = catalog::attribute_kind(instance.resource_type(), name);
     let had_policy = !wanted.old_fingerprint.is_empty();
+    // `names_principals` is set for just those attributes that the catalog lists as holding a policy.
     let holds_policy = had_policy || wanted.names_principals.is_some();
     if !holds_policy || schema_kind == Some(AttributeKind::Computed) {
         return None;

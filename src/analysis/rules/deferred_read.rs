@@ -36,6 +36,7 @@ pub struct Wait {
     reason: WaitReason,
 }
 
+/// A module's `depends_on` is one line to edit however many data sources it defers, so their waits make one finding.
 pub fn check(analysis: &Analysis) -> Vec<Finding> {
     let model = analysis.model;
     let mut findings = Vec::new();
@@ -54,7 +55,7 @@ pub fn check(analysis: &Analysis) -> Vec<Finding> {
 
     let used_nodes = nodes_used_by_resources(model);
     for (call, waits) in waits_by_call {
-        // An unknown value that no resource uses does no harm.
+        // An unknown value that no resource uses does no harm, nor does a data source that `count` may leave out.
         let is_used = waits.iter().any(|wait| used_nodes.contains(&wait.data_node) && always_exists(model, wait.data));
         let severity = if is_used { Severity::Warning } else { Severity::Note };
         findings.push(module_call_finding(model, call, &waits, severity));
@@ -71,6 +72,7 @@ fn waits_of(analysis: &Analysis, data_node: NodeId) -> Vec<Wait> {
     }
 }
 
+/// The wait that deferred a data source in this plan, if the config could do without it.
 fn avoidable_wait_in_plan(analysis: &Analysis, data_node: NodeId) -> Option<Wait> {
     let model = analysis.model;
     let instances = model.of_block(&model.graph[data_node].symbol);
@@ -97,6 +99,7 @@ fn possible_waits(analysis: &Analysis, data_node: NodeId) -> Vec<Wait> {
             waits.push(Wait { data_node, data, awaited, reason });
         }
     }
+    // The waits of the block itself come last and all have no module call, so only the first of them stays.
     waits.dedup_by_key(|wait| wait.module_call());
     waits
 }
@@ -105,6 +108,7 @@ fn possible_waits(analysis: &Analysis, data_node: NodeId) -> Vec<Wait> {
 fn always_exists(model: &Model, data: InstanceId) -> bool {
     match model[data].address.key() {
         Key::None => true,
+        // The key is `[*]` when the `count` or `for_each` is unknown, and so may be empty.
         Key::Any => false,
         Key::Index(_) | Key::Name(_) => model[data].guard.is_always(),
     }
@@ -122,6 +126,7 @@ fn nodes_used_by_resources(model: &Model) -> FxHashSet<NodeId> {
     let mut used = FxHashSet::default();
     while let Some(id) = pending.pop() {
         for reference in graph[id].arguments.iter().flat_map(|argument| &argument.references) {
+            // A resource with instances is a starting point already, and one without any uses nothing.
             if graph[reference.target].kind != NodeKind::Resource && used.insert(reference.target) {
                 pending.push(reference.target);
             }

@@ -79,6 +79,8 @@ impl ExclusiveOwner {
 pub fn check(analysis: &Analysis) -> Vec<Finding> {
     let mut findings = Vec::new();
     for claim in analysis.ownership().claims() {
+        // A claim on the resource's own object, such as a role's `managed_policy_arns`, takes nothing from an object
+        // that others manage. An uncertain claim may turn out not to be made at all.
         if claim.row.mode == Mode::Exclusive && !claim.row.on_itself && claim.is_certain {
             findings.extend(finding(analysis, claim));
         }
@@ -105,13 +107,16 @@ fn finding(analysis: &Analysis, claim: &Claim) -> Option<Finding> {
     Some(Finding::new(Problem::ExclusiveOwner(problem), severity, message, help).at(annotation))
 }
 
-/// See [`ExclusiveOwner::removed_members`].
+/// The names of the members that somebody added outside this state and that this plan removes, such as a role that was
+/// given the policy in the console. `None` if there are none.
 fn removed_outside_members(analysis: &Analysis, claim: &Claim) -> Option<String> {
+    // Such a removal shows in a plan as an update that takes the refreshed members out of the owner's list.
     if analysis.model[claim.id].action() != Action::Update {
         return None;
     }
     let list = names::attributes_of(&claim.row.member).first().copied()?;
     let conflict = analysis.conflict_behind_change(claim.id, list)?;
+    // A member that another resource of this state adds is left to the rule `two-owners`.
     if conflict.other_writer == OtherWriter::Outside { describe_members(&conflict.members) } else { None }
 }
 
@@ -133,6 +138,8 @@ fn name_in_parentheses(target: &Target) -> String {
     if names.is_empty() { String::new() } else { format!(" ({})", names.join(", ")) }
 }
 
+/// Looks for a sign that this config creates the object that has the set. Without one, somebody else is said to create
+/// it only if the input would have shown such a sign.
 fn who_creates_target(analysis: &Analysis, claim: &Claim) -> CreatedBy {
     let model = analysis.model;
     let Some(name) = claim.target.name.first().filter(|name| !name.is_null()) else { return CreatedBy::Unknown };
@@ -169,6 +176,7 @@ fn naming_arguments<'a>(claim: &Claim, name: &'a Value) -> Vec<&'a str> {
 
 /// Whether a Google binding is for a role that this config defines, which nobody else is likely to grant.
 fn grants_custom_role(claim: &Claim) -> bool {
+    // The first part of the target's name is the object, and the role comes after it.
     let mut references = claim.target.name.iter().skip(1).filter_map(names::reference);
     is_google_iam(claim) && references.any(|(address, _)| address.is_managed())
 }
@@ -197,7 +205,8 @@ fn follow_references(model: &Model, claim: &Claim, name: &Value, arguments: &[&s
     let was_looked_up_by_name = !claim.row.parents.is_empty() && name.is_known();
     let mut created_by = None;
     for &argument in arguments {
-        // A config that creates a project need not create each object in it.
+        // A config that creates a project need not create each object in it. One entry of a Google name is the object's
+        // type, so with more than two, the project is only where the object is, as for a topic.
         if argument == "project" && arguments.len() > 2 {
             continue;
         }
@@ -208,6 +217,7 @@ fn follow_references(model: &Model, claim: &Claim, name: &Value, arguments: &[&s
                         return Some(CreatedBy::ThisConfig);
                     }
                 }
+                // The name comes from a place such as a module that could not be read, which may create the object.
                 Origin::Unseen(_) if !name.is_known() => created_by = Some(CreatedBy::Unknown),
                 _ => {}
             }

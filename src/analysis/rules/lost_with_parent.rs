@@ -67,6 +67,7 @@ impl LostWithParent {
             && model[self.lost_child.child].address.module() == model[self.lost_child.parent].address.module()
     }
 
+    /// The certain loss of a grant or a credential locks somebody out until the next apply, so that is an error.
     fn severity(&self, model: &Model) -> Severity {
         let child_type = model[self.lost_child.child].resource_type();
         let gives_access =
@@ -144,6 +145,8 @@ impl LostWithParent {
             return None;
         }
         let parent = &model[self.lost_child.parent].address;
+        // The example goes into the child's block, so it must hold for all its instances. Equal keys suggest that each
+        // child belongs to the parent with its own key.
         let has_key_of_child = parent.key() == model[self.lost_child.child].address.key();
         let index = match parent.key() {
             Key::Name(_) if has_key_of_child => "[each.key]".to_owned(),

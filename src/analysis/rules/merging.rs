@@ -45,6 +45,7 @@ struct MergedFinding {
 
 impl MergedFinding {
     fn add(&mut self, added: Finding) {
+        // One instance can have several findings at the same places, and must not be counted as another.
         if primary_address(&self.finding) != primary_address(&added) {
             self.other_instances += 1;
         }

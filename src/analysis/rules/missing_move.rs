@@ -86,6 +86,7 @@ impl MissingMove {
         self.pairs.len() == 1 && matches!(self.kind, MoveKind::NewAddresses(_))
     }
 
+    /// Creating an object anew is an error only where that provably costs data or access.
     fn severity(&self, model: &Model) -> Severity {
         let holds_data = self.pairs.iter().any(|pair| catalog::contents(model[pair.old].resource_type()).is_some());
         if self.is_proved() && (holds_data || self.harm_to_access(model).is_some()) {
@@ -163,6 +164,7 @@ impl MissingMove {
             return None;
         }
         let lost_data = self.describe_lost_data(model);
+        // Lost data matters more than access, and the sentences on access are worded for one object.
         if lost_data.is_none() && self.is_about_one_object() {
             return self.harm_to_access(model).map(str::to_owned);
         }
@@ -200,6 +202,7 @@ impl MissingMove {
 
     fn help(&self, analysis: &Analysis) -> Option<String> {
         let first_pair = self.pairs.first()?;
+        // A shift first needs `for_each` in place of `count`, so there are no `moved` blocks to offer yet.
         let MoveKind::NewAddresses(moves) = &self.kind else {
             return analysis.readdressing().next_step(first_pair.new).map(str::to_owned);
         };

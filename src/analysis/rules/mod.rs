@@ -153,6 +153,7 @@ impl Finding {
     }
 }
 
+/// Whether the plan changes the instance that an annotation points at, or any instance of its block.
 fn may_be_changed_by_plan(model: &Model, annotation: &Annotation) -> bool {
     if let Some(id) = annotation.instance {
         return model[id].change().is_some();

@@ -44,6 +44,7 @@ pub fn check(analysis: &Analysis) -> Vec<Finding> {
     let mut findings = Vec::new();
     for (id, instance) in model.instances().filter(|(_, instance)| names::is_live(instance)) {
         let Some(arguments) = configured_arguments(instance) else { continue };
+        // A row with nothing to write `instead` only says which values mean the same, and describes no problem.
         for spelling in catalog::spellings(instance.resource_type()).filter(|spelling| spelling.instead.is_some()) {
             let is_ignored = model.node(id).is_some_and(|node| node.lifecycle.ignores_some_of(spelling.attribute));
             if !is_ignored && let Some(value) = first_misread_value(instance, arguments, spelling) {
@@ -89,6 +90,7 @@ fn is_misread(spelling: &Spelling, value: &Value) -> bool {
     if value.pieces().len() < 2 || has_normal_form {
         return false;
     }
+    // Each unknown piece becomes a character that only a wildcard in the pattern can match.
     let known_parts: String = value.pieces().iter().map(|piece| piece.as_str().unwrap_or("\0")).collect();
     spelling.misreads_text(&known_parts)
 }

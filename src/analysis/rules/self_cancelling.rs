@@ -88,6 +88,8 @@ impl SelfCancelling {
         }
     }
 
+    /// Where it is in doubt that the two are one grant, the advice is to end that doubt. Otherwise it is the first way
+    /// that applies to avoid the removal, and applying twice is the last resort.
     fn remedy(&self, model: &Model) -> Remedy {
         let remover = &model[self.cancellation.remover];
         if self.cancellation.certainty == CancellationCertainty::IfUnchanged {
@@ -101,6 +103,7 @@ impl SelfCancelling {
         } else if self.cancellation.can_be_forgotten(model) {
             Remedy::AddRemovedBlock
         } else if remover.action() == Action::Delete && !remover.is_deposed() {
+            // A `removed` block cannot name one instance of a block that stays, but `terraform state rm` can.
             Remedy::RemoveFromState
         } else {
             Remedy::ApplyTwice

@@ -61,6 +61,7 @@ pub fn remove_cancelled(table: &mut GrantTable, plan: &ResolvedPlan, sources: &S
         let is_destroyed = plan.action(cancellation.remover).destroys();
         for remover in sources.get(cancellation.remover) {
             let mut still_declared = Vec::new();
+            // Under `create_before_destroy`, destroying the old object removes all that the old object had.
             if cancellation.remover == cancellation.declarer {
                 still_declared.extend(remover.grants.before.iter());
             } else {
@@ -69,6 +70,7 @@ pub fn remove_cancelled(table: &mut GrantTable, plan: &ResolvedPlan, sources: &S
                 }
             }
             for grant in still_declared {
+                // An update removes only the grants that it no longer lists.
                 if is_destroyed || !remover.grants.after.contains(grant) {
                     table.remove(grant, remover.id, Some(Caveat::Cancelled(cancellation.certainty)));
                 }

@@ -18,6 +18,7 @@ pub fn existing_grants(plan: &ResolvedPlan, sources: &[GrantSource]) -> GrantTab
     for source in sources {
         let is_unchanged = plan.action(source.id) == Action::NoOp;
         for (grant, document) in source.grants.before.with_documents() {
+            // A group has a member whose name the input does not show, so any user may have that group's access.
             if matches!(grant.privilege.gives, Gives::Membership(_)) && grant.entity.name.written.is_unknown() {
                 table.kinds_with_unnamed_members.insert(grant.entity.kind);
             }
@@ -88,6 +89,7 @@ fn flag_unreadable_losses(table: &mut GrantTable, source: &GrantSource, action: 
     if loses_hidden_grants && source.reader.hides_old_grants() {
         table.mark_not_analysed(source.id, Reason::HiddenGrants, Risk::Either);
     }
+    // No grant could be read from it, yet it gave access in some way that its row does not describe.
     if source.grants.before.is_empty() && source.reader.lacks_required_argument(Side::Before) {
         table.mark_not_analysed(source.id, Reason::UnclearLoss, Risk::Loss);
     }
@@ -112,6 +114,7 @@ pub fn add_written(table: &mut GrantTable, plan: &ResolvedPlan, sources: &[Grant
 
 fn add_written_by(table: &mut GrantTable, source: &GrantSource, action: Action, caveat: Option<Caveat>) {
     for (grant, document) in source.grants.after.with_documents() {
+        // An update sends only what differs, so it does not put back a grant that an earlier step removed.
         let is_untouched = action == Action::Update && source.grants.before.document_of(grant) == Some(document);
         // `aws_iam_role_policies_exclusive` names the inline policies to keep, and writes none.
         let is_only_named = grant.privilege.gives.is_document() && document.is_null();
@@ -146,6 +149,7 @@ fn flag_unreadable_new_grants(table: &mut GrantTable, source: &GrantSource, acti
             table.state_mut(grant).caveat.get_or_insert(Caveat::UnknownValueMayMatch);
         }
     }
+    // No grant can be read from it, yet it may give access in some way that its row does not describe.
     if action.creates() && source.grants.after.is_empty() && source.reader.lacks_required_argument(Side::After) {
         table.mark_not_analysed(source.id, Reason::UnclearGain, Risk::Gain);
     }

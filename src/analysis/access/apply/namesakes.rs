@@ -24,6 +24,7 @@ const MAX_PERMISSIONS: usize = 10_000;
 pub fn doubt_losses(table: &mut GrantTable) {
     let mut doubtful = Vec::new();
     for mut namesakes in group_namesakes(table) {
+        // The table's order comes from a hash, and the limit below must pick the same ones on every run.
         namesakes.sort_unstable();
         for &entity in &namesakes {
             let candidates = namesakes.iter().copied().take(MAX_NAMESAKES);
@@ -67,6 +68,7 @@ fn group_namesakes(table: &GrantTable) -> impl Iterator<Item = Vec<&Entity>> {
 /// Whether two entries of the table may be one entity in the cloud.
 fn may_be_same(entity: &Entity, namesake: &Entity) -> bool {
     let (Some(left), Some(right)) = (&entity.namespace, &namesake.namespace) else { return false };
+    // Equal namespaces mean the entity itself, which is no namesake.
     left != right && left.compare(right) != Sameness::Different
 }
 

@@ -18,6 +18,8 @@ use crate::value::{Sameness, Value};
 /// A lost grant is compared with this many new grants that fit its known parts. Among more, one is taken to match.
 const MAX_COMPARED: usize = 32;
 
+/// First indexes the new grants that have an unknown part, and then marks each lost grant that one of them may turn out
+/// to be.
 pub fn doubt_losses(table: &mut GrantTable, model: &Model) {
     let mut new_grants = PartlyUnknownGrants::default();
     table.update_each(|entity, privilege, state| {
@@ -75,6 +77,8 @@ impl GrantParts {
         })
     }
 
+    /// Whether no part of this new grant is proved to differ from the lost one. A part that the lost grant lacks, such
+    /// as a condition, is not compared.
     fn may_turn_out_as(&self, lost: &GrantParts) -> bool {
         self.0.iter().zip(&lost.0).all(|(new, old)| old.is_null() || new.compare(old) != Sameness::Different)
     }
@@ -109,6 +113,8 @@ impl PartlyUnknownGrants {
         self.by_known_parts.entry(KnownParts::new(privilege_kind, &parts, mask)).or_default().push(parts);
     }
 
+    /// Whether one of the new grants may turn out to be the lost one. It is looked up once for each combination of
+    /// unknown parts that occurs, by the parts that remain.
     fn may_include(&self, privilege_kind: &'static str, lost: &GrantParts) -> bool {
         self.masks.iter().any(|&mask| {
             let Some(candidates) = self.by_known_parts.get(&KnownParts::new(privilege_kind, lost, mask)) else {

@@ -18,6 +18,7 @@ impl Comparison<'_, '_, '_> {
         opposite_grants: &EffectiveGrants,
         difference: &Difference,
     ) -> bool {
+        // With no boundary there, or with several, there is no one policy to compare this one with.
         let [counterpart] = opposite_grants.boundaries.as_slice() else { return false };
         let boundary = EffectiveGrants::new(self.table, boundary, difference.side);
         let counterpart = EffectiveGrants::new(self.table, counterpart, difference.side.opposite());

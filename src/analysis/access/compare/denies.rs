@@ -44,6 +44,7 @@ impl Comparison<'_, '_, '_> {
         let has_unknown_values = opposite_policies.iter().any(|policy| policy.has_unknown());
         let may_be_written_again = difference.state.caveat == Some(Caveat::UnknownValueMayMatch);
         for part in effective.parts {
+            // An old Deny that seems to be lifted may be in a part of the new policies that is unknown.
             let may_be_repeated = may_be_written_again || (has_unknown_values && !part.certain);
             if difference.side == Side::Before && may_be_repeated {
                 self.flag_deny_that_may_stay(difference);
@@ -64,6 +65,7 @@ impl Comparison<'_, '_, '_> {
         let new_document = difference.state.document.after.as_ref();
         let is_flagged_as_unreadable = new_document.is_some_and(|document| !document.policy().unseen.is_empty());
         let principal_is_deleted = difference.principal.absent_side == Some(Side::After);
+        // An unreadable document has such an entry already, and a deleted principal can gain nothing.
         if !is_flagged_as_unreadable && !principal_is_deleted {
             self.recorder.not_analysed(difference.state, Side::Before, Reason::DenyMayStay);
         }

@@ -96,6 +96,8 @@ impl<'t> EffectiveGrants<'t> {
         if table.has_grants_of(&target) {
             return Some(target);
         }
+        // An unknown policy that applies everywhere could give anything. One that is on a single resource or scope does
+        // not cast doubt on all the entity's access.
         if privilege.name.written.is_unknown() && scope.on.written.is_null() {
             self.has_unnamed_target = true;
         }

@@ -63,6 +63,7 @@ pub fn compare<'r, 'm>(
     };
 
     let mut affected: Vec<&Entity> = comparison.affected.iter().copied().collect();
+    // The set's order comes from a hash, and the output must be the same on every run.
     affected.sort_unstable();
     // A tag policy or a backup policy of an organization has nothing to do with access.
     affected.retain(|entity| comparison.organization_policy_type(entity) != Some(Controls::Nothing));

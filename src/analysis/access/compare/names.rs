@@ -82,6 +82,7 @@ impl<'r, 'm> Names<'r, 'm> {
             // A policy that nobody in the plan has is presumably there for somebody else.
             None => recipients_in_plan == 0,
         };
+        // A policy that this plan creates cannot be attached anywhere else yet.
         if absent_side == Some(Side::Before) || !has_other_recipients {
             return None;
         }

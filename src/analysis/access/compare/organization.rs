@@ -56,6 +56,7 @@ pub(super) fn policy_noun(policy_type: Controls) -> &'static str {
 /// The content of AWS's own `FullAWSAccess`, which is in no plan.
 pub(super) fn full_access_policy() -> Rc<Document> {
     let statement = Value::map([("Effect", "Allow".into()), ("Action", "*".into()), ("Resource", "*".into())]);
+    // A document is numbered by the resource that it comes from, and no resource has this number.
     let number_of_no_resource = usize::MAX;
     Rc::new(Document::new(&Value::map([("Statement", statement)]), number_of_no_resource))
 }
@@ -165,6 +166,7 @@ impl<'t> Comparison<'_, '_, 't> {
         if allows.is_empty() || attachment.policy_type == Some(Controls::Resources) {
             return;
         }
+        // A policy that is attached or detached is reported as a whole, and an edit action by action.
         if !attachment.stays() {
             let difference = difference.with_note("what no other policy there allows");
             self.recorder.organization_policy(&attachment.policy, &difference, Polarity::Gives);

@@ -79,6 +79,8 @@ impl<'r, 'm> Recorder<'r, 'm> {
             kind: privilege.kind,
             name: name.clone(),
             polarity: if is_boundary { Polarity::Restricts } else { Polarity::Gives },
+            // What a boundary changes depends on the principal's policies, so it is never certain. A policy whose
+            // content cannot be read is certainly lost or gained as a whole.
             is_certain: !is_boundary && (permissions.is_empty() || permissions.iter().any(|part| part.certain)),
         };
         let Some(mut change) = self.new_change(changed, difference) else { return };
@@ -91,6 +93,7 @@ impl<'r, 'm> Recorder<'r, 'm> {
         } else if change.is_gain() && privilege_manages_permissions(name.as_str(), permissions) {
             change.callouts.push(Callout::ManagesPermissions);
         }
+        // The account and region are shown once: after `on` if there is one, and else after the grant.
         if change.on.is_none() {
             change.grant = in_place(name, difference.principal.place.as_deref());
         }
@@ -102,6 +105,7 @@ impl<'r, 'm> Recorder<'r, 'm> {
     pub fn organization_policy(&mut self, policy: &Entity, difference: &Difference, polarity: Polarity) {
         let kind = difference.limit.unwrap_or(policy.kind);
         let changed = Changed { kind, name: self.names.of_entity(policy), polarity, is_certain: false };
+        // The policy is itself the grant here, so naming it as `via` too would repeat it.
         let change = self.new_change(changed, &Difference { via: None, ..*difference });
         self.access.changes.extend(change);
     }
@@ -126,6 +130,7 @@ impl<'r, 'm> Recorder<'r, 'm> {
         if change.condition.is_none() && !permission.conditions.is_empty() {
             change.condition = Some(permission.conditions.to_string());
         }
+        // A note from the caller wins. Then come the statement's own explanation, the caveat, and the doubt.
         if difference.note.is_none() {
             let explanation = explain_permission(uncovered, difference.side).or(change.note);
             change.note = explanation.or_else(|| explain_doubt(uncovered, difference, change.effect).map(String::from));
@@ -276,6 +281,7 @@ fn manages_permissions(permission: &Permission) -> bool {
     }
     let range = permission.action();
     let Some(pattern) = range.pattern.written.as_str() else { return false };
+    // An AWS action has a colon, as in `iam:PassRole`. Azure's and Google's have none.
     let is_aws_action = pattern.contains(':');
     if is_aws_action {
         let mut matched = actions::expand(pattern);

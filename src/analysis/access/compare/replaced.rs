@@ -50,6 +50,7 @@ impl Comparison<'_, '_, '_> {
         if replacements.is_empty() {
             return;
         }
+        // A policy that cannot be seen may name any of the replaced principals.
         if let Some(id) = self.find_hidden_resource_policy() {
             for replacement in replacements.values() {
                 let reason = Reason::HiddenPolicyMayNameReplaced { hidden_in: self.plan.model()[id].address.clone() };
@@ -156,6 +157,7 @@ impl Comparison<'_, '_, '_> {
             let is_saved = self.is_saved_after(grant, replacement);
             // What the new policy drops is reported as any other edit is.
             let is_dropped = !is_covered(permission, &new_policy);
+            // If the policy gives the same to `"AWS": "*"`, the new principal has it whatever its unique id is.
             let applies_to_anyone =
                 permission.for_anyone().is_some_and(|for_anyone| is_covered(&for_anyone, &new_policy));
             if is_saved == Proof::Yes || is_dropped || applies_to_anyone {
@@ -194,6 +196,7 @@ impl Comparison<'_, '_, '_> {
         }
         let is_ordered = writer == replacement.created
             || self.plan.analysis.order().precedes(Operation::Write(replacement.created), Operation::Write(writer));
+        // With no order between the two, the policy may be saved while the old principal still exists.
         if is_ordered { Proof::Yes } else { Proof::Maybe }
     }
 }

@@ -77,6 +77,8 @@ impl<'t> Comparison<'_, '_, 't> {
         if permission.denies {
             // A Deny for an account applies to all of its roles and users.
             if !opposite_names_whole_account {
+                // A caller's own policy cannot give the use of a key or a role unless this policy allows it too. So a
+                // Deny for `*` is narrowed to what the Allows beside it give.
                 let overrides_only_this_policy = resource.policy_is_required && principal == Some("*");
                 let known_allows = if overrides_only_this_policy { KnownAllows::All } else { KnownAllows::Elsewhere };
                 self.report_deny(uncovered, &opposite_policy, known_allows, difference, Some(resource.entity));
@@ -88,6 +90,8 @@ impl<'t> Comparison<'_, '_, 't> {
         if is_denied_anyway(permission, caller.as_ref(), difference) {
             return;
         }
+        // The caller's own policies can make up for the permission in two cases: the new policy leaves the decision to
+        // its account, or the resource is one, such as a bucket, for which either policy is enough.
         if opposite_names_whole_account && difference.side == Side::Before {
             self.report_delegated_to_account(uncovered, caller.as_ref(), resource, difference);
         } else if let Some(caller) = caller
@@ -131,6 +135,7 @@ impl<'t> Comparison<'_, '_, 't> {
         difference: &Difference,
     ) {
         let shares_account = self.shares_account(&uncovered.permission, &caller.entity, resource, difference);
+        // Across accounts both policies must allow a request, so the caller's own makes up for nothing.
         if shares_account == Proof::No {
             self.recorder.permission(uncovered, difference, Some(resource.entity));
             return;
@@ -153,6 +158,7 @@ impl<'t> Comparison<'_, '_, 't> {
             }
             return;
         };
+        // It is in doubt whether its own policies count. That matters only if they allow all of the permission.
         if lacking.is_empty() {
             self.report_with_doubt(uncovered, resource, difference, doubt);
         } else {

@@ -50,6 +50,8 @@ impl Comparison<'_, '_, '_> {
     }
 }
 
+/// Why a document cannot be compared in full: whole statements cannot be read, a value in one is sensitive, or plan
+/// text hides whether a changed statement allows or denies.
 fn reason_if_unreadable(document: &Document, policy_kind: &'static str, side: Side) -> Option<Reason> {
     let policy = document.policy();
     if let Some(unseen) = policy.unseen.first() {
@@ -80,5 +82,6 @@ fn obstacle_of(unseen: &Value, side: Side) -> Obstacle {
 /// the meaning of statements that plan text hides as unchanged.
 fn version_may_change_hidden_statements(old: &Policy, new: &Policy) -> bool {
     let hides_statements = new.hidden > 0 || new.statements.iter().any(|statement| statement.partial.is_some());
+    // An old policy that cannot be read does not show its `Version`, and is reported as unreadable already.
     hides_statements && old.unseen.is_empty() && old.reads_variables() != new.reads_variables()
 }

@@ -60,6 +60,7 @@ impl<'t> Comparison<'_, '_, 't> {
     /// Reports what an entity loses and gains. For a resource, that is the changes to its resource policy.
     pub(super) fn compare_principal(&mut self, entity: &Entity, principal: &Principal) {
         let effective = BeforeAfter::from_fn(|side| EffectiveGrants::new(self.table, entity, side));
+        // When the entity is itself an organization policy, its Allows give nothing and only set a limit.
         let limit = self.organization_policy_type(entity).map(organization::policy_noun);
         for side in Side::BOTH {
             let walk = Walk {
@@ -99,6 +100,7 @@ impl<'t> Comparison<'_, '_, 't> {
             }
 
             let target = privilege.target(entity);
+            // The principal may have the same privilege by another route there, such as a group or a wider scope.
             let is_on_both_sides = state.exists(walk.side.opposite()) || walk.opposite_grants().has(privilege, &scope);
             if !is_on_both_sides {
                 self.report_one_sided_privilege(privilege, target.as_ref(), &difference, walk);
@@ -107,6 +109,7 @@ impl<'t> Comparison<'_, '_, 't> {
                 && self.affected.contains(&target)
                 && visited.insert((target.clone(), scope.clone()))
             {
+                // The principal keeps this policy or group, but what is in it changes.
                 self.walk_grants(&target, &walk.enter(&target, privilege, scope), visited);
             }
         }
@@ -158,6 +161,7 @@ impl<'t> Comparison<'_, '_, 't> {
         let allows = permissions.iter().filter(|permission| !permission.denies);
         let uncovered_allows: Vec<&Permission> =
             uncovered.iter().map(|part| &part.permission).filter(|permission| !permission.denies).collect();
+        // The two lists differ if the principal's other policies allow some of what this one allows.
         let is_overlapped = is_fully_known && !allows.eq(uncovered_allows.iter().copied());
 
         if !is_fully_known {
@@ -166,6 +170,8 @@ impl<'t> Comparison<'_, '_, 't> {
             let note = if is_overlapped { Some("in part: other policies overlap it") } else { None };
             self.recorder.privilege(privilege, &Difference { note, ..*difference }, &uncovered);
         }
+        // A Deny works against the direction of its policy, so it is always listed by itself. Allows are listed only
+        // where naming the whole policy would overstate the change.
         let inside_target = Difference { via: difference.via.or(Some(target)), ..*difference };
         for part in uncovered.iter().filter(|part| part.permission.denies || is_overlapped) {
             self.report_identity_permission(part, &opposite_policies, &inside_target, walk);
@@ -234,6 +240,7 @@ impl<'t> Comparison<'_, '_, 't> {
             self.recorder.permission(uncovered, difference, None);
             return;
         }
+        // A Deny in a boundary overrides the principal's own policies, which are not the ones compared here.
         let known_allows = if walk.limit.is_some() {
             KnownAllows::Elsewhere
         } else if walk.opposite_allows == KnownAllows::All && self.is_named_in_resource_policy(walk.start) {

@@ -45,11 +45,13 @@ fn note_changes_that_undo_drift(applied: &mut [AccessChange], drifted: &[AccessC
         change.note = match change.effect {
             Effect::Loses => Some("it gained this outside Terraform, and the apply undoes that".into()),
             Effect::Gains => Some("it has lost this already, and the apply puts it back".into()),
+            // A loss that is not certain cannot be said to undo anything.
             Effect::MayLose => None,
         };
     }
 }
 
+/// Drops the drift that the apply certainly undoes, since `AccessDrift` lists only what stays in place.
 fn drop_undone_drift(drift: &mut AccessDrift, applied: &[AccessChange], refresh: &RefreshPlan) {
     let certainly_applied = GainsAndLosses::new(applied.iter().filter(|change| change.effect != Effect::MayLose));
     for changes in [&mut drift.changes, &mut drift.perhaps_by_last_apply] {
@@ -132,6 +134,8 @@ fn prefer_declaring_resources(table: &mut GrantTable, sources: &[GrantSource]) {
     for source in sources {
         for (grant, saved) in source.grants.before.with_documents() {
             let Some(refreshed) = source.grants.after.document_of(grant) else { continue };
+            // A resource that lists only the names of inline policies has no say on their content, and neither has a
+            // copy that differs from what was saved.
             let is_only_named = grant.privilege.gives.is_document() && saved.is_null();
             let is_outdated_copy = source.row.claim == Claim::Copy && saved != refreshed;
             if is_only_named || is_outdated_copy {
@@ -162,6 +166,7 @@ fn perhaps_changed_by_last_apply<'s>(
 
     let mut doubtful = Vec::new();
     for copy in sources.iter().filter(|source| source.row.claim == Claim::Copy) {
+        // A list that the config writes is no mere copy, and only an update shows a copy that changed.
         let is_written = original.is_written(refresh.original_id(copy.id), source::list_attribute(copy.row));
         if is_written == Some(true) || refresh.model[copy.id].action() != Action::Update {
             continue;

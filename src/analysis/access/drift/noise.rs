@@ -38,6 +38,7 @@ impl<'m> NoiseFilter<'m> {
             let is_noise = self.is_noise(id, name, saved_value, refreshed_value);
             attributes.push((name.clone(), if is_noise { refreshed_value.clone() } else { saved_value.clone() }));
         }
+        // Returning the refreshed object itself lets the caller see by `==` that only noise differed.
         if attributes.iter().all(|(name, value)| value == refreshed.get(name)) {
             return refreshed.clone();
         }
@@ -45,6 +46,7 @@ impl<'m> NoiseFilter<'m> {
     }
 
     fn is_noise(&mut self, id: InstanceId, name: &Text, saved: &Value, refreshed: &Value) -> bool {
+        // Plan text hides only what did not change.
         if saved.is_hidden() || refreshed.is_hidden() || same_but_for_blanks_and_zeros(saved, refreshed) {
             return true;
         }
@@ -52,6 +54,8 @@ impl<'m> NoiseFilter<'m> {
             return true;
         }
         let resource_type = self.model[id].resource_type();
+        // A plain value in place of null is what a provider upgrade leaves when it adds an argument. A policy that
+        // appears, or any attribute that lists grants, is never put down to that.
         let looks_like_new_default =
             saved.is_null() && refreshed.to_text().is_some() && refreshed.embedded_json().is_none();
         if looks_like_new_default && !is_read_by_grant_rows(resource_type, name) {
@@ -73,6 +77,8 @@ impl<'m> NoiseFilter<'m> {
     }
 }
 
+/// Finds the attributes such as the `grant` of a bucket that has an `aws_s3_bucket_acl` in this state. The catalog
+/// shows them as claims of the parent and of the child on the same set or slot.
 fn attributes_written_by_children(
     analysis: &Analysis,
     parent_types: &FxHashSet<&str>,

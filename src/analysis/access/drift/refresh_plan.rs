@@ -36,6 +36,7 @@ impl RefreshPlan {
         let mut original_ids = Vec::new();
         let mut restored = FxHashSet::default();
         for (id, instance) in original.instances() {
+            // Unchanged resources are needed only to compare grants, since one may still give what another lost.
             let is_needed = has_drift(instance) || (grants_have_drifted && helps_to_compare_grants(instance));
             if !is_needed || is_yet_to_be_created(instance) {
                 continue;
@@ -86,6 +87,8 @@ impl<'m> RefreshChange<'m> {
         Some(RefreshChange { action, saved, planned })
     }
 
+    /// Whether the apply creates the deleted object again, or sets every attribute that drifted back to its saved
+    /// value.
     fn is_undone_by_apply(&self, instance: &Instance) -> bool {
         if self.action == Action::Delete {
             return instance.action() == Action::Create;

@@ -75,6 +75,7 @@ impl<'r, 'm> Accounts<'r, 'm> {
                 configured_accounts.extend(locations.of(id).account().cloned());
             }
         }
+        // The configured accounts include Google projects and Azure subscriptions, which are left out here.
         own_aws_accounts.extend(configured_accounts.iter().filter(|account| account_of(account).is_some()).cloned());
         Accounts { model: analysis.model, locations, sampled, configured_accounts, own_aws_accounts }
     }
@@ -92,6 +93,8 @@ impl<'r, 'm> Accounts<'r, 'm> {
         let provider = instance.provider.as_str();
         let mut configured = None;
         let mut sampled = self.sampled.get(&(provider, part));
+        // With several configurations, the instance's own location is better than a sample. That does not apply to the
+        // partition, which a location does not record.
         if self.locations.has_several_configurations(id) && part != LocationPart::Partition {
             if part.noun() == location::account_noun(instance.resource_type()) {
                 configured = self.locations.of(id).account().and_then(|account| self.configured_accounts.get(account));
@@ -137,6 +140,7 @@ impl<'r, 'm> Accounts<'r, 'm> {
                 pieces.push(piece.clone());
                 continue;
             };
+            // Each unknown piece must be a placeholder or a Google `project`. Any other leaves the value in doubt.
             let part = if let Term::Input(placeholder) = unknown.term() {
                 LocationPart::of_placeholder(placeholder)?
             } else if let Some((_, "project")) = names::reference(piece) {

@@ -38,6 +38,7 @@ impl<'r, 'm> ResolvedPlan<'r, 'm> {
         let mut plan = ResolvedPlan::of_refresh(analysis);
         for (id, instance, _) in analysis.model.changes().filter(|(_, instance, _)| instance.action().destroys()) {
             let on_delete = catalog::on_delete(instance.resource_type(), instance.before());
+            // What a delete keeps or resets does not matter if the parent goes too, as a key does with its policy.
             if on_delete != OnDelete::Removes && !plan.parents.is_parent_deleted(id) {
                 plan.unusual_deletes.insert(id, on_delete);
             }
@@ -88,6 +89,7 @@ impl<'r, 'm> ResolvedPlan<'r, 'm> {
     /// An attribute of the real object, from the plan alone.
     pub fn planned_attribute(&self, id: InstanceId, name: &str) -> BeforeAfter<Value> {
         let instance = &self.model()[id];
+        // Plan text may not mention an unchanged resource at all, which hides all its attributes.
         if instance.planned.is_none() {
             return BeforeAfter::unchanged(Value::hidden().clone());
         }
@@ -98,6 +100,7 @@ impl<'r, 'm> ResolvedPlan<'r, 'm> {
             // The plan shows a delete, but the object stays as it was.
             Action::Forget if instance.action() == Action::Delete => BeforeAfter::unchanged(hidden_as_unset(before)),
             Action::NoOp | Action::Forget | Action::Read => {
+                // A data source can have its values only on the "after" side.
                 BeforeAfter::unchanged(if old_object.is_null() { after.clone() } else { before.clone() })
             }
             // Terraform 0.11 lists no attributes of what it deletes, so at most the id is known.
@@ -194,6 +197,7 @@ impl<'r, 'm> ResolvedPlan<'r, 'm> {
         } else {
             self.resolve_from_plan_references(id, name, planned).unwrap_or_else(|| planned.after.clone())
         };
+        // A bare unknown could not be told from any other. As a term, it equals the references to this attribute.
         if value.is_unknown() && !value.identifies() {
             value = self.term(id, name, Timing::Apply);
         }
@@ -205,6 +209,7 @@ impl<'r, 'm> ResolvedPlan<'r, 'm> {
     fn resolve_from_plan_references(&self, id: InstanceId, name: &str, planned: &BeforeAfter<Value>) -> Option<Value> {
         let model = self.model();
         let is_computed = catalog::attribute_kind(model[id].address.kind(), name) == Some(AttributeKind::Computed);
+        // An attribute that the provider computes has no references to follow.
         if is_computed || model.is_written(id, name) == Some(false) {
             return None;
         }

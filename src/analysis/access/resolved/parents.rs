@@ -66,6 +66,7 @@ impl<'r, 'm> Parents<'r, 'm> {
             return model[parent].action() == Action::Create;
         }
         let instance = &model[child];
+        // No known name leads to a parent, so look for an unknown one that comes from a new object.
         let mut arguments = catalog_arguments.to_vec();
         for parent_type in possible_parent_types(instance.resource_type()) {
             if self.created_types.contains(parent_type) {
@@ -153,6 +154,7 @@ fn object_on(instance: &Instance, side: Side) -> &Value {
 /// The prefixes of a type, longest first: `aws_s3_bucket` and `aws_s3` for `aws_s3_bucket_policy`.
 fn possible_parent_types(child_type: &str) -> impl Iterator<Item = &str> {
     let prefixes = child_type.rmatch_indices('_').filter_map(|(end, _)| child_type.get(..end));
+    // A prefix without an underscore, such as `aws`, is only the provider's name.
     prefixes.filter(|prefix| prefix.contains('_'))
 }
 
@@ -162,6 +164,8 @@ fn naming_arguments<'v>(child: &'v Value, parent_type: &'v str) -> impl Iterator
     arguments.filter(move |(argument, _)| is_naming_argument(argument, parent_type))
 }
 
+/// Whether an argument is called after the parent's type, as `queue_url` is after `aws_sqs_queue`. A plain `arn` names
+/// the parent too, as in `aws_sns_topic_policy`.
 fn is_naming_argument(argument: &str, parent_type: &str) -> bool {
     let stem = NAMING_SUFFIXES.iter().find_map(|suffix| argument.strip_suffix(suffix)).unwrap_or(argument);
     argument == "arn" || last_word(stem) == last_word(parent_type)

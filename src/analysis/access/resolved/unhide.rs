@@ -52,6 +52,7 @@ fn fill_json(before: &Value, after: &Value, complete: &Value) -> Option<BeforeAf
 
 fn fill_map(planned: &BeforeAfter<Value>, maps: BeforeAfter<&Map>, complete: &Value) -> Option<BeforeAfter<Value>> {
     let complete_map = complete.as_map()?;
+    // If the config contradicts what the plan shows, it cannot be trusted for what the plan hides.
     if !is_consistent(&planned.after, complete) {
         return None;
     }
@@ -74,6 +75,7 @@ fn fill_list(before: &[Value], after: &[Value], complete: &[Value]) -> Option<Be
     let replacements = elements_behind_hidden(after, complete)?;
     let hidden_before: Vec<&Value> = before.iter().filter(|element| has_hidden_part(element)).collect();
     let hidden_after: Vec<&Value> = after.iter().filter(|element| has_hidden_part(element)).collect();
+    // Hidden elements are paired by their order, which takes equally many on both sides and in the config.
     if hidden_before.len() != replacements.len() || hidden_after.len() != replacements.len() {
         return None;
     }

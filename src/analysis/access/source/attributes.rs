@@ -45,6 +45,7 @@ fn read_attribute(plan: &ResolvedPlan, id: InstanceId, row: &GrantRow, name: &st
     let instance = &plan.model()[id];
     let mut values = plan.attribute(id, name);
 
+    // Neither the plan nor the config gives the value, but the id may spell it out.
     let is_still_hidden = plan.planned_attribute(id, name).before.is_hidden() && values.before.as_str().is_none();
     if is_still_hidden && let Some(value) = argument_in_id(instance, row, name) {
         values = BeforeAfter::unchanged(value.into());
@@ -62,6 +63,7 @@ fn read_attribute(plan: &ResolvedPlan, id: InstanceId, row: &GrantRow, name: &st
 
 /// Whether the attribute says what a policy document is on, or whose key the resource is.
 fn names_object_of_policy_or_key(row: &GrantRow, name: &str) -> bool {
+    // A grant that is named by its resource's own `id` is a key, such as an `aws_iam_access_key`.
     let is_policy_or_key = row.gives.is_document() || row.grant.paths == ["id"];
     is_policy_or_key && (row.holder.paths.contains(&name) || row.on.paths.contains(&name))
 }
@@ -84,6 +86,7 @@ fn is_unset_on_new_object(plan: &ResolvedPlan, id: InstanceId, row: &GrantRow, n
     if !instance.action().creates() || !is_known_after_apply {
         return false;
     }
+    // A prediction shows that the config does set it, from a deferred policy document.
     if plan.analysis.predictions().of_attribute(id, name).is_some() {
         return false;
     }

@@ -33,6 +33,7 @@ impl GrantReader<'_, '_> {
     /// Policy documents are left out, since they are checked when they are compared.
     pub fn unreadable_new_list(&self) -> Option<Reason> {
         let row = self.row;
+        // The blocks of a custom role are read as one policy document, so they are left out too.
         let block_attribute = if row.gives == Gives::Actions { None } else { row.block.map(first_name) };
         let mut arguments = Vec::from_iter(block_attribute);
         if !row.gives.is_document() {
@@ -44,6 +45,7 @@ impl GrantReader<'_, '_> {
             if before == after {
                 continue;
             }
+            // A single unknown name is read as one grant, but an unknown list may stand for any number of them.
             let is_list = Some(argument) == block_attribute || before.as_items().is_some();
             match after {
                 Value::Secret(_) => return Some(Reason::SensitiveList { argument }),
@@ -58,6 +60,7 @@ impl GrantReader<'_, '_> {
     /// not describe, as a `google_bigquery_dataset_access` does with a `view` in the place of a member.
     pub fn lacks_required_argument(&self, side: Side) -> bool {
         let row = self.row;
+        // For any other row an unset argument is normal: an empty exclusive list, no policy, or no boundary.
         if row.claim != Claim::Listed || row.gives.is_document() || row.grant.optional {
             return false;
         }

@@ -78,6 +78,8 @@ pub fn object_name(plan: &ResolvedPlan, id: InstanceId, arguments: &Value, path_
         pieces.push(Value::from(if position == 0 { " " } else { "/" }));
         pieces.push(last_segment(name));
     }
+    // If plan text hides the name, the id stands in. Without that either, a term keeps this object apart from every
+    // other.
     let is_named = !names.is_empty() || (is_project && project.is_some());
     if !is_named {
         pieces.push(" ".into());
@@ -106,6 +108,7 @@ fn project_of(plan: &ResolvedPlan, id: InstanceId, project_argument: &Value, nam
         return Some(project);
     }
     let candidates: Vec<&Text> = plan.accounts.candidates(id, LocationPart::Project).collect();
+    // Among several possible projects the value stays unknown, so that it is not taken for any one of them.
     match candidates[..] {
         [] => None,
         [project] => Some(Value::String(project.clone())),

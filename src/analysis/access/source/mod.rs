@@ -83,6 +83,7 @@ pub fn plan_touches_grants(plan: &ResolvedPlan) -> bool {
             return true;
         }
     }
+    // A grant can also go with its parent, although no resource that lists grants changes.
     !plan.analysis.lost_children().is_empty()
 }
 
@@ -104,6 +105,7 @@ pub fn read_all<'r, 'm>(plan: &'r ResolvedPlan<'r, 'm>, entities: &'r EntityInde
     let mut sources = Vec::new();
     for (id, instance) in model.instances() {
         let rows = row_cache.rows_of(instance.address.kind());
+        // A data source that is read during apply shows nothing of its object yet.
         if rows.is_empty() || instance.action() == Action::Read || !is_in_plan_or_state(model, id) {
             continue;
         }

@@ -104,6 +104,7 @@ impl<'r, 'm> GrantReader<'r, 'm> {
 
     pub fn listed_grants(&self) -> BeforeAfter<Rc<ListedGrants>> {
         let before = Rc::new(self.listed_grants_on(Side::Before));
+        // Most resources do not change, so their grants are read only once.
         let is_created_or_deleted = self.plan.exists(self.id, Side::Before) != self.plan.exists(self.id, Side::After);
         if !is_created_or_deleted && self.object.before == self.object.after {
             return BeforeAfter::unchanged(before);
@@ -118,6 +119,8 @@ impl<'r, 'm> GrantReader<'r, 'm> {
         let mut entity = None;
         let mut name = Value::Null;
         let mut scope = self.scope(side, object);
+        // The pattern fixes only what the resource is exclusive for: one entity, as for a role's attachments, one
+        // privilege, as for a Google binding, or just the object, as for a Google policy.
         match self.row.claim {
             Claim::Holder | Claim::Copy => entity = self.entities_in(side, object).pop(),
             Claim::Grant => name = self.read(Column::Privilege, side, object).pop()?,
@@ -147,6 +150,7 @@ impl<'r, 'm> GrantReader<'r, 'm> {
         if self.row.gives == Gives::Actions {
             self.add_custom_role(&mut grants, side, &blocks);
         } else {
+            // A hidden block shows no grant to read. `hides_old_grants` reports it where that matters.
             for block in blocks.iter().filter(|block| !block.is_hidden()) {
                 self.add_grants_of_block(&mut grants, side, block);
             }
@@ -176,6 +180,7 @@ impl<'r, 'm> GrantReader<'r, 'm> {
         // `aws_iam_role_policies_exclusive` lists only slots: the names of inline policies, without their documents.
         let lists_only_slots = self.row.grant.paths.is_empty() && !self.row.slot.paths.is_empty();
         let mut slots = self.read(Column::Slot, side, block);
+        // Most grants have no slot, and still need one turn of the loop below.
         if slots.is_empty() && !lists_only_slots {
             slots.push(Value::Null);
         }
@@ -283,6 +288,7 @@ impl<'r, 'm> GrantReader<'r, 'm> {
             if value.is_hidden() && may_be_unset {
                 continue;
             }
+            // A document is compared by its statements and not as a name, so it is kept as it is.
             if is_document || value.identifies() {
                 usable.push(value);
             } else {

@@ -59,6 +59,7 @@ impl<'a> CertaintyCheck<'a> {
         let model = self.analysis.model;
         let order = self.analysis.order();
         let action = model[declared.instance].action();
+        // An unchanged declarer writes nothing, so nothing puts the grant back.
         if action == Action::NoOp {
             return Some(CancellationCertainty::Certain);
         }
@@ -67,6 +68,7 @@ impl<'a> CertaintyCheck<'a> {
             if !changes_argument_of_grant(model, declared) {
                 return Some(CancellationCertainty::Certain);
             }
+            // The update changes other members of the list, so it is not proved to write this one again.
             if !declared.grant.is_slot && had_grant_before(model, declared, declarer_rows) {
                 return Some(CancellationCertainty::Race);
             }
@@ -86,6 +88,7 @@ impl<'a> CertaintyCheck<'a> {
         let removal =
             if model[remover].action().destroys() { Operation::Destroy(remover) } else { Operation::Write(remover) };
         let write = Operation::Write(declared.instance);
+        // The write comes last, and puts the grant back.
         if order.precedes(removal, write) {
             return None;
         }
@@ -104,6 +107,7 @@ impl<'a> CertaintyCheck<'a> {
         Some(CancellationCertainty::Race)
     }
 
+    /// Whether a part of the grant's name, such as its role, is the id of an object that the plan updates in place.
     fn names_an_updated_object(&self, grant: &GrantIdentity) -> bool {
         let updated_ids = self.updated_ids.get_or_init(|| updated_ids(self.analysis.model));
         grant.name_parts().iter().any(|part| updated_ids.contains(part.as_str()))

@@ -33,6 +33,8 @@ fn cancellation_by_itself(analysis: &Analysis, id: InstanceId) -> Option<Cancell
     if gets_a_generated_name(instance, &forcing_attributes) {
         return None;
     }
+    // With no forcing attribute, as under `-replace`, the new grant is the old one. If one really changes, the new
+    // grant is another, and the destroy leaves it alone.
     let certainty = if forcing_attributes.is_empty() {
         CancellationCertainty::Certain
     } else if forcing_attributes.iter().all(|attribute| may_keep_its_value(analysis, id, attribute)) {

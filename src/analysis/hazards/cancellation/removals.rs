@@ -75,6 +75,7 @@ fn removed_by_update(model: &Model, id: InstanceId, rows: &[&'static ClaimRow]) 
     let grants_after = grants_of(model, id, rows, &object_after);
     let kept: FxHashSet<IndexKey> = grants_after.iter().map(GrantIdentity::index_key).collect();
     let mut grants = grants_of(model, id, rows, &objects::before(model, id));
+    // A grant without an argument is the resource itself, which an update does not remove.
     grants.retain(|grant| grant.argument.is_some() && !kept.contains(&grant.index_key()));
     grants
 }

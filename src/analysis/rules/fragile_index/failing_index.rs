@@ -104,6 +104,7 @@ impl FailingIndex {
         let mut annotations = vec![Annotation::node(model, self.node, None, label).with_span(Some(self.span))];
         if let Some(reference) = reference {
             let target = &model.graph[reference.target];
+            // A local or an output makes its collection in `value`, and a resource in `for_each` or `count`.
             let argument = ["value", "for_each", "count"].into_iter().find(|name| target.argument(name).is_some());
             annotations.push(Annotation::node(model, reference.target, argument, "makes the collection"));
         }
@@ -111,6 +112,8 @@ impl FailingIndex {
     }
 }
 
+/// Whether the reference is like `aws_subnet.app["a"]`, as opposed to an index into a local or an attribute. It then
+/// gets the advice for instances, such as to loop over the resource.
 fn names_an_instance(model: &Model, reference: &Reference) -> bool {
     reference.key != Key::None && model.graph[reference.target].is_resource_or_data()
 }

@@ -27,6 +27,8 @@ pub enum InstanceStatus {
 }
 
 impl InstanceStatus {
+    /// If the config has the instance whatever its variables are, the failed run cannot have taken its instances from
+    /// the config.
     pub fn in_failed_plan(model: &Model, reference: &Reference) -> InstanceStatus {
         let is_declared = model.of_block(&model.graph[reference.target].symbol).iter().any(|&id| {
             let instance = &model[id];

@@ -44,6 +44,7 @@ pub fn check(analysis: &Analysis) -> Vec<Finding> {
     let model = analysis.model;
     let mut findings = explain_errors(model);
     if let Some(config) = &model.config {
+        // A block at which the plan failed has its finding already, and needs no warning that it may fail.
         let failed_nodes = findings.iter().filter_map(|finding| finding.primary()?.node).collect();
         findings.extend(check_config(model, config, &failed_nodes));
     }
@@ -81,6 +82,7 @@ fn explain_error(
         return UnexplainedError::read(model, error, None).into_finding(model);
     };
     let error_line = errors::line_span(model, error);
+    // If the error's line cannot be found in the config, any place in the arguments may be the one.
     let is_on_error_line = |span| error_line.is_none_or(|line| errors::overlap(span, line));
 
     let mut missing_in_arguments = arguments.iter().filter_map(|(node, _)| missing_keys.get(node)).flatten();
@@ -131,10 +133,12 @@ fn check_config(model: &Model, config: &ConfigInfo, failed_nodes: &FxHashSet<Nod
 fn proves_instance_missing(model: &Model, missing: &MissingKey, reference: &Reference) -> bool {
     // The missing key may belong to a later step of the reference, such as one into the instance's tags.
     let is_instance_key = matches!(&reference.key, Key::Name(name) if missing.key.as_str() == Some(name));
+    // The failure is not certain in a module that may not exist, or whose callers are not known.
     is_instance_key && missing.is_certain && !for_each_uses_root_default(model, reference.target)
 }
 
-/// The default of a root variable is often only a placeholder for what `-var-file` gives.
+/// Whether the resource's keys come from the default of a root variable. That is often only a placeholder, such as
+/// `{}`, for what `-var-file` gives, so a key that it lacks proves nothing.
 fn for_each_uses_root_default(model: &Model, resource: NodeId) -> bool {
     let is_root_default = |id: NodeId| {
         let node = &model.graph[id];

@@ -54,6 +54,7 @@ pub fn example_for_reference(model: &Model, reference: &Reference) -> String {
 pub fn example_for_key(collection: &str, key: &Key, attribute: Option<&str>) -> String {
     let attribute = attribute.map_or_else(String::new, |name| format!(".{name}"));
     match key {
+        // Index 0 is usually that of `count = var.on ? 1 : 0`, for which `one()` is the idiom.
         Key::Index(0) => format!("one({collection}[*]{attribute})"),
         Key::Index(_) => format!("try({collection}{key}{attribute}, null)"),
         _ => format!(

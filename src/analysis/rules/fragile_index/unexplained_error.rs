@@ -77,6 +77,7 @@ impl UnexplainedError {
         message
     }
 
+    /// Without the config there is no source to point at, so the annotation has only a name from the error.
     fn annotation(&self, model: &Model) -> Option<Annotation> {
         if let Some(node) = self.node {
             return Some(Annotation::node(model, node, None, "asks for the key").with_span(self.line));

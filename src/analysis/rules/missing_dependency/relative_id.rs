@@ -39,6 +39,7 @@ impl RelativeId {
     /// such as `azurerm_client_config`.
     fn of_azure_id(id: &str, value: &Value) -> Option<RelativeId> {
         let (_subscription, path) = id.strip_prefix("/subscriptions/")?.split_once('/')?;
+        // In `"/subscriptions/${...}/..."` the subscription is the template's second piece.
         let subscription = value.pieces().get(1).and_then(names::reference);
         let is_in_own_account =
             subscription.is_some_and(|(source, _)| catalog::has_trait(source.kind(), Trait::Constant));

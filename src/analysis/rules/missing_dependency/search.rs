@@ -15,6 +15,8 @@ const MAX_PARENTS_WITH_ONE_ID: usize = 64;
 /// Each child is compared with this many lookups of its parent, for the same reason.
 const MAX_LOOKUPS_OF_ONE_PARENT: usize = 16;
 
+/// Finds each data source that looks up an object of this config, and each resource that names its parent, with no
+/// dependency on it. Only instances from the config files count, since the rule is about how an argument is written.
 pub fn unreferenced_parents(analysis: &Analysis) -> Vec<UnreferencedParent> {
     let mut search = Search::new(analysis);
     let mut unreferenced = Vec::new();
@@ -77,18 +79,21 @@ impl<'a> Search<'a> {
     ) -> Option<UnreferencedParent> {
         let model = self.analysis.model;
         let argument = arguments.paths().next()?;
+        // A value that the provider fills in cannot be rewritten as a reference.
         if model.is_written(child, argument) != Some(true) {
             return None;
         }
         // A name can have several parts, such as a storage account's own name and its resource group.
         for name in names::argument_tuples(model, child, arguments) {
             let first_part = name.first()?;
+            // The name is a reference to a resource already, as in `role = aws_iam_role.app.name`.
             if names::reference(first_part).is_some_and(|(address, _)| address.is_managed()) {
                 continue;
             }
             let mut candidates = self.candidates_by_name(child, handles, &name);
             candidates.extend(self.candidates_by_relative_id(child, handles, first_part));
             candidates.retain(|candidate| self.can_be_parent(candidate.parent, child));
+            // Several instances may have the name. If the child is ordered with one, that may be the one it means.
             if candidates.iter().any(|candidate| self.are_ordered(child, candidate.parent)) {
                 continue;
             }
@@ -162,6 +167,7 @@ impl<'a> Search<'a> {
         let Some(child) = model.node_id(child) else { return true };
         let Some(parent) = model.node_id(parent) else { return true };
         *self.ordered_blocks.entry((child, parent)).or_insert_with(|| {
+            // A block cannot refer to itself, so there is nothing to advise for two of its own instances.
             child == parent || self.chains.depends(child, parent) || self.chains.depends(parent, child)
         })
     }

@@ -68,6 +68,7 @@ fn conflicts_on_target(model: &Model, claims: &[Claim]) -> Vec<Finding> {
 
 /// Only the config shows `ignore_changes`. Without it, that may be why the plan has no trace of the conflict.
 fn may_be_hidden_by_ignore_changes(model: &Model, owner: &Claim, claims: &[Claim]) -> bool {
+    // A planned change of the owner is such a trace, and so is drift in any of the claims.
     if model.evidence().has_config() || model[owner.id].change().is_some() {
         return false;
     }
@@ -81,6 +82,7 @@ pub fn across_roots(claims_by_root_module: Vec<Vec<SharedClaim>>) -> Vec<Finding
     for shared_claims in ownership::group_by_target(claims_by_root_module) {
         let claims: Vec<&Claim> = shared_claims.iter().map(|shared| &shared.claim).collect();
         for conflict in find_conflicts(&claims) {
+            // Root modules are evaluated apart, so only a proved disagreement between them is reported.
             if conflict.agreement == Agreement::Disagree {
                 findings.extend(conflict_across_roots(&shared_claims, conflict));
             }
@@ -102,7 +104,8 @@ fn conflict_across_roots(shared_claims: &[SharedClaim], mut conflict: Conflict) 
     Some(finding)
 }
 
-/// Gives `None` for a conflict that is not worth reporting. For `unless`, see [`Caveat::Unless`].
+/// Gathers what the message says about a conflict. Gives `None` for one that is not worth reporting. `unless` is a way
+/// out that whyplan cannot see, as a clause for the message, such as "`ignore_changes` covers it".
 fn conflict_facts(conflict: &Conflict, unless: Option<&'static str>) -> Option<ConflictFacts> {
     let owner = conflict.owner;
     let owns_set = owner.row.mode == Mode::Exclusive;
@@ -110,10 +113,12 @@ fn conflict_facts(conflict: &Conflict, unless: Option<&'static str>) -> Option<C
     if owns_set && conflict.agreement != Agreement::Disagree && advice::is_made_to_be_exclusive(&owner.claimant()) {
         return None;
     }
+    // The message names a claim that certainly applies together with the owner's, if there is one.
     let mut other_claims = conflict.others.iter().map(|other| other.claim);
     let certain_other = other_claims.find(|other| other.is_certain && owner.coexists_with(other));
     let other = certain_other.unwrap_or(conflict.others.first()?.claim);
 
+    // With `managed_policy_arns = var.arns` unknown as a whole, the owner may well list every other member.
     let is_list_unknown = owns_set && conflict.agreement == Agreement::Unproven && !owner.is_enumerated;
     let caveat = if !owner.is_certain || certain_other.is_none() || is_list_unknown {
         Some(Caveat::DependsOnUnknownValues)
@@ -152,6 +157,7 @@ fn annotations(conflict: &Conflict, locate: impl Fn(usize) -> Option<Annotation>
 /// Reports a block with an unknown `for_each` whose instances all own one target, each with other members. The
 /// evaluator gives such a block a single instance, `[*]`, so there is no second claim to compare it with.
 fn colliding_instances(model: &Model, claim: &Claim) -> Option<Finding> {
+    // A claim on the resource's own object has another target in each instance, so those cannot collide.
     if !claim.address.as_str().ends_with("[*]") || !claim.is_owner() || claim.row.on_itself {
         return None;
     }
@@ -159,6 +165,7 @@ fn colliding_instances(model: &Model, claim: &Claim) -> Option<Finding> {
     let has_one_target = target.identifies()
         && target.name.iter().all(is_same_in_every_instance)
         && !target.location.iter().any(depends_on_each);
+    // Instances that all list the same members agree, and undo nothing.
     if !has_one_target || !claim.members.all().iter().flat_map(Member::values).any(depends_on_each) {
         return None;
     }
@@ -182,9 +189,12 @@ fn duplicate_grant(model: &Model, claims: &[Claim]) -> Option<Finding> {
     for claim in claims.iter().filter(|claim| is_standalone_grant(claim)) {
         grants.extend(claim.members.all().iter().map(|member| (claim, member)));
     }
+    // The guards must be equal too. With `count = var.a ? 1 : 0` on one and `var.b` on the other, the two may never
+    // exist together.
     let mut seen = FxHashSet::default();
     let &(second, member) =
         grants.iter().find(|&&(claim, member)| member.identifies() && !seen.insert((member, &claim.guard)))?;
+    // One resource that lists a member twice is no duplicate, so the first must be another instance.
     let &(first, _) = grants
         .iter()
         .find(|&&(claim, granted)| granted == member && claim.guard == second.guard && claim.id != second.id)?;

@@ -73,7 +73,8 @@ impl TwoOwners {
         self.others.extend(other_instance.others);
     }
 
-    /// The same problem with one of the other resources as the one to edit.
+    /// The same problem with one of the other resources as the one to edit. `fix` uses it where several blocks in one
+    /// conflict each have to be rewritten.
     pub fn with_owner(&self, new_owner: &Claimant) -> TwoOwners {
         TwoOwners { owner: new_owner.clone(), others: vec![self.owner.clone()], case: Arc::clone(&self.case) }
     }

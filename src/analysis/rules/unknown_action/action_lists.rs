@@ -62,6 +62,7 @@ pub fn action_lists(model: &Model, instance: &Instance) -> Vec<ActionList> {
     let policy_paths: BTreeSet<&'static str> = if is_document {
         MERGED_POLICY_ARGUMENTS.into()
     } else if instance.address.is_data() {
+        // Any other data source only reads a policy that is written elsewhere.
         BTreeSet::new()
     } else {
         catalog::policy_attributes(instance.address.kind()).map(|(path, _)| path).collect()
@@ -79,6 +80,7 @@ pub fn action_lists(model: &Model, instance: &Instance) -> Vec<ActionList> {
     lists
 }
 
+/// A plan's report is about what the plan changes, so an instance that it leaves alone is not checked.
 fn arguments_to_check<'a>(model: &Model, instance: &'a Instance) -> Option<&'a Value> {
     if !model.evidence().has_plan() {
         instance.declared.as_ref()

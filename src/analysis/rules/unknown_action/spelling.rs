@@ -22,6 +22,7 @@ const LETTERS_PER_TYPO: usize = 4;
 pub fn is_unknown_action(name: &str) -> bool {
     let has_form_of_action =
         name.contains(':') && name.chars().all(|letter| letter.is_ascii_alphanumeric() || ":-_*? ".contains(letter));
+    // A few real actions, such as `glue:ShareResource`, are missing from AWS's own list.
     has_form_of_action && !actions::is_unlisted(name) && actions::expand(name).next().is_none()
 }
 

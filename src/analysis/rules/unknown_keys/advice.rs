@@ -35,6 +35,7 @@ impl Advice {
 
     /// `trail` leads from the block's argument to the value that is known only after apply.
     pub fn for_block(model: &Model, block: &LateKeys, trail: Option<&Trail>) -> Advice {
+        // The unknown value is either an attribute of an instance or a call such as `timestamp()`.
         let is_volatile_call = block.cause.as_call().is_some();
         if is_volatile_call {
             return Advice { help: USE_PLANTIMESTAMP.into(), example: None };
@@ -68,12 +69,14 @@ fn is_known_after_apply(value: &Value) -> bool {
     value.any(&mut |part| part.as_unknown().is_some_and(|unknown| unknown.timing() == Timing::Apply))
 }
 
-/// The keys of a `for_each`, if it is they that are known only after apply and not a filter or a condition. The list is
-/// empty if the term does not show them one by one.
+/// The keys of a `for_each`, if it is they that are known only after apply, so that a map with fixed keys would help.
+/// The list is empty if the term does not show them one by one. `None` if only a filter or a condition is unknown, as
+/// in `var.arn == null ? {} : var.rules`, which calls for a boolean variable instead.
 fn keys_if_unknown(for_each: &Value) -> Option<Vec<&Value>> {
     if let Value::Set(elements) = for_each {
         return if_any_is_unknown(elements.iter().collect());
     }
+    // The functions in the first arm only convert or tidy their first argument, so the keys are looked for in that.
     match for_each.as_call() {
         Some((
             Operator::Function("toset" | "distinct" | "compact" | "sort" | "flatten" | "tolist" | "tomap" | "try"),
@@ -82,11 +85,13 @@ fn keys_if_unknown(for_each: &Value) -> Option<Vec<&Value>> {
             Some(elements) => Some(elements.iter().collect()),
             None => Some(keys_if_unknown(collection).unwrap_or_default()),
         },
+        // This is a `for` over known elements. Each entry is a list of its key, its value and its `if` test.
         Some((Operator::Filtered, [entries])) => {
             if_any_is_unknown(entries.items().iter().filter_map(|entry| entry.items().first()).collect())
         }
         Some((Operator::Function("zipmap"), [keys, _])) => if_any_is_unknown(keys.items().iter().collect()),
         Some((Operator::For, operands)) => keys_of_for_if_unknown(operands),
+        // The condition will be known while planning, so the trouble must be in one of the two results.
         Some((Operator::Conditional, [condition, choices @ ..])) if !is_known_after_apply(condition) => {
             choices.iter().find_map(keys_if_unknown)
         }
@@ -95,6 +100,8 @@ fn keys_if_unknown(for_each: &Value) -> Option<Vec<&Value>> {
     }
 }
 
+/// Does what [`keys_if_unknown`] does, for a `for` expression over an unknown collection. If neither its key nor its
+/// collection is known only after apply, the `if` filter must be.
 fn keys_of_for_if_unknown(operands: &[Value]) -> Option<Vec<&Value>> {
     let [collection, key, element, _filter] = operands else { return None };
     // A `for` without a key gives a list, whose elements become the keys.
@@ -115,6 +122,7 @@ fn if_any_is_unknown(keys: Vec<&Value>) -> Option<Vec<&Value>> {
 /// The function that makes a list's length depend on its values, as `compact` does in `length(compact(ids))`.
 fn function_hiding_length(count: &Value) -> Option<&str> {
     let (Operator::Function("length"), [list]) = count.as_call()? else { return None };
+    // The evaluator has already turned `toset([...])` into a set, whose unknown elements may be duplicates.
     if matches!(list, Value::Set(_)) {
         return Some("toset");
     }

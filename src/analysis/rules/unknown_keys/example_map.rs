@@ -22,8 +22,11 @@ struct MapParts {
     loops: Vec<String>,
 }
 
-/// `None` unless every key is a string or an attribute of an instance, and those instances are all in one module.
-/// If that is not the block's own module, the map must be passed in through `variable`.
+/// HCL for a map that can replace the block's `for_each`, whose present `keys` are known only after apply.
+///
+/// `None` unless every key is a string or an attribute of an instance, and those instances are all in one module, since
+/// one expression can name only the resources of its own module. If that is not the block's own module, the map is
+/// written in the module call and passed in through `variable`.
 pub fn example_map(model: &Model, block: &LateKeys, keys: &[&Value], variable: Option<&str>) -> Option<String> {
     let mut parts = MapParts::default();
     let mut sources = SourcesByBlock::new();
@@ -31,10 +34,12 @@ pub fn example_map(model: &Model, block: &LateKeys, keys: &[&Value], variable: O
         if let Some(Term::Attribute { instance, path }) = key.as_unknown().map(|unknown| unknown.term()) {
             sources.entry((instance.block(), path)).or_default().push(instance);
         } else {
+            // A known string stays its own key, so its instance keeps its address.
             let literal = hcl_string(key.as_str()?);
             parts.entries.push(format!("{literal} = {literal}"));
         }
     }
+    // With no instance among the keys, there is nothing to build fixed keys from.
     let source_module = sources.values().flatten().next()?.module();
     if sources.values().flatten().any(|instance| instance.module() != source_module) {
         return None;
@@ -42,6 +47,9 @@ pub fn example_map(model: &Model, block: &LateKeys, keys: &[&Value], variable: O
     parts.add_sources(model, &sources)?;
     let map = parts.into_hcl();
 
+    // The block's address minus its own name is its module instance: `module.app[0].aws_route.r` minus `aws_route.r`
+    // gives `module.app[0]`. The graph cannot give this, because its symbols lack the instance keys that
+    // `source_module` has.
     let own_module = block.block.strip_suffix(local_symbol(model, block.node))?.trim_end_matches('.');
     if source_module == own_module {
         return Some(format!("for_each = {map}"));
@@ -54,6 +62,8 @@ pub fn example_map(model: &Model, block: &LateKeys, keys: &[&Value], variable: O
 }
 
 impl MapParts {
+    /// Gives each source a key made from its resource's name, such as `"a"` for `aws_subnet.a.id`. `None` if a source's
+    /// block is not in the config, so that its name cannot be written.
     fn add_sources(&mut self, model: &Model, sources: &SourcesByBlock) -> Option<()> {
         let mut name_counts: BTreeMap<&str, usize> = BTreeMap::new();
         for instances in sources.values() {
@@ -66,6 +76,7 @@ impl MapParts {
             let is_name_unique = name_counts.get(name) == Some(&1);
             let prefix = if is_name_unique { name.to_owned() } else { format!("{resource}.{attribute}") };
 
+            // A loop stays right when the block gains or loses instances, which a list of entries would not.
             if are_all_instances_of_block(model, instances) {
                 self.loops.push(format!("{{ for key, it in {resource} : \"{prefix}/${{key}}\" => it.{attribute} }}"));
                 continue;
@@ -78,6 +89,7 @@ impl MapParts {
         Some(())
     }
 
+    /// One map, or a `merge()` of the literal entries and the loops if there are several.
     fn into_hcl(self) -> String {
         let MapParts { mut entries, loops } = self;
         if entries.len() > MAX_ENTRIES_SHOWN {
@@ -117,6 +129,7 @@ fn indented_lines(items: &[String], separator: &str) -> String {
     items.iter().map(|item| format!("  {}{separator}\n", item.replace('\n', "\n  "))).collect()
 }
 
+/// A quoted string in which `${` and `%{` are escaped, since HCL would read them as the start of a template.
 fn hcl_string(text: &str) -> String {
     quoted(text).replace("${", "$${").replace("%{", "%%{")
 }

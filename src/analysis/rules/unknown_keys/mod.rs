@@ -60,6 +60,7 @@ pub fn check(analysis: &Analysis) -> Vec<Finding> {
         let in_argument = places.arguments(error).into_iter().filter(|(_, written)| written.name == argument);
         let nodes: Vec<NodeId> = in_argument.map(|(node, _)| node).collect();
         if nodes.iter().any(|node| proved_nodes.contains(node)) {
+            // The finding from the config says more, so the error only marks that one as having failed.
             failed_nodes.extend(nodes);
         } else {
             findings.push(UnexplainedError::read(model, error, argument, nodes.first().copied()).into_finding(model));
@@ -80,6 +81,8 @@ fn one_for_each_block(model: &Model) -> Vec<&LateKeys> {
     blocks
 }
 
+/// An error is taken to be about an unknown value unless its detail names another cause, so one whose detail is missing
+/// from the log still counts.
 fn is_about_unknown_value(error: &Diagnostic) -> bool {
     let detail = errors::detail(error);
     detail.contains("until apply") || !DETAILS_OF_OTHER_ERRORS.iter().any(|words| detail.contains(words))

@@ -57,6 +57,8 @@ impl ProvedUnknownKeys {
         })
     }
 
+    /// A call such as `uuid()` fails every plan. An attribute fails one only while it is unknown, so that is a warning
+    /// until it has happened.
     fn severity(&self) -> Severity {
         if self.has_failed || self.source().is_none() { Severity::Error } else { Severity::Warning }
     }
@@ -108,6 +110,7 @@ fn annotate_trail(model: &Model, trail: &Trail) -> Vec<Annotation> {
     for &node in trail.via.iter().skip(trail.via.len().saturating_sub(MAX_PLACES_SHOWN)) {
         annotations.push(Annotation::node(model, node, Some("value"), "passes it on"));
     }
+    // The last step holds the reference to the source itself, so it points at just that reference.
     if let Origin::Block(reference) = trail.origin
         && let Some(last) = annotations.last_mut()
     {

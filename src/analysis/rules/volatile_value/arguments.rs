@@ -89,6 +89,7 @@ fn is_write_only(path: &AttrPath) -> bool {
 }
 
 /// Whether one path lies within the other. Indexes play no part, since those in a `dynamic` block are not known.
+/// `ignore_changes = all` is the empty path, which overlaps every other.
 fn overlap(ignored: &AttrPath, volatile: &AttrPath) -> bool {
     names_in(ignored).zip(names_in(volatile)).all(|(ignored_name, volatile_name)| ignored_name == volatile_name)
 }
@@ -163,6 +164,7 @@ fn first_data_source_in(value: &Value, positions_by_data_source: &FxHashMap<&str
 /// Whether a new value of the argument changes the resource, and the argument is not a trigger that is meant to.
 fn is_change_unwanted(model: &Model, id: InstanceId, argument: &str) -> bool {
     let mut ignore_changes = model.node(id).into_iter().flat_map(|node| &node.lifecycle.ignore_changes);
+    // A path without an attribute stands for `ignore_changes = all`.
     let is_ignored = ignore_changes.any(|path| path.attribute().is_none_or(|name| name == argument));
     !is_ignored && !catalog::is_trigger(model[id].address.kind(), argument)
 }
@@ -198,6 +200,7 @@ impl VolatileArgument {
         }
     }
 
+    /// Only a change that comes in every plan, and cannot be intended, is an error.
     fn severity(&self, effect: Effect) -> Severity {
         match effect {
             Effect::DataSourceIsReadAgain if self.reader.is_some() => Severity::Warning,

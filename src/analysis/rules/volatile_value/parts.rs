@@ -73,6 +73,7 @@ fn collect_parts_of_call(value: &Value, path: &AttrPath, frequency: Frequency, p
                 collect_parts(choice, path, Frequency::Sometimes, parts);
             }
         }
+        // In `{ a = timestamp(), b = "fixed" }[var.key]`, the unknown key may pick any of the entries.
         Some((Operator::Index, [choices @ Value::Map(_), _unknown_key])) => {
             for choice in choices.children() {
                 collect_parts(choice, path, Frequency::Sometimes, parts);
@@ -106,6 +107,7 @@ fn volatile_function_behind(value: &Value) -> Option<(&str, Frequency)> {
             let (function, _) = choices.iter().find_map(volatile_function_behind)?;
             Some((function, Frequency::Sometimes))
         }
+        // `lookup(var.tags, "At", timestamp())` takes its default only when the key is missing.
         Some((Operator::Function("lookup"), [_, _, default])) => {
             let (function, _) = volatile_function_behind(default)?;
             Some((function, Frequency::Sometimes))
