@@ -5,6 +5,7 @@
 
 pub mod access;
 mod annotation;
+mod at_base;
 mod causes;
 mod changed;
 mod config_match;
@@ -20,6 +21,7 @@ pub mod order;
 mod outside;
 pub mod ownership;
 mod prediction;
+mod provider_tags;
 pub mod readdress;
 pub mod reasons;
 pub mod rules;
@@ -55,6 +57,7 @@ pub struct Analysis<'a> {
 /// The cached facts, which the methods of [`Analysis`] fill in.
 #[derive(Default)]
 struct Facts {
+    existing_modules: OnceLock<causes::ExistingModules>,
     hazards: hazards::Hazards,
     independent_changes: OnceLock<deferral::IndependentChanges>,
     is_destroy_plan: OnceLock<bool>,
@@ -135,6 +138,10 @@ impl<'a> Analysis<'a> {
     /// What the policies will be that the plan shows as known after apply.
     pub fn predictions(&self) -> &prediction::Predictions {
         self.facts.predictions.get_or_init(|| prediction::Predictions::new(self))
+    }
+
+    fn existing_modules(&self) -> &causes::ExistingModules {
+        self.facts.existing_modules.get_or_init(|| causes::ExistingModules::new(self.model))
     }
 
     fn pending_changes(&self) -> &upstream::PendingChanges {

@@ -13,7 +13,7 @@ use super::Analysis;
 use super::keys::{self, Tuple};
 use crate::catalog::{self, AttributeKind, Handles, Key, Part, Piece, Trait};
 use crate::model::{Action, Instance, InstanceId, Model};
-use crate::value::{Address, AttrPath, Sameness, Step, Term, Text, Timing, Value, first_name};
+use crate::value::{Address, AttrPath, Map, Sameness, Step, Term, Text, Timing, Value, first_name};
 
 /// A chain of references is followed this far, which also ends a cycle.
 const MAX_REFERENCE_DEPTH: usize = 6;
@@ -30,6 +30,26 @@ pub fn reference(value: &Value) -> Option<(&Address, &str)> {
     let Term::Attribute { instance, path } = value.as_unknown()?.term() else { return None };
     let [Step::Name(name)] = path.0.as_slice() else { return None };
     Some((instance, name))
+}
+
+/// The value with each reference in it replaced by what `replacement` gives for its address and attribute, if anything.
+pub fn replace_references(value: &Value, replacement: &dyn Fn(&Address, &str) -> Option<Value>) -> Value {
+    if !value.has_unknown() {
+        return value.clone();
+    }
+    let replace = |nested: &Value| replace_references(nested, replacement);
+    match value {
+        Value::List(items) | Value::Set(items) => Value::list(items.iter().map(replace)),
+        Value::Map(map) => {
+            let entries: Map = map.iter().map(|(name, nested)| (name.clone(), replace(nested))).collect();
+            Value::Map(entries.with_partial(map.is_partial()))
+        }
+        template if template.pieces().len() > 1 => Value::concat(template.pieces().iter().map(replace)),
+        _ => {
+            let replaced = reference(value).and_then(|(address, attribute)| replacement(address, attribute));
+            replaced.unwrap_or_else(|| value.clone())
+        }
+    }
 }
 
 /// An attribute's value after the apply, in the one form that every reference to it resolves to.

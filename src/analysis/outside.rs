@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::changed::{ChangedAttribute, TAGS_ALL, same_but_for_blanks, same_but_for_blanks_and_zeros};
 use super::ownership::Member;
-use super::{Analysis, keys, objects};
+use super::{Analysis, keys, objects, provider_tags};
 use crate::catalog::bearing::{ArgumentBearing, Bearings};
 use crate::catalog::{self, AttributeKind, ClaimRow, Mode, When, grants};
 use crate::diff::{self, Subject};
@@ -29,6 +29,10 @@ pub fn value_before_drift<'a>(instance: &'a Instance, name: &str) -> Option<&'a 
     let saved = saved_object(instance)?.get(name);
     let current = instance.before().get(name);
     if saved.is_hidden() || current.is_hidden() || means_the_same(instance, name, saved, current) {
+        return None;
+    }
+    let under_new_defaults = provider_tags::saved_under_new_defaults(instance, name);
+    if under_new_defaults.is_some_and(|saved| same_but_for_blanks(&saved, current)) {
         return None;
     }
     Some(saved)

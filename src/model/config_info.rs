@@ -26,6 +26,8 @@ pub struct ConfigInfo {
     pub sensitive_spans: Spans,
     /// The keys of sensitive maps that the config does not name in the open.
     pub sensitive_keys: FxHashSet<Text>,
+    /// The root variables for which the plan has another value than their default or their variable file gives.
+    pub overridden_variables: FxHashSet<NodeId>,
     pub imports: Vec<Import>,
     /// The root module's provider blocks.
     pub providers: Vec<Provider>,

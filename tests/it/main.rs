@@ -26,6 +26,7 @@ mod outside_changes;
 mod planted_secrets;
 mod reports;
 mod scenarios;
+mod sharper_causes;
 mod support;
 #[cfg(unix)]
 mod terraform_runs;

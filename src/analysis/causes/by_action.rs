@@ -3,7 +3,8 @@
 
 use super::diagnosis::{Cause, Diagnosis};
 use super::{cascade, deferred, drift, repetition};
-use crate::analysis::Analysis;
+use crate::analysis::{Analysis, at_base};
+use crate::model::base::Target;
 use crate::model::{Action, InstanceId, Model, Planned, Reason};
 
 /// How many changes are looked at to see whether a plan has only deletes. This is asked again for each delete.
@@ -12,8 +13,8 @@ const MAX_CHANGES_SAMPLED: usize = 64;
 /// `None` for an update and for an ordinary replacement, which their attributes explain.
 pub(super) fn explain_change(analysis: &Analysis, id: InstanceId, planned: &Planned) -> Option<Diagnosis> {
     let diagnosis = match planned.action {
-        Action::Create => explain_create(analysis, id),
-        Action::Delete => explain_delete(analysis, id, planned),
+        Action::Create => check_against_base(analysis.model, id, explain_create(analysis, id)),
+        Action::Delete => check_against_base(analysis.model, id, explain_delete(analysis, id, planned)),
         Action::Read => deferred::explain_read(analysis, id, planned),
         Action::NoOp => explain_move_or_import(planned),
         Action::Forget => Diagnosis::new(
@@ -30,6 +31,40 @@ pub(super) fn explain_change(analysis: &Analysis, id: InstanceId, planned: &Plan
     Some(diagnosis)
 }
 
+/// A create or a delete is `edited` because the plan says that an instance came or went. With a base that is not enough:
+/// if nothing since the base reaches it, the state may be what moved, as after `terraform state rm` or a failed apply.
+fn check_against_base(model: &Model, id: InstanceId, diagnosis: Diagnosis) -> Diagnosis {
+    if diagnosis.cause != Cause::Edited || !at_base::has_no_edit_or_input(model, id, &Target::Existence) {
+        return diagnosis;
+    }
+    let reason = if model[id].action() == Action::Delete {
+        let base_too = if base_provably_lacks(model, id) { " The base does not declare it either." } else { "" };
+        format!("It is in the state, and the config does not declare it.{base_too}")
+    } else if base_provably_declares(model, id) {
+        "It is not in the state, although the base already declares it.".to_owned()
+    } else {
+        diagnosis.reason
+    };
+    Diagnosis { cause: Cause::Differs, reason, ..diagnosis }
+}
+
+fn base_provably_declares(model: &Model, id: InstanceId) -> bool {
+    let Some(base) = model.base.as_deref() else { return false };
+    base.then.find(model[id].address.as_str()).is_some_and(|declaring| base.then[declaring].guard.is_always())
+}
+
+/// A module that could not be read may declare anything, and so may a block whose keys are not known.
+fn base_provably_lacks(model: &Model, id: InstanceId) -> bool {
+    let Some(base) = model.base.as_deref() else { return false };
+    let address = &model[id].address;
+    let is_block_read = address.module().is_empty() || base.then.graph.find(address.block()).is_some();
+    let mut siblings = base.then.of_block(address.block()).iter();
+    is_block_read
+        && !base.then.evidence().config_is_past_limit()
+        && base.then.find(address.as_str()).is_none()
+        && !siblings.any(|&sibling| base.then[sibling].address.as_str().contains("[*]"))
+}
+
 fn explain_create(analysis: &Analysis, id: InstanceId) -> Diagnosis {
     if let Some(diagnosis) = drift::explain_create(analysis.model, id) {
         return diagnosis;
@@ -38,6 +73,7 @@ fn explain_create(analysis: &Analysis, id: InstanceId) -> Diagnosis {
         return diagnosis;
     }
     Diagnosis::new(Cause::Edited, "The config declares it, and it is not in the state yet.")
+        .with_annotations(repetition::new_module_annotation(analysis, id))
         .with_annotations(repetition::annotation(analysis.model, id, ""))
         .marked_obvious()
 }

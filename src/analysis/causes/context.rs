@@ -5,6 +5,7 @@ use crate::analysis::changed::ChangedAttribute;
 use crate::analysis::upstream::{ValueSource, has_lost_trail};
 use crate::analysis::{Analysis, Annotation, words};
 use crate::catalog::{self, AttributeKind};
+use crate::model::base::Target;
 use crate::model::{Action, Instance, InstanceId, Model, NodeId, Planned, Trail};
 use crate::value::Value;
 
@@ -63,6 +64,11 @@ impl<'c, 'a> AttributeContext<'c, 'a> {
         self.planned.action.is_replace()
             && !may_cause_action(self.planned, &self.attribute)
             && self.is_written() != Some(true)
+    }
+
+    /// The attribute, as the base names a part of a change.
+    pub fn target(&self) -> Target {
+        Target::Attribute(self.attribute.name.clone())
     }
 
     /// What the attribute's change does to the resource: "replaces it" or "updates it".

@@ -4,21 +4,64 @@
 //! document that sets the value.
 
 use super::context::{AttributeContext, if_in_config};
+use super::definitions;
 use super::diagnosis::{Cause, Diagnosis};
-use crate::analysis::Annotation;
-use crate::analysis::changed::{TAGS_ALL, same_but_for_blanks_and_zeros};
+use crate::analysis::changed::{TAGS_ALL, same_but_for_blanks, same_but_for_blanks_and_zeros};
+use crate::analysis::provider_tags::saved_under_new_defaults;
+use crate::analysis::{Annotation, at_base};
 use crate::catalog::{self, AttributeKind, Trait};
-use crate::model::{Model, NodeId, NodeKind, Origin, Supply};
-use crate::value::{Secret, Value};
+use crate::model::{Action, Drift, Model, NodeId, NodeKind, Origin, Supply, Trail};
+use crate::value::{Secret, Value, first_name};
 
 /// If a value comes from more variables and locals than this, naming them no longer helps to find the edit.
 const MAX_DEFINITIONS: usize = 3;
 
 /// `None` if the attribute differs only by being unknown, or if the config cannot set it.
 pub(super) fn explain_attribute(context: &AttributeContext) -> Option<Diagnosis> {
+    let mut diagnosis = explain_difference(context)?;
+    if diagnosis.cause == Cause::Differs && is_provably_not_edited(context) {
+        diagnosis.reason.push_str(" No edit since the base reaches it.");
+        diagnosis.is_obvious = false;
+        if only_variable_can_have_changed(context) {
+            diagnosis.cause = Cause::Edited;
+        }
+    }
+    Some(diagnosis)
+}
+
+/// Whether the attribute comes from nothing but a variable that each run sets anew, and cannot have drifted. Plan text
+/// hides drift, but an argument that forces a replacement cannot be changed on the object. With edits ruled out too, the
+/// variable was given another value.
+fn only_variable_can_have_changed(context: &AttributeContext) -> bool {
+    let [Trail { origin: Origin::Leaf(node), .. }] = context.trails.as_slice() else { return false };
+    context.model.graph[*node].kind == NodeKind::Variable(Supply::Outside)
+        && context.attribute.forces_replacement
+        && !context.attribute.before.is_blank()
+}
+
+/// Whether the base rules out an edit, also one that would reach the attribute by way of another change.
+fn is_provably_not_edited(context: &AttributeContext) -> bool {
+    let AttributeContext { analysis, model, id, attribute, trails, .. } = context;
+    let Some(base) = model.base.as_deref() else { return false };
+    let Some(declared) = at_base::declared_now(model, *id) else { return false };
+    // The provider may derive an attribute that the config does not write from any other.
+    let may_follow_other_argument =
+        context.is_written() != Some(true) && !base.edits_of_any_argument(*id).list.is_empty();
+    base.has_tried_every_edit
+        && at_base::has_no_edit_or_input(model, *id, &context.target())
+        && !may_follow_other_argument
+        && !at_base::has_unevaluated_part(declared.get(attribute.name))
+        && !context.has_lost_trail()
+        && analysis.sources(*id, trails).iter().all(|source| model[source.instance].action() == Action::NoOp)
+}
+
+fn explain_difference(context: &AttributeContext) -> Option<Diagnosis> {
     let attribute = context.attribute;
     if attribute.after.has_unknown() && !has_known_difference(attribute.before, attribute.after) {
         return None;
+    }
+    if let Some(diagnosis) = explain_provider_tags(context) {
+        return Some(diagnosis);
     }
     // Plan JSON leaves dynamic blocks out of its `configuration`, so a list may be written without showing there.
     let may_be_dynamic_block = context.instance.declared.is_none() && !attribute.after.items().is_empty();
@@ -46,12 +89,46 @@ fn may_be_computed_secret(context: &AttributeContext) -> bool {
         && context.schema_kind() == Some(AttributeKind::OptionalComputed)
 }
 
+/// Diagnoses `tags_all`, and a `tags` that differs only by the old defaults which the refresh has read into it.
+fn explain_provider_tags(context: &AttributeContext) -> Option<Diagnosis> {
+    let name = context.attribute.name;
+    let is_merged_by_provider = name == TAGS_ALL && context.is_written() == Some(false);
+    if !is_merged_by_provider && !differs_only_by_old_defaults(context) {
+        return None;
+    }
+    let settings = catalog::provider_defaults(context.instance.resource_type(), name);
+    let setting = settings.first().map_or("default_tags", |setting| first_name(setting));
+    let reason =
+        format!("The tags that differ are not the resource's own, so they come from the provider's `{setting}`.");
+    let annotation = provider_setting_annotation(context, setting)
+        .or_else(|| context.argument_annotation(&format!("does not set {name}")));
+    Some(Diagnosis::new(Cause::Differs, reason).with_annotations(annotation))
+}
+
+/// Whether the refresh moved some entries, and the plan only returns the attribute to what the last apply left.
+fn differs_only_by_old_defaults(context: &AttributeContext) -> bool {
+    let attribute = context.attribute;
+    let Some(Drift::Changed { saved }) = &context.planned.drift else { return false };
+    saved_under_new_defaults(context.instance, attribute.name).is_some()
+        && same_but_for_blanks(saved.get(attribute.name), attribute.after)
+}
+
+fn provider_setting_annotation(context: &AttributeContext, setting: &str) -> Option<Annotation> {
+    let providers = &context.model.config.as_ref()?.providers;
+    let provider = providers.iter().find(|provider| provider.name == context.instance.provider)?;
+    let (_, span) = provider.spans.iter().find(|(name, _)| name == setting)?;
+    Some(Annotation {
+        address: format!("provider.{}", provider.name).into(),
+        span: Some(*span),
+        label: "sets the defaults".into(),
+        ..Annotation::default()
+    })
+}
+
 /// An argument that the config does not write changes because it was removed, or because of the provider.
 fn explain_unwritten_argument(context: &AttributeContext) -> Option<Diagnosis> {
     let name = context.attribute.name;
-    let reason = if name == TAGS_ALL {
-        "The tags that differ are not the resource's own, so they come from the provider's `default_tags`.".to_owned()
-    } else if context.schema_kind() == Some(AttributeKind::Computed) {
+    let reason = if context.schema_kind() == Some(AttributeKind::Computed) {
         return None;
     } else if context.attribute.after.is_blank() {
         format!("The config does not set `{name}`, so it is cleared.")
@@ -65,54 +142,50 @@ fn explain_unwritten_argument(context: &AttributeContext) -> Option<Diagnosis> {
 /// Names the variables and locals that the value comes from, if there are few enough.
 fn explain_written_argument(context: &AttributeContext) -> Diagnosis {
     let model = context.model;
-    let name = context.attribute.name;
-    let definitions = definitions(context);
+    let disagreement = format!("The config and the state disagree on `{}`", context.attribute.name);
+    let definitions = definitions::possibly_changed(context);
     if definitions.is_empty() || definitions.len() > MAX_DEFINITIONS {
-        return Diagnosis::new(Cause::Differs, format!("The config asks for a different `{name}`.")).marked_obvious();
+        return Diagnosis::new(Cause::Differs, format!("{disagreement}.")).marked_obvious();
     }
 
     // A variable that each run sets anew can change without any edit, so it is the likeliest reason.
-    let outside_variable =
-        definitions.iter().find(|&&node| model.graph[node].kind == NodeKind::Variable(Supply::Outside));
-    if let Some(&variable) = outside_variable {
-        return explain_variable_set_outside(context, variable);
+    if let Some(diagnosis) = definitions.iter().find_map(|&node| explain_variable_set_outside(context, node)) {
+        return diagnosis;
     }
 
     let symbols = context.list_symbols(&definitions);
-    let reason = format!("The config asks for a different `{name}`, which {} {symbols}.", origin_verb(context));
+    let reason = format!("{disagreement}, which {} {symbols}.", origin_verb(context));
     let annotations = definitions.iter().filter_map(|&node| definition_annotation(model, node, "sets the value"));
     Diagnosis::new(Cause::Differs, reason).with_annotations(annotations)
 }
 
-fn explain_variable_set_outside(context: &AttributeContext, variable: NodeId) -> Diagnosis {
-    let reason = format!(
-        "`{}` {} `{}`, which has no default and is in no tfvars file, so it is set from outside on each run.",
-        context.attribute.name,
-        origin_verb(context),
-        context.model.graph[variable].symbol
-    );
-    let annotation = definition_annotation(context.model, variable, "is set from outside");
+/// `None` unless the definition is a root variable whose value is not the one in the files.
+fn explain_variable_set_outside(context: &AttributeContext, variable: NodeId) -> Option<Diagnosis> {
+    let model = context.model;
+    let node = &model.graph[variable];
+    let is_overridden = model.config.as_ref().is_some_and(|config| config.overridden_variables.contains(&variable));
+    let (how, label) = if node.kind == NodeKind::Variable(Supply::Outside) {
+        ("has no default and is in no tfvars file, so it is set from outside on each run", "is set from outside")
+    } else if node.kind == NodeKind::Variable(Supply::CommandLine) {
+        ("is set from outside the files", "is set from outside")
+    } else if is_overridden {
+        ("this plan was given from outside, as with `-var`, `-var-file` or `TF_VAR_`", "is overridden")
+    } else {
+        return None;
+    };
+    let reason = format!("`{}` {} `{}`, which {how}.", context.attribute.name, origin_verb(context), node.symbol);
+    let annotation = definition_annotation(model, variable, label);
     let diagnosis = Diagnosis::new(Cause::Differs, reason).with_annotations(annotation);
     if context.attribute.forces_replacement {
-        return diagnosis.with_next_step("If you did not mean to change it, pass the same value as at the last apply.");
+        let next_step = "If you did not mean to change it, pass the same value as at the last apply.";
+        return Some(diagnosis.with_next_step(next_step));
     }
-    diagnosis
-}
-
-/// The variables and locals that the argument's references end at, because they refer to nothing further.
-fn definitions(context: &AttributeContext) -> Vec<NodeId> {
-    let mut definitions = Vec::new();
-    for trail in &context.trails {
-        if let Origin::Leaf(node) = trail.origin {
-            definitions.push(node);
-        }
-    }
-    definitions
+    Some(diagnosis)
 }
 
 /// With several origins, the one that is named supplies only a part of the value.
 fn origin_verb(context: &AttributeContext) -> &'static str {
-    if context.trails.len() == 1 { "comes from" } else { "draws on" }
+    if context.trails.len() == 1 { "comes from" } else { "comes in part from" }
 }
 
 fn definition_annotation(model: &Model, node: NodeId, label: &str) -> Option<Annotation> {

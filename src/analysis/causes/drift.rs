@@ -7,6 +7,7 @@ use super::context::AttributeContext;
 use super::diagnosis::{Cause, Diagnosis};
 use crate::analysis::changed::{same_but_for_blanks, same_but_for_blanks_and_zeros};
 use crate::analysis::outside::{means_the_same, value_before_drift};
+use crate::analysis::provider_tags::saved_under_new_defaults;
 use crate::catalog::{self, Mode};
 use crate::model::{Drift, InstanceId, Model};
 use crate::value::Value;
@@ -19,10 +20,12 @@ pub(super) fn explain_attribute(context: &AttributeContext) -> Option<Diagnosis>
         return None;
     }
     let saved = value_before_drift(instance, name)?;
+    let under_new_defaults = saved_under_new_defaults(instance, name);
+    let comparable_to_current = under_new_defaults.as_ref().unwrap_or(saved);
 
     let reason = if means_the_same(instance, name, saved, attribute.after) {
         format!("`{name}` was changed outside Terraform, and this puts it back.")
-    } else if overwrites_drifted_part(saved, attribute.before, attribute.after) {
+    } else if overwrites_drifted_part(comparable_to_current, attribute.before, attribute.after) {
         format!(
             "`{name}` was changed outside Terraform, and this overwrites that. The config also asks for another value \
              than at the last apply."

@@ -8,14 +8,15 @@ use crate::model::base::{Base, Source, Target};
 /// `None` without a base, and where nothing since the base reaches the attribute.
 pub(super) fn explain_attribute(context: &AttributeContext) -> Option<Diagnosis> {
     let base = context.model.base.as_deref()?;
-    let target = Target::Attribute(context.attribute.name.clone());
+    let target = context.target();
     explain_edit(context, base, &target).or_else(|| explain_input(context, base, &target))
 }
 
 /// The report's reasons tell each edit once, so the change itself only points at it.
 fn explain_edit(context: &AttributeContext, base: &Base, target: &Target) -> Option<Diagnosis> {
     let mut annotations = Vec::new();
-    for source in base.edits_behind(context.id, target).list {
+    let edits = base.edits_behind(context.id, target);
+    for source in edits.list {
         let Source::Edit(position) = source else { continue };
         let edit = base.edits.get(*position)?;
         // Nothing marks the secrets in a data file, and a line that was taken away is not in today's files.
@@ -32,7 +33,8 @@ fn explain_edit(context: &AttributeContext, base: &Base, target: &Target) -> Opt
     if annotations.is_empty() {
         return None;
     }
-    let reason = format!("An edit since the last apply changes `{}`.", context.attribute.name);
+    let changes = if edits.is_proved { "changes" } else { "seems to change" };
+    let reason = format!("An edit since the last apply {changes} `{}`.", context.attribute.name);
     Some(Diagnosis::new(Cause::Edited, reason).with_annotations(annotations.into_iter().flatten()).marked_obvious())
 }
 

@@ -71,11 +71,14 @@ fn gains_result(old_leaves: &[Text], new_leaves: &[Text], result: &Value) -> boo
 }
 
 fn diagnose_new_result(context: &AttributeContext, lookup: &ValueSource) -> Diagnosis {
-    let reason = format!(
-        "{}, which is looked up on every plan and now gives something else. An edit to that expression would look the \
-         same.",
+    let mut reason = format!(
+        "{}, which is looked up on every plan and now gives something else.",
         context.comes_from_phrase(lookup)
     );
+    // With a base, such an edit would have been found before a lookup is considered.
+    if !context.model.base.as_deref().is_some_and(|base| base.has_tried_every_edit) {
+        reason.push_str(" An edit to that expression would look the same.");
+    }
     let name = context.attribute.name;
     Diagnosis::new(Cause::Lookup, reason)
         .with_next_step(format!("To stop following it, pin the value or add `{name}` to `ignore_changes`."))

@@ -10,6 +10,7 @@ mod cascade;
 mod consequence;
 mod context;
 mod deferred;
+mod definitions;
 mod diagnosis;
 mod differs;
 mod drift;
@@ -29,6 +30,7 @@ mod volatile;
 pub use consequence::Consequence;
 pub use diagnosis::{Cause, Diagnosis};
 pub use history::History;
+pub use repetition::ExistingModules;
 pub use requested::is_destroy_plan;
 
 use super::Analysis;
@@ -98,8 +100,9 @@ impl<'a> Analysis<'a> {
             attributes.push((attribute, diagnosis));
         }
 
-        let headline = headline(self, id, planned, readdressed, &attributes)
+        let mut headline = headline(self, id, planned, readdressed, &attributes)
             .unwrap_or_else(|| unexplained::explain_without_real_change(model, id, planned, &changed.noise));
+        readdressed::name_removed_elements(self, id, &mut headline);
         let consequence = Consequence::of(model, id, planned, headline.cause, &attributes);
         Explanation { headline, attributes, noise: changed.noise, consequence }
     }

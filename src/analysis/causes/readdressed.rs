@@ -42,3 +42,15 @@ pub(super) fn explain_change(analysis: &Analysis, id: InstanceId) -> Option<Diag
     }
     Some(diagnosis)
 }
+
+/// Adds which elements left the list behind a shifted `count`, where the base shows that and the plan alone does not.
+pub(super) fn name_removed_elements(analysis: &Analysis, id: InstanceId, headline: &mut Diagnosis) {
+    let is_own_reason = matches!(headline.cause, Cause::Edited | Cause::Readdressed) && headline.follows_from.is_none();
+    let readdressing = analysis.readdressing();
+    if is_own_reason
+        && readdressing.real_change(id).is_none()
+        && let Some(sentence) = readdressing.removed_elements(analysis.model, id)
+    {
+        headline.reason = format!("{} {sentence}", headline.reason);
+    }
+}

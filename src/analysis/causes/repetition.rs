@@ -3,13 +3,16 @@
 //! With `for_each = aws_subnet.private`, a new route table association follows from the new subnet of the same key.
 //! Nobody edited the association's own block.
 
+use rustc_hash::FxHashSet;
+
 use super::context::if_in_config;
 use super::diagnosis::{Cause, Diagnosis};
 use super::lookup::is_lookup;
 use crate::analysis::upstream::ValueSource;
-use crate::analysis::{Analysis, Annotation, words};
-use crate::model::{InstanceId, Model, Origin};
-use crate::value::Key;
+use crate::analysis::{Analysis, Annotation, at_base, words};
+use crate::model::base::Target;
+use crate::model::{Action, InstanceId, Model, Origin};
+use crate::value::{Address, Key, Text, strip_keys};
 
 /// How many instances of a block are looked at for each one, so that a block with thousands stays cheap.
 const MAX_SIBLINGS: usize = 64;
@@ -39,7 +42,60 @@ pub(super) fn annotation(model: &Model, id: InstanceId, label: &str) -> Option<A
 }
 
 fn meta_argument(model: &Model, id: InstanceId) -> &'static str {
-    if matches!(model[id].address.key(), Key::Index(_)) { "count" } else { "for_each" }
+    meta_argument_for(model[id].address.key())
+}
+
+fn meta_argument_for(key: &Key) -> &'static str {
+    if matches!(key, Key::Index(_)) { "count" } else { "for_each" }
+}
+
+/// The instances of modules with `count` or `for_each`, such as `module.service["cart"]`, that the plan does not create
+/// from nothing.
+pub struct ExistingModules(FxHashSet<Text>);
+
+impl ExistingModules {
+    pub fn new(model: &Model) -> ExistingModules {
+        let mut modules = FxHashSet::default();
+        for (_, instance) in model.instances() {
+            if instance.address.is_managed() && instance.action() != Action::Create {
+                modules.extend(keyed_modules(&instance.address).into_iter().map(|module| module.instance.into()));
+            }
+        }
+        ExistingModules(modules)
+    }
+}
+
+/// A module with `count` or `for_each` on the way to an address.
+struct KeyedModule<'a> {
+    /// Such as `module.service`.
+    call: &'a str,
+    key: Key,
+    /// Such as `module.service["mail"]`.
+    instance: String,
+}
+
+/// The outermost comes first.
+fn keyed_modules(address: &Address) -> Vec<KeyedModule<'_>> {
+    let mut modules = Vec::new();
+    if !address.module().contains('[') {
+        return modules;
+    }
+    for (call, key) in address.keyed_blocks() {
+        if call.len() < address.module().len() {
+            modules.push(KeyedModule { call, instance: format!("{call}{key}"), key });
+        }
+    }
+    modules
+}
+
+/// Points at the `count` or `for_each` of the outermost new module instance around a created instance. That makes the
+/// instance, while its own block may be unchanged.
+pub(super) fn new_module_annotation(analysis: &Analysis, id: InstanceId) -> Option<Annotation> {
+    let model = analysis.model;
+    let mut modules = keyed_modules(&model[id].address).into_iter();
+    let module = modules.find(|module| !analysis.existing_modules().0.contains(module.instance.as_str()))?;
+    let call = model.graph.find(&strip_keys(module.call))?;
+    if_in_config(Annotation::node(model, call, Some(meta_argument_for(&module.key)), "makes the new module instance"))
 }
 
 fn has_sibling_with_other_action(model: &Model, id: InstanceId) -> bool {
@@ -65,8 +121,11 @@ fn explain_key_from_change(model: &Model, id: InstanceId, sources: &[ValueSource
     Some(Diagnosis::new(Cause::Cascade, reason).following_from(source.instance))
 }
 
-/// If the keys come from lookups alone, one of those must return something else now.
+/// If the keys come from lookups alone, one of those must return something else now, unless the base shows an edit.
 fn explain_key_from_lookup(model: &Model, id: InstanceId, sources: &[ValueSource]) -> Option<Diagnosis> {
+    if at_base::has_proved_edit(model, id, &Target::Existence) {
+        return None;
+    }
     let source = sources.first()?;
     if !sources.iter().all(|source| is_lookup(&model[source.instance])) {
         return None;

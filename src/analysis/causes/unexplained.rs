@@ -2,13 +2,13 @@
 
 use super::context::AttributeContext;
 use super::diagnosis::{Cause, Diagnosis};
-use crate::analysis::changed::ChangedAttribute;
+use crate::analysis::changed::{ChangedAttribute, Noise};
 use crate::analysis::words;
 use crate::model::{InstanceId, Model, Planned};
 
 const TRY_PLAN_JSON: &str = "Plan JSON would tell: `terraform show -json PLANFILE | whyplan`.";
 
-/// Diagnoses an attribute that `edited` declines too: one that the provider computes, or an unknown value whose
+/// Diagnoses an attribute that `differs` declines too: one that the provider computes, or an unknown value whose
 /// source was not found.
 pub(super) fn explain_attribute(context: &AttributeContext) -> Diagnosis {
     let name = context.attribute.name;
@@ -65,7 +65,7 @@ pub(super) fn explain_without_real_change(
 
 fn explain_only_noise(model: &Model, id: InstanceId, noise: &[ChangedAttribute]) -> Diagnosis {
     let names = words::list(noise.iter().map(|attribute| attribute.name));
-    if !noise.iter().any(|attribute| attribute.after.has_unknown()) {
+    if noise.iter().all(|attribute| attribute.noise() == Noise::Empty && !attribute.after.has_unknown()) {
         let reason = format!("Only one kind of empty value turns into another, in {names}.");
         return Diagnosis::new(Cause::Equivalent, reason);
     }

@@ -4,8 +4,8 @@
 
 use super::context::AttributeContext;
 use super::diagnosis::{Cause, Diagnosis};
-use crate::analysis::Annotation;
 use crate::analysis::changed::{ChangedAttribute, has_blocks, leaves};
+use crate::analysis::{Annotation, at_base};
 use crate::catalog::{self, AttributeKind};
 use crate::model::{Action, Argument, NodeId, Origin};
 use crate::value::{Operator, Value};
@@ -76,6 +76,9 @@ fn is_volatile_unknown(value: &Value) -> bool {
 /// Diagnoses an attribute as volatile without the config, where nothing else in the plan could have changed it.
 pub(super) fn infer_from_plan(context: &AttributeContext) -> Option<Diagnosis> {
     if context.instance.declared.is_some() || context.may_be_recomputed() {
+        return None;
+    }
+    if at_base::has_proved_edit(context.model, context.id, &context.target()) {
         return None;
     }
     let observation = if context.attribute.after.has_unknown() {

@@ -5,6 +5,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::declaration::Declaration;
 use super::fingerprints::{self, Fingerprint};
 use super::pairing::Pairing;
 use crate::analysis::objects::{self, Name};
@@ -83,12 +84,15 @@ pub struct Candidate {
     /// Sorted. For a new candidate they cover only the attributes that its address did not have before, since only
     /// those can show where the object came from.
     pub fingerprints: Vec<Fingerprint>,
+    /// Only with a base, and only for a delete or a create.
+    pub declaration: Option<Declaration>,
 }
 
 impl Candidate {
     /// The object that an instance has before the apply.
     pub fn old_object(model: &Model, id: InstanceId) -> Candidate {
-        Candidate::with_object(model, id, objects::before(model, id), &Value::Null)
+        let candidate = Candidate::with_object(model, id, objects::before(model, id), &Value::Null);
+        Candidate { declaration: Declaration::of_deleted(model, id), ..candidate }
     }
 
     /// The object that an instance asks for, as it would be if the pairs found so far had `moved` blocks.
@@ -99,7 +103,13 @@ impl Candidate {
         {
             object = without_carried_over_attributes(model, id, attributes);
         }
-        Candidate::with_object(model, id, object, model[id].before())
+        let candidate = Candidate::with_object(model, id, object, model[id].before());
+        Candidate { declaration: Declaration::of_created(model, id, pairing), ..candidate }
+    }
+
+    /// The hashes of its declaration, if it has one.
+    pub fn declaration_hashes(&self, model: &Model) -> Vec<u64> {
+        self.declaration.as_ref().map(|declaration| declaration.hashes(model, self.id)).unwrap_or_default()
     }
 
     /// `previous` is what the address had before. The attributes that equal it get no fingerprints.
@@ -110,7 +120,7 @@ impl Candidate {
         }
         let attributes = object.as_map().into_iter().flat_map(Map::iter);
         let fingerprints = fingerprints::of_attributes(attributes.filter(|(name, value)| previous.get(name) != *value));
-        Candidate { id, object, identities, fingerprints }
+        Candidate { id, object, identities, fingerprints, declaration: None }
     }
 }
 

@@ -121,13 +121,21 @@ impl Matcher<'_> {
         }
     }
 
-    /// The old candidates with the identity of `new`. If there are none, those with its content.
+    /// The old candidates with the identity of `new`. If there are none, those that the base declares like it, and
+    /// failing that those with its content.
     fn matching_olds(&self, index: &OldCandidateIndex, new: &Candidate) -> Vec<InstanceId> {
         let Some(address_hash) = index.shared.hash(&self.model[new.id].address) else { return Vec::new() };
         let by_identity =
             select(index.with_identity_of(address_hash, new), |old| self.comparer.have_same_identity(old, new));
         if !by_identity.is_empty() {
             return by_identity;
+        }
+        for hash in new.declaration_hashes(self.model) {
+            let declared_alike = index.bucket(address_hash, hash).unwrap_or_default();
+            let by_declaration = select(declared_alike, |old| self.comparer.have_same_declaration(old, new));
+            if !by_declaration.is_empty() {
+                return by_declaration;
+            }
         }
         select(index.with_content_of(address_hash, new), |old| self.comparer.have_same_content(old, new, &self.pairing))
     }
@@ -145,7 +153,8 @@ fn select(olds: &[&Candidate], is_match: impl Fn(&Candidate) -> bool) -> Vec<Ins
 /// of thousands of resources would compare each with each.
 struct OldCandidateIndex<'c> {
     shared: SharedInAddress,
-    /// The key is the hash of the shared parts of the address, and the hash of an identity or a fingerprint.
+    /// The key is the hash of the shared parts of the address, and the hash of an identity, a fingerprint or a
+    /// declaration.
     buckets: FxHashMap<(u64, u64), Vec<&'c Candidate>>,
 }
 
@@ -159,7 +168,7 @@ impl<'c> OldCandidateIndex<'c> {
             let Some(address_hash) = shared.hash(&model[old.id].address) else { continue };
             let identities = old.identities.iter().map(Name::loose_hash);
             let fingerprints = old.fingerprints.iter().map(|fingerprint| fingerprint.hash);
-            for content in identities.chain(fingerprints).chain([ANY_CONTENT]) {
+            for content in identities.chain(fingerprints).chain(old.declaration_hashes(model)).chain([ANY_CONTENT]) {
                 buckets.entry((address_hash, content)).or_default().push(old);
             }
         }

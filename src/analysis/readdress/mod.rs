@@ -9,11 +9,13 @@
 
 mod candidates;
 pub(super) mod content;
+mod declaration;
 mod fingerprints;
 mod list_edit;
 mod matching;
 mod moves;
 mod pairing;
+mod removed_elements;
 mod same_object;
 mod shift_summary;
 mod shifts;
@@ -24,6 +26,7 @@ mod wording;
 use rustc_hash::FxHashMap;
 
 pub use moves::{Move, Moves};
+use removed_elements::RemovedElements;
 use shift_summary::ShiftSummaries;
 use shifts::ChangedBlocks;
 
@@ -90,6 +93,7 @@ pub struct Readdressing {
     by_new: FxHashMap<InstanceId, ReaddressedPair>,
     shift_leaders: FxHashMap<InstanceId, InstanceId>,
     shift_summaries: ShiftSummaries,
+    removed_elements: RemovedElements,
 }
 
 impl Readdressing {
@@ -103,6 +107,7 @@ impl Readdressing {
             by_new: pairs.iter().map(|pair| (pair.new, *pair)).collect(),
             shift_leaders: FxHashMap::default(),
             shift_summaries: ShiftSummaries::new(model, &changed_blocks, &pairs),
+            removed_elements: RemovedElements::new(model),
             pairs,
         };
         readdressing.shift_leaders = readdressing.find_shift_leaders(model);
@@ -134,6 +139,11 @@ impl Readdressing {
     /// change places, or if the plan does not prove what goes.
     pub fn real_change(&self, id: InstanceId) -> Option<&str> {
         self.shift_summaries.of(id)
+    }
+
+    /// A sentence on the elements whose removal from a list shifted the instance's block. It takes a base.
+    pub fn removed_elements(&self, model: &Model, id: InstanceId) -> Option<String> {
+        self.removed_elements.describe(model, id)
     }
 
     /// A shift is a chain in which each instance passes its object to the next. The first takes over no object, and

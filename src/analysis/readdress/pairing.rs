@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::analysis::names;
 use crate::model::{InstanceId, Model};
-use crate::value::{Map, Value};
+use crate::value::Value;
 
 /// A one-to-one map between old and new instances.
 #[derive(Default)]
@@ -43,25 +43,12 @@ impl Pairing {
 
     /// Replaces each reference to a paired new instance, anywhere in `value`, with the value of its old object.
     pub fn substitute_old_values(&self, model: &Model, value: &Value) -> Value {
-        if self.old_by_new.is_empty() || !value.has_unknown() {
+        if self.old_by_new.is_empty() {
             return value.clone();
         }
-        let substitute = |nested: &Value| self.substitute_old_values(model, nested);
-        match value {
-            Value::List(items) | Value::Set(items) => Value::list(items.iter().map(substitute)),
-            Value::Map(map) => {
-                let entries: Map = map.iter().map(|(name, nested)| (name.clone(), substitute(nested))).collect();
-                Value::Map(entries.with_partial(map.is_partial()))
-            }
-            template if template.pieces().len() > 1 => Value::concat(template.pieces().iter().map(substitute)),
-            _ => self.old_value_of_reference(model, value).unwrap_or(value).clone(),
-        }
-    }
-
-    fn old_value_of_reference<'m>(&self, model: &'m Model, value: &Value) -> Option<&'m Value> {
-        let (address, attribute) = names::reference(value)?;
-        let new = model.find(address.as_str())?;
-        let old = *self.old_by_new.get(&new)?;
-        Some(model[old].before().get(attribute))
+        names::replace_references(value, &|address, attribute| {
+            let old = *self.old_by_new.get(&model.find(address.as_str())?)?;
+            Some(model[old].before().get(attribute).clone())
+        })
     }
 }

@@ -57,10 +57,25 @@ impl<'a> ObjectComparer<'a> {
             .all(|name| old_names.get(&name.loose_hash()).is_some_and(|old_name| old_name.is_same(name)))
     }
 
+    /// Whether today's config declares at the new address what the base declared at the old one.
+    pub fn have_same_declaration(&self, old: &Candidate, new: &Candidate) -> bool {
+        let model = self.model;
+        let (Some(old_declaration), Some(new_declaration)) = (&old.declaration, &new.declaration) else { return false };
+        // The instances of one block may well be declared alike, so that proves nothing about them.
+        model[old.id].address.block() != model[new.id].address.block()
+            && self.addresses_can_pair(old.id, new.id)
+            && old_declaration.is_continued_by(new_declaration)
+    }
+
     /// Whether the new object asks for what the old one has, and that is not likely to be chance.
     pub fn have_same_content(&self, old: &Candidate, new: &Candidate, pairing: &Pairing) -> bool {
         let model = self.model;
         if !self.addresses_can_pair(old.id, new.id) {
+            return false;
+        }
+        if let (Some(old_declaration), Some(new_declaration)) = (&old.declaration, &new.declaration)
+            && old_declaration.names_other_object(new_declaration, model[new.id].resource_type())
+        {
             return false;
         }
         let is_alike = content::agrees(&old.object, &new.object)

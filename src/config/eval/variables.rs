@@ -8,7 +8,7 @@ use crate::config::inputs::AssignedValue;
 use crate::config::sensitive::conceal;
 use crate::config::symbolic::named_unknown;
 use crate::syntax::Expr;
-use crate::value::{Timing, Value};
+use crate::value::{Sameness, Timing, Value};
 
 impl<'a> Evaluator<'a> {
     pub(super) fn eval_variable(&mut self, variable: DeclarationInInstance) -> Value {
@@ -18,13 +18,17 @@ impl<'a> Evaluator<'a> {
             self.supplied_by_caller(variable)
         };
         let env = Env::of_module(variable.module);
-        self.report_failure_of(self.node(variable), env, |evaluator| {
-            let value = evaluator.apply_default(variable, supplied, env)?;
-            match evaluator.declaration(variable).body().value("type") {
-                Some(type_expr) => evaluator.convert(&value, type_expr, env),
-                None => Ok(value),
-            }
-        })
+        self.report_failure_of(self.node(variable), env, |evaluator| evaluator.typed_value(variable, supplied))
+    }
+
+    /// The supplied value or else the default, converted to the variable's type.
+    fn typed_value(&mut self, variable: DeclarationInInstance, supplied: Option<Value>) -> Evaluation {
+        let env = Env::of_module(variable.module);
+        let value = self.apply_default(variable, supplied, env)?;
+        match self.declaration(variable).body().value("type") {
+            Some(type_expr) => self.convert(&value, type_expr, env),
+            None => Ok(value),
+        }
     }
 
     /// A variable with neither a value nor a default is unknown, under its own name.
@@ -76,6 +80,19 @@ impl<'a> Evaluator<'a> {
             }
             last_assigned = Some(value);
         }
-        self.fixed_root_variable(declaration).or(last_assigned)
+        let Some(fixed) = self.fixed_root_variable(declaration) else { return last_assigned };
+        if !self.context.request.purpose.is_comparison() && self.overrides(variable, &fixed, last_assigned) {
+            let node = self.node(variable);
+            self.info.overridden_variables.insert(node);
+        }
+        Some(fixed)
+    }
+
+    /// Whether the plan's value provably differs from the one that the variable would have without the plan. A plan
+    /// has each value as it was typed, so both are converted first.
+    fn overrides(&mut self, variable: DeclarationInInstance, planned: &Value, assigned: Option<Value>) -> bool {
+        let Ok(with_plan) = self.typed_value(variable, Some(planned.clone())) else { return false };
+        let Ok(without_plan) = self.typed_value(variable, assigned) else { return false };
+        with_plan.compare(&without_plan) == Sameness::Different
     }
 }

@@ -3,6 +3,7 @@
 //! A conflict shows in a plan in one of three ways, each of which has a file here: an owner removes members, a
 //! resource restores the members that an owner removed, or a resource overwrites a slot.
 
+mod listed_at_base;
 mod overwritten_slot;
 mod removed_members;
 mod restored_members;
@@ -35,6 +36,8 @@ pub enum OtherWriter {
     InThisState,
     /// Another state or a person, as the drift in the plan shows.
     Outside,
+    /// Another state or a person, since the base does not list the member either.
+    OutsideByBase,
     /// Another state or a person, unless the user took the member off the list. Plan text cannot show which.
     LikelyOutside,
     /// Either the user took the member off the list, or a resource adds it whose arguments plan text leaves out.

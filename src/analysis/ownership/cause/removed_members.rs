@@ -6,6 +6,7 @@
 
 use rustc_hash::FxHashSet;
 
+use super::listed_at_base::{ListedAtBase, is_list_edited};
 use super::{ConflictCause, MAX_OTHER_RESOURCES, OtherWriter};
 use crate::analysis::ownership::claim::Claim;
 use crate::analysis::ownership::claimant::Claimant;
@@ -59,7 +60,7 @@ impl Owner<'_> {
             return true;
         }
         let Some(planned) = &self.model[self.id].planned else { return false };
-        if planned.drift.is_some() {
+        if planned.drift.is_some() || self.model.base.is_some() {
             return true;
         }
         // Plan text shows neither drift nor the claims of unchanged resources, so their absence proves nothing.
@@ -167,16 +168,26 @@ impl Owner<'_> {
         if self.row.on_itself && self.row.when != When::Set {
             return None;
         }
+        let mut is_rest_unlisted_at_base = false;
+        if let Some(listed) = ListedAtBase::read(self.model, self.id, self.row) {
+            is_rest_unlisted_at_base = listed.rules_out_the_rest(&removed);
+            removed.retain(|member| !listed.contains(member));
+        }
         let ownership = self.analysis.ownership();
         removed.retain(|member| !ownership.was_added_by_deleted_resource(self.model, self.row, member));
 
         let instance = &self.model[self.id];
         if let Some(Drift::Changed { saved }) = &instance.planned.as_ref()?.drift {
             let added_since_apply: FxHashSet<Member> = self.difference(instance.before(), saved).into_iter().collect();
-            removed.retain(|member| added_since_apply.contains(member));
-            return Some(AddedByOthers::elsewhere(removed, OtherWriter::Outside));
+            if !is_rest_unlisted_at_base || removed.iter().any(|member| added_since_apply.contains(member)) {
+                removed.retain(|member| added_since_apply.contains(member));
+                return Some(AddedByOthers::elsewhere(removed, OtherWriter::Outside));
+            }
         }
-        if self.model.evidence().shows_drift() {
+        if is_rest_unlisted_at_base {
+            return Some(AddedByOthers::elsewhere(removed, OtherWriter::OutsideByBase));
+        }
+        if self.model.evidence().shows_drift() || is_list_edited(self.model, self.id, self.row) {
             return None;
         }
         self.guess_writer_without_drift(removed)
@@ -218,7 +229,9 @@ impl Owner<'_> {
         let claimant = Claimant::new(self.model, self.id, self.row);
         let next_step = match added.writer {
             OtherWriter::InThisState => advice::for_set_conflict(&claimant),
-            OtherWriter::Outside | OtherWriter::LikelyOutside => advice::for_members_added_elsewhere(&claimant),
+            OtherWriter::Outside | OtherWriter::OutsideByBase | OtherWriter::LikelyOutside => {
+                advice::for_members_added_elsewhere(&claimant)
+            }
             OtherWriter::Unclear => "Run whyplan in the config's folder, or give it plan JSON.".into(),
         };
         Some(ConflictCause {
@@ -245,6 +258,9 @@ impl Owner<'_> {
                 format!("{removal}, which `{resource}` adds. Each apply undoes the one before.")
             }
             OtherWriter::Outside => format!("{removal}, added outside this state since the last apply."),
+            OtherWriter::OutsideByBase => {
+                format!("{removal}, which the base does not list either, so someone else added it.")
+            }
             OtherWriter::LikelyOutside => {
                 format!(
                     "{removal}, which this state does not manage. Plan JSON would tell if you took it off the list."
