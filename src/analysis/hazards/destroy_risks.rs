@@ -54,9 +54,12 @@ fn risk_of_known_child(model: &Model, order: Order, pair: &ChildAndParent) -> Op
     }
     let destroy_parent = Operation::Destroy(pair.parent);
     if !model[pair.child].action().destroys() {
-        // An update that comes first is taken to move the child away from the parent.
-        let is_updated_first = order.precedes(Operation::Write(pair.child), destroy_parent);
-        if pair.fate == Fate::Gone || is_updated_first {
+        // An update that comes first moves the child away only if it changes the argument that names the parent.
+        let child = &model[pair.child];
+        let argument = crate::value::first_name(pair.attribute);
+        let is_moved_away_first = child.before().get(argument) != child.after().get(argument)
+            && order.precedes(Operation::Write(pair.child), destroy_parent);
+        if pair.fate == Fate::Gone || is_moved_away_first {
             return None;
         }
         return Some(DestroyRiskKind::ChildBlocks);

@@ -49,9 +49,9 @@ pub fn remove_unlisted(table: &mut GrantTable, plan: &ResolvedPlan, entities: &E
             Some(entity) => fully_shown.contains(&pattern) || entities.is_absent(entity, Side::Before),
             None => {
                 let this_and_wider = GrantPattern::all_matching(None, &pattern.privilege);
-                // An object whose name is not known yet is taken to be a new one, without grants.
+                // A new object has no grants. An unknown name alone does not prove it new, since a lookup may give it.
                 let is_on_new_object = new_google_objects.contains_object_of(plan.model(), owner.id)
-                    || !pattern.privilege.scope.on.written.is_known();
+                    || plan.parents.is_parent_new(owner.id, &[]);
                 is_on_new_object || this_and_wider.iter().any(|pattern| fully_shown.contains(pattern))
             }
         };

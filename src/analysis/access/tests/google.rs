@@ -86,3 +86,10 @@ fn a_custom_role_changes_for_those_who_have_it() {
         ],
     );
 }
+
+#[test]
+fn an_unknown_name_does_not_prove_a_binding_to_be_on_a_new_object() {
+    let plan = r#"+ google_project_iam_binding.b {"project":"?","role":"roles/a","members":["user:a"]}"#;
+    let model = crate::analysis::sketch::model(plan);
+    assert_eq!(crate::analysis::Analysis::new(&model).access().not_analysed.len(), 1);
+}
