@@ -18,6 +18,7 @@ mod order;
 mod output;
 mod pipe;
 mod plan;
+mod private_folder;
 mod progress;
 mod variables;
 

@@ -4,15 +4,16 @@
 //! plain files, and those are read directly.
 
 use std::ffi::OsStr;
-use std::io::{self, Cursor, Read, Write};
+use std::io::{self, Cursor, Read};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use tempfile::NamedTempFile;
+use tempfile::TempDir;
 
 use super::MAX_PLAN_BYTES;
 use super::printed::from_output;
 use crate::cli::Error;
+use crate::cli::private_folder::private_folder;
 use crate::driver::LoadedPlan;
 use crate::plan;
 use crate::source::Memory;
@@ -62,9 +63,9 @@ pub fn load(bytes: &[u8], path: Option<&Path>, secrets: &mut Secrets) -> Result<
         }
         None => {
             // The copy holds secrets, so it is deleted at the end of this block, before anything could end the process.
-            let copy = temporary_copy(bytes)
+            let (_folder, copy) = temporary_copy(bytes)
                 .map_err(|error| Error::Message(format!("cannot copy the saved plan to a temporary file: {error}")))?;
-            show_with_any_tool(copy.path(), archive.as_ref(), folder)?
+            show_with_any_tool(&copy, archive.as_ref(), folder)?
         }
     };
     let mut plans = from_output(&output, secrets)?;
@@ -75,10 +76,11 @@ pub fn load(bytes: &[u8], path: Option<&Path>, secrets: &mut Secrets) -> Result<
     Ok(plans)
 }
 
-fn temporary_copy(bytes: &[u8]) -> io::Result<NamedTempFile> {
-    let mut copy = NamedTempFile::new()?;
-    copy.write_all(bytes)?;
-    Ok(copy)
+fn temporary_copy(bytes: &[u8]) -> io::Result<(TempDir, PathBuf)> {
+    let folder = private_folder()?;
+    let copy = folder.path().join("plan");
+    std::fs::write(&copy, bytes)?;
+    Ok((folder, copy))
 }
 
 /// Tries the tool that probably made the plan, and then the other. If both fail, the error is that of the first.

@@ -13,6 +13,7 @@ use clap::Args;
 use super::explain::{self, ExplainOptions};
 use super::input::{self, saved};
 use super::pipe::Relay;
+use super::private_folder::private_folder;
 use super::{Error, Status};
 use crate::driver::LoadedPlan;
 use crate::model::{Gap, GapKind, Incomplete};
@@ -106,22 +107,6 @@ fn cannot(action: &str, error: &io::Error) -> Error {
     Error::Message(format!("cannot {action}: {error}"))
 }
 
-/// A temporary folder that only this user can read, since a saved plan holds secrets in the clear.
-fn private_folder() -> io::Result<tempfile::TempDir> {
-    let mut builder = tempfile::Builder::new();
-    #[cfg(unix)]
-    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
-    let folder = builder.prefix("whyplan-").tempdir()?;
-    // A release does not unwind, so a bug would leave the plan and its secrets behind.
-    let path = folder.path().to_owned();
-    let earlier_hook = std::panic::take_hook();
-    std::panic::set_hook(Box::new(move |panic| {
-        std::fs::remove_dir_all(&path).ok();
-        earlier_hook(panic);
-    }));
-    Ok(folder)
-}
-
 fn read_saved(
     tool: &OsStr,
     file: &Path,
@@ -177,16 +162,5 @@ fn mark_as_failed(plans: &mut [LoadedPlan]) {
     }
     for info in plans.iter_mut().flat_map(|plan| &mut plan.model.plan) {
         info.add_incomplete(Incomplete::Failed);
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn a_panic_removes_the_saved_plan_without_unwinding() {
-        let folder = super::private_folder().unwrap();
-        std::fs::write(folder.path().join("plan"), "secret").unwrap();
-        std::panic::catch_unwind(|| panic!("a bug")).unwrap_err();
-        assert!(!folder.path().exists());
     }
 }
