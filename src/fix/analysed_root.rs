@@ -233,12 +233,11 @@ impl AnalysedRoot {
     /// Whether a fix that was just made is proposed once more. A finding that comes from a plan is still there after
     /// its fix, so only this shows that the edit did not work.
     ///
-    /// The edits of the two proposals cannot be compared, since they are for different texts. Their summaries can,
-    /// whatever the wording is, since one fixer writes both.
+    /// The edits of the two proposals cannot be compared, since they are for different texts. What they declare can.
     fn proposes_again(&self, fixed: &[&Proposal]) -> bool {
-        let made: FxHashSet<_> = fixed.iter().map(|proposal| (&proposal.identity, &proposal.fix.summary)).collect();
+        let made: FxHashSet<_> = fixed.iter().map(|proposal| (&proposal.identity, proposal.fix.purpose())).collect();
         let mut automatic = self.proposals.iter().filter(|proposal| !proposal.fix.is_manual());
-        automatic.any(|proposal| made.contains(&(&proposal.identity, &proposal.fix.summary)))
+        automatic.any(|proposal| made.contains(&(&proposal.identity, proposal.fix.purpose())))
     }
 
     /// Copies to each proposal the place that its finding had before any edit, from the analysis before the last edit.

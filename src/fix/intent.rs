@@ -4,6 +4,7 @@
 //! `declare.rs`. From there a fix can only lose safety: [`Fix::risk`] makes it unsafe and [`Fix::refuse`] manual.
 
 use std::collections::BTreeMap;
+use std::mem::Discriminant;
 use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
@@ -135,7 +136,24 @@ pub(super) struct NeededFeature {
     pub fallback_commands: Vec<String>,
 }
 
+/// What a fix sets out to do, apart from where its edits stand and how it is worded.
+#[derive(PartialEq, Eq, Hash)]
+pub(super) struct Purpose<'a> {
+    /// Each block, how it changes, and the argument that is set in it.
+    changes: Vec<(&'a Text, Discriminant<Change>, Option<&'a Text>)>,
+    moved_to: Vec<&'a Text>,
+}
+
 impl Fix {
+    pub(super) fn purpose(&self) -> Purpose<'_> {
+        let mut changes = Vec::new();
+        for Declaration { block, change, .. } in &self.declarations {
+            let argument = if let Change::Sets(argument) = change { Some(argument) } else { None };
+            changes.push((block, std::mem::discriminant(change), argument));
+        }
+        Purpose { changes, moved_to: self.moves.iter().map(|moved| &moved.to).collect() }
+    }
+
     /// Starts a fix without edits. It counts as safe until a fixer or a check finds a reason against that.
     pub fn safe(summary: impl Into<String>, next_plan: impl Into<String>) -> Fix {
         Fix {

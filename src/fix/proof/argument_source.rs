@@ -27,7 +27,7 @@ pub fn is_repetition(argument: &str) -> bool {
 pub const REPETITION_ARGUMENTS: [&str; 3] = ["count", "for_each", "lifecycle.enabled"];
 
 pub fn is_lifecycle_setting(argument: &str) -> bool {
-    argument.starts_with("lifecycle")
+    argument.starts_with("lifecycle.")
 }
 
 /// Where each argument of a node is written. `depends_on` is left out, since it changes no value.

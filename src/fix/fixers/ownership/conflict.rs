@@ -68,9 +68,9 @@ impl<'a> ConflictSites<'a> {
 
     /// Whether no other block writes a value of its own, so that the value is meant to be set at run time. An
     /// autoscaler such as `aws_appautoscaling_target` has the mode `Adjusts`: it only gives the bounds within which
-    /// `desired_count` moves. It is true too if there are no other blocks, as in an `exclusive-owner` finding.
+    /// `desired_count` moves.
     pub fn is_only_with_autoscalers(&self) -> bool {
-        self.others.iter().all(|other| other.claim.row.mode == Mode::Adjusts)
+        !self.others.is_empty() && self.others.iter().all(|other| other.claim.row.mode == Mode::Adjusts)
     }
 
     /// Whether the owner is of a type such as `aws_iam_role_policies_exclusive`, whose only purpose is to own the set.

@@ -14,6 +14,7 @@ use crate::analysis::words;
 use crate::catalog;
 use crate::fix::Fix;
 use crate::fix::edit::literal;
+use crate::fix::edit::shell_quoted;
 use crate::fix::site::Site;
 use crate::model::InstanceId;
 use crate::syntax::{Attribute, Expr, ExprKind};
@@ -155,7 +156,7 @@ impl<'a> Merge<'a> {
     fn manual_steps(&self) -> Vec<String> {
         let mut steps = Vec::from_iter(self.merged_policy_from_values());
         for writer in self.others.iter().filter(|writer| writer.is_standalone()) {
-            steps.push(format!("terraform state rm '{}'", writer.claim.address));
+            steps.push(format!("terraform state rm {}", shell_quoted(writer.claim.address.as_str())));
         }
         steps
     }
@@ -168,7 +169,7 @@ impl<'a> Merge<'a> {
             let statements = policy.get("Statement");
             for statement in statements.as_items().unwrap_or(std::slice::from_ref(statements)) {
                 // A policy variable must be escaped, or Terraform would take it for an interpolation.
-                statement_lines += &format!("    {},\n", statement.to_json().replace("${", "$${"));
+                statement_lines += &format!("    {},\n", statement.to_json().replace("${", "$${").replace("%{", "%%{"));
             }
         }
         // A `Version` is a date such as `2012-10-17`, so the greatest text is the newest.
