@@ -68,7 +68,11 @@ impl Gate {
                 blind = self.blind_spot(plan).map(|why| in_unit(plan, why));
             }
         }
-        if reports.is_empty() { Some("the input holds no plan to check".into()) } else { blind }
+        if reports.iter().all(|report| report.plan.is_none()) {
+            Some("the input holds no plan to check".into())
+        } else {
+            blind
+        }
     }
 
     /// What the plan has of what the gate looks for.
@@ -113,6 +117,10 @@ impl Gate {
     }
 }
 
+fn has_cause(plan: &PlanReport, cause: Cause) -> bool {
+    plan.changes.iter().any(|change| change.cause == cause || change.attributes.iter().any(|own| own.cause == cause))
+}
+
 /// Why this kind of input cannot show the cause or the rule, where a change in the plan could have it.
 fn missing_input(plan: &PlanReport, cause: Option<Cause>, rule: Option<RuleId>) -> Option<&'static str> {
     let has = |test: fn(Action) -> bool| plan.changes.iter().any(|change| test(change.action));
@@ -122,6 +130,9 @@ fn missing_input(plan: &PlanReport, cause: Option<Cause>, rule: Option<RuleId>) 
 
     if cause == Some(Cause::Drift) && !plan.evidence.shows_drift() && alters {
         return Some("plan text hides most outside changes. Use `whyplan plan`, plan JSON or a saved plan");
+    }
+    if cause == Some(Cause::Edited) && plan.base.is_none() && has_cause(plan, Cause::Differs) {
+        return Some("only the config that was last applied shows an edit. Fetch the history, or name it with --base");
     }
     let needs_config = match (cause, rule) {
         (Some(Cause::Volatile), _) => alters,

@@ -169,6 +169,7 @@ fn a_gate_trips_where_the_kind_of_input_cannot_show_what_it_looks_for() {
     for (input, gate, why) in [
         (PLAN, "drift", Some("plan text hides most outside changes")),
         (&json, "drift", None),
+        (&json, "edited", Some("only the config that was last applied")),
         (DESTROYS, "drift", None),
         (&json, "volatile-value", Some("only the config shows it")),
         (NO_CHANGES, "volatile-value", None),
