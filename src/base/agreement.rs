@@ -235,10 +235,12 @@ fn count_value(comparison: &Comparison, value: &ChangedValue, agreement: &mut Ag
     };
     if is_explained {
         agreement.explained += 1;
+        agreement.unaccounted_words += words.unaccounted(&old_words);
     } else {
+        // An older value that is not the state's either must not count for more than no edit at all.
         agreement.unexplained_attributes += 1;
+        agreement.unaccounted_words += words.unaccounted(&words.today);
     }
-    agreement.unaccounted_words += words.unaccounted(&old_words);
 }
 
 /// Whether an attribute that neither version writes may change because a still older one did. A new object gets other

@@ -4,7 +4,8 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::history::History;
+use super::MAX_COMMITS;
+use super::history::{History, Paths};
 use super::lines::UniqueLines;
 use crate::model::InstanceId;
 use crate::model::base::{Authorship, Commit, Edit, EditKind, Effect, Source};
@@ -14,20 +15,24 @@ pub struct Authors<'a> {
     history: &'a dyn History,
     sources: &'a Sources,
     today: &'a dyn Files,
-    /// The commits since the base that touch the config, newest first.
-    commits: &'a [Commit],
+    /// The commits that touch the config, newest first, as far as they have been needed.
+    commits: Vec<Commit>,
+    older_commits: Box<dyn Iterator<Item = Commit> + 'a>,
     /// For a file of the base or of today, its lines that a commit lacks.
     lacking: FxHashMap<(FileId, String), UniqueLines>,
 }
 
 impl<'a> Authors<'a> {
-    pub fn new(
-        history: &'a dyn History,
-        sources: &'a Sources,
-        today: &'a dyn Files,
-        commits: &'a [Commit],
-    ) -> Authors<'a> {
-        Authors { history, sources, today, commits, lacking: FxHashMap::default() }
+    pub fn new(history: &'a dyn History, sources: &'a Sources, today: &'a dyn Files, paths: &Paths) -> Authors<'a> {
+        let older_commits = Box::new(history.commits(paths).take(MAX_COMMITS));
+        Authors { history, sources, today, commits: Vec::new(), older_commits, lacking: FxHashMap::default() }
+    }
+
+    fn commit_at(&mut self, position: usize) -> Option<Commit> {
+        if position == self.commits.len() {
+            self.commits.extend(self.older_commits.next());
+        }
+        self.commits.get(position).cloned()
     }
 
     /// Only for the edits that reach a change, since the others are never shown.
@@ -45,14 +50,22 @@ impl<'a> Authors<'a> {
         if !self.is_made_in("HEAD", edit, &file) {
             return Authorship::NotCommitted;
         }
-        for commit in self.commits {
-            if self.is_made_in(&commit.hash, edit, &file) {
-                // A merge has the edit from one of its parents.
-                let parents = self.history.parents(&commit.hash);
-                if !parents.iter().any(|parent| self.is_made_in(parent, edit, &file)) {
-                    return Authorship::Commit(commit.clone());
-                }
+        for position in 0.. {
+            let Some(commit) = self.commit_at(position) else { break };
+            if !self.is_made_in(&commit.hash, edit, &file) {
+                continue;
             }
+            // A merge has the edit from one of its parents.
+            let parents = self.history.parents(&commit.hash);
+            if parents.iter().any(|parent| self.is_made_in(parent, edit, &file)) {
+                continue;
+            }
+            // A parent that this clone lacks may have had the edit already.
+            let has_parents = parents.iter().all(|parent| self.history.resolve(parent).is_some());
+            if has_parents && !self.history.has_missed_a_file() {
+                return Authorship::Commit(commit);
+            }
+            break;
         }
         Authorship::Unknown
     }

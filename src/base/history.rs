@@ -22,8 +22,11 @@ pub trait History: Sync {
     /// Whether Git ignores a file, as many teams have it do for `terraform.tfvars`.
     fn is_ignored(&self, path: &std::path::Path) -> bool;
 
-    /// Whether older commits, or some of their files, were left out of this clone.
-    fn is_partial(&self) -> bool;
+    /// Whether older commits were left out of this clone.
+    fn is_shallow(&self) -> bool;
+
+    /// Whether a file that was asked for is missing from this clone, as one made with `--filter` may have it.
+    fn has_missed_a_file(&self) -> bool;
 }
 
 /// What a root module reads.

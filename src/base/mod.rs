@@ -73,7 +73,9 @@ pub struct Found {
 #[derive(Debug, thiserror::Error)]
 pub enum NoBase {
     #[error("this clone lacks the commit that was last applied. `git fetch --unshallow` gets the history")]
-    PartialClone,
+    ShallowClone,
+    #[error("this clone lacks the files of older commits. `git fetch --refetch --no-filter` gets them")]
+    FilteredClone,
     #[error("the config was never committed. `--base DIR` names a copy of what was last applied")]
     NotCommitted,
     #[error("no commit of this branch matches the state. `--base REV` names what was last applied")]
@@ -116,8 +118,6 @@ struct Applied<'a> {
     origin: Origin,
     files: VersionFiles<'a>,
     snapshot: Snapshot,
-    /// The commits that may have made the edits since, newest first.
-    later: Vec<Commit>,
 }
 
 impl<'a> Applied<'a> {
@@ -130,7 +130,7 @@ impl<'a> Applied<'a> {
                     search::newest_match(run, request.files, history, today, &agreement::State::new(&plan, &now))?;
                 let files = VersionFiles::new(history.files_at(&found.commit.hash), request.files);
                 let origin = Origin::MatchedCommit(found.commit.hash);
-                return Ok(Applied { origin, files, snapshot: found.snapshot, later: found.later });
+                return Ok(Applied { origin, files, snapshot: found.snapshot });
             }
             Wanted::Commit(history, commit) => {
                 (Origin::GivenCommit(commit.hash.clone()), history.files_at(&commit.hash))
@@ -143,11 +143,13 @@ impl<'a> Applied<'a> {
         };
         let files = VersionFiles::new(version, request.files);
         let snapshot = Snapshot::read(run, &files)?;
+        if request.history().is_some_and(|history| history.has_missed_a_file()) {
+            return Err(NoBase::FilteredClone);
+        }
         if snapshot.has_syntax_errors() {
             return Err(NoBase::SyntaxError);
         }
-        let later = request.history().map(|history| history.commits(&today.paths()).take(MAX_COMMITS).collect());
-        Ok(Applied { origin, files, snapshot, later: later.unwrap_or_default() })
+        Ok(Applied { origin, files, snapshot })
     }
 }
 
@@ -172,7 +174,7 @@ fn trace(request: &Request, run: Run, applied: Applied, today: Snapshot) -> Foun
 
     let mut edits: Vec<_> = edits.list.into_iter().map(|found| found.edit).collect();
     if let Some(history) = request.history() {
-        let mut authors = authorship::Authors::new(history, request.sources, request.files, &applied.later);
+        let mut authors = authorship::Authors::new(history, request.sources, request.files, &today.paths());
         authors.name_commits(&traced.effects, &mut edits);
     }
     let mut secrets = [today.evaluated.secrets.as_slice(), &applied.snapshot.evaluated.secrets].concat();

@@ -15,12 +15,10 @@ const MAX_OLDER_THAN_STATE: usize = 10;
 pub struct Match {
     pub commit: Commit,
     pub snapshot: Snapshot,
-    /// The commits since, newest first.
-    pub later: Vec<Commit>,
 }
 
 struct Candidate {
-    position: usize,
+    commit: Commit,
     snapshot: Snapshot,
     agreement: Agreement,
 }
@@ -32,18 +30,20 @@ pub fn newest_match(
     today: &Snapshot,
     state: &State,
 ) -> Result<Match, NoBase> {
-    let mut commits = Vec::new();
+    let mut seen = 0;
     let mut best: Option<Candidate> = None;
     let mut older_than_state = 0;
     let mut has_passed_state = false;
 
     for commit in history.commits(&today.paths()).take(MAX_COMMITS) {
         let files = VersionFiles::new(history.files_at(&commit.hash), disk);
-        commits.push(commit);
+        seen += 1;
+        let snapshot = Snapshot::read(run, &files);
+        if history.has_missed_a_file() {
+            break;
+        }
         // A config that Terraform cannot read was never applied.
-        let Some(snapshot) = Snapshot::read(run, &files).ok().filter(|snapshot| !snapshot.has_syntax_errors()) else {
-            continue;
-        };
+        let Some(snapshot) = snapshot.ok().filter(|snapshot| !snapshot.has_syntax_errors()) else { continue };
         let agreement = state.agreement(&Instances::of(&snapshot.evaluated));
         match &best {
             Some(best) if agreement.rank() >= best.agreement.rank() => {
@@ -52,7 +52,7 @@ pub fn newest_match(
                 older_than_state = if is_older { older_than_state + 1 } else { 0 };
             }
             _ => {
-                best = Some(Candidate { position: commits.len() - 1, snapshot, agreement });
+                best = Some(Candidate { commit: commit.clone(), snapshot, agreement });
                 has_passed_state = false;
                 older_than_state = 0;
             }
@@ -62,24 +62,32 @@ pub fn newest_match(
         }
     }
 
-    let Some(best) = best else {
-        return Err(if history.is_partial() { NoBase::PartialClone } else { NoBase::NotCommitted });
-    };
+    let cut = why_cut(history, seen);
+    let Some(best) = best else { return Err(cut.unwrap_or(NoBase::NotCommitted)) };
     // What is left unexplained may be an edit from before the oldest commit that was seen.
-    if best.agreement.mismatches() > 0 && !has_passed_state {
-        if history.is_partial() {
-            return Err(NoBase::PartialClone);
-        }
-        if commits.len() == MAX_COMMITS {
-            return Err(NoBase::PastLimit);
-        }
+    if let Some(cut) = cut
+        && best.agreement.mismatches() > 0
+        && !has_passed_state
+    {
+        return Err(cut);
     }
     if !fits(best.agreement, state.agreement(&Instances::of(&today.evaluated))) {
         return Err(NoBase::NoCommitFits);
     }
-    commits.truncate(best.position + 1);
-    let commit = commits.pop().ok_or(NoBase::NoCommitFits)?;
-    Ok(Match { commit, snapshot: best.snapshot, later: commits })
+    Ok(Match { commit: best.commit, snapshot: best.snapshot })
+}
+
+/// Why there may be older commits than those that were seen.
+fn why_cut(history: &dyn History, seen: usize) -> Option<NoBase> {
+    if history.has_missed_a_file() {
+        Some(NoBase::FilteredClone)
+    } else if seen == MAX_COMMITS {
+        Some(NoBase::PastLimit)
+    } else if history.is_shallow() {
+        Some(NoBase::ShallowClone)
+    } else {
+        None
+    }
 }
 
 /// The state may be behind in part, after `-target` or a failed apply, so the best commit need not explain everything.

@@ -18,6 +18,7 @@ const WRITTEN: &[&str] = &[
     providers::PROVIDERS_TABLE,
     providers::SCOPES_TABLE,
     ports::TABLE,
+    provider_defaults::TABLE,
     shapes::TABLE,
     spellings::TABLE,
     types::TABLE,

@@ -151,7 +151,7 @@ Plan: 1 to add, 0 to change, 2 to destroy.
 #[test]
 fn a_replacement_in_json_without_marks_is_explained_by_what_changes() {
     let report = explained("policy-one-arn", &["plan.012.json", "--no-config"]);
-    assert_eq!(change(&report, "aws_dynamodb_table.carts")["cause"], "edited");
+    assert_eq!(change(&report, "aws_dynamodb_table.carts")["cause"], "differs");
 }
 
 #[test]

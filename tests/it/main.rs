@@ -3,11 +3,13 @@
 
 mod access_types;
 mod action;
+mod base;
 mod baseline;
 mod check;
 mod completeness;
 mod data_loss;
 mod docs;
+mod edits;
 mod expect;
 mod explain;
 mod fix;

@@ -174,10 +174,10 @@ fn the_same_change_on_many_resources_is_shown_once() {
         |n: usize| change(&format!("aws_ebs_volume.v[{n}]"), &["update"], json!({"size": 8}), json!({"size": 9}));
     let text = explain(&plan((0..4).map(tagged).chain((0..5).map(grown))), &[]).stdout;
     insta::assert_snapshot!(text, @r"
-    ~ aws_instance.i0                                                                             edited
+    ~ aws_instance.i0                                                                            differs
         instance_type  small -> large
 
-    ~ aws_ebs_volume.v[0]                                                                         edited
+    ~ aws_ebs_volume.v[0]                                                                        differs
       and 4 more alike: [1], [2], [3], [4]
         size  8 -> 9
 

@@ -79,11 +79,26 @@ fn text_and_json_list_the_same_changes() {
     });
 }
 
+fn is_edit_without_base(want: &str, got: &str) -> bool {
+    (want, got) == ("edited", "differs")
+}
+
+#[test]
+fn causes_with_the_config_that_was_applied() {
+    on_every_scenario(|folder, expect| {
+        if expect.explain.is_none() || !folder.join("before").exists() {
+            return None;
+        }
+        let plan = if folder.join("plan.json").exists() { "plan.json" } else { "plan.txt" };
+        wrong_causes(expect, &explain(folder, &[plan, "--config", "config", "--base", "before"]), |_, _| false)
+    });
+}
+
 #[test]
 fn causes_from_json_and_config() {
     on_every_scenario(|folder, expect| {
         expect.explain.as_ref()?;
-        wrong_causes(expect, &with_config(folder), |_, _| false)
+        wrong_causes(expect, &with_config(folder), is_edit_without_base)
     });
 }
 
@@ -91,7 +106,7 @@ fn causes_from_json_and_config() {
 fn causes_from_json_alone() {
     on_every_scenario(|folder, expect| {
         let report = folder.join("plan.json").exists().then(|| explain(folder, &["plan.json", "--no-config"]))?;
-        wrong_causes(expect, &report, |_, _| false)
+        wrong_causes(expect, &report, is_edit_without_base)
     });
 }
 
@@ -100,17 +115,18 @@ fn causes_from_text_piped_in_the_configs_folder() {
     on_every_scenario(|folder, expect| {
         let text = std::fs::read(folder.join("plan.txt")).ok()?;
         let report = piped(&folder.join("config"), &["--format", "json"], &text).json();
-        wrong_causes(expect, &report, |want, _| HIDDEN_IN_TEXT.contains(&want))
+        wrong_causes(expect, &report, |want, got| HIDDEN_IN_TEXT.contains(&want) || is_edit_without_base(want, got))
     });
 }
 
-/// `edited` claims only that the config asks for another value, which is all that text can show of a hidden cause.
+/// `differs` claims only that the config and the state disagree, which is all that text can show of a hidden cause.
 #[test]
 fn text_alone_gives_no_wrong_cause() {
     on_every_scenario(|folder, expect| {
         let report = folder.join("plan.txt").exists().then(|| explain(folder, &["plan.txt", "--no-config"]))?;
-        let is_vaguer =
-            |want: &str, got: &str| matches!((want, got), (_, "edited" | "unexplained") | ("two-owners", "drift"));
+        let is_vaguer = |want: &str, got: &str| {
+            matches!((want, got), (_, "edited" | "differs" | "unexplained") | ("two-owners", "drift"))
+        };
         wrong_causes(expect, &report, is_vaguer)
     });
 }

@@ -21,6 +21,8 @@ impl Run {
 pub fn command(folder: &Path, args: &[&str]) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_whyplan"));
     command.args(args).current_dir(folder).env("NO_COLOR", "1").env("COLUMNS", "100").env_remove("CLICOLOR_FORCE");
+    // Results must not depend on this project's own history.
+    command.env("GIT_CEILING_DIRECTORIES", project_root());
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
     command
 }

@@ -4,9 +4,9 @@ use super::Origin;
 use crate::analysis::causes::{Cause, Diagnosis, Explanation};
 use crate::analysis::changed::ChangedAttribute;
 use crate::catalog;
-use crate::model::base::{Base, Sources, Target, references};
+use crate::model::base::{Base, Source, Sources, Target, references};
 use crate::model::{Action, Instance, InstanceId, Model};
-use crate::value::{AttrPath, Text, Value};
+use crate::value::{AttrPath, Term, Text, Unknown, Value, first_name};
 
 pub struct ChangeParts {
     pub(super) id: InstanceId,
@@ -175,6 +175,9 @@ impl Tracer<'_> {
         if part.is_empty() && cause == Some(Cause::Edited) {
             part.add(self.base.inputs_behind(self.id, &target));
         }
+        if part.is_empty() && cause == Some(Cause::Edited) {
+            part.origins = unset_variables(self.declared_now().get(attribute.name));
+        }
 
         let Some(diagnosis) = diagnosis else { return part };
         if is_caused_otherwise && diagnosis.follows_from.is_none() {
@@ -216,4 +219,18 @@ impl Tracer<'_> {
 fn changes_at(instance: &Instance, path: &AttrPath) -> bool {
     let after = instance.after().at(&path.0);
     !after.is_hidden() && (after.has_unknown() || after != instance.before().at(&path.0))
+}
+
+/// The root variables in a value that no file sets. Plan text does not show what they were given.
+fn unset_variables(value: &Value) -> Vec<Origin> {
+    let mut variables = Vec::new();
+    value.any_operand(&mut |part| {
+        if let Some(Term::Input(name)) = part.as_unknown().map(Unknown::term)
+            && let Some(name) = name.strip_prefix("var.")
+        {
+            variables.push(Origin::Base(Source::Input(first_name(name).into())));
+        }
+        false
+    });
+    variables
 }

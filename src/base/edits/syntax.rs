@@ -4,7 +4,7 @@
 //! One walk does both, so an edit's number is the same when it is found and when it is undone. Comments, spacing and
 //! the order of arguments are not in the tree, and so are never an edit.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use similar::{Algorithm, DiffTag};
 
 use super::fingerprint;
@@ -177,7 +177,7 @@ impl Walk<'_> {
     fn parts(&mut self, old: &Expr, new: &Expr) -> Option<ExprKind> {
         Some(match (&old.kind, &new.kind) {
             (ExprKind::Tuple(old_items), ExprKind::Tuple(new_items))
-                if old_items.len().min(new_items.len()) <= MAX_ALIGNED_ITEMS =>
+                if old_items.len().min(new_items.len()) <= MAX_ALIGNED_ITEMS && !is_reordered(old_items, new_items) =>
             {
                 ExprKind::Tuple(self.elements(old_items, new_items, new.span))
             }
@@ -275,6 +275,17 @@ impl Walk<'_> {
         let side = self.ask(EditKind::Lines, Some(Piece::of(old.span)), Some((Piece::of(new.span), None)), new.span);
         Some(side.pick(old, new).kind.clone())
     }
+}
+
+/// An element that only changed its place is not one that went and one that came, so such a list is one edit.
+fn is_reordered(old: &[Expr], new: &[Expr]) -> bool {
+    let old: Vec<u64> = old.iter().map(fingerprint::expr).collect();
+    let new: Vec<u64> = new.iter().map(fingerprint::expr).collect();
+    let shared = |own: &[u64], others: &[u64]| -> Vec<u64> {
+        let mut others: FxHashSet<u64> = others.iter().copied().collect();
+        own.iter().copied().filter(|element| others.remove(element)).collect()
+    };
+    shared(&old, &new) != shared(&new, &old)
 }
 
 fn has_several_lines(text: &Expr) -> bool {

@@ -47,7 +47,11 @@ impl Repository {
     fn open(dir: &Path) -> Result<Repository, NoHistory> {
         let dir = Disk.resolve(dir).map_err(|_| NoHistory::NoRepository)?;
         // Looking for the folder spares a process where there is no repository, and does not go by a message of Git's.
-        let top = dir.ancestors().find(|above| above.join(".git").exists()).ok_or(NoHistory::NoRepository)?;
+        let ceilings: Vec<PathBuf> =
+            std::env::split_paths(&std::env::var_os("GIT_CEILING_DIRECTORIES").unwrap_or_default()).collect();
+        let mut searched =
+            dir.ancestors().take_while(|above| *above == dir || !ceilings.iter().any(|ceiling| ceiling == above));
+        let top = searched.find(|above| above.join(".git").exists()).ok_or(NoHistory::NoRepository)?;
         let answer = git(top).args(["rev-parse", "--is-shallow-repository"]).output().map_err(|_| NoHistory::NoGit)?;
         if !answer.status.success() {
             let message = String::from_utf8_lossy(&answer.stderr);
@@ -143,8 +147,12 @@ impl History for Repository {
         })
     }
 
-    fn is_partial(&self) -> bool {
-        self.is_shallow || self.objects().has_missed_a_file
+    fn is_shallow(&self) -> bool {
+        self.is_shallow
+    }
+
+    fn has_missed_a_file(&self) -> bool {
+        self.objects().has_missed_a_file
     }
 }
 
