@@ -1,4 +1,4 @@
-//! Text inside base64, as user data is.
+//! Decodes text that is stored as base64, such as `user_data = base64gzip(...)`, and encodes it again once it is masked.
 
 use std::io::{Read, Write};
 
@@ -9,16 +9,19 @@ use base64::engine::general_purpose::STANDARD;
 const MAX_UNZIPPED_BYTES: usize = 1 << 20;
 /// Shorter strings are too often base64 by chance.
 const MIN_BASE64_LENGTH: usize = 24;
+const GZIP_SIGNATURE: [u8; 2] = [0x1f, 0x8b];
 
+/// A decoded text, and how to encode it again.
 pub struct EncodedText {
     pub text: String,
     pub is_zipped: bool,
 }
 
 impl EncodedText {
+    /// Returns `None` unless the input is base64 of readable text, with or without gzip.
     pub fn decode(encoded: &str) -> Option<EncodedText> {
         let mut bytes = base64_bytes(encoded)?;
-        let is_zipped = bytes.starts_with(&[0x1f, 0x8b]);
+        let is_zipped = bytes.starts_with(&GZIP_SIGNATURE);
         if is_zipped {
             bytes = unzip(&bytes)?;
         }
@@ -39,6 +42,7 @@ impl EncodedText {
     }
 }
 
+/// The bytes that a text encodes, if it is base64 and too long to be so by chance. Line breaks are ignored.
 pub fn base64_bytes(text: &str) -> Option<Vec<u8>> {
     let is_base64 = |byte: u8| byte.is_ascii_alphanumeric() || b"+/=\r\n".contains(&byte);
     if text.len() < MIN_BASE64_LENGTH || !text.bytes().all(is_base64) {

@@ -1,4 +1,7 @@
-//! What a name or a text suggests where nothing marks a value as sensitive.
+//! Guesses whether a value is a secret where nothing marks it as sensitive.
+//!
+//! There are two clues. [`NameHint`] judges the name that the value has, such as `db_password`. [`is_ordinary`] judges
+//! the value itself: `us-east-1` is ordinary and `Zq7k2Lm9x` is not.
 
 use std::sync::LazyLock;
 
@@ -9,37 +12,44 @@ use aho_corasick::AhoCorasick;
 pub enum NameHint {
     /// It ends in a word for a secret, like `db_password` or `apiKey`.
     Secret,
-    /// It holds such a word, or one that often stands for a secret, like `password_prod` or `routing_key`.
+    /// It holds such a word, or one that often stands for a secret, like `password_prod` or `pagerduty_key`.
     Suspect,
     /// It ends in a word for something about a value, like `secret_name` or `token_ttl`.
     Describes,
+    /// It says nothing either way.
     Neutral,
 }
 
 /// These also count at the end of a longer word, as in `PGPASSWORD`.
 const SECRET_ENDINGS: &str = "accesskey apikey authkey licensekey masterauth masterkey passphrase passwd password \
     privatekey requirepass secret secretkey token";
+/// These count only as whole words, so that `bypass` is no secret.
 const SECRET_WORDS: &str = "authorization credential pass psk pw pwd";
 /// The words that make the `key` after them a secret.
 const SECRET_KEYS: &str = "access account admin api app application auth client encryption license master preshared \
     private secret service shared signing subscription";
+/// The words that make the `key` after them harmless.
 const PUBLIC_KEYS: &str =
     "cache hash host idempotency kms object partition primary public range routing s3 sort ssh tag";
+/// The words that make the `token` after them harmless.
 const PUBLIC_TOKENS: &str = "continuation creation idempotency next page";
+/// These often stand for a secret, but not always.
 const SUSPECT_WORDS: &str = "auth cookie credentials creds dsn license passwords pepper pin salt sas secrets secure seed \
     sensitive signature tokens webhook";
-/// These say in what form the value is, and leave open what it is.
+/// These say in what form the value is, not what it is, so they are skipped at the end of a name.
 const FORM_WORDS: &str = "b64 base base64 data hash json pem plain plaintext string text value wo";
+/// A name that ends in one of these holds a fact about a secret, not the secret.
 const DESCRIBING_WORDS: &str = "algorithm alias arn arns count days description dir enabled endpoint file \
     id ids length location method mode name names namespace path policy port prefix profile project region repository \
     role scope size source ttl type user username version zone";
 
-/// Nearly every word lacks all of these, and then needs no closer look.
+/// Finds any word that can make a name suggest a secret. Nearly every name has none, and needs no closer look.
 static STEMS: LazyLock<Option<AhoCorasick>> = LazyLock::new(|| {
     let stems = [SECRET_ENDINGS, SECRET_WORDS, SUSPECT_WORDS, "key connection"];
     AhoCorasick::builder().ascii_case_insensitive(true).build(stems.iter().flat_map(|list| list.split(' '))).ok()
 });
 
+/// Whether the word is in a list that is separated by spaces.
 fn is_among(word: &str, list: &str) -> bool {
     list.split(' ').any(|listed| listed == word)
 }
@@ -50,6 +60,10 @@ pub fn may_hint_at_secret(name: &str) -> bool {
 }
 
 impl NameHint {
+    pub fn suggests_secret(self) -> bool {
+        matches!(self, NameHint::Secret | NameHint::Suspect)
+    }
+
     pub fn of(name: &str) -> NameHint {
         let all_words = words(name);
         let mut words: Vec<&str> = all_words.iter().map(String::as_str).collect();
@@ -64,15 +78,29 @@ impl NameHint {
             [only] => ("", *only),
             [.., previous, last] => (*previous, *last),
         };
-        match last {
-            "token" if is_among(previous, PUBLIC_TOKENS) => NameHint::Neutral,
-            "key" | "keys" if is_among(previous, SECRET_KEYS) => NameHint::Secret,
-            "key" | "keys" if previous.is_empty() || is_among(previous, PUBLIC_KEYS) => NameHint::Neutral,
-            "key" | "keys" => NameHint::Suspect,
-            _ if is_secret_word(last) => NameHint::Secret,
-            _ if is_among(last, DESCRIBING_WORDS) => NameHint::Describes,
-            _ if words.iter().any(|word| is_secret_word(word) || is_among(word, SUSPECT_WORDS)) => NameHint::Suspect,
-            _ => NameHint::Neutral,
+        if last == "token" && is_among(previous, PUBLIC_TOKENS) {
+            NameHint::Neutral
+        } else if matches!(last, "key" | "keys") {
+            NameHint::of_key(previous)
+        } else if is_secret_word(last) {
+            NameHint::Secret
+        } else if is_among(last, DESCRIBING_WORDS) {
+            NameHint::Describes
+        } else if words.iter().any(|word| is_secret_word(word) || is_among(word, SUSPECT_WORDS)) {
+            NameHint::Suspect
+        } else {
+            NameHint::Neutral
+        }
+    }
+
+    /// The hint of a name that ends in `key`, from the word before that: `api_key` is a secret and `kms_key` is not.
+    fn of_key(qualifier: &str) -> NameHint {
+        if is_among(qualifier, SECRET_KEYS) {
+            NameHint::Secret
+        } else if qualifier.is_empty() || is_among(qualifier, PUBLIC_KEYS) {
+            NameHint::Neutral
+        } else {
+            NameHint::Suspect
         }
     }
 }
@@ -94,6 +122,7 @@ fn words(name: &str) -> Vec<String> {
     }
     let mut words = Vec::new();
     for word in spaced.split(' ') {
+        // The digits of `base64` and `s3` belong to the word.
         let is_listed = is_among(word, FORM_WORDS) || is_among(word, PUBLIC_KEYS);
         let word = if is_listed { word } else { word.trim_end_matches(|c: char| c.is_ascii_digit()) };
         if !word.is_empty() {
@@ -105,50 +134,56 @@ fn words(name: &str) -> Vec<String> {
 
 /// Whether a text is made of words, numbers and cloud identifiers, as names and prose are and generated secrets are not.
 pub fn is_ordinary(text: &str) -> bool {
-    text.split_whitespace().all(is_ordinary_term)
+    text.split_whitespace().all(is_ordinary_word)
 }
 
-fn is_ordinary_term(term: &str) -> bool {
-    let term = term.trim_matches(|c: char| !c.is_alphanumeric());
-    if ["arn:", "subscriptions/", "projects/"].iter().any(|start| term.starts_with(start)) || is_aws_id(term) {
+/// Judges a piece of text between spaces, by the runs of letters and digits in it.
+fn is_ordinary_word(word: &str) -> bool {
+    let word = word.trim_matches(|c: char| !c.is_alphanumeric());
+    if ["arn:", "subscriptions/", "projects/"].iter().any(|start| word.starts_with(start)) || is_aws_id(word) {
         return true;
     }
-    let has_password_symbols = term.contains(['!', '#', '^', '$', '%', '&']) && !term.contains(['{', '/']);
-    let mut runs = term.split(|c: char| !c.is_ascii_alphanumeric());
+    // Templates and URLs have these symbols too.
+    let has_password_symbols = word.contains(['!', '#', '^', '$', '%', '&']) && !word.contains(['{', '/']);
+    let mut runs = word.split(|c: char| !c.is_ascii_alphanumeric());
+    // Each run of `3f2a-9c1d` is too short to judge, but two that mix letters and digits look generated.
     let mixed_runs = runs.clone().filter(|run| run.len() >= 4 && digit_boundaries(run) >= 2).count();
     !has_password_symbols && mixed_runs < 2 && runs.all(is_ordinary_run)
 }
 
-/// Such as `ami-0abcdef1234567890`.
-fn is_aws_id(term: &str) -> bool {
-    let Some((kind, number)) = term.rsplit_once('-') else { return false };
-    kind.len() <= 12
-        && kind.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'-')
+/// Whether a word is like `ami-0abcdef1234567890`.
+fn is_aws_id(word: &str) -> bool {
+    let Some((prefix, number)) = word.rsplit_once('-') else { return false };
+    prefix.len() <= 12
+        && prefix.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'-')
         && matches!(number.len(), 8 | 17)
         && number.bytes().all(|byte| byte.is_ascii_hexdigit())
 }
 
+/// Whether a run of letters and digits reads as a number, a word or a name in camel case.
 fn is_ordinary_run(run: &str) -> bool {
-    /// An account number has twelve digits, and few words have more letters than this.
-    const MAX_DIGITS: usize = 13;
-    const MAX_WORD: usize = 24;
-    const MAX_ACRONYM: usize = 5;
-    let count = |test: fn(&u8) -> bool| run.bytes().filter(test).count();
-    let digits = count(u8::is_ascii_digit);
-    let upper = count(u8::is_ascii_uppercase);
-    let lower = count(u8::is_ascii_lowercase);
-    if run.len() < 7 || (digits == run.len() && digits <= MAX_DIGITS) {
+    /// A shorter run says too little to be called generated.
+    const MIN_JUDGED_LENGTH: usize = 7;
+    /// This leaves room for an account number, which has twelve digits.
+    const MAX_NUMBER_LENGTH: usize = 13;
+    const MAX_WORD_LENGTH: usize = 24;
+    const MAX_ACRONYM_LENGTH: usize = 5;
+
+    let digits = run.bytes().filter(u8::is_ascii_digit).count();
+    if run.len() < MIN_JUDGED_LENGTH || (digits == run.len() && digits <= MAX_NUMBER_LENGTH) {
         return true;
     }
     if digit_boundaries(run) > 2 || digits > 2 {
         return false;
     }
-    if upper == 0 || lower == 0 {
-        return run.len() <= MAX_WORD;
+    let upper_case = run.bytes().filter(u8::is_ascii_uppercase).count();
+    let lower_case = run.bytes().filter(u8::is_ascii_lowercase).count();
+    if upper_case == 0 || lower_case == 0 {
+        return run.len() <= MAX_WORD_LENGTH;
     }
     // A name in camel case has few capitals, but for short acronyms.
-    let capitals = || run.split(|c: char| !c.is_ascii_uppercase()).filter(|capitals| !capitals.is_empty());
-    capitals().count() * 2 <= lower && capitals().all(|capitals| capitals.len() <= MAX_ACRONYM)
+    let mut capital_groups = run.split(|c: char| !c.is_ascii_uppercase()).filter(|group| !group.is_empty());
+    capital_groups.clone().count() * 2 <= lower_case && capital_groups.all(|group| group.len() <= MAX_ACRONYM_LENGTH)
 }
 
 /// How often a letter and a digit stand side by side.

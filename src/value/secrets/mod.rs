@@ -1,10 +1,17 @@
-//! Secrets as opaque tokens, and the table that finds their copies in other text.
+//! Keeps secrets from being printed.
+//!
+//! While a plan is read, each value that Terraform marks as sensitive is recorded in [`Secrets`] and replaced by a
+//! [`Secret`], which can be compared but holds no text. The record is then used to hide unmarked copies of those values
+//! (`copies.rs`). Credentials that nothing marks are recognised by how they look (`credentials/`, `looks.rs`).
 
+mod config_names;
 mod copies;
 mod credentials;
 mod documents;
 mod encoded;
 mod looks;
+mod markers;
+mod search;
 mod spellings;
 #[cfg(test)]
 mod tests;
@@ -21,19 +28,19 @@ pub use looks::{NameHint, is_ordinary, may_hint_at_secret};
 
 use super::{Text, Value};
 
-/// JSON inside JSON inside JSON is as far as real values go.
+/// How many documents and encodings inside each other are opened. Real values go no further than JSON in JSON in JSON.
 const MAX_EMBEDDING: usize = 3;
 
 /// Stands for a sensitive value. It holds nothing of the value, so it cannot be printed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Secret {
-    /// Equal exactly when the values are.
+    /// A value that [`Secrets`] has recorded. Two tokens are equal exactly when their values are.
     Token(u64),
-    /// The same for a value that the config gives. Root modules are evaluated side by side, so this one is a hash.
+    /// A value that the config gives. It is a hash, since root modules are evaluated in parallel with no shared table.
     Declared(u64),
     /// A text plan's `(sensitive value)`, which never showed the value.
     Unseen,
-    /// The same, on the new side of a change.
+    /// A value that was not shown either, on the new side of a change.
     UnseenChanged,
 }
 
@@ -43,13 +50,14 @@ impl Secret {
         Secret::Declared(BuildHasherDefault::<DefaultHasher>::new().hash_one(plain))
     }
 
+    /// Whether two such secrets being equal proves that their values are.
     pub fn is_comparable(self) -> bool {
         matches!(self, Secret::Token(_) | Secret::Declared(_))
     }
 
     /// What stands for this secret inside a longer string.
     pub fn marker(self) -> Option<Text> {
-        if let Secret::Token(token) = self { Some(copies::marker(token).collect()) } else { None }
+        if let Secret::Token(token) = self { Some(markers::marker(token).collect()) } else { None }
     }
 }
 
@@ -64,6 +72,7 @@ impl Secrets {
     /// What is printed in place of a secret.
     pub const PLACEHOLDER: &str = "(sensitive value)";
 
+    /// Records a sensitive string, so that its copies are hidden.
     pub fn add(&mut self, plain: &str) {
         self.conceal(&plain.into());
     }
@@ -87,8 +96,10 @@ impl Secrets {
         self.copies.redact(text)
     }
 
+    /// Gives a value its token. `depth` counts the documents and encodings that the value was found in.
     fn record(&mut self, value: &Value, depth: usize) -> u64 {
         let text = value.to_text();
+        // The number `1234` and the string `"1234"` are one secret.
         let key = text.clone().map_or_else(|| value.clone(), Value::String);
         if let Some(&token) = self.tokens.get(&key) {
             return token;
@@ -105,6 +116,7 @@ impl Secrets {
         token
     }
 
+    /// Makes a text searchable, along with the pieces of it that are secrets on their own.
     fn record_text(&mut self, text: &Text, token: u64, depth: usize) {
         if spellings::is_commonplace(text) {
             return;
@@ -121,20 +133,23 @@ impl Secrets {
         }
     }
 
-    /// One secret part makes a whole document sensitive, so only the parts that look like a secret are followed.
+    /// Records the parts of a sensitive collection that look like a secret. One secret makes a whole document
+    /// sensitive, so most of its parts are harmless. `key` is the map key that the value stands under.
     fn record_parts(&mut self, value: &Value, key: &str, depth: usize) {
-        match (value, value.to_text()) {
-            (_, Some(text)) if spellings::may_be_the_secret(key, &text) => drop(self.record(value, depth)),
-            (Value::Map(map), _) => {
-                for (key, part) in map.iter() {
-                    // The keys are sensitive too, but one like `username` is everywhere.
-                    if !is_ordinary(key) {
-                        self.record(&Value::String(key.clone()), depth);
-                    }
-                    self.record_parts(part, key, depth);
+        if value.to_text().is_some_and(|text| spellings::may_be_the_secret(key, &text)) {
+            self.record(value, depth);
+        } else if let Value::Map(map) = value {
+            for (member_key, member) in map.iter() {
+                // The keys are sensitive too, but one like `username` is everywhere.
+                if !is_ordinary(member_key) {
+                    self.record(&Value::String(member_key.clone()), depth);
                 }
+                self.record_parts(member, member_key, depth);
             }
-            _ => value.children().for_each(|part| self.record_parts(part, key, depth)),
+        } else {
+            for element in value.children() {
+                self.record_parts(element, key, depth);
+            }
         }
     }
 }
