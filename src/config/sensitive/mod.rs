@@ -1,8 +1,17 @@
 //! Keeps sensitive values out of the model, and finds the source text that would show them.
+//!
+//! Reports quote the config, and `password = "hunter2"` must not be quoted. `arguments.rs` lists the places whose values
+//! Terraform is not known to print, `flow/` follows each of them back to its literals, and `planned.rs` adds what a plan
+//! shows and hides. Comments and blocks with syntax errors are left to `unparsed.rs`.
 
 mod arguments;
+mod conceal;
 mod flow;
+mod literals;
+mod path;
 mod planned;
+mod scope;
+mod secrecy;
 mod unparsed;
 
 use std::sync::Arc;
@@ -11,99 +20,66 @@ use rustc_hash::FxHashSet;
 
 use super::ParsedFile;
 use super::context::{Context, Request};
+use super::tree::Tree;
 use crate::model::{ConfigInfo, Instance};
 use crate::source::{Span, Spans};
-use crate::value::{Secret, Text, Value, is_ordinary};
+use crate::value::Text;
+pub(super) use conceal::{conceal, conceal_at};
 use planned::HiddenPaths;
-
-/// Turns the strings and numbers in a value into tokens, so that nothing computed from them can show them.
-/// Keys, booleans and what is blank stay, since `count` and `for_each` often hang on them.
-pub(super) fn conceal(value: &Value, secrets: &mut Vec<Text>) -> Value {
-    if let Value::Map(map) = value {
-        secrets.extend(map.keys().filter(|key| !is_ordinary(key)).cloned());
-    }
-    let mut each = |part: &Value| conceal(part, secrets);
-    match value {
-        Value::List(items) => Value::list(items.iter().map(each)),
-        Value::Set(items) => Value::set(items.iter().map(each)),
-        Value::Map(map) => Value::map(map.iter().map(|(key, part)| (key.clone(), each(part)))),
-        Value::Json(inner) => Value::Json(each(inner).into()),
-        // The known parts of a term may be the secret, but a bare reference holds none.
-        Value::Unknown(unknown) if !unknown.term().operands().is_empty() => {
-            Value::call("sensitive", vec![value.clone()])
-        }
-        _ => match value.to_text().filter(|text| !text.is_empty() && value.as_bool().is_none()) {
-            Some(text) => {
-                let secret = Secret::declared(&text);
-                secrets.extend(value.as_str().is_some().then_some(text));
-                Value::Secret(secret)
-            }
-            None => value.clone(),
-        },
-    }
-}
-
-/// Conceals what lies at a dotted path, in every element of the lists on the way.
-pub(super) fn conceal_at(value: &Value, path: &str, secrets: &mut Vec<Text>) -> Value {
-    let (name, rest) = path.split_once('.').unwrap_or((path, ""));
-    match value {
-        _ if path.is_empty() => conceal(value, secrets),
-        Value::List(items) => Value::list(items.iter().map(|item| conceal_at(item, path, secrets))),
-        Value::Map(map) if map.get(name).is_some() => Value::map(map.iter().map(|(key, part)| {
-            (key.clone(), if key == name { conceal_at(part, rest, secrets) } else { part.clone() })
-        })),
-        _ => value.clone(),
-    }
-}
 
 /// Marks the source that must not be shown, and adds the secrets that only the plan or the flow of values gives away.
 pub(super) fn mark_source(context: Context, instances: &[Instance], info: &mut ConfigInfo, secrets: &mut Vec<Text>) {
     let Context { tree, graph, request: Request { assignments, plan, .. }, .. } = context;
     let hidden = plan.map(HiddenPaths::in_plan).unwrap_or_default();
-    let mut found = arguments::follow_all(tree, assignments, graph, &hidden);
+    let mut literals = arguments::find_sensitive_literals(tree, assignments, graph, &hidden);
     if let Some(plan) = plan {
-        planned::drop_shown(plan, &mut found.doubtful);
+        planned::drop_literals_shown_in_plan(plan, &mut literals.doubtful);
         planned::add_unseen_values(plan, instances, secrets);
     }
-    secrets.append(&mut found.secrets);
-    info.sensitive_spans.extend(found.spans);
-    info.sensitive_spans.extend(found.doubtful.iter().map(|literal| literal.span));
+    secrets.append(&mut literals.secrets);
+    info.sensitive_spans.extend(literals.spans);
+    info.sensitive_spans.extend(literals.doubtful.iter().map(|literal| literal.span));
 
-    let mut seen = FxHashSet::default();
-    let modules = tree.modules().filter(|module| seen.insert(Arc::as_ptr(module)));
-    let config_files: Vec<&ParsedFile> = modules.flat_map(|module| &module.files).collect();
-    let mut unparsed = Vec::new();
-    for file in &config_files {
-        unparsed.extend(unparsed::in_broken_blocks(file));
-        unparsed.extend(unparsed::in_comments(file, &info.sensitive_spans));
-    }
-    for file in &assignments.files {
-        unparsed.extend(unparsed::lines_with_errors(file));
-        unparsed.extend(unparsed::in_comments(file, &info.sensitive_spans));
-    }
-    info.sensitive_spans.extend(unparsed);
+    let config_files = distinct_files(tree);
+    let unparsed_spans = unparsed::sensitive_spans(&config_files, &assignments.files, &info.sensitive_spans);
+    info.sensitive_spans.extend(unparsed_spans);
 
-    let mut keys = found.marked_keys;
-    keys.retain(|key| !found.released_keys.contains(key));
+    let mut keys = literals.marked_keys;
+    keys.retain(|key| !literals.released_keys.contains(key));
     for file in config_files {
-        drop_keys_in_the_open(file, &info.sensitive_spans, &mut keys);
+        drop_keys_shown_in_source(file, &info.sensitive_spans, &mut keys);
     }
     info.sensitive_keys = keys;
 }
 
-/// A key that the config names in the open, as in `var.login.username`, is no secret.
-fn drop_keys_in_the_open(file: &ParsedFile, masked: &Spans, keys: &mut FxHashSet<Text>) {
+/// The files of every module, once each even where a module is called several times.
+fn distinct_files(tree: &Tree) -> Vec<&ParsedFile> {
+    let mut seen_modules = FxHashSet::default();
+    let mut files = Vec::new();
+    for module in tree.modules() {
+        if seen_modules.insert(Arc::as_ptr(module)) {
+            files.extend(&module.files);
+        }
+    }
+    files
+}
+
+/// A key that the config also names outside masked source, as in `var.login.username`, is no secret.
+fn drop_keys_shown_in_source(file: &ParsedFile, masked: &Spans, keys: &mut FxHashSet<Text>) {
     if keys.is_empty() {
         return;
     }
-    let is_separator = |c: char| !c.is_alphanumeric() && c != '_' && c != '-';
     let mut start = 0;
-    for piece in file.source.text.split_inclusive(is_separator) {
-        let word = piece.trim_end_matches(is_separator);
+    for piece in file.source.text.split_inclusive(is_outside_identifier) {
+        let word = piece.trim_end_matches(is_outside_identifier);
         let span = Span { file: file.source.id, start, end: start + word.len() as u32 };
         if keys.contains(word) && masked.overlapping(span).is_empty() {
             keys.remove(word);
         }
         start += piece.len() as u32;
     }
+}
+
+fn is_outside_identifier(character: char) -> bool {
+    !character.is_alphanumeric() && !matches!(character, '_' | '-')
 }

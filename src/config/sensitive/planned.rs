@@ -1,22 +1,26 @@
-//! What a plan shows of the config's values and what it hides. This holds for any provider.
+//! Learns from a plan which of the config's values Terraform shows and which it hides.
+//!
+//! Unlike the catalog, this works for any provider: `token = (sensitive value)` in a plan proves that the `token` argument
+//! of that block must be masked.
 
 use aho_corasick::AhoCorasick;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::flow::{Doubtful, Part};
+use super::literals::DoubtfulLiteral;
+use super::path::PathStep;
 use crate::model::{Instance, Model};
 use crate::value::{Secret, Text, Value, is_ordinary};
 
-/// A block with more hidden parts has the arguments that hold them hidden whole.
+/// Where a block has more hidden paths, the arguments that hold them are masked whole. Each path costs a walk.
 const MAX_PATHS: usize = 32;
 
 /// The paths that the plan hides in any changed instance, by the address of the block.
 #[derive(Default)]
-pub struct HiddenPaths(FxHashMap<Text, FxHashSet<Vec<Part>>>);
+pub struct HiddenPaths(FxHashMap<Text, FxHashSet<Vec<PathStep>>>);
 
 impl HiddenPaths {
     pub fn in_plan(plan: &Model) -> HiddenPaths {
-        let mut blocks: FxHashMap<Text, FxHashSet<Vec<Part>>> = FxHashMap::default();
+        let mut blocks: FxHashMap<Text, FxHashSet<Vec<PathStep>>> = FxHashMap::default();
         for (_, instance, _) in plan.changes() {
             for object in [instance.before(), instance.after()] {
                 if holds_secret(object) {
@@ -30,7 +34,8 @@ impl HiddenPaths {
         HiddenPaths(blocks)
     }
 
-    pub fn of(&self, block: &str) -> impl Iterator<Item = &Vec<Part>> {
+    /// The hidden paths of a block, given an address without instance keys such as `module.db.aws_db_instance.main`.
+    pub fn of(&self, block: &str) -> impl Iterator<Item = &Vec<PathStep>> {
         self.0.get(block).into_iter().flatten()
     }
 }
@@ -39,19 +44,24 @@ fn holds_secret(value: &Value) -> bool {
     value.any(&mut |part| matches!(part, Value::Secret(_)))
 }
 
-fn collect_paths(value: &Value, path: &mut Vec<Part>, paths: &mut FxHashSet<Vec<Part>>) {
+/// Adds the path of each secret in a value, which itself lies at `path`. List indexes are left out.
+fn collect_paths(value: &Value, path: &mut Vec<PathStep>, paths: &mut FxHashSet<Vec<PathStep>>) {
     match value {
         Value::Secret(_) => {
             paths.insert(path.clone());
         }
         Value::Map(map) => {
             for (key, member) in map.iter() {
-                path.push(Part::Name(key.clone()));
+                path.push(PathStep::Name(key.clone()));
                 collect_paths(member, path, paths);
                 path.pop();
             }
         }
-        _ => value.children().for_each(|child| collect_paths(child, path, paths)),
+        _ => {
+            for element in value.children() {
+                collect_paths(element, path, paths);
+            }
+        }
     }
 }
 
@@ -67,50 +77,78 @@ pub fn add_unseen_values(plan: &Model, declared: &[Instance], secrets: &mut Vec<
     }
 }
 
+/// Walks a planned value and the config's value for it side by side.
 fn add_unseen(planned: &Value, declared: &Value, secrets: &mut Vec<Text>) {
-    match (planned, declared) {
-        (Value::Secret(Secret::Unseen | Secret::UnseenChanged), Value::String(text)) => secrets.push(text.clone()),
-        // A hidden block or map has ordinary members too, such as the name of a setting.
-        (Value::Secret(Secret::Unseen | Secret::UnseenChanged), _) => {
-            declared.any(&mut |part| {
-                if let Value::String(text) = part
-                    && !is_ordinary(text)
-                {
-                    secrets.push(text.clone());
-                }
-                false
-            });
+    match planned {
+        Value::Secret(Secret::Unseen | Secret::UnseenChanged) => match declared {
+            Value::String(text) => secrets.push(text.clone()),
+            // A hidden block or map has ordinary members too, such as the name of a setting.
+            _ => add_generated_strings(declared, secrets),
+        },
+        Value::Map(map) => {
+            for (key, member) in map.iter() {
+                add_unseen(member, declared.get(key), secrets);
+            }
         }
-        (Value::Map(map), _) => map.iter().for_each(|(key, member)| add_unseen(member, declared.get(key), secrets)),
         // With several elements, the plan's order need not be the config's.
-        (Value::List(items), _) => {
-            if let ([planned], [declared]) = (&**items, declared.items()) {
-                add_unseen(planned, declared, secrets);
+        Value::List(elements) => {
+            if let [planned_element] = &**elements
+                && let [declared_element] = declared.items()
+            {
+                add_unseen(planned_element, declared_element, secrets);
             }
         }
         _ => {}
     }
 }
 
-/// Drops the literals that Terraform prints in the plan: any as a whole value, and a distinct one as part of a value.
-pub fn drop_shown(plan: &Model, literals: &mut Vec<Doubtful>) {
+fn add_generated_strings(value: &Value, secrets: &mut Vec<Text>) {
+    if let Value::String(text) = value
+        && !is_ordinary(text)
+    {
+        secrets.push(text.clone());
+    }
+    for child in value.children() {
+        add_generated_strings(child, secrets);
+    }
+}
+
+/// Drops the literals that Terraform prints in the plan, since masking them would hide nothing.
+pub fn drop_literals_shown_in_plan(plan: &Model, literals: &mut Vec<DoubtfulLiteral>) {
     if literals.is_empty() {
         return;
     }
-    let mut shown: FxHashSet<Text> = FxHashSet::default();
+    let mut shown_values = FxHashSet::default();
     for (_, instance, _) in plan.changes() {
-        instance.after().any(&mut |part| {
-            shown.extend(part.to_text());
-            false
-        });
+        collect_texts(instance.after(), &mut shown_values);
     }
-    let distinct: FxHashSet<&Text> = literals.iter().map(|it| &it.text).filter(|text| !is_ordinary(text)).collect();
-    let distinct: Vec<&Text> = distinct.into_iter().collect();
-    let mut shown_inside = FxHashSet::default();
-    if let Ok(finder) = AhoCorasick::new(distinct.iter().map(|text| text.as_bytes())) {
-        for found in shown.iter().flat_map(|text| finder.find_overlapping_iter(text.as_str())) {
-            shown_inside.insert(distinct[found.pattern().as_usize()].clone());
+    let shown_inside_values = literals_inside(&shown_values, literals);
+    literals.retain(|literal| !shown_values.contains(&literal.text) && !shown_inside_values.contains(&literal.text));
+}
+
+fn collect_texts(value: &Value, texts: &mut FxHashSet<Text>) {
+    if let Some(text) = value.to_text() {
+        texts.insert(text);
+    }
+    for child in value.children() {
+        collect_texts(child, texts);
+    }
+}
+
+/// The literals that are part of one of the values. Ordinary words do not count, since they can be so by chance.
+fn literals_inside(values: &FxHashSet<Text>, literals: &[DoubtfulLiteral]) -> FxHashSet<Text> {
+    let distinctive: FxHashSet<&Text> =
+        literals.iter().map(|literal| &literal.text).filter(|text| !is_ordinary(text)).collect();
+    let patterns: Vec<&Text> = distinctive.into_iter().collect();
+    let mut contained = FxHashSet::default();
+    // One automaton for all literals reads each value only once.
+    let Ok(automaton) = AhoCorasick::new(patterns.iter().map(|text| text.as_bytes())) else { return contained };
+    for value in values {
+        for occurrence in automaton.find_overlapping_iter(value.as_str()) {
+            if let Some(&literal) = patterns.get(occurrence.pattern().as_usize()) {
+                contained.insert(literal.clone());
+            }
         }
     }
-    literals.retain(|literal| !shown.contains(&literal.text) && !shown_inside.contains(&literal.text));
+    contained
 }

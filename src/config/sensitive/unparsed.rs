@@ -1,20 +1,36 @@
-//! The parts of a file that are no expression: comments, and whatever has a syntax error.
+//! Finds what may be a secret in the parts of a file that are no expression: comments, and blocks with syntax errors.
+//!
+//! No value can be followed there, so the text is judged by how it looks.
 
 use crate::catalog;
 use crate::config::ParsedFile;
 use crate::source::{SourceFile, Span, Spans};
 use crate::value::{NameHint, is_ordinary, may_hint_at_secret};
 
+/// The source to mask in addition to `masked`, which holds the spans of the values that are already known to be secret.
+pub fn sensitive_spans(config_files: &[&ParsedFile], variable_files: &[ParsedFile], masked: &Spans) -> Vec<Span> {
+    let mut spans = Vec::new();
+    for file in config_files {
+        spans.extend(in_broken_blocks(file));
+        spans.extend(in_comments(file, masked));
+    }
+    for file in variable_files {
+        spans.extend(lines_with_errors(file));
+        spans.extend(in_comments(file, masked));
+    }
+    spans
+}
+
 /// The words of comments that look generated, and each comment beside a masked value, which often holds the old one.
-pub fn in_comments(file: &ParsedFile, masked: &Spans) -> Vec<Span> {
+fn in_comments(file: &ParsedFile, masked: &Spans) -> Vec<Span> {
     let source = &file.source;
     let mut spans = Vec::new();
     for &comment in &file.comments {
         let text = source.slice(comment);
         let line = source.line_span(source.line_of(comment.start));
         if line.is_some_and(|line| !masked.overlapping(line).is_empty()) {
-            let marker = text.len() - text.trim_start_matches(['#', '/', '*', ' ']).len();
-            spans.push(Span { start: comment.start + marker as u32, ..comment });
+            let opener_length = text.len() - text.trim_start_matches(['#', '/', '*', ' ']).len();
+            spans.push(Span { start: comment.start + opener_length as u32, ..comment });
             continue;
         }
         let mut start = comment.start;
@@ -34,13 +50,13 @@ fn is_separator(character: char) -> bool {
     character.is_whitespace() || matches!(character, '"' | '\'' | '`' | ',')
 }
 
-/// The lines with an error in a variable file or in JSON, where it cannot be told what they were meant to set.
-pub fn lines_with_errors(file: &ParsedFile) -> impl Iterator<Item = Span> {
+/// The lines with an error in a variable file or in JSON, which are masked whole since they could set anything.
+fn lines_with_errors(file: &ParsedFile) -> impl Iterator<Item = Span> {
     file.errors.iter().filter_map(|error| file.source.line_span(file.source.line_of(error.span.start)))
 }
 
 /// The values that could be secrets in what the parser left out of a config file.
-pub fn in_broken_blocks(file: &ParsedFile) -> Vec<Span> {
+fn in_broken_blocks(file: &ParsedFile) -> Vec<Span> {
     let source = &file.source;
     if file.errors.is_empty() || source.path.extension().is_some_and(|extension| extension == "json") {
         return lines_with_errors(file).collect();
@@ -61,9 +77,10 @@ pub fn in_broken_blocks(file: &ParsedFile) -> Vec<Span> {
     spans
 }
 
+/// Masks the values in a region between parsed blocks: those that look generated, or all if it mentions a secret.
 fn mask_values(source: &SourceFile, region: Span, spans: &mut Vec<Span>) {
     let text = source.slice(region);
-    let holds_secrets = text.split(|c: char| !c.is_alphanumeric() && c != '_').any(speaks_of_secrets);
+    let mentions_secrets = text.split(|c: char| !c.is_alphanumeric() && c != '_').any(is_secret_related);
     let mut start = region.start;
     for line in text.split_inclusive('\n') {
         let span = Span { start, end: start + line.trim_end().len() as u32, ..region };
@@ -71,15 +88,16 @@ fn mask_values(source: &SourceFile, region: Span, spans: &mut Vec<Span>) {
         let Some(value) = value_in(source, span) else { continue };
         let written = source.slice(value);
         let is_structure = written.ends_with('{') || !written.contains(char::is_alphanumeric);
-        if !is_ordinary(written) || (holds_secrets && !is_structure) {
+        if !is_ordinary(written) || (mentions_secrets && !is_structure) {
             spans.push(value);
         }
     }
 }
 
-fn speaks_of_secrets(word: &str) -> bool {
+/// Whether a word is `ephemeral`, a name for a secret, or a resource type with sensitive attributes.
+fn is_secret_related(word: &str) -> bool {
     word == "ephemeral"
-        || (may_hint_at_secret(word) && matches!(NameHint::of(word), NameHint::Secret | NameHint::Suspect))
+        || (may_hint_at_secret(word) && NameHint::of(word).suggests_secret())
         || (word.contains('_') && catalog::sensitive_paths(word).next().is_some())
 }
 
