@@ -1,11 +1,13 @@
-//! Functions on lists and maps.
+//! Terraform's functions on lists and maps, each under its own name. Most work even where some elements are unknown.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use unicode_segmentation::UnicodeSegmentation;
 
-use super::arguments::*;
-use super::sets::unify;
+use super::arguments::{
+    Arguments, Outcome, Stop, boolean, is_concrete, is_symbolic, items, limit_items, map, require, sequence, text,
+};
+use super::conversions::unify_types;
 use super::shape::{may_be_list, shape};
 use crate::value::{Sameness, Text, Value};
 
@@ -13,31 +15,45 @@ use crate::value::{Sameness, Text, Value};
 fn equals(a: &Value, b: &Value) -> Sameness {
     match a.compare(b) {
         Sameness::Same if is_concrete(a) && is_concrete(b) => Sameness::of(a == b),
-        other => other,
+        sameness => sameness,
     }
 }
 
-/// `decisive` is the element value that settles the result.
-pub fn all_or_any(args: Arguments, decisive: bool) -> Outcome {
-    let mut undecided = false;
-    for item in args.items(0)? {
-        if is_symbolic(item) {
-            undecided = true;
-        } else if (!item.is_null() && boolean(item)?) == decisive {
-            return Ok(decisive.into());
+pub fn alltrue(args: Arguments) -> Outcome {
+    let has_false = contains_boolean(args.items(0)?, false)?;
+    Ok((!has_false).into())
+}
+
+pub fn anytrue(args: Arguments) -> Outcome {
+    Ok(contains_boolean(args.items(0)?, true)?.into())
+}
+
+/// Whether an element has the wanted value. Null counts as false, and unknown elements matter only if no other has it.
+fn contains_boolean(elements: &[Value], wanted: bool) -> Outcome<bool> {
+    let mut has_unknown = false;
+    for element in elements {
+        if is_symbolic(element) {
+            has_unknown = true;
+            continue;
+        }
+        let is_true = !element.is_null() && boolean(element)?;
+        if is_true == wanted {
+            return Ok(true);
         }
     }
-    if undecided { Err(Stop::Symbolic) } else { Ok((!decisive).into()) }
+    if has_unknown { Err(Stop::Symbolic) } else { Ok(false) }
 }
 
 pub fn chunklist(args: Arguments) -> Outcome {
-    let (list, size) = (args.sequence(0)?, args.size(1)?);
+    let list = args.sequence(0)?;
+    let size = args.size(1)?;
+    // A size of zero puts everything in one chunk.
     let size = if size == 0 { list.len().max(1) } else { size };
     Ok(Value::list(list.chunks(size).map(|chunk| Value::List(chunk.into()))))
 }
 
 pub fn coalesce(args: Arguments) -> Outcome {
-    let candidates = unify(args.0).unwrap_or_else(|_| args.0.to_vec());
+    let candidates = unify_types(args.all()).unwrap_or_else(|_| args.all().to_vec());
     let mut rest = candidates.into_iter().filter(|value| !value.is_null() && value.as_str() != Some(""));
     let first = rest.next().ok_or(Stop::Invalid("every argument is null or empty"))?;
     // With nothing to fall back on, an unknown value is either the result or an error.
@@ -46,7 +62,7 @@ pub fn coalesce(args: Arguments) -> Outcome {
 }
 
 pub fn coalescelist(args: Arguments) -> Outcome {
-    for list in args.0.iter().filter(|list| !list.is_null()) {
+    for list in args.all().iter().filter(|list| !list.is_null()) {
         if !items(list)?.is_empty() {
             return Ok(list.clone());
         }
@@ -64,8 +80,8 @@ pub fn compact(args: Arguments) -> Outcome {
 }
 
 pub fn concat(args: Arguments) -> Outcome {
-    args.get(0)?;
-    let lists = args.0.iter().map(sequence).collect::<Outcome<Vec<_>>>()?;
+    args.require_at_least(1)?;
+    let lists = args.all().iter().map(sequence).collect::<Outcome<Vec<_>>>()?;
     limit_items(lists.iter().map(|list| list.len()).sum())?;
     Ok(Value::List(lists.concat().into()))
 }
@@ -91,21 +107,24 @@ pub fn element(args: Arguments) -> Outcome {
 }
 
 pub fn flatten(args: Arguments) -> Outcome {
-    fn add(list: &Value, flat: &mut Vec<Value>, visited: &mut usize) -> Outcome<()> {
-        for item in sequence(list)? {
-            *visited += 1;
-            limit_items(*visited)?;
-            if item.as_items().is_some() || may_be_list(item) {
-                add(item, flat, visited)?;
-            } else {
-                flat.push(item.clone());
-            }
+    let mut flattened = Vec::new();
+    let mut visited_count = 0;
+    flatten_into(args.get(0)?, &mut flattened, &mut visited_count)?;
+    Ok(Value::list(flattened))
+}
+
+/// The limit is on the elements visited, since many empty lists take long without adding to the result.
+fn flatten_into(list: &Value, flattened: &mut Vec<Value>, visited_count: &mut usize) -> Outcome<()> {
+    for element in sequence(list)? {
+        *visited_count += 1;
+        limit_items(*visited_count)?;
+        if element.as_items().is_some() || may_be_list(element) {
+            flatten_into(element, flattened, visited_count)?;
+        } else {
+            flattened.push(element.clone());
         }
-        Ok(())
     }
-    let mut flat = Vec::new();
-    add(args.get(0)?, &mut flat, &mut 0)?;
-    Ok(Value::list(flat))
+    Ok(())
 }
 
 pub fn index(args: Arguments) -> Outcome {
@@ -130,22 +149,26 @@ pub fn keys(args: Arguments) -> Outcome {
 pub fn length(args: Arguments) -> Outcome {
     let length = match args.get(0)? {
         unknown @ Value::Unknown(_) => return Ok(Value::call("length", vec![shape(unknown)])),
+        // In ASCII, only `\r\n` is a grapheme cluster of more than one byte.
         Value::String(text) if text.is_ascii() && !text.contains('\r') => text.len(),
         Value::String(text) => text.graphemes(true).count(),
         Value::Map(map) => map.len(),
-        other => sequence(other)?.len(),
+        collection => sequence(collection)?.len(),
     };
     Ok((length as i64).into())
 }
 
 pub fn lookup(args: Arguments) -> Outcome {
     let map = args.map(0)?;
-    let found = if map.is_empty() { None } else { map.get(&args.text(1)?) };
-    found.or(args.0.get(2)).cloned().ok_or(Stop::Invalid("the map has no such key"))
+    // An empty map gives the default even for a key that is not known.
+    let member = if map.is_empty() { None } else { map.get(&args.text(1)?) };
+    let default = args.all().get(2);
+    member.or(default).cloned().ok_or(Stop::Invalid("the map has no such key"))
 }
 
 pub fn matchkeys(args: Arguments) -> Outcome {
-    let (values, keys) = (args.sequence(0)?, texts(args.sequence(1)?)?);
+    let values = args.sequence(0)?;
+    let keys = texts(args.sequence(1)?)?;
     let wanted = BTreeSet::from_iter(texts(args.items(2)?)?);
     require(values.len() == keys.len(), "the values and the keys differ in length")?;
     Ok(Value::list(values.iter().zip(keys).filter(|(_, key)| wanted.contains(key)).map(|(value, _)| value.clone())))
@@ -153,7 +176,7 @@ pub fn matchkeys(args: Arguments) -> Outcome {
 
 pub fn merge(args: Arguments) -> Outcome {
     let mut entries = Vec::new();
-    for argument in args.0.iter().filter(|argument| !argument.is_null()) {
+    for argument in args.all().iter().filter(|argument| !argument.is_null()) {
         entries.extend_from_slice(map(argument)?.entries());
         limit_items(entries.len())?;
     }
@@ -193,7 +216,8 @@ pub fn transpose(args: Arguments) -> Outcome {
 }
 
 pub fn zipmap(args: Arguments) -> Outcome {
-    let (keys, values) = (texts(args.sequence(0)?)?, args.sequence(1)?);
+    let keys = texts(args.sequence(0)?)?;
+    let values = args.sequence(1)?;
     require(keys.len() == values.len(), "the keys and the values differ in length")?;
     Ok(Value::map(keys.into_iter().zip(values.iter().cloned())))
 }

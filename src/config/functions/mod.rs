@@ -1,11 +1,13 @@
 //! Terraform's functions, over values that may be partly unknown.
 //!
-//! A function keeps the structure that it can, and otherwise gives a symbolic call. `try`, `can` and the functions
-//! about sensitivity need more than values, so they belong to the evaluator.
+//! A function keeps what it can know: `join("/", ["a", var.unset])` gives `"a/${var.unset}"`. Otherwise its result is
+//! the call itself, as a term. `try`, `can` and the functions about sensitivity need more than values, so they belong to
+//! the evaluator.
 
 mod arguments;
 mod cidr;
 mod collections;
+mod conversions;
 mod dates;
 mod encoding;
 mod files;
@@ -21,7 +23,9 @@ mod yaml;
 
 use crate::value::Value;
 use arguments::{Arguments, Outcome, Stop};
+use numbers::Rounding;
 
+/// Why a call has no result.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum FunctionError {
     /// Terraform fails too, so `try` and `can` may fall back. The text never quotes an argument.
@@ -38,9 +42,11 @@ pub trait Host {
     /// Every file below a folder, relative to it, with `/` between names.
     fn list(&self, dir: &str) -> Result<Vec<String>, FunctionError>;
 
+    /// Evaluates a template file, as `templatefile` does.
     fn render(&self, path: &str, variables: &Value) -> Result<Value, FunctionError>;
 }
 
+/// Calls the function with this name on arguments that are already evaluated.
 pub fn call(name: &str, values: &[Value], host: &dyn Host) -> Result<Value, FunctionError> {
     let name = name.strip_prefix("core::").unwrap_or(name);
     match dispatch(name, Arguments(values), host) {
@@ -51,10 +57,11 @@ pub fn call(name: &str, values: &[Value], host: &dyn Host) -> Result<Value, Func
     }
 }
 
+/// The table of all functions. One that takes a single line is written here.
 fn dispatch(name: &str, args: Arguments, host: &dyn Host) -> Outcome {
     match name {
-        "alltrue" => collections::all_or_any(args, false),
-        "anytrue" => collections::all_or_any(args, true),
+        "alltrue" => collections::alltrue(args),
+        "anytrue" => collections::anytrue(args),
         "chunklist" => collections::chunklist(args),
         "coalesce" => collections::coalesce(args),
         "coalescelist" => collections::coalescelist(args),
@@ -78,16 +85,17 @@ fn dispatch(name: &str, args: Arguments, host: &dyn Host) -> Outcome {
         "zipmap" => collections::zipmap(args),
 
         "distinct" => sets::distinct(args),
-        "setintersection" => sets::keep_members(args, true),
+        "setintersection" => sets::setintersection(args),
         "setproduct" => sets::setproduct(args),
-        "setsubtract" => sets::keep_members(args, false),
+        "setsubtract" => sets::setsubtract(args),
         "setunion" => sets::setunion(args),
-        "tobool" => sets::convert(args, |args| Ok(arguments::boolean(args.get(0)?)?.into())),
-        "tolist" => sets::convert(args, |args| Ok(Value::list(sets::unify(args.sequence(0)?)?))),
-        "tomap" => sets::convert(args, sets::tomap),
-        "tonumber" => sets::convert(args, |args| Ok(Value::Number(args.number(0)?))),
-        "toset" => sets::convert(args, |args| Ok(Value::set(sets::unify(args.items(0)?)?))),
-        "tostring" => sets::convert(args, |args| Ok(Value::concat([arguments::stringish(args.get(0)?)?]))),
+
+        "tobool" => conversions::unless_null(args, conversions::tobool),
+        "tolist" => conversions::unless_null(args, conversions::tolist),
+        "tomap" => conversions::unless_null(args, conversions::tomap),
+        "tonumber" => conversions::unless_null(args, conversions::tonumber),
+        "toset" => conversions::unless_null(args, conversions::toset),
+        "tostring" => conversions::unless_null(args, conversions::tostring),
 
         "basename" => Ok(strings::basename(&args.text(0)?).into()),
         "chomp" => Ok(args.text(0)?.trim_end_matches(['\r', '\n']).into()),
@@ -97,7 +105,7 @@ fn dispatch(name: &str, args: Arguments, host: &dyn Host) -> Outcome {
         "formatlist" => format::formatlist(args),
         "indent" => strings::indent(args),
         "join" => strings::join(args),
-        "lower" => strings::change_case(args, name, |c| c.to_lowercase().next().unwrap_or(c)),
+        "lower" => strings::change_case(args, name, strings::lower),
         "regex" => patterns::regex(args),
         "regexall" => patterns::regexall(args),
         "replace" => patterns::replace(args),
@@ -107,15 +115,15 @@ fn dispatch(name: &str, args: Arguments, host: &dyn Host) -> Outcome {
         "strrev" => Ok(strings::reversed(&args.text(0)?).into()),
         "substr" => strings::substr(args),
         "title" => Ok(strings::title(&args.text(0)?).into()),
-        "trim" => strings::with_two(args, |text, set| text.trim_matches(|c| set.contains(c))),
-        "trimprefix" => strings::with_two(args, |text, prefix| text.strip_prefix(prefix).unwrap_or(text)),
+        "trim" => strings::trim_with(args, |text, set| text.trim_matches(|c| set.contains(c))),
+        "trimprefix" => strings::trim_with(args, |text, prefix| text.strip_prefix(prefix).unwrap_or(text)),
         "trimspace" => strings::trimspace(args),
-        "trimsuffix" => strings::with_two(args, |text, suffix| text.strip_suffix(suffix).unwrap_or(text)),
+        "trimsuffix" => strings::trim_with(args, |text, suffix| text.strip_suffix(suffix).unwrap_or(text)),
         "upper" => strings::change_case(args, name, strings::upper),
 
-        "abs" => numbers::parse(args.number(0)?.as_str().trim_start_matches('-')),
-        "ceil" => numbers::round(args, true),
-        "floor" => numbers::round(args, false),
+        "abs" => numbers::abs(args),
+        "ceil" => numbers::round(args, Rounding::Up),
+        "floor" => numbers::round(args, Rounding::Down),
         "log" => numbers::with_floats(args, |number, base| number.ln() / base.ln()),
         "max" => numbers::extreme(args, Ord::max),
         "min" => numbers::extreme(args, Ord::min),
@@ -137,10 +145,10 @@ fn dispatch(name: &str, args: Arguments, host: &dyn Host) -> Outcome {
         "yamldecode" => yaml::decode(&args.text(0)?),
         "yamlencode" => yaml::encode(args.get(0)?),
 
-        "cidrhost" => cidr::host(args),
-        "cidrnetmask" => cidr::netmask(args),
-        "cidrsubnet" => cidr::subnet(args),
-        "cidrsubnets" => cidr::subnets(args),
+        "cidrhost" => cidr::cidrhost(args),
+        "cidrnetmask" => cidr::cidrnetmask(args),
+        "cidrsubnet" => cidr::cidrsubnet(args),
+        "cidrsubnets" => cidr::cidrsubnets(args),
 
         "formatdate" => dates::formatdate(args),
         "timeadd" => dates::timeadd(args),

@@ -1,74 +1,76 @@
-//! Sets, and conversions between types.
+//! Terraform's functions on sets, and `distinct`.
 
 use rustc_hash::FxHashSet;
 
-use super::arguments::*;
+use super::arguments::{Arguments, Outcome, Stop, is_concrete, items, limit_items, limit_written_size, sequence};
+use super::conversions::{primitive_as_string, unify_types};
 use crate::value::Value;
 
-/// A conversion passes null through.
-pub fn convert(args: Arguments, convert: impl FnOnce(Arguments) -> Outcome) -> Outcome {
-    if args.get(0)?.is_null() { Ok(Value::Null) } else { convert(args) }
-}
-
-/// Gives the elements of a collection one type: numbers and booleans beside a string become strings.
-pub fn unify(elements: &[Value]) -> Outcome<Vec<Value>> {
-    let has = |test: fn(&Value) -> bool| elements.iter().any(test);
-    let has_string = has(|it| it.as_str().is_some());
-    let kinds = [
-        has_string,
-        !has_string && has(|it| matches!(it, Value::Number(_))),
-        !has_string && has(|it| it.as_bool().is_some()),
-        has(|it| it.as_items().is_some()),
-        has(|it| it.as_map().is_some()),
-    ];
-    require(kinds.iter().filter(|&&present| present).count() <= 1, "the elements have different types")?;
-    let unified = |it: &Value| it.to_text().filter(|_| has_string).map_or_else(|| it.clone(), Value::String);
-    Ok(elements.iter().map(unified).collect())
-}
-
-pub fn tomap(args: Arguments) -> Outcome {
-    let map = args.map(0)?;
-    let values = unify(&map.values().cloned().collect::<Vec<_>>())?;
-    Ok(Value::map(map.keys().cloned().zip(values)))
-}
-
+/// The elements of a collection, if all are known. An unknown one could turn out equal to any other.
 fn concrete_items(collection: &Value) -> Outcome<Vec<Value>> {
     limit_written_size(collection)?;
-    if is_concrete(collection) { unify(items(collection)?) } else { Err(Stop::Symbolic) }
+    if is_concrete(collection) { unify_types(items(collection)?) } else { Err(Stop::Symbolic) }
+}
+
+/// The elements of a collection for lookups, in which `1` equals `"1"`.
+fn comparable_items(collection: &Value) -> Outcome<FxHashSet<Value>> {
+    Ok(concrete_items(collection)?.iter().map(primitive_as_string).collect())
 }
 
 pub fn distinct(args: Arguments) -> Outcome {
+    let mut elements = concrete_items(args.get(0)?)?;
     let mut seen = FxHashSet::default();
-    Ok(Value::list(concrete_items(args.get(0)?)?.into_iter().filter(|item| seen.insert(item.clone()))))
+    elements.retain(|element| seen.insert(element.clone()));
+    Ok(Value::list(elements))
 }
 
 pub fn setunion(args: Arguments) -> Outcome {
-    args.get(0)?;
-    let sets = args.0.iter().map(items).collect::<Outcome<Vec<_>>>()?;
+    args.require_at_least(1)?;
+    let sets = args.all().iter().map(items).collect::<Outcome<Vec<_>>>()?;
     limit_items(sets.iter().map(|set| set.len()).sum())?;
-    Ok(Value::set(unify(&sets.concat())?))
+    Ok(Value::set(unify_types(&sets.concat())?))
 }
 
-/// The members of the first set that are in all the others (`shared`), or in none.
-pub fn keep_members(args: Arguments, shared: bool) -> Outcome {
-    let as_compared = |item: &Value| item.to_text().map_or_else(|| item.clone(), Value::String);
-    let mut kept = concrete_items(args.get(0)?)?;
-    for other in args.0.iter().skip(1) {
-        let other: FxHashSet<Value> = concrete_items(other)?.iter().map(as_compared).collect();
-        kept.retain(|item| other.contains(&as_compared(item)) == shared);
+pub fn setintersection(args: Arguments) -> Outcome {
+    let mut elements = concrete_items(args.get(0)?)?;
+    for set in args.after_first() {
+        let allowed = comparable_items(set)?;
+        elements.retain(|element| allowed.contains(&primitive_as_string(element)));
     }
-    Ok(Value::set(kept))
+    Ok(Value::set(elements))
 }
 
+pub fn setsubtract(args: Arguments) -> Outcome {
+    let mut elements = concrete_items(args.get(0)?)?;
+    for set in args.after_first() {
+        let removed = comparable_items(set)?;
+        elements.retain(|element| !removed.contains(&primitive_as_string(element)));
+    }
+    Ok(Value::set(elements))
+}
+
+/// Every combination of one element from each argument. The result is a list unless an argument is a set.
 pub fn setproduct(args: Arguments) -> Outcome {
-    args.get(1)?;
-    let mut rows = vec![Vec::new()];
-    for (width, factor) in (1..).zip(args.0) {
-        let factor = unify(sequence(factor)?)?;
-        limit_items(rows.len().saturating_mul(factor.len()).saturating_mul(width))?;
-        let extended = |row: &Vec<Value>, item: &Value| [row.as_slice(), std::slice::from_ref(item)].concat();
-        rows = rows.iter().flat_map(|row| factor.iter().map(|item| extended(row, item))).collect();
+    args.require_at_least(2)?;
+    let mut combinations = vec![Vec::new()];
+    for (index, collection) in args.all().iter().enumerate() {
+        let elements = unify_types(sequence(collection)?)?;
+        let combination_length = index + 1;
+        limit_items(combinations.len().saturating_mul(elements.len()).saturating_mul(combination_length))?;
+        combinations = extend_each(&combinations, &elements);
     }
-    let rows = rows.into_iter().map(Value::list);
-    Ok(if args.0.iter().any(|factor| matches!(factor, Value::Set(_))) { Value::set(rows) } else { Value::list(rows) })
+    let combinations = combinations.into_iter().map(Value::list);
+    let has_set = args.all().iter().any(|collection| matches!(collection, Value::Set(_)));
+    Ok(if has_set { Value::set(combinations) } else { Value::list(combinations) })
+}
+
+/// Each combination followed by each of the elements.
+fn extend_each(combinations: &[Vec<Value>], elements: &[Value]) -> Vec<Vec<Value>> {
+    let mut extended = Vec::new();
+    for combination in combinations {
+        for element in elements {
+            extended.push([combination.as_slice(), std::slice::from_ref(element)].concat());
+        }
+    }
+    extended
 }

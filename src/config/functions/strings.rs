@@ -1,21 +1,29 @@
-//! Functions on strings. Positions and lengths count grapheme clusters, as in Terraform.
+//! Terraform's functions on strings. Positions and lengths count grapheme clusters, as they do there.
 
 use unicode_segmentation::UnicodeSegmentation;
 
-use super::arguments::*;
+use super::arguments::{Arguments, Outcome, joined, limit_items, limit_text, sequence, string_or_symbolic, text};
 use crate::value::Value;
 
-pub fn with_two(args: Arguments, apply: impl for<'a> FnOnce(&'a str, &str) -> &'a str) -> Outcome {
-    Ok(apply(&args.text(0)?, &args.text(1)?).into())
+/// `trim`, `trimprefix` and `trimsuffix`, which take a text and what to remove from it.
+pub fn trim_with(args: Arguments, trim: impl for<'a> FnOnce(&'a str, &str) -> &'a str) -> Outcome {
+    Ok(trim(&args.text(0)?, &args.text(1)?).into())
 }
 
-/// Works piece by piece, so that the known parts of a partly known string stay known.
+/// `lower` and `upper`. They work piece by piece, so that the known parts of a partly known string stay known.
 pub fn change_case(args: Arguments, function: &str, change: fn(char) -> char) -> Outcome {
-    let piece = |piece: &Value| match piece.as_str() {
-        Some(known) => known.chars().map(change).collect::<String>().into(),
-        None => Value::call(function, vec![piece.clone()]),
-    };
-    Ok(Value::concat(stringish(args.get(0)?)?.pieces().iter().map(piece)))
+    let mut pieces = Vec::new();
+    for piece in string_or_symbolic(args.get(0)?)?.pieces() {
+        match piece.as_str() {
+            Some(known) => pieces.push(known.chars().map(change).collect::<String>().into()),
+            None => pieces.push(Value::call(function, vec![piece.clone()])),
+        }
+    }
+    Ok(Value::concat(pieces))
+}
+
+pub fn lower(character: char) -> char {
+    character.to_lowercase().next().unwrap_or(character)
 }
 
 /// One character never becomes two, so `ß` stays.
@@ -25,15 +33,28 @@ pub fn upper(character: char) -> char {
 }
 
 pub fn title(text: &str) -> String {
-    let separates = |c: char| if c.is_ascii() { !c.is_ascii_alphanumeric() && c != '_' } else { c.is_whitespace() };
-    let previous = std::iter::once(' ').chain(text.chars());
-    text.chars().zip(previous).map(|(c, previous)| if separates(previous) { upper(c) } else { c }).collect()
+    let mut titled = String::with_capacity(text.len());
+    let mut starts_word = true;
+    for character in text.chars() {
+        titled.push(if starts_word { upper(character) } else { character });
+        starts_word = separates_words(character);
+    }
+    titled
+}
+
+fn separates_words(character: char) -> bool {
+    if character.is_ascii() {
+        !character.is_ascii_alphanumeric() && character != '_'
+    } else {
+        character.is_whitespace()
+    }
 }
 
 pub fn trimspace(args: Arguments) -> Outcome {
     match args.get(0)? {
+        // The result of `jsonencode` has no space around it, even where parts of it are unknown.
         json @ Value::Json(_) => Ok(json.clone()),
-        other => Ok(text(other)?.trim().into()),
+        value => Ok(text(value)?.trim().into()),
     }
 }
 
@@ -42,33 +63,44 @@ pub fn reversed(text: &str) -> String {
 }
 
 pub fn indent(args: Arguments) -> Outcome {
-    let (width, text) = (args.size(0)?, args.text(1)?);
+    let width = args.size(0)?;
+    let text = args.text(1)?;
     limit_text(text.split('\n').count().saturating_mul(width).saturating_add(text.len()))?;
     Ok(text.replace('\n', &format!("\n{}", " ".repeat(width))).into())
 }
 
 pub fn join(args: Arguments) -> Outcome {
-    args.get(1)?;
-    let separator = stringish(args.get(0)?)?;
+    args.require_at_least(2)?;
+    let separator = string_or_symbolic(args.get(0)?)?;
     let mut pieces = Vec::new();
-    for list in args.0.iter().skip(1) {
+    for list in args.after_first() {
         for item in sequence(list)? {
-            pieces.extend([stringish(item)?, separator.clone()]);
+            pieces.extend([string_or_symbolic(item)?, separator.clone()]);
         }
         limit_items(pieces.len() / 2)?;
     }
+    // No separator follows the last element.
     pieces.pop();
     joined(pieces)
 }
 
 pub fn split(args: Arguments) -> Outcome {
-    let (separator, text) = (args.text(0)?, args.text(1)?);
+    let separator = args.text(0)?;
+    let text = args.text(1)?;
     limit_items(text.matches(&*separator).count())?;
-    Ok(Value::list(text.split(&*separator).filter(|part| !(separator.is_empty() && part.is_empty())).map(Value::from)))
+    let mut parts: Vec<&str> = text.split(&*separator).collect();
+    if separator.is_empty() {
+        // Rust adds an empty part at each end here, and Terraform does not.
+        parts.retain(|part| !part.is_empty());
+    }
+    Ok(Value::list(parts.into_iter().map(Value::from)))
 }
 
 pub fn substr(args: Arguments) -> Outcome {
-    let (text, offset, length) = (args.text(0)?, args.integer(1)?, args.integer(2)?);
+    let text = args.text(0)?;
+    let offset = args.integer(1)?;
+    let length = args.integer(2)?;
+    // A negative offset counts from the end, and a negative length takes all the rest.
     let start = if offset < 0 { offset.saturating_add(text.graphemes(true).count() as i64).max(0) } else { offset };
     let length = usize::try_from(length).unwrap_or(usize::MAX);
     Ok(text.graphemes(true).skip(start as usize).take(length).collect::<String>().into())
