@@ -1,8 +1,8 @@
 //! Terraform's functions, over values that may be partly unknown.
 //!
 //! A function keeps what it can know: `join("/", ["a", var.unset])` gives `"a/${var.unset}"`. Otherwise its result is
-//! the call itself, as a term. `try`, `can` and the functions about sensitivity need more than values, so they belong to
-//! the evaluator.
+//! the call itself, as a term. `try`, `can` and the functions about sensitivity need more than values, so they belong
+//! to the evaluator.
 
 mod arguments;
 mod cidr;

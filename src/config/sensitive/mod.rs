@@ -1,8 +1,8 @@
 //! Keeps sensitive values out of the model, and finds the source text that would show them.
 //!
-//! Reports quote the config, and `password = "hunter2"` must not be quoted. `arguments.rs` lists the places whose values
-//! Terraform is not known to print, `flow/` follows each of them back to its literals, and `planned.rs` adds what a plan
-//! shows and hides. Comments and blocks with syntax errors are left to `unparsed.rs`.
+//! Reports quote the config, and `password = "hunter2"` must not be quoted. `arguments.rs` lists the places whose
+//! values Terraform is not known to print, `flow/` follows each of them back to its literals, and `planned.rs` adds
+//! what a plan shows and hides. Comments and blocks with syntax errors are left to `unparsed.rs`.
 
 mod arguments;
 mod conceal;

@@ -1,7 +1,7 @@
 //! Learns from a plan which of the config's values Terraform shows and which it hides.
 //!
-//! Unlike the catalog, this works for any provider: `token = (sensitive value)` in a plan proves that the `token` argument
-//! of that block must be masked.
+//! Unlike the catalog, this works for any provider: `token = (sensitive value)` in a plan proves that the `token`
+//! argument of that block must be masked.
 
 use aho_corasick::AhoCorasick;
 use rustc_hash::{FxHashMap, FxHashSet};

@@ -1,7 +1,7 @@
 //! Recognises a secret that is also, by chance, part of a name in the config.
 //!
-//! If a password is `postgres`, printing `aws_db_instance.(sensitive value)` would hide nothing from anyone who can read
-//! the config, and would show them what the password is. So such names are printed as they are.
+//! If a password is `postgres`, printing `aws_db_instance.(sensitive value)` would hide nothing from anyone who can
+//! read the config, and would show them what the password is. So such names are printed as they are.
 
 use std::ops::Range;
 

@@ -1,4 +1,5 @@
-//! Decodes text that is stored as base64, such as `user_data = base64gzip(...)`, and encodes it again once it is masked.
+//! Decodes text that is stored as base64, such as `user_data = base64gzip(...)`, and encodes it again once it is
+//! masked.
 
 use std::io::{Read, Write};
 

@@ -132,7 +132,8 @@ fn words(name: &str) -> Vec<String> {
     words
 }
 
-/// Whether a text is made of words, numbers and cloud identifiers, as names and prose are and generated secrets are not.
+/// Whether a text is made of words, numbers and cloud identifiers, as names and prose are and generated secrets are
+/// not.
 pub fn is_ordinary(text: &str) -> bool {
     text.split_whitespace().all(is_ordinary_word)
 }

@@ -1,8 +1,8 @@
 //! Searches a text for many secrets at once.
 //!
 //! Each text to search for is a needle. A plan can hold thousands of long secrets, and an Aho-Corasick automaton for
-//! them takes longer to build than the plan takes to read. So needles are looked up in a hash map, and a Bloom filter on
-//! a few of their bytes rules out nearly every position of the text before that.
+//! them takes longer to build than the plan takes to read. So needles are looked up in a hash map, and a Bloom filter
+//! on a few of their bytes rules out nearly every position of the text before that.
 
 use std::ops::Range;
 
@@ -126,8 +126,8 @@ impl NeedleIndex {
 
     /// The positions where a needle may start, in order.
     ///
-    /// The filter holds each of the first windows of a needle, so a probe at every few bytes meets one of them. Only the
-    /// positions just before a successful probe are then tried one by one.
+    /// The filter holds each of the first windows of a needle, so a probe at every few bytes meets one of them. Only
+    /// the positions just before a successful probe are then tried one by one.
     fn likely_starts(&self, text: &[u8]) -> Vec<usize> {
         let mut starts = Vec::new();
         let Some(shortest_length) = self.shortest_length else { return starts };

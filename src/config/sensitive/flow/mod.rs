@@ -32,7 +32,8 @@ const MAX_PATHS_PER_DEFINITION: usize = 32;
 pub struct Flow<'a> {
     tree: &'a Tree,
     assignments: &'a RootAssignments,
-    /// Definitions are queued and not followed by recursion, since a chain of locals can be longer than the stack allows.
+    /// Definitions are queued and not followed by recursion, since a chain of locals can be longer than the stack
+    /// allows.
     pending_definitions: Vec<PendingDefinition<'a>>,
     /// The paths that each definition was already queued with. This ends cycles and keeps the walk near linear.
     queued_paths: FxHashMap<DefinitionKey, Vec<Vec<PathStep>>>,

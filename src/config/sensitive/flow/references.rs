@@ -96,7 +96,8 @@ impl<'a> Flow<'a> {
         }
     }
 
-    /// Follows what a variable is given from outside: a `module` block's argument, or a root module's `.tfvars` and flags.
+    /// Follows what a variable is given from outside: a `module` block's argument, or a root module's `.tfvars` and
+    /// flags.
     fn follow_assignments(&mut self, call: CallId, variable: &str, path: &[PathStep], secrecy: Secrecy) {
         let tree = self.tree;
         if let Some(DeclarationInCall { call: caller, declaration: block }) = tree[call].calling_block {
