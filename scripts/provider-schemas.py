@@ -162,7 +162,7 @@ def mentions() -> Iterator[tuple[str, str, str]]:
     for row in rows("deletes.tsv"):
         yield "deletes", row["type"], row["when"]
     for row in rows("grants.tsv"):
-        for column in ("holder", "grant", "on", "condition", "slot"):
+        for column in ("entity", "grant", "on", "condition", "slot"):
             for path in row[column].rpartition(":")[2].split(","):
                 yield "grants", row["type"], row["block"] + path if path.startswith(".") else path
 

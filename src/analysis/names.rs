@@ -69,7 +69,7 @@ fn attribute_to_depth(model: &Model, id: InstanceId, name: &str, depth: usize) -
     }
 
     // Plan text shows only the id of an unchanged resource, but for many types the id is this very attribute.
-    let resource_type = instance.address.kind();
+    let resource_type = instance.address.catalog_type();
     let object_id = instance.after().get("id");
     if object_id.as_str().is_some() && catalog::alias(resource_type, "id") == Some(name) {
         return object_id.clone();
@@ -94,7 +94,7 @@ fn canonical_name<'a>(instance: &Instance, name: &'a str) -> &'a str {
     if instance.after().get(name).as_str().is_some() {
         return name;
     }
-    catalog::alias(instance.address.kind(), name).unwrap_or(name)
+    catalog::alias(instance.address.catalog_type(), name).unwrap_or(name)
 }
 
 /// A value with each reference in it replaced by the [`attribute`] that it stands for.
@@ -175,7 +175,7 @@ pub fn argument_tuples(model: &Model, id: InstanceId, key: &Key) -> Vec<Tuple> {
 /// that data source's own arguments. They can be read even while its result is unknown.
 fn blocks_of_pure_data_source(model: &Model, value: &Value) -> Option<Value> {
     let (address, _) = reference(value)?;
-    if !catalog::has_trait(address.kind(), Trait::Pure) {
+    if !catalog::has_trait(address.catalog_type(), Trait::Pure) {
         return None;
     }
     let data_source = &model[model.find(address.as_str())?];
@@ -208,7 +208,7 @@ fn is_optional_in(key: &Key, name: &str) -> bool {
 pub fn spelled_out(model: &Model, value: &Value) -> Option<Value> {
     let (address, name) = reference(value)?;
     let id = model.find(address.as_str())?;
-    let template = catalog::shape(address.kind(), name)?;
+    let template = catalog::shape(address.catalog_type(), name)?;
     keys::fill(
         template,
         |name| template_attribute(model, id, template, name),

@@ -195,7 +195,7 @@ pub fn overridden_variables(run: Run, files: &dyn Files, plan: &Model, today: &S
 fn contradicted_variables(run: Run, files: &dyn Files, plan: &Model, today: &Snapshot) -> Map {
     let config = &today.evaluated.model;
     let mut contradictions = Vec::new();
-    let mut suspects = BTreeSet::new();
+    let mut candidates = BTreeSet::new();
     for (_, instance, _) in plan.changes() {
         let Some(id) = config.find(instance.address.as_str()) else { continue };
         for (name, written) in declared(&config[id]).as_map().into_iter().flat_map(Map::iter) {
@@ -207,14 +207,14 @@ fn contradicted_variables(run: Run, files: &dyn Files, plan: &Model, today: &Sna
                 if let Origin::Leaf(leaf) = trail.origin
                     && matches!(config.graph[leaf].kind, NodeKind::Variable(_))
                 {
-                    suspects.extend(config.graph[leaf].symbol.strip_prefix("var.").map(Text::from));
+                    candidates.extend(config.graph[leaf].symbol.strip_prefix("var.").map(Text::from));
                 }
             }
         }
     }
 
     let mut overridden = Vec::new();
-    for variable in suspects.into_iter().take(MAX_CANDIDATES) {
+    for variable in candidates.into_iter().take(MAX_CANDIDATES) {
         let open = Value::unknown(Term::Input(format!("var.{variable}").into()), Timing::Plan);
         let fixed_variables = &Map::from(vec![(variable.clone(), open.clone())]);
         let loader = run.loader(files).with_modules(today.evaluated.modules.values().cloned());

@@ -18,26 +18,26 @@ impl<'a> VersionFiles<'a> {
         VersionFiles { version, disk }
     }
 
-    fn holder_of(&self, path: &Path) -> &dyn Files {
+    fn files_for(&self, path: &Path) -> &dyn Files {
         if is_installed(path) || path.ends_with(".git") { self.disk } else { &*self.version }
     }
 }
 
 impl Files for VersionFiles<'_> {
     fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
-        self.holder_of(path).read(path)
+        self.files_for(path).read(path)
     }
 
     fn list(&self, dir: &Path) -> io::Result<Vec<Entry>> {
-        self.holder_of(dir).list(dir)
+        self.files_for(dir).list(dir)
     }
 
     fn is_dir(&self, path: &Path) -> bool {
-        self.holder_of(path).is_dir(path)
+        self.files_for(path).is_dir(path)
     }
 
     fn resolve(&self, path: &Path) -> io::Result<PathBuf> {
-        self.holder_of(path).resolve(path)
+        self.files_for(path).resolve(path)
     }
 }
 

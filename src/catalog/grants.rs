@@ -1,4 +1,4 @@
-//! Which arguments give whom access to what (data/grants.tsv, data/holders.tsv and data/well-known-grants.tsv).
+//! Which arguments give whom access to what (data/grants.tsv, data/entities.tsv and data/well-known-grants.tsv).
 
 use std::sync::{LazyLock, OnceLock};
 
@@ -7,7 +7,7 @@ use regex::Regex;
 use super::table::{ByType, filled, glob, items, rows};
 
 pub(super) const GRANTS_TABLE: &str = include_str!("../../data/grants.tsv");
-pub(super) const HOLDERS_TABLE: &str = include_str!("../../data/holders.tsv");
+pub(super) const ENTITIES_TABLE: &str = include_str!("../../data/entities.tsv");
 pub(super) const WELL_KNOWN_TABLE: &str = include_str!("../../data/well-known-grants.tsv");
 
 /// `kind:a,b?`: the first of these dotted paths that has a value. A path that starts with a dot is inside the block.
@@ -26,12 +26,12 @@ impl Cell {
     }
 }
 
-/// What a kind of grant gives. Where it has a text, that is the kind of holder that the grant names.
+/// What a kind of grant gives. Where it has a text, that is the kind of entity that the grant names.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Gives {
-    /// An IAM policy about what the holder may do.
+    /// An IAM policy about what the entity may do.
     Document,
-    /// An IAM policy about who may use the holder. `is_required` where no policy of the caller can stand in for it.
+    /// An IAM policy about who may use the entity. `is_required` where no policy of the caller can stand in for it.
     ResourceDocument {
         is_required: bool,
     },
@@ -40,8 +40,9 @@ pub enum Gives {
     /// A policy or a role, and with it all that it holds.
     Bundle(&'static str),
     Membership(&'static str),
-    /// A policy that limits the holder's other grants.
+    /// A policy that limits the entity's other grants.
     Boundary,
+    /// Something with nothing inside it to compare, such as an access key or an ACL entry.
     Itself,
 }
 
@@ -76,24 +77,25 @@ impl Gives {
     }
 }
 
-/// Whether holders of this kind are sets of permissions that others hold, and not principals.
+/// Whether entities of this kind are sets of permissions that others hold, and not principals.
 pub fn is_bundle(kind: &str) -> bool {
     matches!(kind, "policy" | "custom role" | "permission set")
 }
 
+/// What a resource does to the grants that it does not list.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Claim {
+pub enum Exclusivity {
     /// It adds and removes only what it lists.
     Listed,
     /// The provider reads back into it what others added. It changes nothing unless it is written.
     Copy,
-    /// Creating it removes the holder's other grants of this kind.
-    Holder,
-    /// Creating it removes the other holders of its grant.
+    /// Creating it removes the entity's other grants of this kind.
+    Entity,
+    /// Creating it removes the other entities that have its grant.
     Grant,
     /// Creating it removes every other grant on its target.
     Target,
-    /// Its holder has one such policy, so creating it replaces the one that is there.
+    /// Its entity has one such policy, so creating it replaces the one that is there.
     Sole,
 }
 
@@ -101,7 +103,7 @@ pub enum Claim {
 pub struct GrantRow {
     /// The path to the blocks that each hold grants.
     pub block: Option<&'static str>,
-    pub holder: Cell,
+    pub entity: Cell,
     pub grant: Cell,
     pub gives: Gives,
     /// `*` stands for the arguments that name the object of a `google_*_iam_*` resource.
@@ -110,7 +112,7 @@ pub struct GrantRow {
     pub condition: Cell,
     /// Tells apart two like grants that can exist side by side.
     pub slot: Cell,
-    pub claim: Claim,
+    pub claim: Exclusivity,
     /// An argument with the value that switches the grant off.
     pub unless: Option<(&'static str, &'static str)>,
     id: Option<&'static str>,
@@ -120,7 +122,7 @@ pub struct GrantRow {
 impl GrantRow {
     /// The top-level attributes that it reads, but for those behind a `*`.
     pub fn attributes(&self) -> impl Iterator<Item = &'static str> {
-        let cells = [&self.holder, &self.grant, &self.on, &self.condition, &self.slot];
+        let cells = [&self.entity, &self.grant, &self.on, &self.condition, &self.slot];
         let paths = cells.into_iter().flat_map(|cell| cell.paths.iter().copied());
         let paths = paths.chain(self.block).chain(self.unless.map(|(name, _)| name));
         paths.filter_map(|path| path.split('.').next()).filter(|name| !matches!(*name, "" | "*"))
@@ -129,7 +131,7 @@ impl GrantRow {
     /// The dotted paths of the values that it reads, but for those behind a `*`.
     pub fn paths(&self) -> Vec<String> {
         let mut paths = Vec::from_iter(self.unless.map(|(name, _)| name.to_owned()));
-        for cell in [&self.holder, &self.grant, &self.on, &self.condition, &self.slot] {
+        for cell in [&self.entity, &self.grant, &self.on, &self.condition, &self.slot] {
             for path in &cell.paths {
                 match self.block {
                     Some(block) if path.starts_with('.') => paths.push(format!("{block}{path}")),
@@ -149,20 +151,20 @@ impl GrantRow {
 }
 
 static GRANTS: LazyLock<ByType<GrantRow>> = LazyLock::new(|| {
-    let row = |[kind, block, holder, grant, on, condition, slot, claim, unless, id]: [&'static str; 10]| {
+    let row = |[kind, block, entity, grant, on, condition, slot, claim, unless, id]: [&'static str; 10]| {
         let claim = match claim {
-            "-" => Claim::Listed,
-            "copy" => Claim::Copy,
-            "holder" => Claim::Holder,
-            "grant" => Claim::Grant,
-            "target" => Claim::Target,
-            "sole" => Claim::Sole,
+            "-" => Exclusivity::Listed,
+            "copy" => Exclusivity::Copy,
+            "entity" => Exclusivity::Entity,
+            "grant" => Exclusivity::Grant,
+            "target" => Exclusivity::Target,
+            "sole" => Exclusivity::Sole,
             _ => return None,
         };
-        let [holder, grant, on, condition, slot] = [holder, grant, on, condition, slot].map(Cell::parse);
+        let [entity, grant, on, condition, slot] = [entity, grant, on, condition, slot].map(Cell::parse);
         let (block, gives, unless, id) = (filled(block), Gives::of(grant.kind), unless.split_once('='), filled(id));
         let id_pattern = OnceLock::new();
-        Some((kind, GrantRow { block, holder, grant, gives, on, condition, slot, claim, unless, id, id_pattern }))
+        Some((kind, GrantRow { block, entity, grant, gives, on, condition, slot, claim, unless, id, id_pattern }))
     };
     rows(GRANTS_TABLE).filter_map(row).collect()
 });
@@ -173,7 +175,7 @@ pub fn grants_of(kind: &str) -> impl Iterator<Item = &'static GrantRow> {
 
 /// A type whose objects are named by grants.
 #[derive(Debug)]
-pub struct HolderRow {
+pub struct EntityRow {
     pub kind: &'static str,
     /// The attributes that name it, the usual one first.
     pub handles: Vec<&'static str>,
@@ -181,15 +183,15 @@ pub struct HolderRow {
     pub label: Option<&'static str>,
 }
 
-static HOLDERS: LazyLock<ByType<HolderRow>> = LazyLock::new(|| {
+static ENTITIES: LazyLock<ByType<EntityRow>> = LazyLock::new(|| {
     let row = |[resource_type, kind, handles, label]: [&'static str; 4]| {
-        (resource_type, HolderRow { kind, handles: items(handles).collect(), label: filled(label) })
+        (resource_type, EntityRow { kind, handles: items(handles).collect(), label: filled(label) })
     };
-    rows(HOLDERS_TABLE).map(row).collect()
+    rows(ENTITIES_TABLE).map(row).collect()
 });
 
-pub fn holder_row(resource_type: &str) -> Option<&'static HolderRow> {
-    HOLDERS.get(resource_type).next()
+pub fn entity_row(resource_type: &str) -> Option<&'static EntityRow> {
+    ENTITIES.get(resource_type).next()
 }
 
 static WELL_KNOWN: LazyLock<Vec<[&str; 3]>> = LazyLock::new(|| rows(WELL_KNOWN_TABLE).collect());
@@ -199,7 +201,7 @@ pub fn role_with_id(id: &str) -> Option<&'static str> {
     WELL_KNOWN.iter().find(|[_, known, _]| *known != "-" && known.eq_ignore_ascii_case(id)).map(|[name, ..]| *name)
 }
 
-/// Whether a role, a policy or a pattern of Azure or Google actions lets its holder change who has access.
+/// Whether a role, a policy or a pattern of Azure or Google actions lets its entity change who has access.
 pub fn manages_permissions(grant: &str) -> bool {
     let grant = grant.to_ascii_lowercase();
     let mut names =

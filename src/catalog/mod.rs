@@ -33,7 +33,7 @@ pub use contents::{Contents, Protection, Safeguard, Wanted, contents, safeguards
 pub use deletes::{OnDelete, delete_keeps, on_delete};
 pub use inlining::{Inlining, inlining};
 pub use key::{Key, Part, Piece};
-pub use ownership::{ClaimRow, Mode, When, claims_of, rivals_of};
+pub use ownership::{ClaimRow, Mode, When, claims_of, conflicting_rows};
 pub use parents::{Fate, Handles, Parent, SetIn, Switch, SwitchEffect, lookup, parents, switches};
 pub use ports::{Ports, ports};
 pub use provider_defaults::provider_defaults;

@@ -104,6 +104,6 @@ pub fn claims_of(kind: &str) -> impl Iterator<Item = &'static ClaimRow> {
 }
 
 /// Every row of the same set, this one included.
-pub fn rivals_of(row: &'static ClaimRow) -> impl Iterator<Item = &'static ClaimRow> {
+pub fn conflicting_rows(row: &'static ClaimRow) -> impl Iterator<Item = &'static ClaimRow> {
     ROWS.iter().filter(move |other| other.set == row.set && other.provider() == row.provider())
 }

@@ -17,7 +17,7 @@ pub struct Spelling {
     /// The difference forces a replacement, and not just an update.
     pub replaces: bool,
     /// A clause for messages: "the provider reads back the bare key id".
-    pub why: &'static str,
+    pub explanation: &'static str,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -74,7 +74,7 @@ impl Spelling {
             _ if cell == "normal" => Instead::Normal,
             _ => Instead::Advice(cell),
         });
-        Some((kind, Spelling { attribute, same, given, instead, replaces: effect == "replace", why }))
+        Some((kind, Spelling { attribute, same, given, instead, replaces: effect == "replace", explanation: why }))
     }
 
     /// Whether this row is about a dotted path.

@@ -7,7 +7,7 @@ const WRITTEN: &[&str] = &[
     bearing::TYPES_TABLE,
     deletes::TABLE,
     grants::GRANTS_TABLE,
-    grants::HOLDERS_TABLE,
+    grants::ENTITIES_TABLE,
     grants::WELL_KNOWN_TABLE,
     iam::TABLE,
     inlining::TABLE,
@@ -66,11 +66,11 @@ fn no_row_is_dropped_for_a_word_that_the_code_does_not_know() {
         assert!(row.parents.iter().all(|parent| parent.key.parts.len() == row.by.parts.len()), "{child}");
     }
     for [kind, attribute, _, _, _, effect, why] in rows(spellings::TABLE) {
-        assert!(spellings(kind).any(|row| row.attribute == attribute && row.why == why), "{kind}");
+        assert!(spellings(kind).any(|row| row.attribute == attribute && row.explanation == why), "{kind}");
         assert!(["update", "replace"].contains(&effect), "{kind}");
     }
     for [kind, .., claim, _, id] in rows::<10>(grants::GRANTS_TABLE) {
-        assert!(["-", "copy", "holder", "grant", "target", "sole"].contains(&claim), "{kind}");
+        assert!(["-", "copy", "entity", "grant", "target", "sole"].contains(&claim), "{kind}");
         assert!(regex::Regex::new(id).is_ok(), "{kind}");
     }
     for [name, _, when] in rows(bearing::TYPES_TABLE) {
@@ -105,7 +105,7 @@ fn a_safeguard_is_for_a_type_that_holds_data() {
 #[test]
 fn rows_of_one_set_can_be_compared() {
     for row in ownership::ROWS.iter() {
-        for rival in rivals_of(row) {
+        for rival in conflicting_rows(row) {
             let context = format!("{}: {} and {}", row.set, row.kind, rival.kind);
             assert_eq!(row.global, rival.global, "{context}");
             let is_slot = |row: &ClaimRow| matches!(row.mode, Mode::Slot | Mode::Adjusts);

@@ -33,7 +33,7 @@ pub struct ConfigInfo {
     pub providers: Vec<Provider>,
     /// The provider configuration of each block of which the plan deletes an instance.
     pub block_providers: FxHashMap<NodeId, Text>,
-    pub late_keys: Vec<LateKeys>,
+    pub keys_after_apply: Vec<KeysAfterApply>,
     pub missing_keys: Vec<MissingKey>,
     /// References with a literal instance key that stand in `try`, in `can` or behind a condition.
     pub protected_indexes: FxHashSet<Span>,
@@ -76,7 +76,7 @@ pub struct Provider {
 
 /// A `count` or `for_each` that Terraform cannot work out while a resource that it draws on is new.
 #[derive(Debug)]
-pub struct LateKeys {
+pub struct KeysAfterApply {
     pub node: NodeId,
     /// With the keys of the modules around it.
     pub block: Text,

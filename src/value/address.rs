@@ -165,7 +165,7 @@ impl Address {
     }
 
     /// The type as the catalog spells it, with `data.` in front for a data source.
-    pub fn kind(&self) -> &str {
+    pub fn catalog_type(&self) -> &str {
         self.type_with_prefix(if self.is_data() { Mode::Data.prefix() } else { "" })
     }
 
@@ -315,7 +315,7 @@ mod tests {
         assert_eq!(address.module(), r#"module.a["x.]\""].module.b[0]"#);
         assert_eq!(address.block(), "module.a.module.b.data.aws_vpc.main");
         assert_eq!((address.mode(), address.resource_type(), address.name()), (Mode::Data, "aws_vpc", "main"));
-        assert_eq!(address.kind(), "data.aws_vpc");
+        assert_eq!(address.catalog_type(), "data.aws_vpc");
         assert_eq!(*address.key(), Key::Name("${k}".into()));
         assert_eq!(address.with_key(address.key().clone()).as_str(), text);
     }

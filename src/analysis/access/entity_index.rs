@@ -1,7 +1,7 @@
 //! Finds the resource of this state that an entity is, by any of its names.
 //!
 //! One grant may name a role as `ci` and another as `arn:aws:iam::111111111111:role/ci`. If the state has that
-//! `aws_iam_role`, both are read as the same entity. `data/holders.tsv` lists the naming attributes of each type.
+//! `aws_iam_role`, both are read as the same entity. `data/entities.tsv` lists the naming attributes of each type.
 
 use std::cell::RefCell;
 use std::rc::Rc;
@@ -13,7 +13,7 @@ use super::namespace::Namespace;
 use super::resolved::ResolvedPlan;
 use super::side::{BeforeAfter, Side};
 use crate::analysis::{Analysis, keys};
-use crate::catalog::grants::{self, HolderRow};
+use crate::catalog::grants::{self, EntityRow};
 use crate::model::{Action, Instance, InstanceId, Model};
 use crate::policy::{Item, Proof};
 use crate::value::{Sameness, Text, Timing, Value, first_name};
@@ -25,7 +25,7 @@ const MAX_NAMESAKES: usize = 128;
 
 pub struct EntityIndex<'r, 'm> {
     plan: &'r ResolvedPlan<'r, 'm>,
-    instances_by_kind: FxHashMap<&'static str, Vec<(InstanceId, &'static HolderRow)>>,
+    instances_by_kind: FxHashMap<&'static str, Vec<(InstanceId, &'static EntityRow)>>,
     /// Each kind is indexed on first use, since that has to resolve the names of all its instances.
     names_by_kind: RefCell<FxHashMap<&'static str, Rc<NameIndex>>>,
     /// Whether the input mentions every resource in the state.
@@ -149,7 +149,7 @@ impl<'r, 'm> EntityIndex<'r, 'm> {
     /// What people call an entity whose name is an opaque id, such as the `display_name` of an Entra group.
     pub fn label(&self, entity: &Entity) -> Option<Text> {
         let instance = self.first_instance(entity)?;
-        let row = grants::holder_row(self.plan.model()[instance.id].resource_type())?;
+        let row = grants::entity_row(self.plan.model()[instance.id].resource_type())?;
         self.plan.attribute(instance.id, row.label?)[instance.side].to_text()
     }
 
@@ -203,7 +203,7 @@ impl<'r, 'm> EntityIndex<'r, 'm> {
 
 impl NameIndex {
     /// Lists a resource under each of its names, for each side of the apply on which it exists.
-    fn add(&mut self, plan: &ResolvedPlan, id: InstanceId, row: &HolderRow) {
+    fn add(&mut self, plan: &ResolvedPlan, id: InstanceId, row: &EntityRow) {
         let names_by_attribute: Vec<_> = row.handles.iter().map(|path| names_at(plan, id, path)).collect();
         // The catalog lists the usual name first, such as a role's `name` before its `arn`.
         let Some(usual_names) = names_by_attribute.first() else { return };
@@ -244,13 +244,13 @@ fn names_at(plan: &ResolvedPlan, id: InstanceId, path: &str) -> BeforeAfter<Vec<
     })
 }
 
-fn group_by_entity_kind(model: &Model) -> FxHashMap<&'static str, Vec<(InstanceId, &'static HolderRow)>> {
+fn group_by_entity_kind(model: &Model) -> FxHashMap<&'static str, Vec<(InstanceId, &'static EntityRow)>> {
     let mut by_kind = FxHashMap::<_, Vec<_>>::default();
     // A look-up in the catalog matches wildcards, so it is done once for each type.
     let mut row_by_type = FxHashMap::default();
     for (id, instance) in model.instances().filter(|(_, instance)| instance.address.is_managed()) {
         let resource_type = instance.resource_type();
-        if let Some(row) = *row_by_type.entry(resource_type).or_insert_with(|| grants::holder_row(resource_type)) {
+        if let Some(row) = *row_by_type.entry(resource_type).or_insert_with(|| grants::entity_row(resource_type)) {
             by_kind.entry(row.kind).or_default().push((id, row));
         }
     }

@@ -13,7 +13,7 @@ use super::not_analysed::{NotAnalysed, Risk};
 use super::resolved::ResolvedPlan;
 use super::side::Side;
 use super::source::{GrantSource, SourcesByInstance};
-use crate::catalog::grants::{Claim, Gives};
+use crate::catalog::grants::{Exclusivity, Gives};
 use crate::model::Action;
 
 /// Narrows the risk of a created resource to a gain, and that of a deleted one to a loss, where it restricts nobody.
@@ -52,7 +52,7 @@ pub fn narrow_risks(
 /// Whether the source restricts no entity that exists on both sides of the apply. `side` is where the source exists,
 /// and `one_sided_entities` exist only there too.
 fn only_gives(source: &GrantSource, side: Side, one_sided_entities: &FxHashSet<&Entity>) -> bool {
-    let removes_other_grants = !matches!(source.row.claim, Claim::Listed | Claim::Copy);
+    let removes_other_grants = !matches!(source.row.claim, Exclusivity::Listed | Exclusivity::Copy);
     let may_deny = source.row.gives.is_document() || source.row.gives == Gives::Boundary;
     if !removes_other_grants && !may_deny {
         return true;
@@ -108,7 +108,7 @@ pub fn drop_trust_in_empty_roles(
 ) {
     let mut empty_roles = FxHashSet::default();
     for source in sources.iter().filter(|source| plan.action(source.id) == Action::Create) {
-        let is_trust_policy = source.row.claim == Claim::Listed
+        let is_trust_policy = source.row.claim == Exclusivity::Listed
             && matches!(source.row.gives, Gives::ResourceDocument { is_required: true });
         // The one grant is the trust policy itself.
         if is_trust_policy && source.grants.after.iter().all(|grant| table.grants_of(&grant.entity).count() == 1) {

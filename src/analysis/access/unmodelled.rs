@@ -9,7 +9,7 @@ use super::resolved::ResolvedPlan;
 use super::side::Side;
 use crate::analysis::changed::changed;
 use crate::catalog::bearing::{ArgumentBearing, TypeBearing};
-use crate::catalog::grants::Claim;
+use crate::catalog::grants::Exclusivity;
 use crate::catalog::{self, AttributeKind};
 use crate::model::{Action, Instance, InstanceId};
 use crate::value::first_name;
@@ -162,7 +162,8 @@ impl<'p, 'r, 'm> Resource<'p, 'r, 'm> {
     /// Whether it is a principal whose own attributes do not list what it has. An `aws_iam_role` lists its policies,
     /// but an `aws_iam_user` does not, and may have been given anything outside this state.
     fn is_principal_with_unlisted_access(&self) -> bool {
-        let lists_access = self.facts.grant_rows.iter().any(|row| row.claim == Claim::Copy || row.gives.is_document());
+        let lists_access =
+            self.facts.grant_rows.iter().any(|row| row.claim == Exclusivity::Copy || row.gives.is_document());
         self.bearing == TypeBearing::Principal && !lists_access
     }
 

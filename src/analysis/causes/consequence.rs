@@ -102,7 +102,7 @@ fn new_unique_id_warning(instance: &Instance, planned: &Planned, noun: &str) -> 
     if !planned.action.is_replace() {
         return None;
     }
-    let principal = catalog::grants::holder_row(instance.resource_type())?;
+    let principal = catalog::grants::entity_row(instance.resource_type())?;
     let may_be_renamed = planned.is_forced_by("name") || instance.after().get("name").has_unknown();
     if !matches!(principal.kind, "role" | "user") || may_be_renamed {
         return None;

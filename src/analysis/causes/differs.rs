@@ -210,7 +210,7 @@ fn is_pure_data_source(model: &Model, block: NodeId) -> bool {
         && model
             .of_block(&node.symbol)
             .first()
-            .is_some_and(|&id| catalog::has_trait(model[id].address.kind(), Trait::Pure))
+            .is_some_and(|&id| catalog::has_trait(model[id].address.catalog_type(), Trait::Pure))
 }
 
 /// Whether the new value differs in some part that is known, whatever its unknown parts turn out to be.

@@ -34,7 +34,7 @@ fn explain_by_catalog(context: &AttributeContext) -> Option<Diagnosis> {
         .or_else(|| spelling_behind_difference(context))?;
 
     let effect = context.effect_phrase();
-    let reason = format!("The two values of `{name}` mean the same, yet the plan {effect}: {}.", spelling.why);
+    let reason = format!("The two values of `{name}` mean the same, yet the plan {effect}: {}.", spelling.explanation);
     Some(Diagnosis::new(Cause::Equivalent, reason).with_next_step(advice(spelling, name)))
 }
 

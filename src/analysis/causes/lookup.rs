@@ -15,7 +15,7 @@ use crate::value::{Sameness, Term, Text, Value};
 
 /// Whether an instance is a data source that was read while planning, and whose result can differ from run to run.
 pub(super) fn is_lookup(instance: &Instance) -> bool {
-    let data_source_type = instance.address.kind();
+    let data_source_type = instance.address.catalog_type();
     instance.address.is_data()
         && instance.action() == Action::NoOp
         && !catalog::has_trait(data_source_type, Trait::Pure)

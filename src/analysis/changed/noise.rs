@@ -89,7 +89,7 @@ fn only_repeats_tags(instance: &Instance, attribute: &ChangedAttribute) -> bool 
 /// config leaves the argument out, and `None` if the input does not show that.
 fn is_computed_by_provider(instance: &Instance, attribute: &ChangedAttribute, is_written: Option<bool>) -> bool {
     let ChangedAttribute { name, before, after, .. } = *attribute;
-    let schema_kind = catalog::attribute_kind(instance.address.kind(), name);
+    let schema_kind = catalog::attribute_kind(instance.address.catalog_type(), name);
 
     // Plan text prints a computed secret as `(sensitive value)`, without saying that it is unknown.
     if matches!(after, Value::Secret(Secret::Unseen | Secret::UnseenChanged)) {

@@ -85,7 +85,7 @@ fn is_comparable(row: &'static ClaimRow) -> bool {
 /// Whether the row's set repeats other sets from the opposite side, as "the principals that a policy is attached to"
 /// repeats "the policies of a role". Its members mix roles with users, so a role could pass for a user of its name.
 fn is_inverse_set(row: &'static ClaimRow) -> bool {
-    catalog::rivals_of(row).any(|row_of_set| {
+    catalog::conflicting_rows(row).any(|row_of_set| {
         let member = &row_of_set.member;
         member.paths().count() > 1 && member.paths().all(|path| is_target_of_a_set(row_of_set.kind, path))
     })

@@ -52,7 +52,7 @@ struct Object<'a> {
 impl Object<'_> {
     fn account(&self) -> Option<Text> {
         // A data source such as `aws_caller_identity` describes its provider configuration.
-        if catalog::has_trait(self.model[self.id].address.kind(), Trait::Constant) {
+        if catalog::has_trait(self.model[self.id].address.catalog_type(), Trait::Constant) {
             return aws_account(&self.attribute("account_id"));
         }
         let in_attributes = self.locating_attributes().iter().find_map(|name| self.account_in_attribute(name));

@@ -151,7 +151,7 @@ fn block_in_state(model: &Model, dependent: &Instance, address: &str) -> Option<
 
 /// The module calls in an address, without their keys: `module.app.` for `module.app[0].aws_vpc.main`.
 pub fn module_path(address: &Address) -> &str {
-    let type_and_name_length = address.kind().len() + ".".len() + address.name().len();
+    let type_and_name_length = address.catalog_type().len() + ".".len() + address.name().len();
     let block = address.block();
     block.get(..block.len().saturating_sub(type_and_name_length)).unwrap_or_default()
 }

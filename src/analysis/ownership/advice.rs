@@ -61,12 +61,13 @@ pub fn is_made_to_be_exclusive(owner: &Claimant) -> bool {
 
 /// Whether a standalone resource can be created for a member that is in the set already, and so needs no import.
 fn members_can_be_created_twice(owner: &'static ClaimRow) -> bool {
-    catalog::rivals_of(owner).any(|row| row.mode == Mode::Additive && catalog::has_trait(row.kind, Trait::Idempotent))
+    catalog::conflicting_rows(owner)
+        .any(|row| row.mode == Mode::Additive && catalog::has_trait(row.kind, Trait::Idempotent))
 }
 
 /// Names the resource types that can take the owner's place, each adding one member to the set.
 fn name_additive_types(owner: &Claimant) -> Option<String> {
-    let mut rows: Vec<&ClaimRow> = catalog::rivals_of(owner.row).filter(|row| is_purely_additive(row)).collect();
+    let mut rows: Vec<&ClaimRow> = catalog::conflicting_rows(owner.row).filter(|row| is_purely_additive(row)).collect();
     if rows.is_empty() {
         return None;
     }

@@ -56,7 +56,7 @@ impl<'r, 'a> DocumentRenderer<'r, 'a> {
     /// The policy that a data source builds. `None` if it is not one that builds a policy, or is beyond the limits.
     pub(super) fn render(&mut self, id: InstanceId) -> Option<Predicted> {
         let instance = &self.analysis.model[id];
-        let render_arguments = policy::renderer(instance.address.kind())?;
+        let render_arguments = policy::renderer(instance.address.catalog_type())?;
         if self.nesting >= MAX_NESTING {
             return None;
         }

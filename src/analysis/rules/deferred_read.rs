@@ -210,7 +210,7 @@ impl Wait {
     fn help(&self, model: &Model) -> &'static str {
         // A data source such as `aws_iam_policy_document` calls no API, so it never needs the resource to be up to
         // date.
-        let is_pure = catalog::has_trait(model[self.data].address.kind(), Trait::Pure);
+        let is_pure = catalog::has_trait(model[self.data].address.catalog_type(), Trait::Pure);
         match self.reason {
             WaitReason::Reference(_) if is_pure => {
                 "Read the value through a local, which does not wait, unless the provider plans it wrongly, as it does \

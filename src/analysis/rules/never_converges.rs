@@ -35,7 +35,10 @@ pub enum Mismatch {
 impl NeverConverges {
     fn message(&self, spelling: &Spelling) -> String {
         let effect = if spelling.replaces { "replaces" } else { "updates" };
-        format!("Every apply {effect} `{}` because of `{}`: {}.", self.address, spelling.attribute, spelling.why)
+        format!(
+            "Every apply {effect} `{}` because of `{}`: {}.",
+            self.address, spelling.attribute, spelling.explanation
+        )
     }
 }
 

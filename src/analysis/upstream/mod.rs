@@ -199,7 +199,7 @@ fn is_pure_and_already_read(model: &Model, block: NodeId) -> bool {
         return false;
     }
     let Some(&first) = model.of_block(&node.symbol).first() else { return false };
-    model[first].action() != Action::Read && catalog::has_trait(model[first].address.kind(), Trait::Pure)
+    model[first].action() != Action::Read && catalog::has_trait(model[first].address.catalog_type(), Trait::Pure)
 }
 
 /// The instance of the same block as `sibling` that is in this module instance and has this key.

@@ -15,7 +15,7 @@ use crate::config::limits::MAX_REPETITIONS;
 use crate::config::symbolic::{
     Element, add_to_guard, conditional, filtered, outcome_under_guard, representative_element,
 };
-use crate::model::LateKeys;
+use crate::model::KeysAfterApply;
 use crate::syntax::Attribute;
 use crate::value::{Address, Key, Operator, Text, Value};
 
@@ -61,7 +61,7 @@ impl Evaluator<'_> {
         let cause = cause_of_unknown_keys(&repeated.value);
         if let Some(cause) = cause {
             let node = self.node(repeated.block);
-            self.info.late_keys.push(LateKeys {
+            self.info.keys_after_apply.push(KeysAfterApply {
                 node,
                 block: repeated.address.clone(),
                 argument: repeated.argument.name.text.clone(),

@@ -46,7 +46,7 @@ pub fn doubts(after: &Evaluated, declarations: &Declarations) -> Vec<Doubt> {
 }
 
 fn blocks_with_keys_known_after_apply(model: &Model) -> FxHashSet<NodeId> {
-    model.config.iter().flat_map(|config| &config.late_keys).map(|keys| keys.node).collect()
+    model.config.iter().flat_map(|config| &config.keys_after_apply).map(|keys| keys.node).collect()
 }
 
 /// A sensitive variable that a `for_each = toset(...)` reads. The elements of a set are its keys, whereas a map may

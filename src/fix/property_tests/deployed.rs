@@ -24,7 +24,7 @@ pub fn facts(files: &Files, inputs: &Inputs) -> BTreeSet<String> {
         }
         let arguments = resolved(&model, instance.declared.as_ref().unwrap());
         // A standalone resource is nothing but its members. Any other is an object, and may hold members too.
-        let own = standalone(instance.address.kind(), &arguments).unwrap_or_else(|| {
+        let own = standalone(instance.address.catalog_type(), &arguments).unwrap_or_else(|| {
             facts.extend(inline(instance, &arguments).iter().map(|fact| format!("{}: {fact}", instance.provider)));
             vec![object(instance, &arguments)]
         });

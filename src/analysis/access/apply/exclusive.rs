@@ -16,7 +16,7 @@ use crate::analysis::access::resolved::ResolvedPlan;
 use crate::analysis::access::side::Side;
 use crate::analysis::access::source::GrantSource;
 use crate::analysis::access::source::google::NewGoogleObjects;
-use crate::catalog::grants::Claim;
+use crate::catalog::grants::Exclusivity;
 use crate::model::Drift;
 use crate::value::Sameness;
 
@@ -27,7 +27,7 @@ pub fn remove_unlisted(table: &mut GrantTable, plan: &ResolvedPlan, entities: &E
         return;
     }
     let grants_by_pattern = index_by_pattern(table);
-    let owners_and_copies = sources.iter().filter(|source| source.row.claim != Claim::Listed);
+    let owners_and_copies = sources.iter().filter(|source| source.row.claim != Exclusivity::Listed);
     let fully_shown: FxHashSet<GrantPattern> =
         owners_and_copies.filter_map(|source| fully_shown_pattern(plan, source)).collect();
     let new_google_objects = NewGoogleObjects::new(plan.model());
@@ -62,7 +62,7 @@ pub fn remove_unlisted(table: &mut GrantTable, plan: &ResolvedPlan, entities: &E
 }
 
 fn is_new_owner(plan: &ResolvedPlan, source: &GrantSource) -> bool {
-    matches!(source.row.claim, Claim::Holder | Claim::Grant | Claim::Target)
+    matches!(source.row.claim, Exclusivity::Entity | Exclusivity::Grant | Exclusivity::Target)
         && plan.model()[source.id].action().creates()
 }
 
@@ -114,13 +114,15 @@ pub fn flag_overwritten_policies(
     entities: &EntityIndex,
     sources: &[GrantSource],
 ) {
-    let new_policies: Vec<&GrantSource> =
-        sources.iter().filter(|source| source.row.claim == Claim::Sole && plan.action(source.id).creates()).collect();
+    let new_policies: Vec<&GrantSource> = sources
+        .iter()
+        .filter(|source| source.row.claim == Exclusivity::Sole && plan.action(source.id).creates())
+        .collect();
     if new_policies.is_empty() {
         return;
     }
     // A bucket shows its policy, or that it has none, in its own `policy` attribute.
-    let copies = sources.iter().filter(|source| source.row.claim == Claim::Copy);
+    let copies = sources.iter().filter(|source| source.row.claim == Exclusivity::Copy);
     let showing_their_policy: FxHashSet<Entity> =
         copies.filter_map(|source| fully_shown_pattern(plan, source)?.entity).collect();
 

@@ -8,7 +8,7 @@ use crate::analysis::access::not_analysed::{Reason, Risk};
 use crate::analysis::access::resolved::ResolvedPlan;
 use crate::analysis::access::side::{BeforeAfter, Side};
 use crate::analysis::access::source::GrantSource;
-use crate::catalog::grants::{Claim, Gives};
+use crate::catalog::grants::{Exclusivity, Gives};
 use crate::model::Action;
 use crate::value::Value;
 
@@ -63,7 +63,7 @@ pub fn remove_dropped(table: &mut GrantTable, plan: &ResolvedPlan, sources: &[Gr
 
 fn remove_dropped_by(table: &mut GrantTable, source: &GrantSource, action: Action) {
     // The provider reads grants back into such an attribute, as it does into a role's `managed_policy_arns`.
-    let is_copy = source.row.claim == Claim::Copy;
+    let is_copy = source.row.claim == Exclusivity::Copy;
     for (grant, document) in source.grants.before.with_documents() {
         if !action.destroys() && source.grants.after.contains(grant) {
             continue;

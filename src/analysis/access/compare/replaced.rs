@@ -82,7 +82,7 @@ impl Comparison<'_, '_, '_> {
         let model = self.plan.model();
         let mut replacements = ReplacementsByArn::default();
         for (id, instance, _) in model.changes().filter(|(_, instance, _)| instance.action().destroys()) {
-            let entity_kind = grants::holder_row(instance.resource_type()).map(|row| row.kind);
+            let entity_kind = grants::entity_row(instance.resource_type()).map(|row| row.kind);
             if !matches!(entity_kind, Some("role" | "user")) {
                 continue;
             }
@@ -103,7 +103,9 @@ impl Comparison<'_, '_, '_> {
         let mut row_cache = RowCache::default();
         for (id, instance) in self.plan.model().instances() {
             let stays = instance.planned.is_some() && matches!(instance.action(), Action::NoOp | Action::Update);
-            if stays && row_cache.rows_of(instance.address.kind()).iter().any(|row| self.hides_principals(id, row)) {
+            if stays
+                && row_cache.rows_of(instance.address.catalog_type()).iter().any(|row| self.hides_principals(id, row))
+            {
                 return Some(id);
             }
         }
@@ -114,8 +116,8 @@ impl Comparison<'_, '_, '_> {
     fn hides_principals(&self, id: InstanceId, row: &GrantRow) -> bool {
         let arguments = if matches!(row.gives, Gives::ResourceDocument { .. }) {
             &row.grant.paths
-        } else if row.holder.kind == AWS_PRINCIPAL {
-            &row.holder.paths
+        } else if row.entity.kind == AWS_PRINCIPAL {
+            &row.entity.paths
         } else {
             return false;
         };

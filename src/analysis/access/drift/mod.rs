@@ -17,7 +17,7 @@ use super::resolved::ResolvedPlan;
 use super::source::{self, GrantSource};
 use super::{Access, AccessDrift, apply, compare, not_analysed, unmodelled};
 use crate::analysis::Analysis;
-use crate::catalog::grants::Claim;
+use crate::catalog::grants::Exclusivity;
 use crate::model::{Action, Model};
 use refresh_plan::RefreshPlan;
 
@@ -137,7 +137,7 @@ fn prefer_declaring_resources(table: &mut GrantTable, sources: &[GrantSource]) {
             // A resource that lists only the names of inline policies has no say on their content, and neither has a
             // copy that differs from what was saved.
             let is_only_named = grant.privilege.gives.is_document() && saved.is_null();
-            let is_outdated_copy = source.row.claim == Claim::Copy && saved != refreshed;
+            let is_outdated_copy = source.row.claim == Exclusivity::Copy && saved != refreshed;
             if is_only_named || is_outdated_copy {
                 continue;
             }
@@ -158,14 +158,14 @@ fn perhaps_changed_by_last_apply<'s>(
     sources: &'s [GrantSource],
 ) -> Vec<&'s Grant> {
     let mut kinds_with_hidden_entity = FxHashSet::default();
-    for source in sources.iter().filter(|source| source.row.claim != Claim::Copy) {
+    for source in sources.iter().filter(|source| source.row.claim != Exclusivity::Copy) {
         if source.grants.before.iter().any(|grant| grant.entity.name.written.is_unknown()) {
-            kinds_with_hidden_entity.insert((source.row.holder.kind, source.row.grant.kind));
+            kinds_with_hidden_entity.insert((source.row.entity.kind, source.row.grant.kind));
         }
     }
 
     let mut doubtful = Vec::new();
-    for copy in sources.iter().filter(|source| source.row.claim == Claim::Copy) {
+    for copy in sources.iter().filter(|source| source.row.claim == Exclusivity::Copy) {
         // A list that the config writes is no mere copy, and only an update shows a copy that changed.
         let is_written = original.is_written(refresh.original_id(copy.id), source::list_attribute(copy.row));
         if is_written == Some(true) || refresh.model[copy.id].action() != Action::Update {
@@ -178,7 +178,7 @@ fn perhaps_changed_by_last_apply<'s>(
             }
         }
         // An attachment whose role plan text hides may account for any grant that is new in the copy.
-        if kinds_with_hidden_entity.contains(&(copy.row.holder.kind, copy.row.grant.kind)) {
+        if kinds_with_hidden_entity.contains(&(copy.row.entity.kind, copy.row.grant.kind)) {
             doubtful.extend(copy.grants.after.iter());
         }
     }

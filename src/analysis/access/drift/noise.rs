@@ -88,7 +88,7 @@ fn attributes_written_by_children(
     for parent_type in parent_types {
         for parent_claim in catalog::claims_of(parent_type) {
             let Some(attribute) = parent_claim.attribute else { continue };
-            for child_claim in catalog::rivals_of(parent_claim) {
+            for child_claim in catalog::conflicting_rows(parent_claim) {
                 // Where both types are modelled, comparing their grants shows exactly what is only read back.
                 if list_same_kind_of_grant(parent_type, child_claim.kind) {
                     continue;

@@ -141,8 +141,8 @@ fn lists_grants(resource_type: &str) -> bool {
 
 /// Whether an instance lists grants, is an entity that they may name, or shows the account.
 fn helps_to_compare_grants(instance: &Instance) -> bool {
-    let resource_type = instance.address.kind();
+    let resource_type = instance.address.catalog_type();
     lists_grants(resource_type)
-        || grants::holder_row(resource_type).is_some()
+        || grants::entity_row(resource_type).is_some()
         || resource_type == "data.aws_caller_identity"
 }

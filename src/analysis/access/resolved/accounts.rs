@@ -123,7 +123,7 @@ impl<'r, 'm> Accounts<'r, 'm> {
     fn resolve_reference(&self, reference: &Value) -> Option<Value> {
         let (address, attribute) = names::reference(reference)?;
         let id = self.model.find(address.as_str())?;
-        match (address.kind(), attribute) {
+        match (address.catalog_type(), attribute) {
             ("data.aws_caller_identity", "account_id" | "id") => self.known_value(id, LocationPart::Account),
             ("data.aws_partition", "partition" | "id") => self.known_value(id, LocationPart::Partition),
             ("data.aws_region", "region" | "name" | "id") => self.known_value(id, LocationPart::Region),

@@ -173,7 +173,8 @@ impl<'r, 'm> ResolvedPlan<'r, 'm> {
             return Some(self.accounts.resolve_references(configured));
         }
         let instance = &self.model()[id];
-        let is_argument = catalog::attribute_kind(instance.address.kind(), name) == Some(AttributeKind::Argument);
+        let is_argument =
+            catalog::attribute_kind(instance.address.catalog_type(), name) == Some(AttributeKind::Argument);
         if instance.declared.is_some() && is_argument {
             // The config does not set it, and the provider does not fill it in.
             return Some(Value::Null);
@@ -208,7 +209,8 @@ impl<'r, 'm> ResolvedPlan<'r, 'm> {
     /// unless the plan shows exactly one such attribute for each.
     fn resolve_from_plan_references(&self, id: InstanceId, name: &str, planned: &BeforeAfter<Value>) -> Option<Value> {
         let model = self.model();
-        let is_computed = catalog::attribute_kind(model[id].address.kind(), name) == Some(AttributeKind::Computed);
+        let is_computed =
+            catalog::attribute_kind(model[id].address.catalog_type(), name) == Some(AttributeKind::Computed);
         // An attribute that the provider computes has no references to follow.
         if is_computed || model.is_written(id, name) == Some(false) {
             return None;

@@ -6,7 +6,7 @@ use crate::analysis::access::document::is_aws_default_policy;
 use crate::analysis::access::resolved::ResolvedPlan;
 use crate::analysis::access::side::BeforeAfter;
 use crate::analysis::changed::is_unknown_block;
-use crate::catalog::grants::{Cell, Claim, Gives, GrantRow};
+use crate::catalog::grants::{Cell, Exclusivity, Gives, GrantRow};
 use crate::catalog::{self, AttributeKind};
 use crate::model::{Action, Instance, InstanceId};
 use crate::value::{Text, Value, first_name};
@@ -30,8 +30,10 @@ pub fn read_row_attributes(plan: &ResolvedPlan, id: InstanceId, row: &GrantRow) 
 /// The attribute that lists the row's grants, such as `policy_arns`, as opposed to those that say whose they are.
 pub fn list_attribute(row: &GrantRow) -> &'static str {
     // A membership resource lists the members of one group, where an attachment lists the policies of one principal.
+    // A grant that names no policy or role to look into (`Itself`) is also written as a list of who has it.
     let lists_entities = matches!(row.gives, Gives::Membership(_) | Gives::Itself);
-    let cell = if lists_entities { &row.holder } else { &row.grant };
+    let cell = if lists_entities { &row.entity } else { &row.grant };
+    // A nested block holds the grants if the row names one. A row that names no attribute gives a name that none has.
     first_name(row.block.or(cell.paths.first().copied()).unwrap_or_default())
 }
 
@@ -45,7 +47,7 @@ fn read_attribute(plan: &ResolvedPlan, id: InstanceId, row: &GrantRow, name: &st
     let instance = &plan.model()[id];
     let mut values = plan.attribute(id, name);
 
-    // Neither the plan nor the config gives the value, but the id may spell it out.
+    // The plan alone hides the value, and filling it in from the config gave no string either. The id may spell it out.
     let is_still_hidden = plan.planned_attribute(id, name).before.is_hidden() && values.before.as_str().is_none();
     if is_still_hidden && let Some(value) = argument_in_id(instance, row, name) {
         values = BeforeAfter::unchanged(value.into());
@@ -65,14 +67,16 @@ fn read_attribute(plan: &ResolvedPlan, id: InstanceId, row: &GrantRow, name: &st
 fn names_object_of_policy_or_key(row: &GrantRow, name: &str) -> bool {
     // A grant that is named by its resource's own `id` is a key, such as an `aws_iam_access_key`.
     let is_policy_or_key = row.gives.is_document() || row.grant.paths == ["id"];
-    is_policy_or_key && (row.holder.paths.contains(&name) || row.on.paths.contains(&name))
+    is_policy_or_key && (row.entity.paths.contains(&name) || row.on.paths.contains(&name))
 }
 
 /// Whether the provider reads a value back into the attribute when the config leaves it unset.
 fn may_be_filled_by_provider(instance: &Instance, row: &GrantRow, name: &str) -> bool {
-    if row.claim == Claim::Copy && name == list_attribute(row) {
+    // Such a list, like `managed_policy_arns`, is by its row one that the provider fills with what others attached.
+    if row.claim == Exclusivity::Copy && name == list_attribute(row) {
         return true;
     }
+    // Only what is granted and where can be left out. Who gets it always has to be written.
     let is_optional_in = |cell: &Cell| cell.optional && cell.paths.contains(&name);
     (is_optional_in(&row.grant) || is_optional_in(&row.on))
         && catalog::attribute_kind(instance.resource_type(), name) == Some(AttributeKind::OptionalComputed)

@@ -8,15 +8,15 @@ use super::reader::GrantReader;
 use crate::analysis::access::document::is_aws_default_policy;
 use crate::analysis::access::not_analysed::Reason;
 use crate::analysis::access::side::Side;
-use crate::catalog::grants::{Cell, Claim, Gives};
+use crate::catalog::grants::{Cell, Exclusivity, Gives};
 use crate::value::{Value, first_name};
 
 impl GrantReader<'_, '_> {
     /// Whether plan text hides some of the grants that the resource has before the apply.
     pub fn hides_old_grants(&self) -> bool {
         let row = self.row;
-        let may_list_nothing = row.holder.optional || row.grant.optional || row.claim == Claim::Copy;
-        for name in attributes_of(&[&row.holder, &row.grant]).into_iter().chain(row.block.map(first_name)) {
+        let may_list_nothing = row.entity.optional || row.grant.optional || row.claim == Exclusivity::Copy;
+        for name in attributes_of(&[&row.entity, &row.grant]).into_iter().chain(row.block.map(first_name)) {
             let value = self.object.before.get(name);
             // A hidden value that must be set is read as one grant with a hidden name, so nothing is missed there.
             let is_hidden_list = may_list_nothing && name == list_attribute(row) && value.is_hidden();
@@ -37,7 +37,7 @@ impl GrantReader<'_, '_> {
         let block_attribute = if row.gives == Gives::Actions { None } else { row.block.map(first_name) };
         let mut arguments = Vec::from_iter(block_attribute);
         if !row.gives.is_document() {
-            arguments.extend(attributes_of(&[&row.holder, &row.grant]));
+            arguments.extend(attributes_of(&[&row.entity, &row.grant]));
         }
         for argument in arguments {
             let before = self.object.before.get(argument);
@@ -61,10 +61,10 @@ impl GrantReader<'_, '_> {
     pub fn lacks_required_argument(&self, side: Side) -> bool {
         let row = self.row;
         // For any other row an unset argument is normal: an empty exclusive list, no policy, or no boundary.
-        if row.claim != Claim::Listed || row.gives.is_document() || row.grant.optional {
+        if row.claim != Exclusivity::Listed || row.gives.is_document() || row.grant.optional {
             return false;
         }
-        [&row.holder, &row.grant].into_iter().any(|cell| !cell.optional && is_unset(cell, &self.object[side]))
+        [&row.entity, &row.grant].into_iter().any(|cell| !cell.optional && is_unset(cell, &self.object[side]))
     }
 
     /// Whether a policy changes, and the arguments do not name the object that it is on.
@@ -80,7 +80,7 @@ impl GrantReader<'_, '_> {
     /// the grants that plan text hides as unchanged are then different grants.
     pub fn is_retargeted(&self) -> bool {
         let row = self.row;
-        attributes_of(&[&row.holder, &row.grant, &row.on])
+        attributes_of(&[&row.entity, &row.grant, &row.on])
             .into_iter()
             .any(|name| name != list_attribute(row) && self.object.before.get(name) != self.object.after.get(name))
     }

@@ -38,7 +38,7 @@ impl GrantSource<'_, '_> {
     pub fn is_policy_on_new_object(&self, plan: &ResolvedPlan) -> bool {
         self.row.gives.is_document()
             && plan.action(self.id).creates()
-            && plan.parents.is_parent_new(self.id, &self.row.holder.paths)
+            && plan.parents.is_parent_new(self.id, &self.row.entity.paths)
     }
 
     /// Wraps the value of one of its grants, to be parsed on first use.
@@ -104,7 +104,7 @@ pub fn read_all<'r, 'm>(plan: &'r ResolvedPlan<'r, 'm>, entities: &'r EntityInde
     let mut row_cache = RowCache::default();
     let mut sources = Vec::new();
     for (id, instance) in model.instances() {
-        let rows = row_cache.rows_of(instance.address.kind());
+        let rows = row_cache.rows_of(instance.address.catalog_type());
         // A data source that is read during apply shows nothing of its object yet.
         if rows.is_empty() || instance.action() == Action::Read || !is_in_plan_or_state(model, id) {
             continue;

@@ -18,7 +18,7 @@ use crate::analysis::access::side::{BeforeAfter, Side};
 use crate::analysis::keys;
 use crate::analysis::location::is_qualified;
 use crate::catalog;
-use crate::catalog::grants::{Cell, Claim, Gives, GrantRow};
+use crate::catalog::grants::{Cell, Exclusivity, Gives, GrantRow};
 use crate::model::InstanceId;
 use crate::policy::Item;
 use crate::value::{Timing, Value, first_name};
@@ -122,10 +122,10 @@ impl<'r, 'm> GrantReader<'r, 'm> {
         // The pattern fixes only what the resource is exclusive for: one entity, as for a role's attachments, one
         // privilege, as for a Google binding, or just the object, as for a Google policy.
         match self.row.claim {
-            Claim::Holder | Claim::Copy => entity = self.entities_in(side, object).pop(),
-            Claim::Grant => name = self.read(Column::Privilege, side, object).pop()?,
-            Claim::Target => scope.condition = Value::Null,
-            Claim::Listed | Claim::Sole => {}
+            Exclusivity::Entity | Exclusivity::Copy => entity = self.entities_in(side, object).pop(),
+            Exclusivity::Grant => name = self.read(Column::Privilege, side, object).pop()?,
+            Exclusivity::Target => scope.condition = Value::Null,
+            Exclusivity::Listed | Exclusivity::Sole => {}
         }
         Some(GrantPattern { entity, privilege: self.privilege(&name, scope, Value::Null) })
     }
@@ -206,7 +206,7 @@ impl<'r, 'm> GrantReader<'r, 'm> {
     fn entities_in(&self, side: Side, block: &Value) -> Vec<Entity> {
         let mut entities = Vec::new();
         for name in self.read(Column::Entity, side, block) {
-            let mut entity = self.entities.resolve(self.row.holder.kind, &name, self.id);
+            let mut entity = self.entities.resolve(self.row.entity.kind, &name, self.id);
             if self.is_limited_to_region(&entity) {
                 entity.namespace = self.entities.regional_namespace(self.id);
             }
@@ -274,7 +274,7 @@ impl<'r, 'm> GrantReader<'r, 'm> {
     /// The values of a column. A name that is hidden or unknown becomes a term, so that it is equal only to itself.
     fn read(&self, column: Column, side: Side, block: &Value) -> Vec<Value> {
         let cell = match column {
-            Column::Entity => &self.row.holder,
+            Column::Entity => &self.row.entity,
             Column::Privilege => &self.row.grant,
             Column::On => &self.row.on,
             Column::Slot => &self.row.slot,
@@ -329,7 +329,7 @@ impl<'r, 'm> GrantReader<'r, 'm> {
             Some(path_in_block) => block.get(path_in_block),
             None => self.object[side].get(path),
         };
-        let is_read_back = self.row.claim == Claim::Copy && first_name(path) == list_attribute(self.row);
+        let is_read_back = self.row.claim == Exclusivity::Copy && first_name(path) == list_attribute(self.row);
         cell.optional || argument.as_items().is_some() || is_read_back
     }
 

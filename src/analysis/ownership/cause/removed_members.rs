@@ -69,7 +69,8 @@ impl Owner<'_> {
     }
 
     fn model_has_other_claiming_type(&self) -> bool {
-        catalog::rivals_of(self.row).any(|row| row.kind != self.row.kind && !self.model.of_type(row.kind).is_empty())
+        catalog::conflicting_rows(self.row)
+            .any(|row| row.kind != self.row.kind && !self.model.of_type(row.kind).is_empty())
     }
 
     fn removed_members(&self) -> Vec<Member> {
@@ -220,7 +221,7 @@ impl Owner<'_> {
     }
 
     fn model_has_standalone_additive_type(&self) -> bool {
-        catalog::rivals_of(self.row).any(|row| {
+        catalog::conflicting_rows(self.row).any(|row| {
             row.mode == Mode::Additive && row.attribute.is_none() && !self.model.of_type(row.kind).is_empty()
         })
     }

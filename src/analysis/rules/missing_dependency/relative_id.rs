@@ -42,7 +42,7 @@ impl RelativeId {
         // In `"/subscriptions/${...}/..."` the subscription is the template's second piece.
         let subscription = value.pieces().get(1).and_then(names::reference);
         let is_in_own_account =
-            subscription.is_some_and(|(source, _)| catalog::has_trait(source.kind(), Trait::Constant));
+            subscription.is_some_and(|(source, _)| catalog::has_trait(source.catalog_type(), Trait::Constant));
         Some(RelativeId { text: path.to_lowercase(), is_in_own_account })
     }
 }

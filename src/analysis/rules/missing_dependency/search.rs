@@ -21,10 +21,10 @@ pub fn unreferenced_parents(analysis: &Analysis) -> Vec<UnreferencedParent> {
     let mut search = Search::new(analysis);
     let mut unreferenced = Vec::new();
     for (id, instance) in analysis.model.instances().filter(|(_, instance)| instance.declared.is_some()) {
-        if let Some(lookup) = catalog::lookup(instance.address.kind()) {
+        if let Some(lookup) = catalog::lookup(instance.address.catalog_type()) {
             unreferenced.extend(search.find_parent(id, &lookup.by, &lookup.finds));
         } else if names::is_live(instance) {
-            for row in catalog::parents(instance.address.kind()) {
+            for row in catalog::parents(instance.address.catalog_type()) {
                 unreferenced.extend(row.parents.iter().find_map(|handles| search.find_parent(id, &row.by, handles)));
             }
         }

@@ -58,14 +58,14 @@ impl ActionList {
 
 /// With a plan, the lists in the policies that it writes. With the config alone, those in all policies.
 pub fn action_lists(model: &Model, instance: &Instance) -> Vec<ActionList> {
-    let is_document = instance.address.kind() == POLICY_DOCUMENT;
+    let is_document = instance.address.catalog_type() == POLICY_DOCUMENT;
     let policy_paths: BTreeSet<&'static str> = if is_document {
         MERGED_POLICY_ARGUMENTS.into()
     } else if instance.address.is_data() {
         // Any other data source only reads a policy that is written elsewhere.
         BTreeSet::new()
     } else {
-        catalog::policy_attributes(instance.address.kind()).map(|(path, _)| path).collect()
+        catalog::policy_attributes(instance.address.catalog_type()).map(|(path, _)| path).collect()
     };
     // This comes before reading the instance's values, which decodes them.
     if policy_paths.is_empty() {

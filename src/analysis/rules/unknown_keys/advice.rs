@@ -4,7 +4,7 @@
 //! `var.policy_arn == null ? 0 : 1`, calls for a boolean variable.
 
 use super::example_map::example_map;
-use crate::model::{LateKeys, Model, NodeKind, Trail};
+use crate::model::{KeysAfterApply, Model, NodeKind, Trail};
 use crate::value::{Operator, Timing, Value};
 
 const USE_A_MAP: &str = "Use a map whose keys come from the config, and read the late values as `each.value`. \
@@ -34,7 +34,7 @@ impl Advice {
     }
 
     /// `trail` leads from the block's argument to the value that is known only after apply.
-    pub fn for_block(model: &Model, block: &LateKeys, trail: Option<&Trail>) -> Advice {
+    pub fn for_block(model: &Model, block: &KeysAfterApply, trail: Option<&Trail>) -> Advice {
         // The unknown value is either an attribute of an instance or a call such as `timestamp()`.
         let is_volatile_call = block.cause.as_call().is_some();
         if is_volatile_call {
@@ -58,7 +58,7 @@ impl Advice {
 }
 
 /// The name of the variable through which the unknown value enters the block's own module, if it does so.
-fn module_variable_on<'a>(model: &'a Model, block: &LateKeys, trail: &Trail) -> Option<&'a str> {
+fn module_variable_on<'a>(model: &'a Model, block: &KeysAfterApply, trail: &Trail) -> Option<&'a str> {
     let own_module = model.graph[block.node].module;
     let mut nodes = trail.via.iter().map(|&id| &model.graph[id]);
     let variable = nodes.find(|node| matches!(node.kind, NodeKind::Variable(_)) && node.module == own_module)?;
@@ -133,7 +133,7 @@ fn function_hiding_length(count: &Value) -> Option<&str> {
 }
 
 /// A boolean variable that decides in place of the unknown value, which may come in through the module's `variable`.
-fn example_flag(model: &Model, block: &LateKeys, variable: Option<&str>) -> String {
+fn example_flag(model: &Model, block: &KeysAfterApply, variable: Option<&str>) -> String {
     let flag = match variable {
         Some(variable) => format!("has_{variable}"),
         None => format!("create_{}", model.graph[block.node].symbol.rsplit('.').next().unwrap_or_default()),

@@ -4,7 +4,7 @@
 use std::collections::BTreeMap;
 
 use crate::analysis::rules::local_names::local_symbol;
-use crate::model::{LateKeys, Model};
+use crate::model::{KeysAfterApply, Model};
 use crate::value::{Address, AttrPath, Key, Term, Value, quoted};
 
 /// This many entries are enough to show their pattern.
@@ -27,7 +27,7 @@ struct MapParts {
 /// `None` unless every key is a string or an attribute of an instance, and those instances are all in one module, since
 /// one expression can name only the resources of its own module. If that is not the block's own module, the map is
 /// written in the module call and passed in through `variable`.
-pub fn example_map(model: &Model, block: &LateKeys, keys: &[&Value], variable: Option<&str>) -> Option<String> {
+pub fn example_map(model: &Model, block: &KeysAfterApply, keys: &[&Value], variable: Option<&str>) -> Option<String> {
     let mut parts = MapParts::default();
     let mut sources = SourcesByBlock::new();
     for key in keys {

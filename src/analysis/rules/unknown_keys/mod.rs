@@ -14,7 +14,7 @@ mod unexplained_error;
 use rustc_hash::FxHashSet;
 
 use crate::analysis::{Analysis, Finding, errors};
-use crate::model::{Diagnostic, LateKeys, Model, NodeId};
+use crate::model::{Diagnostic, KeysAfterApply, Model, NodeId};
 use proved::ProvedUnknownKeys;
 use unexplained_error::UnexplainedError;
 
@@ -74,8 +74,8 @@ pub fn check(analysis: &Analysis) -> Vec<Finding> {
 }
 
 /// The evaluator reports a block once for each instance of the modules around it.
-fn one_for_each_block(model: &Model) -> Vec<&LateKeys> {
-    let mut blocks: Vec<&LateKeys> = model.config.iter().flat_map(|config| &config.late_keys).collect();
+fn one_for_each_block(model: &Model) -> Vec<&KeysAfterApply> {
+    let mut blocks: Vec<&KeysAfterApply> = model.config.iter().flat_map(|config| &config.keys_after_apply).collect();
     blocks.sort_by_key(|block| block.node);
     blocks.dedup_by_key(|block| block.node);
     blocks

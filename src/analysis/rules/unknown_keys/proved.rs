@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 use super::advice::Advice;
 use super::{MAX_PLACES_SHOWN, UnknownKeys};
 use crate::analysis::{Annotation, Finding, Problem, Severity};
-use crate::model::{LateKeys, Model, NodeId, Origin, Trail};
+use crate::model::{KeysAfterApply, Model, NodeId, Origin, Trail};
 use crate::value::{Address, Operator, Term, Text, Value};
 
 #[derive(Clone, Debug)]
@@ -19,7 +19,7 @@ pub struct ProvedUnknownKeys {
     has_failed: bool,
 }
 
-pub fn finding(model: &Model, block: &LateKeys, failed_nodes: &FxHashSet<NodeId>) -> Finding {
+pub fn finding(model: &Model, block: &KeysAfterApply, failed_nodes: &FxHashSet<NodeId>) -> Finding {
     let problem = ProvedUnknownKeys {
         node: block.node,
         argument: block.argument.clone(),

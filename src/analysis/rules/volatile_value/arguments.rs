@@ -166,7 +166,7 @@ fn is_change_unwanted(model: &Model, id: InstanceId, argument: &str) -> bool {
     let mut ignore_changes = model.node(id).into_iter().flat_map(|node| &node.lifecycle.ignore_changes);
     // A path without an attribute stands for `ignore_changes = all`.
     let is_ignored = ignore_changes.any(|path| path.attribute().is_none_or(|name| name == argument));
-    !is_ignored && !catalog::is_trigger(model[id].address.kind(), argument)
+    !is_ignored && !catalog::is_trigger(model[id].address.catalog_type(), argument)
 }
 
 impl VolatileArgument {
@@ -191,7 +191,7 @@ impl VolatileArgument {
         let address = &model[self.instance].address;
         if address.is_data() {
             Effect::DataSourceIsReadAgain
-        } else if catalog::is_trigger(address.kind(), self.argument()) {
+        } else if catalog::is_trigger(address.catalog_type(), self.argument()) {
             Effect::TriggerFires
         } else if self.part.is_known_while_planning() {
             Effect::ResourceChangesWithClock

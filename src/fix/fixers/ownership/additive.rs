@@ -13,7 +13,7 @@ use crate::fix::site::Site;
 /// The rows of the resource types that can take over a claim's members. Each adds one member, and succeeds even if the
 /// member is there already, so it needs no import.
 pub fn replacement_rows(claim: &Claim) -> impl Iterator<Item = &'static ClaimRow> {
-    catalog::rivals_of(claim.row).filter(|row| {
+    catalog::conflicting_rows(claim.row).filter(|row| {
         row.mode == Mode::Additive && row.attribute.is_none() && catalog::has_trait(row.kind, Trait::Idempotent)
     })
 }

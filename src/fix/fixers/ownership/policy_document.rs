@@ -148,7 +148,7 @@ fn header_from(version: &Value, id: &Value) -> Option<Header> {
 /// The arguments of the `aws_iam_policy_document` that a policy comes from.
 fn data_source_arguments<'a>(model: &'a Model, policy: &Value) -> Option<&'a Value> {
     let (address, _) = names::reference(policy)?;
-    if address.kind() != "data.aws_iam_policy_document" {
+    if address.catalog_type() != "data.aws_iam_policy_document" {
         return None;
     }
     model[model.find(address.as_str())?].declared.as_ref()

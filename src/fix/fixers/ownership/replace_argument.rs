@@ -107,8 +107,8 @@ fn remove_argument(fix: &mut Fix, conflict: &ConflictSites, argument: &str, bloc
 /// single owner in the root module, the resource's code follows.
 fn advice_to_stay_exclusive(conflict: &ConflictSites) -> Option<String> {
     let site = conflict.site;
-    let row =
-        catalog::rivals_of(conflict.claim.row).find(|row| row.mode == Mode::Exclusive && row.attribute.is_none())?;
+    let row = catalog::conflicting_rows(conflict.claim.row)
+        .find(|row| row.mode == Mode::Exclusive && row.attribute.is_none())?;
     let exclusive_type = row.kind;
     let target_argument = row.target.single()?;
     let list = row.member.single()?;

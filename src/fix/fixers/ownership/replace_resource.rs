@@ -61,7 +61,7 @@ pub fn fix(conflict: &ConflictSites) -> Option<Fix> {
     for replacement in &replacements {
         new_addresses.extend(replacement.write(&mut fix, conflict, &old));
     }
-    // The copy of a `dynamic` block has a `for_each` too.
+    // The copy of a `dynamic` block has a `for_each` too, which fails for a caller that passes a computed value.
     fix.writes_for_each |= old.is_google_iam() && site.block.body.blocks_of("dynamic").next().is_some();
 
     fix.forget(site, &old_name);
@@ -69,6 +69,7 @@ pub fn fix(conflict: &ConflictSites) -> Option<Fix> {
     additive::declare_moved_members(&mut fix, conflict);
     removed_block::redirect_references(&mut fix, site, &new_addresses);
     fix.notes.push(conflict.note_on_ending_claim());
+    // The new resources copy the old block's expressions and not their values, so each call keeps its own members.
     fix.holds_for_any_caller = true;
     Some(fix)
 }
@@ -153,8 +154,7 @@ impl<'a> OldResource<'a> {
     fn target_line(&self, new_row: &ClaimRow, substitutions: &Substitutions) -> Option<String> {
         let old_argument = self.row.target.single()?;
         let new_argument = new_row.target.single()?;
-        let code = self.site.value(old_argument).map(|value| substitutions.copy_expr(self.site, value));
-        let code = code.unwrap_or_default();
+        let code = substitutions.copy_expr(self.site, self.site.value(old_argument)?);
         if catalog::is_set(new_row.kind, new_argument) == Some(true) {
             Some(format!("{new_argument} = [{code}]\n"))
         } else {
