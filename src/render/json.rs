@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::words::is_hostile;
 use crate::report::{
     Access, Attribute, Change, Diagnostic, FORMAT_VERSION, Finding, Incomplete, NotAnalysed, NotRevoked, PlanReport,
-    Report,
+    Reason, Report, ReportedBase,
 };
 
 pub fn write(out: &mut dyn Write, reports: &[Report]) -> io::Result<()> {
@@ -45,6 +45,7 @@ struct Combined<'a> {
     incomplete: Vec<InUnit<'a, Incomplete>>,
     failed: bool,
     units: Vec<Unit<'a>>,
+    reasons: Vec<InUnit<'a, Reason>>,
     changes: Vec<InUnit<'a, Change>>,
     outputs: Vec<InUnit<'a, Attribute>>,
     drift: Vec<InUnit<'a, Change>>,
@@ -62,10 +63,27 @@ struct Unit<'a> {
     complete: bool,
     failed: bool,
     config: &'a Option<String>,
+    base: &'a Option<ReportedBase>,
     summary: &'a Option<String>,
     invocations: &'a [String],
     destroy_order: &'a [Vec<String>],
     unread: &'a [String],
+}
+
+impl<'a> Unit<'a> {
+    fn of(name: &str, plan: &'a PlanReport) -> Unit<'a> {
+        Unit {
+            unit: name.to_owned(),
+            complete: plan.complete,
+            failed: plan.failed,
+            config: &plan.config,
+            base: &plan.base,
+            summary: &plan.summary,
+            invocations: &plan.invocations,
+            destroy_order: &plan.destroy_order,
+            unread: &plan.unread,
+        }
+    }
 }
 
 #[derive(Serialize)]
@@ -79,21 +97,12 @@ type Named<'a> = (String, &'a Report, &'a PlanReport);
 
 impl<'a> Combined<'a> {
     fn of(reports: &'a [Report]) -> Combined<'a> {
-        let name = |(index, report): (usize, &'a Report)| {
-            let plan = report.plan.as_ref()?;
-            Some((plan.unit.clone().unwrap_or_else(|| format!("plan {}", index + 1)), report, plan))
-        };
-        let plans: Vec<Named> = reports.iter().enumerate().filter_map(name).collect();
-        let unit = |(unit, _, plan): &Named<'a>| Unit {
-            unit: unit.clone(),
-            complete: plan.complete,
-            failed: plan.failed,
-            config: &plan.config,
-            summary: &plan.summary,
-            invocations: &plan.invocations,
-            destroy_order: &plan.destroy_order,
-            unread: &plan.unread,
-        };
+        let mut plans: Vec<Named> = Vec::new();
+        for (index, report) in reports.iter().enumerate() {
+            if let Some(plan) = &report.plan {
+                plans.push((plan.unit.clone().unwrap_or_else(|| format!("plan {}", index + 1)), report, plan));
+            }
+        }
         let gaps =
             plans.iter().flat_map(|(unit, report, _)| report.gaps.iter().map(move |gap| format!("{unit}: {gap}")));
         Combined {
@@ -101,7 +110,8 @@ impl<'a> Combined<'a> {
             complete: !plans.is_empty() && plans.iter().all(|(_, _, plan)| plan.complete),
             incomplete: gather(&plans, |_, plan| &plan.incomplete),
             failed: plans.iter().any(|(_, _, plan)| plan.failed),
-            units: plans.iter().map(unit).collect(),
+            units: plans.iter().map(|(name, _, plan)| Unit::of(name, plan)).collect(),
+            reasons: gather(&plans, |_, plan| &plan.reasons),
             changes: gather(&plans, |_, plan| &plan.changes),
             outputs: gather(&plans, |_, plan| &plan.outputs),
             drift: gather(&plans, |_, plan| &plan.drift),

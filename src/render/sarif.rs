@@ -56,9 +56,13 @@ fn message(text: &str) -> Value {
     json!({"text": words::printable(text).replace('\\', "\\\\").replace('[', "\\[").replace(']', "\\]")})
 }
 
+fn notification(level: Severity, text: &str) -> Value {
+    json!({"level": level, "message": message(text)})
+}
+
 fn notifications(report: &Report) -> Vec<Value> {
-    let notification = |level: Severity, text: &str| json!({"level": level, "message": message(text)});
-    let mut all: Vec<_> = report.gaps.iter().map(|gap| notification(Severity::Note, gap)).collect();
+    let mut all: Vec<_> =
+        report.gaps_apart_from_base().into_iter().map(|gap| notification(Severity::Note, gap)).collect();
     if let Some(plan) = &report.plan {
         all.extend(words::caveat(plan).map(|caveat| notification(Severity::Warning, caveat)));
         all.extend(words::not_analysed(plan).map(|unknown| notification(Severity::Warning, &unknown)));
@@ -83,17 +87,19 @@ fn result(alert: &Alert, occurrence: usize, options: &Options) -> Value {
 }
 
 fn location(id: usize, location: &Location, options: &Options) -> Value {
-    let physical = location.file.as_ref().map(|file| {
+    let mut members = json!({"id": id});
+    if let Some(file) = &location.file {
         let lines = location.region.map_or_else(|| json!({"startLine": location.line.unwrap_or(1)}), region);
-        json!({"artifactLocation": {"uri": uri(&options.in_repository(file))}, "region": lines})
-    });
-    let members = [
-        ("id", Some(id.into())),
-        ("physicalLocation", physical),
-        ("logicalLocations", (!location.address.is_empty()).then(|| json!([{"fullyQualifiedName": location.address}]))),
-        ("message", (!location.label.is_empty()).then(|| message(&location.label))),
-    ];
-    members.into_iter().filter_map(|(name, value)| Some((name, value?))).collect()
+        members["physicalLocation"] =
+            json!({"artifactLocation": {"uri": uri(&options.in_repository(file))}, "region": lines});
+    }
+    if !location.address.is_empty() {
+        members["logicalLocations"] = json!([{"fullyQualifiedName": location.address}]);
+    }
+    if !location.label.is_empty() {
+        members["message"] = message(&location.label);
+    }
+    members
 }
 
 fn region(region: Region) -> Value {
@@ -106,11 +112,16 @@ fn fix(finding: &Finding, options: &Options) -> Option<Value> {
         let replacement = json!({"deletedRegion": region(edit.region), "insertedContent": {"text": edit.text}});
         files.entry(&edit.file).or_default().push(replacement);
     }
-    let change = |(file, replacements)| json!({"artifactLocation": {"uri": uri(&options.in_repository(file))}, "replacements": replacements});
-    let changes: Vec<Value> = files.into_iter().map(change).collect();
+    if files.is_empty() {
+        return None;
+    }
+    let mut changes = Vec::new();
+    for (file, replacements) in files {
+        let artifact = json!({"uri": uri(&options.in_repository(file))});
+        changes.push(json!({"artifactLocation": artifact, "replacements": replacements}));
+    }
     let risk = if finding.fix == FixLevel::Safe { "Safe fix" } else { "Unsafe fix" };
-    (!changes.is_empty())
-        .then(|| json!({"description": message(&format!("{risk}: {}", finding.help)), "artifactChanges": changes}))
+    Some(json!({"description": message(&format!("{risk}: {}", finding.help)), "artifactChanges": changes}))
 }
 
 /// A path with forward slashes as the path of a URI.

@@ -6,12 +6,14 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
+use rustc_hash::FxHashMap;
 use serde::Serialize;
 
-use super::{Builder, PlanReport};
+use super::{Action, Builder, Change, PlanReport};
 use crate::analysis::Analysis;
 use crate::analysis::access::{self, ACTION_GRANT, AccessChange, Callout, Effect, Risk};
 use crate::catalog::actions::Level;
+use crate::catalog::{self, grants};
 use crate::diff::counted;
 use crate::model::{InstanceId, Model};
 use crate::policy::Proof;
@@ -57,6 +59,9 @@ pub struct Access {
     /// Whether the gates count it.
     #[serde(skip)]
     pub needs_approval: bool,
+    /// For a line about a loss by this apply, the positions in the plan's reasons of what takes the grant away.
+    #[serde(skip)]
+    pub reasons: Vec<usize>,
 }
 
 /// A change that may alter who has access, and that could not be compared.
@@ -102,8 +107,13 @@ impl Builder<'_> {
 
     /// Adds the changes in both forms: one by one, and grouped into lines.
     fn add_changes(&self, report: &mut PlanReport, model: &Model, changes: &[AccessChange], origin: Origin) {
+        let mut reasons = FxHashMap::default();
+        if origin == Origin::ThisApply && report.base.is_some() {
+            reasons = self.reasons_of_losses(model, changes, &report.changes);
+        }
         for change in changes {
-            report.every_access.push(self.redacted_change(model, change, origin));
+            let reasons = reasons_of(change, &reasons);
+            report.every_access.push(Access { reasons, ..self.redacted_change(model, change, origin) });
         }
         for line in group_into_lines(changes) {
             let Some(first) = line.first() else { continue };
@@ -111,8 +121,24 @@ impl Builder<'_> {
             callouts.sort();
             callouts.dedup();
             let grant = self.text(&summarise_grants(&line));
-            report.access.push(Access { grant, callouts, ..self.redacted_change(model, first, origin) });
+            let reasons = reasons_of(first, &reasons);
+            report.access.push(Access { grant, callouts, reasons, ..self.redacted_change(model, first, origin) });
         }
+    }
+
+    /// The reasons for which each resource takes grants away. One resource may take thousands, so each is asked once.
+    fn reasons_of_losses(&self, model: &Model, access: &[AccessChange], planned: &[Change]) -> ReasonsByResource {
+        let current = planned.iter().filter(|change| change.deposed.is_none());
+        let by_address: FxHashMap<&str, &Change> = current.map(|change| (change.address.as_str(), change)).collect();
+        let mut reasons = ReasonsByResource::default();
+        for loss in access.iter().filter(|change| change.effect != Effect::Gains) {
+            reasons.entry(loss.through).or_insert_with(|| {
+                let instance = &model[loss.through];
+                let change = by_address.get(self.text(instance.address.as_str()).as_str());
+                change.map(|change| reasons_of_grants(change, instance.resource_type())).unwrap_or_default()
+            });
+        }
+        reasons
     }
 
     fn add_not_analysed(
@@ -156,8 +182,34 @@ impl Builder<'_> {
             already_happened: origin != Origin::ThisApply,
             perhaps_applied,
             needs_approval: !perhaps_applied || is_refresh_only,
+            reasons: Vec::new(),
         }
     }
+}
+
+type ReasonsByResource = FxHashMap<InstanceId, Vec<usize>>;
+
+fn reasons_of(change: &AccessChange, reasons: &ReasonsByResource) -> Vec<usize> {
+    match change.effect {
+        Effect::Gains => Vec::new(),
+        Effect::Loses | Effect::MayLose => reasons.get(&change.through).cloned().unwrap_or_default(),
+    }
+}
+
+/// An update takes access away only through the attributes that hold grants, so an edit to a tag is not among these.
+fn reasons_of_grants(change: &Change, resource_type: &str) -> Vec<usize> {
+    if change.action != Action::Update {
+        return change.reasons_of_action.clone();
+    }
+    let mut holding_grants: Vec<&str> = grants::grants_of(resource_type).flat_map(|row| row.attributes()).collect();
+    holding_grants.extend(catalog::policy_attributes(resource_type).map(|(name, _)| name));
+    let mut reasons = Vec::new();
+    for attribute in change.attributes.iter().filter(|attribute| holding_grants.contains(&attribute.path.as_str())) {
+        reasons.extend_from_slice(&attribute.reasons);
+    }
+    reasons.sort_unstable();
+    reasons.dedup();
+    reasons
 }
 
 /// Tells apart the lines of one principal and resource. They are printed in the order of these fields.

@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 
 use super::{FORMAT_VERSION, Finding, FixLevel, Location, Region, Report};
 use crate::analysis::{self, Annotation};
-use crate::model::{Gap, Model};
+use crate::model::{Gap, GapKind, Model};
 use crate::source::{SourceFile, Sources, Span};
 use crate::value::{Map, Secrets, Text, Value, mask_credentials};
 
@@ -36,6 +36,7 @@ impl Builder<'_> {
             format_version: FORMAT_VERSION,
             findings,
             gaps: gaps.iter().map(|gap| self.text(&gap.message)).collect(),
+            no_base_gap: gaps.iter().position(|gap| gap.kind == GapKind::NoBase),
             ..Report::default()
         }
     }
@@ -82,7 +83,11 @@ impl Builder<'_> {
         let relative = ancestors.find_map(|(levels, ancestor)| {
             Some(Path::new(&"../".repeat(levels)).join(path.strip_prefix(ancestor).ok()?))
         });
-        match relative.filter(|_| path.is_absolute()).unwrap_or(path).to_string_lossy().replace('\\', "/") {
+        let shown = match relative {
+            Some(relative) if path.is_absolute() => relative,
+            _ => path,
+        };
+        match shown.to_string_lossy().replace('\\', "/") {
             text if text.is_empty() => ".".into(),
             text => text,
         }
@@ -134,15 +139,19 @@ impl Builder<'_> {
 
 impl Region {
     pub fn of(file: &SourceFile, span: Span) -> Region {
-        let position = |offset: u32| (file.line_of(offset), file.column_of(offset));
-        let ((line, column), (end_line, end_column)) = (position(span.start), position(span.end));
-        Region { line, column, end_line, end_column }
+        Region {
+            line: file.line_of(span.start),
+            column: file.column_of(span.start),
+            end_line: file.line_of(span.end),
+            end_column: file.column_of(span.end),
+        }
     }
 }
 
 /// The text of a span, with each sensitive expression that reaches into it replaced.
 fn masked(file: &SourceFile, span: Span, sensitive: &[Span]) -> String {
-    let (mut text, mut start) = (String::new(), span.start);
+    let mut text = String::new();
+    let mut start = span.start;
     for hidden in sensitive {
         text.extend([file.slice(Span { start, end: hidden.start.max(start), ..span }), MASK]);
         start = hidden.end.min(span.end);

@@ -26,7 +26,7 @@ pub use access::{Access, NotAnalysed, NotRevoked};
 pub use builder::Builder;
 pub use fixes::{EditFormatter, FileDiff, FixEntry, FixMode, FixReport, ShownFix};
 pub use gate::Gate;
-pub use reasons::{Reason, ReportedBase};
+pub use reasons::{BaseFound, Reason, ReasonKind, ReasonLocation, ReportedBase};
 
 pub const FORMAT_VERSION: u32 = 1;
 /// Stands in place of a folder for the config inside a saved plan.
@@ -43,9 +43,23 @@ pub struct Report {
     pub checked: Option<Checked>,
     pub findings: Vec<Finding>,
     pub gaps: Vec<String>,
+    /// The position in `gaps` of the one that says why the plan has no base.
+    #[serde(skip)]
+    pub no_base_gap: Option<usize>,
 }
 
 impl Report {
+    /// Why the changes are not traced to edits, as a clause.
+    pub fn why_no_base(&self) -> Option<&str> {
+        self.gaps.get(self.no_base_gap?).map(String::as_str)
+    }
+
+    /// The gaps that may hide a change or a finding. The lack of a base hides neither.
+    pub fn gaps_apart_from_base(&self) -> Vec<&str> {
+        let others = self.gaps.iter().enumerate().filter(|(position, _)| Some(*position) != self.no_base_gap);
+        others.map(|(_, gap)| gap.as_str()).collect()
+    }
+
     pub fn detail(&self) -> Detail {
         self.plan.as_ref().map_or(Detail::Compact, |plan| plan.detail)
     }
@@ -161,7 +175,7 @@ pub struct Change {
     pub roots: Vec<Location>,
     /// The change that this one directly follows from.
     pub follows: Option<String>,
-    /// Positions in the plan's reasons.
+    /// Positions in the plan's reasons. Empty without a base, where they would only repeat the cause.
     #[serde(skip)]
     pub reasons: Vec<usize>,
     /// Those of them that are behind the action itself, such as what forces a replacement.

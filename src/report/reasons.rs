@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::{Builder, Cause, Change, Location, counted};
+use super::{Builder, Cause, Change, Location, PlanReport, counted};
 use crate::analysis::Annotation;
 use crate::analysis::reasons::{self, ChangeParts, Origin};
 use crate::model::Model;
@@ -20,6 +20,9 @@ pub struct ReportedBase {
     pub revision: Option<String>,
     pub folder: Option<String>,
     pub found: BaseFound,
+    /// False if there were too many edits to trace each. That no edit reaches a change then proves nothing.
+    #[serde(skip)]
+    pub has_traced_every_edit: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -78,6 +81,29 @@ pub struct ShownEdit {
     /// The edit as a clause: "`env` changed from `"stage"` to `"staging"`".
     #[serde(skip)]
     pub clause: String,
+    #[serde(skip)]
+    kind: EditKind,
+}
+
+impl ShownEdit {
+    /// Both values, if the edit gave an argument another one, so that it can be shown as `env = "a" -> "b"`.
+    pub fn old_and_new_value(&self) -> Option<(&str, &str)> {
+        if self.kind != EditKind::Value {
+            return None;
+        }
+        self.old.as_deref().zip(self.new.as_deref())
+    }
+}
+
+impl PlanReport {
+    /// The reasons at these positions, such as those of one change.
+    pub fn reasons_at<'a>(&'a self, positions: &'a [usize]) -> impl Iterator<Item = &'a Reason> {
+        positions.iter().filter_map(|&position| self.reasons.get(position))
+    }
+
+    pub fn changes_of<'a>(&'a self, reason: &'a Reason) -> impl Iterator<Item = &'a Change> {
+        reason.change_positions.iter().filter_map(|&position| self.changes.get(position))
+    }
 }
 
 impl Builder<'_> {
@@ -87,17 +113,19 @@ impl Builder<'_> {
             base::Origin::GivenCommit(hash) => (Some(hash.clone()), None, BaseFound::Given),
             base::Origin::GivenFolder(folder) => (None, Some(self.path(folder)), BaseFound::Given),
         };
-        ReportedBase { revision, folder, found }
+        ReportedBase { revision, folder, found, has_traced_every_edit: base.has_tried_every_edit }
     }
 
     /// Also tells each change and attribute which of the reasons are its own. `parts` are in the order of `changes`.
     pub(super) fn reasons(&self, model: &Model, parts: &[ChangeParts], changes: &mut [Change]) -> Vec<Reason> {
         let found = reasons::reasons(model, parts);
-        for (change, own) in changes.iter_mut().zip(found.of_changes) {
-            change.reasons = own.all.into_iter().collect();
-            change.reasons_of_action = own.of_action.into_iter().collect();
-            for attribute in &mut change.attributes {
-                attribute.reasons.extend(own.by_attribute.get(attribute.path.as_str()).into_iter().flatten());
+        if model.base.is_some() {
+            for (change, own) in changes.iter_mut().zip(found.of_changes) {
+                change.reasons = own.all.into_iter().collect();
+                change.reasons_of_action = own.of_action.into_iter().collect();
+                for attribute in &mut change.attributes {
+                    attribute.reasons.extend(own.by_attribute.get(attribute.path.as_str()).into_iter().flatten());
+                }
             }
         }
         found.list.iter().map(|reason| self.reason(model, reason, changes)).collect()
@@ -171,14 +199,16 @@ impl Builder<'_> {
     }
 
     fn edit(&self, model: &Model, base: &Base, position: usize, edit: &base::Edit) -> ShownEdit {
-        let may_show = self.may_show(model, base, position, edit);
         let has_value = !matches!(edit.kind, EditKind::Block | EditKind::File);
-        let source = |span: Option<Span>| if may_show && has_value { self.one_line(span?) } else { None };
         let subject = self.sentence(model, &edit.subject);
-        let old = source(edit.old);
-        let new = source(edit.new);
-        let clause = clause(edit, &subject, old.as_deref(), new.as_deref());
-        ShownEdit { subject, old, new, clause }
+        let mut shown = ShownEdit { subject, old: None, new: None, clause: String::new(), kind: edit.kind };
+        if has_value && self.may_show(model, base, position, edit) {
+            shown.old = edit.old.and_then(|span| self.one_line(span));
+            shown.new = edit.new.and_then(|span| self.one_line(span));
+        }
+        // A backtick in the key of a map would end the clause's code early.
+        shown.clause = clause(edit, &shown.subject.replace('`', "'"), shown.old.as_deref(), shown.new.as_deref());
+        shown
     }
 
     /// A value is as secret as the one that it took the place of.
@@ -220,7 +250,7 @@ impl Builder<'_> {
     fn one_line(&self, span: Span) -> Option<String> {
         let source = self.slice(span)?;
         let shown = mask_credentials(&self.text(source.trim()));
-        (!shown.contains(['\n', '`']) && shown.chars().count() <= MAX_VALUE_CHARS).then_some(shown)
+        if shown.contains(['\n', '`']) || shown.chars().count() > MAX_VALUE_CHARS { None } else { Some(shown) }
     }
 }
 
@@ -248,11 +278,11 @@ fn clause(edit: &base::Edit, subject: &str, old: Option<&str>, new: Option<&str>
 
 /// `roots` are the changes that have the cause first-hand.
 fn cause_summary(cause: Cause, roots: &[&Change]) -> String {
-    let (who, one) = match roots {
-        [only] => (format!("`{}`", only.address), true),
-        _ => (counted(roots.len(), "resource"), false),
+    let who = match roots {
+        [only] => format!("`{}`", only.address),
+        _ => counted(roots.len(), "resource"),
     };
-    let form = |singular: &'static str, plural: &'static str| if one { singular } else { plural };
+    let form = |singular: &'static str, plural: &'static str| if roots.len() == 1 { singular } else { plural };
     let what = match cause {
         Cause::Requested => form("is replaced or destroyed on request", "are replaced or destroyed on request"),
         Cause::TwoOwners => form("conflicts with another writer", "conflict with other writers"),

@@ -26,6 +26,7 @@ mod nothing_hidden;
 mod order;
 mod outside_changes;
 mod planted_secrets;
+mod reasons_output;
 mod reports;
 mod scenarios;
 mod sharper_causes;

@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 
 use maud::{Markup, html};
 
-use super::{MAX_OPEN, locations, preformatted, sentence};
-use crate::render::outline::own_attributes;
+use super::{MAX_OPEN, locations, preformatted, reasons, sentence};
+use crate::render::outline::{edits_of, is_only_edited, own_attributes};
 use crate::render::words::{self, one_line};
-use crate::report::{Attribute, Change, Detail, DiffLine, Mark, PlanReport};
+use crate::report::{Attribute, Change, DiffLine, Mark, PlanReport};
 
 /// The browser lays out only the batches that are in sight, which keeps thousands of changes quick.
 const BATCH: usize = 100;
@@ -22,7 +22,7 @@ pub fn sections(number: usize, plan: &PlanReport) -> Markup {
                 (filters("cause", plan.changes.iter().map(|change| change.cause.to_string())))
                 @for (batch, changes) in plan.changes.chunks(BATCH).enumerate() {
                     div.batch { @for (index, each) in (batch * BATCH..).zip(changes) {
-                        (change(Some(anchor(number, index)), each, is_short || each.warning.is_some(), plan.detail))
+                        (change(Some(anchor(number, index)), each, is_short || each.warning.is_some(), plan))
                     } }
                 }
             }
@@ -30,7 +30,7 @@ pub fn sections(number: usize, plan: &PlanReport) -> Markup {
         @if !plan.drift.is_empty() {
             section.list {
                 h2 { "Changed outside Terraform " span.count {} }
-                @for each in &plan.drift { (change(None, each, plan.drift.len() <= MAX_OPEN, plan.detail)) }
+                @for each in &plan.drift { (change(None, each, plan.drift.len() <= MAX_OPEN, plan)) }
             }
         }
         @if !plan.outputs.is_empty() {
@@ -47,7 +47,9 @@ pub fn anchor(report: usize, change: usize) -> String {
 /// A row of toggles, one for each value that entries have in the `data-` attribute of that name.
 pub fn filters(name: &str, values: impl Iterator<Item = String>) -> Markup {
     let mut counts: BTreeMap<String, usize> = BTreeMap::new();
-    values.for_each(|value| *counts.entry(value).or_default() += 1);
+    for value in values {
+        *counts.entry(value).or_default() += 1;
+    }
     html! {
         div.filters role="group" aria-label={"Filter by " (name)} data-by=(name) {
             span.muted { (name) }
@@ -58,24 +60,30 @@ pub fn filters(name: &str, values: impl Iterator<Item = String>) -> Markup {
     }
 }
 
-fn change(anchor: Option<String>, change: &Change, is_open: bool, detail: Detail) -> Markup {
+fn change(anchor: Option<String>, change: &Change, is_open: bool, plan: &PlanReport) -> Markup {
     let action = words::action(change.action);
     html! {
         details.entry.follows[change.follows.is_some()] id=[anchor] open[is_open] data-action=(action) data-cause=(change.cause) {
             summary {
                 span class={"badge " (action)} { (action) }
                 code { (one_line(&change.address)) }
-                span.tag { (change.cause) }
+                span.tag {
+                    @if let Some(numbers) = words::reason_numbers(plan, &change.reasons) { span.muted { (numbers) " · " } }
+                    (change.cause)
+                }
             }
             div.body {
                 @if change.moved_from.is_some() || change.imported.is_some() || change.deposed.is_some() || change.create_before_destroy {
                     p.muted { (one_line(&words::fate(change))) }
                 }
-                (diff(own_attributes(change, detail).into_iter()))
+                (diff(own_attributes(change, plan.detail).into_iter()))
                 @for line in words::minor(change) { p.muted { (one_line(&line)) } }
                 @if !change.unread.is_empty() { (preformatted(&change.unread)) }
-                p { (sentence(&change.because)) }
-                (locations(&change.roots))
+                @if !is_only_edited(plan, change) {
+                    p { (sentence(&change.because)) }
+                    (locations(&change.roots))
+                }
+                @for reason in edits_of(plan, change) { (reasons::first_edits(reason)) }
                 @for (path, because) in change.attributes.iter().filter_map(words::aside) {
                     p { @if let Some(path) = path { code { (one_line(path)) } ": " } (sentence(because)) }
                 }
@@ -84,6 +92,7 @@ fn change(anchor: Option<String>, change: &Change, is_open: bool, detail: Detail
                     p { b { "Not certain: " } (sentence(doubt)) }
                 }
                 @if let Some(warning) = &change.warning { p.alert { (sentence(warning)) } }
+                @if let Some(origin) = words::origin_of_data_loss(plan, change) { p { (sentence(&origin)) } }
                 @if let Some(kept) = &change.kept { p { (sentence(kept)) } }
                 @if let Some(step) = &change.next_step { p { b { "Next: " } (sentence(step)) } }
             }

@@ -2,6 +2,7 @@
 
 mod changes;
 mod drawing;
+mod reasons;
 
 use std::io::{self, Write};
 
@@ -43,17 +44,20 @@ pub fn write(out: &mut dyn Write, reports: &[Report], options: &Options) -> io::
                 main {
                     @if reports.len() > 1 { h1 { (title) } }
                     @for (number, each) in reports.iter().enumerate() { (report(number, each, options.min_severity)) }
+                    @if let Some(total) = words::total_of_reasons(reports) { h2 { (total) } }
                 }
                 script { (PreEscaped(SCRIPT)) }
             }
         }
     };
-    writeln!(out, "{}", page.into_string())
+    // CI runners obey `##[name]` anywhere in a line of their log. Neither the script nor the style has these.
+    writeln!(out, "{}", page.into_string().replace("##[", "##&#91;").replace("##vso[", "##vso&#91;"))
 }
 
 fn report(number: usize, report: &Report, min_severity: Severity) -> Markup {
     let plan = report.plan.as_ref();
     let findings: Vec<_> = report.findings.iter().filter(|finding| finding.severity >= min_severity).collect();
+    let gaps = report.gaps_apart_from_base();
     html! {
         article {
             @if let Some(unit) = plan.and_then(|plan| plan.unit.as_ref()) { p.unit { code { (one_line(unit)) } } }
@@ -62,8 +66,10 @@ fn report(number: usize, report: &Report, min_severity: Severity) -> Markup {
                 p.muted {
                     @if let Some(summary) = words::summary(plan) { (one_line(summary)) " " }
                     @if let Some(config) = &plan.config { "Read with the config in " code { (one_line(config)) } "." }
+                    @if let Some(remark) = words::base_remark(report) { " " (sentence(&remark)) }
                 }
                 @if let Some(caveat) = words::caveat(plan) { p.alert { (caveat) } }
+                (reasons::section(plan))
                 (access(plan))
                 (drawing::section(number, plan))
             }
@@ -82,9 +88,9 @@ fn report(number: usize, report: &Report, min_severity: Severity) -> Markup {
                 (destroy_order(plan))
                 (from_terraform(plan))
             }
-            @if !report.gaps.is_empty() {
+            @if !gaps.is_empty() {
                 h2 { "Not seen" }
-                ul.muted { @for gap in &report.gaps { li { (sentence(gap)) } } }
+                ul.muted { @for gap in &gaps { li { (sentence(gap)) } } }
             }
         }
     }
@@ -128,7 +134,7 @@ fn access(plan: &PlanReport) -> Markup {
                                 }
                                 td {
                                     code { (one_line(&words::grant(row))) }
-                                    @for detail in words::access_details(row) { div.muted { (sentence(&detail)) } }
+                                    @for detail in words::access_details(row, plan) { div.muted { (sentence(&detail)) } }
                                 }
                                 td { code { (one_line(row.on.as_deref().unwrap_or_default())) } }
                                 td { code { (one_line(&row.through)) } }

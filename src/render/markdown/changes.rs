@@ -2,8 +2,8 @@
 
 use super::budget::{Part, Rank};
 use super::escape::{code, fenced, tagged_code, text};
-use super::{details, locations, paragraph, remedy};
-use crate::render::outline::{Block, Outline, own_attributes};
+use super::{details, locations, paragraph, reasons, remedy};
+use crate::render::outline::{Block, Outline, edits_of, is_only_edited, own_attributes};
 use crate::render::words;
 use crate::report::{Action, Attribute, DiffLine, Mark, PlanReport, Report};
 
@@ -13,15 +13,17 @@ const ADDRESSES_PER_PART: usize = 10;
 pub fn parts(report: &Report, plan: &PlanReport, outline: &Outline) -> Vec<Part> {
     let mut parts = Vec::new();
     for block in &outline.blocks {
-        parts.push(change(block, report));
+        parts.push(change(block, report, plan));
         if block.change.action.is_destructive() {
             parts.extend(also_destroyed(block));
         }
     }
     for tags in &outline.shared_tags {
-        let summary = format!("<code>~</code> {} resources get the same tag change", tags.addresses.len());
+        let count = tags.addresses.len();
+        let summary =
+            format!("<code>~</code> {count} resources get the same tag change{}", reference(plan, &tags.reasons));
         let body = diff([tags.attribute].into_iter()) + &listed("On", &tags.addresses);
-        parts.push(Part { count: tags.addresses.len(), ..details(Rank::Change, false, &summary, &body) });
+        parts.push(Part { count, ..details(Rank::Change, false, &summary, &body) });
     }
     if !plan.outputs.is_empty() {
         let outputs = details(Rank::Output, false, "Outputs", &diff(plan.outputs.iter()));
@@ -46,12 +48,19 @@ pub fn drift(plan: &PlanReport) -> Vec<Part> {
 /// What is destroyed is named outside the folded entry, where it is seen without a click.
 fn also_destroyed(block: &Block) -> Vec<Part> {
     let lead = format!("Also {}:", words::fate(block.change));
-    let part =
-        |addresses: &[&str]| Part { count: addresses.len(), ..Part::new(Rank::Destruction, listed(&lead, addresses)) };
-    block.alike.chunks(ADDRESSES_PER_PART).map(part).collect()
+    let mut parts = Vec::new();
+    for addresses in block.alike.chunks(ADDRESSES_PER_PART) {
+        parts.push(Part { count: addresses.len(), ..Part::new(Rank::Destruction, listed(&lead, addresses)) });
+    }
+    parts
 }
 
-fn change(block: &Block, report: &Report) -> Part {
+/// The end of a summary that refers to the list of reasons, if there is one.
+fn reference(plan: &PlanReport, positions: &[usize]) -> String {
+    words::reason_numbers(plan, positions).map(|numbers| format!(" &middot; {numbers}")).unwrap_or_default()
+}
+
+fn change(block: &Block, report: &Report, plan: &PlanReport) -> Part {
     let change = block.change;
     let mut summary = format!(
         "{}{}",
@@ -70,7 +79,7 @@ fn change(block: &Block, report: &Report) -> Part {
     if change.deletes_data {
         summary += ", <b>holds data</b>";
     }
-    summary += &format!(" &middot; {}", change.cause);
+    summary += &format!(" &middot; {}{}", change.cause, reference(plan, &change.reasons));
 
     // Entries are opened one at a time, so each tells its whole story.
     let mut body = if block.alike.is_empty() || block.like.is_some() {
@@ -81,10 +90,15 @@ fn change(block: &Block, report: &Report) -> Part {
     };
     body.extend(words::minor(change).iter().map(|line| paragraph("", line)));
     body += &fenced("text", &change.unread);
-    if !change.obvious {
+    let shows_edits = !words::lists_reasons(plan);
+    let is_explained_by_edits = shows_edits && is_only_edited(plan, change);
+    if !change.obvious && !is_explained_by_edits {
         body += &paragraph("", &change.because);
     }
     body += &locations(&block.locations, report.detail());
+    if shows_edits {
+        body.extend(edits_of(plan, change).into_iter().map(|reason| reasons::edits_paragraph(reason, plan.detail)));
+    }
     for (path, because) in block.asides() {
         body += &paragraph(&path.map(|path| format!("{}: ", code(path))).unwrap_or_default(), because);
     }
@@ -92,6 +106,7 @@ fn change(block: &Block, report: &Report) -> Part {
     let doubts = change.prediction.iter().flat_map(|prediction| &prediction.doubts);
     body.extend(doubts.map(|doubt| paragraph("**Not certain:** ", doubt)));
     body.extend(change.warning.iter().map(|warning| paragraph("> ", warning)));
+    body.extend(words::origin_of_data_loss(plan, change).map(|origin| paragraph("", &origin)));
     body.extend(change.kept.iter().map(|kept| paragraph("", kept)));
     body.extend(block.next_step.map(|step| paragraph("**Next:** ", step)));
     body.extend(block.finding.map(|finding| remedy(finding, report)));

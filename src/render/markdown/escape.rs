@@ -37,7 +37,8 @@ pub fn text(text: &str) -> String {
 pub fn code(code: &str) -> String {
     match code {
         "" => String::new(),
-        _ if code.contains(['`', '|']) => tagged_code(code),
+        // CI runners obey `##[name]` and `##vso[name]` anywhere in a line.
+        _ if code.contains(['`', '|']) || code.contains("##") => tagged_code(code),
         _ => format!("`{}`", one_line(code)),
     }
 }

@@ -1,8 +1,9 @@
-//! A comment for a pull request: the verdict and the access lost first, the details folded.
+//! A comment for a pull request: the verdict, the reasons and the access lost first, the details folded.
 
 mod budget;
 mod changes;
 mod escape;
+mod reasons;
 
 use std::io::{self, Write};
 
@@ -30,7 +31,10 @@ pub fn write(out: &mut dyn Write, reports: &[Report], options: &Options) -> io::
         let outline = Outline::of(report, options.min_severity);
         let plan = report.plan.as_ref();
         sections.push(plain(vec![Part::new(Rank::Verdict, verdict(report, options.min_severity))]));
-        sections.extend(plan.into_iter().flat_map(access));
+        if let Some(plan) = plan {
+            sections.extend(reasons::sections(plan));
+            sections.extend(access(plan));
+        }
         let findings = outline.findings.iter().map(|found| finding(found, report, outline.findings.len() <= 3));
         sections.push(titled(if plan.is_some() { "#### Findings\n\n" } else { "" }, findings.collect()));
         if let Some(plan) = plan {
@@ -39,10 +43,22 @@ pub fn write(out: &mut dyn Write, reports: &[Report], options: &Options) -> io::
             sections.push(titled("#### Changes\n\n", changes::parts(report, plan, &outline)));
             sections.push(plain(graph(plan).into_iter().collect()));
         }
-        let gaps = report.gaps.iter().map(|gap| Part::new(Rank::Extra, item(sentence(gap))));
-        sections.push(folded(&format!("Not seen ({})", report.gaps.len()), "", gaps.collect()));
+        sections.push(not_seen(report));
+    }
+    if let Some(total) = words::total_of_reasons(reports) {
+        sections.push(plain(vec![Part::new(Rank::Verdict, format!("**{total}**\n\n"))]));
     }
     out.write_all(budget::fit(&sections, options.max_size).as_bytes())
+}
+
+/// Nobody expects a plan without its config to be traced to edits, so there the lack of a base is not listed.
+fn not_seen(report: &Report) -> Section {
+    let mut gaps = report.gaps_apart_from_base();
+    if report.plan.as_ref().is_some_and(|plan| plan.config.is_some()) {
+        gaps.extend(report.why_no_base());
+    }
+    let items = gaps.iter().map(|gap| Part::new(Rank::Extra, item(sentence(gap))));
+    folded(&format!("Not seen ({})", gaps.len()), "", items.collect())
 }
 
 fn plain(parts: Vec<Part>) -> Section {
@@ -88,18 +104,6 @@ fn verdict(report: &Report, min_severity: Severity) -> String {
 
 fn access(plan: &PlanReport) -> [Section; 4] {
     const HEADER: &str = "| | Principal | Grant | On | Through |\n|---|---|---|---|---|\n";
-    let row = |row: &Access| {
-        let (rank, effect) = match row.effect {
-            Effect::Gains => (Rank::Gain, words::effect(row).into()),
-            _ => (Rank::Loss, format!("**{}**", words::effect(row))),
-        };
-        let remarks: String =
-            words::access_remarks(row).map(|remark| format!("<br>**{}**", sentence(remark))).collect();
-        let details: String = words::access_details(row).map(|detail| format!("<br>{}", sentence(&detail))).collect();
-        let cells = [&words::principal(row), &words::grant(row), row.on.as_deref().unwrap_or_default(), &row.through];
-        let [principal, grant, on, through] = cells.map(code);
-        Part::new(rank, format!("| {effect} | {principal}{remarks} | {grant}{details} | {on} | {through} |\n"))
-    };
     let (first, gains): (Vec<_>, Vec<_>) =
         plan.access.iter().partition(|row| row.effect != Effect::Gains || words::is_notable(row));
     let unknown = words::not_analysed(plan).map(|words| Part::new(Rank::Loss, item(sentence(&words))));
@@ -107,7 +111,7 @@ fn access(plan: &PlanReport) -> [Section; 4] {
     [
         Section {
             opening: format!("#### Access\n\n{HEADER}"),
-            parts: first.into_iter().map(row).collect(),
+            parts: first.into_iter().map(|row| access_row(row, plan)).collect(),
             closing: "\n",
         },
         Section { opening: "**Access not analysed**\n\n".into(), parts: unknown.collect(), closing: "\n" },
@@ -115,9 +119,26 @@ fn access(plan: &PlanReport) -> [Section; 4] {
         folded(
             &format!("Access gained ({})", counted(gains.len(), "grant")),
             HEADER,
-            gains.into_iter().map(row).collect(),
+            gains.into_iter().map(|row| access_row(row, plan)).collect(),
         ),
     ]
+}
+
+fn access_row(row: &Access, plan: &PlanReport) -> Part {
+    let (rank, effect) = match row.effect {
+        Effect::Gains => (Rank::Gain, words::effect(row).into()),
+        _ => (Rank::Loss, format!("**{}**", words::effect(row))),
+    };
+    let mut principal = code(&words::principal(row));
+    for remark in words::access_remarks(row) {
+        principal += &format!("<br>**{}**", sentence(remark));
+    }
+    let mut grant = code(&words::grant(row));
+    for detail in words::access_details(row, plan) {
+        grant += &format!("<br>{}", sentence(&detail));
+    }
+    let on = code(row.on.as_deref().unwrap_or_default());
+    Part::new(rank, format!("| {effect} | {principal} | {grant} | {on} | {} |\n", code(&row.through)))
 }
 
 fn finding(finding: &Finding, report: &Report, is_open: bool) -> Part {
@@ -127,7 +148,8 @@ fn finding(finding: &Finding, report: &Report, is_open: bool) -> Part {
         Severity::Note => Rank::Extra,
     };
     let place = finding.locations.iter().find_map(words::place).map(|place| format!(" &middot; {}", text(&place)));
-    let (subject, place) = (tagged_code(words::subject(finding)), place.unwrap_or_default());
+    let place = place.unwrap_or_default();
+    let subject = tagged_code(words::subject(finding));
     let summary = format!("<b>{}</b> {subject} &middot; {}{place}", finding.severity, finding.rule);
     let mut body = paragraph("", &finding.message) + &locations(&words::distinct(&finding.locations), report.detail());
     body += &(paragraph("**Next:** ", &finding.help) + &remedy(finding, report));
@@ -149,34 +171,37 @@ fn remedy(finding: &Finding, report: &Report) -> String {
 }
 
 fn locations(locations: &[&Location], detail: Detail) -> String {
-    let line = |location: &&Location| {
-        let place = words::place(location).map(|place| text(&place) + " ").unwrap_or_default();
-        item(format!("{place}{} {}", code(words::excerpt(location)), sentence(&location.label)))
-    };
     let (shown, more) = words::first_few(locations, words::limit(MAX_LOCATIONS, detail));
-    let list: String = shown.iter().map(line).chain((more > 0).then(|| format!("- and {more} more\n"))).collect();
+    let mut list = String::new();
+    for location in shown {
+        let place = words::place(location).map(|place| text(&place) + " ").unwrap_or_default();
+        list += &item(format!("{place}{} {}", code(words::excerpt(location)), sentence(&location.label)));
+    }
+    if more > 0 {
+        list += &format!("- and {more} more\n");
+    }
     if list.is_empty() { list } else { list + "\n" }
 }
 
 fn diagnostics(plan: &PlanReport) -> Vec<Part> {
-    let told = plan.diagnostics.iter().map(|diagnostic| {
+    let mut parts = Vec::new();
+    for diagnostic in &plan.diagnostics {
         let is_error = diagnostic.severity == Severity::Error;
+        let rank = if is_error { Rank::Error } else { Rank::Warning };
         let summary = format!("<b>{}</b> {}", diagnostic.severity, text(&diagnostic.summary));
-        details(
-            if is_error { Rank::Error } else { Rank::Warning },
-            is_error,
-            &summary,
-            &fenced("text", &diagnostic.body),
-        )
-    });
-    let unread = (!plan.unread.is_empty())
-        .then(|| details(Rank::Warning, false, "Other lines in the input", &fenced("text", &plan.unread)));
-    told.chain(unread).collect()
+        parts.push(details(rank, is_error, &summary, &fenced("text", &diagnostic.body)));
+    }
+    if !plan.unread.is_empty() {
+        parts.push(details(Rank::Warning, false, "Other lines in the input", &fenced("text", &plan.unread)));
+    }
+    parts
 }
 
 fn graph(plan: &PlanReport) -> Option<Part> {
     let graph = Graph::of(plan, MAX_GRAPH_NODES);
-    (graph.nodes.len() >= MIN_GRAPH_NODES).then_some(())?;
+    if graph.nodes.len() < MIN_GRAPH_NODES {
+        return None;
+    }
     let mut lines = vec!["flowchart LR".to_owned()];
     for (index, node) in graph.nodes.iter().enumerate() {
         let (open, close) = match node.kind {

@@ -29,7 +29,10 @@ pub fn own_attributes(change: &Change, detail: Detail) -> Vec<&Attribute> {
 fn repeats(attribute: &Attribute, tags: &Attribute) -> bool {
     fn unlabelled(attribute: &Attribute) -> impl Iterator<Item = impl PartialEq> {
         attribute.diff.iter().map(|line| {
-            let label = line.label.strip_prefix(&attribute.path).filter(|_| line.depth == 0).unwrap_or(&line.label);
+            let label = match line.label.strip_prefix(&attribute.path) {
+                Some(rest) if line.depth == 0 => rest,
+                _ => line.label.as_str(),
+            };
             (line.mark, label, &line.before, &line.after)
         })
     }
@@ -47,22 +50,28 @@ fn is_tag_edit(change: &Change, attribute: &Attribute) -> bool {
 }
 
 pub fn shared_tags(changes: &[Change]) -> Vec<SharedTags<'_>> {
-    let (mut groups, mut positions) = (Vec::new(), FxHashMap::default());
+    let mut groups = Vec::new();
+    let mut positions = FxHashMap::default();
     for change in changes {
         for attribute in
             own_attributes(change, Detail::Compact).into_iter().filter(|attribute| is_tag_edit(change, attribute))
         {
             let diff = attribute.diff.as_slice();
             let position = *positions.entry(diff).or_insert_with(|| {
-                groups.push(SharedTags { attribute, addresses: Vec::new() });
+                groups.push(SharedTags { attribute, addresses: Vec::new(), reasons: Vec::new() });
                 groups.len() - 1
             });
             if let Some(group) = groups.get_mut(position) {
                 group.addresses.push(&change.address);
+                group.reasons.extend(&attribute.reasons);
             }
         }
     }
     groups.retain(|group| group.addresses.len() >= MIN_SHARED_TAGS);
+    for group in &mut groups {
+        group.reasons.sort_unstable();
+        group.reasons.dedup();
+    }
     groups
 }
 
@@ -103,7 +112,9 @@ pub fn blocks<'a>(changes: &'a [Change], shared_tags: &[SharedTags<'a>], detail:
             match positions.entry((root, block.depth, block.looks())) {
                 Entry::Vacant(entry) => drop(entry.insert(blocks.len())),
                 Entry::Occupied(entry) => {
-                    blocks.get_mut(*entry.get()).into_iter().for_each(|first| first.alike.push(&change.address));
+                    if let Some(first) = blocks.get_mut(*entry.get()) {
+                        first.alike.push(&change.address);
+                    }
                     continue;
                 }
             }
@@ -118,59 +129,74 @@ fn is_ordinary(change: &Change) -> bool {
     change.moved_from.is_none() && change.imported.is_none() && change.deposed.is_none() && change.unread.is_empty()
 }
 
+/// Whether it is the create or the delete that a missing `moved` block makes of one object.
+fn is_half_of_move(change: &Change, action: Action) -> bool {
+    change.action == action && change.cause == Cause::Readdressed
+}
+
 impl<'a> Block<'a> {
     fn of(change: &'a Change, parent: Option<&Change>, depth: usize, detail: Detail) -> Block<'a> {
-        let is_half = |change: &Change, action| change.action == action && change.cause == Cause::Readdressed;
         // The new address has told all there is to tell about the old one.
-        let is_old_address = is_half(change, Action::Delete) && parent.is_some_and(|new| is_half(new, Action::Create));
-        let is_told = !change.obvious && !is_old_address;
-        let mut attributes = own_attributes(change, detail);
-        if is_old_address && detail == Detail::Compact {
-            attributes.clear();
-        }
-        Block {
+        let is_old_address =
+            is_half_of_move(change, Action::Delete) && parent.is_some_and(|new| is_half_of_move(new, Action::Create));
+        let mut block = Block {
             change,
             alike: Vec::new(),
             depth,
-            attributes,
+            attributes: own_attributes(change, detail),
             like: None,
-            because: Some(change.because.as_str()).filter(|_| is_told),
-            locations: change.roots.iter().filter(|_| is_told).collect(),
-            next_step: change.next_step.as_deref().filter(|_| !is_old_address),
+            because: None,
+            locations: Vec::new(),
+            edits: Vec::new(),
+            next_step: None,
             finding: None,
+        };
+        if is_old_address {
+            if detail == Detail::Compact {
+                block.attributes.clear();
+            }
+            return block;
         }
+        block.next_step = change.next_step.as_deref();
+        if !change.obvious {
+            block.because = Some(&change.because);
+            block.locations = change.roots.iter().collect();
+        }
+        block
     }
 
     /// Equal for two blocks that would be printed alike but for their addresses.
     fn looks(&self) -> impl Eq + std::hash::Hash + use<'a> {
-        let Change { action, create_before_destroy, cause, warning, kept, history_note, minor, .. } = self.change;
+        let Change { action, create_before_destroy, cause, warning, kept, history_note, minor, reasons, .. } =
+            self.change;
         let diffs: Vec<_> =
             self.attributes.iter().map(|own| (&own.diff, &own.predicted, own.forces_replacement, own.cause)).collect();
         let doubts = self.change.prediction.as_ref().map(|prediction| &prediction.doubts);
         let sentences = (warning, kept, history_note, doubts, self.because.map(without_keys));
-        (action, create_before_destroy, cause, sentences, diffs, &minor.recomputed, &minor.empty)
+        (action, create_before_destroy, cause, reasons, sentences, diffs, &minor.recomputed, &minor.empty)
     }
 }
 
 /// Of the new instances of one resource, the later ones show only how they differ from the first.
 pub fn shorten_siblings(blocks: &mut [Block]) {
-    let is_instance = |block: &Block| matches!(block.change.action, Action::Create | Action::Read);
-    let are_siblings = |a: &Block, b: &Block| {
-        let (left, right) = (a.change, b.change);
-        is_instance(a)
-            && left.action == right.action
-            && left.address.contains('[')
-            && a.attributes.iter().map(|own| &own.path).eq(b.attributes.iter().map(|own| &own.path))
-            && strip_keys(&left.address) == strip_keys(&right.address)
-    };
     for run in blocks.chunk_by_mut(are_siblings) {
         let Some((first, rest)) = run.split_first_mut() else { continue };
         for block in rest {
             let pairs = block.attributes.iter().zip(&first.attributes);
             let differing: Vec<_> = pairs.filter(|(own, first)| own.diff != first.diff).map(|(own, _)| *own).collect();
             if !differing.is_empty() && differing.len() + 1 < block.attributes.len() {
-                (block.attributes, block.like) = (differing, Some(first.change.address.as_str()));
+                block.attributes = differing;
+                block.like = Some(first.change.address.as_str());
             }
         }
     }
+}
+
+/// Whether both are new instances of one resource, with the same attributes.
+fn are_siblings(left: &Block, right: &Block) -> bool {
+    matches!(left.change.action, Action::Create | Action::Read)
+        && left.change.action == right.change.action
+        && left.change.address.contains('[')
+        && left.attributes.iter().map(|own| &own.path).eq(right.attributes.iter().map(|own| &own.path))
+        && strip_keys(&left.change.address) == strip_keys(&right.change.address)
 }

@@ -1,12 +1,17 @@
 //! Decides what is said once, what is folded and what is merged, for the formats that people read.
 
 mod fold;
+mod reasons;
 mod tell;
 
 use rustc_hash::FxHashSet;
 
-use crate::report::{Attribute, Cause, Change, Detail, Finding, Location, Report, Severity};
+use crate::report::{Attribute, Cause, Change, Detail, Finding, Location, Reason, Report, Severity};
 pub use fold::own_attributes;
+pub use reasons::{ListedReason, ReasonList, edits_of, is_only_edited};
+
+/// One commit may make dozens of edits that reach the same changes. More than this are only counted.
+pub const MAX_EDITS_OF_REASON: usize = 4;
 
 pub struct Outline<'a> {
     pub blocks: Vec<Block<'a>>,
@@ -26,6 +31,8 @@ pub struct Block<'a> {
     pub like: Option<&'a str>,
     pub because: Option<&'a str>,
     pub locations: Vec<&'a Location>,
+    /// The edits that are shown with this change, in a plan too short for a list of reasons.
+    pub edits: Vec<&'a Reason>,
     pub next_step: Option<&'a str>,
     /// The finding that says the same as the cause.
     pub finding: Option<&'a Finding>,
@@ -34,6 +41,8 @@ pub struct Block<'a> {
 pub struct SharedTags<'a> {
     pub attribute: &'a Attribute,
     pub addresses: Vec<&'a str>,
+    /// Positions in the plan's reasons, in order.
+    pub reasons: Vec<usize>,
 }
 
 impl<'a> Outline<'a> {
@@ -47,6 +56,11 @@ impl<'a> Outline<'a> {
         if folds {
             fold::shorten_siblings(&mut blocks);
             tell::say_once(&mut blocks);
+        }
+        if let Some(plan) = &report.plan
+            && !super::words::lists_reasons(plan)
+        {
+            reasons::show_edits_with_changes(&mut blocks, plan);
         }
         let findings = report.findings.iter().enumerate();
         let findings = findings.filter(|(index, finding)| !merged.contains(index) && finding.severity >= min_severity);

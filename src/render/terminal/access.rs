@@ -22,9 +22,8 @@ pub fn section(page: &mut Page, plan: &PlanReport) {
     let principal_column = 4 + rows.iter().map(|row| words::effect(row).len()).max().unwrap_or(0);
     let principal_widths = rows.iter().map(|row| width_of(&words::principal(row)));
     let principal_width = principal_widths.filter(|width| *width <= MAX_PRINCIPAL_WIDTH).max().unwrap_or(0);
-    let who = |row: &Access| (words::effect(row), words::principal(row), row.outside_state);
-    for rows in rows.chunk_by(|a, b| who(a) == who(b)) {
-        principal(page, rows, principal_column, principal_column + principal_width + 2);
+    for rows in rows.chunk_by(|left, right| has_same_heading(left, right)) {
+        principal(page, rows, plan, principal_column, principal_column + principal_width + 2);
     }
     if more > 0 {
         page.paragraph(2, DIM, &format!("and {more} more gains, which --full lists"));
@@ -37,8 +36,14 @@ pub fn section(page: &mut Page, plan: &PlanReport) {
     }
 }
 
+fn has_same_heading(left: &Access, right: &Access) -> bool {
+    words::effect(left) == words::effect(right)
+        && words::principal(left) == words::principal(right)
+        && left.outside_state == right.outside_state
+}
+
 /// What one principal loses or gains. What holds for all its rows is said once.
-fn principal(page: &mut Page, rows: &[&Access], column: usize, grant_column: usize) {
+fn principal(page: &mut Page, rows: &[&Access], plan: &PlanReport, column: usize, grant_column: usize) {
     let Some(first) = rows.first() else { return };
     let style = match first.effect {
         Effect::Loses => RED.bold(),
@@ -53,10 +58,11 @@ fn principal(page: &mut Page, rows: &[&Access], column: usize, grant_column: usi
         said.extend(words::access_remarks(first).filter(|remark| *remark == words::NOT_MANAGED));
         page.aside(indent, RED, said.first().unwrap_or(&"")).end();
     }
-    for alike in rows.chunk_by(|a, b| words::access_details(a).eq(words::access_details(b))) {
+    for alike in rows.chunk_by(|a, b| words::access_details(a, plan) == words::access_details(b, plan)) {
         let mut last_grant = String::new();
         for (index, row) in alike.iter().enumerate() {
-            let (grant, on) = (words::grant(row), row.on.as_ref().map(|on| format!("on {on}")).unwrap_or_default());
+            let grant = words::grant(row);
+            let on = row.on.as_ref().map(|on| format!("on {on}")).unwrap_or_default();
             if grant == last_grant && !on.is_empty() {
                 page.tab(indent + 2).put(PLAIN, &on);
             } else {
@@ -66,10 +72,12 @@ fn principal(page: &mut Page, rows: &[&Access], column: usize, grant_column: usi
             for remark in words::access_remarks(row) {
                 if !said.contains(&remark) {
                     page.aside(indent + 2, RED, remark);
-                    said.extend((remark == words::NOT_MANAGED).then_some(remark));
+                    if remark == words::NOT_MANAGED {
+                        said.push(remark);
+                    }
                 }
             }
-            let details = words::access_details(row).collect::<Vec<_>>().join("; ");
+            let details = words::access_details(row, plan).join("; ");
             if index + 1 == alike.len() && !details.is_empty() {
                 let all = match alike.len() {
                     _ if index == 0 => String::new(),

@@ -3,11 +3,11 @@
 use anstyle::Style;
 
 use super::diff::{self, Layout};
-use super::findings;
-use super::page::{BOLD, CYAN, DIM, GREEN, MAGENTA, PLAIN, Page, RED, YELLOW, width_of};
-use crate::render::outline::{Block, SharedTags, own_attributes};
+use super::page::{BOLD, CYAN, DIM, GREEN, PLAIN, Page, RED, YELLOW, width_of};
+use super::{findings, reasons};
+use crate::render::outline::{Block, SharedTags, edits_of, own_attributes};
 use crate::render::words;
-use crate::report::{Action, Attribute, Change, Detail, Report};
+use crate::report::{Action, Attribute, Change, Detail, PlanReport, Report};
 
 /// Up to this many changes that look the same get a heading each.
 const MAX_STACKED: usize = 2;
@@ -16,36 +16,59 @@ const MAX_UNKNOWN: usize = 2;
 /// Longer chains of effects are not indented further.
 const MAX_DEPTH: usize = 3;
 
-pub fn block(page: &mut Page, block: &Block, report: &Report) {
+pub fn block(page: &mut Page, block: &Block, report: &Report, plan: &PlanReport) {
     let change = block.change;
     let indent = block.depth.min(MAX_DEPTH) * 4;
-    // Where no sentence follows, the heading says where the change comes from.
-    let root = change.roots.iter().find_map(words::place).filter(|_| change.obvious);
-    let cause = change.cause.to_string();
     let mut fate = words::fate(change);
     if let Some(first) = block.like {
-        fate = format!(
-            "{fate}{}like {}, but",
-            if fate.is_empty() { "" } else { ", " },
-            words::abridged(first, &change.address)
-        );
+        let comma = if fate.is_empty() { "" } else { ", " };
+        fate = format!("{fate}{comma}like {}, but", words::abridged(first, &change.address));
     }
     heading(page, change, &change.address, indent, &fate);
-    tag(page, root.as_deref().unwrap_or_default(), &cause);
+    let cause = change.cause.to_string();
+    match words::reason_numbers(plan, &change.reasons) {
+        // Unlike a place, the reference is written even where it passes the margin.
+        Some(numbers) => {
+            let column = page.prose_width().saturating_sub(width_of(&numbers) + 2 + width_of(&cause));
+            page.space(2).tab(column).put(DIM, &numbers).tag("", &cause);
+        }
+        None => page.tag(&place_in_heading(block, plan).unwrap_or_default(), &cause),
+    }
     if block.alike.len() <= MAX_STACKED {
-        block.alike.iter().for_each(|address| heading(page, change, address, indent, &fate).end());
+        for address in &block.alike {
+            heading(page, change, address, indent, &fate).end();
+        }
     } else {
         page.space(indent + 2).put(BOLD, &format!("and {} more alike:", block.alike.len())).space(1);
         page.flow_from(indent + 2, PLAIN, &words::addresses(&change.address, &block.alike)).end();
     }
 
-    let is_unknown = |attribute: &&Attribute| {
-        change.action == Action::Create && attribute.after.is_unknown() && attribute.predicted.is_none()
-    };
-    let unknown: Vec<_> =
-        block.attributes.iter().copied().filter(is_unknown).map(|attribute| &*attribute.path).collect();
-    let folds = unknown.len() > MAX_UNKNOWN && report.detail() == Detail::Compact;
-    let shown = block.attributes.iter().copied().filter(|attribute| !(folds && is_unknown(attribute)));
+    attributes(page, block, indent, plan.detail);
+    explanation(page, block, indent + 2, report, plan);
+}
+
+/// Where neither a sentence nor an edit follows, the heading says where the change comes from.
+fn place_in_heading(block: &Block, plan: &PlanReport) -> Option<String> {
+    if !block.edits.is_empty() || block.because.is_some() {
+        return None;
+    }
+    if let Some(reason) = edits_of(plan, block.change).first() {
+        return reason.locations.first().map(words::edit_place);
+    }
+    if block.change.obvious { block.change.roots.iter().find_map(words::place) } else { None }
+}
+
+fn is_unknown_in_new_object(change: &Change, attribute: &Attribute) -> bool {
+    change.action == Action::Create && attribute.after.is_unknown() && attribute.predicted.is_none()
+}
+
+fn attributes(page: &mut Page, block: &Block, indent: usize, detail: Detail) {
+    let change = block.change;
+    let all = block.attributes.iter().copied();
+    let unknown = all.clone().filter(|attribute| is_unknown_in_new_object(change, attribute));
+    let unknown: Vec<&str> = unknown.map(|attribute| attribute.path.as_str()).collect();
+    let folds = unknown.len() > MAX_UNKNOWN && detail == Detail::Compact;
+    let shown = all.filter(|attribute| !(folds && is_unknown_in_new_object(change, attribute)));
     diff::attributes(page, shown, layout(change, indent));
     if folds {
         page.paragraph(indent + 4, DIM, &format!("known after apply: {}", unknown.join(", ")));
@@ -56,7 +79,6 @@ pub fn block(page: &mut Page, block: &Block, report: &Report) {
     for line in &change.unread {
         page.space(indent + 4).put(PLAIN, line.trim()).end();
     }
-    explanation(page, block, indent + 2, report);
 }
 
 fn layout(change: &Change, indent: usize) -> Layout {
@@ -64,7 +86,7 @@ fn layout(change: &Change, indent: usize) -> Layout {
     Layout { indent: indent + 4, is_whole }
 }
 
-fn explanation(page: &mut Page, block: &Block, indent: usize, report: &Report) {
+fn explanation(page: &mut Page, block: &Block, indent: usize, report: &Report, plan: &PlanReport) {
     let change = block.change;
     if block.because.is_some() && !block.attributes.is_empty() && block.depth == 0 {
         page.gap();
@@ -73,6 +95,10 @@ fn explanation(page: &mut Page, block: &Block, indent: usize, report: &Report) {
         page.paragraph(indent, PLAIN, because);
     }
     findings::locations(page, indent + 2, &block.locations, report.detail());
+    for reason in &block.edits {
+        reasons::edits(page, indent, reason, plan.detail);
+        reasons::doubt(page, indent, reason);
+    }
     for (path, because) in block.asides() {
         page.space(indent);
         if let Some(path) = path {
@@ -88,6 +114,9 @@ fn explanation(page: &mut Page, block: &Block, indent: usize, report: &Report) {
     }
     if let Some(warning) = &change.warning {
         page.space(indent).put(RED.bold(), "Warning:").space(1).flow_from(indent, RED, warning).end();
+    }
+    if let Some(origin) = words::origin_of_data_loss(plan, change) {
+        page.paragraph(indent, PLAIN, &origin);
     }
     if let Some(kept) = &change.kept {
         page.paragraph(indent, PLAIN, kept);
@@ -123,18 +152,14 @@ fn heading<'p, 'o>(
     page.space(2).put(if change.action.is_destructive() { RED } else { DIM }, fate)
 }
 
-/// Ends a heading with a cause or a rule at the right margin. The place is left out if there is no room for it.
-pub fn tag(page: &mut Page, place: &str, id: &str) {
-    let column = page.prose_width().saturating_sub(width_of(id));
-    if page.column() + width_of(place) + 4 <= column {
-        page.tab(column - width_of(place) - 2).put(DIM, place);
-    }
-    page.space(2).tab(column).put(MAGENTA, id).end();
-}
-
-pub fn shared_tags(page: &mut Page, tags: &SharedTags) {
+pub fn shared_tags(page: &mut Page, tags: &SharedTags, plan: &PlanReport) {
     let title = format!("{} resources get the same tag change", tags.addresses.len());
-    page.put(YELLOW.bold(), "~").space(1).put(BOLD, &title).end();
+    page.put(YELLOW.bold(), "~").space(1).put(BOLD, &title);
+    if let Some(numbers) = words::reason_numbers(plan, &tags.reasons) {
+        let column = page.prose_width().saturating_sub(width_of(&numbers));
+        page.space(2).tab(column).put(DIM, &numbers);
+    }
+    page.end();
     diff::attributes(page, [tags.attribute], Layout { indent: 4, is_whole: false });
     page.paragraph(4, DIM, &format!("on {}", words::addresses("", &tags.addresses)));
 }

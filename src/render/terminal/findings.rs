@@ -2,7 +2,6 @@
 
 use anstyle::Style;
 
-use super::changes::tag;
 use super::page::{BOLD, CYAN, DIM, PLAIN, Page, RED, YELLOW, width_of};
 use crate::render::words;
 use crate::report::{Detail, Finding, FixLevel, Location, Report, Severity};
@@ -22,10 +21,11 @@ pub fn color(severity: Severity) -> Style {
 pub fn finding(page: &mut Page, finding: &Finding, report: &Report, advises: bool) {
     page.put(color(finding.severity).bold(), &format!("{}:", finding.severity)).space(1);
     page.put(BOLD, words::subject(finding));
-    tag(page, "", &finding.rule.to_string());
+    page.tag("", &finding.rule.to_string());
     page.paragraph(2, PLAIN, &finding.message);
-    let is_news = |location: &&Location| words::is_news(location, words::subject(finding), &finding.message);
-    locations(page, 4, &words::distinct(finding.locations.iter().filter(is_news)), report.detail());
+    let subject = words::subject(finding);
+    let news = finding.locations.iter().filter(|location| words::is_news(location, subject, &finding.message));
+    locations(page, 4, &words::distinct(news), report.detail());
     if advises {
         advice(page, 2, &finding.help);
         remedy(page, 2, finding, report, true);
@@ -40,8 +40,10 @@ pub fn advice(page: &mut Page, indent: usize, sentence: &str) {
 
 /// The rewrite, and the command that makes it.
 pub fn remedy(page: &mut Page, indent: usize, finding: &Finding, report: &Report, shows_example: bool) {
-    for line in finding.example.iter().filter(|_| shows_example).flat_map(|example| example.lines()) {
-        page.space(indent + 6).put(CYAN, &line.replace('\t', "  ")).end();
+    if shows_example && let Some(example) = &finding.example {
+        for line in example.lines() {
+            page.space(indent + 6).put(CYAN, &line.replace('\t', "  ")).end();
+        }
     }
     if let Some(command) = words::fix_command(finding, report) {
         let risk = if finding.fix == FixLevel::Safe { "(safe)" } else { "(preview with --diff)" };

@@ -2,7 +2,6 @@
 
 use std::io::{self, Write};
 
-use super::changes::tag;
 use super::page::{BOLD, CYAN, DIM, GREEN, PLAIN, Page, RED, YELLOW};
 use crate::render::words;
 use crate::report::{FileDiff, FixEntry, FixLevel, FixReport, counted};
@@ -58,7 +57,7 @@ fn entry(page: &mut Page, fix: &FixEntry, written: bool) {
     if let Some(location) = &fix.location {
         page.put(BOLD, &location.address).space(2).put(DIM, &words::place(location).unwrap_or_default());
     }
-    tag(page, "", &fix.rule.to_string());
+    page.tag("", &fix.rule.to_string());
     page.paragraph(2, PLAIN, &fix.summary);
     if let Some(caveat) = &fix.caveat {
         let label = if fix.fix == FixLevel::Manual { "Why:" } else { "Risk:" };

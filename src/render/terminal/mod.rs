@@ -7,10 +7,11 @@ pub(super) mod findings;
 pub mod fixes;
 pub mod manual;
 pub(super) mod page;
+mod reasons;
 
 use std::io::{self, Write};
 
-use super::outline::Outline;
+use super::outline::{Outline, edits_of};
 use super::{Options, words};
 use crate::report::{
     Action, Cause, Change, Checked, Diagnostic, FixLevel, PlanReport, Report, SAVED_CONFIG, Severity, counted,
@@ -39,12 +40,12 @@ pub fn write(out: &mut dyn Write, reports: &[Report], options: &Options) -> io::
         }
         if plan.is_some() {
             // A gap in a plan may be a change that is not shown, so none is left out.
-            notes(&mut page, &report.gaps);
+            notes(&mut page, &report.gaps_apart_from_base());
         } else {
             gaps(&mut page, &report.gaps);
         }
         if let Some(plan) = plan {
-            plan_verdict(page.gap(), plan);
+            plan_verdict(page.gap(), report, plan);
         }
         if let Some(checked) = &report.checked {
             check_verdict(page.gap(), checked, report, options.min_severity);
@@ -62,6 +63,9 @@ fn headline(page: &mut Page, reports: &[Report], min_severity: Severity) {
     if reports.len() > 1 {
         page.gap();
     }
+    if let Some(total) = words::total_of_reasons(reports) {
+        page.paragraph(0, PLAIN, &total);
+    }
     let style = if headline.is_alarming { RED.bold() } else { BOLD };
     page.put(DIM, "whyplan:").space(1).put(style, &headline.words).end();
 }
@@ -72,27 +76,36 @@ fn plan_body(page: &mut Page, report: &Report, plan: &PlanReport, outline: &Outl
         let rule = "─".repeat(page.prose_width().saturating_sub(page.column()));
         page.put(DIM, &rule).end();
     }
+    reasons::section(page, plan);
     if !plan.drift.is_empty() {
         page.gap().put(BOLD, "Changed outside Terraform").end();
-        plan.drift.iter().for_each(|change| changes::drift(page.gap(), change, plan.detail));
+        for change in &plan.drift {
+            changes::drift(page.gap(), change, plan.detail);
+        }
         if !plan.changes.is_empty() {
             page.gap().put(BOLD, "Planned").end();
         }
     }
     for block in &outline.blocks {
-        changes::block(page.gap(), block, report);
+        changes::block(page.gap(), block, report, plan);
         page.flush(false)?;
     }
-    outline.shared_tags.iter().for_each(|tags| changes::shared_tags(page.gap(), tags));
+    for tags in &outline.shared_tags {
+        changes::shared_tags(page.gap(), tags, plan);
+    }
     if !plan.outputs.is_empty() {
         page.gap().put(BOLD, "Outputs").end();
         diff::attributes(page, &plan.outputs, diff::Layout { indent: 4, is_whole: false });
     }
     if !plan.unread.is_empty() {
         page.gap().put(BOLD, "Other lines in the input").end();
-        plan.unread.iter().for_each(|line| verbatim(page, line));
+        for line in &plan.unread {
+            verbatim(page, line);
+        }
     }
-    plan.diagnostics.iter().for_each(|diagnostic| terraform_says(page.gap(), diagnostic));
+    for diagnostic in &plan.diagnostics {
+        terraform_says(page.gap(), diagnostic);
+    }
     Ok(())
 }
 
@@ -103,9 +116,8 @@ fn verbatim(page: &mut Page, line: &str) {
 fn terraform_says(page: &mut Page, diagnostic: &Diagnostic) {
     let word = if diagnostic.severity == Severity::Error { "Error:" } else { "Warning:" };
     page.put(findings::color(diagnostic.severity).bold(), word).space(1).put(BOLD, &diagnostic.summary).end();
-    let is_blank = |line: &&String| line.trim().is_empty();
-    for line in diagnostic.body.iter().skip_while(is_blank) {
-        if is_blank(&line) {
+    for line in diagnostic.body.iter().skip_while(|line| line.trim().is_empty()) {
+        if line.trim().is_empty() {
             page.gap();
         } else {
             verbatim(page, line);
@@ -121,29 +133,45 @@ pub(super) fn gaps(page: &mut Page, gaps: &[String]) {
     }
 }
 
-fn notes(page: &mut Page, notes: &[String]) {
+fn notes(page: &mut Page, notes: &[impl AsRef<str>]) {
     page.gap();
     for note in notes {
-        page.put(DIM, "Note:").space(1).flow(DIM, note).end();
+        page.put(DIM, "Note:").space(1).flow(DIM, note.as_ref()).end();
     }
 }
 
-fn plan_verdict(page: &mut Page, plan: &PlanReport) {
-    let config = match plan.config.as_deref() {
+/// Says which config the plan was read with, if that matters.
+fn config_sentence(plan: &PlanReport) -> Option<String> {
+    Some(match plan.config.as_deref() {
         Some("" | ".") => "Read with the config in the current folder.".into(),
         Some(SAVED_CONFIG) => format!("Read with the config in {SAVED_CONFIG}."),
         Some(folder) => format!("Read with the config in `{folder}`."),
-        None if plan.changes.is_empty() && !plan.failed => String::new(),
+        None if plan.changes.is_empty() && !plan.failed => return None,
         None => "Read without the config; --config DIR traces causes to their lines.".into(),
-    };
-    let may_be_drift =
-        |change: &Change| change.cause == Cause::Differs && matches!(change.action, Action::Update | Action::Replace);
-    let drift = match !plan.evidence.shows_drift() && plan.changes.iter().any(may_be_drift) {
-        true => " Plan text hides drift, so an edit may also be undoing an outside change; `whyplan plan` can tell.",
-        false => "",
-    };
-    if !config.is_empty() {
-        page.paragraph(0, DIM, &(config + drift));
+    })
+}
+
+/// Whether the change would look just the same if it undid a change made outside Terraform.
+fn may_be_drift(plan: &PlanReport, change: &Change) -> bool {
+    change.cause == Cause::Differs
+        && matches!(change.action, Action::Update | Action::Replace)
+        && edits_of(plan, change).is_empty()
+}
+
+fn hidden_drift_sentence(plan: &PlanReport) -> Option<String> {
+    if plan.evidence.shows_drift() || !plan.changes.iter().any(|change| may_be_drift(plan, change)) {
+        return None;
+    }
+    let subject = if plan.base.is_some() { "what no edit explains may" } else { "an edit may also" };
+    Some(format!("Plan text hides drift, so {subject} be undoing an outside change; `whyplan plan` can tell."))
+}
+
+fn plan_verdict(page: &mut Page, report: &Report, plan: &PlanReport) {
+    if let Some(config) = config_sentence(plan) {
+        let mut sentences = vec![config];
+        sentences.extend(words::base_remark(report));
+        sentences.extend(hidden_drift_sentence(plan));
+        page.paragraph(0, DIM, &sentences.join(" "));
     }
     // Other tools parse this line, so it is neither wrapped nor reworded.
     if let Some(summary) = words::summary(plan) {
@@ -164,20 +192,22 @@ fn check_verdict(page: &mut Page, checked: &Checked, report: &Report, min_severi
     if shown.clone().any(|finding| finding.severity == Severity::Note && finding.fix != FixLevel::Manual) {
         fix += " --min-severity note";
     }
-    let fixable = |level: FixLevel| shown.clone().filter(|finding| finding.fix == level).count();
-    let hidden = words::tally(report.findings.iter().filter(|finding| finding.severity < min_severity));
-    let remarks = [
-        match (fixable(FixLevel::Safe), fixable(FixLevel::Unsafe)) {
-            (0, 0) => None,
-            (safe, 0) => Some(format!("`{fix}` mends {safe}.")),
-            (0, risky) => Some(format!("`{fix} --unsafe` mends {risky}.")),
-            (safe, risky) => Some(format!("`{fix}` mends {safe}, and {risky} more with --unsafe.")),
-        },
-        hidden.map(|hidden| format!("--min-severity note shows {hidden}.")),
-        (checked.silenced > 0).then(|| format!("{} silenced.", counted(checked.silenced, "finding"))),
-    ];
-    let remarks = remarks.into_iter().flatten().collect::<Vec<_>>().join(" ");
+    let safe = shown.clone().filter(|finding| finding.fix == FixLevel::Safe).count();
+    let risky = shown.filter(|finding| finding.fix == FixLevel::Unsafe).count();
+    let mut remarks = Vec::new();
+    match (safe, risky) {
+        (0, 0) => {}
+        (_, 0) => remarks.push(format!("`{fix}` mends {safe}.")),
+        (0, _) => remarks.push(format!("`{fix} --unsafe` mends {risky}.")),
+        _ => remarks.push(format!("`{fix}` mends {safe}, and {risky} more with --unsafe.")),
+    }
+    if let Some(hidden) = words::tally(report.findings.iter().filter(|finding| finding.severity < min_severity)) {
+        remarks.push(format!("--min-severity note shows {hidden}."));
+    }
+    if checked.silenced > 0 {
+        remarks.push(format!("{} silenced.", counted(checked.silenced, "finding")));
+    }
     if !remarks.is_empty() {
-        page.paragraph(0, DIM, &remarks);
+        page.paragraph(0, DIM, &remarks.join(" "));
     }
 }

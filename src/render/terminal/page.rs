@@ -40,8 +40,8 @@ pub fn width_of(text: &str) -> usize {
 
 impl<'a> Page<'a> {
     pub fn new(out: &'a mut dyn Write, width: usize, color: bool) -> Page<'a> {
-        let (buffer, width) = (String::new(), width.max(MIN_WIDTH));
-        Page { out, buffer, color, width, column: 0, padding: 0, is_started: false, wants_gap: false }
+        let width = width.max(MIN_WIDTH);
+        Page { out, buffer: String::new(), color, width, column: 0, padding: 0, is_started: false, wants_gap: false }
     }
 
     pub fn prose_width(&self) -> usize {
@@ -98,7 +98,8 @@ impl<'a> Page<'a> {
 
     pub fn end(&mut self) {
         self.buffer.push('\n');
-        (self.column, self.padding) = (0, 0);
+        self.column = 0;
+        self.padding = 0;
     }
 
     /// Asks for one empty line before whatever comes next.
@@ -138,6 +139,15 @@ impl<'a> Page<'a> {
         self.space(indent).flow(style, words)
     }
 
+    /// Ends a heading with a cause or a rule at the right margin. The place is left out if there is no room for it.
+    pub fn tag(&mut self, place: &str, id: &str) {
+        let column = self.prose_width().saturating_sub(width_of(id));
+        if self.column + width_of(place) + 4 <= column {
+            self.tab(column - width_of(place) - 2).put(DIM, place);
+        }
+        self.space(2).tab(column).put(MAGENTA, id).end();
+    }
+
     pub fn paragraph(&mut self, indent: usize, style: Style, text: &str) {
         self.space(indent).flow(style, text).end();
     }
@@ -157,8 +167,10 @@ fn split_line(text: &str, room: usize) -> (&str, &str) {
     if text.len() <= room {
         return (text, "");
     }
-    let (mut end, mut width) = (0, 0);
-    let (mut in_code, mut outside_code) = (false, 0);
+    let mut end = 0;
+    let mut width = 0;
+    let mut in_code = false;
+    let mut outside_code = 0;
     for word in text.split_inclusive(' ') {
         // A word that is too long for any line stays with a short one before it, such as "on".
         if width > 3 && width + width_of(word.trim_end()) > room {

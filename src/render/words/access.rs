@@ -31,7 +31,10 @@ pub fn grant(row: &Access) -> String {
     let kind = if ["action", &row.grant].contains(&row.grant_kind) { "" } else { row.grant_kind };
     let when = row.condition.as_ref().map_or(String::new(), |condition| format!(" when {condition}"));
     let is_policy_arn = row.grant_kind == "policy" && row.grant.starts_with("arn:");
-    let name = row.grant.split_once(":policy/").filter(|_| is_policy_arn).map_or(&*row.grant, |(_, name)| name);
+    let name = match row.grant.split_once(":policy/") {
+        Some((_, name)) if is_policy_arn => name,
+        _ => row.grant.as_str(),
+    };
     format!("{kind} {name}{when}").trim_start().into()
 }
 
@@ -54,9 +57,12 @@ pub fn access_remarks(row: &Access) -> impl Iterator<Item = &str> {
     remarks.into_iter().chain(callouts)
 }
 
-/// How the principal has the grant, and how it goes.
-pub fn access_details(row: &Access) -> impl Iterator<Item = String> {
-    row.via.iter().map(|via| format!("via {via}")).chain(row.note.clone())
+/// How the principal has the grant, how it goes, and which edit takes it away.
+pub fn access_details(row: &Access, plan: &PlanReport) -> Vec<String> {
+    let mut details = Vec::from_iter(row.via.as_ref().map(|via| format!("via {via}")));
+    details.extend(row.note.clone());
+    details.extend(super::origin_of_loss(plan, &row.reasons));
+    details
 }
 
 pub fn is_notable(row: &Access) -> bool {

@@ -2,12 +2,14 @@
 
 mod access;
 mod harmless;
+mod reasons;
 mod verdict;
 
 use rustc_hash::FxHashSet;
 
 pub use access::*;
 pub use harmless::*;
+pub use reasons::*;
 pub use verdict::*;
 
 use crate::report::{
@@ -73,8 +75,9 @@ pub fn fate(change: &Change) -> String {
 
 /// An attribute's own reason, after its path unless the sentence opens with that.
 pub fn aside(attribute: &Attribute) -> Option<(Option<&str>, &str)> {
-    let (path, because) = (attribute.path.as_str(), attribute.because.as_deref()?);
-    Some(((!because.starts_with(&format!("`{path}`"))).then_some(path), because))
+    let because = attribute.because.as_deref()?;
+    let path = attribute.path.as_str();
+    if because.starts_with(&format!("`{path}`")) { Some((None, because)) } else { Some((Some(path), because)) }
 }
 
 /// A replacement may have dozens of attributes that mean nothing on either side. More than this are only counted.
@@ -108,9 +111,16 @@ pub fn addresses<'a>(mut previous: &'a str, addresses: &[&'a str]) -> String {
 
 /// Only the key, for another instance of the same resource.
 pub fn abridged<'a>(address: &'a str, beside: &str) -> &'a str {
-    let stem = beside.ends_with(']').then(|| beside.rsplit_once('[')).flatten().map(|(stem, _)| stem);
-    let key = stem.and_then(|stem| address.strip_prefix(stem));
-    key.filter(|key| key.starts_with('[') && key.ends_with(']') && !key.contains("].")).unwrap_or(address)
+    if beside.ends_with(']')
+        && let Some((stem, _)) = beside.rsplit_once('[')
+        && let Some(key) = address.strip_prefix(stem)
+        && key.starts_with('[')
+        && key.ends_with(']')
+        && !key.contains("].")
+    {
+        return key;
+    }
+    address
 }
 
 /// A limit that `--full` lifts.
@@ -120,8 +130,10 @@ pub fn limit(most: usize, detail: Detail) -> usize {
 
 /// The items to show, and how many are left out. That is never just one, since saying so would take as much room.
 pub fn first_few<T>(items: &[T], most: usize) -> (&[T], usize) {
-    let shown = items.get(..most).filter(|_| items.len() - most > 1).unwrap_or(items);
-    (shown, items.len() - shown.len())
+    match items.split_at_checked(most) {
+        Some((shown, rest)) if rest.len() > 1 => (shown, rest.len()),
+        _ => (items, 0),
+    }
 }
 
 /// At most so many characters. The middle goes, since a name is at the start and the most telling part at the end.
@@ -149,13 +161,19 @@ pub fn excerpt(location: &Location) -> &str {
 pub fn fix_here(report: &Report) -> String {
     let config = report.plan.iter().flat_map(|plan| &plan.config);
     let paths = config.chain(report.checked.iter().flat_map(|checked| &checked.paths));
-    let word = |path: &String| match path.chars().all(|c| c.is_alphanumeric() || "/._-".contains(c)) {
-        true => format!(" {path}"),
-        false => format!(" '{}'", path.replace('\'', r"'\''")),
-    };
-    let words: Vec<_> = paths.filter(|path| !matches!(path.as_str(), "" | "." | SAVED_CONFIG)).map(word).collect();
+    let folders = paths.filter(|path| !matches!(path.as_str(), "" | "." | SAVED_CONFIG));
+    let words: Vec<String> = folders.map(|path| shell_word(path)).collect();
     // A hook passes every changed file.
     format!("whyplan fix{}", if words.len() > 3 { String::new() } else { words.concat() })
+}
+
+/// A path as one more word of a shell command, with the space before it.
+fn shell_word(path: &str) -> String {
+    if path.chars().all(|c| c.is_alphanumeric() || "/._-".contains(c)) {
+        format!(" {path}")
+    } else {
+        format!(" '{}'", path.replace('\'', r"'\''"))
+    }
 }
 
 /// The command that applies a finding's fix, if there is one.
