@@ -9,6 +9,7 @@ mod at_base;
 mod causes;
 mod changed;
 mod config_match;
+mod content;
 mod data_loss;
 mod deferral;
 mod errors;

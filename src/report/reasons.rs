@@ -1,5 +1,6 @@
 //! The reasons of a plan: each edit with its old and new value and its commit, and what nobody edited.
 
+use rustc_hash::FxHashSet;
 use serde::Serialize;
 
 use super::{Builder, Cause, Change, Location, PlanReport, counted};
@@ -119,13 +120,11 @@ impl Builder<'_> {
     /// Also tells each change and attribute which of the reasons are its own. `parts` are in the order of `changes`.
     pub(super) fn reasons(&self, model: &Model, parts: &[ChangeParts], changes: &mut [Change]) -> Vec<Reason> {
         let found = reasons::reasons(model, parts);
-        if model.base.is_some() {
-            for (change, own) in changes.iter_mut().zip(found.of_changes) {
-                change.reasons = own.all.into_iter().collect();
-                change.reasons_of_action = own.of_action.into_iter().collect();
-                for attribute in &mut change.attributes {
-                    attribute.reasons.extend(own.by_attribute.get(attribute.path.as_str()).into_iter().flatten());
-                }
+        for (change, own) in changes.iter_mut().zip(found.of_changes) {
+            change.reasons = own.all.into_iter().collect();
+            change.reasons_of_action = own.of_action.into_iter().collect();
+            for attribute in &mut change.attributes {
+                attribute.reasons.extend(own.by_attribute.get(attribute.path.as_str()).into_iter().flatten());
             }
         }
         found.list.iter().map(|reason| self.reason(model, reason, changes)).collect()
@@ -205,6 +204,14 @@ impl Builder<'_> {
         if has_value && self.may_show(model, base, position, edit) {
             shown.old = edit.old.and_then(|span| self.one_line(span));
             shown.new = edit.new.and_then(|span| self.one_line(span));
+        } else if has_value
+            && edit.is_in_data_file
+            && let Some((old, new)) = self.differing_words(edit)
+            && self.is_in_plan(model, base, position, &[old, new])
+        {
+            // The rest of a row may be a secret, but the plan shows the cell that changed.
+            shown.old = self.one_line(old);
+            shown.new = self.one_line(new);
         }
         // A backtick in the key of a map would end the clause's code early.
         shown.clause = clause(edit, &shown.subject.replace('`', "'"), shown.old.as_deref(), shown.new.as_deref());
@@ -220,11 +227,11 @@ impl Builder<'_> {
         {
             return false;
         }
-        !edit.is_in_data_file || self.is_in_plan(model, base, position, edit)
+        !edit.is_in_data_file || self.is_in_plan(model, base, position, &spans)
     }
 
     /// Nothing marks the secrets in a data file, so its lines are shown only where the plan shows their words too.
-    fn is_in_plan(&self, model: &Model, base: &Base, position: usize, edit: &base::Edit) -> bool {
+    fn is_in_plan(&self, model: &Model, base: &Base, position: usize, spans: &[Span]) -> bool {
         let mut planned = String::new();
         for (id, instance, _) in model.changes() {
             for effect in base.effects_on(id).iter().filter(|effect| effect.source == Source::Edit(position)) {
@@ -235,11 +242,29 @@ impl Builder<'_> {
                 }
             }
         }
-        let planned = self.text(&planned);
-        let lines = edit.old.into_iter().chain(edit.new).filter_map(|span| self.slice(span));
-        lines
-            .into_iter()
-            .all(|line| line.split(|character: char| !character.is_alphanumeric()).all(|word| planned.contains(word)))
+        // An escaped line end would join two words.
+        let planned = self.text(&planned).replace("\\n", " ");
+        let planned_words: FxHashSet<&str> = planned.split(is_separator).collect();
+        let mut texts = spans.iter().filter_map(|&span| self.slice(span));
+        texts.all(|text| text.split(is_separator).all(|word| word.is_empty() || planned_words.contains(word)))
+    }
+
+    /// What is left of an edit's old and new line without the words that both start and end with.
+    fn differing_words(&self, edit: &base::Edit) -> Option<(Span, Span)> {
+        let (old_span, new_span) = edit.old.zip(edit.new)?;
+        let old = self.slice(old_span)?;
+        let new = self.slice(new_span)?;
+        let old_words = words_and_separators(&old);
+        let new_words = words_and_separators(&new);
+        let at_start = old_words.iter().zip(&new_words).take_while(|(old, new)| old == new).count();
+        let (start, old_rest) = old_words.split_at(at_start);
+        let from_end = old_rest.iter().rev().zip(new_words.iter().skip(at_start).rev());
+        let end_bytes: usize = from_end.take_while(|(old, new)| old == new).map(|(word, _)| word.len()).sum();
+        let start_bytes: usize = start.iter().map(|word| word.len()).sum();
+        let narrowed =
+            |span: Span| Span { start: span.start + start_bytes as u32, end: span.end - end_bytes as u32, ..span };
+        let (old_span, new_span) = (narrowed(old_span), narrowed(new_span));
+        if old_span.range().is_empty() || new_span.range().is_empty() { None } else { Some((old_span, new_span)) }
     }
 
     fn slice(&self, span: Span) -> Option<String> {
@@ -252,6 +277,19 @@ impl Builder<'_> {
         let shown = mask_credentials(&self.text(source.trim()));
         if shown.contains(['\n', '`']) || shown.chars().count() > MAX_VALUE_CHARS { None } else { Some(shown) }
     }
+}
+
+fn is_separator(character: char) -> bool {
+    !character.is_alphanumeric()
+}
+
+fn words_and_separators(text: &str) -> Vec<&str> {
+    let mut parts = Vec::new();
+    for piece in text.split_inclusive(is_separator) {
+        let (word, separator) = piece.split_at(piece.trim_end_matches(is_separator).len());
+        parts.extend([word, separator]);
+    }
+    parts
 }
 
 fn clause(edit: &base::Edit, subject: &str, old: Option<&str>, new: Option<&str>) -> String {

@@ -275,6 +275,17 @@ fn neither_side_of_a_rotated_secret_is_printed() {
 }
 
 #[test]
+fn of_a_row_in_a_data_file_only_what_the_plan_shows_is_quoted() {
+    let repository = Repository::new();
+    let config = resource("size = csvdecode(file(\"rows.csv\"))[0].size");
+    repository.commit(&[("main.tf", &config), ("rows.csv", "word,size,note\nlantern,1,x\n")]);
+    repository.commit(&[("rows.csv", "word,size,note\nlantern,2,x\n")]);
+    let report = repository.explain(&resized());
+    assert_eq!(report["reasons"][0]["summary"], "`rows.csv` changed from `1` to `2`");
+    assert!(!report.to_string().contains("lantern"), "{report}");
+}
+
+#[test]
 fn nothing_that_the_repository_supplies_is_run_and_nothing_is_written() {
     let repository = Repository::new();
     repository.commit(&[("main.tf", &size(1)), (".gitattributes", "* filter=mark diff=mark\n")]);

@@ -13,7 +13,7 @@ pub use blocks::{has_blocks, is_unknown_block};
 pub use leaves::{contains_part_of, gains_part_of, leaves};
 pub use noise::Noise;
 
-use super::readdress::content;
+use super::content;
 use crate::catalog;
 use crate::diff::Subject;
 use crate::model::{Action, Instance, InstanceId, Model, Planned};

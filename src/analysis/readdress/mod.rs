@@ -8,7 +8,6 @@
 //! turns the other pairs into `moved` blocks.
 
 mod candidates;
-pub(super) mod content;
 mod declaration;
 mod fingerprints;
 mod list_edit;

@@ -7,7 +7,8 @@ use rustc_hash::FxHashMap;
 
 use super::candidates::{Candidate, comes_from_config};
 use super::pairing::Pairing;
-use super::{compare_locations, content, is_delete_and_create};
+use super::{compare_locations, is_delete_and_create};
+use crate::analysis::content;
 use crate::analysis::location::Locations;
 use crate::analysis::names;
 use crate::analysis::objects::{self, Name};

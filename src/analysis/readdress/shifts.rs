@@ -5,8 +5,9 @@
 
 use rustc_hash::FxHashMap;
 
+use super::ReaddressedPair;
 use super::list_edit::ListEdit;
-use super::{ReaddressedPair, content};
+use crate::analysis::content;
 use crate::analysis::objects;
 use crate::model::{Action, InstanceId, Model};
 use crate::value::Key;

@@ -46,6 +46,7 @@ pub struct ReasonsOfChange {
 pub struct Reasons {
     /// Edits first and then values from outside, each with the widest first. What nobody edited comes last.
     pub list: Vec<Reason>,
+    /// Empty without a base, where a change has no reason but its own cause.
     pub of_changes: Vec<ReasonsOfChange>,
 }
 
@@ -55,6 +56,10 @@ type PartId = (usize, usize);
 pub fn reasons(model: &Model, changes: &[ChangeParts]) -> Reasons {
     let origins = inherit(changes);
     let list = group(model, changes, &origins);
+
+    if model.base.is_none() {
+        return Reasons { list, of_changes: Vec::new() };
+    }
 
     let mut positions = BTreeMap::new();
     for (position, reason) in list.iter().enumerate() {

@@ -212,10 +212,10 @@ fn follow_references(model: &Model, claim: &Claim, name: &Value, arguments: &[&s
         }
         for trail in model.graph.trace(node, argument) {
             match trail.origin {
-                Origin::Block(reference) => {
-                    if model.graph[reference.target].kind == NodeKind::Resource && !was_looked_up_by_name {
-                        return Some(CreatedBy::ThisConfig);
-                    }
+                Origin::Block(reference)
+                    if model.graph[reference.target].kind == NodeKind::Resource && !was_looked_up_by_name =>
+                {
+                    return Some(CreatedBy::ThisConfig);
                 }
                 // The name comes from a place such as a module that could not be read, which may create the object.
                 Origin::Unseen(_) if !name.is_known() => created_by = Some(CreatedBy::Unknown),

@@ -70,7 +70,7 @@ impl Instances {
     fn add_state<'a>(&mut self, module: &StateModule<'a>, decoder: &mut ObjectDecoder<'a>) -> Result<(), ReadError> {
         for (position, resource) in module.resources.iter().enumerate() {
             let address = full_state_address(&module.address, resource)?;
-            let depends_on = Some(resource.depends_on.iter().cloned().collect());
+            let depends_on = Some(resource.depends_on.to_vec());
             if let Some(planned) = self.find(&address, resource.deposed_key.as_ref()) {
                 planned.depends_on = depends_on;
                 // Terraform gave no reasons before 0.15.

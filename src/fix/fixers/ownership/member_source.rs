@@ -60,11 +60,11 @@ pub enum Keys<'a> {
     /// The list's elements, which are known while planning.
     Elements,
     /// The keys of the resource that the list loops over: `[for role in aws_iam_role.all : role.name]`.
-    InstanceKeys(&'a For),
+    OfLoopedResource(&'a For),
     /// The values of a loop variable that picks an instance: `[for name in var.names : aws_iam_role.all[name].id]`.
     LoopVariable(&'a For),
     /// The keys of the resource in a splat: `aws_iam_role.all[*].name`. `attribute` is the `.name` in it.
-    SplatKeys { resource: Span, attribute: Span },
+    OfSplatResource { resource: Span, attribute: Span },
     /// The positions in the list. This is the last resort, because they shift when the list changes.
     Positions,
 }
@@ -212,7 +212,7 @@ fn keys_from_loop<'a>(site: Site<'a>, for_expr: &'a For) -> Option<Keys<'a>> {
     let collection = if has_key_variable { &for_expr.collection } else { without_values(&for_expr.collection) };
     if is_all_instances_of_resource(site, collection) {
         // A filter on the instance's own attributes may be decided only after apply.
-        return if for_expr.condition.is_none() { Some(Keys::InstanceKeys(for_expr)) } else { None };
+        return if for_expr.condition.is_none() { Some(Keys::OfLoopedResource(for_expr)) } else { None };
     }
     let picks_instance =
         refers_to_repeated_resource(site, &for_expr.value) && is_indexed_by(&for_expr.value, &for_expr.value_name.text);
@@ -238,7 +238,7 @@ fn keys_from_splat<'a>(site: Site<'a>, list: &'a Expr, base: &'a Expr, steps: &[
         [name] if refers_to_repeated_resource(site, list) => base.span.to(name.span),
         _ => return None,
     };
-    Some(Keys::SplatKeys { resource, attribute: attribute.span })
+    Some(Keys::OfSplatResource { resource, attribute: attribute.span })
 }
 
 /// Whether the expression starts with a resource that has `count` or `for_each`.

@@ -139,11 +139,11 @@ impl<'a> NewResources<'a, '_> {
                 let index = loop_variable(site, "index");
                 self.member_loop(format!("{index}, {item} in {list}"), index, item)
             }
-            Keys::SplatKeys { resource, attribute } => {
+            Keys::OfSplatResource { resource, attribute } => {
                 let header = format!("{instance_key}, {item} in {}", site.text(resource));
                 self.member_loop(header, instance_key, format!("{item}{}", site.text(attribute)))
             }
-            Keys::InstanceKeys(for_expr) => {
+            Keys::OfLoopedResource(for_expr) => {
                 let key = for_expr.key_name.as_ref().map_or(instance_key, |name| name.text.to_string());
                 let resource = owner_loop.substitutions.copy_expr(site, without_values(&for_expr.collection));
                 let header = format!("{key}, {} in {resource}", for_expr.value_name.text);
