@@ -237,7 +237,7 @@ impl Builder<'_> {
             for effect in base.effects_on(id).iter().filter(|effect| effect.source == Source::Edit(position)) {
                 if let Target::Attribute(name) = &effect.target {
                     planned.extend(
-                        [instance.before(), instance.after()].map(|object: &Value| object.get(name).to_string()),
+                        [instance.before(), instance.after()].map(|object: &Value| format!("{}\n", object.get(name))),
                     );
                 }
             }
