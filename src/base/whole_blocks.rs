@@ -92,8 +92,7 @@ type Segment<'a> = (&'a str, &'a str);
 /// For the root module and each module on the way to an address: its symbol, and the rest of the address from there.
 fn ways_to(address: &Address) -> Vec<(Text, Vec<Segment<'_>>)> {
     let all = segments(address.as_str()).unwrap_or_default();
-    let module_length =
-        segments(address.module()).filter(|_| !address.module().is_empty()).map_or(0, |module| module.len());
+    let module_length = segments(address.module()).map_or(0, |module| module.len());
     let mut ways = Vec::new();
     for start in (0..=module_length).step_by(2) {
         let Some((call, inside)) = all.split_at_checked(start) else { break };

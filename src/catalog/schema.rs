@@ -53,7 +53,10 @@ pub(super) fn column(kind: &str, column: Column) -> impl Iterator<Item = &'stati
 
 /// The kind of a managed type's top-level attribute, or `None` for a data source or a type with no schema here.
 pub fn attribute_kind(kind: &str, attribute: &str) -> Option<AttributeKind> {
-    let row = row(kind).filter(|_| !kind.starts_with("data."))?;
+    if kind.starts_with("data.") {
+        return None;
+    }
+    let row = row(kind)?;
     let listed = |column: Column| row[column as usize].contains(&attribute);
     Some(if attribute == "id" || listed(Column::Computed) {
         AttributeKind::Computed
@@ -67,7 +70,10 @@ pub fn attribute_kind(kind: &str, attribute: &str) -> Option<AttributeKind> {
 /// Whether the collection at a dotted path without indexes (`ingress.cidr_blocks`) is a set, so that its order means
 /// nothing. `None` where the table cannot tell: an unknown type, or a path more than three names deep.
 pub fn is_set(kind: &str, path: &str) -> Option<bool> {
-    let row = row(kind).filter(|_| path.split('.').count() <= 3)?;
+    if path.split('.').count() > 3 {
+        return None;
+    }
+    let row = row(kind)?;
     let listed = row[Column::Sets as usize].contains(&path);
     (listed || !kind.starts_with("data.")).then_some(listed)
 }

@@ -48,8 +48,11 @@ pub struct Options {
 
 impl Options {
     fn in_repository(&self, file: &str) -> String {
-        let (mut folder, mut file) = (self.folder.clone(), file);
-        while let Some(rest) = file.strip_prefix("../").filter(|_| folder.pop()) {
+        let mut folder = self.folder.clone();
+        let mut file = file;
+        while let Some(rest) = file.strip_prefix("../")
+            && folder.pop()
+        {
             file = rest;
         }
         folder.join(file).to_string_lossy().replace('\\', "/")

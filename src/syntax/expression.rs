@@ -259,9 +259,10 @@ impl Cursor<'_> {
         self.at += 1;
         self.with_lines(false, |cursor| {
             cursor.skip_space();
-            let kind = match cursor.eat("*") {
-                true => StepKind::Splat(Vec::new()),
-                false => StepKind::Index(Box::new(cursor.expression()?)),
+            let kind = if cursor.eat("*") {
+                StepKind::Splat(Vec::new())
+            } else {
+                StepKind::Index(Box::new(cursor.expression()?))
             };
             cursor.require("]", "`]` after the index")?;
             Ok(kind)

@@ -214,10 +214,11 @@ impl<'a> Cursor<'a> {
             row.strip_previous();
         }
         self.with_lines(false, |cursor| {
-            row.pieces.push(match is_directive {
-                true => Piece::Directive(cursor.directive()?, start),
-                false => Piece::Interpolation(cursor.expression()?),
-            });
+            if is_directive {
+                row.pieces.push(Piece::Directive(cursor.directive()?, start));
+            } else {
+                row.pieces.push(Piece::Interpolation(cursor.expression()?));
+            }
             cursor.skip_space();
             row.strip_next = cursor.eat("~}");
             if row.strip_next { Ok(()) } else { cursor.require("}", "`}` to end the template sequence") }

@@ -55,7 +55,9 @@ fn is_new_address(block: &Block) -> bool {
 
 fn adopt<'a>(block: &mut Block<'a>, finding: &'a Finding) {
     block.finding = Some(finding);
-    block.next_step = block.next_step.or(Some(finding.help.as_str()).filter(|_| is_loud(finding)));
+    if block.next_step.is_none() && is_loud(finding) {
+        block.next_step = Some(&finding.help);
+    }
     if is_new_address(block) {
         // It also says what is lost, and speaks for the other instances that its example moves.
         (block.because, block.next_step) = (Some(finding.message.as_str()), Some(finding.help.as_str()));

@@ -14,7 +14,11 @@ pub fn write(out: &mut dyn Write, report: &FixReport, width: usize, color: bool)
         entry(page.gap(), fix, report.written);
         page.flush(false)?;
     }
-    report.files.iter().filter(|_| !report.written).for_each(|file| diff(page.gap(), 0, file));
+    if !report.written {
+        for file in &report.files {
+            diff(page.gap(), 0, file);
+        }
+    }
 
     let (findings, files) = (counted(applied.len(), "finding"), counted(report.files.len(), "file"));
     let held = left.iter().filter(|fix| fix.fix == FixLevel::Unsafe).count();
@@ -63,7 +67,8 @@ fn entry(page: &mut Page, fix: &FixEntry, written: bool) {
         let label = if fix.fix == FixLevel::Manual { "Why:" } else { "Risk:" };
         page.space(2).put(YELLOW.bold(), label).space(1).flow(PLAIN, caveat).end();
     }
-    for note in fix.notes.iter().filter(|_| fix.applied || fix.fix == FixLevel::Manual) {
+    let notes: &[String] = if fix.applied || fix.fix == FixLevel::Manual { &fix.notes } else { &[] };
+    for note in notes {
         let (sentence, hcl) = note.split_once('\n').unwrap_or((note, ""));
         page.space(2).put(CYAN.bold(), "Note:").space(1).flow(PLAIN, sentence).end();
         code(page, hcl);

@@ -194,7 +194,7 @@ pub fn remarked(attribute: &Attribute) -> impl Iterator<Item = (&DiffLine, Vec<&
     let forces_as_a_whole = attribute.forces_replacement && !attribute.diff.iter().any(|line| line.forces);
     attribute.diff.iter().enumerate().map(move |(index, line)| {
         let forces = (line.forces || index == 0 && forces_as_a_whole).then_some(FORCES);
-        let predicted = attribute.predicted.as_deref().filter(|_| index == 0);
+        let predicted = if index == 0 { attribute.predicted.as_deref() } else { None };
         (line, [forces, predicted, line.note].into_iter().flatten().collect())
     })
 }
