@@ -7,8 +7,8 @@ use super::compare::{Comparison, Difference, Plan, Planned, argument, declared, 
 use super::instances::{Instances, Presence};
 use super::words::{ChangedWords, Words};
 use crate::catalog::{self, AttributeKind};
-use crate::model::{Action, Drift, Instance};
-use crate::value::{AttrPath, Map, Text, Value};
+use crate::model::{Action, Drift, Instance, InstanceId};
+use crate::value::{Map, Text, Value};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Agreement {
@@ -147,11 +147,10 @@ impl<'a> State<'a> {
         &self,
         comparison: &Comparison,
         older: &Instance,
-        id: crate::model::InstanceId,
+        id: InstanceId,
         planned: Option<&Instance>,
     ) -> usize {
         let today = &self.today.model[id];
-        let lifecycle = self.today.model.node(id).map(|node| &node.lifecycle);
         let mut count = 0;
         for (name, value) in declared(today).as_map().into_iter().flat_map(Map::iter) {
             let old_value = argument(older, name);
@@ -162,9 +161,7 @@ impl<'a> State<'a> {
             }
             let is_planned =
                 planned.is_some_and(|instance| instance.change().is_some() && Planned::of(instance, name).is_changed());
-            let is_ignored = lifecycle
-                .is_some_and(|lifecycle| lifecycle.ignores(&AttrPath::of(name)) || lifecycle.ignores_some_of(name));
-            if !is_planned && !is_ignored {
+            if !is_planned && !self.today.ignores(today, name) {
                 count += 1;
             }
         }
@@ -222,7 +219,7 @@ fn count_value(comparison: &Comparison, value: &ChangedValue, agreement: &mut Ag
             }
             let old_words = config_words(comparison.old, old, name);
             let differs = comparison.attribute(old, new, name, None) >= Difference::Possible;
-            (differs && !words.contradict(&old_words), old_words)
+            (comparison.stops_ignoring(old, new, name) || (differs && !words.contradict(&old_words)), old_words)
         }
         _ => {
             let arguments: Vec<&Value> =

@@ -100,6 +100,11 @@ impl<'a> Comparison<'a> {
         difference
     }
 
+    /// Whether an attribute was taken out of `ignore_changes`, which changes it though its value is as it was.
+    pub fn stops_ignoring(&self, old: &Instance, new: &Instance, name: &str) -> bool {
+        self.old.ignores(old, name) && !self.new.ignores(new, name)
+    }
+
     /// Whether the two differ in having an instance at this address.
     pub fn existence(&self, address: &Address) -> Difference {
         match (self.old.presence(address), self.new.presence(address)) {

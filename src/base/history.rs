@@ -15,6 +15,9 @@ pub trait History: Sync {
     /// The hashes of a commit's parents, whatever they touch.
     fn parents(&self, commit: &str) -> Vec<String>;
 
+    /// Whether a commit deletes a Terraform file anywhere, as one does that moves a config to another folder.
+    fn deletes_config(&self, commit: &str) -> bool;
+
     /// The files as a commit has them, under the same paths as on the disk. What Git ignores is taken from the disk,
     /// since no commit says how it was.
     fn files_at<'a>(&'a self, commit: &str) -> Box<dyn Files + 'a>;

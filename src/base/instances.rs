@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use crate::config::EvaluatedVariant;
 use crate::model::{Instance, InstanceId, Model};
-use crate::value::{Address, Term, Value, segments, strip_keys};
+use crate::value::{Address, AttrPath, Term, Value, segments, strip_keys};
 
 const ANY_KEY: &str = "[*]";
 
@@ -66,6 +66,13 @@ impl<'a> Instances<'a> {
 
     pub fn find(&self, address: &Address) -> Option<&'a Instance> {
         self.presence(address).id().map(|id| &self.model[id])
+    }
+
+    /// Whether its `ignore_changes` names an attribute, or a part of it.
+    pub fn ignores(&self, instance: &Instance, name: &str) -> bool {
+        let Some(node) = self.model.graph.find(instance.address.block()) else { return false };
+        let lifecycle = &self.model.graph[node].lifecycle;
+        lifecycle.ignores(&AttrPath::of(name)) || lifecycle.ignores_some_of(name)
     }
 
     /// What decides whether an instance exists: its conditions, and each `count` and `for_each` around it that is unknown.

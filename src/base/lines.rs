@@ -41,8 +41,16 @@ impl UniqueLines {
 }
 
 fn bare_lines(text: &str) -> Vec<String> {
-    let bare = |line: &str| line.trim_end().trim_end_matches(',').split_whitespace().collect();
-    text.trim_start_matches('\u{feff}').lines().map(bare).collect()
+    text.lines().map(|line| bare_characters(line).collect()).collect()
+}
+
+/// A line without its spacing, a comma at its end, or a byte order mark.
+pub fn bare_characters(line: &str) -> impl Iterator<Item = char> {
+    line.trim_start_matches('\u{feff}')
+        .trim_end()
+        .trim_end_matches(',')
+        .chars()
+        .filter(|character| !character.is_whitespace())
 }
 
 #[cfg(test)]

@@ -28,8 +28,8 @@ pub use effects::MAX_EXPERIMENTS;
 pub use history::{History, Paths};
 
 use crate::config::{self, FindModule, Inputs, Loader, ModuleResolver};
-use crate::model::Model;
 use crate::model::base::{Base, Commit, Origin};
+use crate::model::{ConfigInfo, Model};
 use crate::source::{Files, Sources, Spans};
 use crate::value::{Map, Text, Value, strip_keys};
 use edits::{Edits, Version};
@@ -67,6 +67,8 @@ pub struct Found {
     pub secrets: Vec<Text>,
     /// The source of both sides that must not be shown.
     pub sensitive_spans: Spans,
+    /// The keys of their sensitive maps.
+    pub sensitive_keys: Vec<Text>,
 }
 
 /// Each message continues "Changes are not traced to edits, since".
@@ -76,6 +78,8 @@ pub enum NoBase {
     ShallowClone,
     #[error("this clone lacks the files of older commits. `git fetch --refetch --no-filter` gets them")]
     FilteredClone,
+    #[error("the config may have been applied before it moved to this folder. `--base DIR` names a copy of it")]
+    Moved,
     #[error("the config was never committed. `--base DIR` names a copy of what was last applied")]
     NotCommitted,
     #[error("no commit of this branch matches the state. `--base REV` names what was last applied")]
@@ -174,13 +178,18 @@ fn trace(request: &Request, run: Run, applied: Applied, today: Snapshot) -> Foun
 
     let mut edits: Vec<_> = edits.list.into_iter().map(|found| found.edit).collect();
     if let Some(history) = request.history() {
-        let mut authors = authorship::Authors::new(history, request.sources, request.files, &today.paths());
+        let mut authors =
+            authorship::Authors::new(history, request.sources, &applied.files, request.files, &today.paths());
         authors.name_commits(&traced.effects, &mut edits);
     }
     let mut secrets = [today.evaluated.secrets.as_slice(), &applied.snapshot.evaluated.secrets].concat();
     let mut sensitive_spans = Spans::default();
+    let mut sensitive_keys = Vec::new();
     for version in [old, new] {
-        find_secrets(request, run, version, &mut secrets, &mut sensitive_spans);
+        let (found_secrets, marks) = find_secrets(request, run, version);
+        secrets.extend(found_secrets);
+        sensitive_spans.extend(marks.sensitive_spans.iter());
+        sensitive_keys.extend(marks.sensitive_keys);
     }
 
     let base = Base {
@@ -191,7 +200,7 @@ fn trace(request: &Request, run: Run, applied: Applied, today: Snapshot) -> Foun
         effects: traced.effects,
         has_tried_every_edit: traced.has_tried_every_edit,
     };
-    Found { base, secrets, sensitive_spans }
+    Found { base, secrets, sensitive_spans, sensitive_keys }
 }
 
 /// The root variables whose value at the last apply no commit can show.
@@ -215,12 +224,10 @@ fn variables_from_outside(request: &Request, run: Run, today: &Snapshot) -> Vec<
 }
 
 /// Evaluates a version once more with the plan, which marks what is sensitive, to find the source that must be masked.
-fn find_secrets(request: &Request, run: Run, version: Version, secrets: &mut Vec<Text>, spans: &mut Spans) {
+fn find_secrets(request: &Request, run: Run, version: Version) -> (Vec<Text>, ConfigInfo) {
     let modules = version.snapshot.evaluated.modules.values().cloned();
     let loader = Loader::new(version.files, run.sources).with_resolver(run.resolver).with_modules(modules);
-    let (found_secrets, found_spans) = loader.sensitive_source(run.dir, &version.snapshot.assignments, request.plan);
-    secrets.extend(found_secrets);
-    spans.extend(found_spans.iter());
+    loader.sensitive_source(run.dir, &version.snapshot.assignments, request.plan)
 }
 
 /// Gives an installed module only to a call that asks for the source and version that today's config does. Another

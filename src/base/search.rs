@@ -31,6 +31,7 @@ pub fn newest_match(
     state: &State,
 ) -> Result<Match, NoBase> {
     let mut seen = 0;
+    let mut oldest_with_config = None;
     let mut best: Option<Candidate> = None;
     let mut older_than_state = 0;
     let mut has_passed_state = false;
@@ -44,6 +45,7 @@ pub fn newest_match(
         }
         // A config that Terraform cannot read was never applied.
         let Some(snapshot) = snapshot.ok().filter(|snapshot| !snapshot.has_syntax_errors()) else { continue };
+        oldest_with_config = Some(commit.hash.clone());
         let agreement = state.agreement(&Instances::of(&snapshot.evaluated));
         match &best {
             Some(best) if agreement.rank() >= best.agreement.rank() => {
@@ -62,12 +64,11 @@ pub fn newest_match(
         }
     }
 
-    let cut = why_cut(history, seen);
-    let Some(best) = best else { return Err(cut.unwrap_or(NoBase::NotCommitted)) };
+    let Some(best) = best else { return Err(why_cut(history, seen, None).unwrap_or(NoBase::NotCommitted)) };
     // What is left unexplained may be an edit from before the oldest commit that was seen.
-    if let Some(cut) = cut
-        && best.agreement.mismatches() > 0
+    if best.agreement.mismatches() > 0
         && !has_passed_state
+        && let Some(cut) = why_cut(history, seen, oldest_with_config.as_deref())
     {
         return Err(cut);
     }
@@ -78,13 +79,15 @@ pub fn newest_match(
 }
 
 /// Why there may be older commits than those that were seen.
-fn why_cut(history: &dyn History, seen: usize) -> Option<NoBase> {
+fn why_cut(history: &dyn History, seen: usize, oldest: Option<&str>) -> Option<NoBase> {
     if history.has_missed_a_file() {
         Some(NoBase::FilteredClone)
     } else if seen == MAX_COMMITS {
         Some(NoBase::PastLimit)
     } else if history.is_shallow() {
         Some(NoBase::ShallowClone)
+    } else if oldest.is_some_and(|commit| history.deletes_config(commit)) {
+        Some(NoBase::Moved)
     } else {
         None
     }

@@ -46,6 +46,8 @@ pub struct Snapshot {
     /// The variables for which `--var` or `TF_VAR_` wins.
     pub command_line_variables: Vec<Text>,
     variable_files: BTreeSet<PathBuf>,
+    /// Terraform files that are links, so that their edits are in another folder.
+    linked_files: Vec<PathBuf>,
     /// The templates and data files that its functions read.
     pub data_files: BTreeMap<PathBuf, Vec<u8>>,
     /// The folders that `fileset` lists.
@@ -59,6 +61,15 @@ impl Snapshot {
         let assignments = loader.assignments(run.dir, run.inputs)?;
         let variable_files = recorder.take_read().into_keys().filter(|path| !is_config_path(path)).collect();
         let evaluated = run.evaluate(&loader, &assignments.in_files)?;
+        let mut linked_files = Vec::new();
+        for folder in evaluated.modules.keys().filter(|folder| !is_installed(folder)) {
+            let links = files
+                .list(folder)
+                .unwrap_or_default()
+                .into_iter()
+                .filter(|entry| entry.is_link && is_config_name(&entry.name));
+            linked_files.extend(links.map(|entry| folder.join(entry.name)));
+        }
 
         let mut data_files = recorder.take_read();
         data_files.retain(|path, _| !is_config_path(path) && !is_installed(path));
@@ -69,6 +80,7 @@ impl Snapshot {
             assignments: assignments.in_files,
             command_line_variables: assignments.on_command_line,
             variable_files,
+            linked_files,
             data_files,
             listed_folders,
         })
@@ -80,7 +92,14 @@ impl Snapshot {
         modules.sort();
         let is_in_listed_folder = |path: &&PathBuf| path.ancestors().any(|above| self.listed_folders.contains(above));
         let single_files = self.data_files.keys().filter(|path| !is_in_listed_folder(path));
-        let others = self.variable_files.iter().chain(&self.listed_folders).chain(single_files).cloned().collect();
+        let others = self
+            .variable_files
+            .iter()
+            .chain(&self.linked_files)
+            .chain(&self.listed_folders)
+            .chain(single_files)
+            .cloned()
+            .collect();
         Paths { modules, others }
     }
 

@@ -6,7 +6,7 @@ use super::words::Words;
 use crate::catalog;
 use crate::model::base::Target;
 use crate::model::{Action, Instance, InstanceId};
-use crate::value::{Address, AttrPath, Map, Text};
+use crate::value::{Address, Map, Text};
 
 #[derive(Clone, Debug)]
 pub struct Reached {
@@ -95,13 +95,7 @@ fn attribute(comparison: &Comparison, instance: &Instance, old: InstanceId, new:
         let difference = comparison.values(declared(old_instance).get(name), declared(new_instance).get(name), None);
         return difference.min(Difference::Possible);
     }
-    let is_ignored = |config: &Instances, id| {
-        config
-            .model
-            .node(id)
-            .is_some_and(|node| node.lifecycle.ignores_some_of(name) || node.lifecycle.ignores(&AttrPath::of(name)))
-    };
-    if is_ignored(comparison.old, old) && !is_ignored(comparison.new, new) {
+    if comparison.stops_ignoring(old_instance, new_instance, name) {
         return Difference::Proved;
     }
     comparison.attribute(old_instance, new_instance, name, Some(planned))

@@ -13,8 +13,7 @@ use super::inputs::RootAssignments;
 use super::load::Loader;
 use super::module::Module;
 use super::{Error, Inputs, Role};
-use crate::model::Model;
-use crate::source::Spans;
+use crate::model::{ConfigInfo, Model};
 use crate::syntax::Attribute;
 use crate::value::{Map, Text, Value};
 
@@ -60,12 +59,12 @@ impl Loader<'_> {
         Ok(Assignments { in_files, on_command_line })
     }
 
-    /// The secrets of a variant, and the source that would show them. `plan` marks what else is sensitive.
-    pub fn sensitive_source(&self, dir: &Path, assignments: &[Attribute], plan: &Model) -> (Vec<Text>, Spans) {
+    /// The secrets of a variant, and what marks the source and the keys that would show them. `plan` marks what else is sensitive.
+    pub fn sensitive_source(&self, dir: &Path, assignments: &[Attribute], plan: &Model) -> (Vec<Text>, ConfigInfo) {
         let assignments = &RootAssignments::of_attributes(assignments);
         let request = Request { assignments, workspace: None, plan: Some(plan), purpose: Purpose::ThisRun };
         let (evaluated, _) = self.evaluate_request(self.module(dir), Role::Root, request);
-        (evaluated.secrets, evaluated.model.config.map(|config| config.sensitive_spans).unwrap_or_default())
+        (evaluated.secrets, evaluated.model.config.unwrap_or_default())
     }
 
     /// `inputs` supplies `--var` and `TF_VAR_`. Its variable files are not read: the variant has what they assign.

@@ -6,6 +6,7 @@ use super::plan_config::{JoinedConfig, PreparedPlan};
 use super::{Driver, Error, add_secrets};
 use crate::base::{self, History, MAX_EXPERIMENTS, NoBase, Wanted};
 use crate::model::{Action, Gap, GapKind, Model};
+use crate::source::normalize;
 use crate::value::Secrets;
 
 /// Where histories come from. Running Git is `cli`'s business.
@@ -95,12 +96,16 @@ impl Driver<'_> {
     }
 
     fn find_base(&self, config: &JoinedConfig, wanted: Wanted) -> Result<base::Found, NoBase> {
+        // Older commits may lack a link through which the root module is named.
+        let written = &config.root_module.dir;
+        let real = self.files().resolve(written).unwrap_or_else(|_| written.clone());
+        let is_through_link = real != normalize(&self.current_dir.join(written));
         base::find(&base::Request {
             wanted,
             files: self.files(),
             sources: self.sources(),
             resolver: self.loader.resolver(),
-            dir: &config.root_module.dir,
+            dir: if is_through_link { &real } else { written },
             inputs: &config.root_module.inputs,
             plan: &config.evaluated.model,
         })
@@ -127,6 +132,7 @@ fn attach(model: &mut Model, found: base::Found, secrets: &mut Secrets) {
     add_secrets(secrets, &found.secrets);
     if let Some(config) = &mut model.config {
         config.sensitive_spans.extend(found.sensitive_spans.iter());
+        config.sensitive_keys.extend(found.sensitive_keys);
     }
     if !found.base.has_tried_every_edit {
         let message = format!("there are too many edits since the base, so only {MAX_EXPERIMENTS} were traced");

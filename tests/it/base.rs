@@ -168,6 +168,71 @@ fn an_edit_that_came_with_a_merge_has_its_own_commit() {
 }
 
 #[test]
+fn taking_an_attribute_out_of_ignore_changes_is_an_edit() {
+    let repository = Repository::new();
+    repository.commit(&[("main.tf", &resource("size = 2\nlifecycle {\nignore_changes = [size]\n}"))]);
+    repository.commit(&[("main.tf", &size(2))]);
+    assert_eq!(reasons(&repository.explain(&resized())), ["edit main.tf:-3"]);
+}
+
+#[test]
+fn a_commit_that_only_moves_the_line_is_passed_over() {
+    let repository = Repository::new();
+    repository.commit(&[("main.tf", &size(1))]);
+    let edit = repository.commit(&[("main.tf", &size(2))]);
+    repository.commit(&[("main.tf", ""), ("other.tf", &size(2))]);
+    assert_eq!(repository.explain(&resized())["reasons"][0]["commit"], edit);
+}
+
+#[test]
+fn a_renamed_module_folder_is_not_blamed() {
+    let repository = Repository::new();
+    let call = |folder| format!("module \"m\" {{\nsource = \"./{folder}\"\n}}\n");
+    repository.commit(&[("main.tf", &call("old")), ("old/main.tf", &size(1))]);
+    repository.commit(&[("old/main.tf", &size(2))]);
+    repository.git(&["mv", "old", "new"]);
+    repository.commit(&[("main.tf", &call("new"))]);
+    let mut plan = resized();
+    plan["resource_changes"][0]["address"] = json!("module.m.a_b.c");
+    let report = repository.explain(&plan);
+    assert_eq!(reasons(&report), ["edit new/main.tf:2"]);
+    assert_eq!(report["reasons"][0]["commit"], Value::Null);
+}
+
+#[test]
+fn a_root_module_that_moved_since_claims_no_edit() {
+    let repository = Repository::new();
+    repository.commit(&[("old/main.tf", &size(1))]);
+    repository.git(&["mv", "old", "new"]);
+    repository.commit(&[("new/main.tf", &size(2))]);
+    let report = repository.run(&resized(), &["--config", "new"]).json();
+    assert!(report["gaps"].to_string().contains("before it moved"), "{report}");
+}
+
+#[cfg(unix)]
+#[test]
+fn links_to_the_root_module_and_to_a_file_are_followed() {
+    let repository = Repository::new();
+    repository.write(&[("shared.tf", &size(1)), ("prod/notes.tf", "")]);
+    std::os::unix::fs::symlink("../shared.tf", repository.path().join("prod/shared.tf")).unwrap();
+    repository.commit(&[]);
+    let edit = repository.commit(&[("shared.tf", &size(2))]);
+    std::os::unix::fs::symlink("prod", repository.path().join("link")).unwrap();
+    assert_eq!(repository.run(&resized(), &["--config", "link"]).json()["reasons"][0]["commit"], edit);
+}
+
+#[test]
+fn a_key_that_a_sensitive_map_had_is_not_printed() {
+    let repository = Repository::new();
+    let config = resource("size = var.words") + "variable \"words\" {\nsensitive = true\n}\n";
+    repository.commit(&[("main.tf", &config), ("terraform.tfvars", "words = { lantern = \"a\" }\n")]);
+    repository.commit(&[("terraform.tfvars", "words = { anchor = \"a\" }\n")]);
+    let report = repository.run(&resized(), &["--base", "HEAD~1"]).json();
+    assert_eq!(report["reasons"][0]["kind"], "edit");
+    assert!(!report.to_string().contains("lantern") && !report.to_string().contains("anchor"), "{report}");
+}
+
+#[test]
 fn the_variable_file_of_the_run_is_found() {
     let repository = Repository::new();
     let config = resource("size = var.size") + "variable \"size\" {}\n";

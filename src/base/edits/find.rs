@@ -50,7 +50,7 @@ impl<'a> Edits<'a> {
         let mut modules = Vec::new();
         for folder in folders {
             // A module that only one side calls came or went with its call.
-            if let (Some(then), Some(now)) = (old.snapshot.evaluated.modules.get(folder), today.modules.get(folder)) {
+            if let (Some(then), Some(now)) = (finder.old_module(folder), today.modules.get(folder)) {
                 modules.push(finder.module(then, now));
             }
         }
@@ -68,6 +68,25 @@ impl<'a> Edits<'a> {
 }
 
 impl<'a> Finder<'a> {
+    /// The base's form of one of today's modules: in the same folder, or in the one that its call named before that
+    /// folder was renamed.
+    fn old_module(&self, folder: &Path) -> Option<&'a Arc<Module>> {
+        let then = &self.old.snapshot.evaluated;
+        if let Some(module) = then.modules.get(folder) {
+            return Some(module);
+        }
+        let old_folder = then.folders.get(*self.calls.get(folder)?.first()?)?;
+        let is_renamed = !self.new.files.is_dir(old_folder) && !self.old.files.is_dir(folder);
+        if is_renamed { then.modules.get(old_folder) } else { None }
+    }
+
+    /// Whether a call reads the same module as before, under whatever folder.
+    fn calls_same_module(&self, call: &str) -> bool {
+        let old_module = self.new.snapshot.evaluated.folders.get(call).and_then(|folder| self.old_module(folder));
+        let old_folder = self.old.snapshot.evaluated.folders.get(call);
+        old_module.is_some_and(|module| Some(&module.dir) == old_folder && !is_installed(&module.dir))
+    }
+
     fn assignments(&mut self) -> Option<EditedBody> {
         let old_assignments = &self.old.snapshot.assignments;
         let new_assignments = &self.new.snapshot.assignments;
@@ -97,8 +116,12 @@ impl<'a> Finder<'a> {
     }
 
     fn module(&mut self, old: &Module, new: &Arc<Module>) -> EditedModule {
-        let mut module =
-            EditedModule { today: Arc::clone(new), constant_blocks: Vec::new(), edited_blocks: Vec::new() };
+        let mut module = EditedModule {
+            today: Arc::clone(new),
+            old_folder: old.dir.clone(),
+            constant_blocks: Vec::new(),
+            edited_blocks: Vec::new(),
+        };
         for BlockPair { old, new } in blocks::pair(old, new) {
             match (old, new) {
                 (Some(old), Some(new)) => self.block_on_both_sides(&mut module, old, new),
@@ -114,9 +137,10 @@ impl<'a> Finder<'a> {
         let folder = module.today.dir.clone();
         let name = |block: &Block| BlockName { folder: folder.clone(), symbol: blocks::symbol(block) };
         if name(&old) != name(&new) {
+            let old_name = BlockName { folder: module.old_folder.clone(), ..name(&old) };
             let label = |block: &Block| block.labels.last().map(|label| Piece::of(label.span));
             let edit = self.placer.edit(EditKind::Rename, blocks::symbol(&old), label(&old), label(&new), new.span);
-            self.list.push(FoundEdit { edit, role: Role::Instances(vec![name(&old), name(&new)]) });
+            self.list.push(FoundEdit { edit, role: Role::Instances(vec![old_name, name(&new)]) });
             module.constant_blocks.push(Arc::clone(&old));
         }
         if fingerprint::body(&old.body) == fingerprint::body(&new.body) {
@@ -168,11 +192,11 @@ impl<'a> Finder<'a> {
 
     fn role_in_block(&self, name: BlockName, block: &Block, argument: &str) -> Role {
         let is_meta = META_ARGUMENTS.contains(&argument);
+        let caller = self.calls.get(name.folder.as_path()).and_then(|calls| calls.first()).unwrap_or(&"");
+        let call = in_call(caller, &name.symbol);
         match block.kind.text.as_str() {
-            "module" if !is_meta => {
-                let caller = self.calls.get(name.folder.as_path()).and_then(|calls| calls.first()).unwrap_or(&"");
-                self.role_of_input(&in_call(caller, &name.symbol), argument)
-            }
+            "module" if !is_meta => self.role_of_input(&call, argument),
+            "module" if argument == "source" && self.calls_same_module(&call) => Role::Supporting,
             "resource" if !is_meta && !matches!(argument, "lifecycle" | "provider") => {
                 Role::Value { argument: Some((name, argument.into())) }
             }
@@ -181,7 +205,8 @@ impl<'a> Finder<'a> {
     }
 
     fn block_on_one_side(&mut self, module: &mut EditedModule, block: Arc<Block>, side: Side) {
-        let name = |symbol: String| BlockName { folder: module.today.dir.clone(), symbol };
+        let folder = side.pick(&module.old_folder, &module.today.dir).clone();
+        let name = |symbol: String| BlockName { folder: folder.clone(), symbol };
         let role = match blocks::role(&block) {
             BlockRole::Definition => {
                 module.constant_blocks.push(block);

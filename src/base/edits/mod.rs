@@ -57,7 +57,7 @@ pub enum Role {
     /// A new `moved`, `removed` or `import` block, with the address that it is about.
     StateChange(BlockName),
     /// What gives a value to a variable that only one side declares. It does nothing until an expression uses the
-    /// variable, and that is the edit. It is kept in every merged config.
+    /// variable, and that is the edit. Also a `source` that only follows a renamed folder. Both are in every merged config.
     Supporting,
 }
 
@@ -70,6 +70,8 @@ pub struct BlockName {
 
 struct EditedModule {
     today: Arc<Module>,
+    /// Another than today's only if the folder was renamed.
+    old_folder: PathBuf,
     /// What is in every merged form of it: the blocks that did not change, and those that only one side has, since an
     /// expression from that side may refer to them.
     constant_blocks: Vec<Arc<Block>>,

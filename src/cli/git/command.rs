@@ -1,6 +1,6 @@
 //! Starts `git` so that it runs nothing that a repository supplies, and fetches nothing.
 //!
-//! Only plumbing is used: `rev-parse`, `rev-list`, `cat-file` and `check-ignore`. None of them runs a hook, a filter, a
+//! Only plumbing is used: `rev-parse`, `rev-list`, `cat-file`, `diff-tree` for names, and `check-ignore`. None of them runs a hook, a filter, a
 //! diff driver or a pager.
 
 use std::io::{self, Read, Write};

@@ -135,6 +135,12 @@ impl History for Repository {
         self.objects().commit(commit).map(|commit| commit.parents.clone()).unwrap_or_default()
     }
 
+    fn deletes_config(&self, commit: &str) -> bool {
+        let mut command = git(&self.top);
+        command.args(["diff-tree", "-r", "--no-commit-id", "--name-only", "--no-renames", "--diff-filter=D", commit]);
+        !output(command.args(["--", "*.tf", "*.tofu", "*.tf.json"]), String::new()).is_empty()
+    }
+
     fn files_at<'a>(&'a self, commit: &str) -> Box<dyn Files + 'a> {
         Box::new(tree::CommitFiles { repository: self, commit: commit.to_owned() })
     }
