@@ -1,7 +1,6 @@
 //! Values to and from JSON, with every digit of their numbers.
 
 use std::cell::Cell;
-use std::collections::BTreeMap;
 use std::fmt;
 
 use rustc_hash::FxHashMap;
@@ -88,12 +87,33 @@ fn decode_part_by_part(text: &str, depth: usize) -> Option<Value> {
 
 /// Splits the text of an object into the texts of its members, and has each of those decoded.
 fn decode_members<'a>(object: &'a str, mut decode_member: impl FnMut(&'a str) -> Option<Value>) -> Option<Value> {
-    let members: BTreeMap<Text, &RawValue> = serde_json::from_str(object).ok()?;
+    let mut deserializer = serde_json::Deserializer::from_str(object);
+    let members = deserializer.deserialize_map(MembersVisitor).ok()?;
+    deserializer.end().ok()?;
     let mut entries = Vec::with_capacity(members.len());
     for (name, member) in members {
         entries.push((name, decode_member(member.get())?));
     }
     Some(Value::Map(entries.into()))
+}
+
+/// Gives the name and the undecoded text of each member of an object.
+struct MembersVisitor;
+
+impl<'de> Visitor<'de> for MembersVisitor {
+    type Value = Vec<(Text, &'de RawValue)>;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a JSON object")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut object: A) -> Result<Self::Value, A::Error> {
+        let mut members = Vec::new();
+        while let Some(member) = object.next_entry()? {
+            members.push(member);
+        }
+        Ok(members)
+    }
 }
 
 /// Builds a value. It has no `visit_f64`, so a number that was rounded is an error.
