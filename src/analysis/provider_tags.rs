@@ -1,8 +1,8 @@
 //! Recognises the drift that an edit of a provider's `default_tags` or `default_labels` leaves behind.
 //!
-//! The AWS provider reads an object's tags into `tags_all`, and those that are not today's defaults into `tags`. So once
-//! the default for `Team` is edited, the refresh finds the old `Team` in `tags`, although nobody touched the object.
-//! `tags_all` shows that: it has the same `Team` as after the last apply.
+//! The AWS provider reads an object's tags into `tags_all`, and those that are not today's defaults into `tags`. So
+//! once the default for `Team` is edited, the refresh finds the old `Team` in `tags`, although nobody touched the
+//! object. `tags_all` shows that: it has the same `Team` as after the last apply.
 
 use crate::catalog;
 use crate::model::{Drift, Instance};

@@ -10,6 +10,7 @@ use crate::catalog::{self, AttributeKind};
 use crate::model::{Action, Drift, Instance, InstanceId};
 use crate::value::{Map, Text, Value};
 
+/// The score of one older version. The fewer mismatches it has, the likelier it is the base.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Agreement {
     /// Planned changes that the edits since this version account for.
@@ -51,6 +52,7 @@ struct ChangedValue<'a> {
     words: ChangedWords,
 }
 
+/// What the plan shows of the state, prepared once for all the versions that are scored against it.
 pub struct State<'a> {
     plan: &'a Plan<'a>,
     today: &'a Instances<'a>,
@@ -68,6 +70,7 @@ impl<'a> State<'a> {
             }
         }
         let evidence = plan.model.evidence();
+        // Plan text that has refresh lines mentions every instance that it looked at, so the others were not targeted.
         let lists_unchanged = plan.model.instances().any(|(_, it)| it.planned.is_some() && it.change().is_none());
         let is_silence_unchanged = evidence.shows_every_change() && evidence.hides_unchanged() && !lists_unchanged;
         State { plan, today, changed_values, is_silence_unchanged }
@@ -80,15 +83,18 @@ impl<'a> State<'a> {
         for value in &self.changed_values {
             count_value(&comparison, value, &mut agreement);
         }
+        // That the plan lacks a change shows that an edit is applied only if the plan is complete.
         if self.plan.model.evidence().shows_every_change() {
             self.count_applied(&comparison, &mut agreement);
         }
         agreement
     }
 
+    /// Scores which instances the version has. The true base lacks those that the plan creates, and has all others.
     fn count_instances(&self, older: &Instances, agreement: &mut Agreement) {
         for (_, instance) in self.plan.model.instances() {
             let Some(planned) = &instance.planned else { continue };
+            // No edit is behind a deposed object or one that was deleted by hand, so they say nothing about a version.
             let was_deleted_outside = matches!(planned.drift, Some(Drift::Deleted { .. }));
             if !instance.address.is_managed() || planned.deposed.is_some() || was_deleted_outside {
                 continue;
@@ -121,6 +127,8 @@ impl<'a> State<'a> {
         }
     }
 
+    /// Counts the edits since a version that the state already has: a removed resource that the plan does not delete,
+    /// or an edited argument that it does not change. They show that the version is older than the base.
     fn count_applied(&self, comparison: &Comparison, agreement: &mut Agreement) {
         for (_, older) in comparison.old.model.instances() {
             if !older.address.is_managed() || !older.guard.is_always() {
@@ -143,6 +151,8 @@ impl<'a> State<'a> {
         }
     }
 
+    /// How many arguments of one instance are edited and yet not planned. One in `ignore_changes` is never planned, and
+    /// so does not count. `id` is the instance in today's config.
     fn applied_arguments(
         &self,
         comparison: &Comparison,
@@ -169,6 +179,7 @@ impl<'a> State<'a> {
     }
 }
 
+/// Collects the values of one update or replacement that an edit would have to account for.
 fn add_changed_values<'a>(instance: &'a Instance, today: &Instances, values: &mut Vec<ChangedValue<'a>>) {
     let declared_today = match today.presence(&instance.address) {
         Presence::Declared(id) | Presence::Possible(id) => &today.model[id],
@@ -198,6 +209,7 @@ fn add_changed_values<'a>(instance: &'a Instance, today: &Instances, values: &mu
     }
 }
 
+/// The words of an argument, with those of a provider setting that goes into it, such as `default_tags`.
 fn config_words(config: &Instances, instance: &Instance, attribute: &str) -> Words {
     let mut values: Vec<&Value> = vec![argument(instance, attribute)];
     for setting in catalog::provider_defaults(instance.resource_type(), attribute) {
@@ -206,6 +218,8 @@ fn config_words(config: &Instances, instance: &Instance, attribute: &str) -> Wor
     Words::of_config(&values, config)
 }
 
+/// Scores whether the edits since a version account for one changed value. Where a side does not declare the instance,
+/// the arguments of the remote module calls around it are compared instead.
 fn count_value(comparison: &Comparison, value: &ChangedValue, agreement: &mut Agreement) {
     let ChangedValue { instance, attribute, words } = value;
     let old_address =

@@ -14,6 +14,7 @@ use crate::model::InstanceId;
 use crate::model::base::{Authorship, Commit, Edit, EditKind, Effect, Source};
 use crate::source::{FileId, Files, SourceFile, Sources};
 
+/// Searches the history for the commits of edits, and keeps what it has read for the next edit.
 pub struct Authors<'a> {
     history: &'a dyn History,
     sources: &'a Sources,
@@ -38,6 +39,7 @@ impl<'a> Authors<'a> {
         Authors { history, sources, base, today, commits: Vec::new(), older_commits, lacking: FxHashMap::default() }
     }
 
+    /// The commit at this distance from `HEAD`. Positions must be asked for in order, since each reads one more.
     fn commit_at(&mut self, position: usize) -> Option<Commit> {
         if position == self.commits.len() {
             self.commits.extend(self.older_commits.next());
@@ -55,6 +57,8 @@ impl<'a> Authors<'a> {
         }
     }
 
+    /// The commit that wrote or removed the edit's line. Where that only moved the line, the one that changed how often
+    /// the module has it.
     fn of(&mut self, edit: &Edit) -> Authorship {
         let Some(file) = self.sources.get(edit.line.file) else { return Authorship::Unknown };
         if !self.is_made_in("HEAD", edit, &file) {

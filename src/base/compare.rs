@@ -13,7 +13,7 @@ use crate::value::{Address, AttrPath, Operator, Sameness, Term, Timing, Value};
 /// Data sources that read each other are followed this deep.
 const MAX_DATA_SOURCE_DEPTH: usize = 64;
 
-/// From the least to the most telling.
+/// How sure it is that two values differ, from the least sure to the most.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Difference {
     None,
@@ -59,6 +59,7 @@ impl<'a> Planned<'a> {
         self.before != self.after && !self.after.is_hidden()
     }
 
+    /// One key of the value. `None` unless the plan has a map on both sides, and the plan then rules nothing out.
     fn member(self, name: &str) -> Option<Planned<'a>> {
         let are_maps = self.before.as_map().is_some() && self.after.as_map().is_some();
         are_maps.then(|| Planned { before: self.before.get(name), after: self.after.get(name) })
@@ -71,11 +72,14 @@ impl<'a> Planned<'a> {
     }
 }
 
+/// Compares the instances of two evaluated configs.
 pub struct Comparison<'a> {
     pub plan: &'a Plan<'a>,
     pub old: &'a Instances<'a>,
     pub new: &'a Instances<'a>,
+    /// The result for each data source, which many arguments may refer to.
     data_sources: RefCell<FxHashMap<Address, Difference>>,
+    /// How many data sources are being followed. See [`MAX_DATA_SOURCE_DEPTH`].
     depth: RefCell<usize>,
 }
 
@@ -111,6 +115,7 @@ impl<'a> Comparison<'a> {
             (Presence::Absent, Presence::Absent) | (Presence::Declared(_), Presence::Declared(_)) => Difference::None,
             (Presence::Absent, Presence::Declared(_) | Presence::InUnreadModule(_))
             | (Presence::Declared(_) | Presence::InUnreadModule(_), Presence::Absent) => Difference::Proved,
+            // What such a module declares is not known. `remote_calls` compares its arguments instead.
             (Presence::InUnreadModule(_), _) | (_, Presence::InUnreadModule(_)) => Difference::None,
             (Presence::Possible(old), Presence::Possible(new)) => {
                 if self.old.repetition(old) == self.new.repetition(new) {
@@ -132,6 +137,7 @@ impl<'a> Comparison<'a> {
         most(old_calls.into_iter().zip(new_calls).map(|((_, old), (_, new))| self.values(old, new, None)))
     }
 
+    /// How two values differ. With `planned`, a part that the plan leaves alone does not count.
     pub fn values(&self, old: &Value, new: &Value, planned: Option<Planned>) -> Difference {
         if planned.is_some_and(|planned| !planned.is_changed()) {
             return Difference::None;
@@ -147,6 +153,7 @@ impl<'a> Comparison<'a> {
                 self.lists(old_items, new_items, planned)
             }
             (Value::Json(old), Value::Json(new)) => self.values(old, new, None),
+            // A provider may or may not take null and `[]` for the same.
             _ if old.is_blank() && new.is_blank() => Difference::Possible,
             _ => self.single_values(&self.resolved(old), &self.resolved(new)).max(self.through_data_sources(new)),
         }
@@ -160,6 +167,8 @@ impl<'a> Comparison<'a> {
         most(old.iter().zip(new).map(|(old, new)| self.values(old, new, planned)))
     }
 
+    /// Compares two values that cannot be taken apart as maps or lists. Two calls of one function are compared by their
+    /// operands.
     fn single_values(&self, old: &Value, new: &Value) -> Difference {
         if old == new {
             return Difference::None;
@@ -249,6 +258,7 @@ pub fn declared(instance: &Instance) -> &Value {
     instance.declared.as_ref().unwrap_or(Value::null())
 }
 
+/// One declared argument. If the arguments as a whole are unknown, so is each of them.
 pub fn argument<'a>(instance: &'a Instance, name: &str) -> &'a Value {
     let declared = declared(instance);
     if declared.is_unknown() { declared } else { declared.get(name) }

@@ -1,5 +1,5 @@
-//! Which planned changes each edit reaches, found by experiment: undo the edit, evaluate the config again, and see which
-//! of the values that the plan changes come out otherwise.
+//! Which planned changes each edit reaches, found by experiment: undo the edit, evaluate the config again, and see
+//! which of the values that the plan changes come out otherwise.
 //!
 //! That follows a value through any function, loop or file that the evaluator knows, with no rule for each. A refactor
 //! keeps the value, so undoing it shows nothing, and it is never blamed.
@@ -18,9 +18,10 @@ use crate::model::base::{Effect, Source, Target};
 use crate::model::{Action, Instance, InstanceId};
 use crate::value::{Map, Sameness, Term, Text, Timing, Value};
 
-/// Each takes an evaluation of the root module.
+/// The most experiments that are run on edits, and on variables. Each takes an evaluation of the root module.
 pub const MAX_EXPERIMENTS: usize = 256;
 
+/// What the experiments work on. `then` is the evaluated base, and `now` is today's config.
 pub struct Tracer<'a> {
     pub run: Run<'a>,
     pub plan: &'a Plan<'a>,
@@ -30,8 +31,10 @@ pub struct Tracer<'a> {
     pub now: &'a Instances<'a>,
 }
 
+/// The edits and variables that reach each planned change.
 pub struct Traced {
     pub effects: FxHashMap<InstanceId, Vec<Effect>>,
+    /// False past [`MAX_EXPERIMENTS`]. That no edit was found then proves nothing.
     pub has_tried_every_edit: bool,
 }
 
@@ -102,6 +105,8 @@ impl Tracer<'_> {
         effects
     }
 
+    /// Runs every experiment. With `main` as [`Side::New`] its edits are undone in today's config, and with
+    /// [`Side::Old`] they alone are made in the base.
     fn observe(
         &self,
         experiments: &[Experiment],
@@ -118,6 +123,8 @@ impl Tracer<'_> {
             .collect()
     }
 
+    /// Evaluates the config with one experiment's edits flipped, and notes which parts of `changes` then differ from
+    /// the `main` side. A config that cannot be evaluated shows nothing.
     fn run_experiment(
         &self,
         experiment: &Experiment,
@@ -134,6 +141,7 @@ impl Tracer<'_> {
         for &id in changes {
             let instance = &self.plan.model[id];
             let moved_from = instance.planned.as_ref().and_then(|planned| planned.moved_from.as_ref());
+            // A moved instance has its old address in a config in which the move has not happened.
             let address_in = |config: &Instances| match moved_from {
                 Some(old_address) if config.presence(&instance.address) == Presence::Absent => old_address,
                 _ => &instance.address,
@@ -185,6 +193,7 @@ impl Tracer<'_> {
         }
     }
 
+    /// The parts of `changes` that depend on a variable, found by making just that variable unknown.
     fn try_input(&self, variable: &Text, changes: &[InstanceId]) -> Vec<(InstanceId, Effect)> {
         let earlier = Value::unknown(Term::Input(format!("an earlier var.{variable}").into()), Timing::Plan);
         let others = self.run.fixed_variables.iter().filter(|(name, _)| *name != variable);
@@ -228,6 +237,7 @@ fn add_effects(
         if reached.difference < least {
             continue;
         }
+        // That undoing an edit breaks the evaluation counts only where the value is proved to differ from the base's.
         if reached.difference == Difference::Unknown && in_all.difference != Difference::Proved {
             continue;
         }
@@ -259,6 +269,7 @@ fn without_explained(
     open
 }
 
+/// The changes that still have a difference without an effect.
 fn unexplained(
     differences: &FxHashMap<InstanceId, Vec<Reached>>,
     effects: &FxHashMap<InstanceId, Vec<Effect>>,

@@ -10,7 +10,9 @@ use crate::model::base::Target;
 use crate::model::{Instance, NodeKind};
 use crate::value::{Text, strip_keys};
 
+/// The edits, by their positions, that one evaluation flips.
 pub enum Experiment {
+    /// An edit that may reach anything, such as one to a local, and so is tried alone.
     One(usize),
     /// Edits to arguments of resources that nothing else reads, at most one for each argument. Each can reach only
     /// the attribute of that name.
@@ -40,6 +42,8 @@ impl Experiment {
     }
 }
 
+/// The experiments that cover every edit to a value. The batches come first, so that a limit on experiments cuts off as
+/// few edits as it can.
 pub fn plan(edits: &Edits, then: &Instances, now: &Instances) -> Vec<Experiment> {
     let mut read = read_attributes(now);
     read.extend(read_attributes(then));

@@ -9,7 +9,8 @@ pub trait History: Sync {
     /// The commit that a branch, a tag or a hash names.
     fn resolve(&self, revision: &str) -> Option<Commit>;
 
-    /// The commits from `HEAD` back that touch these paths, newest first. They are read only as far as they are asked for.
+    /// The commits from `HEAD` back that touch these paths, newest first. They are read only as far as they are asked
+    /// for.
     fn commits<'a>(&'a self, paths: &Paths) -> Box<dyn Iterator<Item = Commit> + 'a>;
 
     /// The hashes of a commit's parents, whatever they touch.

@@ -14,9 +14,9 @@ use crate::model::{Action, Model, NodeKind, Origin};
 use crate::source::Files;
 use crate::value::{Map, Operator, Sameness, Term, Text, Timing, Value};
 
-/// Each candidate takes an evaluation.
+/// The most variable files, workspaces or variables that are tried, since each takes an evaluation.
 const MAX_CANDIDATES: usize = 24;
-/// As in `envs/prod/eu.tfvars`.
+/// How many folders deep variable files are looked for. Two find `envs/prod/eu.tfvars`.
 const MAX_FOLDER_DEPTH: usize = 2;
 
 /// The run's inputs with the workspace and the variable file that agree best with the plan, if one of each stands out.
@@ -25,10 +25,13 @@ pub fn complete(run: Run, files: &dyn Files, plan: &Model, given: &Snapshot) -> 
     let mut fit = Fit::of(plan, &given.evaluated);
 
     let names_a_file = inputs.flags.iter().any(|flag| matches!(flag, VariableFlag::File(_)));
+    // A variable file is looked for only if the user named none, and the config as it stands contradicts the plan or
+    // lacks a value.
     let is_open = fit.disagreements > 0 || given.evaluated.variables.values().any(Value::has_unknown);
     if !names_a_file && is_open {
         let with_file = |path| {
             let mut candidate = inputs.clone();
+            // The file comes first, so that a `--var` that the user did give still wins over it.
             candidate.flags.insert(0, VariableFlag::File(path));
             candidate
         };
@@ -55,6 +58,7 @@ struct Fit {
 }
 
 impl Fit {
+    /// Compares the root variables, and each resource that exists after the apply and its arguments.
     fn of(plan: &Model, config: &EvaluatedVariant) -> Fit {
         let mut fit = Fit::default();
         for (name, planned) in plan.plan.iter().flat_map(|info| info.variables.iter()) {
@@ -92,6 +96,7 @@ impl Fit {
         }
     }
 
+    /// Higher is better. Fewer disagreements win, and agreements only break a tie.
     fn score(self) -> (std::cmp::Reverse<usize>, usize) {
         (std::cmp::Reverse(self.disagreements), self.agreements)
     }
@@ -107,7 +112,8 @@ fn same_text(written: &Value, planned: &Value) -> Sameness {
     }
 }
 
-/// The one candidate that fits better than all others, and than `known`.
+/// The one candidate that fits better than all others, and than `known`. A tie gives `None`, since a wrong guess would
+/// blame the edits of another environment.
 fn best(run: Run, files: &dyn Files, plan: &Model, candidates: Vec<Inputs>, known: Fit) -> Option<(Inputs, Fit)> {
     let mut fits = Vec::new();
     for inputs in candidates.into_iter().take(MAX_CANDIDATES) {
@@ -155,6 +161,7 @@ fn workspaces(config: &Model) -> BTreeSet<Text> {
                     }
                     Some((Operator::Equal, operands)) if operands.iter().any(is_workspace) => {
                         names.extend(operands.iter().filter_map(Value::to_text));
+                        // `terraform.workspace == "prod"` names only one side. `default` stands for the other.
                         names.insert("default".into());
                     }
                     _ => {}
@@ -179,6 +186,8 @@ pub fn overridden_variables(run: Run, files: &dyn Files, plan: &Model, today: &S
     };
     let mut overridden = Vec::new();
     for (name, in_files, in_plan) in today.evaluated.variables.beside(&as_planned.variables) {
+        // An unknown value never compares as different, so a variable that the files leave unknown or blank is tested
+        // apart.
         let is_set_elsewhere =
             in_files.has_unknown() || (in_files.is_blank() && !in_plan.is_blank() && !in_plan.is_unknown());
         if let Some(value) = planned.get(name)

@@ -6,8 +6,10 @@ use crate::config::EvaluatedVariant;
 use crate::model::{Instance, InstanceId, Model};
 use crate::value::{Address, AttrPath, Term, Value, segments, strip_keys};
 
+/// The key that the evaluator gives an instance whose `count` or `for_each` is not known.
 const ANY_KEY: &str = "[*]";
 
+/// Whether a config has an instance. An id is that of the config's model, and not the plan's.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Presence<'a> {
     Declared(InstanceId),
@@ -27,6 +29,7 @@ impl Presence<'_> {
     }
 }
 
+/// An evaluated config, in which the plan's addresses can be looked up.
 pub struct Instances<'a> {
     pub config: &'a EvaluatedVariant,
     pub model: &'a Model,
@@ -53,6 +56,7 @@ impl<'a> Instances<'a> {
         if let Some(&id) = generic.find(|&&id| stands_for(self.model[id].address.as_str(), address.as_str())) {
             return Presence::Possible(id);
         }
+        // The block was read and has no such key. Only a block that was not read can be in an unread module.
         if self.model.graph.find(address.block()).is_some() {
             return Presence::Absent;
         }
@@ -75,7 +79,8 @@ impl<'a> Instances<'a> {
         lifecycle.ignores(&AttrPath::of(name)) || lifecycle.ignores_some_of(name)
     }
 
-    /// What decides whether an instance exists: its conditions, and each `count` and `for_each` around it that is unknown.
+    /// What decides whether an instance exists: its conditions, and each `count` and `for_each` around it that is
+    /// unknown.
     pub fn repetition(&self, id: InstanceId) -> Vec<&'a Value> {
         let instance = &self.model[id];
         let mut values: Vec<&Value> = instance.guard.0.iter().map(|(test, _)| test).collect();
@@ -85,6 +90,7 @@ impl<'a> Instances<'a> {
         values
     }
 
+    /// Whether what decides the instance's existence could not be evaluated, as opposed to being unknown.
     pub fn has_failed_repetition(&self, id: InstanceId) -> bool {
         self.repetition(id).into_iter().any(is_opaque)
     }

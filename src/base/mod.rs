@@ -49,6 +49,7 @@ pub enum Wanted<'a> {
     Folder(&'a Path, Option<&'a dyn History>),
 }
 
+/// The plan, and the config whose base is wanted.
 pub struct Request<'a> {
     pub wanted: Wanted<'a>,
     /// Today's files.
@@ -61,6 +62,7 @@ pub struct Request<'a> {
     pub plan: &'a Model,
 }
 
+/// The base, with what has to be redacted where its source is shown.
 pub struct Found {
     pub base: Base,
     /// The sensitive strings of both sides.
@@ -94,6 +96,8 @@ pub enum NoBase {
     NoFolder(PathBuf),
 }
 
+/// Finds the base and traces the plan's changes to the edits since. Today's config is evaluated again each time that
+/// more is learnt of the run's inputs, so that both sides get the same ones.
 pub fn find(request: &Request) -> Result<Found, NoBase> {
     let &Request { files, sources, resolver, dir, plan, .. } = request;
     let no_variables = Map::default();
@@ -166,6 +170,7 @@ impl<'a> Request<'a> {
     }
 }
 
+/// Lists the edits since the applied version, finds what each reaches, and names their commits.
 fn trace(request: &Request, run: Run, applied: Applied, today: Snapshot) -> Found {
     let old = Version { snapshot: &applied.snapshot, files: &applied.files };
     let new = Version { snapshot: &today, files: request.files };
@@ -211,6 +216,7 @@ fn variables_from_outside(request: &Request, run: Run, today: &Snapshot) -> Vec<
         return variables;
     }
     variables.extend_from_slice(&today.command_line_variables);
+    // No commit has a variable file that Git ignores, so what it assigns is as good as given from outside.
     if let Wanted::NewestMatch(history) | Wanted::Commit(history, _) = request.wanted {
         for assignment in &today.assignments {
             if request.sources.get(assignment.span.file).is_some_and(|file| history.is_ignored(&file.path)) {

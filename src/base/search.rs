@@ -9,20 +9,25 @@ use super::{MAX_COMMITS, NoBase};
 use crate::model::base::Commit;
 use crate::source::Files;
 
-/// After so many commits in a row whose edits are applied already, the base lies behind us.
+/// The search stops after this many commits in a row that are older than the state, as the edits since them that are
+/// already applied show. The base is then among the newer commits.
 const MAX_OLDER_THAN_STATE: usize = 10;
 
+/// The commit that is taken as the base, with its config evaluated.
 pub struct Match {
     pub commit: Commit,
     pub snapshot: Snapshot,
 }
 
+/// The best commit so far.
 struct Candidate {
     commit: Commit,
     snapshot: Snapshot,
     agreement: Agreement,
 }
 
+/// Walks back from `HEAD`, and scores each commit that touches the config against the state. Of equally good commits
+/// the newest wins. The error says why none can be trusted to be the base.
 pub fn newest_match(
     run: Run,
     disk: &dyn Files,
@@ -34,12 +39,15 @@ pub fn newest_match(
     let mut oldest_with_config = None;
     let mut best: Option<Candidate> = None;
     let mut older_than_state = 0;
+    // Whether a commit older than the best was seen to be older than the state too. If so, no better one is hidden
+    // where the history is cut off.
     let mut has_passed_state = false;
 
     for commit in history.commits(&today.paths()).take(MAX_COMMITS) {
         let files = VersionFiles::new(history.files_at(&commit.hash), disk);
         seen += 1;
         let snapshot = Snapshot::read(run, &files);
+        // A config with a file missing from this clone would be scored wrongly.
         if history.has_missed_a_file() {
             break;
         }
@@ -59,6 +67,7 @@ pub fn newest_match(
                 older_than_state = 0;
             }
         }
+        // No older commit can beat one that accounts for everything.
         if agreement.rank() == (0, 0) || older_than_state == MAX_OLDER_THAN_STATE {
             break;
         }
@@ -96,6 +105,7 @@ fn why_cut(history: &dyn History, seen: usize, oldest: Option<&str>) -> Option<N
 /// The state may be behind in part, after `-target` or a failed apply, so the best commit need not explain everything.
 /// It must explain something, unless all that is left could be drift.
 fn fits(best: Agreement, working_tree: Agreement) -> bool {
+    // If today's files match the state better than any commit, what was applied was never committed.
     let was_applied_uncommitted = working_tree.mismatches() < best.mismatches();
     let is_another_config = best.explained == 0 && best.unexplained_instances + best.already_applied > 0;
     !was_applied_uncommitted && !is_another_config

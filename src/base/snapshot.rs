@@ -39,6 +39,7 @@ impl<'a> Run<'a> {
     }
 }
 
+/// An evaluated version, with the files that it read. Those decide which commits and edits can matter to it.
 pub struct Snapshot {
     pub evaluated: EvaluatedVariant,
     /// What the variable files assign.
@@ -55,10 +56,12 @@ pub struct Snapshot {
 }
 
 impl Snapshot {
+    /// Evaluates the root module from these files, and records which of them it reads.
     pub fn read(run: Run, files: &dyn Files) -> Result<Snapshot, config::Error> {
         let recorder = Recorder { files, read: Mutex::default(), listed: Mutex::default() };
         let loader = run.loader(&recorder);
         let assignments = loader.assignments(run.dir, run.inputs)?;
+        // Nothing has been evaluated yet, so what was read so far, config aside, is the variable files.
         let variable_files = recorder.take_read().into_keys().filter(|path| !is_config_path(path)).collect();
         let evaluated = run.evaluate(&loader, &assignments.in_files)?;
         let mut linked_files = Vec::new();
@@ -86,6 +89,7 @@ impl Snapshot {
         })
     }
 
+    /// The paths whose commits can change this root module. A file in a listed folder is covered by that folder.
     pub fn paths(&self) -> Paths {
         let mut modules: Vec<PathBuf> =
             self.evaluated.modules.keys().filter(|dir| !is_installed(dir)).cloned().collect();

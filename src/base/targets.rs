@@ -8,6 +8,7 @@ use crate::model::base::Target;
 use crate::model::{Action, Instance, InstanceId};
 use crate::value::{Address, Map, Text};
 
+/// One part of a planned change, such as its existence or one attribute, that differs between two configs.
 #[derive(Clone, Debug)]
 pub struct Reached {
     /// In the plan.
@@ -29,6 +30,7 @@ pub fn reached(comparison: &Comparison, id: InstanceId, old_address: &Address, n
 
     let stays = matches!(instance.action(), Action::Update | Action::Replace { .. });
     let is_moved = instance.planned.as_ref().is_some_and(|planned| planned.moved_from.is_some());
+    // An instance that is updated or replaced at the same address neither comes nor goes.
     if !stays || is_moved {
         add(Target::Existence, comparison.existence(&instance.address));
     }
@@ -41,6 +43,7 @@ pub fn reached(comparison: &Comparison, id: InstanceId, old_address: &Address, n
             for name in attribute_names(instance, &comparison.old.model[old], &comparison.new.model[new]) {
                 add(Target::Attribute(name.clone()), attribute(comparison, instance, old, new, name));
             }
+            // This is a read, which a new `depends_on` can defer although no argument differs.
             if !stays && dependencies(comparison.old, old) != dependencies(comparison.new, new) {
                 add(Target::Dependencies, Difference::Proved);
             }
@@ -86,6 +89,7 @@ fn attribute_names<'a>(planned: &'a Instance, old: &'a Instance, new: &'a Instan
     names
 }
 
+/// How one attribute differs between the configs. It is never proved where the plan does not change it.
 fn attribute(comparison: &Comparison, instance: &Instance, old: InstanceId, new: InstanceId, name: &str) -> Difference {
     let planned = Planned::of(instance, name);
     let old_instance = &comparison.old.model[old];

@@ -7,7 +7,8 @@ use super::snapshot::is_installed;
 use crate::config::is_config_name;
 use crate::source::{Entry, Files, normalize};
 
-/// An older version, with what no version holds taken from the disk: installed modules, and the repository's own folder.
+/// An older version, with what no version holds taken from the disk: installed modules, and the repository's own
+/// folder.
 pub struct VersionFiles<'a> {
     version: Box<dyn Files + 'a>,
     disk: &'a dyn Files,
@@ -57,11 +58,13 @@ impl<'a> FolderFiles<'a> {
         let folder = disk.resolve(folder)?;
         let has_config =
             |dir: &PathBuf| disk.list(dir).unwrap_or_default().iter().any(|entry| is_config_name(&entry.name));
+        // For the root module `/repo/envs/prod`, this tries `folder`, `folder/prod`, `folder/envs/prod` and so on.
         let mut candidates = root.ancestors().filter_map(|above| Some(folder.join(root.strip_prefix(above).ok()?)));
         let copy = normalize(&candidates.find(has_config).unwrap_or(folder));
         Ok(FolderFiles { disk, current_dir: disk.resolve(Path::new(""))?, root, copy })
     }
 
+    /// The path in the form that `root` has, so that the two can be compared.
     fn absolute(&self, path: &Path) -> PathBuf {
         let written = normalize(&self.current_dir.join(path));
         // The root module may be named through a link.

@@ -95,7 +95,9 @@ pub struct ChangedWords {
 }
 
 impl ChangedWords {
-    /// Whether the edits from an older value to today's are at odds with what the plan changes.
+    /// Whether the edits from an older value to today's are at odds with what the plan changes. They are if they drop a
+    /// word that the state does not have: an edit from `small` to `large` does not account for a plan from `medium` to
+    /// `large`.
     pub fn contradict(&self, older: &Words) -> bool {
         let dropped = older.beyond(&self.today);
         let written = self.today.beyond(older);

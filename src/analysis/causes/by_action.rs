@@ -31,8 +31,9 @@ pub(super) fn explain_change(analysis: &Analysis, id: InstanceId, planned: &Plan
     Some(diagnosis)
 }
 
-/// A create or a delete is `edited` because the plan says that an instance came or went. With a base that is not enough:
-/// if nothing since the base reaches it, the state may be what moved, as after `terraform state rm` or a failed apply.
+/// A create or a delete is `edited` because the plan says that an instance came or went. With a base that is not
+/// enough: if nothing since the base reaches it, the state may be what moved, as after `terraform state rm` or a failed
+/// apply.
 fn check_against_base(model: &Model, id: InstanceId, diagnosis: Diagnosis) -> Diagnosis {
     if diagnosis.cause != Cause::Edited || !at_base::has_no_edit_or_input(model, id, &Target::Existence) {
         return diagnosis;
@@ -48,6 +49,7 @@ fn check_against_base(model: &Model, id: InstanceId, diagnosis: Diagnosis) -> Di
     Diagnosis { cause: Cause::Differs, reason, ..diagnosis }
 }
 
+/// An instance under a condition that is not known, such as `count = var.on ? 1 : 0`, may not have existed.
 fn base_provably_declares(model: &Model, id: InstanceId) -> bool {
     let Some(base) = model.base.as_deref() else { return false };
     base.then.find(model[id].address.as_str()).is_some_and(|declaring| base.then[declaring].guard.is_always())
@@ -122,9 +124,12 @@ fn explain_removed_key(analysis: &Analysis, id: InstanceId, reason_if_edited: &s
     diagnosis
 }
 
-/// Terraform gives no reason for a delete in a destroy plan, and before version 1.1 it never does.
+/// Terraform gives no reason for a delete in a destroy plan, and before version 1.1 it never does. A plan that is
+/// recognised as a destroy plan never gets here, because `requested::explain_change` is asked first.
 fn explain_delete_without_reason(model: &Model) -> Diagnosis {
     let evidence = model.evidence();
+    // `is_destroy_plan` decides by the config's blocks, which an input has if it shows references, or else by the whole
+    // plan. With neither, as in a pasted piece of plan text, it could not rule a destroy plan out.
     let may_be_part_of_destroy_plan = !evidence.shows_references()
         && !evidence.shows_every_change()
         && model.changes().take(MAX_CHANGES_SAMPLED).all(|(_, _, planned)| planned.action == Action::Delete);

@@ -118,6 +118,7 @@ struct Trigger {
 /// Diagnoses a replacement by `replace_triggered_by`. Terraform does not say which entry fired, so this looks for it.
 pub(super) fn explain_triggered_replacement(analysis: &Analysis, id: InstanceId, planned: &Planned) -> Diagnosis {
     let model = analysis.model;
+    // The config names the entries. Without it, the state's dependencies may still single one out.
     let Some(trigger) = trigger_in_config(analysis, id).or_else(|| only_changing_dependency(analysis, planned)) else {
         let reason = "Something in its `replace_triggered_by` changes. The config shows what.";
         return Diagnosis::new(Cause::Cascade, reason);

@@ -29,6 +29,7 @@ impl Consequence {
     ) -> Consequence {
         let instance = &model[id];
         let resource_type = instance.resource_type();
+        // Deleting a type such as `aws_iam_role_policies_exclusive` only drops it from the state, so nothing is lost.
         if !planned.action.destroys() || catalog::has_trait(resource_type, Trait::DeleteKeeps) {
             return Consequence::default();
         }
@@ -103,6 +104,7 @@ fn new_unique_id_warning(instance: &Instance, planned: &Planned, noun: &str) -> 
         return None;
     }
     let principal = catalog::grants::entity_row(instance.resource_type())?;
+    // Under another name the ARN differs too, so a policy that names the old one does not look right any more.
     let may_be_renamed = planned.is_forced_by("name") || instance.after().get("name").has_unknown();
     if !matches!(principal.kind, "role" | "user") || may_be_renamed {
         return None;

@@ -70,6 +70,7 @@ fn explain_inferred_wait(model: &Model, change: InstanceId) -> Diagnosis {
 /// overwrite still holds the old value, such as the ARN of a bucket that is being replaced.
 fn infer_change_from_old_policy(analysis: &Analysis, document: InstanceId) -> Option<InstanceId> {
     let (policy, attribute) = analysis.predictions().first_attribute_using(document)?;
+    // With every statement known, no changing value is in the document, so an old value cannot point to one.
     if !analysis.model[document].after().get("statement").has_unknown() {
         return None;
     }
@@ -114,6 +115,7 @@ pub(super) fn infer_read_behind_attribute(context: &AttributeContext) -> Option<
 
     let mut reads = reads_if_only_source_of_unknowns(context)?;
     let module = context.instance.address.module();
+    // A read in the resource's own module is the likelier source, so the others are named only if there is none.
     if reads.iter().any(|&read| model[read].address.module() == module) {
         reads.retain(|&read| model[read].address.module() == module);
     }

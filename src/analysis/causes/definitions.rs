@@ -50,6 +50,7 @@ fn text_of(model: &Model, definition: NodeId) -> Option<Text> {
     let assignment = model.config.as_ref()?.text(node.argument("value")?.span?)?;
     let (_, source) = assignment.split_once('=')?;
     let text = source.trim().strip_prefix('"')?.strip_suffix('"')?;
+    // With a quote, an escape or an interpolation in it, the source is not the value itself.
     if text.contains(['"', '\\', '{']) { None } else { Some(text.into()) }
 }
 

@@ -30,8 +30,8 @@ pub(super) fn explain_attribute(context: &AttributeContext) -> Option<Diagnosis>
 }
 
 /// Whether the attribute comes from nothing but a variable that each run sets anew, and cannot have drifted. Plan text
-/// hides drift, but an argument that forces a replacement cannot be changed on the object. With edits ruled out too, the
-/// variable was given another value.
+/// hides drift, but an argument that forces a replacement cannot be changed on the object. With edits ruled out too,
+/// the variable was given another value.
 fn only_variable_can_have_changed(context: &AttributeContext) -> bool {
     let [Trail { origin: Origin::Leaf(node), .. }] = context.trails.as_slice() else { return false };
     context.model.graph[*node].kind == NodeKind::Variable(Supply::Outside)
@@ -55,6 +55,8 @@ fn is_provably_not_edited(context: &AttributeContext) -> bool {
         && analysis.sources(*id, trails).iter().all(|source| model[source.instance].action() == Action::NoOp)
 }
 
+/// Says where the config's side of the difference comes from: the provider's default tags, an argument that is left
+/// out, or one that is written.
 fn explain_difference(context: &AttributeContext) -> Option<Diagnosis> {
     let attribute = context.attribute;
     if attribute.after.has_unknown() && !has_known_difference(attribute.before, attribute.after) {

@@ -16,10 +16,12 @@ use crate::value::Value;
 pub(super) fn explain_attribute(context: &AttributeContext) -> Option<Diagnosis> {
     let AttributeContext { instance, attribute, .. } = context;
     let name = attribute.name;
+    // A value that is known only after apply cannot be shown to restore or overwrite anything.
     if attribute.after.is_unknown() {
         return None;
     }
     let saved = value_before_drift(instance, name)?;
+    // An edit of `default_tags` makes the refresh read old defaults into `tags`, which must not count as drift.
     let under_new_defaults = saved_under_new_defaults(instance, name);
     let comparable_to_current = under_new_defaults.as_ref().unwrap_or(saved);
 

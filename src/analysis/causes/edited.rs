@@ -38,6 +38,7 @@ fn explain_edit(context: &AttributeContext, base: &Base, target: &Target) -> Opt
     Some(Diagnosis::new(Cause::Edited, reason).with_annotations(annotations.into_iter().flatten()).marked_obvious())
 }
 
+/// Diagnoses an attribute that a root variable reaches whose value no commit shows, as with `-var size=large`.
 fn explain_input(context: &AttributeContext, base: &Base, target: &Target) -> Option<Diagnosis> {
     let mut variables = Vec::new();
     for source in base.inputs_behind(context.id, target).list {

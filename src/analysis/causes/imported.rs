@@ -55,6 +55,8 @@ fn explain_state_only_setting(context: &AttributeContext) -> Option<Diagnosis> {
     if context.planned.imported.is_none() || !attribute.before.is_null() || attribute.forces_replacement {
         return None;
     }
+    // A flag such as `force_destroy`, or a default that the provider fills in, is typical of such a setting. Any other
+    // value that the config writes may be a real change to the object.
     let is_switch = attribute.after.as_bool().is_some();
     let is_provider_default = attribute.after.to_text().is_some() && context.is_written() == Some(false);
     if !is_switch && !is_provider_default {

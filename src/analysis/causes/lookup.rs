@@ -13,7 +13,9 @@ use crate::catalog::{self, Trait};
 use crate::model::{Action, Instance, NodeKind, Origin};
 use crate::value::{Sameness, Term, Text, Value};
 
-/// Whether an instance is a data source that was read while planning, and whose result can differ from run to run.
+/// Whether an instance is a data source that was read while planning, and whose result can differ from run to run. That
+/// leaves out a pure one such as `aws_iam_policy_document`, which only computes, and a constant one, whose result is
+/// fixed for a provider configuration.
 pub(super) fn is_lookup(instance: &Instance) -> bool {
     let data_source_type = instance.address.catalog_type();
     instance.address.is_data()
@@ -141,12 +143,14 @@ fn could_equal(declared: &Value, old: &Value) -> bool {
 /// Whether the config's own text accounts for the change, so that it is an edit whatever the lookups return.
 fn is_change_written_in_config(context: &AttributeContext) -> bool {
     let attribute = context.attribute;
+    // `"web-${data.aws_ami.latest.id}"` cannot have given `app-ami-123`, whatever the lookup returned then.
     let is_edited_template = context
         .declared_value()
         .is_some_and(|declared| declared.pieces().len() > 1 && !could_equal(declared, attribute.before));
     if is_edited_template {
         return true;
     }
+    // If all that the attribute gains is written in the config, none of it came from a lookup.
     let written = written_leaves(context);
     let old: FxHashSet<Text> = leaves(attribute.before).into_iter().collect();
     !written.is_empty() && leaves(attribute.after).iter().all(|leaf| old.contains(leaf) || written.contains(leaf))

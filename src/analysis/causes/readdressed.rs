@@ -45,6 +45,7 @@ pub(super) fn explain_change(analysis: &Analysis, id: InstanceId) -> Option<Diag
 
 /// Adds which elements left the list behind a shifted `count`, where the base shows that and the plan alone does not.
 pub(super) fn name_removed_elements(analysis: &Analysis, id: InstanceId, headline: &mut Diagnosis) {
+    // A change that follows another leaves the sentence to that one, and `real_change` already names what goes.
     let is_own_reason = matches!(headline.cause, Cause::Edited | Cause::Readdressed) && headline.follows_from.is_none();
     let readdressing = analysis.readdressing();
     if is_own_reason

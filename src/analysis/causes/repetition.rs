@@ -81,6 +81,7 @@ fn keyed_modules(address: &Address) -> Vec<KeyedModule<'_>> {
         return modules;
     }
     for (call, key) in address.keyed_blocks() {
+        // This leaves out the resource's own key, as in `aws_subnet.private["a"]`, which is no module's.
         if call.len() < address.module().len() {
             modules.push(KeyedModule { call, instance: format!("{call}{key}"), key });
         }

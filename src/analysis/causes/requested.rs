@@ -42,6 +42,8 @@ pub fn is_destroy_plan(model: &Model) -> bool {
 
     // Before Terraform 1.1 no delete has a reason, so a removed block or a lower `count` still has to be ruled out.
     let evidence = model.evidence();
+    // Only a destroy plan deletes what the config still declares. Plan JSON shows blocks but not their instances, so
+    // there the whole block must go. With plan text alone, nothing at all may stay.
     if evidence.has_config() {
         deleted_resources(model).any(|id| model[id].declared.is_some())
     } else if evidence.shows_references() {

@@ -75,6 +75,7 @@ fn is_volatile_unknown(value: &Value) -> bool {
 
 /// Diagnoses an attribute as volatile without the config, where nothing else in the plan could have changed it.
 pub(super) fn infer_from_plan(context: &AttributeContext) -> Option<Diagnosis> {
+    // With the config, `explain_from_config` would have found the call, so there is nothing to guess.
     if context.instance.declared.is_some() || context.may_be_recomputed() {
         return None;
     }
@@ -120,6 +121,7 @@ fn sign_of_volatile_unknown(context: &AttributeContext) -> Option<String> {
         ));
     }
 
+    // An attribute that the provider computes is unknown without any function being called.
     let is_set_by_config = written_argument(context).is_some()
         || context.schema_kind() == Some(AttributeKind::Argument)
         || attribute.forces_replacement;
@@ -156,6 +158,7 @@ fn refers_to_a_block(context: &AttributeContext) -> bool {
 fn has_no_change_to_follow(context: &AttributeContext) -> bool {
     let AttributeContext { analysis, model, id, planned, .. } = context;
     let pending = analysis.pending_changes();
+    // A deferred read, or a change that the input lacks, could be the source of any unknown value.
     if pending.has_deferred_reads() || !model.evidence().shows_every_change() {
         return false;
     }
@@ -193,6 +196,7 @@ fn has_digit(text: &str) -> bool {
 /// Makes a diagnosis from the `observation`, a sentence without its full stop that says why the value is volatile.
 fn diagnose(context: &AttributeContext, observation: &str, frequency: Frequency) -> Diagnosis {
     let name = context.attribute.name;
+    // An argument such as the `triggers` of a `null_resource` exists to force a change, so no advice is given.
     if catalog::is_trigger(context.instance.resource_type(), name) {
         return Diagnosis::new(Cause::Volatile, format!("{observation}. As a trigger, that is usually meant."));
     }

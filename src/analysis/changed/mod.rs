@@ -95,6 +95,7 @@ pub fn changed(model: &Model, id: InstanceId) -> ChangedAttributes<'_> {
             changed.real.push(attribute);
             continue;
         }
+        // A new object that has `tags = {}` gets no value there, although that differs from null.
         let stays_unset = before.is_null() && attribute.after.is_blank();
         if attribute.before == attribute.after || attribute.after.is_hidden() || stays_unset {
             continue;

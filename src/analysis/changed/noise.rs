@@ -74,6 +74,7 @@ fn only_repeats_tags(instance: &Instance, attribute: &ChangedAttribute) -> bool 
     }
     let old_tags = instance.before().get("tags");
     let new_tags = instance.after().get("tags");
+    // `tags_all` is unknown whenever the provider computes it again, and a new object's may simply equal its `tags`.
     if attribute.after.is_unknown() || (attribute.before.is_null() && attribute.after == new_tags) {
         return true;
     }

@@ -21,6 +21,7 @@ pub enum Applies {
 
 /// A quick test that decodes no planned value. If it fails, [`row_applies`] need not be asked.
 pub fn may_claim(model: &Model, id: InstanceId, row: &ClaimRow) -> bool {
+    // Only `When::Set`, which asks for a written argument such as `managed_policy_arns`, can be ruled out unread.
     if row.when != When::Set {
         return true;
     }
@@ -53,6 +54,8 @@ pub fn row_applies(model: &Model, id: InstanceId, row: &ClaimRow) -> Applies {
     }
 }
 
+/// Whether `ignore_changes` is `all`, or names every argument that makes the claim. One that it leaves out would still
+/// be enforced.
 fn ignores_changes_to_claim(model: &Model, id: InstanceId, row: &ClaimRow) -> bool {
     let Some(node) = model.node(id) else { return false };
     let lifecycle = &node.lifecycle;

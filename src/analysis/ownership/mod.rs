@@ -92,6 +92,8 @@ impl Ownership {
         Ownership::read(analysis, candidates)
     }
 
+    /// Reads the claims of each candidate. In a config it stops at [`MAX_MEMBERS`], but only on meeting a further
+    /// claim, so that no gap is reported where nothing is missing.
     fn read(analysis: &Analysis, candidates: Vec<Candidate>) -> Ownership {
         let model = analysis.model;
         let mut ownership = Ownership::default();

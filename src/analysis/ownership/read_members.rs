@@ -21,6 +21,7 @@ pub fn after_apply(model: &Model, id: InstanceId, row: &ClaimRow) -> Vec<Member>
     let resource_type = model[id].resource_type();
     match row.mode {
         Mode::Adjusts if has_fixed_range(model, id, row) => Vec::new(),
+        // What an autoscaler will set at run time is not known, so it never provably agrees with the config.
         Mode::Adjusts => vec![Member::opaque()],
         Mode::Slot => vec![Member::new(model, resource_type, row, vec![slot_value(model, id, row)])],
         Mode::Exclusive | Mode::Additive => set_members(model, id, row),

@@ -61,6 +61,8 @@ pub fn resolve_targets(analysis: &Analysis, id: InstanceId, row: &ClaimRow) -> V
 }
 
 fn resolve_target(analysis: &Analysis, id: InstanceId, row: &ClaimRow, mut name: Tuple) -> ResolvedTarget {
+    // A role claims its own policies (`on_itself`). Any other claim names its object, and where this model creates that
+    // object the name is made canonical, so that its id and its ARN give one target.
     let mut creator = None;
     if row.on_itself {
         creator = Some(id);
@@ -137,6 +139,7 @@ fn location(analysis: &Analysis, id: InstanceId, row: &ClaimRow, name: &[Value])
 
 /// Whether a name picks one object even without the account and the region.
 fn is_unique_everywhere(model: &Model, id: InstanceId, row: &ClaimRow, name: &Value) -> bool {
+    // A reference such as `aws_iam_role.app.id` stands for that one resource, wherever it is.
     let refers_to_resource = names::reference(name).is_some_and(|(address, _)| address.is_managed());
     refers_to_resource || is_arn_with_account(name) || is_full_google_name(model[id].resource_type(), row, name)
 }

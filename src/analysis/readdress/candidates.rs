@@ -31,6 +31,7 @@ impl CandidateIds {
             if !instance.address.is_managed() || instance.is_deposed() {
                 continue;
             }
+            // A shift passes objects between the instances of a block, so a block's only change cannot be part of one.
             let has_changing_sibling = changes_per_block.get(instance.address.block()).is_some_and(|&count| count > 1);
             if planned.action == Action::Delete {
                 ids.old.push(id);
@@ -57,7 +58,8 @@ impl CandidateIds {
     }
 }
 
-/// Whether an update or a replacement may be there because the address now stands for another object.
+/// Whether an update or a replacement may be there because the address now stands for another object. A taint,
+/// `-replace` or an import already accounts for the change.
 fn may_get_another_object(instance: &Instance) -> bool {
     let Some(planned) = &instance.planned else { return false };
     let is_requested = matches!(planned.reason, Some(Reason::Tainted | Reason::ReplaceRequested));

@@ -1,7 +1,7 @@
 //! What the base and today's config declare for a deleted and a created instance, as evidence that they are one object.
 //!
-//! Plan text prints `name = (sensitive value)` for both `aws_ssm_parameter.a` and `aws_ssm_parameter.b`. The two configs
-//! show whether the block was renamed, or whether another parameter takes its place.
+//! Plan text prints `name = (sensitive value)` for both `aws_ssm_parameter.a` and `aws_ssm_parameter.b`. The two
+//! configs show whether the block was renamed, or whether another parameter takes its place.
 
 use super::fingerprints;
 use super::pairing::Pairing;
@@ -52,8 +52,8 @@ impl Declaration {
         hashes
     }
 
-    /// Whether `new` declares the object that this one did: with equal arguments, or in the renamed block with none that
-    /// provably differs.
+    /// Whether `new` declares the object that this one did: with equal arguments, or in the renamed block with none
+    /// that provably differs.
     pub fn is_continued_by(&self, new: &Declaration) -> bool {
         if new.refers_to_new_object {
             return false;
@@ -77,6 +77,7 @@ impl Declaration {
     }
 }
 
+/// The position of the edit that makes the instance come or go by renaming its block, or a module around it.
 fn rename_behind(model: &Model, id: InstanceId) -> Option<usize> {
     let base = model.base.as_deref()?;
     for source in base.edits_behind(id, &Target::Existence).list {

@@ -32,6 +32,7 @@ impl ListEdit {
         for attribute in block.before.first()?.as_map()?.keys() {
             let is_computed =
                 attribute == "id" || catalog::attribute_kind(resource_type, attribute) == Some(AttributeKind::Computed);
+            // The provider gives an `id` or an `arn`, so neither can be an element of the config's list.
             if !is_computed {
                 edits.extend(ListEdit::shown_by(attribute, &block));
             }

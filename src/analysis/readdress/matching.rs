@@ -115,6 +115,8 @@ impl Matcher<'_> {
             }
         }
         for (old, new) in single_matches {
+            // An instance that matches itself keeps its object. It was counted only to keep others from pairing with
+            // it.
             if old != new && match_count_by_old.get(&old) == Some(&1) {
                 self.pairing.insert(old, new);
             }

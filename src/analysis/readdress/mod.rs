@@ -160,6 +160,7 @@ impl Readdressing {
                 last = next.new;
                 chain.push(last);
             }
+            // A chain that starts with a delete and ends in a create loses and gains no object, so nothing leads it.
             let leader = if model[last].action() != Action::Create {
                 last
             } else if model[first].action() != Action::Delete {

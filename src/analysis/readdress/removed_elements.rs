@@ -95,6 +95,7 @@ fn has_later_element(base: &Base, edit: &Edit) -> bool {
 /// The element's text, if it is a plain string and no secret. The plan must show it in the open in one of the changed
 /// instances, since only the plan knows which arguments a provider treats as sensitive.
 fn quotable_element(model: &Model, base: &Base, edit: &Edit, changed: &[InstanceId]) -> Option<String> {
+    // Nothing marks the secrets in a data file, so none of its text is quoted.
     if edit.is_in_data_file {
         return None;
     }

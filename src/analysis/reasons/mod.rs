@@ -16,13 +16,17 @@ use crate::model::{InstanceId, Model};
 use crate::value::Text;
 use parts::Followed;
 
+/// One thing that a change can go back to.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Origin {
+    /// An edit since the base, or a root variable that was given from outside the files.
     Base(Source),
     /// A cause that no edit is behind. Without a base, any cause.
     Cause(Cause),
 }
 
+/// An origin with all the changes that go back to it, such as an edit of a VPC's `cidr_block` with the replaced VPC and
+/// its subnets.
 pub struct Reason {
     /// Several only for the edits of one commit that reach just the same changes.
     pub origins: Vec<Origin>,
@@ -43,6 +47,7 @@ pub struct ReasonsOfChange {
     pub by_attribute: BTreeMap<Text, BTreeSet<usize>>,
 }
 
+/// The reasons of a whole plan.
 pub struct Reasons {
     /// Edits first and then values from outside, each with the widest first. What nobody edited comes last.
     pub list: Vec<Reason>,
@@ -53,6 +58,7 @@ pub struct Reasons {
 /// A change's position, and that of a part in it.
 type PartId = (usize, usize);
 
+/// Groups a plan's changes by what they go back to, and lists for each change which of those reasons it has.
 pub fn reasons(model: &Model, changes: &[ChangeParts]) -> Reasons {
     let origins = inherit(changes);
     let list = group(model, changes, &origins);
@@ -104,6 +110,7 @@ fn inherit(changes: &[ChangeParts]) -> Vec<Vec<BTreeSet<Origin>>> {
     let mut origins: Vec<Vec<BTreeSet<Origin>>> =
         changes.iter().map(|change| vec![BTreeSet::new(); change.parts.len()]).collect();
     while let Some(((position, index), origin)) = pending.pop() {
+        // An origin that the part already has was passed on before. This also ends a circle of changes.
         if !origins[position][index].insert(origin.clone()) {
             continue;
         }
@@ -125,6 +132,7 @@ fn inherit(changes: &[ChangeParts]) -> Vec<Vec<BTreeSet<Origin>>> {
     origins
 }
 
+/// Makes one reason of each origin, in the order of [`Reasons::list`].
 fn group(model: &Model, changes: &[ChangeParts], origins: &[Vec<BTreeSet<Origin>>]) -> Vec<Reason> {
     let mut by_origin: BTreeMap<&Origin, Reason> = BTreeMap::new();
     for (position, (change, origins_of_parts)) in changes.iter().zip(origins).enumerate() {
@@ -141,11 +149,13 @@ fn group(model: &Model, changes: &[ChangeParts], origins: &[Vec<BTreeSet<Origin>
             if own.peek().is_some() {
                 reason.first_hand.push(position);
             }
+            // Only the blame on an edit or a variable needs proof. A cause stands as it was diagnosed.
             reason.is_proved |= matches!(origin, Origin::Cause(_)) || own.any(|part| part.is_proved);
         }
     }
 
     let mut list: Vec<Reason> = Vec::new();
+    // Edits of one commit that reach the same changes are one reason, so that those changes are not listed twice.
     let mut same_edits: FxHashMap<(&Authorship, Vec<usize>), usize> = FxHashMap::default();
     for (origin, reason) in by_origin {
         let edit = match (origin, &model.base) {

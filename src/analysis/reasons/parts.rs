@@ -8,23 +8,30 @@ use crate::model::base::{Base, Source, Sources, Target, references};
 use crate::model::{Action, Instance, InstanceId, Model};
 use crate::value::{AttrPath, Term, Text, Unknown, Value, first_name};
 
+/// One planned change, split into parts. A replacement by a new `ami` that also gets a new tag has three: the change as
+/// a whole, `ami` and `tags`.
 pub struct ChangeParts {
     pub(super) id: InstanceId,
-    /// The headline's.
+    /// The cause of the headline, which is the reason if no part has any origin.
     pub(super) cause: Cause,
     /// The first is about the change as a whole.
     pub(super) parts: Vec<Part>,
 }
 
+/// The change as a whole or one of its attributes, with what it goes back to.
 #[derive(Default)]
 pub(super) struct Part {
+    /// `None` for the change as a whole.
     pub attribute: Option<Text>,
     /// Whether the action would be another without it.
     pub decides_action: bool,
-    /// Tags and labels, which no computed attribute is made from.
+    /// Whether it is tags or labels, which no computed attribute is made from.
     is_label: bool,
+    /// What it goes back to directly, and not by way of another change.
     pub origins: Vec<Origin>,
+    /// Whether the base proves that its edits or variables reach it.
     pub is_proved: bool,
+    /// The other changes whose origins it takes over.
     pub follows: Vec<(InstanceId, Followed)>,
 }
 
@@ -40,6 +47,7 @@ pub(super) enum Followed {
 }
 
 impl ChangeParts {
+    /// Without a base no edit can be named, so the change is one part with the cause of its headline.
     pub fn new(model: &Model, id: InstanceId, explanation: &Explanation) -> ChangeParts {
         let headline = &explanation.headline;
         let parts = match &model.base {
@@ -49,11 +57,13 @@ impl ChangeParts {
         ChangeParts { id, cause: headline.cause, parts }
     }
 
-    /// Whether what follows this change has the origins of one of its parts.
+    /// Whether what follows this change has the origins of one of its parts. A subnet that follows a replaced VPC goes
+    /// back to the edit of the VPC's `cidr_block`, and not to that of its tags.
     pub(super) fn passes_on(&self, index: usize, followed: Followed) -> bool {
         let Some(part) = self.parts.get(index) else { return false };
         match followed {
             Followed::NewObject => part.decides_action,
+            // Tags count only where nothing else is behind the update.
             Followed::ComputedAttribute => {
                 !part.is_label || self.parts.iter().all(|part| part.is_label || part.is_empty())
             }
@@ -89,6 +99,7 @@ fn needs_no_edit(cause: Cause) -> bool {
     matches!(cause, Cause::Requested | Cause::TwoOwners | Cause::Volatile | Cause::Drift)
 }
 
+/// Finds the origins of the parts of one change, from what the base shows of its instance.
 struct Tracer<'a> {
     model: &'a Model,
     base: &'a Base,
@@ -97,6 +108,7 @@ struct Tracer<'a> {
 }
 
 impl Tracer<'_> {
+    /// The part for the whole change, and then one for each attribute of an update or a replacement.
     fn parts(&self, explanation: &Explanation) -> Vec<Part> {
         let headline = &explanation.headline;
         let mut whole = self.whole(headline);
@@ -104,6 +116,8 @@ impl Tracer<'_> {
         if matches!(self.instance.action(), Action::Update | Action::Replace { .. }) {
             let is_any_marked = explanation.attributes.iter().any(|(attribute, _)| attribute.forces_replacement);
             for (attribute, diagnosis) in &explanation.attributes {
+                // If no attribute is marked as forcing a replacement, each may be the reason for the action, unless
+                // `replace_triggered_by` already is.
                 let decides_action = attribute.forces_replacement || (!is_any_marked && whole.follows.is_empty());
                 attributes.push(Part { decides_action, ..self.attribute(attribute, diagnosis.as_ref()) });
             }
@@ -133,6 +147,7 @@ impl Tracer<'_> {
         match action {
             Action::Read => {
                 part.add(self.base.edits_behind(self.id, &Target::Dependencies));
+                // A read with no unknown argument waits for a pending change, which the headline names.
                 part.follows = self.unknown_sources(self.declared_now());
                 if part.follows.is_empty() {
                     part.follows.extend(headline.follows_from.map(|leader| (leader, Followed::AnyChange)));
@@ -147,6 +162,7 @@ impl Tracer<'_> {
             {
                 part.follows.extend(headline.follows_from.map(|trigger| (trigger, Followed::ComputedAttribute)));
             }
+            // With no edit behind it, a variable from outside may have changed its `count` or `for_each`.
             Action::Create | Action::Delete if part.is_empty() && !needs_no_edit(headline.cause) => {
                 part.add(self.base.inputs_behind(self.id, &Target::Existence));
             }
@@ -158,6 +174,8 @@ impl Tracer<'_> {
         part
     }
 
+    /// What one attribute goes back to: the changes that it refers to, and edits, or else variables from outside, or
+    /// else the cause of its diagnosis.
     fn attribute(&self, attribute: &ChangedAttribute, diagnosis: Option<&Diagnosis>) -> Part {
         let target = Target::Attribute(attribute.name.clone());
         let is_label = attribute.after.as_map().is_some()
@@ -169,6 +187,7 @@ impl Tracer<'_> {
         let cause = diagnosis.map(|diagnosis| diagnosis.cause);
         let is_caused_otherwise = cause.is_some_and(needs_no_edit);
         let edits = self.base.edits_behind(self.id, &target);
+        // An edit that only may reach the attribute is blamed only if nothing else accounts for the change.
         if edits.is_proved || (part.follows.is_empty() && !is_caused_otherwise && cause != Some(Cause::Equivalent)) {
             part.add(edits);
         }
@@ -176,10 +195,12 @@ impl Tracer<'_> {
             part.add(self.base.inputs_behind(self.id, &target));
         }
         if part.is_empty() && cause == Some(Cause::Edited) {
+            // Neither an edit nor a known input was found, so what is left is a variable that no file sets.
             part.origins = unset_variables(self.declared_now().get(attribute.name));
         }
 
         let Some(diagnosis) = diagnosis else { return part };
+        // Drift or `timestamp()` is a reason even beside an edit, unless it only comes by way of another change.
         if is_caused_otherwise && diagnosis.follows_from.is_none() {
             part.origins.push(Origin::Cause(diagnosis.cause));
         }
@@ -189,6 +210,7 @@ impl Tracer<'_> {
         if is_incidental { part } else { part.or_diagnosed(diagnosis) }
     }
 
+    /// The instance's arguments in today's config, evaluated without the plan, so that references are still terms.
     fn declared_now(&self) -> &Value {
         let declaring = self.base.now.find(self.instance.address.as_str());
         declaring.and_then(|id| self.base.now[id].declared.as_ref()).unwrap_or(Value::null())
@@ -216,6 +238,7 @@ impl Tracer<'_> {
     }
 }
 
+/// Whether the plan changes the value at this path. What plan text hides is unchanged.
 fn changes_at(instance: &Instance, path: &AttrPath) -> bool {
     let after = instance.after().at(&path.0);
     !after.is_hidden() && (after.has_unknown() || after != instance.before().at(&path.0))

@@ -206,6 +206,7 @@ fn is_pure_and_already_read(model: &Model, block: NodeId) -> bool {
 fn find_sibling(model: &Model, sibling: InstanceId, module: &str, key: &Key) -> Option<InstanceId> {
     let sibling = &model[sibling].address;
     let address = Address::new(module, sibling.mode(), sibling.resource_type(), sibling.name(), key.clone());
+    // The block is in another module than `module`, where a block of the same name would be a different one.
     if address.block() != sibling.block() {
         return None;
     }

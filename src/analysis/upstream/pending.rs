@@ -61,6 +61,7 @@ impl PendingChanges {
             return;
         }
         let changed = changed(model, id);
+        // An unknown among the real changes is taken from elsewhere. Only one among the noise is computed here.
         if creates || changed.noise.iter().any(|attribute| attribute.after.has_unknown()) {
             self.producing_unknowns.push(id);
         }

@@ -56,6 +56,7 @@ pub fn address(block: &Block, argument: &str) -> Option<Text> {
     static_name(block.body.value(argument)?)
 }
 
+/// Pairs blocks by their names, and then joins those that were renamed.
 pub fn pair(old: &Module, new: &Module) -> Vec<BlockPair> {
     let old_blocks = old.blocks();
     let new_blocks = new.blocks();

@@ -16,6 +16,8 @@ use crate::source::{Entry, Files, SourceFile, Sources, Span, normalize};
 /// Each edit is tried on its own, so a file with more of them counts as one edit.
 const MAX_EDITS_IN_FILE: usize = 32;
 
+/// A file that differs between the versions, such as a template that `templatefile` reads. A side is `None` if the file
+/// is not there.
 pub struct ChangedFile {
     pub path: PathBuf,
     old: Option<Vec<u8>>,
@@ -58,6 +60,8 @@ fn lines(bytes: &[u8]) -> Vec<&[u8]> {
     bytes.split_inclusive(|&byte| byte == b'\n').collect()
 }
 
+/// The runs of lines that differ. There are none for a file that is binary, too long or edited in too many places,
+/// which then counts as one edit.
 fn hunks(old: &[u8], new: &[u8]) -> Vec<(Range<usize>, Range<usize>)> {
     let old_lines = lines(old);
     let new_lines = lines(new);

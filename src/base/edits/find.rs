@@ -22,6 +22,7 @@ const META_ARGUMENTS: [&str; 6] = ["source", "version", "count", "for_each", "pr
 /// A value that is passed on through more new locals and variables than this is placed where the trail stops.
 const MAX_NEW_DEFINITIONS: usize = 16;
 
+/// Collects the edits while the two versions are walked. An edit's position in `list` is its number.
 struct Finder<'a> {
     old: Version<'a>,
     new: Version<'a>,
@@ -32,6 +33,7 @@ struct Finder<'a> {
 }
 
 impl<'a> Edits<'a> {
+    /// Compares the variable files, the local modules and the data files. Nobody edits an installed module.
     pub fn between(old: Version<'a>, new: Version<'a>, sources: &'a Sources) -> Edits<'a> {
         let today = &new.snapshot.evaluated;
         let mut calls: FxHashMap<&Path, Vec<&str>> = FxHashMap::default();
@@ -87,6 +89,7 @@ impl<'a> Finder<'a> {
         old_module.is_some_and(|module| Some(&module.dir) == old_folder && !is_installed(&module.dir))
     }
 
+    /// Lists the edits to the variable files, such as `terraform.tfvars`. `None` if neither side assigns anything.
     fn assignments(&mut self) -> Option<EditedBody> {
         let old_assignments = &self.old.snapshot.assignments;
         let new_assignments = &self.new.snapshot.assignments;
@@ -105,7 +108,8 @@ impl<'a> Finder<'a> {
         Some(EditedBody { old, new, edits: first..self.list.len() })
     }
 
-    /// The role of an edit to what a module call, or a variable file, gives to a variable.
+    /// The role of an edit to what a module call, or a variable file, gives to a variable. If only one side declares
+    /// the variable, the value does nothing by itself. A module that was not read is assumed to declare it.
     fn role_of_input(&self, call: &str, variable: &str) -> Role {
         let is_declared = |version: Version| {
             let evaluated = &version.snapshot.evaluated;
@@ -115,6 +119,7 @@ impl<'a> Finder<'a> {
         if is_declared(self.old) && is_declared(self.new) { Role::Value { argument: None } } else { Role::Supporting }
     }
 
+    /// Lists the edits to one module, and keeps what is needed to build it again with some of them undone.
     fn module(&mut self, old: &Module, new: &Arc<Module>) -> EditedModule {
         let mut module = EditedModule {
             today: Arc::clone(new),
@@ -141,6 +146,7 @@ impl<'a> Finder<'a> {
             let label = |block: &Block| block.labels.last().map(|label| Piece::of(label.span));
             let edit = self.placer.edit(EditKind::Rename, blocks::symbol(&old), label(&old), label(&new), new.span);
             self.list.push(FoundEdit { edit, role: Role::Instances(vec![old_name, name(&new)]) });
+            // The block stays under its old name too, since an expression from the base may refer to that.
             module.constant_blocks.push(Arc::clone(&old));
         }
         if fingerprint::body(&old.body) == fingerprint::body(&new.body) {
@@ -159,6 +165,8 @@ impl<'a> Finder<'a> {
         module.edited_blocks.push(EditedBlock::Changed(new, body));
     }
 
+    /// Names and places an edit. If it only brings in a new local, as in `size = local.size`, its new side is the value
+    /// of that local.
     fn edit_in_block(&mut self, folder: &'_ Path, block: &Block, difference: &Difference) -> Edit {
         let subject = match block.kind.text.as_str() {
             "locals" => format!("local{}", difference.path),
@@ -190,6 +198,8 @@ impl<'a> Finder<'a> {
         found
     }
 
+    /// How the effect of an edit to this argument is found. Only a resource's ordinary argument is recorded by name,
+    /// which lets `experiments` try several at once. `count` or `provider` can reach any attribute.
     fn role_in_block(&self, name: BlockName, block: &Block, argument: &str) -> Role {
         let is_meta = META_ARGUMENTS.contains(&argument);
         let caller = self.calls.get(name.folder.as_path()).and_then(|calls| calls.first()).unwrap_or(&"");
@@ -204,10 +214,12 @@ impl<'a> Finder<'a> {
         }
     }
 
+    /// Records a top-level block that was added or removed.
     fn block_on_one_side(&mut self, module: &mut EditedModule, block: Arc<Block>, side: Side) {
         let folder = side.pick(&module.old_folder, &module.today.dir).clone();
         let name = |symbol: String| BlockName { folder: folder.clone(), symbol };
         let role = match blocks::role(&block) {
+            // A local, a variable or an output does nothing until an expression uses it, and that is the edit.
             BlockRole::Definition => {
                 module.constant_blocks.push(block);
                 return;
@@ -222,6 +234,7 @@ impl<'a> Finder<'a> {
             }
             BlockRole::StateChange => {
                 let address = blocks::address(&block, "to").or_else(|| blocks::address(&block, "from"));
+                // Taking a `moved`, `removed` or `import` block away moves, forgets and imports nothing.
                 let (Side::New, Some(address)) = (side, address) else { return };
                 Role::StateChange(name(address.to_string()))
             }

@@ -10,6 +10,7 @@ use crate::base::snapshot::Run;
 use crate::config::{EvaluatedVariant, Module};
 use crate::syntax::{Block, Body};
 
+/// Which side each edit is taken from in one experiment.
 #[derive(Clone, Copy)]
 struct Choice<'a> {
     main: Side,
@@ -24,7 +25,8 @@ impl Choice<'_> {
 }
 
 impl Edits<'_> {
-    /// With [`Side::New`], today's config with the `flipped` edits undone. With [`Side::Old`], the base with only them made.
+    /// With [`Side::New`], today's config with the `flipped` edits undone. With [`Side::Old`], the base with only them
+    /// made.
     pub fn evaluate(&self, run: Run, main: Side, flipped: &[usize]) -> Option<EvaluatedVariant> {
         let choice = Choice { main, flipped };
         let (main_version, other_version) = main.pick((self.old, self.new), (self.new, self.old));
@@ -72,11 +74,14 @@ impl Edits<'_> {
         module.today.with_blocks(&blocks)
     }
 
+    /// Repeats the walk that found the edits, so that the differences come in the order of their positions.
     fn merged_body(&self, body: &EditedBody, choice: Choice) -> Body {
         let mut positions = body.edits.clone();
         merge_bodies(&body.old, &body.new, &mut |difference| {
             let Some(edit) = positions.next() else { return choice.main };
             match self.list.get(edit).map(|found| &found.role) {
+                // A supporting edit is taken from whichever side has a value, since an expression of that side may need
+                // it.
                 Some(Role::Supporting) if difference.new.is_none() => Side::Old,
                 Some(Role::Supporting) => Side::New,
                 _ => choice.side_of(edit),

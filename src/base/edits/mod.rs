@@ -57,7 +57,8 @@ pub enum Role {
     /// A new `moved`, `removed` or `import` block, with the address that it is about.
     StateChange(BlockName),
     /// What gives a value to a variable that only one side declares. It does nothing until an expression uses the
-    /// variable, and that is the edit. Also a `source` that only follows a renamed folder. Both are in every merged config.
+    /// variable, and that is the edit. Also a `source` that only follows a renamed folder. Both are in every merged
+    /// config.
     Supporting,
 }
 

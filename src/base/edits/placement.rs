@@ -43,6 +43,7 @@ impl<'a> Placer<'a> {
         };
         let removed_line = old.and_then(|piece| self.unique_line(piece.whole, self.new_files));
         let written_line = new.and_then(|piece| self.unique_line(piece.whole, self.old_files));
+        // Of a heredoc, only the first line that differs is kept as the old and the new text.
         if kind == EditKind::Lines {
             edit.old = removed_line;
             edit.new = written_line;
@@ -82,6 +83,7 @@ impl<'a> Placer<'a> {
     }
 }
 
+/// Whether only a comma or a comment shares the span's lines, so that removing it removes whole lines.
 fn has_lines_to_itself(file: &Arc<SourceFile>, span: Span) -> bool {
     let before = file.text.get(file.line_around(span.start).start..span.start as usize).unwrap_or_default();
     let last_line = file.line_around(span.end.saturating_sub(1));

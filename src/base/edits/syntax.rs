@@ -14,6 +14,7 @@ use crate::source::Span;
 use crate::syntax::{Attribute, Block, Body, Expr, ExprKind, ObjectItem, StepKind, TemplatePart};
 use crate::value::Step;
 
+/// Which version a piece is taken from: the base, or today's config.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Side {
     Old,
@@ -44,6 +45,7 @@ pub struct Difference<'a> {
     pub container: Span,
 }
 
+/// Where an argument, an entry or an element stands. In `size = 3`, `whole` is all of that and `value` is `3`.
 #[derive(Clone, Copy, Debug)]
 pub struct Piece {
     /// With its name or key.
@@ -62,6 +64,7 @@ pub fn merge_bodies(old: &Body, new: &Body, choose: &mut dyn FnMut(&Difference) 
     Walk { choose, path: String::new(), argument: String::new() }.body(old, new)
 }
 
+/// One walk. `path` and `argument` say where it is, as in [`Difference`].
 struct Walk<'a> {
     choose: &'a mut dyn FnMut(&Difference) -> Side,
     path: String,
@@ -81,6 +84,7 @@ impl Walk<'_> {
         result
     }
 
+    /// Reports one difference to `choose`, and gives the side to take.
     fn ask(
         &mut self,
         kind: EditKind,
@@ -111,6 +115,8 @@ impl Walk<'_> {
         merged
     }
 
+    /// Merges one argument. `None` if the chosen side does not have it. The names differ only for `count` against
+    /// `for_each`.
     fn attribute(&mut self, (old, new): Pair<Attribute>, container: Span) -> Option<Attribute> {
         let piece = |attribute: &Attribute| Piece { whole: attribute.span, value: attribute.value.span };
         if let (Some(old), Some(new)) = (old, new) {
@@ -146,6 +152,7 @@ impl Walk<'_> {
         merged
     }
 
+    /// Merges one nested block. A plain block that became a `dynamic` one has another layout, and so is taken whole.
     fn nested_block(&mut self, (old, new): Pair<Block>, container: Span) -> Option<Block> {
         if let (Some(old), Some(new)) = (old, new)
             && old.kind.text == new.kind.text
@@ -158,6 +165,7 @@ impl Walk<'_> {
         self.ask(EditKind::Block, old_piece, new_piece, container).pick(old, new).cloned()
     }
 
+    /// Merges two expressions part by part where they have one form. Otherwise the whole expression is one edit.
     fn expr(&mut self, old: &Expr, new: &Expr) -> Expr {
         if fingerprint::expr(old) == fingerprint::expr(new) {
             return new.clone();
@@ -192,6 +200,7 @@ impl Walk<'_> {
                     let pairs = old_call.arguments.iter().zip(&new_call.arguments);
                     call.arguments = pairs.map(|(old, new)| self.expr(old, new)).collect();
                 } else if matches!(new_call.name.text.as_str(), "merge" | "concat" | "setunion") {
+                    // These take any number of like arguments, so one can come or go as an element of a list does.
                     call.arguments = self.elements(&old_call.arguments, &new_call.arguments, new.span);
                 } else {
                     return None;
@@ -353,6 +362,7 @@ fn align<'a, T>(old: &'a [T], new: &'a [T], parts: impl Fn(&T) -> Vec<u64>) -> V
     pairs
 }
 
+/// Whether more than half of an item's members are still there, so that it was edited and not exchanged.
 fn keeps_most_members(old: &[u64], new: &[u64]) -> bool {
     let kept = old.iter().take(MAX_COMPARED_ITEMS).filter(|member| new.contains(member)).count();
     2 * kept > old.len().min(MAX_COMPARED_ITEMS)

@@ -1,7 +1,7 @@
 //! Uses the base to tell a member that was taken off an owner's list from one that someone else added.
 //!
-//! A plan that takes `ReadOnlyAccess` out of a role's `managed_policy_arns` looks the same either way. If the base lists
-//! that policy, the user took it off. If the base does not list it either, it never came from this list.
+//! A plan that takes `ReadOnlyAccess` out of a role's `managed_policy_arns` looks the same either way. If the base
+//! lists that policy, the user took it off. If the base does not list it either, it never came from this list.
 
 use rustc_hash::FxHashSet;
 

@@ -56,6 +56,7 @@ impl Analysis<'_> {
                 }
                 Mode::Additive => restored_members::explain(self, id, row),
                 Mode::Slot => overwritten_slot::explain(self, id, row),
+                // An autoscaler's own arguments are not what gets overwritten. The conflict shows on the slot's owner.
                 Mode::Adjusts => None,
             })
     }

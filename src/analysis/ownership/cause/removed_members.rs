@@ -63,7 +63,10 @@ impl Owner<'_> {
         if planned.drift.is_some() || self.model.base.is_some() {
             return true;
         }
-        // Plan text shows neither drift nor the claims of unchanged resources, so their absence proves nothing.
+        // Plan text shows neither drift nor the claims of unchanged resources, so their absence proves nothing. A later
+        // step then still has something to go by if the owner is a separate resource (`guess_writer_without_drift`), if
+        // a member is one name that an id may contain (`added_according_to_ids`), or if the plan has another type that
+        // claims such sets.
         self.model.evidence().hides_unchanged()
             && (!self.row.on_itself || self.row.member.parts.len() == 1 || self.model_has_other_claiming_type())
     }
@@ -169,17 +172,21 @@ impl Owner<'_> {
         if self.row.on_itself && self.row.when != When::Set {
             return None;
         }
+        // A member that the base lists was taken off the list by the user.
         let mut is_rest_unlisted_at_base = false;
         if let Some(listed) = ListedAtBase::read(self.model, self.id, self.row) {
             is_rest_unlisted_at_base = listed.rules_out_the_rest(&removed);
             removed.retain(|member| !listed.contains(member));
         }
         let ownership = self.analysis.ownership();
+        // A member whose own attachment this plan deletes is meant to go.
         removed.retain(|member| !ownership.was_added_by_deleted_resource(self.model, self.row, member));
 
         let instance = &self.model[self.id];
         if let Some(Drift::Changed { saved }) = &instance.planned.as_ref()?.drift {
             let added_since_apply: FxHashSet<Member> = self.difference(instance.before(), saved).into_iter().collect();
+            // Drift shows what was added since the last apply. If it shows none of these members, they may have been
+            // added before that, which only the base can prove.
             if !is_rest_unlisted_at_base || removed.iter().any(|member| added_since_apply.contains(member)) {
                 removed.retain(|member| added_since_apply.contains(member));
                 return Some(AddedByOthers::elsewhere(removed, OtherWriter::Outside));
@@ -188,6 +195,7 @@ impl Owner<'_> {
         if is_rest_unlisted_at_base {
             return Some(AddedByOthers::elsewhere(removed, OtherWriter::OutsideByBase));
         }
+        // Where drift would have shown another writer, or the list is proved to be edited, this is the user's edit.
         if self.model.evidence().shows_drift() || is_list_edited(self.model, self.id, self.row) {
             return None;
         }
@@ -208,6 +216,7 @@ impl Owner<'_> {
                 return Some(AddedByOthers::elsewhere(unmanaged, OtherWriter::LikelyOutside));
             }
         }
+        // Without the config, an unchanged resource such as an `aws_security_group_rule` may be adding the member.
         if instance.declared.is_none() && self.model_has_standalone_additive_type() {
             return Some(AddedByOthers::elsewhere(removed, OtherWriter::Unclear));
         }
