@@ -53,7 +53,7 @@ impl Tracer<'_> {
         let open: Vec<InstanceId> = in_all.keys().copied().collect();
 
         let mut experiments = experiments::plan(self.edits, self.then, self.now);
-        let has_tried_every_edit = experiments.len() <= MAX_EXPERIMENTS;
+        let is_within_limit = experiments.len().max(inputs.len()) <= MAX_EXPERIMENTS;
         experiments.truncate(MAX_EXPERIMENTS);
 
         let undone = self.observe(&experiments, Side::New, &open, &whole_blocks);
@@ -71,8 +71,11 @@ impl Tracer<'_> {
             let still_open = without_explained(&in_all, &effects);
             self.add_new_blocks(&mut effects, &still_open);
         }
+        // Some edit is behind a proved difference, even if no experiment shows which.
+        let left = without_explained(&in_all, &effects);
+        let has_lost_an_edit = left.values().flatten().any(|reached| reached.difference == Difference::Proved);
         self.add_inputs(&mut effects, inputs);
-        Traced { effects, has_tried_every_edit }
+        Traced { effects, has_tried_every_edit: is_within_limit && !has_lost_an_edit }
     }
 
     /// What differs between the base and today, for each planned change. An edit can be behind nothing else.

@@ -135,7 +135,7 @@ fn attach(model: &mut Model, found: base::Found, secrets: &mut Secrets) {
         config.sensitive_keys.extend(found.sensitive_keys);
     }
     if !found.base.has_tried_every_edit {
-        let message = format!("there are too many edits since the base, so only {MAX_EXPERIMENTS} were traced");
+        let message = format!("not every edit since the base could be traced. At most {MAX_EXPERIMENTS} are tried");
         model.gaps.push(Gap::new(GapKind::PastLimit, message));
     }
     model.base = Some(Box::new(found.base));

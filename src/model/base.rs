@@ -16,7 +16,8 @@ pub struct Base {
     pub edits: Vec<Edit>,
     /// What reaches each planned change directly. What only follows from another change is not here.
     pub effects: FxHashMap<InstanceId, Vec<Effect>>,
-    /// False if there were too many edits to try each. That no edit reaches a change then proves nothing.
+    /// False if there were too many edits to try each, or if a difference was traced to none. That no edit reaches a
+    /// change then proves nothing.
     pub has_tried_every_edit: bool,
 }
 

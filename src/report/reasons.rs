@@ -21,7 +21,7 @@ pub struct ReportedBase {
     pub revision: Option<String>,
     pub folder: Option<String>,
     pub found: BaseFound,
-    /// False if there were too many edits to trace each. That no edit reaches a change then proves nothing.
+    /// False if some edit could not be traced. That no edit reaches a change then proves nothing.
     #[serde(skip)]
     pub has_traced_every_edit: bool,
 }

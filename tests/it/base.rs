@@ -233,6 +233,20 @@ fn a_key_that_a_sensitive_map_had_is_not_printed() {
 }
 
 #[test]
+fn a_difference_that_no_single_edit_makes_is_not_called_unedited() {
+    let repository = Repository::new();
+    let config = |[a, b, c, d]: [bool; 4]| {
+        resource("size = (local.a && local.b) || (local.c && local.d) ? 2 : 1")
+            + &format!("locals {{\na = {a}\nb = {b}\nc = {c}\nd = {d}\n}}\n")
+    };
+    repository.commit(&[("main.tf", &config([false; 4]))]);
+    repository.commit(&[("main.tf", &config([true; 4]))]);
+    let report = repository.explain(&resized());
+    assert!(report["gaps"].to_string().contains("not every edit"), "{report}");
+    assert!(!report["changes"][0]["because"].as_str().unwrap().contains("No edit"), "{report}");
+}
+
+#[test]
 fn the_variable_file_of_the_run_is_found() {
     let repository = Repository::new();
     let config = resource("size = var.size") + "variable \"size\" {}\n";

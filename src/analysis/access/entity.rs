@@ -38,7 +38,8 @@ pub fn is_named_per_account(kind: &str) -> bool {
     matches!(kind, "role" | "user" | "group")
 }
 
-/// A name that is equal to every other spelling of itself. AWS, Azure and Google all ignore the case of names.
+/// A name that is equal to every other spelling of itself. The IAM of AWS, Azure and Google ignores the case of
+/// names.
 pub fn comparable_name(name: &Value) -> Item {
     match name.as_str().and_then(azure_role_id) {
         Some(id) => Item { written: name.clone(), ..Item::caseless(&id.into()) },

@@ -8,8 +8,8 @@ use crate::model::{InstanceId, Model, Planned};
 
 const TRY_PLAN_JSON: &str = "Plan JSON would tell: `terraform show -json PLANFILE | whyplan`.";
 
-/// Diagnoses an attribute that `differs` declines too: one that the provider computes, or an unknown value whose
-/// source was not found.
+/// Diagnoses an attribute that has no other cause, not even `differs`: one that the provider computes, or an unknown
+/// value whose source was not found.
 pub(super) fn explain_attribute(context: &AttributeContext) -> Diagnosis {
     let name = context.attribute.name;
     if context.is_written() == Some(false) {

@@ -79,8 +79,11 @@ impl TargetClaims {
         self.claims_at(positions)
     }
 
-    /// The first `limit` certain claims that pass a test. The test may look only at a claim's resource type and its
-    /// members, because it is run once for all the claims that have the same.
+    /// The first `limit` claims that pass a test, among those whose argument is certain to be set and not null. A
+    /// sentence names only a few, and thousands of claims each ask, so the rest are never read.
+    ///
+    /// The test may look only at a claim's resource type and its members, because it is run once for all the claims
+    /// that have the same.
     pub(super) fn first_certain_matching(&self, limit: usize, test: impl Fn(&Claim) -> bool) -> Vec<&Claim> {
         let groups = self.index().identical_groups.iter();
         let passing = groups.filter(|group| group.first().and_then(|&first| self.claims.get(first)).is_some_and(&test));

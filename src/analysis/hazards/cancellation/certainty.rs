@@ -68,7 +68,8 @@ impl<'a> CertaintyCheck<'a> {
             if !changes_argument_of_grant(model, declared) {
                 return Some(CancellationCertainty::Certain);
             }
-            // The update changes other members of the list, so it is not proved to write this one again.
+            // The update changes other members of the list, so it is not proved to write this one again, whatever the
+            // order is. `Race` stands for any loss that may or may not happen. A slot, such as a policy, is written whole.
             if !declared.grant.is_slot && had_grant_before(model, declared, declarer_rows) {
                 return Some(CancellationCertainty::Race);
             }

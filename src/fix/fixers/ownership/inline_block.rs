@@ -28,6 +28,7 @@ struct ArgumentWriter<'a, 'c> {
 }
 
 /// The code of the nested block, with an empty line before it. A block with `count` or `for_each` gives a dynamic one.
+/// `None` if the resource cannot be written as such a block, and then there is no fix.
 pub fn write<'a>(
     fix: &mut Fix,
     conflict: &ConflictSites<'a>,
@@ -35,7 +36,8 @@ pub fn write<'a>(
     block_name: &str,
 ) -> Option<String> {
     let site = standalone.site;
-    // The provider makes up a name that is left out, and the nested block could not repeat it.
+    // A member that one argument identifies has a name, as an `aws_iam_role_policy` has. The provider makes up one that
+    // is left out, and the nested block could not repeat it.
     if standalone.claim.row.member.single().is_some_and(|name| site.value(name).is_none()) {
         return None;
     }
@@ -53,6 +55,7 @@ pub fn write<'a>(
     let Some(collection) = repetition.collection(site) else {
         return Some(format!("\n\n{block_name} {{\n{arguments}}}"));
     };
+    // A caller that passes a computed value can make the new `for_each` fail, so the session has to know of it.
     fix.writes_for_each = true;
     Some(format!("\n\ndynamic \"{block_name}\" {{\nfor_each = {collection}\n\ncontent {{\n{arguments}}}\n}}"))
 }
@@ -145,6 +148,8 @@ impl<'a> ArgumentWriter<'a, '_> {
             return Some(Ports::NONE.to_owned());
         }
 
+        // What a port that is left out stands for, such as -1 for every ICMPv6 type. The protocols of one resource type
+        // that have such a default all have the same, so the first will do. The others require their ports.
         let default = ports.defaults().find(|(name, _)| possible.may_be(name)).map(|(_, default)| default);
         let code = match written {
             None => default.unwrap_or(Ports::NONE).to_owned(),
