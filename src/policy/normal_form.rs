@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::item::{Item, Items, one_or_many};
 use super::statement::{Element, Elements, Statement, add_element};
-use crate::value::{LastTwo, Map, Text, Value};
+use crate::value::{Map, Text, Value};
 
 /// The version of a policy that states none. It has no policy variables.
 const OLD_VERSION: &str = "2008-10-17";
@@ -26,10 +26,6 @@ pub struct Policy {
     pub unseen: Vec<Value>,
 }
 
-thread_local! {
-    static PARSED: LastTwo<Map, Option<Arc<Policy>>> = const { LastTwo::new() };
-}
-
 impl Policy {
     /// Reads a document, or a string of JSON that holds one. Anything else is no policy.
     pub fn parse(value: &Value) -> Option<Arc<Policy>> {
@@ -38,8 +34,7 @@ impl Policy {
             return None;
         }
         let decoded = value.embedded_json();
-        let document = decoded.as_ref().unwrap_or(value).as_map()?;
-        PARSED.with(|parsed| parsed.get_or_compute(document, || Policy::from_document(document).map(Arc::new)))
+        Policy::from_document(decoded.as_ref().unwrap_or(value).as_map()?).map(Arc::new)
     }
 
     fn from_document(document: &Map) -> Option<Policy> {

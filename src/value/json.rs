@@ -8,16 +8,12 @@ use serde::de::{DeserializeSeed, Deserializer, Error as _, MapAccess, SeqAccess,
 use serde::ser::{Error as _, Serialize, Serializer};
 use serde_json::value::RawValue;
 
-use super::{LastTwo, Number, Text, Value};
+use super::{Number, Text, Value};
 
 /// Deeper JSON is refused, so that walking a value cannot overflow the stack.
 const MAX_DEPTH: usize = 200;
 /// [`SharingDecoder`] starts afresh after this many attributes. Most repeats are close to each other.
 const MAX_REMEMBERED_ATTRIBUTES: usize = 4096;
-
-thread_local! {
-    static DECODED: LastTwo<Text, Option<Value>> = const { LastTwo::new() };
-}
 
 impl Value {
     /// `None` if the text is not JSON, or is nested too deeply.
@@ -29,9 +25,7 @@ impl Value {
     pub fn embedded_json(&self) -> Option<Value> {
         match self {
             Value::Json(inner) => Some(Value::clone(inner)),
-            Value::String(text) if text.trim_start().starts_with(['{', '[']) => {
-                DECODED.with(|decoded| decoded.get_or_compute(text, || Value::from_json(text)))
-            }
+            Value::String(text) if text.trim_start().starts_with(['{', '[']) => Value::from_json(text),
             _ => None,
         }
     }
